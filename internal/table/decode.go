@@ -49,6 +49,29 @@ func damaged(cause error) error {
 	return fmt.Errorf("the gzip data is cut off or damaged (%w): copy or compress the file again", cause)
 }
 
+// peekLines shows the start of text, with lines that end in a line feed.
+func peekLines(text io.Reader) (*bufio.Reader, []byte, error) {
+	buffered := bufio.NewReaderSize(text, headSize)
+	head, err := buffered.Peek(headSize)
+	if (err == nil || errors.Is(err, io.EOF)) && bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 {
+		return peekLines(macLines{buffered})
+	}
+	return buffered, head, err
+}
+
+// macLines reads Excel's "CSV (Macintosh)", whose lines end in a carriage return alone.
+type macLines struct{ io.Reader }
+
+func (m macLines) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	for i, c := range p[:n] {
+		if c == '\r' {
+			p[i] = '\n'
+		}
+	}
+	return n, err
+}
+
 // sniffSize is short, because a NUL further down may be a real cell's.
 const sniffSize = 512
 

@@ -4,7 +4,6 @@
 package table
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/csv"
 	"errors"
@@ -49,8 +48,7 @@ func NewReader(source io.Reader, name string, opts Options) (*Reader, error) {
 	if err != nil {
 		return nil, r.Errorf(1, "%w", err)
 	}
-	buffered := bufio.NewReaderSize(text, headSize)
-	head, err := buffered.Peek(headSize)
+	buffered, head, err := peekLines(text)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, r.Errorf(1+bytes.Count(head, []byte("\n")), "%w", err)
 	}
