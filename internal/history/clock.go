@@ -17,14 +17,14 @@ var (
 	errZoneName = errors.New("ends in a word that is not UTC or an offset: write an offset such as -05:00, or drop the zone's name and give it as --listing-timezone")
 
 	// The groups are the date, hour, minute, second, fraction, a or p, and zone.
-	dateAndClock = regexp.MustCompile(`^(.+?)(?:,? (?:at |- )?|[t_])(\d\d?)(?:[:.](\d\d)(?:[:.](\d\d)(?:[.,](\d+))?)?)?` +
+	dateAndClock = regexp.MustCompile(`^(.+)[ t_](\d\d?)(?:[:.](\d\d)(?:[:.](\d\d)(?:[.,](\d+))?)?)?` +
 		`(?: ?([ap])\.?m\.?)? ?((?:[+-]\d|z$|[a-z]{3}).*)?$`)
 	// A name after an offset adds nothing: +0100 CET, +01:00[Europe/Berlin].
 	zoneOffset = regexp.MustCompile(`^(?:z|utc|gmt|(?:utc|gmt)? ?([+-])([01]?\d)(?::?([0-5]\d))?(?: [a-z]+| [+-]\d+)?)(?: ?[(\[].*[)\]])?$`)
 	// As in 20260301T180500Z.
 	compactTime = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)(?:[t _-]?(\d\d)(?::?(\d\d)(?::?(\d\d))?)?(\D.*)?)?$`)
 	// As date and git log write it: Sun Mar 1 18:05:00 2026 +0100.
-	yearAfterClock = regexp.MustCompile(`^(\D+ \d\d?) (\d\d:\d\d:\d\d(?: [a-z]+)?) (\d{4})( .*)?$`)
+	yearAfterClock = regexp.MustCompile(`^([a-z]{3} [a-z]{3} \d\d?) (\d\d:\d\d:\d\d(?: [a-z]+)?) (\d{4})( .*)?$`)
 	// The days that a spreadsheet counts, from 1982 to 2091.
 	serialDay = regexp.MustCompile(`^[3-6]\d{4}(?:[.,]\d+)?$`)
 )
@@ -71,14 +71,16 @@ func parseStamp(text string) (stamp, error) {
 	} else if p := yearAfterClock.FindStringSubmatch(text); p != nil {
 		text = p[1] + " " + p[3] + " " + p[2] + p[4]
 	}
-	if s, err := parseDate(text); !errors.Is(err, errNotTime) {
-		return s, err
+	if !strings.Contains(text, ":") {
+		if s, err := parseDate(text); !errors.Is(err, errNotTime) {
+			return s, err
+		}
 	}
 	return parseDateAndClock(text)
 }
 
 // isoLayout picks the one layout that text could have if a program wrote it.
-// Most histories take only this path, which is ten times quicker than the patterns.
+// Most histories take only this path, which is many times quicker than the patterns.
 func isoLayout(text string) (layout string, zoned bool) {
 	const dateEnd, clockEnd = len(time.DateOnly), len(time.DateTime)
 	switch {
@@ -97,6 +99,8 @@ func isoLayout(text string) (layout string, zoned bool) {
 		return time.RFC3339, true
 	case text[dateEnd] == 'T':
 		return "2006-01-02T15:04:05", false
+	case zoned && text[len(text)-len(" -0700")] == ' ':
+		return "2006-01-02 15:04:05 -0700", true
 	case zoned:
 		return "2006-01-02 15:04:05Z07:00", true
 	}
@@ -108,7 +112,7 @@ func parseDateAndClock(text string) (stamp, error) {
 	if p == nil {
 		return stamp{}, errNotTime
 	}
-	s, err := parseDate(p[1])
+	s, err := parseDate(strings.TrimSuffix(p[1], " at"))
 	if err != nil {
 		return stamp{}, err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -36,13 +35,15 @@ type reader struct {
 	arrivedAt, period, object, source int
 	rows, bytes, chunks               *countColumn
 
-	order orderEvidence
-	// sources numbers the names as they first appear.
-	sources map[string]int32
+	order   orderEvidence
+	sources *sources
 	blocks  [][]draft
 	lines   int
 	// timed is set once a label is other than a midnight.
 	timed bool
+	// A period's lines tend to come together, so its label is parsed once.
+	lastLabel  string
+	lastPeriod stamp
 }
 
 // Read reads the table form of an arrival history. Errors call the file name.
@@ -56,7 +57,7 @@ func Read(source io.Reader, name string, opts Options) (*History, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{table: rows, order: orderEvidence{flag: flag}, sources: map[string]int32{}}
+	r := &reader{table: rows, order: orderEvidence{flag: flag}, sources: newSources()}
 	if err := r.findColumns(); err != nil {
 		return nil, err
 	}
@@ -122,13 +123,19 @@ func (r *reader) readLines() error {
 }
 
 func (r *reader) readLine(cells []string) (d draft, err error) {
+	if isNull(cells[r.arrivedAt]) {
+		return d, r.table.Errorf(r.table.Line(), "the line has no arrived_at: fill it in, or remove the line if it is a total, a note or something that never arrived")
+	}
 	if d.at, err = r.readStamp("arrived_at", cells[r.arrivedAt], parseArrival); err != nil {
 		return d, err
 	}
 	d.object = strings.Clone(cellAt(cells, r.object))
 	switch label := cellAt(cells, r.period); {
+	case label != "" && label == r.lastLabel:
+		d.period = r.lastPeriod
 	case !isNull(label):
 		d.period, err = r.readStamp("period", label, parsePeriod)
+		r.lastLabel, r.lastPeriod = label, d.period
 	case d.object != "":
 		d.period, err = r.readStamp("object", d.object, periodInPath)
 	default:
@@ -146,7 +153,11 @@ func (r *reader) readLine(cells []string) (d draft, err error) {
 		return d, err
 	}
 	chunks, err := r.chunks.read(r.table, cells)
-	d.chunks, d.source = int32(max(chunks, 0)), r.sourceNumber(cellAt(cells, r.source))
+	if err != nil {
+		return d, err
+	}
+	d.chunks = int32(max(chunks, 0))
+	d.source, err = r.sources.number(r.table, cellAt(cells, r.source))
 	return d, err
 }
 
@@ -162,22 +173,10 @@ func (r *reader) readStamp(column, text string, parse func(string) (stamp, error
 	return s, nil
 }
 
-func (r *reader) sourceNumber(name string) int32 {
-	number, ok := r.sources[name]
-	if !ok {
-		number = int32(len(r.sources))
-		r.sources[strings.Clone(name)] = number
-	}
-	return number
-}
-
 // history turns the drafts into lines, now that the whole file has been seen.
 func (r *reader) history(swap bool, zone, listingZone *time.Location) *History {
-	h := &History{Lines: make([]Line, 0, r.lines), Sources: slices.Sorted(maps.Keys(r.sources))}
-	sorted := make([]int32, len(h.Sources))
-	for i, name := range h.Sources {
-		sorted[r.sources[name]] = int32(i)
-	}
+	names, sorted := r.sources.sorted()
+	h := &History{Lines: make([]Line, 0, r.lines), Sources: names}
 	periods := labels{zone: zone, swap: swap, dates: !r.timed}
 	for _, block := range r.blocks {
 		for _, d := range block {

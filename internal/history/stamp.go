@@ -11,7 +11,7 @@ const firstYear, lastYear = 1900, 2999
 
 // These, like the other errors about one cell, read on from the quoted cell.
 var (
-	errNotTime   = errors.New("is not a date and time: write it as 2026-03-01T18:05:00Z or 2026-03-01 18:05")
+	errNotTime   = errors.New("is not a date and time: write it as 2026-03-01T18:05:00Z or 2026-03-01 18:05, or remove the line if it is no arrival")
 	errNotPeriod = errors.New("is not a period: write a month (2026-03), a day (2026-03-01) or an hour (2026-03-01T05)")
 	errNoSuchDay = errors.New("is not a day of the calendar: check the day and the month")
 	errYear      = errors.New("is outside the years 1900 to 2999: correct the year")

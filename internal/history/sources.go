@@ -1,0 +1,53 @@
+package history
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/hatbus/hatbus/internal/table"
+)
+
+// sources numbers the names in the source column as they first appear.
+type sources struct {
+	names []string
+	// Both maps index names.
+	asWritten, lowerCase map[string]int32
+}
+
+func newSources() *sources {
+	return &sources{asWritten: map[string]int32{}, lowerCase: map[string]int32{}}
+}
+
+// number refuses names that differ only in case. Taken as two, a slip of the
+// keyboard would be a source for which every other period waits in vain.
+func (s *sources) number(rows *table.Reader, written string) (int32, error) {
+	if number, ok := s.asWritten[written]; ok {
+		return number, nil
+	}
+	written = strings.Clone(written)
+	name := norm.NFKC.String(written)
+	key := strings.ToLower(name)
+	number, ok := s.lowerCase[key]
+	if !ok {
+		number = int32(len(s.names))
+		s.names, s.lowerCase[key] = append(s.names, name), number
+	}
+	if s.names[number] != name {
+		return 0, rows.Errorf(rows.Line(), "source %s differs only in case from %s on an earlier line: spell them alike, or rename one",
+			table.Quote(written), table.Quote(s.names[number]))
+	}
+	s.asWritten[written] = number
+	return number, nil
+}
+
+// sorted returns the names in order, and for each number its place among them.
+func (s *sources) sorted() (names []string, places []int32) {
+	names = slices.Sorted(slices.Values(s.names))
+	for _, name := range s.names {
+		place, _ := slices.BinarySearch(names, name)
+		places = append(places, int32(place))
+	}
+	return names, places
+}
