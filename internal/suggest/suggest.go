@@ -3,6 +3,8 @@ package suggest
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"unicode"
 
@@ -31,20 +33,38 @@ const (
 // Hint returns the next step for a name that is none of the known ones: the
 // nearest of them if it is near, else the list.
 func Hint(name string, known []string) string {
-	folded := Fold(name[:min(len(name), maxCompare)])
-	nearest, distance := "", max(2, len(folded)/3)+1
-	for _, candidate := range known {
-		if d := levenshtein.ComputeDistance(folded, Fold(candidate)); d < distance && d < len(candidate) {
-			nearest, distance = candidate, d
-		}
-	}
-	switch {
-	case nearest != "":
-		return fmt.Sprintf("did you mean %q?", nearest)
+	switch near := nearest(name, known); {
+	case near != "":
+		return fmt.Sprintf("did you mean %q?", near)
 	case len(known) == 0:
 		return "there are none"
 	case len(known) > maxListed:
 		return "choose from " + strings.Join(known[:maxListed], ", ") + " and others"
 	}
 	return "choose from " + strings.Join(known, ", ")
+}
+
+// File returns the next step for a path that could not be opened.
+func File(path string) string {
+	// A folder that cannot be listed has no names to offer.
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name()
+	}
+	if name := nearest(filepath.Base(path), names); name != "" && name != filepath.Base(path) {
+		return fmt.Sprintf("did you mean %q?", filepath.Join(filepath.Dir(path), name))
+	}
+	return "check the path"
+}
+
+func nearest(name string, known []string) string {
+	folded := Fold(name[:min(len(name), maxCompare)])
+	best, distance := "", max(2, len(folded)/3)+1
+	for _, candidate := range known {
+		if d := levenshtein.ComputeDistance(folded, Fold(candidate)); d < distance && d < len(candidate) {
+			best, distance = candidate, d
+		}
+	}
+	return best
 }

@@ -1,0 +1,61 @@
+// Package words writes counts, lists and users' text as a reader needs them.
+package words
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Number writes n with its thousands set apart.
+func Number[N int | int32 | int64](n N) string {
+	digits := strconv.FormatInt(int64(n), 10)
+	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
+		digits = digits[:at] + "," + digits[at:]
+	}
+	return digits
+}
+
+// Count writes n with a noun whose plural adds an s.
+func Count[N int | int32 | int64](n N, noun string) string {
+	return Number(n) + " " + Pick(n, noun, noun+"s")
+}
+
+// Pick returns the form that goes with n.
+func Pick[N int | int32 | int64](n N, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
+}
+
+// List joins items as in "a, b and c".
+func List(items []string, conjunction string) string {
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	last := len(items) - 1
+	return strings.Join(items[:last], ", ") + " " + conjunction + " " + items[last]
+}
+
+// Safe spells out the characters that a terminal would obey instead of showing.
+func Safe(text string) string {
+	var safe strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			safe.WriteRune(r)
+		} else {
+			quoted := strconv.QuoteRuneToASCII(r)
+			safe.WriteString(quoted[1 : len(quoted)-1])
+		}
+	}
+	return safe.String()
+}
+
+// Cell keeps a spreadsheet from running text as a formula.
+func Cell(text string) string {
+	if text != "" && strings.ContainsAny(text[:1], "=+-@\t\r") {
+		return "'" + text
+	}
+	return text
+}
