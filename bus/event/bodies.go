@@ -1,0 +1,123 @@
+package event
+
+// Chunk is a version of a chunk, a placeholder or a marker.
+type Chunk struct {
+	Object string `json:"object,omitempty"`
+	// Number counts a period's chunks from 1, in the order in which they first
+	// land. It is 0 for a placeholder and a marker.
+	Number int32 `json:"chunk,omitempty"`
+	// Declared is how many chunks the source says that the period has, or 0.
+	Declared int32 `json:"of,omitempty"`
+	Version  int32 `json:"version,omitempty"`
+	Marker   bool  `json:"marker,omitempty"`
+	// Echo is set on news that comes after the landing: late, or for the second time.
+	Echo  bool  `json:"echo,omitempty"`
+	Rows  int64 `json:"rows,omitempty"`
+	Bytes int64 `json:"bytes,omitempty"`
+}
+
+// Change is one transaction of a source's change feed.
+type Change struct {
+	// Position counts commits from 1.
+	Position int64 `json:"position"`
+	Changes  Rows  `json:"changes"`
+}
+
+// Decision is a trigger's timer, or its wish for a run.
+type Decision struct {
+	// Trigger is the trigger's place in the scenario, from 0.
+	Trigger int    `json:"trigger"`
+	Reason  string `json:"reason,omitempty"`
+}
+
+// Run is one start of the graph for one period.
+type Run struct {
+	// Number counts runs from 1.
+	Number int  `json:"run"`
+	Failed bool `json:"failed,omitempty"`
+}
+
+// Attempt is one try at a task for a period.
+type Attempt struct {
+	// Run is 0 when the task is repeated because an input changed.
+	Run int `json:"run,omitempty"`
+	// Job counts the jobs of this task and period from 1, and Try the attempts at the job.
+	Job int32 `json:"job"`
+	Try int32 `json:"try"`
+	// Failures counts the earlier attempts that used up a retry.
+	Failures int32 `json:"failures,omitempty"`
+}
+
+// Output names what a task left for a period. Version 0 is nothing yet.
+type Output struct {
+	Task    int32 `json:"task"`
+	Period  int32 `json:"period"`
+	Version int32 `json:"version"`
+}
+
+// Job tells a worker all that an attempt depends on, so that a repeat of the
+// message computes the same. It reads its sources as of the event's instant.
+type Job struct {
+	Attempt
+	Inputs []Output `json:"inputs,omitempty"`
+	// Position is what the task's last write saved, or nil before the first.
+	Position *int64 `json:"position,omitempty"`
+}
+
+// Seen says what a read covered of one source's period: the versions of its
+// chunks, counted in the order of landing, after From and up to To.
+type Seen struct {
+	Source int32 `json:"source"`
+	Period int32 `json:"period"`
+	From   int32 `json:"from,omitempty"`
+	To     int32 `json:"to"`
+}
+
+// Write is how an attempt ended, with what it has to store.
+type Write struct {
+	Attempt
+	// Began is the ID of the event that started the attempt.
+	Began uint64 `json:"began"`
+	// Crashed is set on a failure that struck half way through the write.
+	Crashed  bool   `json:"crashed,omitempty"`
+	Saw      []Seen `json:"saw,omitempty"`
+	Position *int64 `json:"position,omitempty"`
+	// Mark stands for the output of a task that moves no rows: it changes when an input does.
+	Mark uint64 `json:"mark,omitempty"`
+	Rows Rows   `json:"rows,omitzero"`
+}
+
+// Commit is the sink's answer to a write.
+type Commit struct {
+	Attempt
+	Began    uint64 `json:"began"`
+	Failed   bool   `json:"failed,omitempty"`
+	Crashed  bool   `json:"crashed,omitempty"`
+	Saw      []Seen `json:"saw,omitempty"`
+	Position *int64 `json:"position,omitempty"`
+	// Outputs lists what the write touched. A version is new only where the content is.
+	Outputs []Output `json:"outputs,omitempty"`
+}
+
+// Wait says what a period is still waiting for when the simulation ends.
+type Wait struct {
+	For string `json:"for"`
+}
+
+// Summary holds the counts that only the orchestrator knows.
+type Summary struct {
+	Failed     int   `json:"failed"`
+	Blocked    int   `json:"blocked"`
+	Unfinished int   `json:"unfinished"`
+	Looks      int64 `json:"looks"`
+	// Story is the orchestrator's side of the period that is being explained.
+	Story []Line `json:"story,omitempty"`
+}
+
+// Line is one line of a period's story.
+type Line struct {
+	// Cause is the ID of the event that the line tells of.
+	Cause uint64 `json:"event"`
+	At    Time   `json:"at"`
+	Text  string `json:"text"`
+}

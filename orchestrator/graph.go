@@ -1,0 +1,277 @@
+package orchestrator
+
+import (
+	"fmt"
+
+	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/plan"
+)
+
+// graph decides which task is next. A job is one task for one period: part of
+// a run, or a repeat because an input changed after the task last read it.
+type graph struct {
+	o     *orchestrator
+	tasks []plan.Task
+	// nodes is by period and task, and positions by task.
+	nodes     []node
+	positions []*int64
+	periods   []period
+	// runs is by number, and nil for those that have ended.
+	runs []*run
+	held map[*node][]waiter
+
+	// ready is the jobs that wait only for a slot, from head on and oldest first.
+	ready           []job
+	head            int
+	running, failed int
+	dispatching     bool
+}
+
+// node is one task of one period.
+type node struct {
+	version, jobs int32
+	// waiting counts its jobs that wait in a run, and busy those that are ready, running or between tries.
+	waiting, busy int32
+	done          bool
+	// changed is the ID of the event at which its output last changed, and
+	// built the ID of the one at which the job that wrote it read its inputs.
+	changed, built uint64
+}
+
+type job struct {
+	task, period int
+	attempt      event.Attempt
+}
+
+func newGraph(o *orchestrator) graph {
+	tasks, periods := o.plan.Tasks, o.calendar.Len()
+	return graph{
+		o: o, tasks: tasks, nodes: make([]node, periods*len(tasks)),
+		positions: make([]*int64, len(tasks)), periods: make([]period, periods),
+	}
+}
+
+func (g *graph) node(task, period int) *node { return &g.nodes[period*len(g.tasks)+task] }
+
+func (g *graph) name(task, period int) string {
+	return g.tasks[task].Name + " of " + g.o.calendar.Label(period)
+}
+
+func (g *graph) enqueue(task, period, run int) {
+	n := g.node(task, period)
+	n.busy++
+	n.jobs++
+	g.ready = append(g.ready, job{task, period, event.Attempt{Run: run, Job: n.jobs, Try: 1}})
+	if slots := g.o.plan.Slots; g.o.tells(period) && slots > 0 && g.running+len(g.ready)-g.head > slots {
+		g.o.tell("%s is ready, and waits for a slot", g.tasks[task].Name)
+	}
+}
+
+func (g *graph) retry(task, period int, attempt event.Attempt) {
+	g.ready = append(g.ready, job{task, period, attempt})
+	g.dispatch()
+}
+
+func (g *graph) canDispatch() bool {
+	return g.head < len(g.ready) && (g.o.plan.Slots == 0 || g.running < g.o.plan.Slots)
+}
+
+// dispatch starts ready jobs. It runs only once all writes of the instant are
+// in, so the versions that it names are those that the sink holds.
+func (g *graph) dispatch() {
+	for g.dispatching = g.dispatching && g.o.cause.Kind != event.Dispatch; g.canDispatch(); g.head++ {
+		j := g.ready[g.head]
+		task := &g.tasks[j.task]
+		body := &event.Job{Attempt: j.attempt, Position: g.positions[j.task]}
+		if len(task.Needs) > 0 {
+			body.Inputs = make([]event.Output, len(task.Needs))
+		}
+		for i, need := range task.Needs {
+			input := &body.Inputs[i]
+			if input.Task, input.Period = int32(need.Task), int32(j.period-need.Lag); input.Period >= 0 {
+				input.Version = g.node(need.Task, int(input.Period)).version
+			}
+		}
+		g.running++
+		g.o.sources.take(j.period, task.Sources)
+		g.o.emit(event.Task, j.period, j.task, body)
+		if g.o.tells(j.period) {
+			g.o.tell("%s starts (%s)", task.Name, occasion(j.attempt))
+		}
+	}
+	if g.head == len(g.ready) {
+		g.ready, g.head = g.ready[:0], 0
+	}
+}
+
+func occasion(a event.Attempt) string {
+	text := fmt.Sprintf("run %d", a.Run)
+	if a.Run == 0 {
+		text = "again, because an input changed"
+	}
+	if a.Try > 1 {
+		text += fmt.Sprintf(", try %d", a.Try)
+	}
+	return text
+}
+
+// commit takes in how an attempt ended.
+func (g *graph) commit(task, period int, c *event.Commit) {
+	g.running--
+	for _, output := range c.Outputs {
+		g.wrote(task, int(output.Period), output.Version, !c.Failed)
+	}
+	// A crash is the worker's fault and not the task's, so it uses up no retry.
+	if t := &g.tasks[task]; c.Crashed || c.Failed && int(c.Failures) < t.Retries {
+		g.tryAgain(task, period, c)
+	} else {
+		g.endJob(task, period, c)
+	}
+	for _, output := range c.Outputs {
+		if int(output.Period) != period {
+			g.reconsiderFeeds(task, int(output.Period))
+		}
+	}
+	if !g.dispatching && g.canDispatch() {
+		g.dispatching = true
+		g.o.emit(event.Dispatch, -1, 0, nil)
+	}
+}
+
+func (g *graph) wrote(task, period int, version int32, whole bool) {
+	n := g.node(task, period)
+	if n.version != version {
+		n.version, n.changed = version, g.o.cause.ID
+	}
+	if !whole || n.done {
+		return
+	}
+	n.done, g.periods[period].live = true, true
+	if len(g.held) > 0 {
+		for _, w := range g.held[n] {
+			if w.run.waits[w.task] > 0 {
+				g.satisfy(w.run, w.task)
+			}
+		}
+		delete(g.held, n)
+	}
+}
+
+func (g *graph) tryAgain(task, period int, c *event.Commit) {
+	next, how := c.Attempt, "crashes half way through its write"
+	if next.Try++; !c.Crashed {
+		next.Failures++
+		how = "fails"
+	}
+	at := g.o.now().Add(g.tasks[task].RetryDelay)
+	g.o.emitAt(at, event.Retry, period, task, &next)
+	if g.o.tells(period) {
+		g.o.tell("%s %s, and will be tried again at %s", g.tasks[task].Name, how, g.o.calendar.Clock(at))
+	}
+}
+
+func (g *graph) endJob(task, period int, c *event.Commit) {
+	n := g.node(task, period)
+	n.busy--
+	if c.Failed {
+		// The output stays as it was, and the same inputs are not worth another job.
+		g.failed++
+		n.built = max(n.built, c.Began)
+		g.lose(task, period)
+	} else {
+		// A slow job that read older inputs may take built back; then it is repeated.
+		n.built, g.positions[task] = c.Began, c.Position
+		g.o.sources.commit(c.Saw)
+	}
+	if g.o.tells(period) && c.Failed {
+		g.o.tell("%s fails, and has no retry left", g.tasks[task].Name)
+	} else if g.o.tells(period) && len(g.tasks[task].Sources) == 0 {
+		g.o.tell("%s finishes", g.tasks[task].Name)
+	}
+	if c.Run > 0 {
+		g.conclude(g.runs[c.Run-1], task, c.Failed)
+	}
+	g.reconsider(task, period)
+	g.reconsiderFeeds(task, period)
+}
+
+// lose notes that a job will not read the sources that it was meant to.
+func (g *graph) lose(task, period int) {
+	if sources := g.tasks[task].Sources; len(sources) > 0 {
+		g.o.sources.giveBack(period, sources)
+		g.o.leftUnread(period)
+	}
+}
+
+func (g *graph) reconsiderFeeds(task, period int) {
+	for _, next := range g.tasks[task].Feeds {
+		if later := period + next.Lag; later < len(g.periods) {
+			g.reconsider(next.Task, later)
+		}
+	}
+}
+
+// reconsider repeats a task whose inputs have changed since it read them. It
+// holds back while the task or an input has a job, whose end brings it here again.
+func (g *graph) reconsider(task, period int) {
+	n := g.node(task, period)
+	if !g.periods[period].live || n.waiting > 0 || n.busy > 0 {
+		return
+	}
+	outdated := false
+	for _, need := range g.tasks[task].Needs {
+		if earlier := period - need.Lag; earlier >= 0 {
+			input := g.node(need.Task, earlier)
+			if !input.done || input.busy > 0 {
+				return
+			}
+			outdated = outdated || input.changed > n.built
+		}
+	}
+	if outdated {
+		g.enqueue(task, period, 0)
+	}
+}
+
+func (g *graph) summary() *event.Summary {
+	summary := &event.Summary{Failed: g.failed}
+	for index := range g.periods {
+		if !g.periods[index].ran {
+			continue
+		}
+		finished := true
+		for task := range g.tasks {
+			n := g.node(task, index)
+			if finished = finished && n.done; n.jobs == 0 && !n.done {
+				summary.Blocked++
+			}
+		}
+		if !finished {
+			summary.Unfinished++
+		}
+	}
+	return summary
+}
+
+// waitsFor names a task that a live period never ran, and the task that stood in its way.
+func (g *graph) waitsFor(period int) string {
+	what := ""
+	for task := range g.tasks {
+		if n := g.node(task, period); n.jobs > 0 || n.done {
+			continue
+		}
+		for _, need := range g.tasks[task].Needs {
+			earlier := period - need.Lag
+			if earlier < 0 || g.node(need.Task, earlier).done {
+				continue
+			}
+			if g.node(need.Task, earlier).jobs > 0 {
+				return fmt.Sprintf("%s needs %s, which failed", g.tasks[task].Name, g.name(need.Task, earlier))
+			}
+			if what == "" || need.Lag > 0 {
+				what = fmt.Sprintf("%s needs %s, which never ran", g.tasks[task].Name, g.name(need.Task, earlier))
+			}
+		}
+	}
+	return what
+}

@@ -1,0 +1,155 @@
+package sink
+
+import (
+	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/meters"
+)
+
+// Result is what the sink makes of a simulation.
+type Result struct {
+	Counts
+	Runs    []Run    `json:"runs"`
+	Periods []Period `json:"periods"`
+	// Explained is the period to explain, if there is one, and Story what befell it.
+	Explained string       `json:"explained,omitempty"`
+	Story     []event.Line `json:"story,omitempty"`
+}
+
+// Counts is the part of a result whose size does not depend on the history. It is the body of sink.tally.
+type Counts struct {
+	Tally Tally `json:"tally"`
+	// Sources is given when there are several.
+	Sources []SourceTally `json:"sources,omitempty"`
+	// The rest is given when rows, and not only volumes, pass through the tasks.
+	Rows         *Rows              `json:"rows,omitempty"`
+	Presentation map[string]float64 `json:"presentation,omitzero"`
+	Deviation    map[string]float64 `json:"deviation,omitzero"`
+	Checks       []Check            `json:"checks,omitempty"`
+}
+
+// Tally counts what the runs saw and what the sink holds at the end. A period's
+// load is all the chunks that ever arrive for it.
+type Tally struct {
+	Periods int64 `json:"periods"`
+	Runs    int64 `json:"runs"`
+	// Empty runs saw nothing, and Partial runs some of the load but not all.
+	Empty   int64 `json:"empty"`
+	Partial int64 `json:"partial"`
+	// Duplicate counts the periods that ran more than once.
+	Duplicate int64 `json:"duplicate"`
+	// Redundant runs saw something, but nothing that the period's run before had not seen.
+	Redundant int64 `json:"redundant"`
+	Completeness
+	// FinishDelaySeconds goes on until the period's last task first finished on the whole load.
+	FinishDelaySeconds int64 `json:"finish_delay_seconds"`
+	// Failed tasks used up their retries. Blocked tasks never ran, because what they wait for never finished.
+	Failed  int64 `json:"failed"`
+	Blocked int64 `json:"blocked"`
+	// Unfinished periods ran, but some task of theirs never finished.
+	Unfinished int64 `json:"unfinished"`
+	// Looks counts the times that a poll or a sweep looked at a period.
+	Looks int64 `json:"looks"`
+}
+
+// Count is one figure of a tally, under its JSON name.
+type Count struct {
+	Name  string
+	Value int64
+}
+
+// List returns the figures in the order of the JSON.
+func (t *Tally) List() []Count {
+	return []Count{
+		{"periods", t.Periods}, {"runs", t.Runs}, {"empty", t.Empty}, {"partial", t.Partial},
+		{"duplicate", t.Duplicate}, {"redundant", t.Redundant}, {"missing", t.Missing}, {"stale", t.Stale},
+		{"absent", t.Absent}, {"delay_periods", t.DelayPeriods}, {"delay_seconds", t.DelaySeconds},
+		{"finish_delay_seconds", t.FinishDelaySeconds}, {"failed", t.Failed}, {"blocked", t.Blocked},
+		{"unfinished", t.Unfinished}, {"looks", t.Looks},
+	}
+}
+
+// Completeness says how much of the load reached the sink, and how late.
+type Completeness struct {
+	// Missing periods are not wholly in the sink at the end. They add no delay.
+	Missing int64 `json:"missing"`
+	// Stale periods are whole, but hold a chunk that was rewritten afterwards.
+	Stale int64 `json:"stale"`
+	// Absent periods never had anything arrive. They are not missing.
+	Absent int64 `json:"absent"`
+	// DelaySeconds sums, over the whole periods, the time from being due until
+	// the whole load was committed. DelayPeriods counts the later due times reached by then.
+	DelayPeriods int64 `json:"delay_periods"`
+	DelaySeconds int64 `json:"delay_seconds"`
+}
+
+// SourceTally is the completeness of one source.
+type SourceTally struct {
+	Name string `json:"name"`
+	Completeness
+}
+
+// Rows counts rows against the source's final ones.
+type Rows struct {
+	// Moved is all that the reading task brought, and Target what the target holds.
+	Moved  int `json:"moved"`
+	Target int `json:"target"`
+	// Missing keys are not in the target, Wrong keys have other values there,
+	// and Extra rows are those beyond one for each true key.
+	Missing     int `json:"missing"`
+	Wrong       int `json:"wrong"`
+	Extra       int `json:"extra"`
+	Consumption int `json:"consumption"`
+	// Rekeyed counts the keys whose surrogate key changed at least once.
+	Rekeyed int `json:"rekeyed"`
+	// Dropped counts the rows that the stages left out: Incomplete, Repeated and Unmatched.
+	Dropped meters.Dropped `json:"dropped"`
+}
+
+// Check is a measure of the target, with the fields Name, Stage, Value, Limit
+// and Passed. Written is how many consumption rows exist by the time it can run.
+type Check = meters.Check
+
+// Run is one start of the graph for one period.
+type Run struct {
+	Period    string     `json:"period"`
+	StartedAt event.Time `json:"started_at"`
+	// FinishedAt is null in JSON, and later than every instant in Go, if the run waits for ever.
+	FinishedAt event.Time `json:"finished_at"`
+	Outcome    Outcome    `json:"outcome"`
+	// Failed is set if one of its tasks used up its retries.
+	Failed bool `json:"failed,omitempty"`
+}
+
+// Outcome says how much of its period's load a run saw.
+type Outcome string
+
+// The values of Outcome.
+const (
+	Empty   Outcome = "empty"
+	Partial Outcome = "partial"
+	Whole   Outcome = "whole"
+)
+
+// Period is how one period ended.
+type Period struct {
+	Label string     `json:"period"`
+	DueAt event.Time `json:"due_at"`
+	State State      `json:"state"`
+	// WholeAt is when its whole load was committed, or null.
+	WholeAt event.Time `json:"whole_at"`
+	// WaitsFor is set if the period waits for ever.
+	WaitsFor string `json:"waits_for,omitempty"`
+	// Arrivals holds when each version of each chunk landed.
+	Arrivals []event.Time `json:"-"`
+}
+
+// State is what the sink holds of a period at the end.
+type State string
+
+// The values of State.
+const (
+	Complete State = "whole"
+	Stale    State = "stale"
+	Missing  State = "missing"
+	Absent   State = "absent"
+)

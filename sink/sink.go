@@ -1,0 +1,298 @@
+// Package sink is the role that stores what tasks write and counts what the
+// runs saw. It counts only what reaches it as an event.
+package sink
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/keyed"
+	"github.com/hatbus/hatbus/internal/plan"
+)
+
+// Sink is the state of one simulation's sink. Its methods must not be called at the same time.
+type Sink struct {
+	plan *plan.Plan
+	// A feed is one source as one task reads it. Those of a task start at firstFeed[task].
+	feeds     []int
+	firstFeed []int
+	// upstream holds the sources that reach each task within its period.
+	upstream [][]int
+
+	// These three are by period, and then by source, feed and task.
+	loads    []load
+	holdings []holding
+	outputs  []output
+	// rows is nil for volumes.
+	rows *store
+
+	runs []run
+	// seen holds how many versions each run saw, by run and feed.
+	seen    []int32
+	periods []Period
+	reads   []read
+	result  Result
+}
+
+type run struct {
+	started, finished event.Time
+	period            int32
+	failed            bool
+}
+
+// output is what one task has left for one period.
+type output struct {
+	version int32
+	mark    uint64
+	// changed and touched are the IDs of the writes that last did so.
+	changed, touched uint64
+	// load identifies the load on which the task finished at finishedAt, and
+	// basis is changed as it was then: what starts later is built on that load too.
+	load       int32
+	basis      uint64
+	finishedAt event.Time
+}
+
+// New returns the sink of p.
+func New(p *plan.Plan) *Sink {
+	s := &Sink{plan: p, firstFeed: make([]int, len(p.Tasks)+1), upstream: make([][]int, len(p.Tasks))}
+	for task := range p.Tasks {
+		s.feeds = append(s.feeds, p.Tasks[task].Sources...)
+		s.firstFeed[task+1] = len(s.feeds)
+		for _, source := range p.Tasks[task].Sources {
+			s.spread(source, task)
+		}
+	}
+	// A source that no task reads gets a feed that nothing ever writes, so that its load counts as missing.
+	for source := range p.Sources {
+		if !slices.Contains(s.feeds, source) {
+			s.feeds = append(s.feeds, source)
+		}
+	}
+	periods := p.Calendar.Len()
+	s.loads = make([]load, periods*len(p.Sources))
+	s.holdings = make([]holding, periods*len(s.feeds))
+	s.outputs = make([]output, periods*len(p.Tasks))
+	if p.HasRows() {
+		s.rows = newStore(p)
+	}
+	if !p.Brief {
+		s.periods = make([]Period, periods)
+	}
+	return s
+}
+
+func (s *Sink) spread(source, task int) {
+	if slices.Contains(s.upstream[task], source) {
+		return
+	}
+	s.upstream[task] = append(s.upstream[task], source)
+	for _, next := range s.plan.Tasks[task].Feeds {
+		if next.Lag == 0 {
+			s.spread(source, next.Task)
+		}
+	}
+}
+
+func (s *Sink) load(period, source int) *load { return &s.loads[period*len(s.plan.Sources)+source] }
+
+func (s *Sink) holding(period, feed int) *holding { return &s.holdings[period*len(s.feeds)+feed] }
+
+func (s *Sink) output(period, task int) *output { return &s.outputs[period*len(s.plan.Tasks)+task] }
+
+func (s *Sink) feed(task int, source int32) int {
+	return s.firstFeed[task] + slices.Index(s.plan.Tasks[task].Sources, int(source))
+}
+
+// Step is the sink's event.Step.
+func (s *Sink) Step(e *event.Event, out []event.Event) ([]event.Event, error) {
+	switch e.Kind {
+	case event.Notified, event.Landed:
+		if chunk := e.Body.(*event.Chunk); chunk.Number > 0 && !chunk.Echo {
+			s.load(e.Period, int(e.Of)).land(chunk.Number)
+			if s.periods != nil {
+				s.periods[e.Period].Arrivals = append(s.periods[e.Period].Arrivals, e.At)
+			}
+		}
+	case event.Changed:
+		return out, s.rows.receive(e)
+	case event.RunStarted:
+		s.runs = append(s.runs, run{started: e.At, finished: calendar.Never, period: int32(e.Period)})
+		for range s.feeds {
+			s.seen = append(s.seen, 0)
+		}
+	case event.RunFinished:
+		body := e.Body.(*event.Run)
+		s.runs[body.Number-1].finished, s.runs[body.Number-1].failed = e.At, body.Failed
+	case event.Done, event.Failed:
+		commit, err := s.write(e)
+		return append(out, event.Event{Kind: event.Committed, At: e.At, Period: e.Period, Of: e.Of, Body: commit}), err
+	case event.Waiting:
+		s.periods[e.Period].WaitsFor = e.Body.(*event.Wait).For
+	case event.Closed:
+		s.close(e)
+		if s.plan.Brief {
+			break
+		}
+		counts, err := json.Marshal(s.result.Counts)
+		return append(out, event.Event{Kind: event.Tallied, At: e.At, Period: -1, Body: (*json.RawMessage)(&counts)}), err
+	}
+	return out, nil
+}
+
+// Result is complete once the simulation has ended.
+func (s *Sink) Result() Result { return s.result }
+
+// Read answers a worker's query on an output or on the change feed.
+func (s *Sink) Read(q event.Query) (event.Answer, error) {
+	if q.Ask == event.Feed {
+		return s.rows.changes(q), nil
+	}
+	// The clock does not move while an attempt is unanswered, so only a repeat
+	// of a message that has been answered can ask for a version that is gone.
+	period, task := int(q.Output.Period), int(q.Output.Task)
+	if held := s.output(period, task).version; held != q.Output.Version {
+		return event.Answer{}, fmt.Errorf("version %d of an output was asked for, and the sink holds %d", q.Output.Version, held)
+	}
+	return event.Answer{Rows: event.Pack(s.rows.output(period, task))}, nil
+}
+
+// write applies the end of an attempt, and reports which outputs changed.
+func (s *Sink) write(e *event.Event) (*event.Commit, error) {
+	w, task := e.Body.(*event.Write), int(e.Of)
+	c := &event.Commit{
+		Attempt: w.Attempt, Began: w.Began, Saw: w.Saw, Position: w.Position,
+		Failed: e.Kind == event.Failed, Crashed: w.Crashed,
+	}
+	reads := len(s.plan.Tasks[task].Sources) > 0
+	if reads {
+		s.noteRead(e, w)
+	}
+	if c.Failed && (!c.Crashed || !reads) {
+		return c, nil
+	}
+
+	// A first output is news even when it is empty.
+	own := s.output(e.Period, task)
+	s.touch(e, c, e.Period, !c.Failed && (own.version == 0 || own.mark != w.Mark))
+	if !c.Failed {
+		own.mark = w.Mark
+	}
+	var err error
+	if reads {
+		err = s.ingest(e, w, c)
+	} else if s.plan.Tasks[task].Does != "" {
+		var changed bool
+		changed, err = s.rows.keep(e.Period, task, w.Rows)
+		s.touch(e, c, e.Period, changed)
+	}
+	for i := range c.Outputs {
+		period := int(c.Outputs[i].Period)
+		if c.Outputs[i].Version = s.output(period, task).version; !c.Failed {
+			s.noteFinish(e, w, period)
+		}
+	}
+	return c, err
+}
+
+// touch lists a period's output in the commit once, and gives it at most one new version.
+func (s *Sink) touch(e *event.Event, c *event.Commit, period int, changed bool) {
+	o := s.output(period, int(e.Of))
+	if o.touched != e.ID {
+		o.touched, c.Outputs = e.ID, append(c.Outputs, event.Output{Task: e.Of, Period: int32(period)})
+	}
+	if changed && o.changed != e.ID {
+		o.changed = e.ID
+		o.version++
+	}
+}
+
+// ingest applies a reading task's write, which may bring other periods than its run's.
+func (s *Sink) ingest(e *event.Event, w *event.Write, c *event.Commit) error {
+	task, mode, saw := int(e.Of), s.plan.Write, w.Saw
+	if s.rows != nil && s.rows.complete && mode != keyed.Append {
+		mode, saw = keyed.Replace, s.withUnseen(saw)
+	}
+	var take taken
+	if s.rows != nil {
+		var err error
+		if take, err = s.rows.open(w.Rows); err != nil {
+			return err
+		}
+	}
+	for _, seen := range saw {
+		period := int(seen.Period)
+		h := s.holding(period, s.feed(task, seen.Source))
+		before := *h
+		if w.Crashed {
+			h.crash(seen, s.plan.Write)
+		} else {
+			h.write(seen, s.load(period, int(seen.Source)), mode, e.At)
+		}
+		changed := h.held != before.held || h.fresh != before.fresh
+		if s.rows != nil {
+			changed = s.rows.write(period, task, take.next(period), w.Crashed)
+		}
+		s.touch(e, c, period, changed)
+	}
+	return nil
+}
+
+// withUnseen adds the periods that a full load did not see, though the target
+// holds them: a slow one that lands after a newer one empties them.
+func (s *Sink) withUnseen(saw []event.Seen) []event.Seen {
+	all := make([]event.Seen, 0, len(saw))
+	for period := range s.plan.Calendar.Len() {
+		if len(saw) > 0 && int(saw[0].Period) == period {
+			all, saw = append(all, saw[0]), saw[1:]
+		} else if s.holding(period, 0).held > 0 {
+			all = append(all, event.Seen{Period: int32(period)})
+		}
+	}
+	return all
+}
+
+// noteRead records what a run saw of its own period. Its last try counts.
+func (s *Sink) noteRead(e *event.Event, w *event.Write) {
+	for _, seen := range w.Saw {
+		if int(seen.Period) == e.Period && w.Run > 0 {
+			s.seen[(w.Run-1)*len(s.feeds)+s.feed(int(e.Of), seen.Source)] = seen.To
+		}
+	}
+	if s.plan.Explain >= 0 {
+		s.noteStory(e, w)
+	}
+}
+
+// loadOf identifies the load that has so far reached a task's period: it grows with each new chunk.
+func (s *Sink) loadOf(period, task int) int32 {
+	id := int32(1)
+	for _, source := range s.upstream[task] {
+		id += s.load(period, source).chunks
+	}
+	return id
+}
+
+// noteFinish records the first time that a task finishes on all the chunks so
+// far. Whether they are the whole load shows only at the end.
+func (s *Sink) noteFinish(e *event.Event, w *event.Write, period int) {
+	task := int(e.Of)
+	o, load := s.output(period, task), s.loadOf(period, task)
+	if o.load == load {
+		return
+	}
+	for feed := s.firstFeed[task]; feed < s.firstFeed[task+1]; feed++ {
+		if !s.holding(period, feed).whole(s.load(period, s.feeds[feed])) {
+			return
+		}
+	}
+	for _, need := range s.plan.Tasks[task].Needs {
+		if input := s.output(period, need.Task); need.Lag == 0 && (input.load != s.loadOf(period, need.Task) || w.Began < input.basis) {
+			return
+		}
+	}
+	o.load, o.basis, o.finishedAt = load, o.changed, e.At
+}
