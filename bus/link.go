@@ -1,0 +1,125 @@
+package bus
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"go.uber.org/zap"
+
+	"github.com/hatbus/hatbus/bus/event"
+)
+
+// readTimeout is how long a worker waits for a reply before it leaves the task to be delivered again.
+const readTimeout = 5 * time.Second
+
+// errNoReply means that the bus failed a read. It says nothing of the task.
+var errNoReply = errors.New("a read got no reply")
+
+// link is one run's presence on the bus.
+type link struct {
+	*Bus
+	sim *Simulation
+	run string
+	// store keeps the sink's steps and its reads apart.
+	store sync.Mutex
+	stops []func()
+}
+
+// private returns a subject of this run outside the stream, which would keep any request sent under its own.
+func (l *link) private(name string) string { return "_HATBUS." + l.run + "." + name }
+
+func (l *link) close(cancel context.CancelFunc) {
+	cancel()
+	for _, stop := range l.stops {
+		stop()
+	}
+}
+
+// keep ends a subscription with the run.
+func (l *link) keep(sub *nats.Subscription, err error) (*nats.Subscription, error) {
+	if err != nil {
+		return nil, fmt.Errorf("subscribe: %w", err)
+	}
+	// It fails only on a closed connection, which has no subscriptions left.
+	l.stops = append(l.stops, func() { _ = sub.Unsubscribe() })
+	return sub, nil
+}
+
+// send publishes a value outside the stream.
+func (l *link) send(subject, replyTo string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	for _, part := range split(&nats.Msg{Subject: subject, Reply: replyTo, Data: data}, l.conn.MaxPayload(), rand.Text) {
+		if err := l.conn.PublishMsg(part); err != nil {
+			return fmt.Errorf("publish to %s: %w", subject, err)
+		}
+	}
+	return nil
+}
+
+// serve answers the workers' queries on one subject.
+func (l *link) serve(name string, read event.Reader) error {
+	_, err := l.keep(l.conn.Subscribe(l.private(name), func(msg *nats.Msg) {
+		var asked request
+		err := json.Unmarshal(msg.Data, &asked)
+		found := reply{Number: asked.Number}
+		if err == nil {
+			found.Answer, err = read(asked.Query)
+		}
+		if err != nil {
+			found.Error = err.Error()
+		}
+		if err := l.send(msg.Reply, "", found); err != nil {
+			l.log.Warn("a read was not answered", zap.Error(err))
+		}
+	}))
+	return err
+}
+
+// reader returns a Reader for one consumer, which asks one thing at a time.
+func (l *link) reader(ctx context.Context) (event.Reader, error) {
+	replies, err := l.keep(l.conn.SubscribeSync(l.private("reply." + rand.Text())))
+	if err != nil {
+		return nil, err
+	}
+	pieces, asked := joiner{}, uint64(0)
+	return func(q event.Query) (event.Answer, error) {
+		to := "read.source"
+		if asked++; q.ToSink() {
+			to = "read.sink"
+		}
+		if err := l.send(l.private(to), replies.Subject, request{asked, q}); err != nil {
+			return event.Answer{}, fmt.Errorf("%w: %w", errNoReply, err)
+		}
+		ctx, cancel := context.WithTimeout(ctx, readTimeout)
+		defer cancel()
+		for {
+			msg, err := replies.NextMsgWithContext(ctx)
+			if err != nil {
+				return event.Answer{}, fmt.Errorf("%w: %w", errNoReply, err)
+			}
+			data, whole := pieces.join(msg.Header, msg.Data)
+			if !whole {
+				continue
+			}
+			var found reply
+			switch err := json.Unmarshal(data, &found); {
+			case err != nil:
+				return event.Answer{}, fmt.Errorf("read a reply: %w", err)
+			case found.Number != asked: // a late reply to a query that timed out
+			case found.Error != "":
+				return event.Answer{}, errors.New(found.Error)
+			default:
+				return found.Answer, nil
+			}
+		}
+	}, nil
+}

@@ -1,0 +1,195 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"go.uber.org/zap"
+
+	"github.com/hatbus/hatbus/bus/event"
+)
+
+// The window bounds what is published from the oldest unanswered event on. A
+// full stream drops its oldest messages, and one dropped before it is answered
+// would stop the clock for ever.
+const (
+	windowEvents = 512
+	windowBytes  = streamBound / 8
+	maxEventSize = streamBound / 2
+)
+
+// publisher is the clock's side of the bus. Nothing else writes to the stream.
+type publisher struct {
+	*link
+	answers chan *nats.Msg
+	pieces  joiner
+	tasks   []string
+	turns   [firstWorker]uint64
+	paced   event.Time
+
+	// window holds the events in flight, oldest first, and bytes is their size.
+	window []flight
+	bytes  int
+}
+
+type flight struct {
+	id   uint64
+	size int
+	// awaited has a bit for each slot that is still to be answered. The three roles have a slot each; a worker has the first.
+	awaited uint8
+	answers [firstWorker][]event.Event
+}
+
+func slot(consumer int) int {
+	if consumer >= firstWorker {
+		return 0
+	}
+	return consumer
+}
+
+func newPublisher(l *link) (*publisher, error) {
+	p := &publisher{link: l, answers: make(chan *nats.Msg, 16*windowEvents), pieces: joiner{}, paced: l.sim.Begin}
+	for _, task := range l.sim.Tasks {
+		p.tasks = append(p.tasks, escape(task))
+	}
+	_, err := l.keep(l.conn.ChanSubscribe(l.private("answer"), p.answers))
+	return p, err
+}
+
+func (p *publisher) round(ctx context.Context) round {
+	return func(events []event.Event, schedule func([]event.Event)) error {
+		p.pace(ctx, events[0].At)
+		for len(events) > 0 || len(p.window) > 0 {
+			var err error
+			switch {
+			case len(p.window) > 0 && p.window[0].awaited == 0:
+				for _, answered := range p.window[0].answers {
+					schedule(answered)
+				}
+				p.bytes, p.window = p.bytes-p.window[0].size, p.window[1:]
+			case len(events) > 0 && len(p.window) < windowEvents && p.bytes < windowBytes:
+				err, events = p.publish(&events[0]), events[1:]
+			default:
+				err = p.await(ctx)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func (p *publisher) pace(ctx context.Context, now event.Time) {
+	if p.options.Pace == 0 || now == p.paced {
+		return
+	}
+	p.paced = now
+	select {
+	case <-time.After(p.options.Pace):
+	case <-ctx.Done():
+	}
+}
+
+func (p *publisher) publish(e *event.Event) error {
+	data, err := encode(e, p.sim)
+	if err != nil {
+		return err
+	}
+	if len(data) > maxEventSize {
+		return fmt.Errorf("one %s event has %d MiB, and the bus takes %d: run with --in-memory", e.Kind.Traits().Subject, len(data)>>20, maxEventSize>>20)
+	}
+	sent := flight{id: e.ID, size: len(data)}
+	var turns [firstWorker]uint64
+	for consumer := range consumersOf(e) {
+		if sent.awaited |= 1 << slot(consumer); consumer < firstWorker {
+			p.turns[consumer]++
+			turns[consumer] = p.turns[consumer]
+		}
+	}
+	p.window, p.bytes = append(p.window, sent), p.bytes+len(data)
+
+	id, task := strconv.FormatUint(e.ID, 10), ""
+	if e.Kind.Traits().OfTask {
+		task = p.tasks[e.Of]
+	}
+	msg := &nats.Msg{Subject: subject(p.run, e.Kind, task), Data: data, Header: nats.Header{
+		nats.MsgIdHdr: {p.run + "." + id},
+		headerEvent:   {id},
+	}}
+	if turns != [firstWorker]uint64{} {
+		msg.Header.Set(headerTurn, fmt.Sprintf("%d,%d,%d", turns[0], turns[1], turns[2]))
+		msg.Header.Set(headerOldest, strconv.FormatUint(p.window[0].id, 10))
+	}
+	if entry := p.log.Check(zap.DebugLevel, "event"); entry != nil {
+		entry.Write(zap.Uint64("id", e.ID), zap.Stringer("at", e.At), zap.String("subject", msg.Subject))
+	}
+	for _, part := range split(msg, p.conn.MaxPayload(), func() string { return id }) {
+		if _, err := p.js.PublishMsgAsync(part); err != nil {
+			return fmt.Errorf("publish to %s: %w", msg.Subject, err)
+		}
+	}
+	return nil
+}
+
+// await takes in one answer. It has no time-out: a paused consumer holds the run until it is resumed.
+func (p *publisher) await(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return fmt.Errorf("stopped at event %d: %w", p.window[0].id, ctx.Err())
+	case err := <-p.refused:
+		return err
+	case msg := <-p.answers:
+		if data, whole := p.pieces.join(msg.Header, msg.Data); whole {
+			return p.take(data)
+		}
+		return nil
+	}
+}
+
+func (p *publisher) take(data []byte) error {
+	var a answer[json.RawMessage]
+	if err := json.Unmarshal(data, &a); err != nil {
+		return fmt.Errorf("read an answer: %w", err)
+	}
+	if err := p.conn.Publish(a.Ack, nil); err != nil {
+		return fmt.Errorf("acknowledge event %d: %w", a.Event, err)
+	}
+	place := a.Event - p.window[0].id
+	if place >= uint64(len(p.window)) || p.window[place].awaited&(1<<slot(a.Consumer)) == 0 {
+		return nil // the answer to a repeat
+	}
+	if a.Error != "" {
+		return errors.New(a.Error)
+	}
+	events := make([]event.Event, len(a.Events))
+	for i := range events {
+		var err error
+		if events[i], err = unwrap(&a.Events[i]); err != nil {
+			return fmt.Errorf("read the answer to event %d: %w", a.Event, err)
+		}
+	}
+	p.window[place].answers[slot(a.Consumer)] = events
+	p.window[place].awaited &^= 1 << slot(a.Consumer)
+	return nil
+}
+
+// flush waits until the stream has the last event, which no consumer answers.
+func (p *publisher) flush(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-p.js.PublishAsyncComplete():
+	}
+	select {
+	case err := <-p.refused:
+		return err
+	default:
+		return nil
+	}
+}
