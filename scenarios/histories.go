@@ -1,0 +1,76 @@
+package scenarios
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/history"
+	"github.com/hatbus/hatbus/internal/plan"
+)
+
+// histories reads and places each history once, for all the scenarios that share it.
+type histories struct {
+	stdin   io.Reader
+	read    map[reading]*history.History
+	records map[placing]*plan.Record
+}
+
+type reading struct{ path, zone, listingZone, dateOrder string }
+
+type placing struct {
+	history *history.History
+	source  int
+	every   calendar.Every
+	start   calendar.Time
+	periods int
+}
+
+// allSources places a history's lines whatever their source column says.
+const allSources = -1
+
+func newHistories(stdin io.Reader) *histories {
+	return &histories{cmp.Or[io.Reader](stdin, os.Stdin), map[reading]*history.History{}, map[placing]*plan.Record{}}
+}
+
+func displayName(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
+func (h *histories) history(path string, options history.Options) (*history.History, error) {
+	key := reading{path, options.Zone.String(), options.ListingZone.String(), options.DateOrder}
+	if known := h.read[key]; known != nil {
+		return known, nil
+	}
+	from := h.stdin
+	if path != "-" {
+		opened, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer opened.Close()
+		from = opened
+	} else if h.stdin = nil; from == nil {
+		return nil, errors.New("standard input can be read only once, and the scenarios have different time zones: give --timezone")
+	}
+	read, err := history.Read(from, displayName(path), options)
+	if err != nil {
+		return nil, err
+	}
+	h.read[key] = read
+	return read, nil
+}
+
+func (h *histories) record(from *history.History, source int, in *calendar.Calendar) *plan.Record {
+	key := placing{from, source, in.Every(), in.Start(0), in.Len()}
+	if h.records[key] == nil {
+		keep := func(line *history.Line) bool { return source == allSources || int(line.Source) == source }
+		h.records[key] = plan.NewRecord(from.Lines, keep, in)
+	}
+	return h.records[key]
+}

@@ -1,0 +1,120 @@
+package scenarios
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"hash"
+
+	"github.com/hatbus/hatbus/bus"
+	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/orchestrator"
+	"github.com/hatbus/hatbus/producer"
+	"github.com/hatbus/hatbus/sink"
+	"github.com/hatbus/hatbus/workers"
+)
+
+// Result is the outcome of one simulation.
+type Result struct {
+	Scenario string `json:"scenario"`
+	Seed     int64  `json:"seed"`
+	// Hindsight is set if a trigger was told what the real source never said: which chunk is a period's last.
+	Hindsight bool `json:"hindsight"`
+	// Digest is a SHA-256 over the events in order, without their rows, and then over the counts.
+	Digest string `json:"digest"`
+	Setup  Setup  `json:"setup"`
+	Graph  Graph  `json:"graph"`
+	sink.Result
+}
+
+// Setup is what was simulated.
+type Setup struct {
+	// Every is the length of a period: hour, day, week or month.
+	Every    string `json:"every"`
+	Timezone string `json:"timezone"`
+	// Triggers holds each trigger as Options.Triggers takes it.
+	Triggers []string `json:"triggers"`
+	Method   string   `json:"method"`
+	Write    string   `json:"write"`
+}
+
+// Graph is the size of the graph over all periods, and its tasks.
+type Graph struct {
+	Nodes int `json:"nodes"`
+	Edges int `json:"edges"`
+}
+
+// Size returns the number of periods plus that of recorded or drawn chunks: a rough measure of the work in a run.
+func (s *Scenario) Size() int {
+	periods := s.plan.Calendar.Len()
+	size := periods
+	for _, source := range s.plan.Sources {
+		if source.Record != nil {
+			size += len(source.Record.Arrivals)
+		} else if source.Draw != nil {
+			size += periods * int(source.Draw.Chunks.Min+source.Draw.Chunks.Max) / 2
+		}
+	}
+	return size * len(s.plan.Tasks)
+}
+
+// Run simulates the scenario over a bus or, if that is nil, in memory. The result is the same.
+func (s *Scenario) Run(ctx context.Context, on *bus.Bus) (*Result, error) {
+	digest := sha256.New()
+	sim, outcome := s.wire(&s.plan, digest)
+	run := bus.InMemory
+	if on != nil {
+		run = on.Run
+	}
+	if err := run(ctx, sim); err != nil {
+		return nil, err
+	}
+	result := s.describe()
+	result.Digest, result.Result = hex.EncodeToString(digest.Sum(nil)), outcome.Result()
+	return result, nil
+}
+
+// wire makes the roles of one simulation.
+func (s *Scenario) wire(p *plan.Plan, digest hash.Hash) (*bus.Simulation, *sink.Sink) {
+	source, store := producer.New(p), sink.New(p)
+	var custom []orchestrator.Trigger
+	if s.newTrigger != nil {
+		custom = append(custom, s.newTrigger())
+	}
+	sim := &bus.Simulation{
+		Begin:    source.First(min(p.Calendar.Start(0), p.Calendar.Due(0))),
+		Producer: source.Step, Orchestrator: orchestrator.New(p, custom), Sink: store.Step,
+		Worker: func(task int, read event.Reader) event.Step {
+			return workers.New(p, task, read, s.tasks[p.Tasks[task].Name])
+		},
+		Source: source.Read, Store: store.Read,
+		Name: s.file.Name, Sources: make([]string, len(p.Sources)), Tasks: make([]string, len(p.Tasks)),
+		Label: p.Calendar.Label, Digest: digest,
+	}
+	for i := range sim.Sources {
+		sim.Sources[i] = p.Sources[i].Name
+	}
+	for i := range sim.Tasks {
+		sim.Tasks[i] = p.Tasks[i].Name
+	}
+	return sim, store
+}
+
+// describe returns the part of a result that needs no simulation.
+func (s *Scenario) describe() *Result {
+	p, periods := &s.plan, s.plan.Calendar.Len()
+	result := &Result{
+		Scenario: s.file.Name, Seed: p.Seed, Graph: Graph{Nodes: periods * len(p.Tasks)},
+		Setup: Setup{string(p.Calendar.Every()), p.Calendar.Zone().String(), s.triggers(), string(p.Ingest.Method), string(p.Write)},
+	}
+	for _, task := range p.Tasks {
+		for _, need := range task.Needs {
+			result.Graph.Edges += max(periods-need.Lag, 0)
+		}
+	}
+	for _, source := range p.Sources {
+		result.Hindsight = result.Hindsight || source.Hindsight
+	}
+	return result
+}

@@ -1,0 +1,265 @@
+package scenarios
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hatbus/hatbus/internal/history"
+	"github.com/hatbus/hatbus/internal/meters"
+	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/suggest"
+	"github.com/hatbus/hatbus/internal/words"
+)
+
+// maxMeterRows keeps a full load, which is one event, well under the bus's bound.
+const maxMeterRows = 100_000
+
+// recording is the part of a history that one source replays.
+type recording struct {
+	history *history.History
+	source  int
+}
+
+// resolveSources reads the histories, settles the calendar by them, and then checks each source against it.
+func (d *draft) resolveSources() error {
+	zone, err := d.zone("calendar.timezone", d.Calendar.Timezone)
+	if err != nil {
+		return err
+	}
+	if len(d.Sources) == 0 || len(d.Tasks) == 0 {
+		return d.Errorf("", "a scenario needs a source and a task: leave the key as it is to get the default")
+	}
+	recordings, err := d.readHistories(zone)
+	if err != nil {
+		return err
+	}
+	var recorded []*history.History
+	for _, r := range recordings {
+		if r.history != nil && !slices.Contains(recorded, r.history) {
+			recorded = append(recorded, r.history)
+		}
+	}
+	if err := d.resolveCalendar(zone, recorded); err != nil {
+		return err
+	}
+	if len(d.Sources)*d.result.plan.Calendar.Len() > plan.MaxNodes {
+		return d.Errorf("sources", "periods × sources is over the limit of 10 million: narrow from and to")
+	}
+
+	names := map[string]bool{}
+	for i := range d.Sources {
+		s, path := &d.Sources[i], at("sources", i)
+		if s.Name = cmp.Or(s.Name, "source"); names[s.Name] {
+			return d.Errorf(path+".name", "two sources are called %.60q: give each a name of its own", s.Name)
+		}
+		names[s.Name] = true
+		if err := d.resolveSource(path, s, recordings[i]); err != nil {
+			return err
+		}
+	}
+	d.result.plan.Sources = slices.Clone(d.Sources)
+	return d.describeHistories(recordings)
+}
+
+// readHistories returns a recording for each source, empty where it has none.
+func (d *draft) readHistories(zone *time.Location) ([]recording, error) {
+	for i := range d.Sources {
+		if s := &d.Sources[i]; s.Arrivals != "" && s.Arrivals != "-" && !filepath.IsAbs(s.Arrivals) {
+			s.Arrivals = filepath.Join(d.folder, s.Arrivals)
+		}
+	}
+	if d.with.Arrivals != "" {
+		if err := d.substitute(zone); err != nil {
+			return nil, err
+		}
+	}
+	recordings := make([]recording, len(d.Sources))
+	for i := 0; i < len(d.Sources); i++ {
+		s, path := &d.Sources[i], at("sources", i)
+		if s.Arrivals == "" {
+			continue
+		}
+		h, err := d.readHistory(path, s, zone)
+		if err != nil {
+			return nil, err
+		}
+		recordings[i] = recording{h, slices.Index(h.Sources, s.Name)}
+		switch {
+		case len(h.Sources) == 1:
+			recordings[i].source, s.Name = allSources, cmp.Or(s.Name, h.Sources[0])
+		case s.Name == "" && len(d.Sources) == 1:
+			// One source with no name stands for all that the history has.
+			d.Sources, recordings = slices.Repeat(d.Sources, len(h.Sources)), nil
+			for source, name := range h.Sources {
+				d.Sources[source].Name, recordings = name, append(recordings, recording{h, source})
+			}
+			return recordings, nil
+		case recordings[i].source < 0:
+			return nil, d.Errorf(path+".name", "%s has no source %.60q: %s", displayName(s.Arrivals), s.Name, suggest.Hint(s.Name, h.Sources))
+		}
+	}
+	return recordings, nil
+}
+
+// substitute puts the history of --arrivals in place of the sources that it is of.
+func (d *draft) substitute(zone *time.Location) error {
+	h, err := d.readHistory("", &plan.Source{Arrivals: d.with.Arrivals}, zone)
+	if err != nil && len(d.Sources) > 1 {
+		return err
+	}
+	var chosen, recorded []*plan.Source
+	for i := range d.Sources {
+		if s := &d.Sources[i]; len(d.Sources) == 1 || slices.Contains(h.Sources, s.Name) {
+			chosen = append(chosen, s)
+		} else if s.Arrivals != "" {
+			recorded = append(recorded, s)
+		}
+	}
+	if len(chosen) == 0 && len(recorded) != 1 {
+		return d.Errorf("sources", "the scenario has several sources, and nothing says which of them %s replaces: "+
+			"give it a source column, or use --set sources.NAME.arrivals=FILE", displayName(d.with.Arrivals))
+	} else if len(chosen) == 0 {
+		chosen = recorded
+	}
+	for _, s := range chosen {
+		s.Arrivals, s.Draw, s.Meters, s.ListingZone, s.DateOrder = d.with.Arrivals, nil, nil, "", ""
+	}
+	return err
+}
+
+func (d *draft) readHistory(path string, s *plan.Source, zone *time.Location) (*history.History, error) {
+	s.ListingZone, s.DateOrder = cmp.Or(d.with.ListingTimezone, s.ListingZone), cmp.Or(d.with.DateOrder, s.DateOrder)
+	options := history.Options{Zone: zone, ListingZone: zone, DateOrder: s.DateOrder}
+	var err error
+	if s.ListingZone != "" {
+		if options.ListingZone, err = d.zone(path+".listing_timezone", s.ListingZone); err != nil {
+			return nil, err
+		}
+	}
+	h, err := d.histories.history(s.Arrivals, options)
+	if unopened, ok := errors.AsType[*fs.PathError](err); ok && unopened.Op == "open" {
+		if s.Arrivals == d.with.Arrivals {
+			return nil, fmt.Errorf("--arrivals: %w; %s", err, suggest.File(s.Arrivals))
+		}
+		return nil, d.Errorf(path+".arrivals", "%w; paths are relative to the scenario file: %s", err, suggest.File(s.Arrivals))
+	}
+	return h, err
+}
+
+func (d *draft) resolveSource(path string, s *plan.Source, from recording) error {
+	if err := cmp.Or(
+		d.spread(path+".notifications.delay", s.Notifications.Delay),
+		d.chance(path+".notifications.duplicate", s.Notifications.Duplicate),
+		d.chance(path+".notifications.lost", s.Notifications.Lost),
+	); err != nil {
+		return err
+	}
+	switch recorded, drawn, metered := s.Arrivals != "", s.Draw != nil, s.Meters != nil; {
+	case recorded && (drawn || metered) || drawn && metered:
+		return d.Errorf(path, "a source takes only one of arrivals, draw and meters: remove the others")
+	case recorded:
+		s.Record = d.histories.record(from.history, from.source, d.result.plan.Calendar)
+		return nil
+	case metered:
+		return d.resolveMeters(path+".meters", s.Meters)
+	}
+	s.Draw = cmp.Or(s.Draw, &plan.Draw{})
+	return d.resolveDraw(path+".draw", s.Draw)
+}
+
+func (d *draft) resolveDraw(path string, draw *plan.Draw) error {
+	if draw.Chunks == (plan.Range{}) && !d.Has(path+".chunks") {
+		draw.Chunks = plan.Range{Min: 1, Max: 1}
+	}
+	if periods := int64(d.result.plan.Calendar.Len()); draw.Chunks.Max > plan.MaxNodes/periods {
+		return d.Errorf(path+".chunks", "%s periods of %s chunks is over the limit of 10 million arrivals: draw fewer",
+			words.Number(periods), words.Number(draw.Chunks.Max))
+	}
+	for _, key := range []struct {
+		name string
+		plan.Range
+	}{{"chunks", draw.Chunks}, {"rows", draw.Rows}, {"bytes", draw.Bytes}} {
+		if key.Min < 0 || key.Max < key.Min || key.Max > plan.MaxSize {
+			return d.Errorf(at(path, key.name), "%s needs a min from 0 and a max no lower, such as {min: 1, max: 4}", key.name)
+		}
+	}
+	anchor := draw.Anchor
+	return cmp.Or(
+		d.spread(path+".lateness", draw.Lateness), d.spread(path+".spacing", draw.Spacing), d.chance(path+".absent", draw.Absent),
+		oneOf(d, path+".anchor", &anchor, plan.FromDue, plan.FromEnd, plan.FromStart),
+	)
+}
+
+func (d *draft) resolveMeters(path string, m *plan.Meters) error {
+	in := d.result.plan.Calendar
+	if len(d.Sources) > 1 {
+		return d.Errorf(path, "the water meters must be a scenario's only source: remove the others")
+	}
+	if err := cmp.Or(
+		between(d, path+".subscribers", m.Subscribers, 1, meters.MaxSubscribers), d.chance(path+".late", m.Late), d.chance(path+".split", m.Split),
+	); err != nil {
+		return err
+	}
+	if m.Subscribers*in.Len() > maxMeterRows {
+		return d.Errorf(path, "subscribers × periods is over the limit of %s rows: for more, draw a source of volumes", words.Number(maxMeterRows))
+	}
+	m.Labels = make([]string, in.Len())
+	for period := range m.Labels {
+		m.Labels[period] = in.Label(period)
+	}
+	for i := range m.Accidents {
+		a, path := &m.Accidents[i], at(path, "accidents", i)
+		first, last, isRange := strings.Cut(a.Subscribers, "-")
+		if !isRange {
+			last = first
+		}
+		var errs [3]error
+		a.First, errs[0] = meters.ParseSubscriber(first)
+		a.Last, errs[1] = meters.ParseSubscriber(last)
+		if cmp.Or(errs[:2]...) != nil || a.Last < a.First {
+			return d.Errorf(path+".subscribers", "%.60q is not a range of subscribers: write one such as A001-A040", a.Subscribers)
+		}
+		if a.Index, errs[2] = d.period(a.Period); errs[2] != nil {
+			return d.Errorf(path+".period", "%w", errs[2])
+		}
+		a.Kind = cmp.Or(a.Kind, "?")
+		if err := oneOf(d, path+".kind", &a.Kind, plan.Leave, plan.Late, plan.LateCommit, plan.Correction, plan.Deletion, plan.Blank, plan.Garbled, plan.Stray); err != nil {
+			return err
+		}
+	}
+	slices.SortStableFunc(m.Accidents, func(a, b plan.Accident) int { return cmp.Compare(a.Index, b.Index) })
+	return nil
+}
+
+// describeHistories notes what was understood of each history, and refuses a calendar that holds none of it.
+func (d *draft) describeHistories(recordings []recording) error {
+	in, inside := d.result.plan.Calendar, map[*history.History]int{}
+	for i, r := range recordings {
+		if r.history != nil {
+			inside[r.history] += len(d.Sources[i].Record.Arrivals)
+		}
+	}
+	for i, r := range recordings {
+		count, fresh := inside[r.history]
+		if !fresh {
+			continue
+		}
+		delete(inside, r.history)
+		name, span := displayName(d.Sources[i].Arrivals), in.Label(0)+" to "+in.Label(in.Len()-1)
+		if count == 0 && len(d.Sources) == 1 {
+			return d.Errorf("calendar.from", "%s has nothing from %s: check from and to", name, span)
+		}
+		note := fmt.Sprintf("%s: %s in %s, %s (%s)", name, words.Count(count, "arrival"), words.Count(in.Len(), string(in.Every())), span, in.Zone())
+		if left := len(r.history.Lines) - count; left > 0 {
+			note += fmt.Sprintf("; %s outside of them left out", words.Number(left))
+		}
+		d.result.notes = append(d.result.notes, note)
+	}
+	return nil
+}
