@@ -1,0 +1,65 @@
+package report
+
+import (
+	"io"
+	"slices"
+
+	"github.com/hatbus/hatbus/scenarios"
+)
+
+// Compare shows results side by side: their tallies if they differ in when they run, and their rows if in what they take.
+func Compare(to io.Writer, results []*scenarios.Result) error {
+	p, first := newPage(to), results[0]
+	if !slices.ContainsFunc(results, func(r result) bool { return span(r) != span(first) || r.Seed != first.Seed }) {
+		p.line(strong, "%s, seed %d", span(first), first.Seed)
+		p.blank()
+	}
+	ingestion := slices.ContainsFunc(results, isIngestion)
+	timing := !ingestion || slices.ContainsFunc(results, func(r result) bool {
+		return !isIngestion(r) || !slices.Equal(r.Setup.Triggers, first.Setup.Triggers)
+	})
+	if timing {
+		p.table(append([]column{names(results)}, tallyColumns(results)...))
+		p.footnotes(results)
+		p.blank()
+	}
+	if withRows := slices.DeleteFunc(slices.Clone(results), func(r result) bool { return r.Rows == nil }); len(withRows) > 0 {
+		columns := []column{names(withRows)}
+		if columns[0].heading = "rows in"; ingestion {
+			columns = append(columns,
+				columnOf("method", false, withRows, func(r result) cell { return cell{text: r.Setup.Method} }),
+				columnOf("write", false, withRows, func(r result) cell { return cell{text: r.Setup.Write} }))
+		}
+		p.table(slices.Concat(columns, rowColumns(withRows), []column{columnOf("checks", false, withRows, checksCell)}))
+		p.blank()
+	}
+	for _, r := range results {
+		sentence, t := verdict(r)
+		if ingestion && r.Rows != nil {
+			check, _ := checkVerdict(r)
+			sentence += " " + check
+		}
+		p.line(strong, "%s", label(r))
+		p.line(t, "  %s", sentence)
+	}
+	for _, r := range results {
+		if r.Story == nil {
+			p.waiting(r)
+		} else {
+			p.blank()
+			p.story(r)
+		}
+	}
+	return p.flush()
+}
+
+func label(r result) string {
+	if r.Hindsight {
+		return r.Scenario + " (hindsight)"
+	}
+	return r.Scenario
+}
+
+func names(results []result) column {
+	return columnOf("scenario", false, results, func(r result) cell { return cell{label(r), strong} })
+}

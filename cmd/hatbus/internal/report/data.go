@@ -1,0 +1,133 @@
+package report
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"strconv"
+
+	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/scenarios"
+	"github.com/hatbus/hatbus/sink"
+)
+
+// JSON writes any value, indented.
+func JSON(to io.Writer, value any) error {
+	encoder := json.NewEncoder(to)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// RunJSON writes one result.
+func RunJSON(to io.Writer, result *scenarios.Result) error {
+	w := &jsonWriter{Writer: bufio.NewWriter(to)}
+	w.result(result, "")
+	return w.end("\n")
+}
+
+// CompareJSON writes several.
+func CompareJSON(to io.Writer, results []*scenarios.Result) error {
+	w := &jsonWriter{Writer: bufio.NewWriter(to)}
+	w.text("{\n  \"results\": [")
+	for i, result := range results {
+		if i > 0 {
+			w.text(",")
+		}
+		w.text("\n    ")
+		w.result(result, "    ")
+	}
+	return w.end("\n  ]\n}\n")
+}
+
+// jsonWriter writes a result's runs and periods one at a time and one a line,
+// where encoding/json would hold a million of them in memory, several times over.
+type jsonWriter struct {
+	*bufio.Writer
+	err error
+}
+
+// text leaves an error to Flush, which reports the first.
+func (w *jsonWriter) text(text string) { _, _ = w.WriteString(text) }
+
+func (w *jsonWriter) data(data []byte, err error) {
+	if _, _ = w.Write(data); w.err == nil {
+		w.err = err
+	}
+}
+
+func (w *jsonWriter) end(text string) error {
+	if w.text(text); w.err != nil {
+		return w.err
+	}
+	return w.Flush()
+}
+
+func (w *jsonWriter) result(result *scenarios.Result, indent string) {
+	head, err := json.MarshalIndent(struct {
+		*scenarios.Result
+		Runs    any `json:"runs,omitempty"`
+		Periods any `json:"periods,omitempty"`
+	}{Result: result}, indent, "  ")
+	w.data(bytes.TrimSuffix(head, []byte("\n"+indent+"}")), err)
+	writeList(w, "runs", result.Runs, indent+"  ")
+	writeList(w, "periods", result.Periods, indent+"  ")
+	w.text("\n" + indent + "}")
+}
+
+func writeList[T any](w *jsonWriter, key string, items []T, indent string) {
+	w.text(",\n" + indent + `"` + key + `": [`)
+	for i := range items {
+		if i > 0 {
+			w.text(",")
+		}
+		w.text("\n" + indent + "  ")
+		w.data(json.Marshal(&items[i]))
+	}
+	w.text("\n" + indent + "]")
+}
+
+// Lines writes CSV, with one line for each scenario and seed.
+type Lines struct{ writer *csv.Writer }
+
+// NewLines writes the header.
+func NewLines(to io.Writer) (Lines, error) {
+	header := []string{"scenario", "seed"}
+	for _, count := range new(sink.Tally).List() {
+		header = append(header, count.Name)
+	}
+	lines := Lines{csv.NewWriter(to)}
+	return lines, lines.writer.Write(append(header, "consumption"))
+}
+
+// Add writes one line. Its consumption is empty for a source of volumes.
+func (l Lines) Add(scenario string, seed int64, counts *sink.Counts) error {
+	line := []string{words.Cell(words.Safe(scenario)), strconv.FormatInt(seed, 10)}
+	for _, count := range counts.Tally.List() {
+		line = append(line, strconv.FormatInt(count.Value, 10))
+	}
+	if line = append(line, ""); counts.Rows != nil {
+		line[len(line)-1] = strconv.Itoa(counts.Rows.Consumption)
+	}
+	return l.writer.Write(line)
+}
+
+// Close writes what is buffered.
+func (l Lines) Close() error {
+	l.writer.Flush()
+	return l.writer.Error()
+}
+
+// CSV writes one line for each result.
+func CSV(to io.Writer, results []*scenarios.Result) error {
+	lines, err := NewLines(to)
+	for i := 0; err == nil && i < len(results); i++ {
+		err = lines.Add(results[i].Scenario, results[i].Seed, &results[i].Counts)
+	}
+	if err != nil {
+		return err
+	}
+	return lines.Close()
+}

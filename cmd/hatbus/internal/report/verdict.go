@@ -1,0 +1,140 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/scenarios"
+	"github.com/hatbus/hatbus/sink"
+)
+
+const hindsightNote = "hindsight: this history never says that a period is complete, so the trigger was told which chunk is the last. No real trigger could know."
+
+// verdict says in one sentence the worst that went wrong.
+func verdict(r *scenarios.Result) (string, tone) {
+	t := &r.Tally
+	switch damage := rowDamage(r); {
+	case t.Runs > 0 && damage != "" && isIngestion(r) && t.Empty+t.Partial+t.Failed == 0:
+		return "Every run finished, but " + damage + ".", bad
+	case t.Missing > 0:
+		return fmt.Sprintf("%s of %s never reached the sink whole: %s.", words.Number(t.Missing), words.Count(t.Periods, "period"), whyMissing(r)), bad
+	case t.Unfinished > 0:
+		return fmt.Sprintf("%s of %s ran but never finished: %s failed and %s blocked.", words.Number(t.Unfinished), words.Count(t.Periods, "period"),
+			words.Count(t.Failed, "task"), words.Number(t.Blocked)+words.Pick(t.Blocked, " was", " were")), bad
+	case damage != "":
+		return "Every period was read whole, but " + damage + ".", bad
+	case t.Stale > 0:
+		return fmt.Sprintf("Nothing is missing, but %s of %s %s stale: a chunk was rewritten, and the sink holds its old version.",
+			words.Number(t.Stale), words.Count(t.Periods, "period"), words.Pick(t.Stale, "is", "are")), wary
+	case t.Absent == t.Periods:
+		return "Nothing ever arrived.", wary
+	}
+	var waste []string
+	for _, kind := range []struct {
+		count int64
+		what  string
+	}{{t.Empty, "saw nothing"}, {t.Partial, "saw only part of the load"}, {t.Redundant, "saw nothing new"}} {
+		if kind.count > 0 && waste == nil {
+			waste = append(waste, fmt.Sprintf("%s of %s %s", words.Number(kind.count), words.Count(t.Runs, "run"), kind.what))
+		} else if kind.count > 0 {
+			waste = append(waste, words.Number(kind.count)+" "+kind.what)
+		}
+	}
+	if t.Duplicate > 0 {
+		waste = append(waste, words.Count(t.Duplicate, "period")+" ran more than once")
+	}
+	if t.Failed > 0 {
+		waste = append(waste, words.Count(t.Failed, "task")+" failed on the way")
+	}
+	if waste != nil {
+		return "Nothing is missing in the end, but " + words.List(waste, "and") + ".", wary
+	}
+	if t.DelaySeconds > 0 {
+		return fmt.Sprintf("Nothing went wrong: each period ran once, on its whole load, on average %s after it was due.", meanDelay(t, t.DelaySeconds)), good
+	}
+	return "Nothing went wrong: each period was whole by its due time.", good
+}
+
+// whyMissing sorts the missing periods by how their last run went.
+func whyMissing(r *scenarios.Result) string {
+	last := map[string]sink.Run{}
+	for _, run := range r.Runs {
+		last[run.Period] = run
+	}
+	const waits, neverRan, tooEarly, halfWay, failed, lost = 0, 1, 2, 3, 4, 5
+	var counts [lost + 1]int
+	for _, p := range r.Periods {
+		switch run, ran := last[p.Label]; {
+		case p.State != sink.Missing:
+		case !ran && p.WaitsFor != "":
+			counts[waits]++
+		case !ran:
+			counts[neverRan]++
+		case run.Failed || run.FinishedAt == calendar.Never && run.Outcome == sink.Empty && p.WaitsFor != "":
+			counts[failed]++
+		case run.Outcome == sink.Empty:
+			counts[tooEarly]++
+		case run.Outcome == sink.Partial:
+			counts[halfWay]++
+		default:
+			counts[lost]++
+		}
+	}
+	var parts []string
+	for cause, what := range [...]string{
+		waits: words.Pick(counts[waits], "waits", "wait") + " for ever without an error", neverRan: "never ran",
+		tooEarly: "last ran before any data was there", halfWay: "last ran on part of the data",
+		failed: "had a task fail or wait for ever", lost: "lost data between the read and the target",
+	} {
+		if counts[cause] > 0 {
+			parts = append(parts, words.Number(counts[cause])+" "+what)
+		}
+	}
+	return words.List(parts, "and")
+}
+
+// isIngestion reports whether a scenario is about what is taken and how it is written.
+func isIngestion(r *scenarios.Result) bool {
+	return r.Rows != nil && (r.Setup.Method != "period" || r.Setup.Write != "merge")
+}
+
+// rowDamage says how the target differs from the source, if it does.
+func rowDamage(r *scenarios.Result) string {
+	if r.Rows == nil {
+		return ""
+	}
+	var parts []string
+	if r.Rows.Missing > 0 {
+		parts = append(parts, "lacks "+words.Count(r.Rows.Missing, "row"))
+	}
+	if r.Rows.Wrong > 0 {
+		parts = append(parts, "holds "+words.Count(r.Rows.Wrong, "wrong row"))
+	}
+	if r.Rows.Extra > 0 {
+		parts = append(parts, "holds "+words.Count(r.Rows.Extra, "extra row"))
+	}
+	if parts == nil {
+		return ""
+	}
+	return "the target " + words.List(parts, "and")
+}
+
+// checkVerdict names the first check that fails, or says that none noticed the damage.
+func checkVerdict(r *scenarios.Result) (string, tone) {
+	if i := slices.IndexFunc(r.Checks, func(c sink.Check) bool { return !c.Passed }); i >= 0 {
+		c := r.Checks[i]
+		return fmt.Sprintf("The first check to fail is %s (%g, above %g), at stage %d, after %s had been written.",
+			c.Name, c.Value, c.Limit, c.Stage, words.Count(c.Written, "consumption row")), bad
+	}
+	if damage := rowDamage(r); damage != "" {
+		return "No check noticed: all six pass, though " + damage + ".", bad
+	}
+	return "All six checks pass.", good
+}
+
+// meanDelay spreads a sum of delays over the periods that became whole.
+func meanDelay(t *sink.Tally, seconds int64) calendar.Span {
+	return (calendar.Span(seconds/max(t.Periods-t.Missing-t.Absent, 1)) * calendar.Second).Rough()
+}
