@@ -1,0 +1,39 @@
+.DEFAULT_GOAL := help
+.PHONY: help build test lint bench golden tools
+
+# The tools are pinned here, not in go.mod, so that users do not inherit their dependencies.
+GOLANGCI_LINT_VERSION := v2.15.0
+NATS_VERSION := v0.5.0
+INSTALL := CGO_ENABLED=0 GOBIN="$(CURDIR)/bin" go install
+ROLES := producer orchestrator workers sink bus/event
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/hatbus, without cgo
+	CGO_ENABLED=0 go build -o bin/ ./cmd/hatbus
+
+test: ## Run the tests; those that need the nats CLI skip until "make tools"
+	go test ./...
+
+lint: bin/golangci-lint ## Check the format, go vet, golangci-lint and go.mod
+	@files=$$(gofmt -l .) && test -z "$$files" || { echo "run gofmt -w on:" $$files; exit 1; }
+	@# No linter can forbid a go statement.
+	@! grep -rnE '^\s+go [[:alpha:]]' --include='*.go' --exclude='*_test.go' $(ROLES) || { echo "a role starts no goroutine"; exit 1; }
+	go vet ./...
+	bin/golangci-lint run
+	go mod tidy -diff
+
+bench: ## Run the benchmarks
+	go test -run '^$$' -bench . ./bench
+
+golden: ## Regenerate the command transcripts in cmd/hatbus/testdata
+	go test ./cmd/hatbus -run '^TestTranscripts$$' -update
+
+tools: bin/golangci-lint bin/nats ## Install the pinned linter and nats CLI into bin/
+
+bin/golangci-lint: Makefile
+	$(INSTALL) github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+bin/nats: Makefile
+	$(INSTALL) github.com/nats-io/natscli/nats@$(NATS_VERSION)
