@@ -1,0 +1,48 @@
+// Package testtool finds the programs that tests run beside hatbus.
+package testtool
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// NATS returns the path of the nats CLI, as Find does.
+func NATS(tb testing.TB) string {
+	tb.Helper()
+	return Find(tb, "nats", `run "make tools"`)
+}
+
+// Find returns the path of a program: the pinned one in the checkout's bin/, or
+// else one on PATH. If there is neither, it skips the test and says how to
+// install it. In CI it fails the test, so that a skip cannot pass for a success.
+func Find(tb testing.TB, program, install string) string {
+	tb.Helper()
+	for _, candidate := range []string{filepath.Join(checkout(tb), "bin", program), program} {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path
+		}
+	}
+	giveUp := tb.Skipf
+	if os.Getenv("CI") != "" {
+		giveUp = tb.Fatalf
+	}
+	giveUp("%s is neither in bin/ nor on PATH: %s", program, install)
+	return ""
+}
+
+// checkout returns the nearest folder, from the test's own upward, that has a go.mod.
+func checkout(tb testing.TB) string {
+	tb.Helper()
+	folder, err := os.Getwd()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	for ; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+			break
+		}
+	}
+	return folder
+}
