@@ -126,11 +126,8 @@ func (b *Bus) Run(ctx context.Context, sim *Simulation) error {
 	defer cancel()
 	link := &link{Bus: b, sim: sim, run: name}
 	defer link.close(cancel)
-	pub, err := newPublisher(link)
-	if err != nil {
-		return err
-	}
-	if err := link.startRoles(ctx); err != nil {
+	pub := newPublisher(link)
+	if err := errors.Join(link.hearTasks(ctx, pub.answers), link.startRoles(ctx, pub.answers), link.startTasks(ctx)); err != nil {
 		return err
 	}
 	if first && b.options.Pace > 0 && b.URL() != "" {

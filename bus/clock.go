@@ -13,7 +13,7 @@ type Simulation struct {
 	// Begin is an instant before which nothing happens.
 	Begin                        event.Time
 	Producer, Orchestrator, Sink event.Step
-	// Worker returns the consumer of a task, which reads through read alone.
+	// Worker returns the consumer of a task, which reads through read alone and answers with one event.
 	Worker func(task int, read event.Reader) event.Step
 	// Source and Store answer the workers' queries for the producer and the sink.
 	Source, Store event.Reader

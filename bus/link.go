@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -24,10 +23,8 @@ var errNoReply = errors.New("a read got no reply")
 // link is one run's presence on the bus.
 type link struct {
 	*Bus
-	sim *Simulation
-	run string
-	// store keeps the sink's steps and its reads apart.
-	store sync.Mutex
+	sim   *Simulation
+	run   string
 	stops []func()
 }
 
@@ -51,18 +48,22 @@ func (l *link) keep(sub *nats.Subscription, err error) (*nats.Subscription, erro
 	return sub, nil
 }
 
-// send publishes a value outside the stream.
-func (l *link) send(subject, replyTo string, value any) error {
+// send publishes a message outside the stream.
+func (l *link) send(msg *nats.Msg) error {
+	for _, part := range split(msg, l.conn.MaxPayload(), rand.Text) {
+		if err := l.conn.PublishMsg(part); err != nil {
+			return fmt.Errorf("publish to %s: %w", msg.Subject, err)
+		}
+	}
+	return nil
+}
+
+func (l *link) sendJSON(subject, replyTo string, value any) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	for _, part := range split(&nats.Msg{Subject: subject, Reply: replyTo, Data: data}, l.conn.MaxPayload(), rand.Text) {
-		if err := l.conn.PublishMsg(part); err != nil {
-			return fmt.Errorf("publish to %s: %w", subject, err)
-		}
-	}
-	return nil
+	return l.send(&nats.Msg{Subject: subject, Reply: replyTo, Data: data})
 }
 
 // serve answers the workers' queries on one subject.
@@ -77,7 +78,7 @@ func (l *link) serve(name string, read event.Reader) error {
 		if err != nil {
 			found.Error = err.Error()
 		}
-		if err := l.send(msg.Reply, "", found); err != nil {
+		if err := l.sendJSON(msg.Reply, "", found); err != nil {
 			l.log.Warn("a read was not answered", zap.Error(err))
 		}
 	}))
@@ -96,7 +97,7 @@ func (l *link) reader(ctx context.Context) (event.Reader, error) {
 		if asked++; q.ToSink() {
 			to = "read.sink"
 		}
-		if err := l.send(l.private(to), replies.Subject, request{asked, q}); err != nil {
+		if err := l.sendJSON(l.private(to), replies.Subject, request{asked, q}); err != nil {
 			return event.Answer{}, fmt.Errorf("%w: %w", errNoReply, err)
 		}
 		ctx, cancel := context.WithTimeout(ctx, readTimeout)

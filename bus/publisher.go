@@ -2,8 +2,6 @@ package bus
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -26,8 +24,7 @@ const (
 // publisher is the clock's side of the bus. Nothing else writes to the stream.
 type publisher struct {
 	*link
-	answers chan *nats.Msg
-	pieces  joiner
+	answers chan answer
 	tasks   []string
 	turns   [firstWorker]uint64
 	paced   event.Time
@@ -52,13 +49,12 @@ func slot(consumer int) int {
 	return consumer
 }
 
-func newPublisher(l *link) (*publisher, error) {
-	p := &publisher{link: l, answers: make(chan *nats.Msg, 16*windowEvents), pieces: joiner{}, paced: l.sim.Begin}
+func newPublisher(l *link) *publisher {
+	p := &publisher{link: l, answers: make(chan answer, windowEvents), paced: l.sim.Begin}
 	for _, task := range l.sim.Tasks {
 		p.tasks = append(p.tasks, escape(task))
 	}
-	_, err := l.keep(l.conn.ChanSubscribe(l.private("answer"), p.answers))
-	return p, err
+	return p
 }
 
 func (p *publisher) round(ctx context.Context) round {
@@ -124,7 +120,6 @@ func (p *publisher) publish(e *event.Event) error {
 	}}
 	if turns != [firstWorker]uint64{} {
 		msg.Header.Set(headerTurn, fmt.Sprintf("%d,%d,%d", turns[0], turns[1], turns[2]))
-		msg.Header.Set(headerOldest, strconv.FormatUint(p.window[0].id, 10))
 	}
 	if entry := p.log.Check(zap.DebugLevel, "event"); entry != nil {
 		entry.Write(zap.Uint64("id", e.ID), zap.Stringer("at", e.At), zap.String("subject", msg.Subject))
@@ -144,39 +139,15 @@ func (p *publisher) await(ctx context.Context) error {
 		return fmt.Errorf("stopped at event %d: %w", p.window[0].id, ctx.Err())
 	case err := <-p.refused:
 		return err
-	case msg := <-p.answers:
-		if data, whole := p.pieces.join(msg.Header, msg.Data); whole {
-			return p.take(data)
+	case a := <-p.answers:
+		place, slot := a.event-p.window[0].id, slot(a.consumer)
+		if place >= uint64(len(p.window)) || p.window[place].awaited&(1<<slot) == 0 {
+			return nil // a worker's answer to a repeat
 		}
-		return nil
+		p.window[place].answers[slot] = a.events
+		p.window[place].awaited &^= 1 << slot
+		return a.err
 	}
-}
-
-func (p *publisher) take(data []byte) error {
-	var a answer[json.RawMessage]
-	if err := json.Unmarshal(data, &a); err != nil {
-		return fmt.Errorf("read an answer: %w", err)
-	}
-	if err := p.conn.Publish(a.Ack, nil); err != nil {
-		return fmt.Errorf("acknowledge event %d: %w", a.Event, err)
-	}
-	place := a.Event - p.window[0].id
-	if place >= uint64(len(p.window)) || p.window[place].awaited&(1<<slot(a.Consumer)) == 0 {
-		return nil // the answer to a repeat
-	}
-	if a.Error != "" {
-		return errors.New(a.Error)
-	}
-	events := make([]event.Event, len(a.Events))
-	for i := range events {
-		var err error
-		if events[i], err = unwrap(&a.Events[i]); err != nil {
-			return fmt.Errorf("read the answer to event %d: %w", a.Event, err)
-		}
-	}
-	p.window[place].answers[slot(a.Consumer)] = events
-	p.window[place].awaited &^= 1 << slot(a.Consumer)
-	return nil
 }
 
 // flush waits until the stream has the last event, which no consumer answers.

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -13,8 +14,6 @@ const (
 	headerEvent = "Hatbus-Event"
 	// headerTurn holds the event's place among those for the producer, the orchestrator and the sink.
 	headerTurn = "Hatbus-Turn"
-	// headerOldest holds the ID of the oldest event that the clock still waits on.
-	headerOldest = "Hatbus-Oldest"
 )
 
 // escape turns a user's name into one token of a subject, which is also a valid consumer name.
@@ -42,25 +41,20 @@ func subject(run string, kind event.Kind, task string) string {
 }
 
 // envelope is an event as JSON. Period, Source and Task are there for people; programs read the indexes.
-type envelope[Body any] struct {
+type envelope struct {
+	Kind        string     `json:"kind"`
 	ID          uint64     `json:"id,omitempty"`
 	At          event.Time `json:"at"`
-	Kind        string     `json:"kind"`
 	Period      string     `json:"period,omitempty"`
 	Source      string     `json:"source,omitempty"`
 	Task        string     `json:"task,omitempty"`
 	PeriodIndex int        `json:"period_index"`
 	Index       int32      `json:"index,omitempty"`
-	Body        Body       `json:"body,omitempty"`
+	Body        any        `json:"body,omitempty"`
 }
 
-func wrap(e *event.Event) envelope[any] {
-	return envelope[any]{ID: e.ID, At: e.At, Kind: e.Kind.Traits().Subject, PeriodIndex: e.Period, Index: e.Of, Body: e.Body}
-}
-
-// encode writes an event for the stream, with its names.
 func encode(e *event.Event, sim *Simulation) ([]byte, error) {
-	wrapped := wrap(e)
+	wrapped := envelope{Kind: e.Kind.Traits().Subject, ID: e.ID, At: e.At, PeriodIndex: e.Period, Index: e.Of, Body: e.Body}
 	if e.Period >= 0 {
 		wrapped.Period = sim.Label(e.Period)
 	}
@@ -72,39 +66,22 @@ func encode(e *event.Event, sim *Simulation) ([]byte, error) {
 	return json.Marshal(wrapped)
 }
 
-func unwrap(wrapped *envelope[json.RawMessage]) (event.Event, error) {
+// decode reads what encode wrote. The kind comes first there, so that one pass finds the body's type and fills it.
+func decode(data []byte) (event.Event, error) {
+	name, _, _ := bytes.Cut(bytes.TrimPrefix(data, []byte(`{"kind":"`)), []byte(`"`))
 	for kind := range event.Kinds {
 		traits := kind.Traits()
-		if traits.Subject != wrapped.Kind {
+		if traits.Subject != string(name) {
 			continue
 		}
-		e := event.Event{ID: wrapped.ID, At: wrapped.At, Period: wrapped.PeriodIndex, Of: wrapped.Index, Kind: kind}
-		if traits.NewBody == nil {
-			return e, nil
+		var wrapped envelope
+		if traits.NewBody != nil {
+			wrapped.Body = traits.NewBody()
 		}
-		e.Body = traits.NewBody()
-		return e, json.Unmarshal(wrapped.Body, e.Body)
+		err := json.Unmarshal(data, &wrapped)
+		return event.Event{ID: wrapped.ID, At: wrapped.At, Period: wrapped.PeriodIndex, Of: wrapped.Index, Kind: kind, Body: wrapped.Body}, err
 	}
-	return event.Event{}, fmt.Errorf("%q is no kind of event", wrapped.Kind)
-}
-
-func decode(data []byte) (event.Event, error) {
-	var wrapped envelope[json.RawMessage]
-	if err := json.Unmarshal(data, &wrapped); err != nil {
-		return event.Event{}, err
-	}
-	return unwrap(&wrapped)
-}
-
-// answer is what a consumer tells the clock of one event, even if nothing follows from it.
-type answer[Body any] struct {
-	Event    uint64 `json:"event"`
-	Consumer int    `json:"consumer"`
-	// Ack is the subject that acknowledges the event's message. The clock does
-	// that, so an answer that gets lost leaves the message to be delivered again.
-	Ack    string           `json:"ack"`
-	Events []envelope[Body] `json:"events,omitempty"`
-	Error  string           `json:"error,omitempty"`
+	return event.Event{}, fmt.Errorf("%.40q is no kind of event", name)
 }
 
 // request is a worker's query, and reply what comes back.

@@ -1,0 +1,60 @@
+package bench
+
+import (
+	"bufio"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/hatbus/hatbus/scenarios"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func check(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// writeLines makes a file of count lines.
+func writeLines(b *testing.B, header string, count int, line func(i int) string) string {
+	b.Helper()
+	path := filepath.Join(b.TempDir(), "history")
+	file := must(os.Create(path))
+	w := bufio.NewWriter(file)
+	fmt.Fprint(w, header)
+	for i := range count {
+		fmt.Fprintln(w, line(i))
+	}
+	check(b, w.Flush())
+	check(b, file.Close())
+	return path
+}
+
+// dailyHistory makes up three files a day that arrive apart, and two rewrites of them.
+func dailyHistory(b *testing.B, arrivals int) string {
+	b.Helper()
+	draw := rand.New(rand.NewPCG(1, 2))
+	return writeLines(b, "period,arrived_at,object,bytes\n", arrivals, func(i int) string {
+		day := time.Date(1980, 1, 1+i/5, 0, 0, 0, 0, time.UTC)
+		at := day.Add(17*time.Hour + time.Duration(draw.IntN(7200))*time.Second)
+		if i%5 > 2 {
+			at = at.AddDate(0, 0, 1+draw.IntN(30))
+		}
+		return fmt.Sprintf("%s,%s,daily/%[1]s/part-%[3]d.csv,1000", day.Format(time.DateOnly), at.Format(time.RFC3339), i%5%3)
+	})
+}
+
+func loadHistory(path string) *scenarios.Scenario {
+	return must(scenarios.Load("olay", scenarios.Options{Arrivals: path, Due: "18:00"}))
+}

@@ -1,0 +1,98 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/hatbus/hatbus/bus/event"
+)
+
+// A worker answers with the event that ends its attempt, or with an error in these headers.
+const (
+	// headerAck holds the subject that acknowledges the task's message. The clock
+	// does that, so an answer that gets lost leaves the task to be delivered again.
+	headerAck = "Hatbus-Ack"
+	// headerError says that the data is the text of an error.
+	headerError = "Hatbus-Error"
+)
+
+// startTasks starts a worker for each task. Workers share nothing with the clock but the bus.
+func (l *link) startTasks(ctx context.Context) error {
+	for task, name := range l.sim.Tasks {
+		read, err := l.reader(ctx)
+		if err != nil {
+			return err
+		}
+		config := jetstream.ConsumerConfig{
+			Durable: consumerName(name), Description: "Runs the task " + strconv.Quote(name),
+			FilterSubject: subject("*", event.Task, escape(name)),
+		}
+		if err := l.consume(ctx, config, l.work(l.sim.Worker(task, read))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// consumerName keeps a task that is called like a role off that role's consumer. No escaped name ends in %.
+func consumerName(task string) string {
+	for _, role := range roles {
+		if strings.EqualFold(role.name, task) {
+			return task + "%"
+		}
+	}
+	return escape(task)
+}
+
+func (l *link) work(step event.Step) handler {
+	return func(id uint64, data []byte, msg jetstream.Msg) error {
+		answer := &nats.Msg{Subject: l.private("answer"), Header: nats.Header{
+			headerEvent: {strconv.FormatUint(id, 10)}, headerAck: {msg.Reply()},
+		}}
+		events, err := play(step, data)
+		if errors.Is(err, errNoReply) {
+			return err
+		}
+		if err == nil {
+			answer.Data, err = encode(&events[0], l.sim)
+		}
+		if err != nil {
+			answer.Header.Set(headerError, "true")
+			answer.Data = []byte(err.Error())
+		}
+		return l.send(answer)
+	}
+}
+
+// hearTasks passes the workers' answers on to the clock.
+func (l *link) hearTasks(ctx context.Context, answers chan<- answer) error {
+	pieces := joiner{}
+	_, err := l.keep(l.conn.Subscribe(l.private("answer"), func(msg *nats.Msg) {
+		if data, whole := pieces.join(msg.Header, msg.Data); whole {
+			select {
+			case answers <- l.accept(msg.Header, data):
+			case <-ctx.Done():
+			}
+		}
+	}))
+	return err
+}
+
+func (l *link) accept(header nats.Header, data []byte) answer {
+	a := answer{consumer: firstWorker, events: make([]event.Event, 1)}
+	a.event, _ = strconv.ParseUint(header.Get(headerEvent), 10, 64) // the clock waits on no event 0
+	if err := l.conn.Publish(header.Get(headerAck), nil); err != nil {
+		a.err = fmt.Errorf("acknowledge event %d: %w", a.event, err)
+	} else if header.Get(headerError) != "" {
+		a.err = errors.New(string(data))
+	} else {
+		a.events[0], a.err = decode(data)
+	}
+	return a
+}
