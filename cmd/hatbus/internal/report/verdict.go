@@ -16,8 +16,8 @@ const hindsightNote = "hindsight: this history never says that a period is compl
 func verdict(r *scenarios.Result) (string, tone) {
 	t := &r.Tally
 	switch damage := rowDamage(r); {
-	case t.Runs > 0 && damage != "" && isIngestion(r) && t.Empty+t.Partial+t.Failed == 0:
-		return "Every run finished, but " + damage + ".", bad
+	case isIngestion(r) && damage != "" && t.Failed+t.Unfinished+t.Empty == 0 && t.Runs >= t.Periods:
+		return "No task failed, but " + damage + ".", bad
 	case t.Missing > 0:
 		return fmt.Sprintf("%s of %s never reached the sink whole: %s.", words.Number(t.Missing), words.Count(t.Periods, "period"), whyMissing(r)), bad
 	case t.Unfinished > 0:
@@ -25,6 +25,8 @@ func verdict(r *scenarios.Result) (string, tone) {
 			words.Count(t.Failed, "task"), words.Number(t.Blocked)+words.Pick(t.Blocked, " was", " were")), bad
 	case damage != "":
 		return "Every period was read whole, but " + damage + ".", bad
+	case isIngestion(r) && t.Failed == 0:
+		return fmt.Sprintf("The target equals the source: %s moved to fill %s.", words.Count(r.Rows.Moved, "row"), words.Number(r.Rows.Target)), good
 	case t.Stale > 0:
 		return fmt.Sprintf("Nothing is missing, but %s of %s %s stale: a chunk was rewritten, and the sink holds its old version.",
 			words.Number(t.Stale), words.Count(t.Periods, "period"), words.Pick(t.Stale, "is", "are")), wary
@@ -84,11 +86,13 @@ func whyMissing(r *scenarios.Result) string {
 	}
 	var parts []string
 	for cause, what := range [...]string{
-		waits: words.Pick(counts[waits], "waits", "wait") + " for ever without an error", neverRan: "never ran",
+		waits: words.Pick(counts[waits], "waits", "wait") + " for ever with no error", neverRan: "never ran",
 		tooEarly: "last ran before any data was there", halfWay: "last ran on part of the data",
 		failed: "had a task fail or wait for ever", lost: "lost data between the read and the target",
 	} {
-		if counts[cause] > 0 {
+		if int64(counts[cause]) == r.Tally.Missing {
+			return words.Pick(counts[cause], "it ", "they ") + what
+		} else if counts[cause] > 0 {
 			parts = append(parts, words.Number(counts[cause])+" "+what)
 		}
 	}
@@ -128,8 +132,12 @@ func checkVerdict(r *scenarios.Result) (string, tone) {
 		return fmt.Sprintf("The first check to fail is %s (%g, above %g), at stage %d, after %s had been written.",
 			c.Name, c.Value, c.Limit, c.Stage, words.Count(c.Written, "consumption row")), bad
 	}
-	if damage := rowDamage(r); damage != "" {
-		return "No check noticed: all six pass, though " + damage + ".", bad
+	if rowDamage(r) != "" {
+		lost := "Rows were lost"
+		if r.Rows.Missing == 0 {
+			lost = "The target is wrong"
+		}
+		return lost + ", and no check noticed: all six pass.", bad
 	}
 	return "All six checks pass.", good
 }
