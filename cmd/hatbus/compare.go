@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
@@ -25,9 +23,6 @@ func newCompare() *cobra.Command {
   aws s3 ls --recursive s3://lake/orders/ | hatbus compare --arrivals -`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if len(names) == 0 {
-				return errors.New("--scenario is empty: name at least one, such as olay")
-			}
 			all, err := scenarios.LoadAll(names, flags.scenario.resolve(cmd))
 			if err != nil {
 				return err

@@ -48,7 +48,7 @@ func (f *failOn) register(cmd *cobra.Command) {
 
 func (f failOn) check() error {
 	for i, name := range f {
-		if f[i] = strings.TrimSpace(name); f[i] == "wrong" || f[i] == "extra" {
+		if f[i] = strings.ToLower(strings.TrimSpace(name)); f[i] == "wrong" || f[i] == "extra" {
 			f[i] = "rows." + f[i]
 		}
 		if !slices.Contains(countNames(), f[i]) {

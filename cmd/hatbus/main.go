@@ -29,7 +29,7 @@ func execute() int {
 	if err == nil {
 		return 0
 	}
-	lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
+	lines := strings.FieldsFunc(err.Error(), func(r rune) bool { return r == '\n' })
 	for i, line := range lines {
 		lines[i] = words.Safe(strings.TrimLeft(line, "\t"))
 	}
@@ -59,7 +59,29 @@ empty, partial or repeated and the periods that never became whole.`,
 	root.PersistentFlags().Var(newChoice("warn", "debug", "info", "error"), "log-level", "what to log on standard error")
 	root.AddCommand(newRun(), newCompare(), newScenarios())
 	completeChoices(root)
+	refuseUnknownShells(root)
 	return root
+}
+
+// refuseUnknownShells keeps "hatbus completion bsh > file" from saving the help as a script.
+func refuseUnknownShells(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		if cmd.Name() != "completion" {
+			continue
+		}
+		cmd.Args = cobra.ArbitraryArgs
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			var shells []string
+			for _, shell := range cmd.Commands() {
+				shells = append(shells, shell.Name())
+			}
+			return fmt.Errorf("there is no completion for %.60q: %s", args[0], suggest.Hint(args[0], shells))
+		}
+	}
 }
 
 func version() string {
@@ -71,8 +93,8 @@ func version() string {
 
 func explainFlagError(cmd *cobra.Command, err error) error {
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
-	if !ok {
-		return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
+	if !ok || unknown.GetSpecifiedShortnames() != "" {
+		return fmt.Errorf("%w (see \"%s --help\")", err, cmd.CommandPath())
 	}
 	var known []string
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, "--"+flag.Name) })

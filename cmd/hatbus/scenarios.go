@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"strings"
 
@@ -17,7 +18,12 @@ func newScenarios() *cobra.Command {
 		Short: "List the built-in scenarios, or print one as a file to start from",
 		Example: `  hatbus scenarios
   hatbus scenarios olay > pipeline.yaml`,
-		Args:              cobra.MaximumNArgs(1),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return errors.New("scenarios prints one file at a time: give one name, or none for the list")
+			}
+			return nil
+		},
 		ValidArgsFunction: completeScenarios,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			out := cmd.OutOrStdout()

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/internal/words"
@@ -99,7 +99,7 @@ func (f *busFlags) check(cmd *cobra.Command) error {
 // with opens the bus, unless the run is in memory, does the work and shows its
 // outcome. Ctrl-C stops the work; on a held bus it is the normal way to end.
 func (f *busFlags) with(cmd *cobra.Command, work func(context.Context, *bus.Bus) error, show func() error) (err error) {
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(cmd.Context(), endingSignals()...)
 	defer stop()
 	defer func() {
 		if errors.Is(err, context.Canceled) {
@@ -114,8 +114,8 @@ func (f *busFlags) with(cmd *cobra.Command, work func(context.Context, *bus.Bus)
 	}
 
 	options := f.options
-	if options.Log = newLogger(cmd); f.hold || options.Pace > 0 {
-		options.Listen = cmp.Or(options.Listen, defaultAddress())
+	if options.Log = newLogger(cmd); options.Listen == "" && (f.hold || options.Pace > 0) {
+		options.Listen = defaultAddress()
 	}
 	on, err := bus.Open(ctx, options)
 	if err != nil {
@@ -141,6 +141,14 @@ func (f *busFlags) with(cmd *cobra.Command, work func(context.Context, *bus.Bus)
 	}
 	<-ctx.Done()
 	return errors.Join(err, on.Close())
+}
+
+// endingSignals are Ctrl-C, kill and, except under nohup, the closing of the terminal.
+func endingSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }
 
 // defaultAddress is the one that the nats CLI assumes or, if another server has it, any free port.
@@ -169,7 +177,9 @@ func (s *simulation) register(cmd *cobra.Command) {
 	s.failOn.register(cmd)
 	s.bus.register(cmd)
 	complete(cmd, "scenario", completeScenarios)
-	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return errors.Join(s.failOn.check(), s.bus.check(cmd)) }
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		return errors.Join(noEmptyFlags(cmd), s.failOn.check(), s.bus.check(cmd))
+	}
 }
 
 // run plays each scenario once, shows the results and applies --fail-on.
@@ -194,8 +204,25 @@ func (s *simulation) run(cmd *cobra.Command, all []*scenarios.Scenario, show fun
 		if err := show(results); err != nil {
 			return err
 		}
+		for _, result := range results {
+			// The other formats have a place for this mark.
+			if result.Hindsight && s.format.value == "csv" {
+				say(cmd, "warning: %s is hindsight: it was told which chunk is the last, which no real trigger could know", result.Scenario)
+			}
+		}
 		return s.failOn.judge(results)
 	})
+}
+
+// noEmptyFlags catches a shell variable that was not set. Without it, --arrivals "" would
+// quietly simulate the built-in data, and --fail-on "" would never fail.
+func noEmptyFlags(cmd *cobra.Command) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if list, ok := flag.Value.(pflag.SliceValue); flag.Value.String() == "" || ok && len(list.GetSlice()) == 0 {
+			err = fmt.Errorf("--%s is empty: give it a value, or leave it out", flag.Name)
+		}
+	})
+	return err
 }
 
 // noArguments catches a scenario or a history that was given without its flag.
