@@ -1,0 +1,114 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// startLongRun returns once the server is up for a run that would take minutes.
+func startLongRun(t *testing.T, args ...string) *process {
+	t.Helper()
+	p := start(t, "hatbus", append([]string{"run", "--arrivals", exampleHistory, "--to", "2226-01-01",
+		"--trigger", "{kind: schedule, lookback: 5}", "--log-level", "info"}, args...)...)
+	p.await("--in-memory gives the same result sooner")
+	p.await("the bus is up")
+	return p
+}
+
+func TestHeldRunEndsOnASignal(t *testing.T) {
+	t.Parallel()
+	for _, ending := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		t.Run(ending.String(), func(t *testing.T) {
+			t.Parallel()
+			if ending == syscall.SIGHUP && signal.Ignored(ending) {
+				t.Skip("under nohup, hatbus ignores a hang-up too")
+			}
+			run, _ := hold(t, "run", "--arrivals", exampleHistory, "--to", "2026-03-02")
+			if made := entries(t, run.temp); len(made) != 1 {
+				t.Fatalf("the server's temporary files are %q, want one folder", made)
+			}
+			run.send(ending)
+			run.exits(0)
+		})
+	}
+}
+
+func TestCtrlCBeforeTheEnd(t *testing.T) {
+	t.Parallel()
+	for name, begin := range map[string]func(*testing.T) *process{
+		"at full speed": func(t *testing.T) *process { t.Helper(); return startLongRun(t) },
+		"waiting for a subscriber": func(t *testing.T) *process {
+			t.Helper()
+			run := start(t, "hatbus", "run", "--pace", "1h", "--hold", "--listen", "127.0.0.1:0")
+			run.await("^The run begins when you subscribe")
+			return run
+		},
+		"between two instants": func(t *testing.T) *process {
+			t.Helper()
+			run := start(t, "hatbus", "run", "--pace", "1h", "--listen", "127.0.0.1:0")
+			url := run.await(`^  nats -s (nats://127\.0\.0\.1:\d+) sub`)[1]
+			nats(t, url, "sub", "hatbus.>").await(`Received .*clock\.start`)
+			return run
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			run := begin(t)
+			run.send(os.Interrupt)
+			output := run.exits(2)
+			if !strings.HasSuffix(output, "\nhatbus: interrupted before the end, so there is no result\n") ||
+				strings.Contains(output, "WARN") || strings.Contains(output, "ERROR") {
+				t.Errorf("the end is not clean:\n%s", output)
+			}
+		})
+	}
+}
+
+func TestNoPortIsOpenedUnlessAskedFor(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("this test reads /proc")
+	}
+	for want, args := range [][]string{0: nil, 1: {"--listen", "127.0.0.1:0"}} {
+		run := startLongRun(t, args...)
+		files, sockets := fmt.Sprintf("/proc/%d/fd", run.cmd.Process.Pid), 0
+		for _, name := range entries(t, files) {
+			// A file that has been closed since is no socket.
+			if target, _ := os.Readlink(filepath.Join(files, name)); strings.HasPrefix(target, "socket:") {
+				sockets++
+			}
+		}
+		if sockets != want {
+			t.Errorf("with %q the process has %d sockets, want %d", args, sockets, want)
+		}
+		run.send(os.Interrupt)
+		run.exits(2)
+	}
+}
+
+func TestWhatAHeldRunUsesIsRefused(t *testing.T) {
+	t.Parallel()
+	store := filepath.Join(t.TempDir(), "store")
+	held, url := hold(t, "run", "--store", store)
+	address := strings.TrimPrefix(url, "nats://")
+
+	for _, c := range []struct{ flag, value, want string }{
+		{"--listen", address, "hatbus: cannot open the port: listen tcp " + address +
+			": bind: address already in use; stop what uses it, or choose another with --listen (127.0.0.1:0 is any free one)\n"},
+		{"--store", store, "hatbus: the store " + store + " is in use by another hatbus: stop that one, or give --store another folder\n"},
+	} {
+		if got := start(t, "hatbus", "run", c.flag, c.value).exits(2); got != c.want {
+			t.Errorf("with %s taken:\ngot  %swant %s", c.flag, got, c.want)
+		}
+	}
+
+	held.send(os.Interrupt)
+	held.exits(0)
+	start(t, "hatbus", "run", "--store", store).exits(0)
+}
