@@ -255,11 +255,12 @@ func (d *draft) describeHistories(recordings []recording) error {
 		if count == 0 && len(d.Sources) == 1 {
 			return d.Errorf("calendar.from", "%s has nothing from %s: check from and to", name, span)
 		}
-		note := fmt.Sprintf("%s: %s in %s, %s (%s)", name, words.Count(count, "arrival"), words.Count(in.Len(), string(in.Every())), span, in.Zone())
+		note := fmt.Sprintf("%s, read as %s: %s in %s, %s (%s)", name, cmp.Or(r.history.Format, "a table"), words.Count(count, "arrival"), words.Count(in.Len(), string(in.Every())), span, in.Zone())
 		if left := len(r.history.Lines) - count; left > 0 {
 			note += fmt.Sprintf("; %s outside of them left out", words.Number(left))
 		}
-		d.result.notes = append(d.result.notes, note)
+		d.result.notes = append(append(d.result.notes, note), r.history.Notes...)
+		d.result.warnings = append(d.result.warnings, r.history.Warnings...)
 	}
 	return nil
 }

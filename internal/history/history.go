@@ -29,6 +29,10 @@ type History struct {
 	Sources []string
 	// Every is the length of period that the labels show.
 	Every calendar.Every
+	// Format names what the file was understood to be, such as "aws s3 ls" or "a table".
+	Format string
+	// Notes say what was left out, such as files with no date in their path. Warnings say why the times may mislead.
+	Notes, Warnings []string
 }
 
 // Options settle what a file does not say.
