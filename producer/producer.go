@@ -158,7 +158,7 @@ func (s *source) announce(index int, out []event.Event) []event.Event {
 	if echo.At > a.At {
 		out = append(out, echo)
 	}
-	if doubled {
+	for copies := max(s.Notifications.Copies, 1); doubled && copies > 0; copies-- {
 		echo.At = echo.At.Add(s.Notifications.Delay.Draw(&fate))
 		out = append(out, echo)
 	}

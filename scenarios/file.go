@@ -45,6 +45,12 @@ type fileCalendar struct {
 	Due      string         `yaml:"due,omitempty"`
 }
 
+//go:embed schema.json
+var schema string
+
+// Schema returns the JSON Schema of a scenario file, for editors.
+func Schema() string { return schema }
+
 //go:embed builtin/*.yaml
 var builtinFiles embed.FS
 

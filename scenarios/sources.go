@@ -156,6 +156,7 @@ func (d *draft) resolveSource(path string, s *plan.Source, from recording) error
 	if err := cmp.Or(
 		d.spread(path+".notifications.delay", s.Notifications.Delay),
 		d.chance(path+".notifications.duplicate", s.Notifications.Duplicate),
+		between(d, path+".notifications.copies", s.Notifications.Copies, 0, 100),
 		d.chance(path+".notifications.lost", s.Notifications.Lost),
 	); err != nil {
 		return err
@@ -261,6 +262,9 @@ func (d *draft) describeHistories(recordings []recording) error {
 		}
 		d.result.notes = append(append(d.result.notes, note), r.history.Notes...)
 		d.result.warnings = append(d.result.warnings, r.history.Warnings...)
+		if warning := r.history.BulkCopy(in); warning != "" {
+			d.result.warnings = append(d.result.warnings, name+": "+warning)
+		}
 	}
 	return nil
 }

@@ -29,7 +29,9 @@ func (s *Source) Declares() bool { return s.Record == nil || s.Record.Declares |
 type Notifications struct {
 	Delay     Spread  `yaml:"delay,omitempty"`
 	Duplicate float64 `yaml:"duplicate,omitempty"`
-	Lost      float64 `yaml:"lost,omitempty"`
+	// Copies is how many repeats a duplicated notification has; 0 stands for 1.
+	Copies int     `yaml:"copies,omitempty"`
+	Lost   float64 `yaml:"lost,omitempty"`
 }
 
 // Draw is a source of volumes that comes from the seed.
