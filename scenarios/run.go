@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"hash"
+	"slices"
 
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/plan"
 	"github.com/hatbus/hatbus/orchestrator"
 	"github.com/hatbus/hatbus/producer"
@@ -37,12 +39,30 @@ type Setup struct {
 	Triggers []string `json:"triggers"`
 	Method   string   `json:"method"`
 	Write    string   `json:"write"`
+	Sources  []string `json:"sources"`
+	// RecordedUntil is the last arrival of the scenario's histories, or null if all its sources come from the seed.
+	RecordedUntil event.Time `json:"recorded_until"`
 }
 
 // Graph is the size of the graph over all periods, and its tasks.
 type Graph struct {
-	Nodes int `json:"nodes"`
-	Edges int `json:"edges"`
+	Nodes int    `json:"nodes"`
+	Edges int    `json:"edges"`
+	Tasks []Task `json:"tasks"`
+}
+
+// Task is one task of the graph.
+type Task struct {
+	Name string `json:"name"`
+	// Reads names its sources, and After what it waits for.
+	Reads []string `json:"reads,omitempty"`
+	After []Need   `json:"after,omitempty"`
+}
+
+// Need is a task that another waits for: that of the same period, or of one Lag periods before.
+type Need struct {
+	Task string `json:"task"`
+	Lag  int    `json:"lag,omitempty"`
 }
 
 // Size returns the number of periods plus that of recorded or drawn chunks: a rough measure of the work in a run.
@@ -106,15 +126,24 @@ func (s *Scenario) describe() *Result {
 	p, periods := &s.plan, s.plan.Calendar.Len()
 	result := &Result{
 		Scenario: s.file.Name, Seed: p.Seed, Graph: Graph{Nodes: periods * len(p.Tasks)},
-		Setup: Setup{string(p.Calendar.Every()), p.Calendar.Zone().String(), s.triggers(), string(p.Ingest.Method), string(p.Write)},
+		Setup: Setup{
+			Every: string(p.Calendar.Every()), Timezone: p.Calendar.Zone().String(), Triggers: s.triggers(),
+			Method: string(p.Ingest.Method), Write: string(p.Write), RecordedUntil: calendar.Never,
+		},
 	}
 	for _, task := range p.Tasks {
+		shown := Task{Name: task.Name, Reads: slices.Clone(task.Reads)}
 		for _, need := range task.Needs {
 			result.Graph.Edges += max(periods-need.Lag, 0)
+			shown.After = append(shown.After, Need{p.Tasks[need.Task].Name, need.Lag})
 		}
+		result.Graph.Tasks = append(result.Graph.Tasks, shown)
 	}
 	for _, source := range p.Sources {
-		result.Hindsight = result.Hindsight || source.Hindsight
+		result.Setup.Sources, result.Hindsight = append(result.Setup.Sources, source.Name), result.Hindsight || source.Hindsight
+		if until := &result.Setup.RecordedUntil; source.Record != nil && (*until == calendar.Never || *until < source.Record.Until) {
+			*until = source.Record.Until
+		}
 	}
 	return result
 }

@@ -135,6 +135,9 @@ type Period struct {
 	Label string     `json:"period"`
 	DueAt event.Time `json:"due_at"`
 	State State      `json:"state"`
+	// Chunks is the size of its load, and LandedAt when the last of them first arrived, or null.
+	Chunks   int        `json:"chunks"`
+	LandedAt event.Time `json:"landed_at"`
 	// WholeAt is when its whole load was committed, or null.
 	WholeAt event.Time `json:"whole_at"`
 	// WaitsFor is set if the period waits for ever.

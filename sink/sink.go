@@ -80,7 +80,7 @@ func New(p *plan.Plan) *Sink {
 		s.rows = newStore(p)
 	}
 	if !p.Brief {
-		s.periods = make([]Period, periods)
+		s.periods = slices.Repeat([]Period{{LandedAt: calendar.Never}}, periods)
 	}
 	return s
 }
@@ -112,10 +112,7 @@ func (s *Sink) Step(e *event.Event, out []event.Event) ([]event.Event, error) {
 	switch e.Kind {
 	case event.Notified, event.Landed:
 		if chunk := e.Body.(*event.Chunk); chunk.Number > 0 && !chunk.Echo {
-			s.load(e.Period, int(e.Of)).land(chunk.Number)
-			if s.periods != nil {
-				s.periods[e.Period].Arrivals = append(s.periods[e.Period].Arrivals, e.At)
-			}
+			s.land(e, chunk.Number)
 		}
 	case event.Changed:
 		return out, s.rows.receive(e)
@@ -141,6 +138,17 @@ func (s *Sink) Step(e *event.Event, out []event.Event) ([]event.Event, error) {
 		return append(out, event.Event{Kind: event.Tallied, At: e.At, Period: -1, Body: (*json.RawMessage)(&counts)}), err
 	}
 	return out, nil
+}
+
+func (s *Sink) land(e *event.Event, chunk int32) {
+	l := s.load(e.Period, int(e.Of))
+	if l.land(chunk); s.periods == nil {
+		return
+	}
+	p := &s.periods[e.Period]
+	if p.Arrivals = append(p.Arrivals, e.At); l.whole == l.versions {
+		p.Chunks, p.LandedAt = p.Chunks+1, e.At
+	}
 }
 
 // Result is complete once the simulation has ended.

@@ -35,13 +35,15 @@ type Record struct {
 	// Beyond is when the first chunk of a period after the calendar arrived,
 	// which moved the source's watermark past all of it.
 	Beyond calendar.Time
+	// Until is when the last line arrived, inside the calendar or not: nothing later is known.
+	Until calendar.Time
 	// These say what any line of the source gives, inside the calendar or not.
 	Declares, HasMarkers, HasRows, HasBytes bool
 }
 
 // NewRecord places the lines of a history that keep accepts. The order of the lines has no effect.
 func NewRecord(lines []history.Line, keep func(*history.Line) bool, in *calendar.Calendar) *Record {
-	record := &Record{Beyond: calendar.Never}
+	record := &Record{Beyond: calendar.Never, Until: -calendar.Never}
 	kept := 0
 	for i := range lines {
 		if keep(&lines[i]) {
@@ -59,6 +61,7 @@ func NewRecord(lines []history.Line, keep func(*history.Line) bool, in *calendar
 }
 
 func (r *Record) add(line *history.Line, in *calendar.Calendar) {
+	r.Until = max(r.Until, line.At)
 	marker := path.Base(line.Object) == "_SUCCESS"
 	r.Declares, r.HasMarkers = r.Declares || line.Chunks > 0, r.HasMarkers || marker
 	r.HasRows, r.HasBytes = r.HasRows || line.Rows >= 0, r.HasBytes || line.Bytes >= 0

@@ -36,7 +36,7 @@ type Notifications struct {
 
 // Draw is a source of volumes that comes from the seed.
 type Draw struct {
-	Chunks Range `yaml:"chunks,omitempty"`
+	Chunks Range `yaml:"chunks"`
 	// Rows and Bytes are a period's totals, which its chunks share.
 	Rows  Range `yaml:"rows,omitempty"`
 	Bytes Range `yaml:"bytes,omitempty"`

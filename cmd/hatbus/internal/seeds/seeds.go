@@ -1,0 +1,99 @@
+// Package seeds sums up what one scenario does over many seeds.
+package seeds
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/hatbus/hatbus/scenarios"
+	"github.com/hatbus/hatbus/sink"
+)
+
+// Summary holds how often each count took each value, so its size does not grow with the rows simulated.
+type Summary struct {
+	FirstSeed int64
+	Seeds     int
+	// Complete counts the seeds with nothing missing.
+	Complete int
+	// Spreads is in the order of sink.Tally.List.
+	Spreads []Spread
+
+	// WorstSeed is the first of those that did worst, Worst its whole result, and Replay the command that runs it again.
+	WorstSeed int64
+	Worst     *scenarios.Result
+	Replay    string
+	badness   [5]int64
+}
+
+// Spread is one count over the seeds.
+type Spread struct {
+	Name string
+	// Seeds says how many seeds gave each value.
+	Seeds map[int64]int
+}
+
+// Add takes in one seed. Seeds must come in order.
+func (s *Summary) Add(seed int64, t *sink.Tally) {
+	counts := t.List()
+	if s.Seeds == 0 {
+		s.FirstSeed = seed
+		for _, count := range counts {
+			s.Spreads = append(s.Spreads, Spread{count.Name, map[int64]int{}})
+		}
+	}
+	for i, count := range counts {
+		s.Spreads[i].Seeds[count.Value]++
+	}
+	if t.Missing == 0 {
+		s.Complete++
+	}
+	badness := [...]int64{t.Missing, t.Unfinished, t.Stale, t.Empty + t.Partial + t.Redundant, t.FinishDelaySeconds}
+	if s.Seeds++; s.Seeds == 1 || slices.Compare(badness[:], s.badness[:]) > 0 {
+		s.WorstSeed, s.badness = seed, badness
+	}
+}
+
+// Spread returns the count of that name.
+func (s *Summary) Spread(name string) Spread {
+	return s.Spreads[slices.IndexFunc(s.Spreads, func(spread Spread) bool { return spread.Name == name })]
+}
+
+// CompleteShare returns the share of seeds with nothing missing.
+func (s *Summary) CompleteShare() float64 { return float64(s.Complete) / float64(s.Seeds) }
+
+// CompleteBounds returns the 95% Wilson interval of that share: how sure this many seeds make it.
+func (s *Summary) CompleteBounds() (low, high float64) {
+	const z = 1.96
+	n, share := float64(s.Seeds), s.CompleteShare()
+	centre, margin := share+z*z/(2*n), z*math.Sqrt(share*(1-share)/n+z*z/(4*n*n))
+	return max((centre-margin)/(1+z*z/n), 0), min((centre+margin)/(1+z*z/n), 1)
+}
+
+// Stats describes a spread. Its percentiles are by nearest rank.
+type Stats struct {
+	Mean float64 `json:"mean"`
+	P50  int64   `json:"p50"`
+	P95  int64   `json:"p95"`
+	Max  int64   `json:"max"`
+}
+
+// Stats returns the spread's mean, percentiles and maximum.
+func (s Spread) Stats() (stats Stats) {
+	total, below := 0, 0
+	for _, seeds := range s.Seeds {
+		total += seeds
+	}
+	for _, value := range slices.Sorted(maps.Keys(s.Seeds)) {
+		if 100*below < 50*total {
+			stats.P50 = value
+		}
+		if 100*below < 95*total {
+			stats.P95 = value
+		}
+		stats.Max, below = value, below+s.Seeds[value]
+		stats.Mean += float64(value) * float64(s.Seeds[value])
+	}
+	stats.Mean /= float64(total)
+	return stats
+}
