@@ -4,7 +4,6 @@
 package table
 
 import (
-	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -14,10 +13,14 @@ import (
 )
 
 const (
-	maxRow = 64 << 20
+	// MaxRow is the size of the longest row.
+	MaxRow = 64 << 20
 	// maxRowInFile allows for CRLF.
-	maxRowInFile = maxRow + 2
+	maxRowInFile = MaxRow + 2
 )
+
+// ErrEmpty is the error about a file in which no row holds anything.
+var ErrEmpty = errors.New("the file is empty: give a table with a header line")
 
 // Options say what the caller expects of a table.
 type Options struct {
@@ -30,7 +33,7 @@ type Options struct {
 
 // Reader streams a table's rows. Its errors name the file and the line.
 type Reader struct {
-	name   string
+	text   *Text
 	trim   bool
 	rows   *csv.Reader
 	header []string
@@ -43,24 +46,22 @@ type Reader struct {
 
 // NewReader reads up to and including the header. Errors call the file name.
 func NewReader(source io.Reader, name string, opts Options) (*Reader, error) {
-	r := &Reader{name: name, trim: opts.Trim}
-	text, err := Decode(source)
+	text, err := Open(source, name)
 	if err != nil {
-		return nil, r.Errorf(1, "%w", err)
+		return nil, err
 	}
-	buffered, head, err := peekLines(text)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, r.Errorf(1+bytes.Count(head, []byte("\n")), "%w", err)
-	}
-	if err := refuseBinary(head); err != nil {
-		return nil, r.Errorf(1, "%w", err)
-	}
-	found := findLayout(head, opts.Columns)
+	return text.Table(opts)
+}
+
+// Table reads a text of which nothing has been read yet, up to and including the header.
+func (t *Text) Table(opts Options) (*Reader, error) {
+	r := &Reader{text: t, trim: opts.Trim}
+	found := findLayout(t.head, opts.Columns)
 	for ; r.skipped < found.line-1; r.skipped++ {
-		_, _ = buffered.ReadSlice('\n') // these lines are already in the buffer
+		_, _ = t.buffered.ReadSlice('\n') // these lines are already in the buffer
 	}
 
-	r.window = &io.LimitedReader{R: buffered, N: maxRowInFile + 1}
+	r.window = &io.LimitedReader{R: t, N: maxRowInFile + 1}
 	r.rows = csv.NewReader(r.window)
 	r.rows.FieldsPerRecord, r.rows.ReuseRecord = -1, true
 	r.rows.Comma = found.separator
@@ -69,7 +70,7 @@ func NewReader(source io.Reader, name string, opts Options) (*Reader, error) {
 
 	header, err := r.nextRow()
 	if errors.Is(err, io.EOF) {
-		return nil, r.Errorf(1, "the file is empty: give a table with a header line")
+		return nil, r.Errorf(1, "%w", ErrEmpty)
 	}
 	if err != nil {
 		return nil, err
@@ -160,7 +161,7 @@ func (r *Reader) nextRow() ([]string, error) {
 
 // Errorf returns an error that names the file and a line of it.
 func (r *Reader) Errorf(line int, format string, args ...any) error {
-	return fmt.Errorf("%s: line %d: %w", r.name, line, fmt.Errorf(format, args...))
+	return r.text.Errorf(line, format, args...)
 }
 
 // Quote makes a user's text safe and short enough for a message.
