@@ -9,6 +9,7 @@ import (
 	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/history"
 	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/table"
 )
 
 // histories reads and places each history once, for all the scenarios that share it.
@@ -47,23 +48,39 @@ func (h *histories) history(path string, options history.Options) (*history.Hist
 	if known := h.read[key]; known != nil {
 		return known, nil
 	}
-	from := h.stdin
-	if path != "-" {
-		opened, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer opened.Close()
-		from = opened
-	} else if h.stdin = nil; from == nil {
-		return nil, errors.New("standard input can be read only once, and the scenarios have different time zones: give --timezone")
-	}
-	read, err := history.Read(from, displayName(path), options)
+	read, err := h.readPath(path, options)
 	if err != nil {
 		return nil, err
 	}
 	h.read[key] = read
 	return read, nil
+}
+
+func (h *histories) readPath(path string, options history.Options) (*history.History, error) {
+	if path == "-" {
+		return h.readStdin(options)
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return history.ReadFolder(os.DirFS(path), path, options)
+	}
+	opened, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer opened.Close()
+	return history.Read(opened, path, options)
+}
+
+func (h *histories) readStdin(options history.Options) (*history.History, error) {
+	from := h.stdin
+	if h.stdin = nil; from == nil {
+		return nil, errors.New("standard input can be read only once, and the scenarios have different time zones: give --timezone")
+	}
+	read, err := history.Read(from, displayName("-"), options)
+	if errors.Is(err, table.ErrEmpty) {
+		return nil, errors.New("standard input is empty, as a listing is when its command fails or its path matches nothing: run the command alone to see which")
+	}
+	return read, err
 }
 
 func (h *histories) record(from *history.History, source int, in *calendar.Calendar) *plan.Record {

@@ -37,7 +37,7 @@ type History struct {
 
 // Options settle what a file does not say.
 type Options struct {
-	// Zone is where labels start; ListingZone is where times with no offset were written.
+	// Zone is where labels start, by default UTC. ListingZone is where times with no offset were written, by default Zone.
 	Zone, ListingZone *time.Location
 	// DateOrder is "dmy" or "mdy" for dates such as 03/04/2026, or empty to take it from the file.
 	DateOrder string

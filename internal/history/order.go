@@ -36,13 +36,20 @@ func newYearLastStamp(first, second, year int, separator byte) (stamp, error) {
 	return s, err
 }
 
-// cell is a place in the file, kept for a message that only a later line can call for.
+// cell is a place in the file, kept for a message that only a later line can call for. A folder has no lines.
 type cell struct {
 	line         int
 	column, text string
 }
 
 func (c cell) String() string { return c.column + " " + table.Quote(c.text) }
+
+func (c cell) withLine() string {
+	if c.line == 0 {
+		return c.String()
+	}
+	return fmt.Sprintf("%s on line %d", c, c.line)
+}
 
 // orderEvidence works out the one order in which a file writes its dates.
 type orderEvidence struct {
@@ -53,16 +60,13 @@ type orderEvidence struct {
 	undotted cell
 }
 
-// note's error reads on from the quoted cell.
+// note takes a date that has an order. Its error reads on from the quoted cell.
 func (e *orderEvidence) note(s stamp, at cell) error {
-	if s.order == noOrder {
-		return nil
-	}
-	if e.first[s.order].line == 0 {
+	if e.first[s.order].text == "" {
 		e.first[s.order] = at
 	}
 	if s.order == eitherFirst {
-		if !s.dotted && e.undotted.line == 0 {
+		if !s.dotted && e.undotted.text == "" {
 			e.undotted = at
 		}
 		return nil
@@ -71,8 +75,8 @@ func (e *orderEvidence) note(s stamp, at cell) error {
 	if s.order == monthFirst {
 		has, flag, opposite = "month", "mdy", dayFirst
 	}
-	if other := e.first[opposite]; other.line > 0 {
-		return fmt.Errorf("has the %s first, unlike %s on line %d: write every date one way, such as 2026-03-01", has, other, other.line)
+	if other := e.first[opposite]; other.text != "" {
+		return fmt.Errorf("has the %s first, unlike %s: write every date one way, such as 2026-03-01", has, other.withLine())
 	}
 	if e.flag == opposite {
 		return fmt.Errorf("has the %s first, which --date-order denies: give --date-order %s, or correct the date", has, flag)
@@ -80,15 +84,14 @@ func (e *orderEvidence) note(s stamp, at cell) error {
 	return nil
 }
 
-// settle reports whether the month comes first. Where nothing tells, dates
-// with dots have the day first, as they do wherever they are the custom.
-func (e *orderEvidence) settle(rows *table.Reader) (bool, error) {
-	if e.flag == monthFirst || e.first[monthFirst].line > 0 {
-		return true, nil
+// settle reports whether the month comes first, or else a cell that leaves it in doubt. Where
+// nothing tells, dates with dots have the day first, as they do wherever they are the custom.
+func (e *orderEvidence) settle() (swap bool, doubtful cell) {
+	if e.flag == monthFirst || e.first[monthFirst].text != "" {
+		return true, cell{}
 	}
-	if e.flag == dayFirst || e.first[dayFirst].line > 0 || e.undotted.line == 0 {
-		return false, nil
+	if e.flag == dayFirst || e.first[dayFirst].text != "" {
+		return false, cell{}
 	}
-	return false, rows.Errorf(e.undotted.line,
-		"%s is ambiguous: the day or the month could be first, and no other line settles it: give --date-order dmy or --date-order mdy", e.undotted)
+	return false, e.undotted
 }

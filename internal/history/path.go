@@ -120,7 +120,7 @@ func keyed(path, key string) (int, bool) {
 
 // identifierAt returns the length of the UUID or hash that starts at i, or 0. Their digits may spell a date by chance.
 func identifierAt(path string, i int) int {
-	const uuidSize, shortestHash = 36, 12
+	const uuidSize, uuidFirstPart, shortestHash = 36, 8, 12
 	if i > 0 && isHex(path[i-1]) {
 		return 0
 	}
@@ -128,9 +128,12 @@ func identifierAt(path string, i int) int {
 	for end < len(path) && isHex(path[end]) {
 		end++
 	}
+	if end-i < uuidFirstPart {
+		return 0
+	}
 	// A word's last letters may pass for hex, as in "feed20260301", so a hash needs a letter after a digit.
 	switch word := strings.TrimLeft(path[i:end], "abcdef"); {
-	case end-i == 8 && len(path)-i >= uuidSize && path[end] == '-' && uuidStart.MatchString(path[i:]):
+	case end-i == uuidFirstPart && len(path)-i >= uuidSize && path[end] == '-' && uuidStart.MatchString(path[i:]):
 		return uuidSize
 	case end-i >= shortestHash && leadingDigits(word) != word:
 		return end - i

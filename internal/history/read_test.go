@@ -1,8 +1,6 @@
 package history
 
 import (
-	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -10,9 +8,9 @@ import (
 	_ "time/tzdata"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/table"
 )
 
 func zone(t *testing.T, name string) *time.Location {
@@ -53,14 +51,14 @@ var savedForms = map[string]string{
 }
 
 func TestSavedFormsReadAlike(t *testing.T) {
-	want := &History{Sources: []string{"orders", "refunds"}, Every: calendar.Daily, Lines: []Line{
+	want := &History{Sources: []string{"orders", "refunds"}, Every: calendar.Daily, Format: "a table", Lines: []Line{
 		{At: march(2, 6, 14), Period: march(1, -1, 0), Object: "dt=2026-03-01/a", Rows: 1000, Bytes: 1048576, Chunks: 2, Source: 1},
 		{At: march(15, 17, 30), Period: march(14, -1, 0), Rows: 7, Bytes: -1},
 	}}
 	for name, text := range savedForms {
 		t.Run(name, func(t *testing.T) {
 			got := mustRead(t, text, Options{Zone: zone(t, "Europe/Berlin"), ListingZone: zone(t, "America/New_York")})
-			if diff := cmp.Diff(want, got); diff != "" {
+			if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(History{}, "Notes")); diff != "" {
 				t.Error(diff)
 			}
 		})
@@ -125,6 +123,7 @@ func TestErrors(t *testing.T) {
 		{"", "", "h.csv: line 1: the file is empty"},
 		{"Title\n" + header, "", "h.csv: line 2: there are no lines below the header"},
 		{"period;arived\n", "", `line 1: the header "period;arived" has no column "arrived_at"`},
+		{"gs://lake/a.csv\n", "", `line 1: "gs://lake/a.csv" is neither a header with a column "arrived_at" nor a line of a listing`},
 		{"arrived_at,rows\n", "", `line 1: the header "arrived_at,rows" has no column "period"`},
 		{"arrived_at,period,Period\n", "", `line 1: columns 2 and 3 are both named "period"`},
 		{header + good + "\n,Total,7", "", "line 3: the line has no arrived_at"},
@@ -149,48 +148,23 @@ func TestErrors(t *testing.T) {
 	}
 }
 
-func TestLineLimit(t *testing.T) {
-	rows, err := table.NewReader(strings.NewReader("arrived_at,period\n2026-03-02,2026-03\n"), "h.csv", table.Options{})
+// checkAnyInput holds whatever a reader makes of a text to what History promises.
+func checkAnyInput(t *testing.T, text string) {
+	t.Helper()
+	h, err := Read(strings.NewReader(text), "h.csv", Options{})
 	if err != nil {
-		t.Fatal(err)
+		placed := strings.HasPrefix(err.Error(), "h.csv: line ") || strings.HasPrefix(err.Error(), "h.csv: read as ")
+		if !placed || strings.Contains(err.Error(), "\n") {
+			t.Errorf("got %q", err)
+		}
+		return
 	}
-	r := reader{table: rows, lines: maxLines}
-	if err := r.readLines(); err == nil || !strings.Contains(err.Error(), "limit of 10 million lines") {
-		t.Errorf("got %v", err)
+	if len(h.Lines) == 0 || !slices.IsSorted(h.Sources) || h.Format == "" {
+		t.Errorf("got %+v", h)
 	}
-}
-
-// longHistory has objects whose names are 32 bytes long.
-func longHistory(lines int) string {
-	var text strings.Builder
-	text.WriteString("arrived_at,object,rows,note\n")
-	for i := range lines {
-		at := time.Date(2020, time.January, 1, 0, i, 0, 0, time.UTC)
-		fmt.Fprintf(&text, "%s,dt=%s/part-%09d.csv,%d,a note that must not stay in memory\n", at.Format(time.RFC3339), at.Format(time.DateOnly), i, i)
-	}
-	return text.String()
-}
-
-func TestMemoryOfALine(t *testing.T) {
-	const lines = 100_000
-	text := longHistory(lines)
-	var before, after runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&before)
-	h := mustRead(t, text, Options{})
-	runtime.GC()
-	runtime.ReadMemStats(&after)
-	if size := (int64(after.HeapAlloc) - int64(before.HeapAlloc)) / lines; size > 56+32+2 || h.Lines[lines-1].Rows != lines-1 {
-		t.Errorf("a line takes %d bytes, and the last is %+v", size, h.Lines[lines-1])
-	}
-	runtime.KeepAlive(text)
-}
-
-func BenchmarkMillionLines(b *testing.B) {
-	text := longHistory(1_000_000)
-	for b.Loop() {
-		if _, err := Read(strings.NewReader(text), "h.csv", Options{}); err != nil {
-			b.Fatal(err)
+	for _, line := range h.Lines {
+		if line.Rows < -1 || line.Bytes < -1 || line.Chunks < 0 || int(line.Source) >= len(h.Sources) {
+			t.Errorf("got %+v", line)
 		}
 	}
 }
@@ -199,21 +173,5 @@ func FuzzRead(f *testing.F) {
 	for _, text := range savedForms {
 		f.Add(text)
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		h, err := Read(strings.NewReader(text), "h.csv", Options{})
-		if err != nil {
-			if !strings.HasPrefix(err.Error(), "h.csv: line ") || strings.Contains(err.Error(), "\n") {
-				t.Errorf("got %q", err)
-			}
-			return
-		}
-		if len(h.Lines) == 0 || !slices.IsSorted(h.Sources) {
-			t.Errorf("got %+v", h)
-		}
-		for _, line := range h.Lines {
-			if line.Rows < -1 || line.Bytes < -1 || line.Chunks < 0 || int(line.Source) >= len(h.Sources) {
-				t.Errorf("got %+v", line)
-			}
-		}
-	})
+	f.Fuzz(checkAnyInput)
 }

@@ -42,12 +42,14 @@ func (s *sources) number(rows *table.Reader, written string) (int32, error) {
 	return number, nil
 }
 
-// sorted returns the names in order, and for each number its place among them.
-func (s *sources) sorted() (names []string, places []int32) {
-	names = slices.Sorted(slices.Values(s.names))
-	for _, name := range s.names {
-		place, _ := slices.BinarySearch(names, name)
-		places = append(places, int32(place))
+// sort gives h the names in order, and renumbers its lines to match.
+func (s *sources) sort(h *History) {
+	h.Sources = slices.Sorted(slices.Values(s.names))
+	places := make([]int, len(s.names))
+	for number, name := range s.names {
+		places[number], _ = slices.BinarySearch(h.Sources, name)
 	}
-	return names, places
+	for i := range h.Lines {
+		h.Lines[i].Source = int32(places[h.Lines[i].Source])
+	}
 }

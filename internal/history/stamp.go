@@ -26,9 +26,8 @@ const (
 	wholeMonth
 )
 
-// stamp is a date and time as written. It cannot become an instant until the
-// whole file has been read, as the last line may settle how to read the first.
-// It is small because every line holds two.
+// stamp is a date and time as written. Which instant it is may depend on a
+// zone, and on the order in which the rest of the file writes its dates.
 type stamp struct {
 	// millis counts from midnight.
 	millis int32
