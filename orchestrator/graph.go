@@ -19,6 +19,8 @@ type graph struct {
 	// runs is by number, and nil for those that have ended.
 	runs []*run
 	held map[*node][]waiter
+	// origins holds the position from which a job first read, while it may crash and after it has.
+	origins map[jobKey]*int64
 
 	// ready is the jobs that wait only for a slot, from head on and oldest first.
 	ready           []job
@@ -41,6 +43,11 @@ type node struct {
 type job struct {
 	task, period int
 	attempt      event.Attempt
+}
+
+type jobKey struct {
+	node   *node
+	number int32
 }
 
 func newGraph(o *orchestrator) graph {
@@ -82,7 +89,7 @@ func (g *graph) dispatch() {
 	for g.dispatching = g.dispatching && g.o.cause.Kind != event.Dispatch; g.canDispatch(); g.head++ {
 		j := g.ready[g.head]
 		task := &g.tasks[j.task]
-		body := &event.Job{Attempt: j.attempt, Position: g.positions[j.task]}
+		body := &event.Job{Attempt: j.attempt, Position: g.position(j)}
 		if len(task.Needs) > 0 {
 			body.Inputs = make([]event.Output, len(task.Needs))
 		}
@@ -102,6 +109,24 @@ func (g *graph) dispatch() {
 	if g.head == len(g.ready) {
 		g.ready, g.head = g.ready[:0], 0
 	}
+}
+
+// position returns where an attempt reads from. After a crash that is where the
+// job first did: another run may since have saved a position past the rows that the crash deleted.
+func (g *graph) position(j job) *int64 {
+	saved := g.positions[j.task]
+	if task := &g.tasks[j.task]; task.Crash == 0 || len(task.Sources) == 0 {
+		return saved
+	}
+	key := jobKey{g.node(j.task, j.period), j.attempt.Job}
+	if origin, crashed := g.origins[key]; crashed {
+		return origin
+	}
+	if g.origins == nil {
+		g.origins = map[jobKey]*int64{}
+	}
+	g.origins[key] = saved
+	return saved
 }
 
 func occasion(a event.Attempt) string {
@@ -163,6 +188,9 @@ func (g *graph) tryAgain(task, period int, c *event.Commit) {
 		next.Failures++
 		how = "fails"
 	}
+	if neverCrashed := next.Failures == c.Try; neverCrashed {
+		delete(g.origins, jobKey{g.node(task, period), c.Job})
+	}
 	at := g.o.now().Add(g.tasks[task].RetryDelay)
 	g.o.emitAt(at, event.Retry, period, task, &next)
 	if g.o.tells(period) {
@@ -173,6 +201,7 @@ func (g *graph) tryAgain(task, period int, c *event.Commit) {
 func (g *graph) endJob(task, period int, c *event.Commit) {
 	n := g.node(task, period)
 	n.busy--
+	delete(g.origins, jobKey{n, c.Job})
 	if c.Failed {
 		// The output stays as it was, and the same inputs are not worth another job.
 		g.failed++
