@@ -43,11 +43,21 @@ func (l *load) outdatedFrom(versions int32) int32 {
 	return l.versions
 }
 
+// firstRewrite returns the place of the first version that is no new chunk.
+func (l *load) firstRewrite() int32 {
+	if len(l.rewrites) == 0 {
+		return l.versions
+	}
+	return l.rewrites[0].place
+}
+
 // holding is how much of a load one reading task has committed.
 type holding struct {
 	// held counts the versions that were written, and fresh those of them before
 	// the first that an older version has overwritten or stands in front of.
 	held, fresh int32
+	// torn is how many versions a crashed append had seen. Half of its rows stand in front of all later ones.
+	torn int32
 	// wholeAt is when it first held all of the first wholeOf versions.
 	wholeOf int32
 	wholeAt event.Time
@@ -64,7 +74,7 @@ func (h *holding) write(seen event.Seen, l *load, mode keyed.Mode, now event.Tim
 		h.held, h.fresh = seen.To, seen.To
 	case mode == keyed.Append:
 		if h.fresh == h.held && seen.To > h.held {
-			h.fresh = min(seen.To, l.outdatedFrom(h.held))
+			h.fresh = min(seen.To, l.outdatedFrom(h.held), l.outdatedFrom(h.torn))
 		}
 		h.held = max(h.held, seen.To)
 	case seen.To < h.held:
@@ -85,6 +95,9 @@ func (h *holding) write(seen event.Seen, l *load, mode keyed.Mode, now event.Tim
 
 // crash applies a write that stopped half way. Those that delete first have lost what they were to write again.
 func (h *holding) crash(seen event.Seen, mode keyed.Mode) {
+	if mode == keyed.Append && h.torn <= h.held {
+		h.torn = seen.To
+	}
 	if (mode == keyed.DeleteInsert || mode == keyed.Replace) && seen.To > seen.From {
 		h.held, h.fresh = min(h.held, seen.From), min(h.fresh, seen.From)
 	}

@@ -240,6 +240,10 @@ func (s *Sink) ingest(e *event.Event, w *event.Write, c *event.Commit) error {
 		} else {
 			h.write(seen, s.load(period, int(seen.Source)), mode, e.At)
 		}
+		if s.rows != nil && mode == keyed.Append && s.plan.Ingest.Method == plan.Log {
+			// A feed brings every version of a row, so the first stands in front even within one write.
+			h.fresh = min(h.fresh, s.load(period, int(seen.Source)).firstRewrite())
+		}
 		changed := h.held != before.held || h.fresh != before.fresh
 		if s.rows != nil {
 			changed = s.rows.write(period, task, take.next(period), w.Crashed)
