@@ -130,7 +130,8 @@ func (c *Calendar) LatestDue(t Time) int {
 }
 
 // Label names a period: 2026-03, 2026-03-01 or 2026-03-01T05. The first of two
-// hours that read alike on the wall clock also carries its offset.
+// hours that read alike on the wall clock also carries its offset, and an hour
+// shows its minutes once the zone has shifted by part of one.
 func (c *Calendar) Label(period int) string {
 	start := c.Start(period).Time().In(c.zone)
 	switch {
@@ -138,10 +139,15 @@ func (c *Calendar) Label(period int) string {
 		return start.Format("2006-01")
 	case c.every != Hourly:
 		return start.Format(time.DateOnly)
-	case Place(Wall(start, c.zone), c.zone).Equal(start):
-		return start.Format("2006-01-02T15")
 	}
-	return start.Format("2006-01-02T15Z07:00")
+	layout := "2006-01-02T15"
+	if start.Minute() != 0 {
+		layout += ":04"
+	}
+	if !Place(Wall(start, c.zone), c.zone).Equal(start) {
+		layout += "Z07:00"
+	}
+	return start.Format(layout)
 }
 
 // Clock writes t as the calendar's wall clock shows it.
