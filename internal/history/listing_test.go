@@ -200,6 +200,7 @@ var badListings = map[string]string{
 	"{\"Contents\": [\n" + s3Item + "]":                  "line 2: the JSON is cut off",
 	"{\"Contents\": [\n" + s3Item + "]}\nAn error":       "line 3: the JSON is broken",
 	"[\n" + s3Item + ",\n{\"Key\": \"a\"}\n]":            "line 3: this JSON is not a listing of objects with Key and LastModified",
+	`[{"Key": "a", "Size": "12"}]`:                       "line 1: Size is a JSON string, which aws does not write there",
 	`["dt=2026-03-01/a"]`:                                "line 1: this JSON is not a listing",
 	s3Item:                                               "line 1: this JSON is not a listing",
 	"[\n" + `{"Key": "a", "LastModified": "soon"}]`:      `line 2: LastModified "soon" is not a date and time`,

@@ -143,7 +143,9 @@ func (r *s3Reader) explain(err error) error {
 	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return r.errorf(r.currentLine(), "the JSON is broken here or just below (%w): save the listing again, with nothing else in the file", err)
 	}
-	if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return r.errorf(r.currentLine(), "%s is a JSON %.40s, which aws does not write there: give the output of aws s3api as it is", wrong.Field, wrong.Value)
+	} else if ok {
 		err = errNotS3API
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
