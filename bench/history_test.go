@@ -32,9 +32,9 @@ func writeLines(b *testing.B, header string, count int, line func(i int) string)
 	path := filepath.Join(b.TempDir(), "history")
 	file := must(os.Create(path))
 	w := bufio.NewWriter(file)
-	fmt.Fprint(w, header)
+	must(w.WriteString(header))
 	for i := range count {
-		fmt.Fprintln(w, line(i))
+		must(fmt.Fprintln(w, line(i)))
 	}
 	check(b, w.Flush())
 	check(b, file.Close())

@@ -115,6 +115,15 @@ func (b *Bus) Close() error {
 
 // Run plays a simulation to its end.
 func (b *Bus) Run(ctx context.Context, sim *Simulation) error {
+	return b.host(ctx, sim, func(ctx context.Context, p *publisher) error {
+		return errors.Join(p.startRoles(ctx, p.answers), p.startTasks(ctx))
+	}, func(ctx context.Context, p *publisher) error {
+		return new(clock).run(ctx, sim, p.round(ctx))
+	})
+}
+
+// host names a run, lets start set up its consumers and play publish its events, and cleans up after it.
+func (b *Bus) host(ctx context.Context, sim *Simulation, start, play func(context.Context, *publisher) error) error {
 	b.running.Lock()
 	defer b.running.Unlock()
 	first := len(b.runs) == 0
@@ -123,27 +132,20 @@ func (b *Bus) Run(ctx context.Context, sim *Simulation) error {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	link := &link{Bus: b, sim: sim, run: name}
-	defer link.close(cancel)
-	pub := newPublisher(link)
-	if err := errors.Join(link.hearTasks(ctx, pub.answers), link.startRoles(ctx, pub.answers), link.startTasks(ctx)); err != nil {
+	p := newPublisher(&link{Bus: b, sim: sim, run: name})
+	defer p.close(cancel)
+	if err := errors.Join(p.hearTasks(ctx, p.answers), start(ctx, p)); err != nil {
 		return err
 	}
 	if first && b.options.Pace > 0 && b.URL() != "" {
 		b.server.awaitSubscriber(ctx)
 	}
-
 	started := time.Now()
-	c := new(clock)
-	if err := c.run(ctx, sim, pub.round(ctx)); err != nil {
+	if err := play(ctx, p); err != nil {
 		return err
 	}
-	if err := pub.flush(ctx); err != nil {
-		return err
-	}
-	b.log.Info("the run has ended", zap.String("run", name), zap.Uint64("events", c.happened), zap.Duration("took", time.Since(started)))
-	return nil
+	b.log.Info("the run has ended", zap.String("run", name), zap.Duration("took", time.Since(started)))
+	return p.flush(ctx)
 }
 
 // nameRun returns the scenario's name as a token, numbered if the stream has had a run of that name.

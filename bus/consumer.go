@@ -19,7 +19,7 @@ type handler func(id uint64, data []byte, msg jetstream.Msg) error
 
 // consume puts a handler behind a durable consumer. Filters take any run, so
 // the runs of one bus share their consumers, and one that a user paused stays paused.
-func (l *link) consume(ctx context.Context, config jetstream.ConsumerConfig, handle handler) error {
+func (l *link) consume(ctx context.Context, config jetstream.ConsumerConfig, handle handler, options ...jetstream.PullConsumeOpt) error {
 	config.AckPolicy, config.AckWait = jetstream.AckExplicitPolicy, ackWait
 	durable, err := l.stream.CreateOrUpdateConsumer(ctx, config)
 	if err != nil {
@@ -41,7 +41,7 @@ func (l *link) consume(ctx context.Context, config jetstream.ConsumerConfig, han
 		if err := receive(msg); err != nil {
 			l.log.Debug("a message is left to be delivered again", zap.String("subject", msg.Subject()), zap.Error(err))
 		}
-	})
+	}, options...)
 	if err != nil {
 		return fmt.Errorf("start the consumer %s: %w", config.Durable, err)
 	}

@@ -36,7 +36,7 @@ func TestDeliveredTwiceAndOutOfOrder(t *testing.T) {
 						delayed.Add(1)
 					}
 				}))
-				defer meddling.Stop()
+				t.Cleanup(meddling.Stop)
 			}
 			must(conn.RTT())
 

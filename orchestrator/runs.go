@@ -26,7 +26,8 @@ type run struct {
 
 // fire applies the overlap rule to a trigger's wish.
 func (g *graph) fire(index int) {
-	p, verdict := &g.periods[index], ""
+	p := &g.periods[index]
+	var verdict string
 	switch overlap := g.o.plan.Overlap; {
 	case p.active == 0 || overlap == plan.Parallel:
 		g.start(index)

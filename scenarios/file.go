@@ -115,7 +115,7 @@ func (d *draft) read(name string) error {
 		case err != nil:
 			return fmt.Errorf("cannot read the scenario file: %w; check the path", err)
 		}
-		shown, d.folder = name, filepath.Dir(name)
+		shown, d.result.path = name, name
 	}
 	var err error
 	if d.Document, err = settings.Decode(shown, text, &d.file); err != nil {

@@ -34,7 +34,7 @@ var badFiles = []struct {
 	text, message string
 	schemaSees    bool
 }{
-	{smallest + "slot: 4", `s.yaml:3:1: the file has no key "slot": did you mean "slots"?`, true},
+	{smallest + "slot: 4", `s.yaml:3:1: a scenario has no key "slot": did you mean "slots"?`, true},
 	{smallest + "tasks:\n  - {name: a, retrys: 1}", `s.yaml:4:15: tasks has no key "retrys": did you mean "retries"?`, true},
 	{smallest + "tasks:\n  - {name: a, duration: 5 minutes}", `s.yaml:4:25: duration: "5 minutes" is not a duration: write a number and a unit`, true},
 	{smallest + "tasks:\n  - {name: a, duration: 5}", `s.yaml:4:25: duration: "5" is not a duration`, true},

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	_ "time/tzdata" // Zones work on a machine that has none installed.
 
@@ -48,12 +49,26 @@ type Scenario struct {
 	plan plan.Plan
 	// notes and warnings say how its histories and settings were understood.
 	notes, warnings []string
-	newTrigger      func() orchestrator.Trigger
-	tasks           map[string]workers.Task
+	// path is its file, unless it is built in.
+	path       string
+	newTrigger func() orchestrator.Trigger
+	tasks      map[string]workers.Task
 }
 
 // Name returns the name that its results carry.
 func (s *Scenario) Name() string { return s.file.Name }
+
+// Seed returns the seed that Run uses.
+func (s *Scenario) Seed() int64 { return s.plan.Seed }
+
+// Inputs returns the paths that it was read from: its file and its histories.
+func (s *Scenario) Inputs() (paths []string) {
+	paths = append(paths, s.path)
+	for _, source := range s.file.Sources {
+		paths = append(paths, source.Arrivals)
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" || path == "-" })
+}
 
 // Notes says how the scenario's histories were read.
 func (s *Scenario) Notes() []string { return s.notes }
@@ -100,9 +115,7 @@ type draft struct {
 	*settings.Document
 	with      Options
 	histories *histories
-	// folder is what the paths in the file are relative to.
-	folder string
-	result Scenario
+	result    Scenario
 }
 
 func load(name string, with Options, shared *histories) (*Scenario, error) {
@@ -124,6 +137,9 @@ func load(name string, with Options, shared *histories) (*Scenario, error) {
 func (d *draft) applyOptions() error {
 	if d.with.Arrivals != "" && len(d.Sources) > 0 && d.Sources[0].Meters != nil {
 		// The calendar, the tasks and the method belong to the water meters, and go with them.
+		if d.Ingest.Method != plan.ByPeriod && d.Ingest.Method != "" {
+			d.warn("a history has no rows, so of %s only the trigger is kept, and not its method", d.Name)
+		}
 		d.file = file{Name: d.Name, Seed: d.Seed, Triggers: d.Triggers}
 		for _, path := range []string{"calendar", "sources", "tasks", "ingest", "write"} {
 			d.Forget(path)

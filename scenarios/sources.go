@@ -71,7 +71,7 @@ func (d *draft) resolveSources() error {
 func (d *draft) readHistories(zone *time.Location) ([]recording, error) {
 	for i := range d.Sources {
 		if s := &d.Sources[i]; s.Arrivals != "" && s.Arrivals != "-" && !filepath.IsAbs(s.Arrivals) {
-			s.Arrivals = filepath.Join(d.folder, s.Arrivals)
+			s.Arrivals = filepath.Join(filepath.Dir(d.result.path), s.Arrivals)
 		}
 	}
 	if d.with.Arrivals != "" {

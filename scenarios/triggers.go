@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goccy/go-yaml"
 	"github.com/robfig/cron/v3"
 
 	"github.com/hatbus/hatbus/internal/plan"
@@ -121,9 +120,7 @@ func (d *draft) resolveReadiness(path string, t *plan.Trigger) error {
 func (s *Scenario) triggers() []string {
 	var texts []string
 	for _, t := range s.file.Triggers {
-		// A trigger holds only strings and numbers, which always marshal.
-		text, _ := yaml.MarshalWithOptions(t, yaml.Flow(true))
-		texts = append(texts, strings.TrimSpace(string(text)))
+		texts = append(texts, t.String())
 	}
 	if s.newTrigger != nil {
 		texts = append(texts, "a trigger of the program's own")

@@ -57,14 +57,35 @@ type Count struct {
 	Value int64
 }
 
+var countNames = [...]string{
+	"periods", "runs", "empty", "partial", "duplicate", "redundant", "missing", "stale", "absent",
+	"delay_periods", "delay_seconds", "finish_delay_seconds", "failed", "blocked", "unfinished", "looks",
+}
+
+func (t *Tally) figures() [len(countNames)]*int64 {
+	return [...]*int64{
+		&t.Periods, &t.Runs, &t.Empty, &t.Partial, &t.Duplicate, &t.Redundant, &t.Missing, &t.Stale, &t.Absent,
+		&t.DelayPeriods, &t.DelaySeconds, &t.FinishDelaySeconds, &t.Failed, &t.Blocked, &t.Unfinished, &t.Looks,
+	}
+}
+
 // List returns the figures in the order of the JSON.
 func (t *Tally) List() []Count {
-	return []Count{
-		{"periods", t.Periods}, {"runs", t.Runs}, {"empty", t.Empty}, {"partial", t.Partial},
-		{"duplicate", t.Duplicate}, {"redundant", t.Redundant}, {"missing", t.Missing}, {"stale", t.Stale},
-		{"absent", t.Absent}, {"delay_periods", t.DelayPeriods}, {"delay_seconds", t.DelaySeconds},
-		{"finish_delay_seconds", t.FinishDelaySeconds}, {"failed", t.Failed}, {"blocked", t.Blocked},
-		{"unfinished", t.Unfinished}, {"looks", t.Looks},
+	list := make([]Count, len(countNames))
+	for i, figure := range t.figures() {
+		list[i] = Count{countNames[i], *figure}
+	}
+	return list
+}
+
+// Whole counts the periods that the delays are summed over.
+func (t *Tally) Whole() int64 { return t.Periods - t.Missing - t.Absent }
+
+// Add adds each figure of other to t's.
+func (t *Tally) Add(other *Tally) {
+	theirs := other.figures()
+	for i, figure := range t.figures() {
+		*figure += *theirs[i]
 	}
 }
 

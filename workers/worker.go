@@ -40,7 +40,7 @@ type worker struct {
 // New returns the consumer of one task of p. custom may be nil.
 func New(p *plan.Plan, task int, read event.Reader, custom Task) event.Step {
 	w := &worker{Task: &p.Tasks[task], plan: p, read: read, custom: custom}
-	if w.chancy() {
+	if w.Chancy() {
 		w.luck = p.Random("attempts", w.Name)
 	}
 	return w.step
@@ -74,13 +74,11 @@ func (w *worker) step(e *event.Event, out []event.Event) ([]event.Event, error) 
 	return append(out, end), nil
 }
 
-func (w *worker) chancy() bool { return !w.Duration.Fixed() || w.Fail > 0 || w.Crash > 0 }
-
 // fate is drawn from the task, the period and the attempt's number, so every
 // trigger meets the same luck. Only a first try crashes.
 func (w *worker) fate(e *event.Event, write *event.Write) (duration calendar.Span, fails, crashes bool) {
 	duration = w.Duration.Median
-	if w.chancy() {
+	if w.Chancy() {
 		luck := w.luck.Split(int64(w.plan.Calendar.Start(e.Period))).Split(int64(write.Job)).Split(int64(write.Try))
 		duration, fails, crashes = w.Duration.Draw(&luck), luck.Chance(w.Fail), luck.Chance(w.Crash) && write.Try == 1
 	}

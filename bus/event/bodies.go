@@ -114,6 +114,13 @@ type Summary struct {
 	Story []Line `json:"story,omitempty"`
 }
 
+// Share is some of a sweep's simulations, by their numbers. A worker's answer adds their results.
+type Share struct {
+	First   int    `json:"first"`
+	Count   int    `json:"count"`
+	Results []byte `json:"results,omitempty"`
+}
+
 // Line is one line of a period's story.
 type Line struct {
 	// Cause is the ID of the event that the line tells of.

@@ -58,6 +58,7 @@ const (
 	Waiting                 // a period waits for ever
 	Closed                  // the orchestrator's counts
 	Tallied                 // the sink's counts; the last event
+	Batch                   // a worker is to run some simulations of a sweep; this one is part of none
 	// Kinds is the number of kinds.
 	Kinds
 )
@@ -121,6 +122,7 @@ var traits = [Kinds]Traits{
 	Waiting:     {"trigger.waiting", decisions, Sink, false, false, body[Wait]},
 	Closed:      {"run.summary", decisions, Sink, false, false, body[Summary]},
 	Tallied:     {"sink.tally", starts, 0, false, false, body[json.RawMessage]},
+	Batch:       {"sweep.job", starts, Worker, false, false, body[Share]},
 }
 
 // Traits describes k. The result must not be changed.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,12 +9,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hatbus/hatbus/internal/suggest"
-	"github.com/hatbus/hatbus/scenarios"
 	"github.com/hatbus/hatbus/sink"
 )
 
-// failOn names the counts that must be zero.
-type failOn []string
+// failOn names the counts that must be zero, and keeps the highest that each scenario had of them.
+type failOn struct {
+	names   []string
+	found   []finding
+	sawRows bool
+}
+
+type finding struct {
+	scenario string
+	sink.Count
+}
 
 // countsOf lists what --fail-on can name. A result without rows has zero for those of rows.
 func countsOf(c *sink.Counts) []sink.Count {
@@ -42,33 +51,54 @@ func countNames() (names []string) {
 }
 
 func (f *failOn) register(cmd *cobra.Command) {
-	cmd.Flags().StringSliceVar((*[]string)(f), "fail-on", nil, "exit with status 1 if one of these `COUNTS` is above zero, such as missing,partial")
+	cmd.Flags().StringSliceVar(&f.names, "fail-on", nil, "exit with status 1 if one of these `COUNTS` is above zero, such as missing,partial")
 	complete(cmd, "fail-on", cobra.FixedCompletions(countNames(), cobra.ShellCompDirectiveNoFileComp))
 }
 
-func (f failOn) check() error {
-	for i, name := range f {
-		if f[i] = strings.ToLower(strings.TrimSpace(name)); f[i] == "wrong" || f[i] == "extra" {
-			f[i] = "rows." + f[i]
+func (f *failOn) check() error {
+	for i, typed := range f.names {
+		name := strings.ToLower(strings.TrimSpace(typed))
+		if name == "wrong" || name == "extra" {
+			name = "rows." + name
 		}
-		if !slices.Contains(countNames(), f[i]) {
-			return fmt.Errorf("--fail-on: there is no count %.60q: %s", name, suggest.Hint(name, countNames()))
+		if f.names[i] = name; !slices.Contains(countNames(), name) {
+			return fmt.Errorf("--fail-on: there is no count %.60q: %s", typed, suggest.Hint(typed, countNames()))
 		}
 	}
 	return nil
 }
 
-func (f failOn) judge(results []*scenarios.Result) error {
-	var found []string
-	for _, result := range results {
-		for _, count := range countsOf(&result.Counts) {
-			if count.Value > 0 && slices.Contains(f, count.Name) {
-				found = append(found, fmt.Sprintf("%s has %s %d", result.Scenario, count.Name, count.Value))
-			}
+// needsRows reports whether a named count comes of comparing rows.
+func (f *failOn) needsRows() bool {
+	return slices.ContainsFunc(f.names, func(name string) bool { return name == "checks" || strings.HasPrefix(name, "rows.") })
+}
+
+func (f *failOn) note(scenario string, counts *sink.Counts) {
+	if f.sawRows = f.sawRows || counts.Rows != nil; len(f.names) == 0 {
+		return
+	}
+	for _, count := range countsOf(counts) {
+		if count.Value == 0 || !slices.Contains(f.names, count.Name) {
+			continue
+		}
+		if i := slices.IndexFunc(f.found, func(known finding) bool { return known.scenario == scenario && known.Name == count.Name }); i < 0 {
+			f.found = append(f.found, finding{scenario, count})
+		} else {
+			f.found[i].Value = max(f.found[i].Value, count.Value)
 		}
 	}
-	if len(found) == 0 {
-		return nil
+}
+
+func (f *failOn) verdict() error {
+	var found []string
+	for _, known := range f.found {
+		found = append(found, fmt.Sprintf("%s has %s %d", known.scenario, known.Name, known.Value))
 	}
-	return answerIsNo{fmt.Errorf("--fail-on: %s", strings.Join(found, "; "))}
+	switch {
+	case found != nil:
+		return answerIsNo{fmt.Errorf("--fail-on: %s", strings.Join(found, "; "))}
+	case f.needsRows() && !f.sawRows:
+		return errors.New("--fail-on names a count of rows, but only volumes passed through these tasks, so it could never fail: name missing or stale")
+	}
+	return nil
 }

@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"os"
-	"os/signal"
-	"slices"
-	"syscall"
+	"io"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/hatbus/hatbus/bus"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
 	"github.com/hatbus/hatbus/internal/words"
 	"github.com/hatbus/hatbus/scenarios"
 )
@@ -21,151 +18,13 @@ import (
 // longRun is the size of scenario past which the bus takes some seconds.
 const longRun = 20_000
 
-// scenarioFlags change a scenario as it is loaded.
-type scenarioFlags struct {
-	options          scenarios.Options
-	seed             int64
-	every, dateOrder *choice
-}
-
-func (f *scenarioFlags) register(cmd *cobra.Command) {
-	flags, o := cmd.Flags(), &f.options
-	f.every, f.dateOrder = newChoice("", "hour", "day", "week", "month"), newChoice("", "dmy", "mdy")
-	flags.Int64Var(&f.seed, "seed", 0, "the seed, in place of the scenario's")
-	flags.StringArrayVar(&o.Set, "set", nil, "change a setting, as `KEY=VALUE`; may be repeated")
-	flags.StringVar(&o.Arrivals, "arrivals", "", "replay the history or listing in this `FILE`; - is standard input")
-	flags.StringVar(&o.Timezone, "timezone", "", "the `ZONE` in which days start and --due is read (default UTC)")
-	flags.StringVar(&o.Due, "due", "", "when data is promised: a `TIME` such as \"18:00\" or \"+1d 06:00\" (default the period's end)")
-	flags.StringVar(&o.From, "from", "", "the `DATE` of the first period")
-	flags.StringVar(&o.To, "to", "", "the `DATE` of the last period")
-	flags.Var(f.every, "every", "the length of a period (default what the labels show)")
-	flags.StringVar(&o.ListingTimezone, "listing-timezone", "", "the `ZONE` of times that have no offset (default --timezone)")
-	flags.Var(f.dateOrder, "date-order", "how to read a date such as 03/04/2026")
-}
-
-func (f *scenarioFlags) resolve(cmd *cobra.Command) scenarios.Options {
-	o := f.options
-	o.Stdin, o.Every, o.DateOrder = cmd.InOrStdin(), f.every.value, f.dateOrder.value
-	if cmd.Flags().Changed("seed") {
-		o.Seed = &f.seed
-	}
-	return o
-}
-
-// sayUnderstood prints each note and warning of the scenarios once.
-func sayUnderstood(cmd *cobra.Command, all ...*scenarios.Scenario) {
-	var said []string
-	for _, s := range all {
-		lines := slices.Clone(s.Notes())
-		for _, warning := range s.Warnings() {
-			lines = append(lines, "warning: "+warning)
-		}
-		for _, line := range lines {
-			if !slices.Contains(said, line) {
-				say(cmd, "%s", line)
-				said = append(said, line)
-			}
-		}
-	}
-}
-
-// busFlags say what carries the events.
-type busFlags struct {
-	options        bus.Options
-	hold, inMemory bool
-}
-
-func (f *busFlags) register(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.BoolVar(&f.inMemory, "in-memory", false, "step the same roles with no broker: the same result, sooner")
-	flags.BoolVar(&f.hold, "hold", false, "keep the server up after the run, for the nats CLI, until Ctrl-C")
-	flags.DurationVar(&f.options.Pace, "pace", 0, "real time to spend on each virtual instant, such as 500ms")
-	flags.StringVar(&f.options.Listen, "listen", "", "open this loopback `ADDRESS` (default 127.0.0.1:4222 with --hold or --pace, else none)")
-	flags.StringVar(&f.options.Store, "store", "", "keep the stream in this `DIR`")
-}
-
-func (f *busFlags) check(cmd *cobra.Command) error {
-	for _, name := range []string{"hold", "pace", "listen", "store"} {
-		if f.inMemory && cmd.Flags().Changed(name) {
-			return fmt.Errorf("--%s needs the server that --in-memory leaves out: drop one of the two", name)
-		}
-	}
-	if f.options.Pace < 0 {
-		return errors.New("--pace cannot be negative: write a time such as 500ms")
-	}
-	return nil
-}
-
-// with opens the bus, unless the run is in memory, does the work and shows its
-// outcome. Ctrl-C stops the work; on a held bus it is the normal way to end.
-func (f *busFlags) with(cmd *cobra.Command, work func(context.Context, *bus.Bus) error, show func() error) (err error) {
-	ctx, stop := signal.NotifyContext(cmd.Context(), endingSignals()...)
-	defer stop()
-	defer func() {
-		if errors.Is(err, context.Canceled) {
-			err = errors.New("interrupted before the end, so there is no result")
-		}
-	}()
-	if f.inMemory {
-		if err := work(ctx, nil); err != nil {
-			return err
-		}
-		return show()
-	}
-
-	options := f.options
-	if options.Log = newLogger(cmd); options.Listen == "" && (f.hold || options.Pace > 0) {
-		options.Listen = defaultAddress()
-	}
-	on, err := bus.Open(ctx, options)
-	if err != nil {
-		return err
-	}
-	if options.Pace > 0 {
-		say(cmd, "The run begins when you subscribe, or in 5 seconds:")
-		say(cmd, "  nats -s %s sub 'hatbus.>'", on.URL())
-	} else if on.URL() != "" && !f.hold {
-		say(cmd, "Listening on %s until the run ends; --hold keeps the server up.", on.URL())
-	}
-	if err := work(ctx, on); err != nil || !f.hold {
-		// The server goes first, so that a closed pipe on standard output leaves nothing behind.
-		if err = errors.Join(err, on.Close()); err != nil {
-			return err
-		}
-		return show()
-	}
-	err = show()
-	say(cmd, "Holding the server at %s until Ctrl-C. Try:", on.URL())
-	for _, line := range []string{"stream subjects HATBUS", "consumer report HATBUS", "sub 'hatbus.>' --all"} {
-		say(cmd, "  nats -s %s %s", on.URL(), line)
-	}
-	<-ctx.Done()
-	return errors.Join(err, on.Close())
-}
-
-// endingSignals are Ctrl-C, kill and, except under nohup, the closing of the terminal.
-func endingSignals() []os.Signal {
-	if signal.Ignored(syscall.SIGHUP) {
-		return []os.Signal{os.Interrupt, syscall.SIGTERM}
-	}
-	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
-}
-
-// defaultAddress is the one that the nats CLI assumes or, if another server has it, any free port.
-func defaultAddress() string {
-	const usual = "127.0.0.1:4222"
-	if listener, err := net.Listen("tcp", usual); err == nil && listener.Close() == nil {
-		return usual
-	}
-	return "127.0.0.1:0"
-}
-
 // simulation holds the flags that run and compare share.
 type simulation struct {
 	scenario scenarioFlags
 	bus      busFlags
 	format   *choice
 	failOn   failOn
+	report   output
 }
 
 func (s *simulation) register(cmd *cobra.Command) {
@@ -174,6 +33,7 @@ func (s *simulation) register(cmd *cobra.Command) {
 	s.scenario.register(cmd)
 	cmd.Flags().StringVar(&s.scenario.options.Explain, "explain", "", "tell the story of this `PERIOD`")
 	cmd.Flags().Var(s.format, "format", "how to print the result")
+	s.report.registerReport(cmd)
 	s.failOn.register(cmd)
 	s.bus.register(cmd)
 	complete(cmd, "scenario", completeScenarios)
@@ -184,7 +44,9 @@ func (s *simulation) register(cmd *cobra.Command) {
 
 // run plays each scenario once, shows the results and applies --fail-on.
 func (s *simulation) run(cmd *cobra.Command, all []*scenarios.Scenario, show func([]*scenarios.Result) error) error {
-	sayUnderstood(cmd, all...)
+	if err := s.prepare(cmd, all); err != nil {
+		return err
+	}
 	size := 0
 	for _, scenario := range all {
 		size += scenario.Size()
@@ -205,13 +67,27 @@ func (s *simulation) run(cmd *cobra.Command, all []*scenarios.Scenario, show fun
 			return err
 		}
 		for _, result := range results {
-			// The other formats have a place for this mark.
-			if result.Hindsight && s.format.value == "csv" {
-				say(cmd, "warning: %s is hindsight: it was told which chunk is the last, which no real trigger could know", result.Scenario)
-			}
+			s.markHindsight(cmd, result)
+			s.failOn.note(result.Scenario, &result.Counts)
 		}
-		return s.failOn.judge(results)
+		if err := s.report.write(cmd, func(to io.Writer) error { return report.ResultsHTML(to, results) }); err != nil {
+			return err
+		}
+		return s.failOn.verdict()
 	})
+}
+
+// prepare says how the input was understood, and refuses what would only fail after the work.
+func (s *simulation) prepare(cmd *cobra.Command, all []*scenarios.Scenario) error {
+	sayUnderstood(cmd, all...)
+	return s.report.check(all...)
+}
+
+// markHindsight speaks for CSV. The other formats have a place for this mark.
+func (s *simulation) markHindsight(cmd *cobra.Command, result *scenarios.Result) {
+	if result.Hindsight && s.format.value == "csv" {
+		say(cmd, "warning: %s is hindsight: it was told which chunk is the last, which no real trigger could know", result.Scenario)
+	}
 }
 
 // noEmptyFlags catches a shell variable that was not set. Without it, --arrivals "" would

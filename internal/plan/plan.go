@@ -105,5 +105,8 @@ type Task struct {
 	Needs, Feeds []Edge `yaml:"-"`
 }
 
+// Chancy reports whether the task's attempts depend on the seed.
+func (t *Task) Chancy() bool { return !t.Duration.Fixed() || t.Fail > 0 || t.Crash > 0 }
+
 // Edge leads to another task, Lag periods away.
 type Edge struct{ Task, Lag int }

@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"strings"
+
+	"github.com/goccy/go-yaml"
 	"github.com/robfig/cron/v3"
 
 	"github.com/hatbus/hatbus/internal/calendar"
@@ -54,6 +57,13 @@ type Trigger struct {
 	// Ticks is Cron parsed, to be read on a wall clock. Watches is Sources resolved, and never empty.
 	Ticks   cron.Schedule `yaml:"-"`
 	Watches []int         `yaml:"-"`
+}
+
+// String returns t as --trigger takes it.
+func (t Trigger) String() string {
+	// A trigger holds only strings and numbers, which always marshal.
+	text, _ := yaml.MarshalWithOptions(t, yaml.Flow(true))
+	return strings.TrimSpace(string(text))
 }
 
 // WaitsForManifest reports whether t needs to know how many chunks a period has.

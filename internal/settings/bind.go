@@ -41,7 +41,7 @@ func subject(path string) string {
 			return key
 		}
 	}
-	return "the file"
+	return "a scenario"
 }
 
 func (b *binder) bind(written ast.Node, into reflect.Value, path string) error {

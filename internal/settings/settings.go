@@ -32,9 +32,14 @@ type Document struct {
 	places map[string]string
 }
 
+// Of returns the document of the struct that value points to, with no origins yet.
+func Of(name string, value any) *Document {
+	return &Document{name: name, root: reflect.ValueOf(value).Elem(), places: map[string]string{}}
+}
+
 // Decode fills the struct that into points to. name is how errors call the text.
 func Decode(name, text string, into any) (*Document, error) {
-	d := &Document{name: name, root: reflect.ValueOf(into).Elem(), places: map[string]string{}}
+	d := Of(name, into)
 	b := &binder{Document: d, place: func(at *token.Position) string {
 		return fmt.Sprintf("%s:%d:%d", name, at.Line, at.Column)
 	}}

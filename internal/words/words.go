@@ -59,3 +59,14 @@ func Cell(text string) string {
 	}
 	return text
 }
+
+// Shell quotes text as one word of a POSIX shell, if it needs it.
+func Shell(text string) string {
+	plain := func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-+=.,/:@", r)
+	}
+	if text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !plain(r) }) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

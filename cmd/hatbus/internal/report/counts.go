@@ -48,19 +48,22 @@ func tallyColumns(results []result) []column {
 		}
 	}
 	delay := func(heading string, seconds func(*sink.Tally) int64) column {
-		return columnOf(heading, true, results, func(r result) cell {
-			text := meanDelay(&r.Tally, seconds(&r.Tally)).String()
-			if r.Tally.Missing > 0 {
-				return cell{text + "*", bad}
-			}
-			return cell{text: text + " "}
-		})
+		return columnOf(heading, true, results, func(r result) cell { return delayCell(&r.Tally, seconds(&r.Tally)) })
 	}
 	columns = append(columns, delay("mean delay ", func(t *sink.Tally) int64 { return t.DelaySeconds }))
 	if slices.ContainsFunc(results, func(r result) bool { return r.Tally.FinishDelaySeconds != r.Tally.DelaySeconds }) {
 		columns = append(columns, delay("to finish ", func(t *sink.Tally) int64 { return t.FinishDelaySeconds }))
 	}
 	return columns
+}
+
+// delayCell shows a sum of delays as a mean, and marks it if it leaves out missing periods.
+func delayCell(t *sink.Tally, seconds int64) cell {
+	text := meanDelay(t, seconds).String()
+	if t.Missing > 0 {
+		return cell{text + "*", bad}
+	}
+	return cell{text: text + " "}
 }
 
 const missingDelayNote = "* A missing period adds no delay, so this figure looks better than it is."

@@ -92,14 +92,15 @@ func writeList[T any](w *jsonWriter, key string, items []T, indent string) {
 // Lines writes CSV, with one line for each scenario and seed.
 type Lines struct{ writer *csv.Writer }
 
-// NewLines writes the header.
-func NewLines(to io.Writer) (Lines, error) {
+// NewLines buffers the header, so nothing is written unless lines are added or closed.
+func NewLines(to io.Writer) Lines {
 	header := []string{"scenario", "seed"}
 	for _, count := range new(sink.Tally).List() {
 		header = append(header, count.Name)
 	}
 	lines := Lines{csv.NewWriter(to)}
-	return lines, lines.writer.Write(append(header, "consumption"))
+	_ = lines.writer.Write(append(header, "consumption")) // Close reports any error
+	return lines
 }
 
 // Add writes one line. Its consumption is empty for a source of volumes.
@@ -122,12 +123,11 @@ func (l Lines) Close() error {
 
 // CSV writes one line for each result.
 func CSV(to io.Writer, results []*scenarios.Result) error {
-	lines, err := NewLines(to)
-	for i := 0; err == nil && i < len(results); i++ {
-		err = lines.Add(results[i].Scenario, results[i].Seed, &results[i].Counts)
-	}
-	if err != nil {
-		return err
+	lines := NewLines(to)
+	for _, r := range results {
+		if err := lines.Add(r.Scenario, r.Seed, &r.Counts); err != nil {
+			return err
+		}
 	}
 	return lines.Close()
 }

@@ -144,5 +144,5 @@ func checkVerdict(r *scenarios.Result) (string, tone) {
 
 // meanDelay spreads a sum of delays over the periods that became whole.
 func meanDelay(t *sink.Tally, seconds int64) calendar.Span {
-	return (calendar.Span(seconds/max(t.Periods-t.Missing-t.Absent, 1)) * calendar.Second).Rough()
+	return (calendar.Span(seconds/max(t.Whole(), 1)) * calendar.Second).Rough()
 }

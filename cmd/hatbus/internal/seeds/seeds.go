@@ -67,7 +67,15 @@ func (s *Summary) CompleteBounds() (low, high float64) {
 	const z = 1.96
 	n, share := float64(s.Seeds), s.CompleteShare()
 	centre, margin := share+z*z/(2*n), z*math.Sqrt(share*(1-share)/n+z*z/(4*n*n))
-	return max((centre-margin)/(1+z*z/n), 0), min((centre+margin)/(1+z*z/n), 1)
+	low, high = (centre-margin)/(1+z*z/n), (centre+margin)/(1+z*z/n)
+	// At the ends, rounding must not keep the share itself out.
+	if s.Complete == 0 {
+		low = 0
+	}
+	if s.Complete == s.Seeds {
+		high = 1
+	}
+	return low, high
 }
 
 // Stats describes a spread. Its percentiles are by nearest rank.

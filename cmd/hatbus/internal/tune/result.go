@@ -26,8 +26,9 @@ type Result struct {
 	// Sentence says the recommendation in words, and Settings what to look for in each scheduler.
 	Sentence string
 	Settings []Setting
-	// Whole is the recommended trigger over every period, at the scenario's seed.
-	Whole *scenarios.Result
+	// Scenario has the recommended trigger and every period, and Whole is its run.
+	Scenario *scenarios.Scenario
+	Whole    *scenarios.Result
 }
 
 // Candidate is a trigger, or a pair of them, with how it did. Over several seeds, its tallies are sums.

@@ -1,0 +1,124 @@
+package bus
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/hatbus/hatbus/bus/event"
+)
+
+// Sweep is many simulations, which workers take in batches and step in memory.
+type Sweep struct {
+	Name string
+	// Count is the number of simulations, Batch how many a job holds, and Workers how many jobs run at once.
+	Count, Batch, Workers int
+	// Simulate returns the results of a job. It is called from several goroutines, and may be called twice for one job.
+	Simulate func(ctx context.Context, first, count int) ([]byte, error)
+	// Collect gets the results of each job once, in order.
+	Collect func(first int, results []byte) error
+}
+
+// Sweep hands the jobs to the workers through a durable consumer that they share.
+func (b *Bus) Sweep(ctx context.Context, s *Sweep) error {
+	return b.host(ctx, &Simulation{Name: s.Name}, func(ctx context.Context, p *publisher) error {
+		config := jetstream.ConsumerConfig{
+			Durable: "sweep%", Description: "Runs batches of simulations", FilterSubject: subject("*", event.Batch, ""),
+		}
+		work := p.work(func(e *event.Event, out []event.Event) (_ []event.Event, err error) {
+			share := e.Body.(*event.Share)
+			share.Results, err = s.Simulate(ctx, share.First, share.Count)
+			return append(out, *e), err
+		})
+		for range s.Workers {
+			if err := p.consume(ctx, config, patiently(work), jetstream.PullMaxMessages(1)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, func(ctx context.Context, p *publisher) error {
+		var jobs []event.Event
+		for first := 0; first < s.Count; first += s.Batch {
+			share := &event.Share{First: first, Count: min(s.Batch, s.Count-first)}
+			jobs = append(jobs, event.Event{ID: uint64(len(jobs) + 1), Kind: event.Batch, Period: -1, Body: share})
+		}
+		ctx, cancel := context.WithCancelCause(ctx)
+		defer cancel(nil)
+		err := p.round(ctx)(jobs, func(answered []event.Event) {
+			for i := 0; i < len(answered) && ctx.Err() == nil; i++ {
+				share := answered[i].Body.(*event.Share)
+				if err := s.Collect(share.First, share.Results); err != nil {
+					cancel(err)
+				}
+			}
+		})
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		return err
+	})
+}
+
+// patiently tells the server that a long job is alive, so that it is not handed to another worker.
+func patiently(handle handler) handler {
+	return func(id uint64, data []byte, msg jetstream.Msg) error {
+		done := make(chan struct{})
+		defer close(done)
+		go func() {
+			for beat := time.Tick(ackWait / 4); ; {
+				select {
+				case <-done:
+					return
+				case <-beat:
+					_ = msg.InProgress() // at worst the job is done twice
+				}
+			}
+		}()
+		return handle(id, data, msg)
+	}
+}
+
+// SweepInMemory runs the jobs with no broker.
+func SweepInMemory(ctx context.Context, s *Sweep) error {
+	type outcome struct {
+		results []byte
+		err     error
+	}
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	// Jobs may run a little ahead of the oldest, so that a slow one leaves no worker idle.
+	pending, slots := make(chan chan outcome, 16*s.Workers), make(chan struct{}, s.Workers)
+	running.Go(func() {
+		defer close(pending)
+		for first := 0; first < s.Count; first += s.Batch {
+			done := make(chan outcome, 1)
+			select {
+			case pending <- done:
+			case <-ctx.Done():
+				return
+			}
+			slots <- struct{}{}
+			running.Go(func() {
+				results, err := s.Simulate(ctx, first, min(s.Batch, s.Count-first))
+				done <- outcome{results, err}
+				<-slots
+			})
+		}
+	})
+	first := 0
+	for done := range pending {
+		o := <-done
+		if o.err == nil {
+			o.err = s.Collect(first, o.results)
+		}
+		if first += s.Batch; o.err != nil {
+			return o.err
+		}
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,113 @@
+package tune
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/words"
+)
+
+// sentence says a candidate in words, and what it cannot see.
+func sentence(c *Candidate, every string) string {
+	parts := make([]string, len(c.Triggers))
+	for i, t := range c.Triggers {
+		parts[i] = inWords(t, every)
+	}
+	text := strings.Join(parts, "; and also ")
+	text = strings.ToUpper(text[:1]) + text[1:] + "."
+	if !slices.ContainsFunc(c.Triggers, catchesUp) {
+		text += " This is fitted to the past, and not safe: data that comes later or otherwise than it has so far is missed, with no error."
+	}
+	return text
+}
+
+// catchesUp reports whether a trigger reads data however late it comes.
+func catchesUp(t plan.Trigger) bool {
+	declared := t.WaitsForManifest() || t.Until.Sign == plan.Marker
+	return t.Kind == plan.Event || t.Kind == plan.Sweep && t.Window == 0 || t.Refire && t.Timeout != nil || declared && (t.Timeout == nil || t.Refire)
+}
+
+func inWords(t plan.Trigger, every string) string {
+	switch t.Kind {
+	case plan.Schedule:
+		text := "run each " + every + " at its due time"
+		if t.Offset > 0 {
+			text = fmt.Sprintf("run each %s %s after its due time", every, t.Offset)
+		}
+		if t.Lookback > 0 {
+			text += fmt.Sprintf(", along with the %s before it", words.Count(t.Lookback, every))
+		}
+		return text
+	case plan.Event:
+		if t.Quiet > 0 {
+			return fmt.Sprintf("run a period when its notifications have paused for %s", t.Quiet)
+		}
+		return "run a period whenever one of its chunks is notified"
+	case plan.Sweep:
+		text := fmt.Sprintf("look every %s, and run each period that has something unread", t.Every)
+		if t.Window > 0 {
+			text += fmt.Sprintf(", up to %s after it was due", t.Window)
+		}
+		return text
+	}
+	text := "run a period when " + map[plan.Sign]string{
+		plan.Manifest: "the source says that it is complete", plan.Marker: "its _SUCCESS marker is there",
+		plan.Watermark: "data of a later period has come", "": "it has " + words.Count(t.Until.Chunks, "chunk"),
+	}[t.Until.Sign]
+	if t.Poll > 0 {
+		text += fmt.Sprintf(", looking every %s", t.Poll)
+	}
+	if t.Timeout != nil {
+		text += fmt.Sprintf(", or %s after its due time at the latest", *t.Timeout)
+	}
+	if t.Refire {
+		text += ", and again whenever more comes"
+	}
+	return text
+}
+
+// counterparts says where Airflow, Dagster and Prefect have each part of a trigger. docs/schedulers.md has the sources.
+var counterparts = []struct {
+	applies func(plan.Trigger) bool
+	in      [3]string
+}{
+	{func(t plan.Trigger) bool { return t.Kind == plan.Schedule }, [...]string{
+		"a cron string in schedule", "a schedule's cron_schedule", "a Cron schedule on the deployment"}},
+	{func(t plan.Trigger) bool { return t.Lookback > 0 }, [...]string{
+		"TriggerDagRunOperator with reset_dag_run=True for each earlier period", "a RunRequest for each recent partition", "run_deployment for each recent period"}},
+	{func(t plan.Trigger) bool { return t.Kind == plan.Event }, [...]string{
+		"schedule=[Asset(...)] with an AssetWatcher", "a @sensor with a run_key for each file", "a DeploymentEventTrigger"}},
+	{func(t plan.Trigger) bool { return t.Quiet > 0 }, [...]string{
+		"inactivity_period of S3KeysUnchangedSensor, the nearest to a quiet period", "the last arrival's time in the sensor's cursor",
+		"the Proactive posture, with the same event in after and expect, and the quiet period in within"}},
+	{func(t plan.Trigger) bool { return t.Until.Sign == plan.Marker }, [...]string{
+		"S3KeySensor on _SUCCESS", "a @sensor that checks the marker, with the partition as run_key", "a DeploymentEventTrigger that expects the marker's event"}},
+	{func(t plan.Trigger) bool { return t.Until.Sign == plan.Manifest || t.Until.Sign == plan.Watermark }, [...]string{
+		"S3KeySensor with wildcard_match and check_fn", "a @sensor that makes the check, with the partition as run_key", "an event-triggered flow that makes the check first"}},
+	{func(t plan.Trigger) bool { return t.Until.Chunks > 0 }, [...]string{
+		"S3KeySensor with wildcard_match and a check_fn that counts", "a @sensor that counts the files, with the partition as run_key", "threshold, within and for_each on an event trigger"}},
+	{func(t plan.Trigger) bool { return t.Poll > 0 }, [...]string{
+		"poke_interval", "minimum_interval_seconds", "retry_delay_seconds on a task that checks"}},
+	{func(t plan.Trigger) bool { return t.Timeout != nil }, [...]string{
+		`the sensor's timeout, with trigger_rule="all_done" on the next task`, "a deadline in the sensor's code", "a schedule at the deadline"}},
+	{func(t plan.Trigger) bool { return t.Refire }, [...]string{
+		"an asset schedule for what comes later", "a run_key that changes with the data", "a second trigger on the chunks' events"}},
+	{func(t plan.Trigger) bool { return t.Kind == plan.Sweep }, [...]string{
+		"a scheduled DAG that lists the source and uses TriggerDagRunOperator", "a @sensor that lists the source, with each partition's newest change in its run_key",
+		"a scheduled flow that lists the source and calls run_deployment"}},
+}
+
+func settings(c *Candidate) (all []Setting) {
+	for tool, name := range [...]string{"Airflow", "Dagster", "Prefect"} {
+		var parts []string
+		for _, counterpart := range counterparts {
+			if slices.ContainsFunc(c.Triggers, counterpart.applies) {
+				parts = append(parts, counterpart.in[tool])
+			}
+		}
+		all = append(all, Setting{name, strings.Join(parts, "; ")})
+	}
+	return all
+}

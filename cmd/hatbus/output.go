@@ -1,0 +1,75 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hatbus/hatbus/scenarios"
+)
+
+// output is a file that the user asked for. With no path, there is nothing to do.
+type output struct{ path string }
+
+func (o *output) registerReport(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&o.path, "report", "", "also draw the result in this HTML `FILE`")
+}
+
+// check refuses, before any work, a path that cannot be written or that would replace an input.
+func (o output) check(from ...*scenarios.Scenario) error {
+	if o.path == "" {
+		return nil
+	}
+	if existing, err := os.Stat(o.path); err == nil {
+		if !existing.Mode().IsRegular() {
+			return fmt.Errorf("%s is not a plain file: name a file to write", o.path)
+		}
+		for _, scenario := range from {
+			for _, path := range scenario.Inputs() {
+				if input, err := os.Stat(path); err == nil && os.SameFile(input, existing) {
+					return fmt.Errorf("%s is an input of this command, and would be overwritten: choose another name", o.path)
+				}
+			}
+		}
+	}
+	draft, err := o.draft()
+	if err != nil {
+		return err
+	}
+	return errors.Join(draft.Close(), os.Remove(draft.Name()))
+}
+
+func (o output) draft() (*os.File, error) {
+	// Not os.CreateTemp, whose files only their owner can read: a report is for a team.
+	name := filepath.Join(filepath.Dir(o.path), fmt.Sprintf(".hatbus-%d.tmp", os.Getpid()))
+	draft, err := os.Create(name)
+	if err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w; check that its folder exists and is yours to write in", o.path, errors.Unwrap(err))
+	}
+	return draft, nil
+}
+
+// write replaces the file in one step, so that a failure leaves the old one whole.
+func (o output) write(cmd *cobra.Command, fill func(io.Writer) error) error {
+	if o.path == "" {
+		return nil
+	}
+	draft, err := o.draft()
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(draft)
+	if err = errors.Join(fill(buffered), buffered.Flush(), draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), o.path)
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("write %s: %w", o.path, err), os.Remove(draft.Name()))
+	}
+	say(cmd, "Wrote %s", o.path)
+	return nil
+}

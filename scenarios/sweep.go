@@ -1,0 +1,141 @@
+package scenarios
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/gob"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"math"
+	"runtime"
+	"slices"
+
+	"github.com/hatbus/hatbus/bus"
+	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/settings"
+	"github.com/hatbus/hatbus/sink"
+)
+
+const (
+	// MaxSeeds bounds a sweep.
+	MaxSeeds = 100_000_000
+	// jobSize is the size of scenario that takes some tens of milliseconds: long beside a job's trip over the bus.
+	jobSize = 20_000
+)
+
+// Sweep says which simulations to run: each of the triggers under each of the seeds.
+type Sweep struct {
+	// Seeds counts them, from the scenario's own on.
+	Seeds int
+	// Triggers holds one entry for each variant, as Options.Triggers takes it. With none, the scenario's own are the only variant.
+	Triggers []string
+	// Full asks for the digest, and for all that takes comparing rows with the source's. Without it, an outcome has
+	// its tally and of the rows only Moved, Target, Consumption, Rekeyed and Dropped.
+	Full bool
+	// Workers is how many simulations run at once; 0 is one for each core.
+	Workers int
+}
+
+// Outcome is one simulation of a sweep.
+type Outcome struct {
+	// Variant indexes Sweep.Triggers.
+	Variant int
+	Seed    int64
+	Digest  string
+	sink.Counts
+}
+
+// Sweep runs many simulations, as jobs over a bus or, if that is nil, in memory. Either way a worker steps
+// the same roles as Run does. each gets the outcomes by variant and then by seed, and must not keep the pointer.
+func (s *Scenario) Sweep(ctx context.Context, on *bus.Bus, sweep Sweep, each func(*Outcome) error) error {
+	if sweep.Seeds < 1 || sweep.Seeds > MaxSeeds || s.plan.Seed > math.MaxInt64-int64(sweep.Seeds) {
+		return fmt.Errorf("cannot sweep %d seeds from %d: choose from 1 to 100 million of them", sweep.Seeds, s.plan.Seed)
+	}
+	variants := []*Scenario{s}
+	if len(sweep.Triggers) > 0 {
+		variants = make([]*Scenario, len(sweep.Triggers))
+	}
+	for i, text := range sweep.Triggers {
+		var err error
+		if variants[i], err = s.under(text); err != nil {
+			return err
+		}
+	}
+
+	work := &bus.Sweep{Name: s.file.Name, Count: len(variants) * sweep.Seeds, Workers: cmp.Or(sweep.Workers, runtime.GOMAXPROCS(0))}
+	work.Batch = max(min(jobSize/s.Size(), work.Count/(4*work.Workers)), 1)
+	work.Simulate = func(ctx context.Context, first, count int) ([]byte, error) {
+		outcomes := make([]Outcome, count)
+		for i := range outcomes {
+			o := &outcomes[i]
+			o.Variant, o.Seed = (first+i)/sweep.Seeds, s.plan.Seed+int64((first+i)%sweep.Seeds)
+			if err := variants[o.Variant].trial(ctx, o, sweep.Full); err != nil {
+				return nil, fmt.Errorf("seed %d: %w", o.Seed, err)
+			}
+		}
+		var results bytes.Buffer
+		err := gob.NewEncoder(&results).Encode(outcomes)
+		return results.Bytes(), err
+	}
+	work.Collect = func(_ int, results []byte) error {
+		var outcomes []Outcome
+		err := gob.NewDecoder(bytes.NewReader(results)).Decode(&outcomes)
+		for i := 0; err == nil && i < len(outcomes); i++ {
+			err = each(&outcomes[i])
+		}
+		return err
+	}
+	if on == nil {
+		return bus.SweepInMemory(ctx, work)
+	}
+	return on.Sweep(ctx, work)
+}
+
+// trial fills in the outcome for its seed.
+func (s *Scenario) trial(ctx context.Context, o *Outcome, full bool) error {
+	p := s.plan
+	p.Seed, p.Brief, p.Explain = o.Seed, !full, -1
+	var digest hash.Hash
+	if full {
+		digest = sha256.New()
+	}
+	sim, store := s.wire(&p, digest)
+	if err := bus.InMemory(ctx, sim); err != nil {
+		return err
+	}
+	if o.Counts = store.Result().Counts; full {
+		o.Digest = hex.EncodeToString(digest.Sum(nil))
+	}
+	return nil
+}
+
+// UsesSeed reports whether another seed could give another result.
+func (s *Scenario) UsesSeed() bool {
+	return slices.ContainsFunc(s.plan.Tasks, func(t plan.Task) bool { return t.Chancy() }) ||
+		slices.ContainsFunc(s.plan.Sources, func(s plan.Source) bool { return s.Record == nil || s.Notifications != plan.Notifications{} })
+}
+
+// AtSeed returns the same scenario under another seed.
+func (s *Scenario) AtSeed(seed int64) *Scenario {
+	other := *s
+	other.file.Seed, other.plan.Seed = &seed, seed
+	return &other
+}
+
+// under returns the same scenario under other triggers.
+func (s *Scenario) under(triggers string) (*Scenario, error) {
+	d := &draft{file: s.file, result: *s}
+	d.Document = settings.Of(s.file.Name, &d.file)
+	d.result.newTrigger, d.result.warnings, d.result.plan.Sources = nil, nil, slices.Clone(s.plan.Sources)
+	for i := range d.result.plan.Sources {
+		d.result.plan.Sources[i].Hindsight = false
+	}
+	if err := d.replaceTriggers([]string{triggers}); err != nil {
+		return nil, err
+	}
+	d.result.file = d.file
+	return &d.result, d.resolveTriggers()
+}
