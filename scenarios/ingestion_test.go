@@ -156,7 +156,10 @@ func TestLogAndFullEndEqualToTheSourceWhateverBefallsIt(t *testing.T) {
 		trigger := rapid.SampledFrom([]string{"{kind: schedule, lookback: 1}", "{kind: event}", "{kind: sweep, every: 10d}"}).Draw(t, "trigger")
 		crash := rapid.SampledFrom([]string{"0.5", "1", "0"}).Draw(t, "crash")
 		truth := modelFinalRows(seed, fewSubscribers, accidents)
-		for _, pair := range [][2]string{{"log", "merge"}, {"log", "delete-insert"}, {"full", "merge"}, {"full", "delete-insert"}, {"full", "replace"}} {
+		for _, pair := range [][2]string{
+			{"log", rapid.SampledFrom([]string{"delete-insert", "merge"}).Draw(t, "write of log")},
+			{"full", rapid.SampledFrom([]string{"delete-insert", "merge", "replace"}).Draw(t, "write of full")},
+		} {
 			result, target := simulateAndReadTarget(t, "degisiklik", seed, trigger,
 				"sources.sayac.meters.subscribers=12", accidentsSetting(accidents...),
 				"ingest.method="+pair[0], "write="+pair[1], "tasks.*.crash="+crash, "tasks.al.retry_delay=1m")
