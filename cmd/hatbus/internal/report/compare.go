@@ -23,14 +23,8 @@ func Compare(to io.Writer, results []*scenarios.Result) error {
 		p.footnotes(results)
 		p.blank()
 	}
-	if withRows := slices.DeleteFunc(slices.Clone(results), func(r result) bool { return r.Rows == nil }); len(withRows) > 0 {
-		columns := []column{names(withRows)}
-		if columns[0].heading = "rows in"; ingestion {
-			columns = append(columns,
-				columnOf("method", false, withRows, func(r result) cell { return cell{text: r.Setup.Method} }),
-				columnOf("write", false, withRows, func(r result) cell { return cell{text: r.Setup.Write} }))
-		}
-		p.table(slices.Concat(columns, rowColumns(withRows), []column{columnOf("checks", false, withRows, checksCell)}))
+	if columns := targetColumns(results); columns != nil {
+		p.table(columns)
 		p.blank()
 	}
 	for _, r := range results {
@@ -51,6 +45,21 @@ func Compare(to io.Writer, results []*scenarios.Result) error {
 		}
 	}
 	return p.flush()
+}
+
+// targetColumns sets the rows and checks of results side by side. It returns nil if none has rows.
+func targetColumns(results []result) []column {
+	withRows := slices.DeleteFunc(slices.Clone(results), func(r result) bool { return r.Rows == nil })
+	if len(withRows) == 0 {
+		return nil
+	}
+	columns := []column{names(withRows)}
+	if columns[0].heading = "rows in"; slices.ContainsFunc(results, isIngestion) {
+		columns = append(columns,
+			columnOf("method", false, withRows, func(r result) cell { return cell{text: r.Setup.Method} }),
+			columnOf("write", false, withRows, func(r result) cell { return cell{text: r.Setup.Write} }))
+	}
+	return slices.Concat(columns, rowColumns(withRows), []column{columnOf("checks", false, withRows, checksCell)})
 }
 
 func label(r result) string {

@@ -1,24 +1,132 @@
 package report
 
 import (
+	"fmt"
 	"io"
+	"slices"
 
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
+	"github.com/hatbus/hatbus/internal/words"
 	"github.com/hatbus/hatbus/scenarios"
 )
 
 // ResultsHTML writes the report of one result, or of a comparison of several.
 func ResultsHTML(to io.Writer, results []*scenarios.Result) error {
-	return Compare(to, results)
+	page := runPage(results[0])
+	if len(results) > 1 {
+		page = comparePage(results)
+	}
+	page.Body = append(page.Body, timelineSection("Arrivals and runs", results), countsSection(results), rowsSection(results))
+	for _, r := range results {
+		page.Body = append(page.Body, waitingSection(r), storySection(r))
+	}
+	page.Body = append(page.Body, latenessSection(results), graphSection(results))
+	page.Footer = digests(results)
+	return page.Write(to)
 }
 
-// SeedsHTML writes the report of a comparison over many seeds.
-func SeedsHTML(to io.Writer, summaries []*seeds.Summary) error {
-	return Run(to, summaries[0].Worst)
+func runPage(r result) *web.Page {
+	results := []result{r}
+	return &web.Page{
+		Command: "hatbus run", Subject: label(r) + ": " + subject(results),
+		Verdict: toned(verdict(r)),
+		Body: []web.Block{
+			hindsightNotice(results), headlineFigures(&r.Tally),
+			web.Stack(endingChart(r, true), endingLegend(results), missingDelayText(results)),
+		},
+	}
 }
 
-// TuneHTML writes the report of a recommendation.
-func TuneHTML(to io.Writer, result *tune.Result) error {
-	return Run(to, result.Whole)
+func comparePage(results []result) *web.Page {
+	sentence, t, winners := comparisonVerdict(results)
+	page := &web.Page{
+		Command: "hatbus compare", Subject: subject(results),
+		Verdict: toned(sentence, t),
+		Body:    []web.Block{hindsightNotice(results)},
+	}
+	alike := len(groupsOf(results, span)) == 1
+	if !alike {
+		page.Body = append(page.Body, web.Notice(web.Wary, "These scenarios cover different periods, so their counts are not of the same work."))
+	}
+	for i, r := range results {
+		marks := badges(r)
+		if slices.Contains(winners, r) {
+			marks = append(marks, web.Words{Text: "best", Tone: web.Accent})
+		}
+		page.Body = append(page.Body, web.Row(
+			web.Stack(web.Heading(r.Scenario, marks...), headlineFacts(r)),
+			endingChart(r, !alike || i == len(results)-1)))
+	}
+	page.Body = append(page.Body, web.Stack(endingLegend(results), missingDelayText(results)))
+	return page
 }
+
+func subject(results []result) string {
+	describe := func(r result) string { return fmt.Sprintf("%s, seed %d", span(r), r.Seed) }
+	if len(groupsOf(results, describe)) > 1 {
+		return words.Count(len(results), "scenario")
+	}
+	return describe(results[0])
+}
+
+func digests(results []result) (lines []string) {
+	for _, r := range results {
+		lines = append(lines, fmt.Sprintf("%s: %s, seed %d, digest %s", label(r), setup(r), r.Seed, r.Digest))
+	}
+	return lines
+}
+
+func badges(r result) []web.Words {
+	if r.Hindsight {
+		return []web.Words{{Text: "hindsight", Tone: web.Wary}}
+	}
+	return nil
+}
+
+func hindsightNotice(results []result) web.Block {
+	return when(slices.ContainsFunc(results, func(r result) bool { return r.Hindsight }), web.Notice(web.Wary, hindsightNote))
+}
+
+func missingDelayText(results []result) web.Block {
+	return when(slices.ContainsFunc(results, func(r result) bool { return r.Tally.Missing > 0 }), web.Text(web.Faint, missingDelayNote))
+}
+
+func when(shown bool, block web.Block) web.Block {
+	if !shown {
+		return web.Block{}
+	}
+	return block
+}
+
+// groupsOf gathers the results that have the same key, in order.
+func groupsOf(results []result, key func(result) string) (groups [][]result) {
+	index := map[string]int{}
+	for _, r := range results {
+		k := key(r)
+		if _, seen := index[k]; !seen {
+			index[k], groups = len(groups), append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], r)
+	}
+	return groups
+}
+
+// oncePerGroup draws what a group of results shares, under their names if there are other groups.
+func oncePerGroup(groups [][]result, draw func(result) web.Block) (blocks []web.Block) {
+	for _, group := range groups {
+		blocks = append(blocks, when(len(groups) > 1, web.Heading("In "+nameList(group))), draw(group[0]))
+	}
+	return blocks
+}
+
+func nameList(results []result) string {
+	labels := make([]string, len(results))
+	for i, r := range results {
+		labels[i] = label(r)
+	}
+	return words.List(labels, "and")
+}
+
+var webTones = [...]web.Tone{plain: web.Plain, strong: web.Strong, faint: web.Faint, good: web.Good, wary: web.Wary, bad: web.Bad}
+
+func toned(text string, t tone) web.Words { return web.Words{Text: text, Tone: webTones[t]} }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hatbus/hatbus/internal/words"
@@ -27,7 +26,7 @@ func Run(to io.Writer, r *scenarios.Result) error {
 	p.footnotes(results)
 	if len(r.Sources) > 0 {
 		p.blank()
-		p.sources(r.Sources)
+		p.table(sourceColumns(r.Sources))
 	}
 	p.blank()
 	if r.Story != nil {
@@ -40,7 +39,7 @@ func Run(to io.Writer, r *scenarios.Result) error {
 		p.blank()
 		p.table(append([]column{{"rows", false, []cell{{}}}}, rowColumns(results)...))
 		p.blank()
-		p.presentation(r)
+		p.table(presentationColumns(r))
 		p.blank()
 		sentence, t := checkVerdict(r)
 		p.line(t, "%s", sentence)
@@ -66,38 +65,48 @@ func setup(r result) string {
 	return text + fmt.Sprintf(", a graph of %s and %s", words.Count(r.Graph.Nodes, "node"), words.Count(r.Graph.Edges, "edge"))
 }
 
-func (p *page) sources(all []sink.SourceTally) {
+func sourceColumns(all []sink.SourceTally) []column {
 	count := func(name string, value func(sink.SourceTally) int64) column {
 		return columnOf(name, true, all, func(s sink.SourceTally) cell { return figure(name, value(s)) })
 	}
-	p.table([]column{
+	return []column{
 		columnOf("source", false, all, func(s sink.SourceTally) cell { return cell{text: s.Name} }),
 		count("missing", func(s sink.SourceTally) int64 { return s.Missing }),
 		count("stale", func(s sink.SourceTally) int64 { return s.Stale }),
 		count("absent", func(s sink.SourceTally) int64 { return s.Absent }),
 		count("delay_seconds", func(s sink.SourceTally) int64 { return s.DelaySeconds }),
-	})
+	}
 }
 
 // maxWaiting is how many periods that wait for ever are named in a table.
 const maxWaiting = 12
 
+// waitingPeriods returns the first periods that wait for ever, with a title for them and a line on the rest, if there are more.
+func waitingPeriods(r result) (title string, first []sink.Period, rest string) {
+	all := slices.DeleteFunc(slices.Clone(r.Periods), func(period sink.Period) bool { return period.WaitsFor == "" })
+	if len(all) > maxWaiting {
+		rest = fmt.Sprintf("and %s more; --format json lists them all", words.Number(len(all)-maxWaiting))
+	}
+	title = words.Count(len(all), "period") + words.Pick(len(all), " waits", " wait") + " for ever in " + r.Scenario
+	return title, all[:min(len(all), maxWaiting)], rest
+}
+
 func (p *page) waiting(r result) {
-	waiting := slices.DeleteFunc(slices.Clone(r.Periods), func(period sink.Period) bool { return period.WaitsFor == "" })
-	if len(waiting) == 0 {
+	title, first, rest := waitingPeriods(r)
+	if len(first) == 0 {
 		return
 	}
 	p.blank()
-	p.line(strong, "%s for ever in %s:", words.Count(len(waiting), "period")+words.Pick(len(waiting), " waits", " wait"), r.Scenario)
-	for _, period := range waiting[:min(len(waiting), maxWaiting)] {
+	p.line(strong, "%s:", title)
+	for _, period := range first {
 		p.line(plain, "  %s: %s", period.Label, period.WaitsFor)
 	}
-	if len(waiting) > maxWaiting {
-		p.line(faint, "  and %s more; --format json lists them all", words.Number(len(waiting)-maxWaiting))
+	if rest != "" {
+		p.line(faint, "  %s", rest)
 	}
 }
 
-func (p *page) presentation(r result) {
+func presentationColumns(r result) []column {
 	regions := slices.SortedFunc(maps.Keys(r.Deviation), func(a, b string) int {
 		return cmp.Or(cmp.Compare(r.Presentation[b]-r.Deviation[b], r.Presentation[a]-r.Deviation[a]), cmp.Compare(a, b))
 	})
@@ -109,22 +118,29 @@ func (p *page) presentation(r result) {
 		}
 		columns = append(columns, column{region, true, []cell{{text: fmt.Sprintf("%.2f", r.Presentation[region])}, off}})
 	}
-	p.table(columns)
+	return columns
 }
 
 func (p *page) story(r result) {
-	zone := zoneOf(r)
-	p.line(strong, "The story of %s in %s", r.Explained, r.Scenario)
-	last := ""
-	for i, line := range r.Story {
-		at := line.At.Time().In(zone).Format("2006-01-02 15:04:05 MST")
-		if at == last || i == len(r.Story)-1 {
-			at = strings.Repeat(" ", len(at))
-		} else {
-			last = at
-		}
-		p.WriteString(p.paint(faint, at) + "  " + p.paint(plain, line.Text) + "\n")
+	p.line(strong, "%s", storyTitle(r))
+	room := 0
+	for i, at := range storyTimes(r) {
+		room = cmp.Or(len(at), room)
+		p.WriteString(p.paint(faint, fmt.Sprintf("%*s", room, at)) + "  " + p.paint(plain, r.Story[i].Text) + "\n")
 	}
+}
+
+func storyTitle(r result) string { return "The story of " + r.Explained + " in " + r.Scenario }
+
+// storyTimes gives each line of the story its time. That is empty where it repeats, and for the last line, which sums up.
+func storyTimes(r result) []string {
+	zone, times, last := zoneOf(r), make([]string, len(r.Story)), ""
+	for i, line := range r.Story {
+		if at := line.At.Time().In(zone).Format("2006-01-02 15:04:05 MST"); at != last && i < len(r.Story)-1 {
+			times[i], last = at, at
+		}
+	}
+	return times
 }
 
 func zoneOf(r result) *time.Location {

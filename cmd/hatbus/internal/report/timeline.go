@@ -26,15 +26,7 @@ var runMarks = map[sink.Outcome]string{sink.Empty: "○", sink.Partial: "◐", s
 // timeline gives each period a line, with its arrivals and runs in columns by the due times that they came before.
 func (p *page) timeline(r result) {
 	shown := worst(r)
-	runs := map[string][]sink.Run{}
-	for _, period := range shown {
-		runs[r.Periods[period].Label] = nil
-	}
-	for _, run := range r.Runs {
-		if own, ok := runs[run.Period]; ok {
-			runs[run.Period] = append(own, run)
-		}
-	}
+	runs := runsOf(r, shown)
 
 	unit := r.Setup.Every
 	slots := []column{{heading: "by due"}, {heading: "+1 " + unit}, {heading: "+2 " + unit + "s"}, {heading: "later"}}
@@ -55,6 +47,20 @@ func (p *page) timeline(r result) {
 	if len(shown) < len(r.Periods) {
 		p.line(faint, "These are the %d worst of %s; --explain PERIOD tells the story of any.", len(shown), words.Count(len(r.Periods), "period"))
 	}
+}
+
+// runsOf returns the runs of some periods, by label.
+func runsOf(r result, periods []int) map[string][]sink.Run {
+	runs := map[string][]sink.Run{}
+	for _, period := range periods {
+		runs[r.Periods[period].Label] = nil
+	}
+	for _, run := range r.Runs {
+		if own, ok := runs[run.Period]; ok {
+			runs[run.Period] = append(own, run)
+		}
+	}
+	return runs
 }
 
 // worst returns the indexes of the periods to show, in order.

@@ -1,0 +1,78 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
+	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/scenarios"
+)
+
+var (
+	taskStyle    = web.Style{Shape: web.Stroke, Tone: web.Faint}
+	sourceStyle  = web.Style{Shape: web.Stroke, Tone: web.Accent}
+	earlierStyle = web.Style{Shape: web.Dashed, Tone: web.Faint}
+)
+
+func graphSection(results []result) web.Block {
+	graphs := groupsOf(results, func(r result) string { return fmt.Sprint(r.Setup.Every, r.Graph.Tasks) })
+	return web.Section("The task graph", "What one run does, from the top down.", oncePerGroup(graphs, taskGraph)...)
+}
+
+func taskGraph(r result) web.Block {
+	tasks := r.Graph.Tasks[:min(len(r.Graph.Tasks), web.MaxNodes)]
+	nodes := nodesOf(tasks, r.Setup.Every)
+	return web.Stack(web.Grid(
+		web.Graph("A graph of "+words.Count(len(r.Graph.Tasks), "task")+". The table that follows says what each waits for.", nodes),
+		webTable("The tasks", []column{
+			columnOf("task", false, tasks, func(t scenarios.Task) cell { return cell{t.Name, strong} }),
+			columnOf("reads", false, tasks, func(t scenarios.Task) cell { return cell{text: strings.Join(t.Reads, ", ")} }),
+			columnOf("waits for", false, tasks, func(t scenarios.Task) cell { return cell{text: needsOf(t, r.Setup.Every)} }),
+		})),
+		when(len(nodes) > web.MaxNodes || len(tasks) < len(r.Graph.Tasks),
+			web.Text(web.Faint, fmt.Sprintf("Only the first %d boxes and tasks are shown; --format json has the whole graph.", web.MaxNodes))))
+}
+
+// nodesOf gives a task of an earlier period a node of its own, so that no edge points back.
+func nodesOf(tasks []scenarios.Task, every string) (nodes []web.Node) {
+	index := map[[2]string]int{}
+	node := func(name, note string, style web.Style) int {
+		key := [2]string{name, note}
+		if _, made := index[key]; !made {
+			index[key], nodes = len(nodes), append(nodes, web.Node{Name: name, Note: note, Style: style})
+		}
+		return index[key]
+	}
+	for _, task := range tasks {
+		own := node(task.Name, "", taskStyle)
+		var from []int
+		for _, source := range task.Reads {
+			from = append(from, node(source, "source", sourceStyle))
+		}
+		for _, need := range task.After {
+			if need.Lag == 0 {
+				from = append(from, node(need.Task, "", taskStyle))
+			} else {
+				from = append(from, node(need.Task, earlier(need, every), earlierStyle))
+			}
+		}
+		nodes[own].From = slices.Compact(slices.Sorted(slices.Values(from)))
+	}
+	return nodes
+}
+
+func earlier(need scenarios.Need, every string) string {
+	return words.Count(need.Lag, every) + " before"
+}
+
+func needsOf(task scenarios.Task, every string) string {
+	needs := make([]string, len(task.After))
+	for i, need := range task.After {
+		if needs[i] = need.Task; need.Lag != 0 {
+			needs[i] += " of " + earlier(need, every)
+		}
+	}
+	return strings.Join(needs, ", ")
+}

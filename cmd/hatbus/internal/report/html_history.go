@@ -1,0 +1,172 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
+	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/sink"
+)
+
+var (
+	periodStates = []sink.State{sink.Complete, sink.Stale, sink.Absent, sink.Missing}
+	stateStyles  = map[sink.State]web.Style{
+		sink.Complete: {Shape: web.Solid, Tone: web.Good, Meaning: "whole"},
+		sink.Stale:    {Shape: web.Hatched, Tone: web.Wary, Meaning: "stale"},
+		sink.Absent:   {Shape: web.Hollow, Tone: web.Faint, Meaning: "absent"},
+		sink.Missing:  {Shape: web.Solid, Tone: web.Bad, Meaning: "missing, below the line"},
+	}
+
+	runOutcomes = []sink.Outcome{sink.Whole, sink.Partial, sink.Empty}
+	arrivalBar  = web.Style{Shape: web.Solid, Tone: web.Faint}
+	runBars     = map[sink.Outcome]web.Style{
+		sink.Whole:   {Shape: web.Solid, Tone: web.Good, Meaning: "whole runs"},
+		sink.Partial: {Shape: web.Hatched, Tone: web.Wary, Meaning: "partial runs"},
+		sink.Empty:   {Shape: web.Hollow, Tone: web.Wary, Meaning: "empty runs"},
+	}
+	baseline = web.Style{Shape: web.Rule}
+)
+
+// endingChart shows how the periods ended, from first to last. The missing hang below the line,
+// where one among thousands still has a bar of its own.
+func endingChart(r result, axis bool) web.Block {
+	const line, tall, least = 24.0, 19.0, 4.0
+	chart := web.NewChart(2*line, 0, 0)
+	if axis {
+		chart.XAxis(periodTicks(r), false)
+	}
+	chart.Bar(web.Style{Shape: web.Wash, Tone: web.Plain}, 0, 1, line-0.5, line+0.5)
+	for _, b := range binsOf(r) {
+		counts, text := statesOf(b.periods)
+		heights, total := map[sink.State]float64{}, float64(len(b.periods))
+		for state, count := range counts {
+			heights[state] = max(tall*float64(count)/total, least)
+		}
+		if counts[sink.Complete] > 0 {
+			// The whole periods give up the room that the others were rounded up by.
+			room := tall*(1-float64(counts[sink.Missing])/total) - heights[sink.Stale] - heights[sink.Absent]
+			heights[sink.Complete] = max(room, 1)
+		}
+		top := line - 2
+		for _, state := range periodStates {
+			switch height := heights[state]; {
+			case height == 0:
+			case state == sink.Missing:
+				chart.Bar(stateStyles[state], b.left, b.right, line+2, line+2+height)
+			default:
+				chart.Bar(stateStyles[state], b.left, b.right, top-height, top)
+				top -= height
+			}
+		}
+		chart.Tip(b.String()+": "+text, b.left, b.right, 0, 2*line)
+	}
+	_, text := statesOf(r.Periods)
+	return chart.Block(fmt.Sprintf("How the periods of %s ended: %s.", label(r), text))
+}
+
+// statesOf counts periods by how they ended, and says it in words.
+func statesOf(periods []sink.Period) (map[sink.State]int, string) {
+	counts := map[sink.State]int{}
+	for i := range periods {
+		counts[periods[i].State]++
+	}
+	var parts []string
+	for _, state := range periodStates {
+		if counts[state] > 0 {
+			parts = append(parts, words.Number(counts[state])+" "+string(state))
+		}
+	}
+	return counts, words.List(parts, "and")
+}
+
+func endingLegend(results []result) web.Block {
+	var styles []web.Style
+	for _, state := range periodStates {
+		if slices.ContainsFunc(results, func(r result) bool {
+			return slices.ContainsFunc(r.Periods, func(p sink.Period) bool { return p.State == state })
+		}) {
+			styles = append(styles, stateStyles[state])
+		}
+	}
+	note := "Each column is a period, as it ended."
+	if r := results[0]; len(groupsOf(results, span)) == 1 && binSize(r) > 1 {
+		note = fmt.Sprintf("Each column is %s, shared out by how they ended. A single missing one still shows.", words.Count(binSize(r), r.Setup.Every))
+	} else if slices.ContainsFunc(results, func(r result) bool { return binSize(r) > 1 }) {
+		note = "Each column is a stretch of periods, shared out by how they ended. A single missing one still shows."
+	}
+	return web.Stack(web.Legend(styles...), web.Text(web.Faint, note))
+}
+
+// activity counts the arrivals and the runs of the periods in one bin.
+type activity struct {
+	bin
+	arrivals, runs int
+	outcomes       map[sink.Outcome]int
+}
+
+func activityOf(r result) (all []activity) {
+	binOf := make(map[string]int, len(r.Periods))
+	for i, b := range binsOf(r) {
+		a := activity{bin: b, outcomes: map[sink.Outcome]int{}}
+		for _, period := range b.periods {
+			a.arrivals, binOf[period.Label] = a.arrivals+len(period.Arrivals), i
+		}
+		all = append(all, a)
+	}
+	for _, run := range r.Runs {
+		a := &all[binOf[run.Period]]
+		a.runs++
+		a.outcomes[run.Outcome]++
+	}
+	return all
+}
+
+func (a activity) perPeriod(count int) float64 { return float64(count) / float64(len(a.periods)) }
+
+// activityPeak is the highest that the bars of activityChart reach for any of the results, so that they can share a scale.
+func activityPeak(results []result) float64 {
+	peak := 1.0
+	for _, r := range results {
+		for _, a := range activityOf(r) {
+			peak = max(peak, a.perPeriod(max(a.arrivals, a.runs)))
+		}
+	}
+	return math.Ceil(peak)
+}
+
+// activityChart shows the arrivals and the runs that a period has on average, over a history too long to list.
+func activityChart(r result, peak, left float64) web.Block {
+	const lane, tall, least = 52.0, 42.0, 2.0
+	chart := web.NewChart(2*lane, left, stateWidth)
+	chart.XAxis(periodTicks(r), false)
+	for i, name := range []string{"arrivals", "runs"} {
+		floor := lane * float64(i+1)
+		chart.Left(toned(name, faint), floor-tall/2)
+		chart.Right(toned(wholeNumber(peak), faint), floor-tall)
+		for _, y := range []float64{floor - tall, floor} {
+			chart.Line(baseline, web.Point{Y: y}, web.Point{X: 1, Y: y})
+		}
+	}
+	arrivals := 0
+	for _, a := range activityOf(r) {
+		stack := func(style web.Style, count int, floor float64) (top float64) {
+			if count == 0 {
+				return floor
+			}
+			top = floor - max(tall*a.perPeriod(count)/peak, least)
+			chart.Bar(style, a.left, a.right, top, floor)
+			return top
+		}
+		stack(arrivalBar, a.arrivals, lane)
+		top := 2 * lane
+		for _, outcome := range runOutcomes {
+			top = stack(runBars[outcome], a.outcomes[outcome], top)
+		}
+		chart.Tip(fmt.Sprintf("%s: %s and %s", a.bin, words.Count(a.arrivals, "arrival"), words.Count(a.runs, "run")), a.left, a.right, 0, 2*lane)
+		arrivals += a.arrivals
+	}
+	return chart.Block(fmt.Sprintf("Over %s, %s has %s and %s, of which %s empty and %s partial.", words.Count(len(r.Periods), r.Setup.Every),
+		label(r), words.Count(arrivals, "arrival"), words.Count(r.Tally.Runs, "run"), words.Number(r.Tally.Empty), words.Number(r.Tally.Partial)))
+}

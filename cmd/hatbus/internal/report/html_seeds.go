@@ -1,0 +1,144 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
+	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/words"
+)
+
+var (
+	completeStyle   = web.Style{Shape: web.Solid, Tone: web.Good, Meaning: "seeds with nothing missing"}
+	incompleteStyle = web.Style{Shape: web.Hatched, Tone: web.Bad, Meaning: "seeds with a missing period"}
+)
+
+// SeedsHTML writes the report of a comparison over many seeds.
+func SeedsHTML(to io.Writer, summaries []*seeds.Summary) error {
+	worst, replays := make([]result, len(summaries)), make([]web.Block, len(summaries))
+	for i, s := range summaries {
+		worst[i], replays[i] = s.Worst, web.Code(s.Replay)
+	}
+	first := summaries[0]
+	page := &web.Page{
+		Command: "hatbus compare",
+		Subject: fmt.Sprintf("%s from %d", words.Count(first.Seeds, "seed"), first.FirstSeed),
+		Verdict: web.Words{Text: seedsVerdict(summaries), Tone: web.Accent},
+		Body:    []web.Block{hindsightNotice(worst)},
+		Footer:  digests(worst),
+	}
+	if len(groupsOf(worst, span)) == 1 {
+		page.Subject += ", each over " + span(first.Worst)
+	}
+	for _, s := range summaries {
+		page.Body = append(page.Body, completeRow(s))
+	}
+	page.Body = append(page.Body,
+		web.Legend(completeStyle, incompleteStyle), spreadSection(summaries, worst),
+		timelineSection("The worst seed of each", worst, replays...))
+	for _, r := range worst {
+		page.Body = append(page.Body, waitingSection(r))
+	}
+	page.Body = append(page.Body,
+		web.Section(latenessTitle, fmt.Sprintf("%s This is seed %d, the worst for %s.", latenessLead, first.WorstSeed, label(first.Worst)),
+			latenessCharts(first.Worst, landmarks{})),
+		graphSection(worst))
+	return page.Write(to)
+}
+
+// completeRow shows the share of seeds with nothing missing. Neither part of its bar is ever too thin to see.
+func completeRow(s *seeds.Summary) web.Block {
+	const height, least = 44, 0.012
+	share := s.CompleteShare()
+	chart, split := web.NewChart(height, 0, 0), share
+	if 0 < share && share < 1 {
+		split = min(max(share, least), 1-least)
+	}
+	if share > 0 {
+		chart.Bar(completeStyle, 0, split, 12, height-12)
+	}
+	t := good
+	if share < 1 {
+		t = bad
+		chart.Bar(incompleteStyle, split, 1, 12, height-12)
+	}
+	low, high := s.CompleteBounds()
+	return web.Row(
+		web.Stack(web.Heading(s.Worst.Scenario, badges(s.Worst)...),
+			web.Facts(toned(percent(share)+" complete", t), toned("95% sure of "+percent(low)+" to "+percent(high), faint))),
+		chart.Block(fmt.Sprintf("%s misses nothing under %s of %s.", label(s.Worst), words.Number(s.Complete), words.Count(s.Seeds, "seed"))))
+}
+
+func spreadSection(all []*seeds.Summary, worst []result) web.Block {
+	charts := []web.Block{spreadChart(all, "missing", "Missing periods")}
+	if slices.ContainsFunc(all, func(s *seeds.Summary) bool { return s.Spread("stale").Stats().Max > 0 }) {
+		charts = append(charts, spreadChart(all, "stale", "Stale periods"))
+	}
+	charts = append(charts, spreadChart(all, "runs", "Runs"), spreadChart(all, "delay_seconds", "Total delay"))
+	return web.Section("The spread over seeds", "Every scenario faces the same seeds. The taller a bar, the more of them gave that value.",
+		web.Columns(charts...), missingDelayText(worst),
+		web.Folded("All the counts", webTable("The counts over the seeds", spreadColumns(all))))
+}
+
+// spreadChart gives each scenario a histogram of one count, on a shared axis.
+func spreadChart(all []*seeds.Summary, name, title string) web.Block {
+	const maxBars, height, least = 40, 34.0, 3.0
+	var high int64
+	for _, s := range all {
+		high = max(high, s.Spread(name).Stats().Max)
+	}
+	// Each bar holds the same number of whole values.
+	size := high/maxBars + 1
+	bars := float64(max(high/size+1, 8))
+	scale := web.Scale{Low: -0.5, High: bars*float64(size) - 0.5}
+	ticks := scale.Ticks(scale.Round(), wholeNumber)
+	if spanHeadings[name] != "" {
+		ticks = totalDelayTicks(scale)
+	}
+
+	blocks := []web.Block{web.Heading(title)}
+	for i, s := range all {
+		chart := web.NewChart(height, 0, 0)
+		if i == len(all)-1 {
+			chart.XAxis(ticks, false)
+		}
+		chart.Line(baseline, web.Point{Y: height}, web.Point{X: 1, Y: height})
+		counts := make([]int, int(bars))
+		for value, count := range s.Spread(name).Seeds {
+			counts[value/size] += count
+		}
+		misleads := spanHeadings[name] != "" && s.Complete < s.Seeds
+		for bar, count := range counts {
+			style := web.Style{Shape: web.Solid, Tone: web.Accent}
+			if misleads {
+				style = web.Style{Shape: web.Hollow, Tone: web.Faint}
+			}
+			if count > 0 {
+				tall := max((height-4)*float64(count)/float64(slices.Max(counts)), least)
+				chart.Bar(style, (float64(bar)+0.1)/bars, (float64(bar)+0.9)/bars, height-tall, height)
+			}
+		}
+		stats := s.Spread(name).Stats()
+		median, most := spreadCell(name, float64(stats.P50), misleads).text, spreadCell(name, float64(stats.Max), misleads).text
+		blocks = append(blocks, web.Stack(
+			web.Facts(toned(label(s.Worst), plain), toned("median "+median, faint), toned("max "+most, faint)),
+			chart.Block(fmt.Sprintf("%s of %s over the seeds: median %s, at most %s.", title, label(s.Worst), median, most))))
+	}
+	return web.Stack(blocks...)
+}
+
+// totalDelayTicks labels a scale of seconds in the largest unit of which it holds a few.
+func totalDelayTicks(seconds web.Scale) []web.Tick {
+	unit := calendar.Second
+	for _, larger := range []calendar.Span{calendar.Minute, calendar.Hour, calendar.Day} {
+		if seconds.High >= 3*float64(larger/calendar.Second) {
+			unit = larger
+		}
+	}
+	size := float64(unit / calendar.Second)
+	units := web.Scale{Low: seconds.Low / size, High: seconds.High / size}
+	return units.Ticks(units.Round(), func(count float64) string { return roughSpan(count * float64(unit)) })
+}

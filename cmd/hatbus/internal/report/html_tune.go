@@ -1,0 +1,130 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
+	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/sink"
+)
+
+var (
+	recommendedStyle = web.Style{Shape: web.Target, Tone: web.Accent, Meaning: "recommended"}
+	soundStyle       = web.Style{Shape: web.Dot, Tone: web.Good, Meaning: "nothing missing or stale"}
+	staleStyle       = web.Style{Shape: web.Half, Tone: web.Wary, Meaning: "leaves periods stale"}
+	missingStyle     = web.Style{Shape: web.Cross, Tone: web.Bad, Meaning: "misses periods, which add no delay"}
+)
+
+// TuneHTML writes the report of a recommendation.
+func TuneHTML(to io.Writer, r *tune.Result) error {
+	whole, best := []result{r.Whole}, r.Recommended
+	// What follows the first sentence is a caution.
+	sentence, caution, _ := strings.Cut(r.Sentence, ". ")
+	t := good
+	switch {
+	case best.Train.Missing+best.Holdout.Missing > 0:
+		t = bad
+	case caution != "" || len(r.Warnings) > 0:
+		t = wary
+	}
+	page := &web.Page{
+		Command: "hatbus tune", Subject: span(r.Whole),
+		Verdict: toned(strings.TrimSuffix(sentence, ".")+".", t),
+		Footer:  digests(whole),
+	}
+	opening := []web.Block{web.Code("--trigger " + words.Shell(best.Flag)), when(caution != "", web.Notice(web.Wary, caution))}
+	for _, warning := range r.Warnings {
+		opening = append(opening, web.Notice(web.Wary, "Warning: "+warning))
+	}
+	settings := make([]web.Term, len(r.Settings))
+	for i, setting := range r.Settings {
+		settings[i] = web.Term{Name: setting.Tool, Value: toned(setting.Look, plain)}
+	}
+	page.Body = []web.Block{
+		web.Stack(opening...), fitSection(r), frontSection(r),
+		web.Section(latenessTitle, latenessLead, latenessCharts(r.Whole, landmarks{r.HoldoutFrom, r.Changes})),
+		timelineSection("Arrivals and runs under this trigger", whole), countsSection(whole), waitingSection(r.Whole),
+		web.Section("What to look for in your scheduler", "", web.Terms(settings...)), graphSection(whole),
+	}
+	return page.Write(to)
+}
+
+func fitSection(r *tune.Result) web.Block {
+	part := func(title, which string, t *sink.Tally) web.Block {
+		return web.Stack(web.Stack(web.Heading(title), web.Text(web.Faint, which)), headlineFigures(t))
+	}
+	best := r.Recommended
+	notes := []web.Block{
+		endingChart(r.Whole, true), endingLegend([]result{r.Whole}),
+		when(best.Train.Missing+best.Holdout.Missing > 0, web.Text(web.Faint, missingDelayNote)),
+	}
+	for _, note := range r.Notes {
+		notes = append(notes, web.Text(web.Faint, note))
+	}
+	return web.Section("How it does", "",
+		web.Grid(part("Fitted on", r.Train, &best.Train), part("Held out", r.Holdout, &best.Holdout)), web.Stack(notes...))
+}
+
+func frontSection(r *tune.Result) web.Block {
+	const open, most = 8, 200
+	table := func(candidates []*tune.Candidate) web.Block {
+		columns := frontColumns(r, candidates)
+		// The trigger names the row.
+		last := len(columns) - 1
+		return webTable("The front", slices.Concat(columns[last:], columns[:last]))
+	}
+	first := min(len(r.Front), max(open, slices.Index(r.Front, r.Recommended)+1))
+	others := r.Front[first:min(len(r.Front), first+most)]
+	return web.Section("The front",
+		fmt.Sprintf("Of %s, these %s are those that no other beats on every count, as fitted. Lower is cheaper, and further left is sooner.",
+			words.Count(r.Tried, "candidate"), words.Number(len(r.Front))),
+		frontChart(r), table(r.Front[:first]),
+		when(len(others) > 0, web.Folded("The next "+words.Count(len(others), "candidate"), table(others))),
+		when(slices.ContainsFunc(r.Front, func(c *tune.Candidate) bool { return c.Train.Missing > 0 }), web.Text(web.Faint, missingDelayNote)))
+}
+
+func frontChart(r *tune.Result) web.Block {
+	const height = 280
+	delay := func(c *tune.Candidate) float64 { return float64(meanDelay(&c.Train, c.Train.DelaySeconds)) }
+	runs := func(c *tune.Candidate) float64 { return float64(c.Train.Runs) / float64(c.Train.Periods) }
+	var delays []float64
+	cost := web.Scale{High: 2, Knee: 1}
+	for _, c := range r.Front {
+		delays, cost.High = append(delays, delay(c)), max(cost.High, runs(c))
+	}
+	// The top of the plot is kept free for the recommendation's label.
+	cost.High *= 1.4
+	lateness := spanScale(delays).Padded()
+	ticks := cost.Ticks(cost.Round(), wholeNumber)
+	chart := web.NewChart(height, widest(ticks), 0)
+	chart.YAxis(ticks)
+	chart.XAxis(lateness.Ticks(roundSpans, roughSpan), true)
+	at := func(c *tune.Candidate) web.Point {
+		return web.Point{X: lateness.At(delay(c)), Y: chart.Y(cost.At(runs(c)))}
+	}
+
+	best := at(r.Recommended)
+	chart.Line(web.Style{Shape: web.Dashed, Tone: web.Accent}, web.Point{X: best.X, Y: 18}, best)
+	chart.Label(web.Words{Text: recommendedStyle.Meaning, Tone: web.Accent}, web.Point{X: best.X, Y: 8})
+	missing := 0
+	for _, c := range slices.Backward(r.Front) {
+		style := soundStyle
+		if c.Train.Missing > 0 {
+			style, missing = missingStyle, missing+1
+		} else if c.Train.Stale > 0 {
+			style = staleStyle
+		}
+		p := at(c)
+		chart.Mark(style, p)
+		chart.Tip(c.Flag, p.X-0.008, p.X+0.008, p.Y-7, p.Y+7)
+	}
+	chart.Mark(recommendedStyle, best)
+	return web.Stack(web.Text(web.Faint, "Runs a period, by mean delay"),
+		chart.Block(fmt.Sprintf("Runs against delay for %s, with missing periods in %s. The recommended one takes %.2f runs a period, with a mean delay of %s.",
+			words.Count(len(r.Front), "candidate"), words.Number(missing), runs(r.Recommended), roughSpan(delay(r.Recommended)))),
+		web.Legend(recommendedStyle, soundStyle, staleStyle, missingStyle))
+}
