@@ -2,6 +2,7 @@ package bus
 
 import (
 	"context"
+	"sync"
 
 	"github.com/hatbus/hatbus/bus/event"
 )
@@ -21,19 +22,32 @@ func InMemory(ctx context.Context, sim *Simulation) error {
 		steps = append(steps, sim.Worker(task, read))
 	}
 
-	var answers []event.Event
-	return new(clock).run(ctx, sim, func(events []event.Event, schedule func([]event.Event)) (err error) {
+	c := clocks.Get().(*stepper)
+	err := c.run(ctx, sim, func(events []event.Event, schedule func([]event.Event)) (err error) {
 		for i := range events {
-			answers = answers[:0]
+			c.answers = c.answers[:0]
 			for consumer := range consumersOf(&events[i]) {
-				if answers, err = steps[consumer](&events[i], answers); err != nil {
+				if c.answers, err = steps[consumer](&events[i], c.answers); err != nil {
 					return err
 				}
 			}
-			schedule(answers)
+			schedule(c.answers)
 		}
 		return nil
 	})
+	// One that stopped early still holds events.
+	if err == nil {
+		clocks.Put(c)
+	}
+	return err
+}
+
+// clocks spares each simulation of a sweep from growing the queues anew.
+var clocks = sync.Pool{New: func() any { return new(stepper) }}
+
+type stepper struct {
+	clock
+	answers []event.Event
 }
 
 // Consumers are numbered: producer, orchestrator, sink, and then the tasks.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/arena"
 	"github.com/hatbus/hatbus/internal/plan"
 )
 
@@ -27,6 +28,13 @@ type graph struct {
 	head            int
 	running, failed int
 	dispatching     bool
+
+	memory struct {
+		jobs   *arena.Pool[event.Job]
+		inputs *arena.Pool[event.Output]
+		runs   *arena.Pool[run]
+		waits  *arena.Pool[int32]
+	}
 }
 
 // node is one task of one period.
@@ -51,11 +59,15 @@ type jobKey struct {
 }
 
 func newGraph(o *orchestrator) graph {
-	tasks, periods := o.plan.Tasks, o.calendar.Len()
-	return graph{
-		o: o, tasks: tasks, nodes: make([]node, periods*len(tasks)),
-		positions: make([]*int64, len(tasks)), periods: make([]period, periods),
+	tasks, periods, a := o.plan.Tasks, o.calendar.Len(), o.plan.Arena
+	g := graph{
+		o: o, tasks: tasks, nodes: arena.Make[node](a, periods*len(tasks)),
+		positions: make([]*int64, len(tasks)), periods: arena.Make[period](a, periods),
+		runs: arena.Make[*run](a, 2*periods)[:0], ready: arena.Make[job](a, 2*len(tasks))[:0],
 	}
+	g.memory.jobs, g.memory.inputs = arena.Of[event.Job](a), arena.Of[event.Output](a)
+	g.memory.runs, g.memory.waits = arena.Of[run](a), arena.Of[int32](a)
+	return g
 }
 
 func (g *graph) node(task, period int) *node { return &g.nodes[period*len(g.tasks)+task] }
@@ -89,10 +101,8 @@ func (g *graph) dispatch() {
 	for g.dispatching = g.dispatching && g.o.cause.Kind != event.Dispatch; g.canDispatch(); g.head++ {
 		j := g.ready[g.head]
 		task := &g.tasks[j.task]
-		body := &event.Job{Attempt: j.attempt, Position: g.position(j)}
-		if len(task.Needs) > 0 {
-			body.Inputs = make([]event.Output, len(task.Needs))
-		}
+		body := g.memory.jobs.New()
+		body.Attempt, body.Position, body.Inputs = j.attempt, g.position(j), g.memory.inputs.Make(len(task.Needs))
 		for i, need := range task.Needs {
 			input := &body.Inputs[i]
 			if input.Task, input.Period = int32(need.Task), int32(j.period-need.Lag); input.Period >= 0 {

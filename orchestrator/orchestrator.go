@@ -28,15 +28,16 @@ type orchestrator struct {
 // New returns the orchestrator of p. The custom triggers work beside the plan's own.
 func New(p *plan.Plan, custom []Trigger) event.Step {
 	o := &orchestrator{plan: p, calendar: p.Calendar, controls: make([]Control, 0, len(p.Triggers)+len(custom))}
-	detailed := len(custom) > 0 || p.Explain >= 0
+	hears, looks := len(custom) > 0, len(custom) > 0
 	for i := range p.Triggers {
-		o.add(builtIn(&p.Triggers[i], p.Calendar.Len()))
-		detailed = detailed || p.Triggers[i].Kind == plan.Readiness
+		t := &p.Triggers[i]
+		o.add(builtIn(t, p.Calendar.Len()))
+		hears, looks = hears || t.Kind == plan.Readiness && t.Poll == 0, looks || t.Poll > 0
 	}
 	for _, trigger := range custom {
 		o.add(trigger)
 	}
-	o.sources = newSources(p, detailed)
+	o.sources = newSources(p, hears, looks)
 	o.graph = newGraph(o)
 	return o.step
 }

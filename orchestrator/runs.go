@@ -54,7 +54,8 @@ func (g *graph) start(index int) {
 	p := &g.periods[index]
 	p.live, p.ran, p.lastStart = true, true, g.o.now()
 	p.active++
-	r := &run{Run: event.Run{Number: len(g.runs) + 1}, period: index, waits: make([]int32, len(g.tasks)), left: len(g.tasks)}
+	r := g.memory.runs.New()
+	r.Number, r.period, r.waits, r.left = len(g.runs)+1, index, g.memory.waits.Make(len(g.tasks)), len(g.tasks)
 	r.end, g.runs = r.Run, append(g.runs, r)
 	g.o.sources.take(index, g.o.sources.all)
 	g.o.emit(event.RunStarted, index, 0, &r.Run)

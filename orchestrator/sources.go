@@ -32,15 +32,17 @@ type news struct {
 	newlyHeard, newlyLanded bool
 }
 
-// newSources leaves the views empty unless some trigger will ask for detail.
-func newSources(p *plan.Plan, detailed bool) sources {
+// newSources leaves a view empty unless some trigger will consult it.
+func newSources(p *plan.Plan, hears, looks bool) sources {
 	cells := p.Calendar.Len() * len(p.Sources)
 	s := sources{all: make([]int, len(p.Sources)), progress: make([]progress, cells), lastLanding: p.Calendar.Due(0)}
 	for i := range s.all {
 		s.all[i] = i
 	}
-	if detailed {
+	if hears {
 		s.heard = view{loads: make([]load, cells), reached: make([]int, len(p.Sources))}
+	}
+	if looks {
 		s.landed = view{loads: make([]load, cells), reached: make([]int, len(p.Sources))}
 	}
 	return s

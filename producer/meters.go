@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/hatbus/hatbus/internal/arena"
 	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/keyed"
 	"github.com/hatbus/hatbus/internal/meters"
@@ -26,13 +27,13 @@ type commit struct {
 
 // readMeters plays the water-meter source. Each commit is also an arrival: an
 // insert is a new chunk, and an update or a delete rewrites the period's first.
-func readMeters(m *plan.Meters, in *calendar.Calendar, seed uint32) ([]plan.Arrival, []commit) {
+func readMeters(m *plan.Meters, in *calendar.Calendar, seed uint32, memory *arena.Arena) ([]plan.Arrival, []commit) {
 	var (
-		commits  = make([]commit, 0, 2*in.Len())
+		commits  = arena.Make[commit](memory, 2*in.Len())[:0]
 		declared = make([]int32, in.Len())
 		timing   = random.NewWord(seed + 11)
 	)
-	for period, rows := range meters.Generate(seed, m.Subscribers, in.Len()) {
+	for period, rows := range meters.Generate(seed, m.Subscribers, in.Len(), memory) {
 		load := load{Meters: m, calendar: in, period: period, step: period, commits: commits[len(commits):]}
 		if timing.Float() < m.Late {
 			load.step++
@@ -59,7 +60,7 @@ func readMeters(m *plan.Meters, in *calendar.Calendar, seed uint32) ([]plan.Arri
 		chunks, rewrites int32
 		first            int64
 	}
-	periods, arrivals := make([]progress, in.Len()), make([]plan.Arrival, len(commits))
+	periods, arrivals := arena.Make[progress](memory, in.Len()), arena.Make[plan.Arrival](memory, len(commits))
 	for i := range commits {
 		c := &commits[i]
 		p := &periods[c.period]
@@ -181,13 +182,13 @@ func spoil(rows meters.Rows, how plan.Mishap) {
 	for i := range rows {
 		switch value := &rows[i].Value; how {
 		case plan.Blank:
-			value.Blank = true
+			*value |= meters.Blank
 		case plan.Garbled:
-			value.Garbled = true
+			*value |= meters.Garbled
 		case plan.Stray:
-			value.Region = meters.Stray
+			*value = value.In(meters.Stray)
 		case plan.Correction:
-			value.Region = value.Region.Next()
+			*value = value.In(value.Region().Next())
 		}
 	}
 }

@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/arena"
 	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/meters"
 	"github.com/hatbus/hatbus/internal/plan"
 	"github.com/hatbus/hatbus/internal/random"
 )
@@ -38,6 +40,14 @@ type source struct {
 	announced int
 	// lastChunk is each period's true count of chunks, if the source has hindsight.
 	lastChunk []int32
+
+	memory struct {
+		chunks  *arena.Pool[event.Chunk]
+		changes *arena.Pool[event.Change]
+		takes   *arena.Pool[meters.Take]
+		batches *arena.Pool[meters.Batch]
+		seen    *arena.Pool[event.Seen]
+	}
 }
 
 // New draws the sources of p. What they hold depends on the seed and on their
@@ -53,16 +63,19 @@ func New(p *plan.Plan) *Producer {
 		case s.Draw != nil:
 			s.arrivals = draw(s.Draw, p.Calendar, p.Random("arrivals", s.Name))
 		default:
-			s.arrivals, s.commits = readMeters(s.Meters, p.Calendar, uint32(p.Seed))
+			s.arrivals, s.commits = readMeters(s.Meters, p.Calendar, uint32(p.Seed), p.Arena)
 		}
 		s.news = p.Random("notifications", s.Name)
-		s.index()
+		s.index(p.Arena)
+		m, a := &s.memory, p.Arena
+		m.chunks, m.changes, m.seen = arena.Of[event.Chunk](a), arena.Of[event.Change](a), arena.Of[event.Seen](a)
+		m.takes, m.batches = arena.Of[meters.Take](a), arena.Of[meters.Batch](a)
 	}
 	return &Producer{sources}
 }
 
-func (s *source) index() {
-	s.versions = make([][]int32, s.calendar.Len())
+func (s *source) index(memory *arena.Arena) {
+	s.versions = arena.Make[[]int32](memory, s.calendar.Len())
 	counts, all := make([]int32, len(s.versions)), make([]int32, len(s.arrivals))
 	for i := range s.arrivals {
 		counts[s.arrivals[i].Period]++
@@ -124,7 +137,8 @@ func (s *source) nextPage(now event.Time, out []event.Event) []event.Event {
 // announce appends the events of one arrival: its change, its landing and its news.
 func (s *source) announce(index int, out []event.Event) []event.Event {
 	a := &s.arrivals[index]
-	chunk := &event.Chunk{
+	chunk := s.memory.chunks.New()
+	*chunk = event.Chunk{
 		Object: a.Object, Number: a.Chunk, Declared: a.Declared, Version: a.Version,
 		Marker: a.Marker, Rows: a.Rows, Bytes: a.Bytes,
 	}
@@ -136,9 +150,9 @@ func (s *source) announce(index int, out []event.Event) []event.Event {
 		landing.Kind = event.Marked
 	}
 	if s.commits != nil {
-		change := &s.commits[index].Transaction
-		out = append(out, event.Event{Kind: event.Changed, At: a.At, Period: landing.Period, Of: s.id,
-			Body: &event.Change{Position: change.Position, Changes: event.Pack(change)}})
+		transaction, change := &s.commits[index].Transaction, s.memory.changes.New()
+		change.Position, change.Changes = transaction.Position, event.Pack(transaction)
+		out = append(out, event.Event{Kind: event.Changed, At: a.At, Period: landing.Period, Of: s.id, Body: change})
 	}
 	if s.Notifications == (plan.Notifications{}) {
 		return append(out, landing)

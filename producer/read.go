@@ -11,11 +11,12 @@ import (
 )
 
 // Read answers a query on a source as it was at an instant. It changes
-// nothing, so it may be called at any time, also beside Step.
+// nothing, so outside a sweep it may be called at any time, also beside Step.
 func (p *Producer) Read(q event.Query) (event.Answer, error) {
 	r := reading{source: &p.sources[q.Source], at: q.At, answer: event.Answer{Highest: watermark.Beginning}}
-	if r.commits != nil {
-		r.take = new(meters.Take)
+	if r.answer.Saw = r.memory.seen.Make(1)[:0]; r.commits != nil {
+		r.take = r.memory.takes.New()
+		r.take.Batches = r.memory.batches.Make(1)[:0]
 		r.answer.Rows = event.Pack(r.take)
 	}
 	switch {

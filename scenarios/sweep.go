@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/bus"
+	"github.com/hatbus/hatbus/internal/arena"
 	"github.com/hatbus/hatbus/internal/plan"
 	"github.com/hatbus/hatbus/internal/settings"
 	"github.com/hatbus/hatbus/sink"
@@ -68,11 +69,11 @@ func (s *Scenario) Sweep(ctx context.Context, on *bus.Bus, sweep Sweep, each fun
 	work := &bus.Sweep{Name: s.file.Name, Count: len(variants) * sweep.Seeds, Workers: cmp.Or(sweep.Workers, runtime.GOMAXPROCS(0))}
 	work.Batch = max(min(jobSize/s.Size(), work.Count/(4*work.Workers)), 1)
 	work.Simulate = func(ctx context.Context, first, count int) ([]byte, error) {
-		outcomes := make([]Outcome, count)
+		outcomes, memory := make([]Outcome, count), new(arena.Arena)
 		for i := range outcomes {
 			o := &outcomes[i]
 			o.Variant, o.Seed = (first+i)/sweep.Seeds, s.plan.Seed+int64((first+i)%sweep.Seeds)
-			if err := variants[o.Variant].trial(ctx, o, sweep.Full); err != nil {
+			if err := variants[o.Variant].trial(ctx, o, sweep.Full, memory); err != nil {
 				return nil, fmt.Errorf("seed %d: %w", o.Seed, err)
 			}
 		}
@@ -95,9 +96,10 @@ func (s *Scenario) Sweep(ctx context.Context, on *bus.Bus, sweep Sweep, each fun
 }
 
 // trial fills in the outcome for its seed.
-func (s *Scenario) trial(ctx context.Context, o *Outcome, full bool) error {
+func (s *Scenario) trial(ctx context.Context, o *Outcome, full bool, memory *arena.Arena) error {
+	defer memory.Reset()
 	p := s.plan
-	p.Seed, p.Brief, p.Explain = o.Seed, !full, -1
+	p.Seed, p.Brief, p.Explain, p.Arena = o.Seed, !full, -1, memory
 	var digest hash.Hash
 	if full {
 		digest = sha256.New()

@@ -41,7 +41,7 @@ func simulateAndReadTarget(t rapid.TB, name string, seed int64, trigger string, 
 			t.Fatal(err)
 		}
 		for _, row := range slices.Backward(stored.Rows) {
-			target[modelKey{int(row.Key), period}] = modelRow{row.Value.Region.String(), int(row.Value.Index)}
+			target[modelKey{int(row.Key), period}] = modelRow{row.Value.Region().String(), int(row.Value.Index())}
 		}
 	}
 	return &scenarios.Result{Result: store.Result()}, target

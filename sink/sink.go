@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/arena"
 	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/keyed"
 	"github.com/hatbus/hatbus/internal/plan"
@@ -35,6 +36,9 @@ type Sink struct {
 	periods []Period
 	reads   []read
 	result  Result
+
+	commits *arena.Pool[event.Commit]
+	touched *arena.Pool[event.Output]
 }
 
 type run struct {
@@ -73,9 +77,11 @@ func New(p *plan.Plan) *Sink {
 		}
 	}
 	periods := p.Calendar.Len()
-	s.loads = make([]load, periods*len(p.Sources))
-	s.holdings = make([]holding, periods*len(s.feeds))
-	s.outputs = make([]output, periods*len(p.Tasks))
+	s.loads = arena.Make[load](p.Arena, periods*len(p.Sources))
+	s.holdings = arena.Make[holding](p.Arena, periods*len(s.feeds))
+	s.outputs = arena.Make[output](p.Arena, periods*len(p.Tasks))
+	s.runs, s.seen = arena.Make[run](p.Arena, 2*periods)[:0], arena.Make[int32](p.Arena, 2*periods)[:0]
+	s.commits, s.touched = arena.Of[event.Commit](p.Arena), arena.Of[event.Output](p.Arena)
 	if p.HasRows() {
 		s.rows = newStore(p)
 	}
@@ -171,10 +177,9 @@ func (s *Sink) Read(q event.Query) (event.Answer, error) {
 // write applies the end of an attempt, and reports which outputs changed.
 func (s *Sink) write(e *event.Event) (*event.Commit, error) {
 	w, task := e.Body.(*event.Write), int(e.Of)
-	c := &event.Commit{
-		Attempt: w.Attempt, Began: w.Began, Saw: w.Saw, Position: w.Position,
-		Failed: e.Kind == event.Failed, Crashed: w.Crashed,
-	}
+	c := s.commits.New()
+	c.Attempt, c.Began, c.Saw, c.Position = w.Attempt, w.Began, w.Saw, w.Position
+	c.Failed, c.Crashed, c.Outputs = e.Kind == event.Failed, w.Crashed, s.touched.Make(1)[:0]
 	reads := len(s.plan.Tasks[task].Sources) > 0
 	if reads {
 		s.noteRead(e, w)

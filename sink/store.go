@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/arena"
 	"github.com/hatbus/hatbus/internal/keyed"
 	"github.com/hatbus/hatbus/internal/meters"
 	"github.com/hatbus/hatbus/internal/plan"
@@ -28,6 +29,7 @@ type store struct {
 	// feed is in the order of the commits' positions, which count from 1.
 	feed    []change
 	scratch []batch
+	memory  *arena.Pool[meters.Output]
 }
 
 type change struct {
@@ -39,7 +41,9 @@ func newStore(p *plan.Plan) *store {
 	periods := p.Calendar.Len()
 	return &store{
 		plan: p, complete: p.Ingest.Method == plan.Full,
-		target: make([]table, periods), outputs: make([]*meters.Output, periods*len(p.Tasks)),
+		target: arena.Make[table](p.Arena, periods), outputs: arena.Make[*meters.Output](p.Arena, periods*len(p.Tasks)),
+		feed: arena.Make[change](p.Arena, 2*periods)[:0], memory: arena.Of[meters.Output](p.Arena),
+		surrogates: keyed.Sequence{Memory: arena.Of[uint32](p.Arena)},
 	}
 }
 
@@ -94,7 +98,8 @@ func (s *store) write(period, task int, batches []meters.Batch, crashes bool) bo
 		Mode: s.plan.Write, Batches: s.scratch, Complete: s.complete, Crashes: crashes,
 	}, &s.surrogates)
 	if changed {
-		s.outputs[period*len(s.plan.Tasks)+task] = &meters.Output{Rows: s.target[period].Rows()}
+		output := s.memory.New()
+		output.Rows, s.outputs[period*len(s.plan.Tasks)+task] = s.target[period].Rows(), output
 	}
 	return changed
 }
@@ -140,7 +145,7 @@ func (s *store) changes(q event.Query) event.Answer {
 func (s *store) count(counts *Counts) {
 	rows := &Rows{Moved: s.moved}
 	counts.Rows = rows
-	target, summary := make([]meters.Rows, len(s.target)), make([]meters.Cells, len(s.target))
+	target, summary := arena.Make[meters.Rows](s.plan.Arena, len(s.target)), arena.Make[meters.Cells](s.plan.Arena, len(s.target))
 	for period := range s.target {
 		target[period] = s.target[period].Rows()
 		rows.Target += len(target[period])

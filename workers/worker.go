@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/arena"
 	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/meters"
 	"github.com/hatbus/hatbus/internal/plan"
@@ -35,11 +36,16 @@ type worker struct {
 	read   event.Reader
 	custom Task
 	luck   random.Stream
+
+	writes  *arena.Pool[event.Write]
+	outputs *arena.Pool[meters.Output]
+	rows    *arena.Pool[meters.Reading]
 }
 
 // New returns the consumer of one task of p. custom may be nil.
 func New(p *plan.Plan, task int, read event.Reader, custom Task) event.Step {
 	w := &worker{Task: &p.Tasks[task], plan: p, read: read, custom: custom}
+	w.writes, w.outputs, w.rows = arena.Of[event.Write](p.Arena), arena.Of[meters.Output](p.Arena), arena.Of[meters.Reading](p.Arena)
 	if w.Chancy() {
 		w.luck = p.Random("attempts", w.Name)
 	}
@@ -48,7 +54,8 @@ func New(p *plan.Plan, task int, read event.Reader, custom Task) event.Step {
 
 func (w *worker) step(e *event.Event, out []event.Event) ([]event.Event, error) {
 	job := e.Body.(*event.Job)
-	write := &event.Write{Attempt: job.Attempt, Began: e.ID}
+	write := w.writes.New()
+	write.Attempt, write.Began = job.Attempt, e.ID
 	var err error
 	switch {
 	case len(w.Sources) > 0:
@@ -120,11 +127,14 @@ func (w *worker) transform(job *event.Job) (event.Rows, error) {
 		}
 		inputs[i] = output.Rows
 	}
+	output := w.outputs.New()
 	switch w.Does {
 	case plan.Clean:
-		return event.Pack(meters.Clean(inputs[0])), nil
+		*output = meters.Clean(inputs[0])
 	case plan.Consumption:
-		return event.Pack(meters.Consume(inputs[0], inputs[1])), nil
+		*output = meters.Consume(inputs[0], inputs[1], w.rows)
+	case plan.Summary:
+		*output = meters.Summarize(inputs[0])
 	}
-	return event.Pack(meters.Summarize(inputs[0])), nil
+	return event.Pack(output), nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -17,7 +18,18 @@ import (
 	"github.com/hatbus/hatbus/internal/words"
 )
 
-func main() { os.Exit(execute()) }
+func main() {
+	// A long history is nearly all live, and by default the heap would grow to twice
+	// its size. The ballast is never touched, so it takes no memory; it keeps the
+	// collector from running every 2 MiB while the heap is small.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
+	ballast := make([]byte, 32<<20)
+	status := execute()
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
+}
 
 // answerIsNo is the error of a command that did its work and found what the user feared.
 type answerIsNo struct{ error }

@@ -41,8 +41,11 @@ func Apply[K cmp.Ordered, V comparable](rows []Row[K, V], batch Batch[K, V]) []R
 	if batch.Delete {
 		return slices.DeleteFunc(slices.Clone(rows), func(row Row[K, V]) bool { return Has(batch.Rows, row.Key) })
 	}
-	if len(rows) == 0 {
+	if covers(batch.Rows, rows) {
 		return batch.Rows
+	}
+	if len(batch.Rows) > 0 && rows[len(rows)-1].Key < batch.Rows[0].Key {
+		return slices.Concat(rows, batch.Rows)
 	}
 	next := make([]Row[K, V], 0, len(rows)+len(batch.Rows))
 	for _, row := range batch.Rows {
@@ -54,6 +57,16 @@ func Apply[K cmp.Ordered, V comparable](rows []Row[K, V], batch Batch[K, V]) []R
 		next = append(next, row)
 	}
 	return append(next, rows...)
+}
+
+// covers reports whether every key of old is among rows.
+func covers[K cmp.Ordered, V comparable](rows, old []Row[K, V]) bool {
+	for i := 0; i < len(rows) && len(old) > 0 && rows[i].Key <= old[0].Key; i++ {
+		if rows[i].Key == old[0].Key {
+			old = old[1:]
+		}
+	}
+	return len(old) == 0
 }
 
 // Has reports whether rows hold a key.

@@ -3,14 +3,28 @@ package keyed
 import (
 	"cmp"
 	"slices"
+
+	"github.com/hatbus/hatbus/internal/arena"
 )
 
 // Sequence hands out surrogate keys. Several tables may share one.
-type Sequence struct{ last uint32 }
+type Sequence struct {
+	// Memory, which may be nil, holds the tables' keys.
+	Memory *arena.Pool[uint32]
+	last   uint32
+}
 
 func (s *Sequence) next() uint32 {
 	s.last++
 	return s.last
+}
+
+func (s *Sequence) fill(keys []uint32) {
+	first := s.last + 1
+	for i := range keys {
+		keys[i] = first + uint32(i)
+	}
+	s.last += uint32(len(keys))
 }
 
 // Table is a target, or one partition of it. The zero value is empty.
@@ -64,7 +78,19 @@ func (t *Table[K, V]) writeByKey(w Write[K, V], sequence *Sequence) {
 	}
 	t.rows = Apply(t.rows, Batch[K, V]{Rows: writes})
 
-	t.surrogates = make([]uint32, len(t.rows))
+	t.surrogates = sequence.Memory.Make(len(t.rows))
+	if len(old) == 0 {
+		sequence.fill(t.surrogates)
+	} else {
+		t.carryOver(old, oldSurrogates, w.Mode, writes, sequence)
+	}
+	if w.Crashes {
+		t.drop(writes[len(writes)/2:])
+	}
+}
+
+// carryOver gives each row the surrogate key that it had, unless it is new or was deleted and inserted again.
+func (t *Table[K, V]) carryOver(old []Row[K, V], oldSurrogates []uint32, mode Mode, writes []Row[K, V], sequence *Sequence) {
 	at := 0
 	for i, row := range t.rows {
 		for at < len(old) && old[at].Key < row.Key {
@@ -73,7 +99,7 @@ func (t *Table[K, V]) writeByKey(w Write[K, V], sequence *Sequence) {
 		switch {
 		case at == len(old) || old[at].Key != row.Key:
 			t.surrogates[i] = sequence.next()
-		case w.Mode == Merge || !Has(writes, row.Key):
+		case mode == Merge || !Has(writes, row.Key):
 			t.surrogates[i] = oldSurrogates[at]
 		default:
 			t.surrogates[i] = sequence.next()
@@ -82,9 +108,6 @@ func (t *Table[K, V]) writeByKey(w Write[K, V], sequence *Sequence) {
 			}
 			t.rekeyed[row.Key] = true
 		}
-	}
-	if w.Crashes {
-		t.drop(writes[len(writes)/2:])
 	}
 }
 

@@ -39,19 +39,19 @@ func Judge(target, truth []Rows, summary []Cells) Audit {
 		got := target[period]
 		rows, trueRows = rows+len(got), trueRows+len(want)
 		for i, row := range got {
-			blank += count(row.Value.Blank)
-			garbled += count(row.Value.Garbled)
+			blank += count(row.Value.Is(Blank))
+			garbled += count(row.Value.Is(Garbled))
 			repeated += count(i > 0 && got[i-1].Key == row.Key)
-			regions[row.Value.Region] = true
+			regions[row.Value.Region()] = true
 		}
 		for _, row := range want {
 			at, found := keyed.Find(got, row.Key)
 			audit.Missing += count(!found)
 			audit.Wrong += count(found && got[at] != row)
-			trueRegions[row.Value.Region] = true
+			trueRegions[row.Value.Region()] = true
 		}
 		clean := Clean(want).Rows
-		trueSummary[period], earlier = Summarize(Consume(clean, earlier).Rows).Cells, clean
+		trueSummary[period], earlier = Summarize(Consume(clean, earlier, nil).Rows).Cells, clean
 		for region, cell := range summary[period] {
 			if right := float64(trueSummary[period][region].Sum); cell.Rows > 0 {
 				distribution = max(distribution, math.Abs(float64(cell.Sum)-right)/max(math.Abs(right), 1))

@@ -20,7 +20,7 @@ func TestJudgeCountsKeysAgainstTheTruth(t *testing.T) {
 }
 
 func TestACheckFailsOnlyAboveItsLimit(t *testing.T) {
-	truth := meters.Generate(1, 100, 1)
+	truth := meters.Generate(1, 100, 1, nil)
 	for kept, passes := range map[int]bool{95: true, 94: false} {
 		checks := meters.Judge([]meters.Rows{truth[0][:kept]}, truth, make([]meters.Cells, 1)).Checks
 		rowCount := checks[slices.IndexFunc(checks, func(c meters.Check) bool { return c.Name == "row_count" })]

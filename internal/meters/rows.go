@@ -49,16 +49,37 @@ func (r Region) String() string { return regionNames[r] }
 // Next returns the region after r in the list, which wraps.
 func (r Region) Next() Region { return (r + 1) % knownRegions }
 
-// Measure is a row without its key. It is small and holds no pointer, because
-// a sweep moves millions of them a second.
-type Measure struct {
-	// Index is the meter's reading, or in a consumption row the m³ used.
-	Index  int32
-	Region Region
-	Type   uint8
+// Measure is a row without its key, in one word: the index, and below it three
+// flags and the region. A sweep moves tens of millions of rows a second, and
+// with a struct of small fields it spent a third of its time putting them together.
+type Measure int32
+
+const (
+	regionMask Measure = 1<<3 - 1
+	// Business is the type isyeri; without it the type is mesken.
+	Business Measure = 1 << 3
 	// Blank means that the unit is missing, and Garbled that the index is no number.
-	Blank, Garbled bool
-}
+	Blank   Measure = 1 << 4
+	Garbled Measure = 1 << 5
+
+	indexShift = 6
+	indexBits  = 32 - indexShift
+)
+
+// Index is the meter's reading, or in a consumption row the m³ used.
+func (m Measure) Index() int32 { return int32(m >> indexShift) }
+
+// Plus returns m with its index moved.
+func (m Measure) Plus(amount int32) Measure { return m + Measure(amount)<<indexShift }
+
+// Region returns where the meter is.
+func (m Measure) Region() Region { return Region(m & regionMask) }
+
+// In returns m in another region.
+func (m Measure) In(r Region) Measure { return m&^regionMask | Measure(r) }
+
+// Is reports whether m has a flag.
+func (m Measure) Is(flag Measure) bool { return m&flag != 0 }
 
 // Reading is one row.
 type Reading = keyed.Row[Subscriber, Measure]
@@ -67,13 +88,13 @@ type Reading = keyed.Row[Subscriber, Measure]
 type Rows []Reading
 
 func appendMeasure(text []byte, m Measure) []byte {
-	text = append(append(text, m.Region.String()...), ',')
-	text = append(append(text, typeNames[m.Type]...), ',')
-	text = strconv.AppendInt(text, int64(m.Index), 10)
-	if m.Garbled {
+	text = append(append(text, m.Region().String()...), ',')
+	text = append(append(text, typeNames[m&Business/Business]...), ',')
+	text = strconv.AppendInt(text, int64(m.Index()), 10)
+	if m.Is(Garbled) {
 		text = append(text, '?')
 	}
-	if m.Blank {
+	if m.Is(Blank) {
 		return append(text, ',')
 	}
 	return append(text, ",m3"...)
@@ -88,12 +109,13 @@ func parseReading(subscriber, measure string) (Reading, error) {
 	if err != nil {
 		return Reading{}, err
 	}
-	value, err := strconv.ParseInt(index, 10, 32)
+	value, err := strconv.ParseInt(index, 10, indexBits)
 	regionAt, typeAt := slices.Index(regionNames[:], region), slices.Index(typeNames[:], kind)
 	if err != nil || regionAt < 0 || typeAt < 0 {
 		return Reading{}, fmt.Errorf("%q is not a meter reading", measure)
 	}
-	return Reading{Key: key, Value: Measure{int32(value), Region(regionAt), uint8(typeAt), unit == "", garbled}}, nil
+	flags := Measure(typeAt)*Business | Measure(count(unit == ""))*Blank | Measure(count(garbled))*Garbled
+	return Reading{Key: key, Value: flags.In(Region(regionAt)).Plus(int32(value))}, nil
 }
 
 // MarshalText writes rows as they travel: "A001,merkez,isyeri,55049,m3 A002,…".

@@ -25,21 +25,21 @@ func parse(t *testing.T, text string) (rows meters.Rows) {
 }
 
 func TestTheRowsOfTheDefaultSeed(t *testing.T) {
-	periods := meters.Generate(20260218, 200, 12)
+	periods := meters.Generate(20260218, 200, 12, nil)
 	expect(t, "A001 in 2026-01", periods[0][:1], parse(t, "A001,merkez,isyeri,55049,m3"))
 	expect(t, "A001 in 2026-02", periods[1][:1], parse(t, "A001,merkez,isyeri,55088,m3"))
 	last := periods[11][199]
-	expect(t, "A200 in 2026-12", []any{last.Key.String(), last.Value.Region.String(), last.Value.Index}, []any{"A200", "bati", int32(11084)})
+	expect(t, "A200 in 2026-12", []any{last.Key.String(), last.Value.Region().String(), last.Value.Index()}, []any{"A200", "bati", int32(11084)})
 }
 
 func TestRowsTravelAsText(t *testing.T) {
 	const text = "A001,dogu,mesken,10,m3 A002,bati,isyeri,20, A003,kuzey,mesken,30?,m3 A999,bilinmeyen,mesken,-4,m3"
 	rows := parse(t, text)
 	expect(t, "rows", rows, meters.Rows{
-		{Key: 0, Value: meters.Measure{Index: 10}},
-		{Key: 1, Value: meters.Measure{Index: 20, Region: 1, Type: 1, Blank: true}},
-		{Key: 2, Value: meters.Measure{Index: 30, Region: 2, Garbled: true}},
-		{Key: 998, Value: meters.Measure{Index: -4, Region: meters.Stray}},
+		{Key: 0, Value: meters.Measure(0).Plus(10)},
+		{Key: 1, Value: (meters.Business | meters.Blank).In(1).Plus(20)},
+		{Key: 2, Value: meters.Garbled.In(2).Plus(30)},
+		{Key: 998, Value: meters.Measure(0).In(meters.Stray).Plus(-4)},
 	})
 	again, err := rows.MarshalText()
 	expect(t, "error", err, nil)

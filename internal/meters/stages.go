@@ -1,6 +1,10 @@
 package meters
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/hatbus/hatbus/internal/arena"
+)
 
 // Cell is the consumption of one region in one period. It exists if it has rows.
 type Cell struct {
@@ -34,16 +38,16 @@ func (o *Output) Same(other *Output) bool {
 }
 
 // Clean is stages 1 and 2: it drops rows that lack a field, then keeps the first row of each key.
-func Clean(rows Rows) *Output {
+func Clean(rows Rows) Output {
 	// Sound rows are passed on as they are; a copy starts at the first that is not.
 	sound, last := 0, Subscriber(-1)
-	for ; sound < len(rows) && !rows[sound].Value.Blank && rows[sound].Key != last; sound++ {
+	for ; sound < len(rows) && !rows[sound].Value.Is(Blank) && rows[sound].Key != last; sound++ {
 		last = rows[sound].Key
 	}
-	out := &Output{Rows: rows[:sound:sound]}
+	out := Output{Rows: rows[:sound:sound]}
 	for _, row := range rows[sound:] {
 		switch {
-		case row.Value.Blank:
+		case row.Value.Is(Blank):
 			out.Dropped.Incomplete++
 		case row.Key == last:
 			out.Dropped.Repeated++
@@ -55,29 +59,29 @@ func Clean(rows Rows) *Output {
 }
 
 // Consume is stage 3: each clean row's index minus that of the period before.
-func Consume(rows, earlier Rows) *Output {
-	used := make(Rows, min(len(rows), len(earlier)))
+func Consume(rows, earlier Rows, memory *arena.Pool[Reading]) Output {
+	used := memory.Make(min(len(rows), len(earlier)))
 	count, at := 0, 0
-	for i := range rows {
-		row := &rows[i]
+	for _, row := range rows {
 		for at < len(earlier) && earlier[at].Key < row.Key {
 			at++
 		}
-		if at < len(earlier) && earlier[at].Key == row.Key && !row.Value.Garbled && !earlier[at].Value.Garbled {
-			used[count] = *row
-			used[count].Value.Index -= earlier[at].Value.Index
-			count++
+		if at == len(earlier) {
+			break
+		}
+		if before := earlier[at]; before.Key == row.Key && !(row.Value | before.Value).Is(Garbled) {
+			used[count] = Reading{Key: row.Key, Value: row.Value.Plus(-before.Value.Index())}
+			count, at = count+1, at+1
 		}
 	}
-	return &Output{Rows: used[:count], Dropped: Dropped{Unmatched: len(rows) - count}}
+	return Output{Rows: used[:count], Dropped: Dropped{Unmatched: len(rows) - count}}
 }
 
 // Summarize is stage 4: it sums consumption by region.
-func Summarize(used Rows) *Output {
-	out := &Output{}
+func Summarize(used Rows) (out Output) {
 	for i := range used {
-		cell := &out.Cells[used[i].Value.Region]
-		cell.Sum += used[i].Value.Index
+		cell := &out.Cells[used[i].Value.Region()]
+		cell.Sum += used[i].Value.Index()
 		cell.Rows++
 	}
 	return out

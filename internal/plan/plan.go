@@ -4,6 +4,7 @@
 package plan
 
 import (
+	"github.com/hatbus/hatbus/internal/arena"
 	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/keyed"
 	"github.com/hatbus/hatbus/internal/random"
@@ -28,6 +29,8 @@ type Plan struct {
 	Explain int
 	// Brief leaves out all that a sweep does not print.
 	Brief bool
+	// Arena, which only a sweep sets, is where the roles take their memory from.
+	Arena *arena.Arena
 }
 
 // Random returns the generator for one purpose of one source or task.
