@@ -122,6 +122,7 @@ func TestBadSettingsNameTheFlag(t *testing.T) {
 		"tasks.9.duration=1m":   `--set tasks.9.duration=1m: tasks has no item 9`,
 		"tasks.al.fail=7":       `--set tasks.al.fail=7: fail is 7, but it is a chance`,
 		"write.mode=append":     `--set write.mode=append: write is one value`,
+		"crash=0.3":             `--set crash=0.3: a scenario has no key "crash": it belongs further in, at tasks.NAME.crash`,
 		"write":                 `--set "write" has no value`,
 	} {
 		if _, err := scenarios.Load("olay", scenarios.Options{Set: []string{setting}}); err == nil || !strings.HasPrefix(err.Error(), message) {

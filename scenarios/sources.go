@@ -20,6 +20,9 @@ import (
 // maxMeterRows keeps a full load, which is one event, well under the bus's bound.
 const maxMeterRows = 100_000
 
+// defaultSource names a source that neither the scenario nor its history does.
+const defaultSource = "source"
+
 // recording is the part of a history that one source replays.
 type recording struct {
 	history *history.History
@@ -45,6 +48,9 @@ func (d *draft) resolveSources() error {
 			recorded = append(recorded, r.history)
 		}
 	}
+	if recorded == nil && d.with.ListingTimezone+d.with.DateOrder != "" {
+		d.warn("--listing-timezone and --date-order have no effect: no source has arrivals")
+	}
 	if err := d.resolveCalendar(zone, recorded); err != nil {
 		return err
 	}
@@ -55,7 +61,7 @@ func (d *draft) resolveSources() error {
 	names := map[string]bool{}
 	for i := range d.Sources {
 		s, path := &d.Sources[i], at("sources", i)
-		if s.Name = cmp.Or(s.Name, "source"); names[s.Name] {
+		if s.Name = cmp.Or(s.Name, defaultSource); names[s.Name] {
 			return d.Errorf(path+".name", "two sources are called %.60q: give each a name of its own", s.Name)
 		}
 		names[s.Name] = true
@@ -89,7 +95,7 @@ func (d *draft) readHistories(zone *time.Location) ([]recording, error) {
 		if err != nil {
 			return nil, err
 		}
-		recordings[i] = recording{h, slices.Index(h.Sources, s.Name)}
+		recordings[i] = recording{h, slices.IndexFunc(h.Sources, func(name string) bool { return cmp.Or(name, defaultSource) == s.Name })}
 		switch {
 		case len(h.Sources) == 1:
 			recordings[i].source, s.Name = allSources, cmp.Or(s.Name, h.Sources[0])

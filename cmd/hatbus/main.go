@@ -21,11 +21,11 @@ import (
 func main() {
 	// A long history is nearly all live, and by default the heap would grow to twice
 	// its size. The ballast is never touched, so it takes no memory; it keeps the
-	// collector from running every 2 MiB while the heap is small.
+	// collector from running all the time while the heap is small.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(30)
 	}
-	ballast := make([]byte, 32<<20)
+	ballast := make([]byte, 64<<20)
 	status := execute()
 	runtime.KeepAlive(ballast)
 	os.Exit(status)

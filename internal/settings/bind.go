@@ -141,7 +141,34 @@ func field(in reflect.Value, key, path string) (reflect.Value, error) {
 			return in.Field(i), nil
 		}
 	}
-	return reflect.Value{}, fmt.Errorf("%s has no key %.60q: %s", subject(path), key, suggest.Hint(key, keys(in.Type())))
+	hint := suggest.Hint(key, keys(in.Type()))
+	if home := deeper(in.Type(), key); home != "" {
+		hint = "it belongs further in, at " + home
+	}
+	return reflect.Value{}, fmt.Errorf("%s has no key %.60q: %s", subject(path), key, hint)
+}
+
+// deeper returns the path at which a key stands somewhere inside a type, if it does.
+func deeper(t reflect.Type, key string) string {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() == reflect.Slice {
+		if home := deeper(t.Elem(), key); home != "" {
+			return "NAME." + home
+		}
+	}
+	if slices.Contains(keys(t), key) {
+		return key
+	}
+	for i := 0; t.Kind() == reflect.Struct && i < t.NumField(); i++ {
+		if own := keyOf(t.Field(i)); own != "" {
+			if home := deeper(t.Field(i).Type, key); home != "" {
+				return own + "." + home
+			}
+		}
+	}
+	return ""
 }
 
 func shape(t reflect.Type) string {

@@ -10,7 +10,7 @@ sources:
       accidents:
         - {kind: late, subscribers: A001-A040, period: 2026-07} # these rows come a month late
         - {kind: correction, subscribers: A101-A112, period: 2026-10} # their region was wrong all along
-        - {kind: delete, subscribers: A191-A195, period: 2026-11} # all their rows so far are deleted
+        - {kind: delete, subscribers: A191-A195, period: 2026-11} # their rows of January to October are deleted
 triggers:
   - {kind: schedule}
 tasks:

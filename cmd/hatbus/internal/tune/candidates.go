@@ -82,7 +82,7 @@ func (h habits) events() []plan.Trigger {
 func (h habits) readiness(manifests bool) (all []plan.Trigger) {
 	signs := []plan.Until{{Sign: plan.Marker}, {Sign: plan.Watermark}}
 	if manifests {
-		signs = slices.Insert(signs, 0, plan.Until{Sign: plan.Manifest})
+		signs = slices.Insert(signs, 1, plan.Until{Sign: plan.Manifest})
 	}
 	for _, percent := range []int{0, 50} {
 		signs = append(signs, plan.Until{Chunks: int64(max(percentile(h.chunks, percent), 1))})

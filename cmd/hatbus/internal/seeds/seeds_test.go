@@ -1,0 +1,41 @@
+package seeds_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
+	"github.com/hatbus/hatbus/sink"
+)
+
+func TestPercentilesAreByNearestRank(t *testing.T) {
+	for count, want := range map[int64]seeds.Stats{
+		1:  {Mean: 1, P50: 1, P95: 1, Max: 1},
+		2:  {Mean: 1.5, P50: 1, P95: 2, Max: 2},
+		20: {Mean: 10.5, P50: 10, P95: 19, Max: 20},
+		21: {Mean: 11, P50: 11, P95: 20, Max: 21},
+	} {
+		var s seeds.Summary
+		for seed := range count {
+			s.Add(seed, &sink.Tally{Runs: count - seed})
+		}
+		if got := s.Spread("runs").Stats(); got != want {
+			t.Errorf("1 to %d: got %+v, want %+v", count, got, want)
+		}
+	}
+}
+
+func TestWorstSeedAndCompleteShare(t *testing.T) {
+	var s seeds.Summary
+	for seed := range int64(10) {
+		tally := sink.Tally{Partial: 10 - seed}
+		if seed == 4 || seed == 7 {
+			tally = sink.Tally{Completeness: sink.Completeness{Missing: 1}}
+		}
+		s.Add(100+seed, &tally)
+	}
+	low, high := s.CompleteBounds()
+	if s.WorstSeed != 104 || s.CompleteShare() != 0.8 || math.Abs(low-0.4902) > 1e-4 || math.Abs(high-0.9433) > 1e-4 {
+		t.Errorf("worst %d, share %v from %v to %v", s.WorstSeed, s.CompleteShare(), low, high)
+	}
+}
