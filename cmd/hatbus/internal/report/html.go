@@ -32,7 +32,7 @@ func runPage(r result) *web.Page {
 		Verdict: toned(verdict(r)),
 		Body: []web.Block{
 			hindsightNotice(results), headlineFigures(&r.Tally),
-			web.Stack(endingChart(r, true), endingLegend(results), missingDelayText(results)),
+			endingChart(r, true), endingLegend(results, missingDelayText(results)),
 		},
 	}
 }
@@ -42,7 +42,6 @@ func comparePage(results []result) *web.Page {
 	page := &web.Page{
 		Command: "hatbus compare", Subject: subject(results),
 		Verdict: toned(sentence, t),
-		Body:    []web.Block{hindsightNotice(results)},
 	}
 	alike := len(groupsOf(results, span)) == 1
 	if !alike {
@@ -57,7 +56,7 @@ func comparePage(results []result) *web.Page {
 			web.Stack(web.Heading(r.Scenario, marks...), headlineFacts(r)),
 			endingChart(r, !alike || i == len(results)-1)))
 	}
-	page.Body = append(page.Body, web.Stack(endingLegend(results), missingDelayText(results)))
+	page.Body = append(page.Body, endingLegend(results, missingDelayText(results)), hindsightNotice(results))
 	return page
 }
 

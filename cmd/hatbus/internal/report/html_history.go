@@ -20,7 +20,7 @@ var (
 	}
 
 	runOutcomes = []sink.Outcome{sink.Whole, sink.Partial, sink.Empty}
-	arrivalBar  = web.Style{Shape: web.Solid, Tone: web.Faint}
+	arrivalBar  = web.Style{Shape: web.Solid, Tone: web.Faint, Meaning: "arrivals"}
 	runBars     = map[sink.Outcome]web.Style{
 		sink.Whole:   {Shape: web.Solid, Tone: web.Good, Meaning: "whole runs"},
 		sink.Partial: {Shape: web.Hatched, Tone: web.Wary, Meaning: "partial runs"},
@@ -37,7 +37,7 @@ func endingChart(r result, axis bool) web.Block {
 	if axis {
 		chart.XAxis(periodTicks(r), false)
 	}
-	chart.Bar(web.Style{Shape: web.Wash, Tone: web.Plain}, 0, 1, line-0.5, line+0.5)
+	chart.Bar(web.Style{Shape: web.Solid, Tone: web.Faint}, 0, 1, line-0.5, line+0.5)
 	for _, b := range binsOf(r) {
 		counts, text := statesOf(b.periods)
 		heights, total := map[sink.State]float64{}, float64(len(b.periods))
@@ -81,7 +81,8 @@ func statesOf(periods []sink.Period) (map[sink.State]int, string) {
 	return counts, words.List(parts, "and")
 }
 
-func endingLegend(results []result) web.Block {
+// endingLegend explains endingChart, and sets any further notes under that.
+func endingLegend(results []result, notes ...web.Block) web.Block {
 	var styles []web.Style
 	for _, state := range periodStates {
 		if slices.ContainsFunc(results, func(r result) bool {
@@ -96,7 +97,7 @@ func endingLegend(results []result) web.Block {
 	} else if slices.ContainsFunc(results, func(r result) bool { return binSize(r) > 1 }) {
 		note = "Each column is a stretch of periods, shared out by how they ended. A single missing one still shows."
 	}
-	return web.Stack(web.Legend(styles...), web.Text(web.Faint, note))
+	return web.Stack(append([]web.Block{web.Legend(styles...), web.Text(web.Faint, note)}, notes...)...)
 }
 
 // activity counts the arrivals and the runs of the periods in one bin.
@@ -138,31 +139,34 @@ func activityPeak(results []result) float64 {
 
 // activityChart shows the arrivals and the runs that a period has on average, over a history too long to list.
 func activityChart(r result, peak, left float64) web.Block {
-	const lane, tall, least = 52.0, 42.0, 2.0
+	const lane, tall, least = 58.0, 42.0, 2.0
+	// One busy stretch must not flatten the rest.
+	scale := web.Scale{High: peak, Knee: 1}
 	chart := web.NewChart(2*lane, left, stateWidth)
 	chart.XAxis(periodTicks(r), false)
 	for i, name := range []string{"arrivals", "runs"} {
 		floor := lane * float64(i+1)
 		chart.Left(toned(name, faint), floor-tall/2)
-		chart.Right(toned(wholeNumber(peak), faint), floor-tall)
-		for _, y := range []float64{floor - tall, floor} {
+		for _, level := range slices.Compact([]float64{1, peak}) {
+			y := floor - tall*scale.At(level)
 			chart.Line(baseline, web.Point{Y: y}, web.Point{X: 1, Y: y})
+			chart.Right(toned(wholeNumber(level), faint), y)
 		}
 	}
 	arrivals := 0
 	for _, a := range activityOf(r) {
-		stack := func(style web.Style, count int, floor float64) (top float64) {
-			if count == 0 {
-				return floor
-			}
-			top = floor - max(tall*a.perPeriod(count)/peak, least)
-			chart.Bar(style, a.left, a.right, top, floor)
-			return top
+		reach := func(count int) float64 { return tall * scale.At(a.perPeriod(count)) }
+		if a.arrivals > 0 {
+			chart.Bar(arrivalBar, a.left, a.right, lane-max(reach(a.arrivals), least), lane)
 		}
-		stack(arrivalBar, a.arrivals, lane)
-		top := 2 * lane
+		floor, runs := 2*lane, 0
 		for _, outcome := range runOutcomes {
-			top = stack(runBars[outcome], a.outcomes[outcome], top)
+			if count := a.outcomes[outcome]; count > 0 {
+				runs += count
+				top := min(2*lane-reach(runs), floor-least)
+				chart.Bar(runBars[outcome], a.left, a.right, top, floor)
+				floor = top
+			}
 		}
 		chart.Tip(fmt.Sprintf("%s: %s and %s", a.bin, words.Count(a.arrivals, "arrival"), words.Count(a.runs, "run")), a.left, a.right, 0, 2*lane)
 		arrivals += a.arrivals

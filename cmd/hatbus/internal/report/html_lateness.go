@@ -7,7 +7,6 @@ import (
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
 	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/words"
 	"github.com/hatbus/hatbus/sink"
 )
 
@@ -42,8 +41,8 @@ func latenessOf(periods []sink.Period) (spans []float64) {
 }
 
 // nearestRank returns a percentile of sorted values.
-func nearestRank(sorted []float64, percent int) float64 {
-	return sorted[(len(sorted)*percent+99)/100-1]
+func nearestRank(sorted []float64, rank int) float64 {
+	return sorted[(len(sorted)*rank+99)/100-1]
 }
 
 func latenessSection(results []result) web.Block {
@@ -57,7 +56,7 @@ func latenessCharts(r result, marks landmarks) web.Block {
 		return web.Text(web.Plain, "Nothing ever arrived.")
 	}
 	scale := spanScale(sorted)
-	onTime := fmt.Sprintf("%s of %s", words.Number(landedBy(sorted, 0)), words.Number(len(sorted)))
+	onTime := percent(float64(landedBy(sorted, 0)) / float64(len(sorted)))
 	median, p95, latest := sinceDue(nearestRank(sorted, 50)), sinceDue(nearestRank(sorted, 95)), sinceDue(sorted[len(sorted)-1])
 	return web.Stack(
 		web.Figures(
@@ -129,7 +128,7 @@ func (l landmarks) draw(chart *web.Chart, r result) (legend []web.Style) {
 func landedShare(sorted []float64, scale web.Scale) *web.Chart {
 	const steps = 400
 	chart := web.NewChart(latenessHeight, web.Width("100%"), 0)
-	chart.YAxis(web.Scale{High: 100}.Ticks([]float64{0, 25, 50, 75, 100}, func(percent float64) string { return wholeNumber(percent) + "%" }))
+	chart.YAxis(web.Scale{High: 1}.Ticks([]float64{0, 0.25, 0.5, 0.75, 1}, percent))
 	chart.XAxis(scale.Ticks(roundSpans, sinceDue), true)
 	line := []web.Point{{Y: chart.Y(0)}}
 	for i, late := range sorted {

@@ -27,7 +27,6 @@ func SeedsHTML(to io.Writer, summaries []*seeds.Summary) error {
 		Command: "hatbus compare",
 		Subject: fmt.Sprintf("%s from %d", words.Count(first.Seeds, "seed"), first.FirstSeed),
 		Verdict: web.Words{Text: seedsVerdict(summaries), Tone: web.Accent},
-		Body:    []web.Block{hindsightNotice(worst)},
 		Footer:  digests(worst),
 	}
 	if len(groupsOf(worst, span)) == 1 {
@@ -37,7 +36,7 @@ func SeedsHTML(to io.Writer, summaries []*seeds.Summary) error {
 		page.Body = append(page.Body, completeRow(s))
 	}
 	page.Body = append(page.Body,
-		web.Legend(completeStyle, incompleteStyle), spreadSection(summaries, worst),
+		web.Legend(completeStyle, incompleteStyle), hindsightNotice(worst), spreadSection(summaries, worst),
 		timelineSection("The worst seed of each", worst, replays...))
 	for _, r := range worst {
 		page.Body = append(page.Body, waitingSection(r))
@@ -110,18 +109,19 @@ func spreadChart(all []*seeds.Summary, name, title string) web.Block {
 		for value, count := range s.Spread(name).Seeds {
 			counts[value/size] += count
 		}
-		misleads := spanHeadings[name] != "" && s.Complete < s.Seeds
+		stats, misleads := s.Spread(name).Stats(), spanHeadings[name] != "" && s.Complete < s.Seeds
 		for bar, count := range counts {
 			style := web.Style{Shape: web.Solid, Tone: web.Accent}
 			if misleads {
 				style = web.Style{Shape: web.Hollow, Tone: web.Faint}
+			} else if alarms[name] != plain && (bar > 0 || size > 1 && stats.Max > 0) {
+				style.Tone = webTones[alarms[name]]
 			}
 			if count > 0 {
 				tall := max((height-4)*float64(count)/float64(slices.Max(counts)), least)
 				chart.Bar(style, (float64(bar)+0.1)/bars, (float64(bar)+0.9)/bars, height-tall, height)
 			}
 		}
-		stats := s.Spread(name).Stats()
 		median, most := spreadCell(name, float64(stats.P50), misleads).text, spreadCell(name, float64(stats.Max), misleads).text
 		blocks = append(blocks, web.Stack(
 			web.Facts(toned(label(s.Worst), plain), toned("median "+median, faint), toned("max "+most, faint)),

@@ -40,7 +40,6 @@ func delayWords(t *sink.Tally) web.Words {
 
 func headlineFigures(t *sink.Tally) web.Block {
 	return web.Figures(
-		web.Term{Name: "periods", Value: countWords("periods", t.Periods)},
 		web.Term{Name: "missing", Value: countWords("missing", t.Missing)},
 		web.Term{Name: "stale", Value: countWords("stale", t.Stale)},
 		web.Term{Name: "runs", Value: countWords("runs", t.Runs)},
@@ -93,19 +92,19 @@ func rowsSection(results []result) web.Block {
 	if columns == nil {
 		return web.Block{}
 	}
-	body := []web.Block{webTable("The rows", columns)}
+	var checks []web.Block
 	for _, r := range results {
-		if r.Rows == nil {
-			continue
+		if r.Rows != nil {
+			sentence, t := checkVerdict(r)
+			checks = append(checks, when(len(results) > 1, web.Heading(label(r))), web.Text(webTones[t], sentence),
+				web.Grid(webTable("The checks", checkColumns(r.Checks)), webTable("What was reported", presentationColumns(r))))
 		}
-		sentence, t := checkVerdict(r)
-		details := []web.Block{web.Text(webTones[t], sentence), webTable("The checks", checkColumns(r.Checks)), webTable("What was reported", presentationColumns(r))}
-		if len(results) > 1 {
-			details = []web.Block{web.Folded("The checks of "+label(r), details...)}
-		}
-		body = append(body, web.Stack(details...))
 	}
-	return web.Section("The rows and the checks", "What the target holds in the end, against the source's final rows.", body[0], web.Stack(body[1:]...))
+	details := web.Stack(checks...)
+	if len(results) > 1 {
+		details = web.Folded("The checks of each", checks...)
+	}
+	return web.Section("The rows and the checks", "What the target holds in the end, against the source's final rows.", webTable("The rows", columns), details)
 }
 
 func checkColumns(checks []sink.Check) []column {

@@ -59,7 +59,7 @@ func (l periodLane) delayed() bool {
 	return (l.State == sink.Complete || l.State == sink.Stale) && l.WholeAt > l.DueAt
 }
 
-// timelineSection draws each result on the same scales. Notes, if any, go under the results' names.
+// timelineSection draws each result on the same scales. Notes, if given, hold one block for each result.
 func timelineSection(title string, results []result, notes ...web.Block) web.Block {
 	lanes, left := make([][]periodLane, len(results)), web.Width("arrivals")
 	var spans []float64
@@ -91,12 +91,14 @@ func timelineSection(title string, results []result, notes ...web.Block) web.Blo
 	}
 
 	lead := "Each line is a period, with what happened to it counted from its due time."
-	legend := []web.Style{arrivalStyle, runStyles[sink.Whole], runStyles[sink.Partial], runStyles[sink.Empty], delayStyle}
-	if slices.ContainsFunc(results, func(r result) bool { return len(r.Periods) > maxPeriods }) {
+	long := slices.ContainsFunc(results, func(r result) bool { return len(r.Periods) > maxPeriods })
+	if long {
 		lead = "The bars show how many arrivals and runs a period has, over the whole history. " + lead
-		legend = append(legend, runBars[sink.Whole], runBars[sink.Partial], runBars[sink.Empty])
 	}
-	return web.Section(title, lead, web.Legend(legend...), web.Grid(panels...))
+	return web.Section(title, lead, web.Stack(
+		when(long, web.Legend(arrivalBar, runBars[sink.Whole], runBars[sink.Partial], runBars[sink.Empty])),
+		web.Legend(arrivalStyle, runStyles[sink.Whole], runStyles[sink.Partial], runStyles[sink.Empty], delayStyle),
+	), web.Grid(panels...))
 }
 
 func laneChart(r result, lanes []periodLane, scale web.Scale, left float64) web.Block {

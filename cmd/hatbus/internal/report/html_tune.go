@@ -58,15 +58,13 @@ func fitSection(r *tune.Result) web.Block {
 		return web.Stack(web.Stack(web.Heading(title), web.Text(web.Faint, which)), headlineFigures(t))
 	}
 	best := r.Recommended
-	notes := []web.Block{
-		endingChart(r.Whole, true), endingLegend([]result{r.Whole}),
-		when(best.Train.Missing+best.Holdout.Missing > 0, web.Text(web.Faint, missingDelayNote)),
-	}
+	notes := []web.Block{when(best.Train.Missing+best.Holdout.Missing > 0, web.Text(web.Faint, missingDelayNote))}
 	for _, note := range r.Notes {
 		notes = append(notes, web.Text(web.Faint, note))
 	}
 	return web.Section("How it does", "",
-		web.Grid(part("Fitted on", r.Train, &best.Train), part("Held out", r.Holdout, &best.Holdout)), web.Stack(notes...))
+		web.Grid(part("Fitted on", r.Train, &best.Train), part("Held out", r.Holdout, &best.Holdout)),
+		endingChart(r.Whole, true), endingLegend([]result{r.Whole}, notes...))
 }
 
 func frontSection(r *tune.Result) web.Block {
@@ -80,8 +78,8 @@ func frontSection(r *tune.Result) web.Block {
 	first := min(len(r.Front), max(open, slices.Index(r.Front, r.Recommended)+1))
 	others := r.Front[first:min(len(r.Front), first+most)]
 	return web.Section("The front",
-		fmt.Sprintf("Of %s, these %s are those that no other beats on every count, as fitted. Lower is cheaper, and further left is sooner.",
-			words.Count(r.Tried, "candidate"), words.Number(len(r.Front))),
+		fmt.Sprintf("The %s of %s that no other beats on every count, as fitted. Lower is cheaper, and further left is sooner.",
+			words.Number(len(r.Front)), words.Count(r.Tried, "candidate")),
 		frontChart(r), table(r.Front[:first]),
 		when(len(others) > 0, web.Folded("The next "+words.Count(len(others), "candidate"), table(others))),
 		when(slices.ContainsFunc(r.Front, func(c *tune.Candidate) bool { return c.Train.Missing > 0 }), web.Text(web.Faint, missingDelayNote)))
@@ -93,7 +91,7 @@ func frontChart(r *tune.Result) web.Block {
 	runs := func(c *tune.Candidate) float64 { return float64(c.Train.Runs) / float64(c.Train.Periods) }
 	var delays []float64
 	cost := web.Scale{High: 2, Knee: 1}
-	for _, c := range r.Front {
+	for _, c := range append(slices.Clip(r.Front), r.Recommended) {
 		delays, cost.High = append(delays, delay(c)), max(cost.High, runs(c))
 	}
 	// The top of the plot is kept free for the recommendation's label.

@@ -136,7 +136,7 @@ type Term struct {
 // Figures sets a few short values large.
 func Figures(terms ...Term) Block { return render("terms", fields{"Class": "figures", "Terms": terms}) }
 
-// Terms lists values that may be long. An empty name continues the one before.
+// Terms lists values that may be long.
 func Terms(terms ...Term) Block { return render("terms", fields{"Class": "terms", "Terms": terms}) }
 
 // Column is a heading with its entries. Figures are set to the right.
