@@ -14,6 +14,12 @@ func NATS(tb testing.TB) string {
 	return Find(tb, "nats", `run "make tools"`)
 }
 
+// Chromium returns the path of Chromium, as Find does.
+func Chromium(tb testing.TB) string {
+	tb.Helper()
+	return Find(tb, "chromium", `install it, as with "apt-get install chromium"`)
+}
+
 // Find returns the path of a program: the pinned one in the checkout's bin/, or
 // else one on PATH. If there is neither, it skips the test and says how to
 // install it. In CI it fails the test, so that a skip cannot pass for a success.

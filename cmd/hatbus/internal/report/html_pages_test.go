@@ -1,0 +1,157 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
+	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/scenarios"
+)
+
+// hostileName would leave an element or an attribute if it were not escaped. As a name, it has at most 64 bytes.
+const hostileName = `"'></title></text></svg><img src=x><script>a</script>&amp;`
+
+var fourTriggers = []string{"zaman", "zaman_pencere", "olay", "hazirlik"}
+
+func need[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func tempFile(t *testing.T, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func simulated(t *testing.T, with scenarios.Options, names ...string) (results []result) {
+	t.Helper()
+	for _, scenario := range need(scenarios.LoadAll(names, with)) {
+		results = append(results, need(scenario.Run(t.Context(), nil)))
+	}
+	return results
+}
+
+// madeUpHistory has two chunks a day around 06:00, and some days rewritten or absent. From the 1,200th day on, all comes two days late.
+func madeUpHistory(t *testing.T, days int) scenarios.Options {
+	t.Helper()
+	lines := []string{"period,chunk,arrived_at"}
+	for day := range days {
+		start := time.Date(2020, 1, 1+day, 0, 0, 0, 0, time.UTC)
+		at := start.Add(4*time.Hour + time.Duration(day*day%151)*time.Minute)
+		if day >= 1200 {
+			at = at.Add(48 * time.Hour)
+		}
+		land := func(chunk string, after time.Duration) {
+			lines = append(lines, start.Format(time.DateOnly)+","+chunk+","+at.Add(after).Format(time.RFC3339))
+		}
+		if day%97 != 50 {
+			land("a", 0)
+			land("b", 10*time.Minute)
+		}
+		if day%97 == 7 {
+			land("a", 72*time.Hour)
+		}
+	}
+	return scenarios.Options{Arrivals: tempFile(t, "arrivals.csv", strings.Join(lines, "\n")), Due: "06:00"}
+}
+
+// hostileScenario has hostile and long names, edges that skip layers and periods, and periods that wait for ever.
+func hostileScenario(t *testing.T) string {
+	t.Helper()
+	return tempFile(t, "hostile.yaml", fmt.Sprintf(`version: 1
+name: %[1]q
+calendar: {every: hour, from: 2026-10-24T20, to: 2026-10-25T07, timezone: Europe/Berlin}
+sources:
+  - {name: %[1]q, draw: {chunks: {min: 1, max: 3}, lateness: {median: 5m, p95: 2h}, spacing: 5m}, notifications: {lost: 0.2}}
+  - {name: 注文の明細データの到着を待つ, draw: {lateness: 1m}}
+triggers: [{kind: readiness}]
+tasks:
+  - {name: %[1]q, reads: [%[1]q]}
+  - {name: %[2]s, reads: [注文の明細データの到着を待つ]}
+  - {name: join, after: [%[1]q, %[2]s, join@-1]}
+  - {name: publish, after: [join, %[2]s, join@-24]}
+`, hostileName, strings.Repeat("W", 64)))
+}
+
+func swept(t *testing.T, count int, names ...string) (all []*seeds.Summary) {
+	t.Helper()
+	for _, scenario := range need(scenarios.LoadAll(names, scenarios.Options{})) {
+		s := new(seeds.Summary)
+		if err := scenario.Sweep(t.Context(), nil, scenarios.Sweep{Seeds: count}, func(o *scenarios.Outcome) error {
+			s.Add(o.Seed, &o.Tally)
+			return nil
+		}); err != nil {
+			t.Fatal(err)
+		}
+		s.Worst = need(scenario.AtSeed(s.WorstSeed).Run(t.Context(), nil))
+		s.Replay = fmt.Sprintf("hatbus run --scenario %s --seed %d", scenario.Name(), s.WorstSeed)
+		all = append(all, s)
+	}
+	return all
+}
+
+func tuned(t *testing.T, name string, with scenarios.Options, allow ...plan.TriggerKind) *tune.Result {
+	t.Helper()
+	return need(tune.Search(t.Context(), nil, tune.Options{
+		Allow: allow, MaxDelay: -1, Progress: func(int, int) {},
+		Load: func(triggers string, set ...string) (*scenarios.Scenario, error) {
+			with.Set = append([]string{"triggers=[" + strings.Trim(triggers, "[]") + "]"}, set...)
+			return scenarios.Load(name, with)
+		},
+	}))
+}
+
+func written[T any](t *testing.T, write func(io.Writer, T) error, input T) string {
+	t.Helper()
+	var first, second strings.Builder
+	for _, to := range []io.Writer{&first, &second} {
+		if err := write(to, input); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if first.String() != second.String() {
+		t.Error("one input gave two different pages")
+	}
+	return first.String()
+}
+
+// samples has each kind of report, short and long.
+var samples = []string{"compare-12", "compare-2000", "compare-unlike", "run-1", "run-hostile", "seeds", "seeds-hostile", "tune-12", "tune-2000"}
+
+func samplePage(t *testing.T, name string) string {
+	t.Helper()
+	switch name {
+	case "compare-12":
+		return written(t, ResultsHTML, simulated(t, scenarios.Options{}, fourTriggers...))
+	case "compare-2000":
+		return written(t, ResultsHTML, simulated(t, madeUpHistory(t, 2000), fourTriggers...))
+	case "compare-unlike":
+		return written(t, ResultsHTML, simulated(t, scenarios.Options{}, "tam", "artimli", hostileScenario(t)))
+	case "run-1":
+		return written(t, ResultsHTML, simulated(t, scenarios.Options{To: "2026-01", Explain: "2026-01"}, "zaman"))
+	case "run-hostile":
+		return written(t, ResultsHTML, simulated(t, scenarios.Options{Explain: "2026-10-24T22"}, hostileScenario(t)))
+	case "seeds":
+		return written(t, SeedsHTML, swept(t, 50, fourTriggers...))
+	case "seeds-hostile":
+		return written(t, SeedsHTML, swept(t, 5, hostileScenario(t)))
+	case "tune-12":
+		return written(t, TuneHTML, tuned(t, "olay", madeUpHistory(t, 12), plan.TriggerKinds...))
+	case "tune-2000":
+		return written(t, TuneHTML, tuned(t, "olay", madeUpHistory(t, 2000), plan.Schedule))
+	}
+	panic(name)
+}

@@ -1,0 +1,54 @@
+// Lists what is wrong with a report as the browser has laid it out, with everything unfolded.
+(() => {
+  const faults = new Set();
+  const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+  const folded = all("details:not([open])");
+  folded.forEach(details => details.open = true);
+
+  const page = document.documentElement;
+  if (page.scrollWidth > page.clientWidth) faults.add(`the page scrolls sideways, to ${page.scrollWidth} px`);
+  all("script, img, iframe, a, link, form").forEach(element => faults.add(`an element ${element.localName}`));
+  if (/NaN|Inf\b|%!/.test(document.body.innerHTML)) faults.add("a number went wrong");
+
+  for (const svg of all("svg:not([aria-hidden])")) {
+    if (!svg.closest("[role=img], [aria-hidden]")?.matches("[aria-label]:not([aria-label='']), [aria-hidden]")) faults.add("a chart has no text alternative");
+  }
+
+  const labels = all("svg text").map(text => ({text, box: text.getBoundingClientRect()})).filter(label => label.box.width > 0);
+  labels.forEach(({text, box}, i) => {
+    const name = `the label "${text.textContent}"`;
+    if (box.height < 12) faults.add(`${name} is too small`);
+    const frame = (text.closest("g")?.querySelector("rect") ?? text.closest(".chart") ?? page).getBoundingClientRect();
+    if (box.left < frame.left - 1 || box.right > frame.right + 1 || box.top < frame.top - 1 || box.bottom > frame.bottom + 1) faults.add(`${name} sticks out`);
+    for (const other of labels.slice(0, i)) {
+      const o = other.box;
+      if (box.left < o.right && o.left < box.right && box.top < o.bottom - 1 && o.top < box.bottom - 1) faults.add(`${name} overlaps "${other.text.textContent}"`);
+    }
+  });
+
+  // Contrast is as WCAG defines it: 4.5 for text and 3 for marks.
+  const luminance = colour => {
+    const scale = colour.startsWith("color(") ? 1 : 255;
+    const [r, g, b] = colour.match(/[\d.]+/g).map(v => v / scale).map(v => v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const background = element => {
+    const colour = getComputedStyle(element).backgroundColor;
+    return colour === "rgba(0, 0, 0, 0)" ? background(element.parentElement) : colour;
+  };
+  const contrast = (element, colour, least) => {
+    const ratio = luminance(colour) / luminance(background(element));
+    if (Math.max(ratio, 1 / ratio) < least) faults.add(`${colour} has too little contrast with ${background(element)}`);
+  };
+  for (const element of all("body *:not(title)")) {
+    if ([...element.childNodes].some(node => node.nodeType === Node.TEXT_NODE && node.data.trim())) {
+      const style = getComputedStyle(element);
+      contrast(element, style.color, 4.5);
+      if (parseFloat(style.fontSize) < 12) faults.add(`"${element.textContent}" is too small`);
+    }
+  }
+  all("use, .solid, .hatched").forEach(mark => contrast(mark, getComputedStyle(mark).fill, 3));
+
+  folded.forEach(details => details.open = false);
+  return [...faults];
+})()
