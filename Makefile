@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test lint bench golden tools
+.PHONY: help build test lint bench golden picture tools
 
 # The tools are pinned here, not in go.mod, so that users do not inherit their dependencies.
 GOLANGCI_LINT_VERSION := v2.15.0
@@ -13,7 +13,7 @@ help: ## List these targets
 build: ## Build bin/hatbus, without cgo
 	CGO_ENABLED=0 go build -o bin/ ./cmd/hatbus
 
-test: ## Run the tests; those that need the nats CLI skip until "make tools"
+test: ## Run the tests; some skip without Chromium, or until "make tools"
 	go test ./...
 
 lint: bin/golangci-lint ## Check the format, go vet, golangci-lint and go.mod
@@ -29,6 +29,9 @@ bench: ## Run the benchmarks
 
 golden: ## Regenerate the command transcripts in cmd/hatbus/testdata
 	go test ./cmd/hatbus -run '^TestTranscripts$$' -update
+
+picture: ## Regenerate docs/report.png, in Chromium
+	go test ./cmd/hatbus/internal/report -run '^TestPicture$$' -picture "$(CURDIR)/docs/report.png"
 
 tools: bin/golangci-lint bin/nats ## Install the pinned linter and nats CLI into bin/
 
