@@ -46,7 +46,6 @@ linters:
     - rowserrcheck
     - sqlclosecheck
     - thelper
-    - tparallel
     - unconvert
     - unparam
     - usestdlibvars
@@ -123,6 +122,9 @@ linters:
 
     govet:
       enable: [nilness, sortslice, unusedwrite]
+
+    thelper:
+      tb: {name: false} # t is the usual name, also where a fuzz target shares the helper
 
     nolintlint:
       require-explanation: true

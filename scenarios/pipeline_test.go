@@ -94,7 +94,7 @@ func watch(t *rapid.T, p pipeline, folder string) (*scenarios.Result, []attempt)
 	for task := range p.tasks {
 		tasks[fmt.Sprint("t", task)] = func(a workers.Attempt) (time.Duration, bool) {
 			luck := fnv.New32a()
-			fmt.Fprint(luck, p.seed, task, a)
+			_, _ = fmt.Fprint(luck, p.seed, task, a)
 			took, fails := time.Duration(luck.Sum32()>>8%4)*90*time.Minute, strings.Contains(p.tasks[task], "fail: 0.3") && luck.Sum32()>>16%3 == 0
 			day, _ := time.Parse(time.DateOnly, a.Period)
 			attempts = append(attempts, attempt{task, day.Day() - 22, a.At, a.At.Add(took), fails})
@@ -258,7 +258,8 @@ func TestWorkedCases(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			text := base + c.text
 			if strings.Contains(c.text, "sources:") {
-				text = base[:strings.Index(base, "sources:")] + c.text
+				calendar, _, _ := strings.Cut(base, "sources:")
+				text = calendar + c.text
 			}
 			got := tallyOf(simulateWith(t, saveScenario(t, text), scenarios.Options{}))
 			for count, want := range c.want {

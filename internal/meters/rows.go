@@ -58,8 +58,9 @@ const (
 	regionMask Measure = 1<<3 - 1
 	// Business is the type isyeri; without it the type is mesken.
 	Business Measure = 1 << 3
-	// Blank means that the unit is missing, and Garbled that the index is no number.
-	Blank   Measure = 1 << 4
+	// Blank means that the unit is missing.
+	Blank Measure = 1 << 4
+	// Garbled means that the index is no number.
 	Garbled Measure = 1 << 5
 
 	indexShift = 6
