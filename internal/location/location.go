@@ -1,0 +1,69 @@
+// Package location reads a table wherever it is kept: in text or Parquet files, in SQLite or in PostgreSQL.
+package location
+
+import (
+	"context"
+
+	"github.com/hatbus/hatbus/internal/canon"
+)
+
+// Column is what a table says of one of its columns.
+type Column struct {
+	Name string
+	// Type is canon.Auto where the table declares none, or holds values of mixed kinds.
+	Type canon.Type
+	// Declared is the type in the table's own words, such as numeric(12,2), or empty.
+	Declared string
+	// Digits is how many decimals, or digits of a second, the type declares. It is 0 where it declares none.
+	Digits int
+	// Padded is set for CHAR(n), whose trailing spaces mean nothing.
+	Padded bool
+	// Unreadable is set for a type whose cells cannot be given as text without loss. Such a column cannot be scanned.
+	Unreadable bool
+}
+
+// Schema is what is known of a table before its rows are read.
+type Schema struct {
+	// Name is how to call the table in any output. It holds no password.
+	Name    string
+	Columns []Column
+	// Key names the primary key's columns, if there is one.
+	Key []string
+	// Text is set for text files, which cannot tell NULL from the empty text and never give a nil cell.
+	Text bool
+	// Paths lists the files that are read.
+	Paths []string
+}
+
+// Table is open on one snapshot, and never writes.
+//
+// A cell is nil for NULL, and else text that loses nothing:
+//
+//	number   a decimal, with or without an exponent, or NaN, Infinity, -Infinity; a float is the
+//	         shortest that gives it back at its own width, and a decimal keeps its declared scale
+//	instant  2026-03-01 08:43:00.25, with T or a space, and with Z or an offset unless it has no zone
+//	date     2026-03-01
+//	time     08:43:00.25
+//	boolean  true, false, t, f, 1 or 0
+//	binary   \x and hexadecimal digits
+type Table interface {
+	Schema() *Schema
+	// Scan calls row for each row, with the cells of these columns, which are valid only during the call.
+	// It may be called once. It returns row's error as it is, and nil only if it has read all the rows.
+	Scan(ctx context.Context, columns []int, row func(cells [][]byte) error) error
+	// Place says where the row in hand is, such as "a.csv: line 7". Call it during row.
+	Place() string
+	// Notes says, after Scan, what the user should know of how the table was read.
+	Notes() []string
+	Close() error
+}
+
+// Options say which table to read, and how.
+type Options struct {
+	// Table names it in a database.
+	Table string
+	// SkipLines is the number of lines above the header of a text file, or -1 to find the header.
+	SkipLines int
+	// Header names columns that the header is known to have.
+	Header []string
+}
