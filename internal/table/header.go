@@ -15,6 +15,8 @@ import (
 const (
 	headSize = 1 << 20
 	headRows = 100
+	// titleRows is the most that a title may have when the header is known by its shape alone.
+	titleRows = 5
 )
 
 // allSeparators is in order of preference.
@@ -29,6 +31,8 @@ type layout struct {
 	// line counts from 1.
 	line          int
 	wanted, cells int
+	// titled says that there is text above the line.
+	titled bool
 }
 
 // beats prefers the row with the most wanted columns, so that a title which
@@ -37,6 +41,8 @@ func (l layout) beats(other layout) bool {
 	switch {
 	case l.wanted != other.wanted:
 		return l.wanted > other.wanted
+	case (l.cells > 1) != (other.cells > 1):
+		return l.cells > 1
 	case l.line != other.line:
 		return l.line < other.line
 	}
@@ -44,16 +50,22 @@ func (l layout) beats(other layout) bool {
 }
 
 // findLayout looks for the header in the start of a file. Where no row has a
-// wanted column, the header is the first row that holds anything.
-func findLayout(head []byte, columns []string) layout {
+// wanted column, the header is the first row that holds anything and is no title.
+func findLayout(head []byte, opts Options) layout {
 	separators, skipped := allSeparators, 0
-	if declared := separatorLine.FindSubmatch(head); declared != nil {
+	declared := separatorLine.FindSubmatch(head)
+	switch {
+	case opts.SkipLines != nil:
+		for ; skipped < *opts.SkipLines && len(head) > 0; skipped++ {
+			_, head, _ = bytes.Cut(head, []byte("\n"))
+		}
+	case declared != nil:
 		separators, skipped, head = string(declared[1]), 1, head[len(declared[0]):]
 	}
 	// If no row holds anything, the header is past the last line.
 	best := layout{separator: ',', line: bytes.Count(head, []byte("\n")) + 2}
 	for _, separator := range separators {
-		if guess := bestRow(head, separator, columns); guess.line > 0 && guess.beats(best) {
+		if guess := bestRow(head, separator, opts); guess.line > 0 && (best.cells == 0 || guess.beats(best)) {
 			best = guess
 		}
 	}
@@ -61,12 +73,16 @@ func findLayout(head []byte, columns []string) layout {
 	return best
 }
 
-func bestRow(head []byte, separator rune, columns []string) layout {
+func bestRow(head []byte, separator rune, opts Options) layout {
 	rows := csv.NewReader(bytes.NewReader(head))
 	// A title is free text, and need not follow the rules for quotes.
 	rows.Comma, rows.FieldsPerRecord, rows.LazyQuotes = separator, -1, true
-	var best layout
-	for seen := 0; seen < headRows; {
+	var (
+		guesses []layout
+		// widths counts each row's cells, and a guess those up to the last that holds anything.
+		widths []int
+	)
+	for len(guesses) < headRows {
 		cells, err := rows.Read()
 		if err != nil {
 			break
@@ -75,17 +91,29 @@ func bestRow(head []byte, separator rune, columns []string) layout {
 		if strings.TrimSpace(strings.Trim(strings.Join(cells, ""), allSeparators+` "`)) == "" {
 			continue
 		}
-		seen++
-		guess := layout{separator: separator, cells: len(cells), wanted: countWanted(cells, columns)}
+		guess := layout{separator: separator, cells: len(cells), titled: len(guesses) > 0}
+		for strings.TrimSpace(cells[guess.cells-1]) == "" {
+			guess.cells--
+		}
 		guess.line, _ = rows.FieldPos(0)
-		if best.line == 0 || guess.wanted > best.wanted {
-			best = guess
-		}
-		if best.wanted == len(columns) {
-			break
-		}
+		guess.wanted = countWanted(cells, opts.Columns)
+		guesses, widths = append(guesses, guess), append(widths, len(cells))
 	}
-	return best
+	if len(guesses) == 0 {
+		return layout{}
+	}
+	if opts.SkipLines != nil {
+		return guesses[0]
+	}
+	if best := slices.MaxFunc(guesses, func(a, b layout) int { return a.wanted - b.wanted }); best.wanted > 0 {
+		return best
+	}
+	// Rows of one cell are a title only if a table of one width follows them. The last row may be cut off by the head's end.
+	if at := slices.IndexFunc(guesses, func(l layout) bool { return l.cells > 1 }); at > 0 && at <= titleRows && at+1 < len(guesses) &&
+		len(slices.Compact(widths[at:max(len(widths)-1, at+2)])) == 1 {
+		return guesses[at]
+	}
+	return guesses[0]
 }
 
 func countWanted(cells, columns []string) (count int) {
@@ -110,6 +138,11 @@ func fold(name string) string {
 	}, suggest.Fold(name))
 }
 
-func isEmpty(cells []string) bool {
-	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
+func isEmpty(cells [][]byte) bool {
+	for _, cell := range cells {
+		if len(bytes.TrimSpace(cell)) > 0 {
+			return false
+		}
+	}
+	return true
 }

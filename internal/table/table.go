@@ -4,12 +4,10 @@
 package table
 
 import (
-	"encoding/csv"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 )
 
 const (
@@ -25,8 +23,10 @@ var ErrEmpty = errors.New("the file is empty: give a table with a header line")
 // Options say what the caller expects of a table.
 type Options struct {
 	// Columns are the names by which the header is told from a title above it.
-	// None of them has to be there. With none, the header is the first row.
+	// None of them has to be there. Without them, a title is a few lines of one cell.
 	Columns []string
+	// SkipLines, if set, is the number of lines above the header, which is then not looked for.
+	SkipLines *int
 	// Trim drops the space around each cell. A comparison must not ask for it.
 	Trim bool
 }
@@ -35,13 +35,14 @@ type Options struct {
 type Reader struct {
 	text   *Text
 	trim   bool
-	rows   *csv.Reader
+	rows   splitter
 	header []string
-	// window ends one byte past the longest row that could come next, so an unclosed quote cannot fill the memory.
-	window *io.LimitedReader
 	// skipped counts the lines above the header, which rows never sees.
 	skipped          int
+	title            bool
 	headerLine, line int
+	strings          []string
+	joined           []byte
 }
 
 // NewReader reads up to and including the header. Errors call the file name.
@@ -56,17 +57,11 @@ func NewReader(source io.Reader, name string, opts Options) (*Reader, error) {
 // Table reads a text of which nothing has been read yet, up to and including the header.
 func (t *Text) Table(opts Options) (*Reader, error) {
 	r := &Reader{text: t, trim: opts.Trim}
-	found := findLayout(t.head, opts.Columns)
-	for ; r.skipped < found.line-1; r.skipped++ {
+	found := findLayout(t.head, opts)
+	for r.title = found.titled; r.skipped < found.line-1; r.skipped++ {
 		_, _ = t.buffered.ReadSlice('\n') // these lines are already in the buffer
 	}
-
-	r.window = &io.LimitedReader{R: t, N: maxRowInFile + 1}
-	r.rows = csv.NewReader(r.window)
-	r.rows.FieldsPerRecord, r.rows.ReuseRecord = -1, true
-	r.rows.Comma = found.separator
-	// This lets a quote follow ", ", but between tabs it would swallow empty cells.
-	r.rows.TrimLeadingSpace = opts.Trim && found.separator != '\t'
+	r.rows = splitter{from: t.buffered, separator: byte(found.separator), padded: opts.Trim}
 
 	header, err := r.nextRow()
 	if errors.Is(err, io.EOF) {
@@ -75,16 +70,28 @@ func (t *Text) Table(opts Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.header, r.headerLine = slices.Clone(header), r.line
-	trimAll(r.header)
+	// Spreadsheets both add and drop empty cells at the end of a row.
+	for isEmpty(header[len(header)-1:]) {
+		header = header[:len(header)-1]
+	}
+	for _, name := range header {
+		r.header = append(r.header, string(bytes.TrimSpace(name)))
+	}
+	r.headerLine = r.line
 	return r, nil
 }
+
+// Titled reports whether text above the header was skipped without the caller's asking.
+func (r *Reader) Titled() bool { return r.title }
+
+// ConvertedBreaks counts the line breaks inside cells that were read as LF, in a file whose lines end in CRLF.
+func (r *Reader) ConvertedBreaks() int { return r.rows.converted }
 
 // Header returns the columns' names as written, without the space around them.
 func (r *Reader) Header() []string { return r.header }
 
 // Separator returns the character between cells.
-func (r *Reader) Separator() rune { return r.rows.Comma }
+func (r *Reader) Separator() rune { return rune(r.rows.separator) }
 
 // Line returns the line of the file on which the latest row, or else the header, starts.
 func (r *Reader) Line() int { return r.line }
@@ -105,56 +112,59 @@ func (r *Reader) Column(name string) (int, error) {
 	return found, nil
 }
 
-// Next returns the next row that holds anything, with one cell for each column,
-// or io.EOF. The next call reuses the slice. A row's cells share their memory,
-// so clone one that is to be kept.
-func (r *Reader) Next() ([]string, error) {
+// Cells returns the next row that holds anything, with one cell for each column,
+// or io.EOF. No cell is nil. They hold until the next call.
+func (r *Reader) Cells() ([][]byte, error) {
 	cells, err := r.nextRow()
 	if err != nil {
 		return nil, err
 	}
-	// Spreadsheets both add and drop empty cells at the end of a row.
 	width := len(r.header)
+	if len(cells) < width && !r.rows.ended && !r.trim {
+		return nil, r.Errorf(r.line, "the file stops after %d of the row's %d cells, so it may be cut off: copy it again or, if it is whole, end the line", len(cells), width)
+	}
 	for len(cells) < width {
-		cells = append(cells, "")
+		cells = append(cells, []byte{})
 	}
 	if !isEmpty(cells[width:]) {
 		separator := string(r.Separator())
 		return nil, r.Errorf(r.line, "the row has %d cells and the header has %d, so %s has no column: put double quotes around a cell that holds %q, or name the column",
-			len(cells), width, Quote(strings.Join(cells[width:], separator)), separator)
+			len(cells), width, Quote(string(bytes.Join(cells[width:], []byte(separator)))), separator)
 	}
-	if r.trim {
-		trimAll(cells)
+	for i := 0; r.trim && i < width; i++ {
+		cells[i] = bytes.TrimSpace(cells[i])
 	}
 	return cells[:width], nil
 }
 
-func (r *Reader) nextRow() ([]string, error) {
-	for {
-		start := r.rows.InputOffset()
-		cells, err := r.rows.Read()
-		size := r.rows.InputOffset() - start
-		r.window.N += size
+// Next is Cells as strings. The next call reuses the slice. A row's strings
+// share their memory, so clone one that is to be kept.
+func (r *Reader) Next() ([]string, error) {
+	cells, err := r.Cells()
+	if err != nil {
+		return nil, err
+	}
+	r.joined, r.strings = r.joined[:0], r.strings[:0]
+	for _, cell := range cells {
+		r.joined = append(r.joined, cell...)
+	}
+	row := string(r.joined)
+	for _, cell := range cells {
+		r.strings, row = append(r.strings, row[:len(cell)]), row[len(cell):]
+	}
+	return r.strings, nil
+}
 
-		syntax, malformed := errors.AsType[*csv.ParseError](err)
-		switch {
-		case malformed:
-			r.line = r.skipped + syntax.StartLine
-		case len(cells) > 0:
-			line, _ := r.rows.FieldPos(0)
-			r.line = r.skipped + line
-		}
-		switch {
-		case size > maxRowInFile:
-			return nil, r.Errorf(r.line, "the row is longer than the limit of 64 MiB: look for a double quote that is never closed")
-		case malformed:
-			return nil, r.Errorf(r.line, `a double quote is out of place or never closed: put the whole cell in double quotes, and write each one inside it as ""`)
+func (r *Reader) nextRow() ([][]byte, error) {
+	for {
+		r.line = r.skipped + r.rows.lines + 1
+		switch cells, err := r.rows.next(); {
+		case err == nil && !isEmpty(cells):
+			return cells, nil
 		case errors.Is(err, io.EOF):
 			return nil, io.EOF
 		case err != nil:
 			return nil, r.Errorf(r.line, "%w", err)
-		case !isEmpty(cells):
-			return cells, nil
 		}
 	}
 }
@@ -171,10 +181,4 @@ func Quote(text string) string {
 		return quoted + "…"
 	}
 	return fmt.Sprintf("%q", text)
-}
-
-func trimAll(cells []string) {
-	for i, cell := range cells {
-		cells[i] = strings.TrimSpace(cell)
-	}
 }

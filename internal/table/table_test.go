@@ -3,6 +3,7 @@ package table_test
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -91,6 +92,45 @@ func TestUnknownHeaderLeavesCellsAsTheyAre(t *testing.T) {
 	if diff := cmp.Diff(want, rows) + cmp.Diff([]int{2, 3, 5}, lines); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
+}
+
+func TestHeaderByItsShape(t *testing.T) {
+	for _, c := range []struct {
+		name, text string
+		skip       *int
+		want       [][]string
+	}{
+		{"a title", "Orders;;\n\nid;a;b\n1;2;3\n", nil, [][]string{{"id", "a", "b"}, {"1", "2", "3"}}},
+		{"one column with separators in it", "tags\na;b\nc\nd;e\n", nil, [][]string{{"tags"}, {"a;b"}, {"c"}, {"d;e"}}},
+		{"an unnamed first column", ",a\n0,x\n", nil, [][]string{{"", "a"}, {"0", "x"}}},
+		{"lines to skip", "Orders, March, 2026\nid;a\n1;2\n", new(1), [][]string{{"id", "a"}, {"1", "2"}}},
+		{"none to skip", "tags\na;b\nc;d\n", new(0), [][]string{{"tags"}, {"a;b"}, {"c;d"}}},
+		{"a CRLF that is the value's", "a\n\"x\r\ny\"\n5\" disk\n", nil, [][]string{{"a"}, {"x\r\ny"}, {`5" disk`}}},
+		{"a CRLF that is the file's", "a\r\n\"x\r\ny\"\r\n", nil, [][]string{{"a"}, {"x\ny"}}},
+	} {
+		if _, rows, err := readAll(strings.NewReader(c.text), table.Options{SkipLines: c.skip}); err != nil || !cmp.Equal(rows, c.want) {
+			t.Errorf("%s: got %q, %v", c.name, rows, err)
+		}
+	}
+	if _, _, err := readAll(strings.NewReader("a,b,c\n1,2,3\n4,5"), table.Options{}); err == nil || !strings.Contains(err.Error(), "line 3: the file stops after 2 of the row's 3 cells") {
+		t.Errorf("a cut-off row: got %v", err)
+	}
+}
+
+// What encoding/csv writes comes back as it was.
+func FuzzRoundTrip(f *testing.F) {
+	f.Add("a,\"b\"", " two\r\nlines\n", "")
+	f.Add("\"", "\r", "\xff;")
+	f.Fuzz(func(t *testing.T, a, b, c string) {
+		want := [][]string{{"id", "a", "b", "c"}, {"1", a, b, c}, {"2", c, b, a}}
+		var text strings.Builder
+		if csv.NewWriter(&text).WriteAll(want) != nil || strings.Contains(a+b+c, "\x00") {
+			t.Skip()
+		}
+		if _, rows, err := readAll(strings.NewReader(text.String()), table.Options{SkipLines: new(0)}); err != nil || !cmp.Equal(rows, want) {
+			t.Errorf("got %q, %v", rows, err)
+		}
+	})
 }
 
 func TestColumn(t *testing.T) {

@@ -39,7 +39,7 @@ func (t *Text) Head() []byte { return t.head }
 
 // HasHeader reports whether a row near the start names all these columns. Ask before the text is read.
 func (t *Text) HasHeader(columns ...string) bool {
-	return findLayout(t.head, columns).wanted == len(columns)
+	return findLayout(t.head, Options{Columns: columns}).wanted == len(columns)
 }
 
 func (t *Text) Read(p []byte) (int, error) { return t.buffered.Read(p) }

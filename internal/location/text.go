@@ -1,0 +1,80 @@
+package location
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/hatbus/hatbus/internal/canon"
+	"github.com/hatbus/hatbus/internal/table"
+	"github.com/hatbus/hatbus/internal/words"
+)
+
+// textFile is one CSV or TSV file.
+type textFile struct {
+	*os.File
+	schema Schema
+	rows   *table.Reader
+	notes  []string
+}
+
+func openText(path string, options Options) (Table, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	reading := table.Options{Columns: options.Header}
+	if options.SkipLines >= 0 {
+		reading.SkipLines = &options.SkipLines
+	}
+	t := &textFile{File: file, schema: Schema{Name: path, Text: true, Paths: []string{path}}}
+	if t.rows, err = table.NewReader(file, path, reading); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	for i, name := range t.rows.Header() {
+		if name == "" {
+			name = fmt.Sprint("column ", i+1)
+		}
+		t.schema.Columns = append(t.schema.Columns, Column{Name: name, Type: canon.Auto})
+	}
+	if t.rows.Titled() {
+		t.notes = append(t.notes, fmt.Sprintf("%s: line %d was taken for the header, and the text above it for a title; --skip-lines says otherwise", path, t.rows.Line()))
+	}
+	return t, nil
+}
+
+func (t *textFile) Schema() *Schema { return &t.schema }
+
+func (t *textFile) Place() string { return fmt.Sprintf("%s: line %d", t.schema.Name, t.rows.Line()) }
+
+func (t *textFile) Notes() []string { return t.notes }
+
+func (t *textFile) Scan(ctx context.Context, columns []int, row func([][]byte) error) error {
+	// Closing the file ends a read that waits on a pipe.
+	defer context.AfterFunc(ctx, func() { _ = t.Close() })()
+	chosen := make([][]byte, len(columns))
+	for first := true; ; first = false {
+		cells, err := t.rows.Cells()
+		switch {
+		case err != nil && ctx.Err() != nil:
+			return ctx.Err()
+		case errors.Is(err, io.EOF):
+			if breaks := t.rows.ConvertedBreaks(); breaks > 0 {
+				t.notes = append(t.notes, fmt.Sprintf("%s: its lines end in CRLF, so %s inside cells were read as LF", t.schema.Name, words.Count(breaks, "CRLF")))
+			}
+			return nil
+		case err != nil && first:
+			return fmt.Errorf("%w; if a title stands above the header, give --skip-lines", err)
+		case err != nil:
+			return err
+		}
+		for i, column := range columns {
+			chosen[i] = cells[column]
+		}
+		if err := row(chosen); err != nil {
+			return err
+		}
+	}
+}

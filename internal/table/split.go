@@ -1,0 +1,135 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+)
+
+var (
+	errLongRow = errors.New("the row is longer than the limit of 64 MiB: look for a double quote that is never closed")
+	errQuote   = errors.New(`a double quote is out of place or never closed: put the whole cell in double quotes, and write each one inside it as ""`)
+)
+
+// splitter cuts text into rows of cells, by RFC 4180. encoding/csv will not do
+// for a comparison: it drops the CR of a CRLF inside a quoted cell, so that two
+// values that differ read alike, and it allocates for every row.
+type splitter struct {
+	from      *bufio.Reader
+	separator byte
+	// padded lets a quoted cell stand between spaces.
+	padded bool
+
+	// lines counts those read so far, and size the bytes of the row in hand.
+	lines, size int
+	// crlf says that the first line ends in CRLF. Then a CRLF inside a cell is
+	// taken to be the file's doing and not the value's, and converted counts them.
+	crlf      bool
+	converted int
+	// ended says that the row in hand ends in a line end.
+	ended bool
+
+	cells        [][]byte
+	long, quoted []byte
+	ends         []int
+}
+
+// readLine returns the next line without its end, and that end.
+func (s *splitter) readLine() (line, end []byte, err error) {
+	line, err = s.from.ReadSlice('\n')
+	if errors.Is(err, bufio.ErrBufferFull) {
+		for s.long = append(s.long[:0], line...); errors.Is(err, bufio.ErrBufferFull) && s.size+len(s.long) <= maxRowInFile; {
+			line, err = s.from.ReadSlice('\n')
+			s.long = append(s.long, line...)
+		}
+		line = s.long
+	}
+	if s.size += len(line); s.size > maxRowInFile {
+		return nil, nil, errLongRow
+	}
+	if s.ended = err == nil; !s.ended && (len(line) == 0 || !errors.Is(err, io.EOF)) {
+		return nil, nil, err
+	}
+	text := bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
+	if s.lines++; s.lines == 1 {
+		s.crlf = len(line)-len(text) == 2
+	}
+	return text, line[len(text):], nil
+}
+
+// next returns the cells of the next row, or io.EOF. They hold until the next call.
+func (s *splitter) next() ([][]byte, error) {
+	s.size, s.cells = 0, s.cells[:0]
+	line, end, err := s.readLine()
+	if err != nil {
+		return nil, err
+	}
+	if bytes.IndexByte(line, '"') >= 0 {
+		return s.unquote(line, end)
+	}
+	for {
+		at := bytes.IndexByte(line, s.separator)
+		if at < 0 {
+			s.cells = append(s.cells, line)
+			return s.cells, nil
+		}
+		s.cells, line = append(s.cells, line[:at]), line[at+1:]
+	}
+}
+
+func (s *splitter) unpad(text []byte) []byte {
+	if s.padded {
+		return bytes.TrimLeft(text, " ")
+	}
+	return text
+}
+
+// unquote splits a row that has quotes, and may go on over more lines. A quote in the middle of a cell is just a character.
+func (s *splitter) unquote(line, end []byte) (_ [][]byte, err error) {
+	if s.quoted, s.ends = s.quoted[:0], s.ends[:0]; s.quoted == nil {
+		s.quoted = []byte{} // no cell is nil
+	}
+	for more := true; more; s.ends = append(s.ends, len(s.quoted)) {
+		var cell []byte
+		if inside, ok := bytes.CutPrefix(s.unpad(line), []byte(`"`)); ok {
+			if line, end, err = s.readQuoted(inside, end); err != nil {
+				return nil, err
+			}
+			if line = s.unpad(line); len(line) > 0 && line[0] != s.separator {
+				return nil, errQuote
+			}
+		}
+		cell, line, more = bytes.Cut(line, []byte{s.separator})
+		s.quoted = append(s.quoted, cell...)
+	}
+	start := 0
+	for _, stop := range s.ends {
+		s.cells, start = append(s.cells, s.quoted[start:stop]), stop
+	}
+	return s.cells, nil
+}
+
+// readQuoted takes in a cell from after its opening quote, and returns what follows its closing one.
+func (s *splitter) readQuoted(line, end []byte) (rest, restEnd []byte, err error) {
+	for {
+		text, after, closed := bytes.Cut(line, []byte(`"`))
+		s.quoted = append(s.quoted, text...)
+		switch {
+		case closed && bytes.HasPrefix(after, []byte(`"`)):
+			s.quoted, line = append(s.quoted, '"'), after[1:]
+			continue
+		case closed:
+			return after, end, nil
+		case s.crlf && len(end) == 2:
+			end = end[1:]
+			s.converted++
+		}
+		s.quoted = append(s.quoted, end...)
+		if line, end, err = s.readLine(); errors.Is(err, io.EOF) {
+			return nil, nil, errQuote
+		} else if err != nil {
+			return nil, nil, err
+		}
+	}
+}
