@@ -11,11 +11,10 @@ import (
 	"github.com/hatbus/hatbus/internal/plan"
 )
 
-// zone refuses "Local", with which a scenario would give another result on another machine.
 func (d *draft) zone(path, name string) (*time.Location, error) {
-	zone, err := time.LoadLocation(name)
-	if err != nil || zone == time.Local {
-		return nil, d.Errorf(path, "%.60q is not a time zone: write a name from the IANA database, such as Europe/Istanbul or UTC", name)
+	zone, err := calendar.Zone(name)
+	if err != nil {
+		return nil, d.Errorf(path, "%w", err)
 	}
 	return zone, nil
 }

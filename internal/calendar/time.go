@@ -82,3 +82,12 @@ func Wall(t time.Time, zone *time.Location) time.Time {
 	_, offset := t.In(zone).Zone()
 	return t.UTC().Add(time.Duration(offset) * time.Second)
 }
+
+// Zone finds a time zone. It refuses "Local", which would give another result on another machine.
+func Zone(name string) (*time.Location, error) {
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "Local" {
+		return nil, fmt.Errorf("%.60q is not a time zone: write a name from the IANA database, such as Europe/Istanbul or UTC", name)
+	}
+	return zone, nil
+}

@@ -3,6 +3,15 @@
 // so it is a format with a version, which docs/reconcile.md spells out.
 package canon
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hatbus/hatbus/internal/suggest"
+)
+
 // Version changes whenever some cell would get another canonical form, or some row another hash.
 const Version = 1
 
@@ -25,3 +34,21 @@ const (
 
 // Types lists the values of Type.
 var Types = []Type{Auto, Text, Number, Instant, Date, Time, Boolean, Binary, UUID, JSON}
+
+var aliases = map[string]Type{
+	"string": Text, "varchar": Text, "int": Number, "integer": Number, "bigint": Number, "decimal": Number, "numeric": Number, "float": Number,
+	"double": Number, "timestamp": Instant, "timestamptz": Instant, "datetime": Instant, "bool": Boolean, "bytes": Binary, "blob": Binary, "jsonb": JSON,
+}
+
+// ParseType reads the name of a type, or what SQL calls it.
+func ParseType(name string) (Type, error) {
+	folded := strings.ToLower(strings.TrimSpace(name))
+	if typ := cmp.Or(aliases[folded], Type(folded)); slices.Contains(Types, typ) {
+		return typ, nil
+	}
+	var names []string
+	for _, typ := range Types {
+		names = append(names, string(typ))
+	}
+	return "", fmt.Errorf("there is no type %.40q: %s", name, suggest.Hint(name, names))
+}

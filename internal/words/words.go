@@ -70,3 +70,28 @@ func Shell(text string) string {
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
+
+// Excerpt returns text or, if it is longer than size bytes, a copy of about that many around a place in it.
+func Excerpt(text string, around, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	start := max(around-size/2, 0)
+	end := min(start+size, len(text))
+	excerpt := strings.ToValidUTF8(strings.Clone(text[min(start, end):end]), "")
+	if start > 0 {
+		excerpt = "…" + excerpt
+	}
+	if end < len(text) {
+		excerpt += "…"
+	}
+	return excerpt
+}
+
+// Parting returns the index at which two texts stop being the same.
+func Parting(a, b string) (at int) {
+	for at < min(len(a), len(b)) && a[at] == b[at] {
+		at++
+	}
+	return at
+}

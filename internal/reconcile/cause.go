@@ -1,0 +1,149 @@
+package reconcile
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/cockroachdb/apd/v3"
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/hatbus/hatbus/internal/canon"
+	"github.com/hatbus/hatbus/internal/suggest"
+	"github.com/hatbus/hatbus/internal/words"
+)
+
+const (
+	zoneStep     = 15 * time.Minute
+	maxZoneShift = 14 * time.Hour
+)
+
+// value is a cell, with all that its cause depends on.
+type value struct {
+	written, canonical []byte
+	kind               canon.Kind
+	// digits is how many decimals its column declares. clock is set for a time of day.
+	digits int
+	clock  bool
+}
+
+// explain says why two cells differ, and in what way, so that a pattern can show.
+func explain(l, r value) (cause Cause, pattern string) {
+	if l.kind == canon.IsNull || r.kind == canon.IsNull {
+		return explainNull(l, r)
+	}
+	if l.kind == canon.IsInstant && r.kind == canon.IsInstant {
+		if shift, ok := zoneShift(l.canonical, r.canonical); ok {
+			return Timezone, describeShift(shift)
+		}
+	}
+	if pattern, ok := explainRounding(l, r); ok {
+		return Rounding, pattern
+	}
+	if l.kind == canon.IsText || r.kind == canon.IsText {
+		if pattern, ok := explainCollation(string(l.written), string(r.written)); ok {
+			return Collation, pattern
+		}
+	}
+	return Real, ""
+}
+
+func explainNull(l, r value) (Cause, string) {
+	other, format := r, "NULL on the left and %s on the right"
+	if r.kind == canon.IsNull {
+		other, format = l, "%s on the left and NULL on the right"
+	}
+	switch text := string(other.canonical); {
+	case text == "":
+		return Null, fmt.Sprintf(format, "empty")
+	case text == "0":
+		return Null, fmt.Sprintf(format, "zero")
+	case strings.EqualFold(text, "null"):
+		return Null, fmt.Sprintf(format, "the word NULL")
+	}
+	return Real, fmt.Sprintf(format, "a value")
+}
+
+func zoneShift(l, r []byte) (time.Duration, bool) {
+	from, fromFraction, fromOK := canon.SplitInstant(l)
+	to, toFraction, toOK := canon.SplitInstant(r)
+	shift := to.Sub(from)
+	return shift, fromOK && toOK && bytes.Equal(fromFraction, toFraction) && shift%zoneStep == 0 && shift.Abs() <= maxZoneShift
+}
+
+func describeShift(shift time.Duration) string {
+	var parts []string
+	if hours := int(shift.Abs() / time.Hour); hours > 0 {
+		parts = append(parts, words.Count(hours, "hour"))
+	}
+	if minutes := int(shift.Abs() % time.Hour / time.Minute); minutes > 0 {
+		parts = append(parts, words.Count(minutes, "minute"))
+	}
+	return strings.Join(parts, " ") + " apart, " + [...]string{"later", "earlier"}[flag(shift < 0)] + " on the right"
+}
+
+// measure returns a number, or an instant or a time in seconds, with how many decimals it has as written or declared.
+func (v value) measure() (_ *apd.Decimal, decimals int, ok bool) {
+	text, kind := string(v.canonical), v.kind
+	if v.clock {
+		text, kind = "1970-01-01T"+text+"Z", canon.IsInstant
+	}
+	switch kind {
+	case canon.IsInstant:
+		at, fraction, ok := canon.SplitInstant([]byte(text))
+		if !ok {
+			return nil, 0, false
+		}
+		// Counted from long before any date, so that cutting a fraction always goes back in time.
+		text = fmt.Sprintf("%d.%s0", at.Unix()+1<<40, fraction)
+	case canon.IsText:
+		return nil, 0, false
+	}
+	number, _, err := apd.NewFromString(text)
+	return number, max(canon.Decimals(v.written, kind), v.digits), err == nil && number.Form == apd.Finite
+}
+
+func explainRounding(l, r value) (string, bool) {
+	coarse, decimals, coarseOK := l.measure()
+	fine, fineDecimals, fineOK := r.measure()
+	side := left
+	if fineDecimals < decimals {
+		coarse, fine, decimals, fineDecimals, side = fine, coarse, fineDecimals, decimals, right
+	}
+	if !coarseOK || !fineOK || l.kind != r.kind || decimals == fineDecimals {
+		return "", false
+	}
+	for _, way := range []apd.Rounder{apd.RoundHalfUp, apd.RoundHalfEven, apd.RoundDown} {
+		context := apd.BaseContext.WithPrecision(uint32(fine.NumDigits() + coarse.NumDigits() + int64(max(decimals, 0)) + 1))
+		context.Rounding = way
+		var rounded apd.Decimal
+		if _, err := context.Quantize(&rounded, fine, int32(-decimals)); err == nil && rounded.Cmp(coarse) == 0 {
+			return fmt.Sprintf("rounded or cut to %s on the %s", words.Count(max(decimals, 0), "decimal"), sideNames[side]), true
+		}
+	}
+	return "", false
+}
+
+var turkishI = strings.NewReplacer("İ", "i", "ı", "i")
+
+// collations are ways to overlook a difference, each going further than the one before.
+var collations = []struct {
+	pattern string
+	fold    func(string) string
+}{
+	{"differing in surrounding space", strings.TrimSpace},
+	{"differing in Unicode form", norm.NFKC.String},
+	{"differing in case", func(text string) string { return cases.Fold().String(turkishI.Replace(text)) }},
+	{"differing in accents", suggest.Fold},
+}
+
+func explainCollation(l, r string) (string, bool) {
+	for _, collation := range collations {
+		if l, r = collation.fold(l), collation.fold(r); l == r {
+			return collation.pattern, true
+		}
+	}
+	return "", false
+}

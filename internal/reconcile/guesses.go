@@ -1,0 +1,86 @@
+package reconcile
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/hatbus/hatbus/internal/canon"
+	"github.com/hatbus/hatbus/internal/table"
+)
+
+// In a comparison a guess could hide a difference. So a decimal comma or a date
+// in another layout is never guessed: it gets a message that names the flag.
+
+const (
+	commaAdvice = `if its comma is a decimal one, give --decimal ","`
+	dateAdvice  = "give --date-order dmy or --date-order mdy to read it as a date"
+)
+
+// misread explains a cell that is not of its column's type.
+func (s *side) misread(c *column, cause error) error {
+	advice := "correct the cell"
+	switch cell := bytes.TrimSpace(s.cell(c)); {
+	case !s.schemas[s.index].Text:
+	case canon.HasDecimalComma(cell):
+		advice = commaAdvice
+	case canon.HasOtherDate(cell):
+		advice = dateAdvice
+	case len(cell) <= len("#N/A!"):
+		advice = fmt.Sprintf("if that is how the file spells NULL, give --null %q", cell)
+	}
+	if c == s.changedAt || c == s.partition && s.By != "" {
+		return fmt.Errorf("%s: column %s: %w: %s", s.place(), table.Quote(c.name), cause, advice)
+	}
+	return fmt.Errorf("%s: column %s: %w, which it must be because of %s: %s; or compare it with --type %s=text", s.place(), table.Quote(c.name), cause, c.from, advice, c.name)
+}
+
+// shapes is the ways in which one side writes a column.
+type shapes struct {
+	number, point, isoDate bool
+	// comma and otherDate describe the first cell of that shape.
+	comma, otherDate string
+}
+
+func (h *shapes) note(s *side, cell []byte, kind canon.Kind) {
+	example := func() string { return fmt.Sprintf("%s: %s", s.place(), table.Quote(string(cell))) }
+	switch {
+	case kind == canon.IsNull || len(cell) == 0:
+	case kind == canon.IsInstant:
+		h.isoDate = true
+	case kind == canon.IsNumber && s.Comma && bytes.IndexByte(cell, ',') >= 0:
+		if h.number = true; h.comma == "" {
+			h.comma = example()
+		}
+	case kind == canon.IsNumber:
+		h.number, h.point = true, h.point || bytes.IndexByte(cell, '.') >= 0
+	case cell[0] > '9':
+	case h.comma == "" && canon.HasDecimalComma(cell):
+		h.comma = example()
+	case h.otherDate == "" && s.DateOrder == "" && canon.HasOtherDate(cell):
+		h.otherDate = example()
+	default:
+		h.isoDate = h.isoDate || canon.HasISODate(cell)
+	}
+}
+
+// refuseGuesses finds a column that the two sides write in different ways, where no type has said how to read it.
+func refuseGuesses(sides [2]*side) error {
+	for index, s := range sides {
+		for i, c := range s.compared {
+			own, other, advice := &s.shapes[i], &sides[1-index].shapes[i], ""
+			switch {
+			case !s.schemas[index].Text:
+			case s.Comma && own.comma != "" && own.point:
+				advice = own.comma + " has a decimal comma, and other cells of its column have a point, which may set thousands apart: write the numbers in one way"
+			case !s.Comma && own.comma != "" && !own.point && other.comma == "" && other.number:
+				advice = own.comma + " is text, where the other table has numbers: " + commaAdvice
+			case own.otherDate != "" && !own.isoDate && other.otherDate == "" && other.isoDate:
+				advice = own.otherDate + " is text, where the other table has dates: " + dateAdvice
+			}
+			if advice != "" {
+				return fmt.Errorf("%s; or compare it as it is with --type %s=text", advice, c.name)
+			}
+		}
+	}
+	return nil
+}

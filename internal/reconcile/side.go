@@ -1,0 +1,201 @@
+package reconcile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/hatbus/hatbus/internal/canon"
+	"github.com/hatbus/hatbus/internal/table"
+)
+
+// side reads one table's rows: first all of them, and later again those that differ.
+type side struct {
+	*layout
+	*spill
+	index int
+	reads []int
+	place func() string
+	// read counts all rows, and inRange those of the chosen partitions.
+	read, inRange int
+	totals        totals
+	shapes        []shapes
+
+	// These describe the row in hand.
+	cells [][]byte
+	row   canon.Row
+	hash  [32]byte
+	label []byte
+
+	// stamps reads the partition column and the changed-at column as instants.
+	stamps  [2]canon.Rule
+	scratch []byte
+}
+
+func newSide(l *layout, index int) (*side, error) {
+	spill, err := newSpill(l.TempDir)
+	s := &side{
+		layout: l, spill: spill, index: index, reads: l.reads[index], place: func() string { return l.schemas[index].Name },
+		totals: newTotals(l.compared), shapes: make([]shapes, len(l.compared)),
+	}
+	for i, c := range []*column{l.partition, l.changedAt} {
+		if c != nil && c.in[index] != nil {
+			s.stamps[i] = l.ruleFor(c, index, canon.Instant)
+			s.stamps[i].Lenient = false
+		}
+	}
+	return s, err
+}
+
+// load makes a row the one in hand.
+func (s *side) load(cells [][]byte) error {
+	s.cells = cells
+	s.row.Reset()
+	size := 0
+	for _, c := range s.compared {
+		cell := cells[c.cell[s.index]]
+		if size += len(cell); size > table.MaxRow {
+			return fmt.Errorf("%s: the row is larger than the limit of 64 MiB: leave out the column %s with --ignore", s.place(), table.Quote(c.name))
+		}
+		if err := s.row.Add(&c.rule[s.index], cell); err != nil {
+			return s.misread(c, err)
+		}
+	}
+	s.hash = s.row.Hash()
+	return s.findLabel()
+}
+
+// reload makes a stored row the one in hand.
+func (s *side) reload(e *entry) error {
+	cells, err := s.fetch(e)
+	if err != nil {
+		return err
+	}
+	return s.load(cells)
+}
+
+func (s *side) cell(c *column) []byte { return s.cells[c.cell[s.index]] }
+
+// take adds a row that is read for the first time.
+func (s *side) take(cells [][]byte) error {
+	if err := s.load(cells); err != nil {
+		return err
+	}
+	word := binary.BigEndian.Uint64
+	e := entry{row: [2]uint64{word(s.hash[:]), word(s.hash[8:])}, outside: !s.chosen(s.label)}
+	var err error
+	if e.late, err = s.isLate(); err != nil || e.outside && !e.late {
+		// A late row counts outside the range too: the change may be what moved it there.
+		return err
+	}
+	if s.inRange += int(flag(!e.outside)); !e.late {
+		if err := s.totals.add(s.label, &s.row, &s.hash, 1); err != nil {
+			return err
+		}
+	}
+
+	if e.key = e.row; s.key != nil {
+		s.scratch = s.scratch[:0]
+		for _, i := range s.key {
+			s.scratch = append(s.scratch, s.row.Framed(i)...)
+		}
+		hash := xxh3.Hash128(s.scratch)
+		e.key = [2]uint64{hash.Hi, hash.Lo}
+	}
+	for i, c := range s.compared {
+		if !c.spelling {
+			continue
+		}
+		cell := s.cell(c)
+		canonical, kind := s.row.Field(i)
+		if s.shapes[i].note(s, cell, kind); kind != canon.IsNull && !bytes.Equal(cell, canonical) {
+			e.spelling += uint32(xxh3.HashSeed(cell, uint64(i)))
+		}
+	}
+	return s.add(e, cells)
+}
+
+// instant returns a column's cell as a canonical instant, or nil if it is NULL.
+func (s *side) instant(c *column, rule *canon.Rule) ([]byte, error) {
+	if i := slices.Index(s.compared, c); i >= 0 {
+		if canonical, kind := s.row.Field(i); kind == canon.IsInstant {
+			return canonical, nil
+		}
+	}
+	canonical, kind, err := rule.Append(s.scratch[:0], s.cell(c))
+	if s.scratch = canonical; err != nil {
+		return nil, s.misread(c, err)
+	} else if kind == canon.IsNull || len(canonical) == 0 {
+		return nil, nil
+	}
+	return canonical, nil
+}
+
+func (s *side) isLate() (bool, error) {
+	if s.changedAt == nil || s.changedAt.in[s.index] == nil {
+		return false, nil
+	}
+	stamp, err := s.instant(s.changedAt, &s.stamps[1])
+	// Without their Z, canonical instants sort as text. The word infinity is no stamp.
+	return canon.HasISODate(stamp) && bytes.Compare(bytes.TrimSuffix(stamp, []byte("Z")), bytes.TrimSuffix(s.cutoff, []byte("Z"))) > 0, err
+}
+
+const (
+	wholeLabel = "all"
+	nullLabel  = "(null)"
+	// maxLabel keeps 100,000 labels small.
+	maxLabel = 256
+)
+
+// findLabel names the partition of the row in hand. Days and months are cut in the zone.
+func (s *side) findLabel() error {
+	switch {
+	case s.partition == nil:
+		s.label = append(s.label[:0], wholeLabel...)
+		return nil
+	case s.By == "":
+		label, kind, err := s.partition.rule[s.index].Append(s.label[:0], s.cell(s.partition))
+		if s.label = label; err != nil {
+			return s.misread(s.partition, err)
+		} else if len(label) > maxLabel {
+			return fmt.Errorf("%s: the value of %s is longer than the %d bytes of a label: partition by another column", s.place(), table.Quote(s.partition.name), maxLabel)
+		} else if kind == canon.IsNull {
+			s.label = append(label, nullLabel...)
+		}
+		return nil
+	}
+	stamp, err := s.instant(s.partition, &s.stamps[0])
+	if s.label = append(s.label[:0], stamp...); stamp == nil {
+		s.label = append(s.label, nullLabel...)
+	}
+	if s.Zone != time.UTC {
+		if at, _, ok := canon.SplitInstant(stamp); ok {
+			s.label = at.In(s.Zone).AppendFormat(s.label[:0], time.DateOnly)
+		}
+	}
+	if canon.HasISODate(stamp) {
+		s.label = s.label[:labelLengths[flag(s.By == "day")]]
+	}
+	return err
+}
+
+var labelLengths = [...]int{len("2026-07"), len("2026-07-14")}
+
+// chosen reports whether a partition lies within --from and --to. A month's bound holds all its days, and a day's its month.
+func (l *layout) chosen(label []byte) bool {
+	if l.From == "" && l.To == "" {
+		return true
+	}
+	order := func(bound string) int {
+		if l.By == "" {
+			return compareValues(string(label), bound)
+		}
+		shorter := min(len(label), len(bound))
+		return bytes.Compare(label[:shorter], []byte(bound[:shorter]))
+	}
+	return string(label) != nullLabel && (l.From == "" || order(l.From) >= 0) && (l.To == "" || order(l.To) <= 0)
+}

@@ -1,0 +1,163 @@
+package reconcile
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+)
+
+const (
+	// runLength is how many entries are sorted in memory at a time.
+	runLength   = 1 << 17
+	radixBits   = 15
+	writeBuffer = 256 << 10
+)
+
+// scratch is a temporary file that only its owner can read.
+type scratch struct {
+	*os.File
+	// pending has not been written yet. size includes it.
+	pending []byte
+	size    int64
+	// linked is set where the system would not remove the file while it is open.
+	linked bool
+}
+
+func newScratch(folder string) (*scratch, error) {
+	file, err := os.CreateTemp(folder, "hatbus-reconcile-")
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a temporary file: %w; give --temp-dir a folder with room for both tables", err)
+	}
+	// Without a name, it is gone even if the process is killed.
+	return &scratch{File: file, linked: os.Remove(file.Name()) != nil}, nil
+}
+
+// grew is called after pending was appended to, with its earlier length.
+func (s *scratch) grew(from int) error {
+	if s.size += int64(len(s.pending) - from); len(s.pending) < writeBuffer {
+		return nil
+	}
+	return s.flush()
+}
+
+func (s *scratch) flush() error {
+	_, err := s.Write(s.pending)
+	if s.pending = s.pending[:0]; err != nil {
+		return fmt.Errorf("cannot write a temporary file: %w; give --temp-dir a folder with room for both tables", err)
+	}
+	return nil
+}
+
+func (s *scratch) close() error {
+	if err := s.Close(); err != nil || !s.linked {
+		return err
+	}
+	return os.Remove(s.Name())
+}
+
+// spill holds one side's rows as they were read, and their entries in sorted runs.
+type spill struct {
+	rows, runs      *scratch
+	entries, sorted []entry
+	// ends holds where each run ends.
+	ends   []int64
+	record []byte
+	cells  [][]byte
+}
+
+func newSpill(folder string) (s *spill, err error) {
+	s = &spill{}
+	if s.rows, err = newScratch(folder); err != nil {
+		return nil, err
+	}
+	if s.runs, err = newScratch(folder); err != nil {
+		return nil, errors.Join(err, s.rows.close())
+	}
+	return s, nil
+}
+
+func (s *spill) close() error { return errors.Join(s.rows.close(), s.runs.close()) }
+
+// add stores a row as its size in 4 bytes, and each cell after its length plus one; 0 is NULL.
+func (s *spill) add(e entry, cells [][]byte) error {
+	e.offset = uint64(s.rows.size)
+	from := len(s.rows.pending)
+	record := append(s.rows.pending, 0, 0, 0, 0)
+	for _, cell := range cells {
+		record = append(binary.AppendUvarint(record, uint64(len(cell))+uint64(flag(cell != nil))), cell...)
+	}
+	binary.LittleEndian.PutUint32(record[from:], uint32(len(record)-from))
+	s.rows.pending = record
+	if err := s.rows.grew(from); err != nil {
+		return err
+	}
+	if s.entries = append(s.entries, e); len(s.entries) < runLength {
+		return nil
+	}
+	return s.writeRun()
+}
+
+// fetch returns a stored row. Its cells hold until the next call.
+func (s *spill) fetch(e *entry) ([][]byte, error) {
+	// One read is enough for a row no larger than the last, or a little more.
+	s.record = slices.Grow(s.record[:0], len(s.record)+128)[:len(s.record)+128]
+	got, err := s.rows.ReadAt(s.record, int64(e.offset))
+	if size := int(binary.LittleEndian.Uint32(s.record)); got >= size && got >= 4 {
+		s.record, err = s.record[:size], nil
+	} else if err == nil {
+		s.record = slices.Grow(s.record[:0], size)[:size]
+		_, err = s.rows.ReadAt(s.record, int64(e.offset))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read a temporary file: %w", err)
+	}
+	s.cells = s.cells[:0]
+	for rest := s.record[4:]; len(rest) > 0; {
+		length, size := binary.Uvarint(rest)
+		var cell []byte
+		if rest = rest[size:]; length > 0 {
+			cell, rest = rest[:length-1], rest[length-1:]
+		}
+		s.cells = append(s.cells, cell)
+	}
+	return s.cells, nil
+}
+
+// writeRun sorts by the first bits of the key, which are evenly spread, and then each small heap of entries that share them.
+func (s *spill) writeRun() error {
+	starts := make([]int32, 1<<radixBits+1)
+	for i := range s.entries {
+		starts[s.entries[i].key[0]>>(64-radixBits)]++
+	}
+	for i := 1; i < len(starts); i++ {
+		starts[i] += starts[i-1]
+	}
+	s.sorted = slices.Grow(s.sorted[:0], len(s.entries))[:len(s.entries)]
+	for i := range s.entries {
+		place := &starts[s.entries[i].key[0]>>(64-radixBits)]
+		*place--
+		s.sorted[*place] = s.entries[i]
+	}
+	for i := range len(starts) - 1 {
+		heap, from := s.sorted[starts[i]:starts[i+1]], len(s.runs.pending)
+		slices.SortFunc(heap, func(a, b entry) int { return a.compare(&b) })
+		for j := range heap {
+			s.runs.pending = heap[j].appendTo(s.runs.pending)
+		}
+		if err := s.runs.grew(from); err != nil {
+			return err
+		}
+	}
+	s.entries, s.ends = s.entries[:0], append(s.ends, s.runs.size)
+	return nil
+}
+
+// seal ends the writing.
+func (s *spill) seal() error {
+	err := s.writeRun()
+	s.entries, s.sorted = nil, nil
+	return cmp.Or(err, s.rows.flush(), s.runs.flush())
+}
