@@ -20,28 +20,94 @@ type Row struct {
 type field struct {
 	start, end int
 	kind       Kind
+	// verbatim says that the cell was its own canonical form, where that was plain to see.
+	verbatim bool
+	// small says that the field is units × 10^-scale.
+	small bool
+	scale int32
+	units int64
 }
 
 // Reset empties the row.
 func (r *Row) Reset() { r.data, r.fields = r.data[:0], r.fields[:0] }
 
 // Add appends a cell.
-func (r *Row) Add(rule *Rule, cell []byte) error {
-	start := len(r.data) + lengthSize
-	data, kind, err := rule.Append(append(r.data, 0, 0, 0, 0), cell)
-	length := uint32(len(data) - start)
-	if kind == IsNull {
+func (r *Row) Add(rule *Rule, cell []byte) (err error) {
+	r.fields = append(r.fields, field{start: len(r.data) + lengthSize})
+	f, data := &r.fields[len(r.fields)-1], append(r.data, 0, 0, 0, 0)
+	if size := f.shortcut(rule, cell); size > 0 {
+		data = append(data, cell[:size]...)
+	} else {
+		data, f.kind, err = rule.Append(data, cell)
+	}
+	length := uint32(len(data) - f.start)
+	if f.kind == IsNull {
 		length = nullLength
 	}
-	binary.BigEndian.PutUint32(data[start-lengthSize:], length)
-	r.data, r.fields = data, append(r.fields, field{start, len(data), kind})
+	binary.BigEndian.PutUint32(data[f.start-lengthSize:], length)
+	r.data, f.end = data, len(data)
 	return err
+}
+
+// shortcut knows most cells at a glance: words, and short decimals. It returns
+// how much of the cell's start is its canonical form, or 0 to leave it to Append.
+func (f *field) shortcut(rule *Rule, cell []byte) int {
+	switch {
+	case len(cell) == 0 || len(rule.Null) > 0 || rule.Padded:
+		return 0
+	case rule.Type == Text || rule.Type == Auto && cell[0] > '9':
+		f.kind, f.verbatim = IsText, true
+		return len(cell)
+	case rule.Type != Auto && rule.Type != Number || len(cell) > maxDigits:
+		return 0
+	}
+	var units int64
+	first, point := 0, 0
+	if cell[0] == '-' {
+		first = 1
+	}
+	for i := first; i < len(cell); i++ {
+		if digit := cell[i] - '0'; digit <= 9 {
+			units = units*10 + int64(digit)
+		} else if cell[i] == '.' && point == 0 && i > first && i < len(cell)-1 {
+			point = i
+		} else {
+			return 0
+		}
+	}
+	if units == 0 || cell[first] == '0' && point != first+1 {
+		return 0
+	}
+	size := len(cell)
+	if point > 0 {
+		f.scale, size = int32(size-1-point), point+1+len(trimZeros(cell[point+1:]))
+		if size == point+1 {
+			size = point
+		}
+	}
+	f.kind, f.verbatim, f.small, f.units = IsNumber, size == len(cell), true, units*int64(1-2*first)
+	return size
 }
 
 // Field returns the canonical form of a field, and what it is.
 func (r *Row) Field(i int) ([]byte, Kind) {
 	f := &r.fields[i]
 	return r.data[f.start:f.end], f.kind
+}
+
+// Respelt reports whether a field's canonical form is not the cell that it came from.
+func (r *Row) Respelt(i int, cell []byte) bool {
+	f := &r.fields[i]
+	return !f.verbatim && f.kind != IsNull && string(r.data[f.start:f.end]) != string(cell)
+}
+
+// AddTo adds a field that is a number to a sum, or with a sign of -1 takes it out again.
+func (r *Row) AddTo(sum *Sum, i int, sign int64) {
+	if f := &r.fields[i]; f.small && f.scale == sum.scale && -maxUnits < sum.units && sum.units < maxUnits {
+		sum.units += sign * f.units
+	} else {
+		sum.Add(r.data[f.start:f.end], sign)
+	}
 }
 
 // Framed returns a field with its length, which tells NULL from the empty text.

@@ -65,8 +65,10 @@ var articles = map[Type]string{
 
 func (r *Rule) appendAuto(out, cell []byte) ([]byte, Kind) {
 	if first := cell[0]; isDigit(first) || first == '-' || first == '.' {
-		if done, ok := appendNumber(out, cell, r.Comma, false); ok {
-			return done, IsNumber
+		if dated := len(cell) > dateLength && cell[4] == '-'; !dated {
+			if done, ok := appendNumber(out, cell, r.Comma, false); ok {
+				return done, IsNumber
+			}
 		}
 		iso := r.isoDate(cell)
 		if done, ok := appendInstant(out, iso, r.Zone); ok {

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/hatbus/hatbus/internal/canon"
 	"github.com/hatbus/hatbus/internal/table"
@@ -41,10 +42,14 @@ type shapes struct {
 	comma, otherDate string
 }
 
+// mayLearn spares most cells a closer look.
+func (h *shapes) mayLearn(cell []byte, kind canon.Kind) bool {
+	return len(cell) > 0 && cell[0] <= '9' && kind != canon.IsNull && (kind != canon.IsInstant || !h.isoDate)
+}
+
 func (h *shapes) note(s *side, cell []byte, kind canon.Kind) {
 	example := func() string { return fmt.Sprintf("%s: %s", s.place(), table.Quote(string(cell))) }
 	switch {
-	case kind == canon.IsNull || len(cell) == 0:
 	case kind == canon.IsInstant:
 		h.isoDate = true
 	case kind == canon.IsNumber && s.Comma && bytes.IndexByte(cell, ',') >= 0:
@@ -52,8 +57,7 @@ func (h *shapes) note(s *side, cell []byte, kind canon.Kind) {
 			h.comma = example()
 		}
 	case kind == canon.IsNumber:
-		h.number, h.point = true, h.point || bytes.IndexByte(cell, '.') >= 0
-	case cell[0] > '9':
+		h.number, h.point = true, h.point || slices.Contains(cell, '.')
 	case h.comma == "" && canon.HasDecimalComma(cell):
 		h.comma = example()
 	case h.otherDate == "" && s.DateOrder == "" && canon.HasOtherDate(cell):

@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hatbus/hatbus/internal/canon"
 )
@@ -14,7 +15,7 @@ import (
 type join struct {
 	*layout
 	sides    [2]*side
-	from     [2]*merger
+	from     [2]*cursor
 	result   *Result
 	findings findings
 	samples  samples
@@ -30,24 +31,41 @@ func newJoin(l *layout, sides [2]*side) *join {
 	for _, i := range l.key {
 		r.Key = append(r.Key, l.compared[i].name)
 	}
-	return &join{layout: l, sides: sides, from: [2]*merger{sides[left].merge(), sides[right].merge()}, result: r, findings: findings{}}
+	return &join{layout: l, sides: sides, result: r, findings: findings{}}
 }
 
 func (j *join) run(ctx context.Context) error {
-	l, r := j.from[left], j.from[right]
-	for keys := 0; len(l.heap)+len(r.heap) > 0; keys++ {
+	var merging sync.WaitGroup
+	defer merging.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	l, r := j.sides[left].open(ctx, &merging), j.sides[right].open(ctx, &merging)
+	for j.from = [...]*cursor{l, r}; len(l.block)+len(r.block) > 0; {
+		if skipEqual(l, r); ctx.Err() != nil {
+			break
+		}
 		lowest := l
-		if len(l.heap) == 0 || len(r.heap) > 0 && comparePair(r.heap[0].key, l.heap[0].key) < 0 {
+		if len(l.block) == 0 || len(r.block) > 0 && comparePair(r.block[0].key, l.block[0].key) < 0 {
 			lowest = r
 		}
-		if err := j.visit(ctx, lowest.heap[0].key); err != nil {
+		if err := j.visit(ctx, lowest.block[0].key); err != nil {
 			return err
 		}
-		if keys%1024 == 0 && ctx.Err() != nil {
-			return ctx.Err()
-		}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
 	}
 	return cmp.Or(l.err, r.err)
+}
+
+// skipEqual passes over the keys of which there is nothing to say, which are most. It leaves each block its last entry.
+func skipEqual(l, r *cursor) {
+	for ; len(l.block) > 1 && len(r.block) > 1; l.block, r.block = l.block[1:], r.block[1:] {
+		a, b := &l.block[0], &r.block[0]
+		if a.key != b.key || a.row != b.row || a.spelling != b.spelling || a.late || b.late || l.block[1].key == a.key || r.block[1].key == a.key {
+			return
+		}
+	}
 }
 
 // visit takes all the entries of one key from both sides.

@@ -3,15 +3,20 @@ package reconcile
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 )
 
-// mergeMemory is shared by the runs of one side as they are read back.
-const mergeMemory = 8 << 20
+const (
+	// mergeMemory is shared by the runs of one side as they are read back.
+	mergeMemory = 8 << 20
+	blockLength = 1 << 12
+)
 
 // entry stands for one row. Half of a SHA-256 is enough to pair rows off; the partitions' sums use all of it.
 type entry struct {
@@ -27,8 +32,8 @@ const entrySize = 46
 
 // compare orders entries by key, then the late ones first, then by row.
 func (a *entry) compare(b *entry) int {
-	if a.key != b.key {
-		return comparePair(a.key, b.key)
+	if order := comparePair(a.key, b.key); order != 0 {
+		return order
 	}
 	if a.late != b.late {
 		return int(flag(b.late)) - int(flag(a.late))
@@ -63,66 +68,128 @@ func (a *entry) read(in *[entrySize]byte) {
 	a.spelling, a.late, a.outside = binary.LittleEndian.Uint32(in[40:]), in[44] == 1, in[45] == 1
 }
 
-// merger reads a side's entries in order.
-type merger struct {
-	// heap holds the runs that have entries left. The first has the next.
-	heap []*run
-	err  error
-}
-
+// run is one sorted run as it is read back.
 type run struct {
 	entry
 	from *bufio.Reader
 }
 
-func (s *spill) merge() *merger {
-	m, start := &merger{}, int64(0)
-	for _, end := range s.ends {
-		r := &run{from: bufio.NewReaderSize(io.NewSectionReader(s.runs, start, end-start), min(max(mergeMemory/len(s.ends), 1<<10), 64<<10))}
-		if start = end; m.step(r) {
-			m.heap = append(m.heap, r)
-		}
-	}
-	slices.SortFunc(m.heap, func(a, b *run) int { return a.compare(&b.entry) })
-	return m
-}
-
-func (m *merger) step(r *run) bool {
+// step reads the run's next entry, and returns io.EOF if it has none.
+func (r *run) step() error {
 	data, err := r.from.Peek(entrySize)
-	if err != nil {
-		if len(data) > 0 || !errors.Is(err, io.EOF) {
-			m.err = fmt.Errorf("read a temporary file: %w", err)
-		}
-		return false
+	if err != nil && (len(data) > 0 || !errors.Is(err, io.EOF)) {
+		return fmt.Errorf("read a temporary file: %w", cmp.Or(errors.Unwrap(err), io.ErrUnexpectedEOF))
+	} else if err != nil {
+		return io.EOF
 	}
 	r.read((*[entrySize]byte)(data))
-	_, _ = r.from.Discard(entrySize) // it is in the buffer
-	return true
+	_, err = r.from.Discard(entrySize)
+	return err
 }
 
-// peek returns the next entry if it has this key, or else nil. It holds until next is called.
-func (m *merger) peek(key [2]uint64) *entry {
-	if len(m.heap) == 0 || m.heap[0].key != key {
+// head is a run in a heap, with the start of its next key at hand.
+type head struct {
+	key uint64
+	*run
+}
+
+func (a head) before(b head) bool {
+	return a.key < b.key || a.key == b.key && a.compare(&b.entry) < 0
+}
+
+// merge yields a side's entries in order, in blocks, until they end or yield returns false.
+func (s *spill) merge(yield func([]entry) bool) error {
+	var heap []head
+	for i, end := range s.ends[1:] {
+		size := min(max(mergeMemory/len(s.ends), 1<<10), 32<<10)
+		r := &run{from: bufio.NewReaderSize(io.NewSectionReader(s.runs, s.ends[i], end-s.ends[i]), size)}
+		if err := r.step(); err == nil {
+			heap = append(heap, head{r.key[0], r})
+		} else if !errors.Is(err, io.EOF) {
+			return err
+		}
+	}
+	slices.SortFunc(heap, func(a, b head) int { return a.compare(&b.entry) })
+
+	// The reader holds one block and a channel another, so the fourth back is free again.
+	var blocks [4][]entry
+	for turn := 0; len(heap) > 0; turn++ {
+		block := blocks[turn%len(blocks)][:0]
+		for len(heap) > 0 && len(block) < blockLength {
+			top := heap[0]
+			block = append(block, top.entry)
+			switch err := top.step(); {
+			case err == nil:
+				top.key = top.run.key[0]
+			case errors.Is(err, io.EOF):
+				top, heap = heap[len(heap)-1], heap[:len(heap)-1]
+			default:
+				return err
+			}
+			sink(heap, top)
+		}
+		if blocks[turn%len(blocks)] = block; !yield(block) {
+			break
+		}
+	}
+	return nil
+}
+
+// sink puts h in place of the heap's first.
+func sink(heap []head, h head) {
+	at := 0
+	for child := 1; child < len(heap); at, child = child, 2*child+1 {
+		if child+1 < len(heap) {
+			child += int(flag(heap[child+1].before(heap[child])))
+		}
+		if !heap[child].before(h) {
+			break
+		}
+		heap[at] = heap[child]
+	}
+	if len(heap) > 0 {
+		heap[at] = h
+	}
+}
+
+// cursor reads the entries that a goroutine of its own merges.
+type cursor struct {
+	block  []entry
+	blocks chan []entry
+	// err is set before blocks is closed.
+	err error
+}
+
+func (s *spill) open(ctx context.Context, running *sync.WaitGroup) *cursor {
+	c := &cursor{blocks: make(chan []entry, 1)}
+	running.Go(func() {
+		defer close(c.blocks)
+		c.err = s.merge(func(block []entry) bool {
+			select {
+			case c.blocks <- block:
+				return true
+			case <-ctx.Done():
+				return false
+			}
+		})
+	})
+	c.block = <-c.blocks
+	return c
+}
+
+// peek returns the next entry if it has this key, or else nil.
+func (c *cursor) peek(key [2]uint64) *entry {
+	if len(c.block) == 0 || c.block[0].key != key {
 		return nil
 	}
-	return &m.heap[0].entry
+	return &c.block[0]
 }
 
 // next removes and returns the next entry.
-func (m *merger) next() entry {
-	top, heap := m.heap[0].entry, m.heap
-	if !m.step(heap[0]) {
-		heap[0], heap = heap[len(heap)-1], heap[:len(heap)-1]
-		m.heap = heap
+func (c *cursor) next() entry {
+	e := c.block[0]
+	if c.block = c.block[1:]; len(c.block) == 0 {
+		c.block = <-c.blocks
 	}
-	for i, child := 0, 1; child < len(heap); i, child = child, 2*child+1 {
-		if child+1 < len(heap) && heap[child+1].compare(&heap[child].entry) < 0 {
-			child++
-		}
-		if heap[i].compare(&heap[child].entry) <= 0 {
-			break
-		}
-		heap[i], heap[child] = heap[child], heap[i]
-	}
-	return top
+	return e
 }

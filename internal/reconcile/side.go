@@ -19,6 +19,9 @@ type side struct {
 	*spill
 	index int
 	reads []int
+	// rules is by compared column, and spelt lists those whose spelling is watched.
+	rules []canon.Rule
+	spelt []int
 	place func() string
 	// read counts all rows, and inRange those of the chosen partitions.
 	read, inRange int
@@ -42,6 +45,11 @@ func newSide(l *layout, index int) (*side, error) {
 		layout: l, spill: spill, index: index, reads: l.reads[index], place: func() string { return l.schemas[index].Name },
 		totals: newTotals(l.compared), shapes: make([]shapes, len(l.compared)),
 	}
+	for i, c := range l.compared {
+		if s.rules = append(s.rules, c.rule[index]); c.spelling {
+			s.spelt = append(s.spelt, i)
+		}
+	}
 	for i, c := range []*column{l.partition, l.changedAt} {
 		if c != nil && c.in[index] != nil {
 			s.stamps[i] = l.ruleFor(c, index, canon.Instant)
@@ -55,14 +63,14 @@ func newSide(l *layout, index int) (*side, error) {
 func (s *side) load(cells [][]byte) error {
 	s.cells = cells
 	s.row.Reset()
+	// The compared columns are the first that are read, and in their order.
 	size := 0
-	for _, c := range s.compared {
-		cell := cells[c.cell[s.index]]
+	for i, cell := range cells[:len(s.rules)] {
 		if size += len(cell); size > table.MaxRow {
-			return fmt.Errorf("%s: the row is larger than the limit of 64 MiB: leave out the column %s with --ignore", s.place(), table.Quote(c.name))
+			return fmt.Errorf("%s: the row is larger than the limit of 64 MiB: leave out the column %s with --ignore", s.place(), table.Quote(s.compared[i].name))
 		}
-		if err := s.row.Add(&c.rule[s.index], cell); err != nil {
-			return s.misread(c, err)
+		if err := s.row.Add(&s.rules[i], cell); err != nil {
+			return s.misread(s.compared[i], err)
 		}
 	}
 	s.hash = s.row.Hash()
@@ -106,13 +114,12 @@ func (s *side) take(cells [][]byte) error {
 		hash := xxh3.Hash128(s.scratch)
 		e.key = [2]uint64{hash.Hi, hash.Lo}
 	}
-	for i, c := range s.compared {
-		if !c.spelling {
-			continue
+	for _, i := range s.spelt {
+		cell := cells[i]
+		if _, kind := s.row.Field(i); s.shapes[i].mayLearn(cell, kind) {
+			s.shapes[i].note(s, cell, kind)
 		}
-		cell := s.cell(c)
-		canonical, kind := s.row.Field(i)
-		if s.shapes[i].note(s, cell, kind); kind != canon.IsNull && !bytes.Equal(cell, canonical) {
+		if s.row.Respelt(i, cell) {
 			e.spelling += uint32(xxh3.HashSeed(cell, uint64(i)))
 		}
 	}
@@ -177,7 +184,7 @@ func (s *side) findLabel() error {
 			s.label = at.In(s.Zone).AppendFormat(s.label[:0], time.DateOnly)
 		}
 	}
-	if canon.HasISODate(stamp) {
+	if len(stamp) > len("-infinity") {
 		s.label = s.label[:labelLengths[flag(s.By == "day")]]
 	}
 	return err

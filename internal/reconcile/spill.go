@@ -11,8 +11,8 @@ import (
 
 const (
 	// runLength is how many entries are sorted in memory at a time.
-	runLength   = 1 << 17
-	radixBits   = 15
+	runLength   = 1 << runBits
+	runBits     = 16
 	writeBuffer = 256 << 10
 )
 
@@ -60,16 +60,17 @@ func (s *scratch) close() error {
 
 // spill holds one side's rows as they were read, and their entries in sorted runs.
 type spill struct {
-	rows, runs      *scratch
-	entries, sorted []entry
-	// ends holds where each run ends.
+	rows, runs    *scratch
+	entries       []entry
+	starts, order []int32
+	// ends holds 0, and then where each run ends.
 	ends   []int64
 	record []byte
 	cells  [][]byte
 }
 
 func newSpill(folder string) (s *spill, err error) {
-	s = &spill{}
+	s = &spill{ends: []int64{0}}
 	if s.rows, err = newScratch(folder); err != nil {
 		return nil, err
 	}
@@ -126,38 +127,46 @@ func (s *spill) fetch(e *entry) ([][]byte, error) {
 	return s.cells, nil
 }
 
-// writeRun sorts by the first bits of the key, which are evenly spread, and then each small heap of entries that share them.
+// writeRun sorts the entries' indexes by the first bits of the key, which are evenly spread, and then each few that share them.
 func (s *spill) writeRun() error {
-	starts := make([]int32, 1<<radixBits+1)
-	for i := range s.entries {
-		starts[s.entries[i].key[0]>>(64-radixBits)]++
+	if s.order == nil {
+		s.starts, s.order = make([]int32, runLength+1), make([]int32, runLength)
+	}
+	entries, starts := s.entries, s.starts
+	clear(starts)
+	for i := range entries {
+		starts[entries[i].key[0]>>(64-runBits)]++
 	}
 	for i := 1; i < len(starts); i++ {
 		starts[i] += starts[i-1]
 	}
-	s.sorted = slices.Grow(s.sorted[:0], len(s.entries))[:len(s.entries)]
-	for i := range s.entries {
-		place := &starts[s.entries[i].key[0]>>(64-radixBits)]
+	for i := range entries {
+		place := &starts[entries[i].key[0]>>(64-runBits)]
 		*place--
-		s.sorted[*place] = s.entries[i]
+		s.order[*place] = int32(i)
 	}
-	for i := range len(starts) - 1 {
-		heap, from := s.sorted[starts[i]:starts[i+1]], len(s.runs.pending)
-		slices.SortFunc(heap, func(a, b entry) int { return a.compare(&b) })
-		for j := range heap {
-			s.runs.pending = heap[j].appendTo(s.runs.pending)
+	byEntry := func(a, b int32) int { return entries[a].compare(&entries[b]) }
+	for i := range runLength {
+		if starts[i+1]-starts[i] > 1 {
+			slices.SortFunc(s.order[starts[i]:starts[i+1]], byEntry)
+		}
+	}
+	for some := range slices.Chunk(s.order[:len(entries)], 1024) {
+		from := len(s.runs.pending)
+		for _, i := range some {
+			s.runs.pending = entries[i].appendTo(s.runs.pending)
 		}
 		if err := s.runs.grew(from); err != nil {
 			return err
 		}
 	}
-	s.entries, s.ends = s.entries[:0], append(s.ends, s.runs.size)
+	s.entries, s.ends = entries[:0], append(s.ends, s.runs.size)
 	return nil
 }
 
 // seal ends the writing.
 func (s *spill) seal() error {
 	err := s.writeRun()
-	s.entries, s.sorted = nil, nil
+	s.entries = nil
 	return cmp.Or(err, s.rows.flush(), s.runs.flush())
 }

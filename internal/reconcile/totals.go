@@ -23,6 +23,7 @@ var (
 // totals is one side's evidence, as it adds up.
 type totals struct {
 	partitions map[string]*total
+	last       *total
 	// slots gives each compared column its place among a partition's sums. A column with no type gets one at its first number.
 	slots  []slot
 	summed int
@@ -36,6 +37,7 @@ type slot struct {
 }
 
 type total struct {
+	label             string
 	rows, differences int64
 	hash              canon.HashSum
 	sums              []canon.Sum
@@ -54,14 +56,16 @@ func newTotals(columns []*column) totals {
 
 // add adds a row, or with a sign of -1 takes it out again.
 func (t *totals) add(label []byte, row *canon.Row, hash *[32]byte, sign int64) error {
-	p := t.partitions[string(label)]
-	if p == nil {
-		p = &total{}
-		t.partitions[string(label)] = p
-		if err := t.check(len(t.partitions)); err != nil {
-			return err
+	if t.last == nil || t.last.label != string(label) {
+		if t.last = t.partitions[string(label)]; t.last == nil {
+			t.last = &total{label: string(label)}
+			t.partitions[t.last.label] = t.last
+			if err := t.check(len(t.partitions)); err != nil {
+				return err
+			}
 		}
 	}
+	p := t.last
 	p.rows += sign
 	p.hash.Add(hash, sign)
 	for i := range t.slots {
@@ -81,7 +85,7 @@ func (t *totals) add(label []byte, row *canon.Row, hash *[32]byte, sign int64) e
 		if s.place >= len(p.sums) {
 			p.sums = append(p.sums, make([]canon.Sum, t.summed-len(p.sums))...)
 		}
-		p.sums[s.place].Add(number, sign)
+		row.AddTo(&p.sums[s.place], i, sign)
 	}
 	return nil
 }

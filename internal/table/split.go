@@ -3,8 +3,10 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
+	"math/bits"
 )
 
 var (
@@ -68,14 +70,23 @@ func (s *splitter) next() ([][]byte, error) {
 	if bytes.IndexByte(line, '"') >= 0 {
 		return s.unquote(line, end)
 	}
-	for {
-		at := bytes.IndexByte(line, s.separator)
-		if at < 0 {
-			s.cells = append(s.cells, line)
-			return s.cells, nil
+	// Cells are short, so eight bytes at a time beats a call of IndexByte for each.
+	const low, high = 0x0101010101010101, 0x8080808080808080
+	cells, start, at := s.cells, 0, 0
+	for separators := low * uint64(s.separator); at+8 <= len(line); at += 8 {
+		word := binary.LittleEndian.Uint64(line[at:]) ^ separators
+		for found := ^(word&^high + ^uint64(high) | word) & high; found != 0; found &= found - 1 {
+			stop := at + bits.TrailingZeros64(found)/8
+			cells, start = append(cells, line[start:stop]), stop+1
 		}
-		s.cells, line = append(s.cells, line[:at]), line[at+1:]
 	}
+	for ; at < len(line); at++ {
+		if line[at] == s.separator {
+			cells, start = append(cells, line[start:at]), at+1
+		}
+	}
+	s.cells = append(cells, line[start:])
+	return s.cells, nil
 }
 
 func (s *splitter) unpad(text []byte) []byte {
