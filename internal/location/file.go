@@ -1,0 +1,59 @@
+package location
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/hatbus/hatbus/internal/words"
+)
+
+// openFiles opens a file, a folder or a glob. A path that exists is never taken for a glob.
+func openFiles(ctx context.Context, where string, options Options) (Table, error) {
+	root, pattern, empty := where, []string(nil), "the folder %s holds no .csv, .tsv or .parquet file: check the path, and that the export has finished"
+	switch info, err := os.Stat(where); {
+	case err == nil && !info.IsDir():
+		return openFile(where, options)
+	case err == nil:
+	case strings.ContainsAny(where, wildcards) && Redact(where) == where:
+		root, pattern = splitGlob(where)
+		empty = "no file matches %s: check the pattern, and that the export has finished"
+	default:
+		return nil, cannotOpen(where, err)
+	}
+	found, err := list(root, pattern)
+	if err != nil {
+		return nil, err
+	}
+	if len(found.paths) == 0 {
+		return nil, fmt.Errorf(empty, where)
+	}
+	return openFolder(ctx, where, found, options)
+}
+
+func openFile(path string, options Options) (Table, error) {
+	switch {
+	case isParquet(path):
+		return openParquet(path)
+	case isSQLite(path):
+		return nil, fmt.Errorf("%s is a SQLite database: give it as %s", path, words.Shell("sqlite:"+path))
+	}
+	return openText(path, options)
+}
+
+// isSQLite looks only into a regular file, since what is read from a pipe is gone.
+func isSQLite(path string) bool {
+	const magic = "SQLite format 3\x00"
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var start [len(magic)]byte
+	_, err = file.ReadAt(start[:], 0)
+	return err == nil && string(start[:]) == magic
+}
