@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	fastjson "github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
@@ -70,7 +71,7 @@ func (l *link) sendJSON(subject, replyTo string, value any) error {
 func (l *link) serve(name string, read event.Reader) error {
 	_, err := l.keep(l.conn.Subscribe(l.private(name), func(msg *nats.Msg) {
 		var asked request
-		err := json.Unmarshal(msg.Data, &asked)
+		err := fastjson.Unmarshal(msg.Data, &asked)
 		found := reply{Number: asked.Number}
 		if err == nil {
 			found.Answer, err = read(asked.Query)
@@ -112,7 +113,7 @@ func (l *link) reader(ctx context.Context) (event.Reader, error) {
 				continue
 			}
 			var found reply
-			switch err := json.Unmarshal(data, &found); {
+			switch err := fastjson.Unmarshal(data, &found); {
 			case err != nil:
 				return event.Answer{}, fmt.Errorf("read a reply: %w", err)
 			case found.Number != asked: // a late reply to a query that timed out

@@ -32,6 +32,9 @@ type publisher struct {
 	// window holds the events in flight, oldest first, and bytes is their size.
 	window []flight
 	bytes  int
+	// owed holds the acknowledgements that are still to be sent. They follow the
+	// next round's events, so that they share a write and delay nothing.
+	owed []string
 }
 
 type flight struct {
@@ -59,7 +62,9 @@ func newPublisher(l *link) *publisher {
 
 func (p *publisher) round(ctx context.Context) round {
 	return func(events []event.Event, schedule func([]event.Event)) error {
-		p.pace(ctx, events[0].At)
+		if err := p.pace(ctx, events[0].At); err != nil {
+			return err
+		}
 		for len(events) > 0 || len(p.window) > 0 {
 			var err error
 			switch {
@@ -81,15 +86,27 @@ func (p *publisher) round(ctx context.Context) round {
 	}
 }
 
-func (p *publisher) pace(ctx context.Context, now event.Time) {
+func (p *publisher) pace(ctx context.Context, now event.Time) error {
 	if p.options.Pace == 0 || now == p.paced {
-		return
+		return nil
 	}
 	p.paced = now
+	err := p.acknowledge()
 	select {
 	case <-time.After(p.options.Pace):
 	case <-ctx.Done():
 	}
+	return err
+}
+
+func (p *publisher) acknowledge() error {
+	for _, subject := range p.owed {
+		if err := p.conn.Publish(subject, nil); err != nil {
+			return fmt.Errorf("acknowledge an event: %w", err)
+		}
+	}
+	p.owed = p.owed[:0]
+	return nil
 }
 
 func (p *publisher) publish(e *event.Event) error {
@@ -125,7 +142,13 @@ func (p *publisher) publish(e *event.Event) error {
 		entry.Write(zap.Uint64("id", e.ID), zap.Stringer("at", e.At), zap.String("subject", msg.Subject))
 	}
 	for _, part := range split(msg, p.conn.MaxPayload(), func() string { return id }) {
-		if _, err := p.js.PublishMsgAsync(part); err != nil {
+		// The stream's receipt only matters where it may refuse, which it does not in memory, and where no consumer answers.
+		if p.options.Store == "" && sent.awaited != 0 {
+			err = p.conn.PublishMsg(part)
+		} else {
+			_, err = p.js.PublishMsgAsync(part)
+		}
+		if err != nil {
 			return fmt.Errorf("publish to %s: %w", msg.Subject, err)
 		}
 	}
@@ -134,12 +157,16 @@ func (p *publisher) publish(e *event.Event) error {
 
 // await takes in one answer. It has no time-out: a paused consumer holds the run until it is resumed.
 func (p *publisher) await(ctx context.Context) error {
+	if err := p.acknowledge(); err != nil {
+		return err
+	}
 	select {
 	case <-ctx.Done():
 		return fmt.Errorf("stopped at event %d: %w", p.window[0].id, ctx.Err())
 	case err := <-p.refused:
 		return err
 	case a := <-p.answers:
+		p.owed = append(p.owed, a.ack)
 		place, slot := a.event-p.window[0].id, slot(a.consumer)
 		if place >= uint64(len(p.window)) || p.window[place].awaited&(1<<slot) == 0 {
 			return nil // a worker's answer to a repeat
@@ -152,6 +179,9 @@ func (p *publisher) await(ctx context.Context) error {
 
 // flush waits until the stream has the last event, which no consumer answers.
 func (p *publisher) flush(ctx context.Context) error {
+	if err := p.acknowledge(); err != nil {
+		return err
+	}
 	select {
 	case <-ctx.Done():
 		return ctx.Err()

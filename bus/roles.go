@@ -24,6 +24,9 @@ type answer struct {
 	consumer int
 	events   []event.Event
 	err      error
+	// ack is the subject that acknowledges the event's message. The clock does
+	// that, so a worker's answer that gets lost leaves its task to be delivered again.
+	ack string
 }
 
 // startRoles starts the three roles that keep state. They live in the clock's
@@ -62,21 +65,22 @@ func inTurn(ctx context.Context, number int, step event.Step, answers chan<- ans
 	type delivery struct {
 		id   uint64
 		data []byte
+		ack  string
 	}
 	done, early := uint64(0), map[uint64]delivery{}
 	return func(id uint64, data []byte, msg jetstream.Msg) error {
+		var turn uint64
 		if turns := strings.Split(msg.Headers().Get(headerTurn), ","); number < len(turns) {
-			if turn, err := strconv.ParseUint(turns[number], 10, 64); err == nil && turn > done {
-				early[turn] = delivery{id, data}
-			}
+			turn, _ = strconv.ParseUint(turns[number], 10, 64) // 0 is no one's turn
 		}
-		if err := msg.Ack(); err != nil {
-			return err
+		if _, twice := early[turn]; twice || turn <= done {
+			return msg.Ack()
 		}
+		early[turn] = delivery{id, data, msg.Reply()}
 		for next, ok := early[done+1]; ok; next, ok = early[done+1] {
 			done++
 			delete(early, done)
-			a := answer{event: next.id, consumer: number}
+			a := answer{event: next.id, consumer: number, ack: next.ack}
 			a.events, a.err = play(step, next.data)
 			select {
 			case answers <- a:

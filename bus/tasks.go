@@ -3,7 +3,6 @@ package bus
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -15,8 +14,7 @@ import (
 
 // A worker answers with the event that ends its attempt, or with an error in these headers.
 const (
-	// headerAck holds the subject that acknowledges the task's message. The clock
-	// does that, so an answer that gets lost leaves the task to be delivered again.
+	// headerAck holds the subject that acknowledges the task's message.
 	headerAck = "Hatbus-Ack"
 	// headerError says that the data is the text of an error.
 	headerError = "Hatbus-Error"
@@ -76,7 +74,7 @@ func (l *link) hearTasks(ctx context.Context, answers chan<- answer) error {
 	_, err := l.keep(l.conn.Subscribe(l.private("answer"), func(msg *nats.Msg) {
 		if data, whole := pieces.join(msg.Header, msg.Data); whole {
 			select {
-			case answers <- l.accept(msg.Header, data):
+			case answers <- accept(msg.Header, data):
 			case <-ctx.Done():
 			}
 		}
@@ -84,12 +82,10 @@ func (l *link) hearTasks(ctx context.Context, answers chan<- answer) error {
 	return err
 }
 
-func (l *link) accept(header nats.Header, data []byte) answer {
-	a := answer{consumer: firstWorker, events: make([]event.Event, 1)}
+func accept(header nats.Header, data []byte) answer {
+	a := answer{consumer: firstWorker, events: make([]event.Event, 1), ack: header.Get(headerAck)}
 	a.event, _ = strconv.ParseUint(header.Get(headerEvent), 10, 64) // the clock waits on no event 0
-	if err := l.conn.Publish(header.Get(headerAck), nil); err != nil {
-		a.err = fmt.Errorf("acknowledge event %d: %w", a.event, err)
-	} else if header.Get(headerError) != "" {
+	if header.Get(headerError) != "" {
 		a.err = errors.New(string(data))
 	} else {
 		a.events[0], a.err = decode(data)

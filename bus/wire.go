@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	fastjson "github.com/go-json-experiment/json"
+
 	"github.com/hatbus/hatbus/bus/event"
 )
 
@@ -78,7 +80,7 @@ func decode(data []byte) (event.Event, error) {
 		if traits.NewBody != nil {
 			wrapped.Body = traits.NewBody()
 		}
-		err := json.Unmarshal(data, &wrapped)
+		err := fastjson.Unmarshal(data, &wrapped)
 		return event.Event{ID: wrapped.ID, At: wrapped.At, Period: wrapped.PeriodIndex, Of: wrapped.Index, Kind: kind, Body: wrapped.Body}, err
 	}
 	return event.Event{}, fmt.Errorf("%.40q is no kind of event", name)
