@@ -3,6 +3,7 @@ package canon
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"slices"
 )
 
 const (
@@ -33,8 +34,10 @@ func (r *Row) Reset() { r.data, r.fields = r.data[:0], r.fields[:0] }
 
 // Add appends a cell.
 func (r *Row) Add(rule *Rule, cell []byte) (err error) {
-	r.fields = append(r.fields, field{start: len(r.data) + lengthSize})
-	f, data := &r.fields[len(r.fields)-1], append(r.data, 0, 0, 0, 0)
+	// The field is set in place: building one and copying it took a tenth of a comparison's time.
+	r.fields = slices.Grow(r.fields, 1)[:len(r.fields)+1]
+	f, data := &r.fields[len(r.fields)-1], binary.BigEndian.AppendUint32(r.data, 0)
+	f.start, f.verbatim, f.small, f.scale = len(data), false, false, 0
 	if size := f.shortcut(rule, cell); size > 0 {
 		data = append(data, cell[:size]...)
 	} else {

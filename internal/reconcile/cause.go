@@ -84,35 +84,45 @@ func describeShift(shift time.Duration) string {
 	return strings.Join(parts, " ") + " apart, " + [...]string{"later", "earlier"}[flag(shift < 0)] + " on the right"
 }
 
-// measure returns a number, or an instant or a time in seconds, with how many decimals it has as written or declared.
-func (v value) measure() (_ *apd.Decimal, decimals int, ok bool) {
-	text, kind := string(v.canonical), v.kind
+// decimals returns how many digits after the point a value has, as written or declared.
+func (v value) decimals() int {
 	if v.clock {
-		text, kind = "1970-01-01T"+text+"Z", canon.IsInstant
+		v.kind = canon.IsInstant
 	}
-	switch kind {
-	case canon.IsInstant:
+	return max(canon.Decimals(v.written, v.kind), v.digits)
+}
+
+// measure returns a finite number, or an instant or a time in seconds, or else nil.
+func (v value) measure() *apd.Decimal {
+	text := string(v.canonical)
+	if v.clock {
+		text = "1970-01-01T" + text + "Z"
+	}
+	if v.kind != canon.IsNumber {
 		at, fraction, ok := canon.SplitInstant([]byte(text))
-		if !ok {
-			return nil, 0, false
+		if !ok || v.kind == canon.IsText && !v.clock {
+			return nil
 		}
 		// Counted from long before any date, so that cutting a fraction always goes back in time.
 		text = fmt.Sprintf("%d.%s0", at.Unix()+1<<40, fraction)
-	case canon.IsText:
-		return nil, 0, false
 	}
-	number, _, err := apd.NewFromString(text)
-	return number, max(canon.Decimals(v.written, kind), v.digits), err == nil && number.Form == apd.Finite
+	if number, _, err := apd.NewFromString(text); err == nil && number.Form == apd.Finite {
+		return number
+	}
+	return nil
 }
 
 func explainRounding(l, r value) (string, bool) {
-	coarse, decimals, coarseOK := l.measure()
-	fine, fineDecimals, fineOK := r.measure()
 	side := left
-	if fineDecimals < decimals {
-		coarse, fine, decimals, fineDecimals, side = fine, coarse, fineDecimals, decimals, right
+	if r.decimals() < l.decimals() {
+		l, r, side = r, l, right
 	}
-	if !coarseOK || !fineOK || l.kind != r.kind || decimals == fineDecimals {
+	decimals := l.decimals()
+	if l.kind != r.kind || decimals == r.decimals() {
+		return "", false
+	}
+	coarse, fine := l.measure(), r.measure()
+	if coarse == nil || fine == nil {
 		return "", false
 	}
 	for _, way := range []apd.Rounder{apd.RoundHalfUp, apd.RoundHalfEven, apd.RoundDown} {

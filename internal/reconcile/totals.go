@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hatbus/hatbus/internal/canon"
 )
@@ -163,6 +164,12 @@ func (t *totals) evidence(p *total, numeric []int, names []string) Evidence {
 
 // compareValues sorts numbers by size, and before all other values, which it sorts as text.
 func compareValues(a, b string) int {
+	whole := func(text string) bool {
+		return text != "" && text[0] != '0' && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+	}
+	if whole(a) && whole(b) {
+		return cmp.Or(len(a)-len(b), strings.Compare(a, b))
+	}
 	size := func(text string) (float64, byte) {
 		if text == "" || text[len(text)-1] > '9' || len(text) > 4 && text[4] == '-' {
 			return 0, 1
