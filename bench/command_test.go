@@ -28,8 +28,13 @@ type cost struct {
 
 func measure(b *testing.B, program string, args ...string) cost {
 	b.Helper()
+	return measureStatus(b, 0, program, args...)
+}
+
+func measureStatus(b *testing.B, status int, program string, args ...string) cost {
+	b.Helper()
 	cmd, started := exec.CommandContext(b.Context(), program, args...), time.Now()
-	if err := cmd.Run(); err != nil {
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() != status {
 		b.Fatalf("%s %q: %v", program, args, err)
 	}
 	state := cmd.ProcessState

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -44,13 +41,8 @@ func (f *busFlags) check(cmd *cobra.Command) error {
 // with opens the bus, unless the run is in memory, does the work and shows its
 // outcome. Ctrl-C stops the work; on a held bus it is the normal way to end.
 func (f *busFlags) with(cmd *cobra.Command, work func(context.Context, *bus.Bus) error, show func() error) (err error) {
-	ctx, stop := signal.NotifyContext(cmd.Context(), endingSignals()...)
-	defer stop()
-	defer func() {
-		if errors.Is(err, context.Canceled) {
-			err = errors.New("interrupted before the end, so there is no result")
-		}
-	}()
+	ctx, stop := interruptible(cmd)
+	defer stop(&err)
 	if f.inMemory {
 		if err := work(ctx, nil); err != nil {
 			return err
@@ -86,14 +78,6 @@ func (f *busFlags) with(cmd *cobra.Command, work func(context.Context, *bus.Bus)
 	}
 	<-ctx.Done()
 	return errors.Join(err, on.Close())
-}
-
-// endingSignals are Ctrl-C, kill and, except under nohup, the closing of the terminal.
-func endingSignals() []os.Signal {
-	if signal.Ignored(syscall.SIGHUP) {
-		return []os.Signal{os.Interrupt, syscall.SIGTERM}
-	}
-	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }
 
 // defaultAddress is the one that the nats CLI assumes or, if another server has it, any free port.

@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
-
-	"github.com/hatbus/hatbus/scenarios"
 )
 
 // output is a file that the user asked for. With no path, there is nothing to do.
@@ -21,7 +19,7 @@ func (o *output) registerReport(cmd *cobra.Command) {
 }
 
 // check refuses, before any work, a path that cannot be written or that would replace an input.
-func (o output) check(from ...*scenarios.Scenario) error {
+func (o output) check(inputs []string) error {
 	if o.path == "" {
 		return nil
 	}
@@ -29,11 +27,9 @@ func (o output) check(from ...*scenarios.Scenario) error {
 		if !existing.Mode().IsRegular() {
 			return fmt.Errorf("%s is not a plain file: name a file to write", o.path)
 		}
-		for _, scenario := range from {
-			for _, path := range scenario.Inputs() {
-				if input, err := os.Stat(path); err == nil && os.SameFile(input, existing) {
-					return fmt.Errorf("%s is an input of this command, and would be overwritten: choose another name", o.path)
-				}
+		for _, path := range inputs {
+			if input, err := os.Stat(path); err == nil && os.SameFile(input, existing) {
+				return fmt.Errorf("%s is an input of this command, and would be overwritten: choose another name", o.path)
 			}
 		}
 	}
@@ -42,6 +38,14 @@ func (o output) check(from ...*scenarios.Scenario) error {
 		return err
 	}
 	return errors.Join(draft.Close(), os.Remove(draft.Name()))
+}
+
+// apart refuses one file for both --out and --report.
+func apart(out, report output) error {
+	if out.path != "" && filepath.Clean(out.path) == filepath.Clean(report.path) {
+		return errors.New("--out and --report name the same file: choose another name for one")
+	}
+	return nil
 }
 
 func (o output) draft() (*os.File, error) {
@@ -64,7 +68,10 @@ func (o output) write(cmd *cobra.Command, fill func(io.Writer) error) error {
 		return err
 	}
 	buffered := bufio.NewWriter(draft)
-	if err = errors.Join(fill(buffered), buffered.Flush(), draft.Close()); err == nil {
+	if err := fill(buffered); err != nil {
+		return errors.Join(err, draft.Close(), os.Remove(draft.Name()))
+	}
+	if err = errors.Join(buffered.Flush(), draft.Close()); err == nil {
 		err = os.Rename(draft.Name(), o.path)
 	}
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -80,7 +81,11 @@ func (s *simulation) run(cmd *cobra.Command, all []*scenarios.Scenario, show fun
 // prepare says how the input was understood, and refuses what would only fail after the work.
 func (s *simulation) prepare(cmd *cobra.Command, all []*scenarios.Scenario) error {
 	sayUnderstood(cmd, all...)
-	return s.report.check(all...)
+	var inputs []string
+	for _, scenario := range all {
+		inputs = append(inputs, scenario.Inputs()...)
+	}
+	return s.report.check(inputs)
 }
 
 // markHindsight speaks for CSV. The other formats have a place for this mark.
@@ -92,8 +97,11 @@ func (s *simulation) markHindsight(cmd *cobra.Command, result *scenarios.Result)
 
 // noEmptyFlags catches a shell variable that was not set. Without it, --arrivals "" would
 // quietly simulate the built-in data, and --fail-on "" would never fail.
-func noEmptyFlags(cmd *cobra.Command) (err error) {
+func noEmptyFlags(cmd *cobra.Command, except ...string) (err error) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if slices.Contains(except, flag.Name) {
+			return
+		}
 		if list, ok := flag.Value.(pflag.SliceValue); flag.Value.String() == "" || ok && len(list.GetSlice()) == 0 {
 			err = fmt.Errorf("--%s is empty: give it a value, or leave it out", flag.Name)
 		}

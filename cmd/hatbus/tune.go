@@ -70,14 +70,12 @@ func kindNames() (names []string) {
 
 func (t *tuning) options(cmd *cobra.Command) (tune.Options, error) {
 	options := tune.Options{MaxDelay: -1}
-	err := errors.Join(noEmptyFlags(cmd), t.bus.check(cmd))
+	err := errors.Join(noEmptyFlags(cmd), t.bus.check(cmd), apart(t.out, t.report))
 	switch {
 	case err != nil:
 		return options, err
 	case t.name == "" && t.scenario.options.Arrivals == "":
 		return options, errors.New("tune needs something to tune on: give --arrivals FILE or --scenario FILE")
-	case t.out.path != "" && filepath.Clean(t.out.path) == filepath.Clean(t.report.path):
-		return options, errors.New("--out and --report name the same file: choose another name for one")
 	}
 	for _, typed := range t.allow {
 		kind := strings.ToLower(strings.TrimSpace(typed))
@@ -113,7 +111,8 @@ func (t *tuning) run(cmd *cobra.Command) error {
 		return err
 	}
 	sayUnderstood(cmd, scenario)
-	if err := cmp.Or(t.out.check(scenario), t.report.check(scenario), t.saved().check(scenario)); err != nil {
+	inputs := scenario.Inputs()
+	if err := cmp.Or(t.out.check(inputs), t.report.check(inputs), t.saved().check(inputs)); err != nil {
 		return err
 	}
 	var result *tune.Result

@@ -42,7 +42,7 @@ func CompareJSON(to io.Writer, results []*scenarios.Result) error {
 	return w.end("\n  ]\n}\n")
 }
 
-// jsonWriter writes a result's runs and periods one at a time and one a line,
+// jsonWriter writes long lists one item at a time and one a line,
 // where encoding/json would hold a million of them in memory, several times over.
 type jsonWriter struct {
 	*bufio.Writer
@@ -65,13 +65,18 @@ func (w *jsonWriter) end(text string) error {
 	return w.Flush()
 }
 
+// open writes an object without its closing brace, for lists to follow.
+func (w *jsonWriter) open(object any, indent string) {
+	head, err := json.MarshalIndent(object, indent, "  ")
+	w.data(bytes.TrimSuffix(head, []byte("\n"+indent+"}")), err)
+}
+
 func (w *jsonWriter) result(result *scenarios.Result, indent string) {
-	head, err := json.MarshalIndent(struct {
+	w.open(struct {
 		*scenarios.Result
 		Runs    any `json:"runs,omitempty"`
 		Periods any `json:"periods,omitempty"`
-	}{Result: result}, indent, "  ")
-	w.data(bytes.TrimSuffix(head, []byte("\n"+indent+"}")), err)
+	}{Result: result}, indent)
 	writeList(w, "runs", result.Runs, indent+"  ")
 	writeList(w, "periods", result.Periods, indent+"  ")
 	w.text("\n" + indent + "}")

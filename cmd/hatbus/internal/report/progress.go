@@ -30,15 +30,18 @@ func NewProgress(to io.Writer, noun string) *Progress {
 	return &Progress{to: to, noun: noun, started: time.Now(), drawn: time.Now()}
 }
 
-// Show may be called as often as one likes.
+// Show may be called as often as one likes. A total of 0 is one that is not known.
 func (p *Progress) Show(done, total int) {
 	if p.to == nil || time.Since(p.drawn) < redrawEvery {
 		return
 	}
 	p.drawn = time.Now()
-	filled, rate := barWidth*done/total, float64(done)/time.Since(p.started).Seconds()
-	p.write(fmt.Sprintf("%s%s %s of %s, %s a second", strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled),
-		words.Number(done), words.Count(total, p.noun), words.Number(int(rate))))
+	line := words.Count(done, p.noun)
+	if total > 0 {
+		filled := barWidth * done / total
+		line = fmt.Sprintf("%s%s %s of %s", strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled), words.Number(done), words.Count(total, p.noun))
+	}
+	p.write(fmt.Sprintf("%s, %s a second", line, words.Number(int(float64(done)/time.Since(p.started).Seconds()))))
 }
 
 // Close erases the line.

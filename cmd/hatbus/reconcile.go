@@ -1,0 +1,181 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
+	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/canon"
+	"github.com/hatbus/hatbus/internal/location"
+	"github.com/hatbus/hatbus/internal/reconcile"
+)
+
+type reconciling struct {
+	options                    reconcile.Options
+	table, rightTable          string
+	maps, types                []string
+	zone, null, maxLate        string
+	skipLines                  int
+	format, decimal, dateOrder *choice
+	out, report                output
+}
+
+func newReconcile() *cobra.Command {
+	r := &reconciling{format: newChoice("table", "json"), decimal: newChoice(".", ","), dateOrder: newChoice("", "dmy", "mdy")}
+	cmd := &cobra.Command{
+		Use:   "reconcile LEFT RIGHT",
+		Short: "Prove two tables equal, or say which rows differ and why",
+		Long: `Prove two tables equal, or say which rows differ and why. Each side is a .csv, .tsv
+or .parquet file, a folder or glob of them, sqlite:PATH or a postgres:// URL.
+The exit status is 0 if they are equal, 1 if they differ, and 2 if it could not be told.`,
+		Example: `  hatbus reconcile old.csv new.csv --key id
+  hatbus reconcile postgres://etl@old/shop sqlite:copy.db --table orders --partition created_at:month
+  hatbus reconcile postgres://etl@old/shop lake/orders/ --table orders --ignore loaded_at --out differences.csv
+  hatbus reconcile old.csv new.parquet --key id --changed-at updated_at --cutoff 2026-07-14T02:00:00Z`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 2 {
+				return fmt.Errorf("reconcile takes two tables, LEFT and RIGHT, and got %d; put a glob in quotes", len(args))
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd, [2]string(args)) },
+	}
+	flags, o := cmd.Flags(), &r.options
+	flags.SortFlags = false
+	flags.StringVar(&r.table, "table", "", "the `TABLE` in a database, or in both")
+	flags.StringVar(&r.rightTable, "right-table", "", "the right side's `TABLE`, if it has another name")
+	flags.StringSliceVar(&o.Key, "key", nil, "the `COLUMNS` that identify a row (default the primary key, or else none)")
+	flags.StringArrayVar(&r.maps, "map", nil, "rename a column, as `OLD=NEW`; may be repeated")
+	flags.StringSliceVar(&o.Ignore, "ignore", nil, "`COLUMNS` to leave out")
+	flags.StringVar(&o.Partition, "partition", "", "give the evidence by this `COLUMN`, or by COLUMN:day or COLUMN:month")
+	flags.StringVar(&o.From, "from", "", "the `LABEL` of the first partition to compare")
+	flags.StringVar(&o.To, "to", "", "the `LABEL` of the last")
+	flags.StringVar(&o.ChangedAt, "changed-at", "", "the `COLUMN` that stamps a row's last change")
+	flags.StringVar(&o.Cutoff, "cutoff", "", "leave out the keys that were changed after this `TIME`")
+	flags.StringVar(&r.maxLate, "max-late", "1%", "the `SHARE` of the rows that may be left out so")
+	flags.StringVar(&r.zone, "timezone", "UTC", "the `ZONE` of times that name none, and in which days are cut")
+	flags.StringArrayVar(&r.types, "type", nil, "read a column as a type, as `COLUMN=TYPE`; may be repeated")
+	flags.Var(r.decimal, "decimal", "the decimal mark that text files may have")
+	flags.Var(r.dateOrder, "date-order", "how to read a date such as 03/04/2026 in text files")
+	flags.StringVar(&r.null, "null", "", "the `TEXT` that stands for NULL in text files (default: NULL and the empty text are equal)")
+	flags.IntVar(&r.skipLines, "skip-lines", 0, "the `COUNT` of lines above the header of text files")
+	flags.StringVar(&o.TempDir, "temp-dir", "", "the `DIR` for temporary files, which are about as large as both tables")
+	flags.Var(r.format, "format", "how to print the result")
+	flags.StringVar(&r.out.path, "out", "", "list every difference in this CSV `FILE`")
+	r.report.registerReport(cmd)
+	return cmd
+}
+
+// resolve turns the flags' text into options.
+func (r *reconciling) resolve(cmd *cobra.Command) (err error) {
+	o := &r.options
+	if err := errors.Join(noEmptyFlags(cmd, "null"), apart(r.out, r.report)); err != nil {
+		return err
+	}
+	if o.Zone, err = calendar.Zone(r.zone); err != nil {
+		return fmt.Errorf("--timezone: %w", err)
+	}
+	if o.Comma, o.DateOrder = r.decimal.value == ",", r.dateOrder.value; cmd.Flags().Changed("null") {
+		o.Null = &r.null
+	}
+	for _, by := range []string{"day", "month"} {
+		if column, ok := strings.CutSuffix(o.Partition, ":"+by); ok {
+			o.Partition, o.By = column, by
+		}
+	}
+	for _, text := range r.maps {
+		old, name, _ := strings.Cut(text, "=")
+		if o.Map = append(o.Map, [2]string{old, name}); old == "" || name == "" {
+			return fmt.Errorf("--map %.80q: write OLD=NEW, such as cust_no=customer_id", text)
+		}
+	}
+	for _, text := range r.types {
+		cut := strings.LastIndexByte(text, '=')
+		if cut < 1 {
+			return fmt.Errorf("--type %.80q: write COLUMN=TYPE, such as version=text", text)
+		}
+		typ, err := canon.ParseType(text[cut+1:])
+		if err != nil {
+			return fmt.Errorf("--type: %w", err)
+		}
+		o.Types = append(o.Types, reconcile.Typing{Column: text[:cut], Type: typ})
+	}
+	share, isPercent := strings.CutSuffix(r.maxLate, "%")
+	if o.MaxLate, err = strconv.ParseFloat(share, 64); isPercent {
+		o.MaxLate /= 100
+	}
+	switch inRange := o.MaxLate >= 0 && (o.MaxLate < 1 || o.MaxLate == 1 && isPercent); {
+	case err != nil || !inRange:
+		return fmt.Errorf("--max-late %.40q: write a share from 0%% to 100%%, such as 1%%", r.maxLate)
+	case r.skipLines < 0:
+		return errors.New("--skip-lines cannot be negative")
+	case !cmd.Flags().Changed("skip-lines"):
+		r.skipLines = -1
+	}
+	return nil
+}
+
+func (r *reconciling) run(cmd *cobra.Command, where [2]string) (err error) {
+	if err := r.resolve(cmd); err != nil {
+		return err
+	}
+	ctx, stop := interruptible(cmd)
+	defer stop(&err)
+	var tables [2]location.Table
+	for side, table := range [...]string{r.table, cmp.Or(r.rightTable, r.table)} {
+		if tables[side], err = location.Open(ctx, where[side], location.Options{Table: table, SkipLines: r.skipLines, Header: r.options.Key}); err != nil {
+			return err
+		}
+		defer tables[side].Close()
+	}
+	inputs := slices.Concat(tables[0].Schema().Paths, tables[1].Schema().Paths)
+	if err := cmp.Or(r.out.check(inputs), r.report.check(inputs)); err != nil {
+		return err
+	}
+
+	var result *reconcile.Result
+	if r.out.path == "" {
+		result, err = r.compare(ctx, cmd, tables)
+	} else {
+		err = r.out.write(cmd, func(to io.Writer) (err error) {
+			list := report.NewDifferences(to)
+			r.options.Begin, r.options.Each = list.Begin, list.Add
+			result, err = r.compare(ctx, cmd, tables)
+			return cmp.Or(err, list.Close())
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return r.show(cmd, result)
+}
+
+func (r *reconciling) compare(ctx context.Context, cmd *cobra.Command, tables [2]location.Table) (*reconcile.Result, error) {
+	progress := report.NewProgress(cmd.ErrOrStderr(), "row")
+	defer progress.Close()
+	r.options.Progress = func(rows int) { progress.Show(rows, 0) }
+	return reconcile.Compare(ctx, tables, r.options)
+}
+
+func (r *reconciling) show(cmd *cobra.Command, result *reconcile.Result) error {
+	show := report.Reconciled
+	if r.format.value == "json" {
+		show = report.ReconciledJSON
+	}
+	if err := show(cmd.OutOrStdout(), result); err != nil {
+		return err
+	}
+	if err := r.report.write(cmd, func(to io.Writer) error { return report.ReconciledHTML(to, result) }); err != nil || result.Equal {
+		return err
+	}
+	return answerIsNo{errors.New("the tables differ")}
+}
