@@ -45,6 +45,10 @@ func Apply[K cmp.Ordered, V comparable](rows []Row[K, V], batch Batch[K, V]) []R
 		return batch.Rows
 	}
 	if len(batch.Rows) > 0 && rows[len(rows)-1].Key < batch.Rows[0].Key {
+		// The chunks of one load are often neighbours in one array, and need no copy.
+		if both := len(rows) + len(batch.Rows); both <= cap(rows) && &rows[:both][len(rows)] == &batch.Rows[0] {
+			return rows[:both]
+		}
 		return slices.Concat(rows, batch.Rows)
 	}
 	next := make([]Row[K, V], 0, len(rows)+len(batch.Rows))

@@ -56,16 +56,16 @@ func flag(set bool) byte {
 }
 
 func (a *entry) appendTo(out []byte) []byte {
-	for _, word := range [...]uint64{a.key[0], a.key[1], a.row[0], a.row[1], a.offset} {
-		out = binary.LittleEndian.AppendUint64(out, word)
-	}
-	return append(binary.LittleEndian.AppendUint32(out, a.spelling), flag(a.late), flag(a.outside))
+	le := binary.LittleEndian
+	out = le.AppendUint64(le.AppendUint64(out, a.key[0]), a.key[1])
+	out = le.AppendUint64(le.AppendUint64(out, a.row[0]), a.row[1])
+	return append(le.AppendUint32(le.AppendUint64(out, a.offset), a.spelling), flag(a.late), flag(a.outside))
 }
 
 func (a *entry) read(in *[entrySize]byte) {
-	word := binary.LittleEndian.Uint64
-	a.key, a.row, a.offset = [2]uint64{word(in[:]), word(in[8:])}, [2]uint64{word(in[16:]), word(in[24:])}, word(in[32:])
-	a.spelling, a.late, a.outside = binary.LittleEndian.Uint32(in[40:]), in[44] == 1, in[45] == 1
+	le := binary.LittleEndian
+	a.key[0], a.key[1], a.row[0], a.row[1], a.offset = le.Uint64(in[:]), le.Uint64(in[8:]), le.Uint64(in[16:]), le.Uint64(in[24:]), le.Uint64(in[32:])
+	a.spelling, a.late, a.outside = le.Uint32(in[40:]), in[44] == 1, in[45] == 1
 }
 
 // run is one sorted run as it is read back.
