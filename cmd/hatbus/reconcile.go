@@ -68,7 +68,7 @@ The exit status is 0 if they are equal, 1 if they differ, and 2 if it could not 
 	flags.Var(r.dateOrder, "date-order", "how to read a date such as 03/04/2026 in text files")
 	flags.StringVar(&r.null, "null", "", "the `TEXT` that stands for NULL in text files (default: NULL and the empty text are equal)")
 	flags.IntVar(&r.skipLines, "skip-lines", 0, "the `COUNT` of lines above the header of text files")
-	flags.StringVar(&o.TempDir, "temp-dir", "", "the `DIR` for temporary files, which are about as large as both tables")
+	flags.StringVar(&o.TempDir, "temp-dir", "", "the `DIR` for temporary files, which may be as large as both tables")
 	flags.Var(r.format, "format", "how to print the result")
 	flags.StringVar(&r.out.path, "out", "", "list every difference in this CSV `FILE`")
 	r.report.registerReport(cmd)

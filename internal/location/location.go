@@ -58,6 +58,14 @@ type Table interface {
 	Close() error
 }
 
+// Revisitor is a Table that can give a row a second time, which saves keeping a copy of it.
+type Revisitor interface {
+	// Offset names the row in hand. Call it during row.
+	Offset() int64
+	// Revisit returns, after Scan, the same cells of that row, unless the table has changed since.
+	Revisit(offset int64) ([][]byte, error)
+}
+
 // Options say which table to read, and how.
 type Options struct {
 	// Table names it in a database.

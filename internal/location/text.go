@@ -18,6 +18,9 @@ type textFile struct {
 	schema Schema
 	rows   *table.Reader
 	notes  []string
+	// columns is what is scanned, and chosen those cells of the row in hand.
+	columns []int
+	chosen  [][]byte
 }
 
 func openText(path string, options Options) (Table, error) {
@@ -42,7 +45,34 @@ func openText(path string, options Options) (Table, error) {
 	if t.rows.Titled() {
 		t.notes = append(t.notes, fmt.Sprintf("%s: line %d was taken for the header, and the text above it for a title; --skip-lines says otherwise", path, t.rows.Line()))
 	}
+	_, verbatim := t.rows.Offset()
+	if info, err := file.Stat(); verbatim && err == nil && info.Mode().IsRegular() {
+		return plainFile{t}, nil
+	}
 	return t, nil
+}
+
+// plainFile is one whose rows can be read again where they lie.
+type plainFile struct{ *textFile }
+
+func (p plainFile) Offset() int64 {
+	offset, _ := p.rows.Offset()
+	return offset
+}
+
+func (p plainFile) Revisit(offset int64) ([][]byte, error) {
+	cells, err := p.rows.CellsAt(p.File, offset)
+	if err != nil {
+		return nil, err
+	}
+	return p.choose(cells), nil
+}
+
+func (t *textFile) choose(cells [][]byte) [][]byte {
+	for i, column := range t.columns {
+		t.chosen[i] = cells[column]
+	}
+	return t.chosen
 }
 
 func (t *textFile) Schema() *Schema { return &t.schema }
@@ -54,7 +84,7 @@ func (t *textFile) Notes() []string { return t.notes }
 func (t *textFile) Scan(ctx context.Context, columns []int, row func([][]byte) error) error {
 	// Closing the file ends a read that waits on a pipe.
 	defer context.AfterFunc(ctx, func() { _ = t.Close() })()
-	chosen := make([][]byte, len(columns))
+	t.columns, t.chosen = columns, make([][]byte, len(columns))
 	for first := true; ; first = false {
 		cells, err := t.rows.Cells()
 		switch {
@@ -70,10 +100,7 @@ func (t *textFile) Scan(ctx context.Context, columns []int, row func([][]byte) e
 		case err != nil:
 			return err
 		}
-		for i, column := range columns {
-			chosen[i] = cells[column]
-		}
-		if err := row(chosen); err != nil {
+		if err := row(t.choose(cells)); err != nil {
 			return err
 		}
 	}

@@ -22,7 +22,7 @@ const (
 type entry struct {
 	key, row [2]uint64
 	// offset is where the row is stored. spelling tells apart the ways of writing one canonical row.
-	offset   uint64
+	offset   int64
 	spelling uint32
 	// late is set for a row stamped after the cutoff, and outside for one that is also outside the chosen partitions.
 	late, outside bool
@@ -59,12 +59,12 @@ func (a *entry) appendTo(out []byte) []byte {
 	le := binary.LittleEndian
 	out = le.AppendUint64(le.AppendUint64(out, a.key[0]), a.key[1])
 	out = le.AppendUint64(le.AppendUint64(out, a.row[0]), a.row[1])
-	return append(le.AppendUint32(le.AppendUint64(out, a.offset), a.spelling), flag(a.late), flag(a.outside))
+	return append(le.AppendUint32(le.AppendUint64(out, uint64(a.offset)), a.spelling), flag(a.late), flag(a.outside))
 }
 
 func (a *entry) read(in *[entrySize]byte) {
 	le := binary.LittleEndian
-	a.key[0], a.key[1], a.row[0], a.row[1], a.offset = le.Uint64(in[:]), le.Uint64(in[8:]), le.Uint64(in[16:]), le.Uint64(in[24:]), le.Uint64(in[32:])
+	a.key[0], a.key[1], a.row[0], a.row[1], a.offset = le.Uint64(in[:]), le.Uint64(in[8:]), le.Uint64(in[16:]), le.Uint64(in[24:]), int64(le.Uint64(in[32:]))
 	a.spelling, a.late, a.outside = le.Uint32(in[40:]), in[44] == 1, in[45] == 1
 }
 

@@ -1,9 +1,9 @@
 // Package reconcile proves two tables equal, or says which rows differ and why.
 //
-// Each side is read once. Its rows go to a temporary file as they are, and for
-// each a small entry (the hash of its key, its own hash, its place in that
-// file) goes to sorted runs. Merging the two sides' runs finds the keys that
-// differ, and only their rows are read back.
+// Each side is read once. For each row a small entry (the hash of its key, its
+// own hash, its place) goes to sorted runs in a temporary file. Merging the two
+// sides' runs finds the keys that differ, and only their rows are read again:
+// from a plain text file where they lie, and else from a temporary copy.
 package reconcile
 
 import (
@@ -108,6 +108,7 @@ func scanBoth(ctx context.Context, tables [2]location.Table, sides [2]*side) err
 	for i, s := range sides {
 		scans.Go(func() {
 			s.place = tables[i].Place
+			s.again, _ = tables[i].(location.Revisitor)
 			err := tables[i].Scan(ctx, s.reads, func(cells [][]byte) error {
 				if s.read++; s.read%step == 0 && s.Progress != nil {
 					progress.Lock()

@@ -10,6 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/hatbus/hatbus/internal/canon"
+	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/table"
 )
 
@@ -23,6 +24,8 @@ type side struct {
 	rules []canon.Rule
 	spelt []int
 	place func() string
+	// again is the table, if it can give its rows again. Else they are stored.
+	again location.Revisitor
 	// read counts all rows, and inRange those of the chosen partitions.
 	read, inRange int
 	totals        totals
@@ -79,11 +82,22 @@ func (s *side) load(cells [][]byte) error {
 
 // reload makes a stored row the one in hand.
 func (s *side) reload(e *entry) error {
-	cells, err := s.fetch(e)
-	if err != nil {
-		return err
+	fetch := s.fetch
+	if s.again != nil {
+		fetch = s.again.Revisit
 	}
-	return s.load(cells)
+	cells, err := fetch(e.offset)
+	if err == nil {
+		err = s.load(cells)
+	}
+	if s.again != nil && (err != nil || s.halfHash() != e.row) {
+		return fmt.Errorf("%s changed while it was being compared: run again once nothing writes to it", s.schemas[s.index].Name)
+	}
+	return err
+}
+
+func (s *side) halfHash() [2]uint64 {
+	return [...]uint64{binary.BigEndian.Uint64(s.hash[:]), binary.BigEndian.Uint64(s.hash[8:])}
 }
 
 func (s *side) cell(c *column) []byte { return s.cells[c.cell[s.index]] }
@@ -93,8 +107,7 @@ func (s *side) take(cells [][]byte) error {
 	if err := s.load(cells); err != nil {
 		return err
 	}
-	word := binary.BigEndian.Uint64
-	e := entry{row: [2]uint64{word(s.hash[:]), word(s.hash[8:])}, outside: !s.chosen(s.label)}
+	e := entry{row: s.halfHash(), outside: !s.chosen(s.label)}
 	var err error
 	if e.late, err = s.isLate(); err != nil || e.outside && !e.late {
 		// A late row counts outside the range too: the change may be what moved it there.
@@ -123,7 +136,12 @@ func (s *side) take(cells [][]byte) error {
 			e.spelling += uint32(xxh3.HashSeed(cell, uint64(i)))
 		}
 	}
-	return s.add(e, cells)
+	if s.again != nil {
+		e.offset = s.again.Offset()
+	} else if e.offset, err = s.store(cells); err != nil {
+		return err
+	}
+	return s.add(&e)
 }
 
 // instant returns a column's cell as a canonical instant, or nil if it is NULL.

@@ -82,35 +82,35 @@ func newSpill(folder string) (s *spill, err error) {
 
 func (s *spill) close() error { return errors.Join(s.rows.close(), s.runs.close()) }
 
-// add stores a row as its size in 4 bytes, and each cell after its length plus one; 0 is NULL.
-func (s *spill) add(e entry, cells [][]byte) error {
-	e.offset = uint64(s.rows.size)
-	from := len(s.rows.pending)
+// store keeps a row as its size in 4 bytes, and each cell after its length plus one; 0 is NULL. It returns the row's offset.
+func (s *spill) store(cells [][]byte) (int64, error) {
+	offset, from := s.rows.size, len(s.rows.pending)
 	record := append(s.rows.pending, 0, 0, 0, 0)
 	for _, cell := range cells {
 		record = append(binary.AppendUvarint(record, uint64(len(cell))+uint64(flag(cell != nil))), cell...)
 	}
 	binary.LittleEndian.PutUint32(record[from:], uint32(len(record)-from))
 	s.rows.pending = record
-	if err := s.rows.grew(from); err != nil {
-		return err
-	}
-	if s.entries = append(s.entries, e); len(s.entries) < runLength {
+	return offset, s.rows.grew(from)
+}
+
+func (s *spill) add(e *entry) error {
+	if s.entries = append(s.entries, *e); len(s.entries) < runLength {
 		return nil
 	}
 	return s.writeRun()
 }
 
 // fetch returns a stored row. Its cells hold until the next call.
-func (s *spill) fetch(e *entry) ([][]byte, error) {
+func (s *spill) fetch(offset int64) ([][]byte, error) {
 	// One read is enough for a row no larger than the last, or a little more.
 	s.record = slices.Grow(s.record[:0], len(s.record)+128)[:len(s.record)+128]
-	got, err := s.rows.ReadAt(s.record, int64(e.offset))
+	got, err := s.rows.ReadAt(s.record, offset)
 	if size := int(binary.LittleEndian.Uint32(s.record)); got >= size && got >= 4 {
 		s.record, err = s.record[:size], nil
 	} else if err == nil {
 		s.record = slices.Grow(s.record[:0], size)[:size]
-		_, err = s.rows.ReadAt(s.record, int64(e.offset))
+		_, err = s.rows.ReadAt(s.record, offset)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("read a temporary file: %w", err)

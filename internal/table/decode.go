@@ -18,20 +18,28 @@ const bufferSize = 64 << 10
 // with a byte order mark. Other bytes pass unchanged, so that two values that
 // differ in the file still differ afterwards.
 func Decode(r io.Reader) (io.Reader, error) {
+	text, _, err := decode(r)
+	return text, err
+}
+
+// decode also says whether the text is r's very bytes, so that a place in one is the same place in the other.
+func decode(r io.Reader) (_ io.Reader, verbatim bool, _ error) {
 	buffered := bufio.NewReaderSize(r, bufferSize)
 	magic, err := buffered.Peek(2)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+		return nil, false, err
 	}
-	r = buffered
+	if r = buffered; len(magic) > 0 && ' ' <= magic[0] && magic[0] <= '~' {
+		return r, true, nil
+	}
 	if string(magic) == "\x1f\x8b" {
 		unzipped, err := gzip.NewReader(buffered)
 		if err != nil {
-			return nil, damaged(err)
+			return nil, false, damaged(err)
 		}
 		r = gzipReader{unzipped}
 	}
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), nil
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), false, nil
 }
 
 // gzipReader explains gzip's errors, of which "unexpected EOF" is the usual one.
@@ -50,13 +58,14 @@ func damaged(cause error) error {
 }
 
 // peekLines shows the start of text, with lines that end in a line feed.
-func peekLines(text io.Reader) (*bufio.Reader, []byte, error) {
-	buffered := bufio.NewReaderSize(text, headSize)
-	head, err := buffered.Peek(headSize)
-	if (err == nil || errors.Is(err, io.EOF)) && bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 {
-		return peekLines(macLines{buffered})
+func (t *Text) peekLines(text io.Reader) (err error) {
+	t.buffered = bufio.NewReaderSize(text, headSize)
+	t.head, err = t.buffered.Peek(headSize)
+	if (err == nil || errors.Is(err, io.EOF)) && bytes.IndexByte(t.head, '\n') < 0 && bytes.IndexByte(t.head, '\r') >= 0 {
+		t.verbatim = false
+		return t.peekLines(macLines{t.buffered})
 	}
-	return buffered, head, err
+	return err
 }
 
 // macLines reads Excel's "CSV (Macintosh)", whose lines end in a carriage return alone.

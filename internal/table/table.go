@@ -4,6 +4,7 @@
 package table
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -41,8 +42,11 @@ type Reader struct {
 	skipped          int
 	title            bool
 	headerLine, line int
-	strings          []string
-	joined           []byte
+	// offset is where the latest row starts in the text.
+	offset  int64
+	again   *bufio.Reader
+	strings []string
+	joined  []byte
 }
 
 // NewReader reads up to and including the header. Errors call the file name.
@@ -59,7 +63,8 @@ func (t *Text) Table(opts Options) (*Reader, error) {
 	r := &Reader{text: t, trim: opts.Trim}
 	found := findLayout(t.head, opts)
 	for r.title = found.titled; r.skipped < found.line-1; r.skipped++ {
-		_, _ = t.buffered.ReadSlice('\n') // these lines are already in the buffer
+		line, _ := t.buffered.ReadSlice('\n') // these lines are already in the buffer
+		r.offset += int64(len(line))
 	}
 	r.rows = splitter{from: t.buffered, separator: byte(found.separator), padded: opts.Trim}
 
@@ -137,6 +142,19 @@ func (r *Reader) Cells() ([][]byte, error) {
 	return cells[:width], nil
 }
 
+// Offset returns where in the source the latest row starts. It is false if the source had to be decoded.
+func (r *Reader) Offset() (int64, bool) { return r.offset, r.text.verbatim }
+
+// CellsAt is Cells for the row at an offset of the source. Reading cannot go on after it.
+func (r *Reader) CellsAt(source io.ReaderAt, offset int64) ([][]byte, error) {
+	if r.again == nil {
+		r.again = bufio.NewReaderSize(nil, 1<<10)
+	}
+	r.again.Reset(io.NewSectionReader(source, offset, maxRowInFile))
+	r.rows.from = r.again
+	return r.Cells()
+}
+
 // Next is Cells as strings. The next call reuses the slice. A row's strings
 // share their memory, so clone one that is to be kept.
 func (r *Reader) Next() ([]string, error) {
@@ -157,7 +175,7 @@ func (r *Reader) Next() ([]string, error) {
 
 func (r *Reader) nextRow() ([][]byte, error) {
 	for {
-		r.line = r.skipped + r.rows.lines + 1
+		r.line, r.offset = r.skipped+r.rows.lines+1, r.offset+int64(r.rows.size)
 		switch cells, err := r.rows.next(); {
 		case err == nil && !isEmpty(cells):
 			return cells, nil

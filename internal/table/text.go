@@ -13,16 +13,17 @@ type Text struct {
 	name     string
 	buffered *bufio.Reader
 	head     []byte
+	verbatim bool
 }
 
 // Open decodes source, and refuses what is not text. Errors call the file name.
 func Open(source io.Reader, name string) (*Text, error) {
 	t := &Text{name: name}
-	decoded, err := Decode(source)
-	if err != nil {
+	decoded, verbatim, err := decode(source)
+	if t.verbatim = verbatim; err != nil {
 		return nil, t.Errorf(1, "%w", err)
 	}
-	if t.buffered, t.head, err = peekLines(decoded); err != nil && !errors.Is(err, io.EOF) {
+	if err := t.peekLines(decoded); err != nil && !errors.Is(err, io.EOF) {
 		return nil, t.Errorf(1+bytes.Count(t.head, []byte("\n")), "%w", err)
 	}
 	if err := refuseBinary(t.head); err != nil {
