@@ -35,25 +35,9 @@ func openFiles(ctx context.Context, where string, options Options) (Table, error
 func openFile(path string, options Options) (Table, error) {
 	switch {
 	case isParquet(path):
-		return openParquet(path)
-	case isSQLite(path):
+		return openParquet(path, "")
+	case sqlitePageSize(path) > 0:
 		return nil, fmt.Errorf("%s is a SQLite database: give it as %s", path, words.Shell("sqlite:"+path))
 	}
 	return openText(path, options)
-}
-
-// isSQLite looks only into a regular file, since what is read from a pipe is gone.
-func isSQLite(path string) bool {
-	const magic = "SQLite format 3\x00"
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	var start [len(magic)]byte
-	_, err = file.ReadAt(start[:], 0)
-	return err == nil && string(start[:]) == magic
 }

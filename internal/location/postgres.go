@@ -3,6 +3,140 @@ package location
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
-func openPostgres(context.Context, string, string) (Table, error) { return nil, errors.ErrUnsupported }
+// beginSnapshot makes the text of a value independent of the server's settings and
+// the user's. They are set in the transaction so that they also hold behind a pooler.
+// lc_monetary stays, since it says how many decimals the stored money has.
+const beginSnapshot = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+	SET LOCAL client_encoding = 'UTF8';
+	SET LOCAL DateStyle = 'ISO, YMD';
+	SET LOCAL IntervalStyle = 'postgres';
+	SET LOCAL TimeZone = 'UTC';
+	SET LOCAL extra_float_digits = 3;
+	SET LOCAL bytea_output = 'hex';
+	SET LOCAL row_security = off;
+	SET LOCAL lock_timeout = '1min';`
+
+// postgresTable is a table or a view, in one read-only transaction.
+type postgresTable struct {
+	schema   Schema
+	relation relation
+	// selected has the SQL that reads each column.
+	selected []string
+	conn     *pgconn.PgConn
+	row      int64
+}
+
+func openPostgres(ctx context.Context, address, name string) (Table, error) {
+	conn, err := connectPostgres(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	t := &postgresTable{schema: Schema{Name: Redact(address)}, conn: conn}
+	if err := t.open(ctx, name); err != nil {
+		_ = t.Close() // the first error is the one to tell
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *postgresTable) open(ctx context.Context, name string) error {
+	if err := t.exec(ctx, beginSnapshot); err != nil {
+		return err
+	}
+	all, lockable, err := postgresRelations(ctx, t.conn)
+	if err != nil {
+		return t.failure(ctx, err)
+	}
+	folded := func(written, stored string) bool { return lowerASCII(written) == stored }
+	if t.relation, err = findRelation(t.schema.Name, name, all, folded); err != nil {
+		return err
+	}
+	t.schema.Name += " (" + t.relation.String() + ")"
+
+	// A table that is truncated or rewritten looks empty to an older snapshot, so the
+	// transaction starts anew and locks first. The query then takes the snapshot, and tries the rights.
+	start := "ROLLBACK; " + beginSnapshot
+	if lockable[t.relation] {
+		start += "LOCK TABLE " + t.relation.sql() + " IN ACCESS SHARE MODE;"
+	}
+	if err := t.exec(ctx, start+"SELECT FROM "+t.relation.sql()+" LIMIT 0"); err != nil {
+		return err
+	}
+	if t.schema.Columns, t.selected, err = postgresColumns(ctx, t.conn, t.relation); err != nil {
+		return t.failure(ctx, err)
+	}
+	t.schema.Key, err = postgresKey(ctx, t.conn, t.relation)
+	return t.failure(ctx, err)
+}
+
+func (t *postgresTable) exec(ctx context.Context, statements string) error {
+	return t.failure(ctx, t.conn.Exec(ctx, statements).Close())
+}
+
+// failure adds the next step to an error of the driver.
+func (t *postgresTable) failure(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	cause, told := errors.AsType[*pgconn.PgError](err)
+	advice := "check that psql can read it, and run again"
+	switch {
+	case !told || t.conn.IsClosed():
+		advice = "the connection was lost before all rows were read: check the server, and run again"
+	case cause.Routine == "check_enable_rls":
+		advice = "row security could hide rows: connect as a role with BYPASSRLS"
+	case cause.Code == "42501":
+		advice = "grant this user USAGE on the schema and SELECT on the table"
+	case cause.Code == "55P03":
+		advice = "run again when the transaction that locks it has ended"
+	case cause.Code == "57014":
+		advice = "if statement_timeout is too short, add ?statement_timeout=0 to the URL"
+	}
+	return fmt.Errorf("cannot read %s: %w; %s", t.schema.Name, err, advice)
+}
+
+func (t *postgresTable) Scan(ctx context.Context, columns []int, row func([][]byte) error) error {
+	selected := make([]string, len(columns))
+	for i, column := range columns {
+		selected[i] = t.selected[column]
+	}
+	query, abandon := context.WithCancel(ctx)
+	defer abandon()
+	result := t.conn.ExecParams(query, "SELECT "+strings.Join(selected, ", ")+" FROM "+t.relation.sql(), nil, nil, nil, nil)
+	for result.NextRow() {
+		t.row++
+		if err := row(result.Values()); err != nil {
+			// Otherwise Close would read all the other rows.
+			abandon()
+			_, _ = result.Close()
+			return err
+		}
+	}
+	tag, err := result.Close()
+	if err == nil && (!tag.Select() || tag.RowsAffected() != t.row) {
+		err = fmt.Errorf("%d rows came, and the server ended with %q", t.row, tag)
+	}
+	return t.failure(ctx, err)
+}
+
+func (t *postgresTable) Schema() *Schema { return &t.schema }
+
+func (t *postgresTable) Place() string { return rowPlace(t.schema.Name, t.row) }
+
+func (t *postgresTable) Notes() []string { return nil }
+
+// Close ends the transaction with the connection.
+func (t *postgresTable) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
+	defer cancel()
+	return t.conn.Close(ctx)
+}

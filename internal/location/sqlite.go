@@ -2,7 +2,187 @@ package location
 
 import (
 	"context"
+	"database/sql"
 	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
 )
 
-func openSQLite(context.Context, string, string) (Table, error) { return nil, errors.ErrUnsupported }
+// sqliteTable is a table or a view, in one read transaction.
+type sqliteTable struct {
+	schema   Schema
+	relation relation
+	db       *sql.DB
+	tx       *sql.Tx
+	row      int64
+}
+
+func openSQLite(ctx context.Context, path, name string) (Table, error) {
+	db, err := connectSQLite(path)
+	if err != nil {
+		return nil, err
+	}
+	t := &sqliteTable{schema: Schema{Name: "sqlite:" + path, Paths: []string{path}}, db: db}
+	if err := t.open(ctx, name); err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	return t, nil
+}
+
+// connectSQLite opens a database that exists, for reading only.
+func connectSQLite(path string) (*sql.DB, error) {
+	switch info, err := os.Stat(path); {
+	case path == "":
+		return nil, errors.New("sqlite: names no file: write sqlite:PATH")
+	case err != nil:
+		return nil, cannotOpen(path, err)
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file: write sqlite:PATH with the path of the database's own file", path)
+	case info.Size()%max(1, sqlitePageSize(path)) != 0:
+		// SQLite would fill the rest of the page with zeros.
+		return nil, fmt.Errorf("%s is cut off inside a page: copy the file again", path)
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, cannotOpen(path, err)
+	}
+	address := url.URL{Scheme: "file", Path: filepath.ToSlash(absolute), RawQuery: "mode=ro&_pragma=busy_timeout(10000)"}
+	return sql.Open("sqlite", address.String())
+}
+
+// sqlitePageSize returns 0 unless path is a SQLite database. It looks only
+// into a regular file, since what is read from a pipe is gone.
+func sqlitePageSize(path string) int64 {
+	const magic = "SQLite format 3\x00"
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return 0
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	var header [len(magic) + 2]byte
+	if _, err := file.ReadAt(header[:], 0); err != nil || string(header[:len(magic)]) != magic {
+		return 0
+	}
+	// The size is big-endian, with 1 for 65536.
+	return int64(header[len(magic)])<<8 | int64(header[len(magic)+1])<<16
+}
+
+func (t *sqliteTable) open(ctx context.Context, name string) (err error) {
+	// The transaction lasts until Close, and takes its snapshot at the first query.
+	if t.tx, err = t.db.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{ReadOnly: true}); err != nil {
+		return t.failure(ctx, err)
+	}
+	all, err := sqliteRelations(ctx, t.tx)
+	if err != nil {
+		return t.failure(ctx, err)
+	}
+	folded := func(written, stored string) bool { return lowerASCII(written) == lowerASCII(stored) }
+	if t.relation, err = findRelation(t.schema.Name, name, all, folded); err != nil {
+		return err
+	}
+	t.schema.Name += " (" + t.relation.String() + ")"
+	if t.schema.Columns, t.schema.Key, err = sqliteColumns(ctx, t.tx, t.relation); err != nil {
+		return t.failure(ctx, err)
+	}
+	return t.failure(ctx, surveySQLite(ctx, t.tx, t.relation, t.schema.Columns))
+}
+
+// failure adds the next step to an error of the driver.
+func (t *sqliteTable) failure(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	advice := "check that the sqlite3 shell can read it"
+	if cause, ok := errors.AsType[*sqlite.Error](err); ok {
+		switch cause.Code() & 0xff {
+		case codes.SQLITE_BUSY, codes.SQLITE_LOCKED:
+			advice = "try again when its writer has finished"
+		case codes.SQLITE_CORRUPT, codes.SQLITE_NOTADB:
+			advice = "check the path, or copy the file again"
+		case codes.SQLITE_CANTOPEN, codes.SQLITE_READONLY, codes.SQLITE_PERM:
+			advice = "check the permissions of the file and its folder"
+		}
+	}
+	return fmt.Errorf("cannot read %s: %w; %s", t.schema.Name, err, advice)
+}
+
+// sqliteCell takes a value from the driver as text.
+type sqliteCell struct {
+	buffer []byte
+	text   *[]byte
+}
+
+func (c *sqliteCell) Scan(value any) error {
+	switch v := value.(type) {
+	case nil:
+		*c.text = nil
+		return nil
+	case int64:
+		c.buffer = strconv.AppendInt(c.buffer[:0], v, 10)
+	case float64:
+		c.buffer = appendFloat(c.buffer[:0], v, 64)
+	case string:
+		c.buffer = append(c.buffer[:0], v...)
+	case []byte:
+		c.buffer = appendBinary(c.buffer[:0], v)
+	default:
+		return fmt.Errorf("the driver gave a %T", value)
+	}
+	*c.text = c.buffer
+	return nil
+}
+
+func (t *sqliteTable) Scan(ctx context.Context, columns []int, row func([][]byte) error) error {
+	cells := make([][]byte, len(columns))
+	var selected []string
+	var into []any
+	for i, column := range columns {
+		// The + changes no value, but hides the declared type, by which the driver would parse text as a time.
+		selected = append(selected, "+t."+quote(t.schema.Columns[column].Name))
+		into = append(into, &sqliteCell{buffer: []byte{}, text: &cells[i]})
+	}
+	if len(columns) == 0 {
+		selected, into = []string{"NULL"}, []any{new(any)}
+	}
+	rows, err := t.tx.QueryContext(ctx, "SELECT "+strings.Join(selected, ", ")+" FROM "+t.relation.sql()+" AS t") //nolint:gosec // the names are quoted
+	if err != nil {
+		return t.failure(ctx, err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(into...); err != nil {
+			return t.failure(ctx, err)
+		}
+		t.row++
+		if err := row(cells); err != nil {
+			return err
+		}
+	}
+	return t.failure(ctx, rows.Err())
+}
+
+func (t *sqliteTable) Schema() *Schema { return &t.schema }
+
+func (t *sqliteTable) Place() string { return rowPlace(t.schema.Name, t.row) }
+
+func (t *sqliteTable) Notes() []string { return nil }
+
+func (t *sqliteTable) Close() error {
+	if t.tx != nil {
+		_ = t.tx.Rollback() // nothing was written
+	}
+	return t.db.Close()
+}

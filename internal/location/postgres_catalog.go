@@ -1,0 +1,94 @@
+package location
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/hatbus/hatbus/internal/canon"
+)
+
+// postgresTypes lists the types that are more than text.
+var postgresTypes = map[uint32]canon.Type{
+	pgtype.Int2OID: canon.Number, pgtype.Int4OID: canon.Number, pgtype.Int8OID: canon.Number, pgtype.OIDOID: canon.Number,
+	pgtype.Float4OID: canon.Number, pgtype.Float8OID: canon.Number, pgtype.NumericOID: canon.Number, moneyOID: canon.Number,
+	pgtype.TimestampOID: canon.Instant, pgtype.TimestamptzOID: canon.Instant, pgtype.DateOID: canon.Date, pgtype.TimeOID: canon.Time,
+	pgtype.BoolOID: canon.Boolean, pgtype.ByteaOID: canon.Binary, pgtype.UUIDOID: canon.UUID, pgtype.JSONOID: canon.JSON, pgtype.JSONBOID: canon.JSON,
+}
+
+const moneyOID = 790
+
+// postgresRelations lists the tables and views, and which of them LOCK TABLE would take from this user.
+func postgresRelations(ctx context.Context, conn *pgconn.PgConn) (all []relation, lockable map[relation]bool, err error) {
+	const query = `
+		SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind IN ('r', 'p') AND NOT c.relispartition,
+			c.relkind IN ('r', 'p', 'v') AND pg_catalog.has_table_privilege(c.oid, 'SELECT')
+		FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+		WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
+		ORDER BY 3 DESC, 1, 2`
+	result := conn.ExecParams(ctx, query, nil, nil, nil, nil).Read()
+	lockable = map[relation]bool{}
+	for _, row := range result.Rows {
+		r := relation{schema: string(row[0]), name: string(row[1]), visible: string(row[2]) == "t", table: string(row[3]) == "t"}
+		all, lockable[r] = append(all, r), string(row[4]) == "t"
+	}
+	return all, lockable, result.Err
+}
+
+// askAbout runs a query of one column, in which $1 is the relation.
+func askAbout(ctx context.Context, conn *pgconn.PgConn, r relation, query string) (answers []string, err error) {
+	result := conn.ExecParams(ctx, query, [][]byte{[]byte(r.sql())}, nil, nil, nil).Read()
+	for _, row := range result.Rows {
+		answers = append(answers, string(row[0]))
+	}
+	return answers, result.Err
+}
+
+// postgresKey leaves out the columns that a primary key only INCLUDEs.
+func postgresKey(ctx context.Context, conn *pgconn.PgConn, r relation) ([]string, error) {
+	return askAbout(ctx, conn, r, `
+		SELECT a.attname
+		FROM pg_catalog.pg_constraint c JOIN pg_catalog.pg_attribute a ON a.attrelid = c.conrelid AND a.attnum = ANY (c.conkey)
+		WHERE c.conrelid = $1::pg_catalog.regclass AND c.contype = 'p'
+		ORDER BY pg_catalog.array_position(c.conkey, a.attnum)`)
+}
+
+// postgresColumns returns the columns, and the SQL that reads each.
+func postgresColumns(ctx context.Context, conn *pgconn.PgConn, r relation) (columns []Column, selected []string, err error) {
+	declared, err := askAbout(ctx, conn, r, `
+		SELECT pg_catalog.format_type(atttypid, atttypmod) FROM pg_catalog.pg_attribute
+		WHERE attrelid = $1::pg_catalog.regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum`)
+	if err != nil {
+		return nil, nil, err
+	}
+	// The description of a result gives a domain's base type and modifier, however deep they lie.
+	description, err := conn.Prepare(ctx, "", "SELECT * FROM "+r.sql(), nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(description.Fields) != len(declared) {
+		return nil, nil, errors.New("its columns changed while it was opened")
+	}
+	for i, field := range description.Fields {
+		column := Column{Name: field.Name, Type: canon.Text, Declared: declared[i], Padded: field.DataTypeOID == pgtype.BPCharOID}
+		if typ, ok := postgresTypes[field.DataTypeOID]; ok {
+			column.Type = typ
+		}
+		read := quote(field.Name)
+		switch modifier := int(field.TypeModifier); {
+		case field.DataTypeOID == moneyOID:
+			read += "::pg_catalog.numeric"
+		case field.DataTypeOID == pgtype.NumericOID && modifier >= 0:
+			// After a header of 4, the low 11 bits are the scale, with a sign.
+			column.Digits = max(0, ((modifier-4)&0x7ff^0x400)-0x400)
+		case column.Type == canon.Instant || column.Type == canon.Time:
+			if column.Digits = modifier; modifier < 0 {
+				column.Digits = 6
+			}
+		}
+		columns, selected = append(columns, column), append(selected, read)
+	}
+	return columns, selected, nil
+}

@@ -1,0 +1,73 @@
+package location
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+const connectTimeout = 10 * time.Second
+
+// connectPostgres connects as libpq would, also by the PG* variables and the password file.
+func connectPostgres(ctx context.Context, address string) (*pgconn.PgConn, error) {
+	// The driver's own words are left out, since they quote the URL.
+	malformed := fmt.Errorf("%s is not a valid PostgreSQL URL: write postgres://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=MODE, "+
+		"with @ / ? & %% in a name or a password as %%40 %%2F %%3F %%26 %%25, or give the password in PGPASSWORD", Redact(address))
+	if strayPassword(address) {
+		return nil, malformed
+	}
+	config, err := pgconn.ParseConfig(address)
+	if missing, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("%s: %w", Redact(address), cannotOpen(missing.Path, missing))
+	} else if err != nil {
+		return nil, malformed
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = connectTimeout
+	}
+	if config.RuntimeParams["application_name"] == "" {
+		config.RuntimeParams["application_name"] = "hatbus"
+	}
+	conn, err := pgconn.ConnectConfig(ctx, config)
+	switch refusal, refused := errors.AsType[*pgconn.PgError](err); {
+	case err == nil:
+		return conn, nil
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case refused:
+		return nil, fmt.Errorf("%s refused the connection: %s; check the user, the password and the database's name", Redact(address), refusal.Message)
+	case errors.Is(err, context.DeadlineExceeded) || pgconn.Timeout(err):
+		return nil, fmt.Errorf("%s did not answer in %v: check the host and the port, or wait longer with ?connect_timeout=SECONDS", Redact(address), config.ConnectTimeout)
+	}
+	// There is a line for each attempt, and the last is the one with the fewest demands.
+	cause := err.Error()
+	if failure, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		cause = failure.Unwrap().Error()
+	}
+	return nil, fmt.Errorf("cannot connect to %s: %s; check the host, the port and sslmode, and that the server runs", Redact(address), cause[strings.LastIndexByte(cause, '\n')+1:])
+}
+
+// strayPassword reports whether a password, or a part of one, might be taken for
+// a user, a host or a database, which would send it out and show it in errors.
+func strayPassword(address string) bool {
+	_, rest, _ := strings.Cut(address, "://")
+	if end := strings.IndexAny(rest, "@/"); end >= 0 && rest[end] == '@' {
+		if passwordSetting.MatchString(rest[:end]) {
+			return true
+		}
+		rest = rest[end+1:]
+	}
+	stray := func(text string) bool { return strings.Contains(text, "@") || passwordSetting.MatchString(text) }
+	place, query, _ := strings.Cut(rest, "?")
+	for parameter := range strings.SplitSeq(query, "&") {
+		if key, _, _ := strings.Cut(parameter, "="); key != "password" && key != "sslpassword" && stray(parameter) {
+			return true
+		}
+	}
+	return stray(place)
+}

@@ -1,0 +1,120 @@
+package testtool
+
+import (
+	"bufio"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// Postgres starts a PostgreSQL server on the loopback address, which lasts as
+// long as the test, and returns the URL of its superuser. Every user needs a
+// password, and the URL holds one. With no server installed it gives up as Find does.
+func Postgres(tb testing.TB) string {
+	tb.Helper()
+	programs := postgresPrograms(tb)
+	// The folder of TempDir lies in one that another user cannot enter.
+	folder, err := os.MkdirTemp("", "hatbus-postgres-") //nolint:usetesting // see above
+	must(tb, err)
+	tb.Cleanup(func() { must(tb, os.RemoveAll(folder)) })
+	owner := postgresOwner(tb, folder)
+	command := func(program string, arguments ...string) *exec.Cmd {
+		cmd := exec.Command(filepath.Join(programs, program), arguments...) //nolint:gosec // running it is the point
+		cmd.Dir, cmd.Env, cmd.SysProcAttr = folder, []string{"LC_ALL=C", "TZ=UTC"}, &syscall.SysProcAttr{Credential: owner}
+		return cmd
+	}
+
+	password := rand.Text()
+	must(tb, os.WriteFile(filepath.Join(folder, "password"), []byte(password), 0o644)) //nolint:gosec // only the owner can enter the folder
+	initdb := command("initdb", "--pgdata=data", "--username=postgres", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--no-sync")
+	if output, err := initdb.CombinedOutput(); err != nil {
+		tb.Fatalf("initdb: %v\n%s", err, output)
+	}
+	// Another process may take the port between its choice and the server's start.
+	for attempt := 1; ; attempt++ {
+		port := freePort(tb)
+		log, ready := serve(tb, command("postgres", "-D", "data", "-p", port, "--listen_addresses=127.0.0.1", "--unix_socket_directories=",
+			"--fsync=off", "--full_page_writes=off", "--shared_buffers=32MB", "--dynamic_shared_memory_type=mmap", "--wal_level=logical"))
+		if ready {
+			return fmt.Sprintf("postgres://postgres:%s@%s/postgres?sslmode=disable", password, net.JoinHostPort("127.0.0.1", port))
+		}
+		if attempt == 3 {
+			tb.Fatalf("PostgreSQL did not start:\n%s", log)
+		}
+	}
+}
+
+// postgresPrograms returns the folder of the server's programs, which Debian keeps off PATH.
+func postgresPrograms(tb testing.TB) string {
+	tb.Helper()
+	if _, err := exec.LookPath("initdb"); err != nil {
+		if found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(found) > 0 {
+			return filepath.Dir(slices.Max(found))
+		}
+	}
+	initdb, err := filepath.EvalSymlinks(Find(tb, "initdb", `install PostgreSQL, as with "apt-get install postgresql"`))
+	must(tb, err)
+	return filepath.Dir(initdb)
+}
+
+// postgresOwner gives the folder to another user if this one is root, as whom the server refuses to run.
+func postgresOwner(tb testing.TB, folder string) *syscall.Credential {
+	tb.Helper()
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	nobody, err := user.Lookup("nobody")
+	must(tb, err)
+	uid, err := strconv.Atoi(nobody.Uid)
+	must(tb, err)
+	gid, err := strconv.Atoi(nobody.Gid)
+	must(tb, err)
+	must(tb, os.Chown(folder, uid, gid))
+	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+}
+
+func freePort(tb testing.TB) string {
+	tb.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(tb, err)
+	defer listener.Close()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+}
+
+// serve starts the server, and reads its log until it is ready or has ended.
+func serve(tb testing.TB, server *exec.Cmd) (log string, ready bool) {
+	tb.Helper()
+	stderr, err := server.StderrPipe()
+	must(tb, err)
+	must(tb, server.Start())
+	tb.Cleanup(func() {
+		// SIGQUIT is the shutdown that waits for no client and writes nothing.
+		_ = server.Process.Signal(syscall.SIGQUIT)
+		_ = server.Wait()
+	})
+	var said strings.Builder
+	for lines := bufio.NewScanner(stderr); lines.Scan(); {
+		if fmt.Fprintln(&said, lines.Text()); strings.Contains(lines.Text(), "ready to accept connections") {
+			go func() { _, _ = io.Copy(io.Discard, stderr) }()
+			return said.String(), true
+		}
+	}
+	return said.String(), false
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
