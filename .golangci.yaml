@@ -111,6 +111,8 @@ linters:
     gocritic:
       enabled-tags: [diagnostic]
       disabled-checks:
+        - appendAssign # a slice is often grown in a local, and stored once it is whole
+        - deferInLoop # both sides of a comparison are opened in a loop, and must stay open after it
         - argOrder # strings.Contains("-_.", text[:1]) asks whether a character is one of a set
         - sloppyReassign # "if err = f(); err != nil" sets a named result on purpose
 
@@ -149,7 +151,7 @@ linters:
         path: (^cmd/hatbus/main|example\w*_test)\.go$
       - # A deferred Close only cleans up; code that writes checks its Close in line.
         linters: [errcheck]
-        source: ^\s*defer [\w.]+\.Close\(\)
+        source: ^\s*defer [\w.\[\]]+\.Close\(\)
       - # Tests run programs, make their own files and draw from seeded generators.
         linters: [gosec]
         text: "G(204|301|302|306|404|702|703):"

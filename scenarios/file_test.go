@@ -77,6 +77,7 @@ var badFiles = []struct {
 	{smallest + "sources: [{draw: {chunks: 4000000}}]", "over the limit of 10 million arrivals", false},
 	{smallest + "#" + strings.Repeat("x", 1<<20), "larger than the limit of 1 MiB", false},
 	{smallest + "name: " + strings.Repeat("[", 5000), "nested more than 32 levels deep", false},
+	{smallest + strings.Repeat("k: 1\n", 300), "more than 256 keys", false},
 	{aliasBomb(), "with its aliases expanded, the file is larger than the limit of 1 MiB", false},
 }
 

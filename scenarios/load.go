@@ -98,8 +98,7 @@ func LoadAll(names []string, with Options) ([]*Scenario, error) {
 		all = append(all, s)
 	}
 	for i := 0; i < len(triggers) && len(names) > 0; i++ {
-		with.Triggers = triggers[i : i+1]
-		s, err := load(names[0], with, shared)
+		s, err := all[0].under(triggers[i])
 		if err != nil {
 			return nil, err
 		}

@@ -27,6 +27,8 @@ type Result struct {
 	Digest string `json:"digest"`
 	Setup  Setup  `json:"setup"`
 	Graph  Graph  `json:"graph"`
+	// Warnings are the scenario's.
+	Warnings []string `json:"warnings,omitempty"`
 	sink.Result
 }
 
@@ -40,15 +42,15 @@ type Setup struct {
 	Method   string   `json:"method"`
 	Write    string   `json:"write"`
 	Sources  []string `json:"sources"`
+	Tasks    []Task   `json:"tasks"`
 	// RecordedUntil is the last arrival of the scenario's histories, or null if all its sources come from the seed.
 	RecordedUntil event.Time `json:"recorded_until"`
 }
 
-// Graph is the size of the graph over all periods, and its tasks.
+// Graph is the size of the graph over all periods.
 type Graph struct {
-	Nodes int    `json:"nodes"`
-	Edges int    `json:"edges"`
-	Tasks []Task `json:"tasks"`
+	Nodes int `json:"nodes"`
+	Edges int `json:"edges"`
 }
 
 // Task is one task of the graph.
@@ -125,7 +127,7 @@ func (s *Scenario) wire(p *plan.Plan, digest hash.Hash) (*bus.Simulation, *sink.
 func (s *Scenario) describe() *Result {
 	p, periods := &s.plan, s.plan.Calendar.Len()
 	result := &Result{
-		Scenario: s.file.Name, Seed: p.Seed, Graph: Graph{Nodes: periods * len(p.Tasks)},
+		Scenario: s.file.Name, Seed: p.Seed, Warnings: slices.Clone(s.warnings), Graph: Graph{Nodes: periods * len(p.Tasks)},
 		Setup: Setup{
 			Every: string(p.Calendar.Every()), Timezone: p.Calendar.Zone().String(), Triggers: s.triggers(),
 			Method: string(p.Ingest.Method), Write: string(p.Write), RecordedUntil: calendar.Never,
@@ -137,7 +139,7 @@ func (s *Scenario) describe() *Result {
 			result.Graph.Edges += max(periods-need.Lag, 0)
 			shown.After = append(shown.After, Need{p.Tasks[need.Task].Name, need.Lag})
 		}
-		result.Graph.Tasks = append(result.Graph.Tasks, shown)
+		result.Setup.Tasks = append(result.Setup.Tasks, shown)
 	}
 	for _, source := range p.Sources {
 		result.Setup.Sources, result.Hindsight = append(result.Setup.Sources, source.Name), result.Hindsight || source.Hindsight

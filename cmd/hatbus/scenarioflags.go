@@ -71,7 +71,10 @@ func (f *scenarioFlags) again(cmd *cobra.Command, name, trigger string, seed int
 		line = append(line, "--trigger", words.Shell(trigger))
 	}
 	for _, setting := range f.options.Set {
-		line = append(line, "--set", words.Shell(setting))
+		// In compare, a setting does not reach into a --trigger.
+		if trigger == "" || !strings.HasPrefix(setting, "triggers") {
+			line = append(line, "--set", words.Shell(setting))
+		}
 	}
 	return strings.Join(line, " ")
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -25,8 +26,8 @@ func (s *simulation) sweep(cmd *cobra.Command, names []string, all []*scenarios.
 	if err := s.prepare(cmd, all); err != nil {
 		return err
 	}
-	if count > 1 && !all[0].UsesSeed() {
-		say(cmd, "warning: nothing in %s is left to chance, so every seed gives the same result", all[0].Name())
+	if count > 1 && !slices.ContainsFunc(all, (*scenarios.Scenario).UsesSeed) {
+		say(cmd, "warning: nothing is left to chance, so every seed gives the same result")
 	}
 
 	var (
@@ -39,7 +40,7 @@ func (s *simulation) sweep(cmd *cobra.Command, names []string, all []*scenarios.
 		defer progress.Close()
 		for i, scenario := range all {
 			// Files may have seeds of their own, but all must face the same.
-			scenario, summary := scenario.AtSeed(all[0].Seed()), &seeds.Summary{}
+			scenario, summary := scenario.AtSeed(all[0].Seed()), &seeds.Summary{Certain: !scenario.UsesSeed()}
 			err := scenario.Sweep(ctx, on, scenarios.Sweep{Seeds: count, Full: s.failOn.needsRows()}, func(o *scenarios.Outcome) error {
 				summary.Add(o.Seed, &o.Tally)
 				s.failOn.note(scenario.Name(), &o.Counts)

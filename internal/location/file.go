@@ -35,7 +35,7 @@ func openFiles(ctx context.Context, where string, options Options) (Table, error
 func openFile(path string, options Options) (Table, error) {
 	switch {
 	case isParquet(path):
-		return openParquet(path, "")
+		return openParquet(path, options.TempDir)
 	case sqlitePageSize(path) > 0:
 		return nil, fmt.Errorf("%s is a SQLite database: give it as %s", path, words.Shell("sqlite:"+path))
 	}

@@ -74,4 +74,6 @@ type Options struct {
 	SkipLines int
 	// Header names columns that the header is known to have.
 	Header []string
+	// TempDir is where a large Parquet row group spills. If it is empty, that is the system's.
+	TempDir string
 }

@@ -21,6 +21,9 @@ func Redact(where string) string {
 		return where
 	}
 	prefix := scheme.FindString(where)
+	if strings.HasSuffix(prefix, ":") {
+		prefix = "" // postgres is as likely the user
+	}
 	rest := where[len(prefix):]
 	if prefix == "" && !bareLogin.MatchString(rest) {
 		return passwordSetting.ReplaceAllString(rest, "$1=…")

@@ -62,7 +62,7 @@ func findRelation(database, name string, all []relation, folded func(written, st
 			return written == quote(stored) || written[0] != '"' && same(written, stored)
 		}
 		at := slices.IndexFunc(all, func(r relation) bool {
-			return parts != nil && is(parts[2], r.name) && (parts[1] == "" && r.visible || parts[1] != "" && is(parts[1], r.schema))
+			return len(parts) == 3 && is(parts[2], r.name) && (parts[1] == "" && r.visible || parts[1] != "" && is(parts[1], r.schema))
 		})
 		if at < 0 {
 			// The dots and quotes may be the name's own.

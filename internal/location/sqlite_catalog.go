@@ -66,7 +66,7 @@ var sqliteTypes = []struct {
 	{sqliteDecimal, canon.Number},
 	{regexp.MustCompile(`(?i)char|clob|text`), canon.Text},
 	{regexp.MustCompile(`(?i)blob|binary|bytea`), canon.Binary},
-	{regexp.MustCompile(`(?i)\b(tiny|small|medium|big)?int(eger|\d+)?\b|real|floa|doub`), canon.Number},
+	{regexp.MustCompile(`(?i)\b(tiny|small|medium|big)?int(eger|\d+)?\b|real|float|double`), canon.Number},
 }
 
 var (

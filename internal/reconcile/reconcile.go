@@ -119,7 +119,7 @@ func scanBoth(ctx context.Context, tables [2]location.Table, sides [2]*side) err
 				return s.take(cells)
 			})
 			if err == nil {
-				err = s.spill.seal()
+				err = s.seal()
 			}
 			if err != nil {
 				cancel(err)

@@ -21,8 +21,8 @@ import (
 // MaxSize bounds a document, with its aliases expanded.
 const MaxSize = 1 << 20
 
-// maxDepth keeps out nesting that no setting needs, and that the parser takes quadratic time over.
-const maxDepth = 32
+// These keep out nesting and mappings that no setting needs, and that the parser takes quadratic time over.
+const maxDepth, maxKeys = 32, 256
 
 // Document is a struct with the origin of each of its values. A path names a
 // value by its keys and indexes, as in tasks.2.after.0.
@@ -105,6 +105,9 @@ func (b *binder) parse(text string) (ast.Node, error) {
 	if at := tooDeep(tokens); at != nil {
 		return nil, fmt.Errorf("%s: this is nested more than %d levels deep; no setting is", b.place(at), maxDepth)
 	}
+	if at := tooWide(tokens); at != nil {
+		return nil, fmt.Errorf("%s: this mapping has more than %d keys; no setting has", b.place(at), maxKeys)
+	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		return nil, fmt.Errorf("%s: this is not YAML: %s; check the indentation, brackets and quotes here",
@@ -147,6 +150,24 @@ func tooDeep(tokens token.Tokens) *token.Position {
 		}
 		if brackets+onLine > maxDepth {
 			return t.Position
+		}
+	}
+	return nil
+}
+
+// tooWide counts the lines that start with a key in one column, up to one that starts further left.
+func tooWide(tokens token.Tokens) *token.Position {
+	var counts []int
+	line := 0
+	for _, t := range tokens {
+		if t.Position.Line == line || t.Type == token.CommentType {
+			continue
+		}
+		line, counts = t.Position.Line, append(counts, make([]int, max(t.Position.Column+1-len(counts), 0))...)[:t.Position.Column+1]
+		if t.Next != nil && t.Next.Type == token.MappingValueType {
+			if counts[t.Position.Column]++; counts[t.Position.Column] > maxKeys {
+				return t.Position
+			}
 		}
 	}
 	return nil

@@ -16,6 +16,7 @@ func ResultsHTML(to io.Writer, results []*scenarios.Result) error {
 	if len(results) > 1 {
 		page = comparePage(results)
 	}
+	page.Body = append(page.Body, warningNotices(results)...)
 	page.Body = append(page.Body, timelineSection("Arrivals and runs", results), countsSection(results), rowsSection(results))
 	for _, r := range results {
 		page.Body = append(page.Body, waitingSection(r), storySection(r))
@@ -84,6 +85,18 @@ func badges(r result) []web.Words {
 
 func hindsightNotice(results []result) web.Block {
 	return when(slices.ContainsFunc(results, func(r result) bool { return r.Hindsight }), web.Notice(web.Wary, hindsightNote))
+}
+
+// warningNotices gives each of the scenarios' warnings once.
+func warningNotices(results []result) (notices []web.Block) {
+	for _, r := range results {
+		for _, warning := range r.Warnings {
+			if notice := web.Notice(web.Wary, "Warning: "+warning); !slices.Contains(notices, notice) {
+				notices = append(notices, notice)
+			}
+		}
+	}
+	return notices
 }
 
 func missingDelayText(results []result) web.Block {

@@ -13,26 +13,37 @@ import (
 // maxBins is how many columns a phone can tell apart.
 const maxBins = 64
 
-// bin is a stretch of periods that a chart draws as one column, between left and right.
-type bin struct {
-	first       int
-	periods     []sink.Period
+// stretch is some items of a row that a chart draws as one column, between left and right.
+type stretch struct {
+	first, end  int
 	left, right float64
 }
 
-func binSize(r result) int { return (len(r.Periods) + maxBins - 1) / maxBins }
+func stretchSize(count int) int { return (count + maxBins - 1) / maxBins }
+
+func stretches(count int) (all []stretch) {
+	for first, size := 0, stretchSize(count); first < count; first += size {
+		end := min(first+size, count)
+		left, width := float64(first)/float64(count), float64(end-first)/float64(count)
+		gap := min(width/10, 0.003)
+		// A short last stretch must not be too thin to see.
+		all = append(all, stretch{first, end, left + gap, max(left+width-gap, left+gap+0.008)})
+	}
+	return all
+}
+
+// bin is a stretch of periods.
+type bin struct {
+	stretch
+	periods []sink.Period
+}
+
+func binSize(r result) int { return stretchSize(len(r.Periods)) }
 
 func binsOf(r result) (bins []bin) {
-	total, first := float64(len(r.Periods)), 0
-	for periods := range slices.Chunk(r.Periods, binSize(r)) {
-		left, width := float64(first)/total, float64(len(periods))/total
-		gap := min(width/10, 0.003)
-		bins = append(bins, bin{first, periods, left + gap, left + width - gap})
-		first += len(periods)
+	for _, s := range stretches(len(r.Periods)) {
+		bins = append(bins, bin{s, r.Periods[s.first:s.end]})
 	}
-	// A short last stretch must not be too thin to see.
-	last := &bins[len(bins)-1]
-	last.right = max(last.right, last.left+0.008)
 	return bins
 }
 

@@ -17,21 +17,21 @@ var (
 )
 
 func graphSection(results []result) web.Block {
-	graphs := groupsOf(results, func(r result) string { return fmt.Sprint(r.Setup.Every, r.Graph.Tasks) })
+	graphs := groupsOf(results, func(r result) string { return fmt.Sprint(r.Setup.Every, r.Setup.Tasks) })
 	return web.Section("The task graph", "What one run does, from the top down.", oncePerGroup(graphs, taskGraph)...)
 }
 
 func taskGraph(r result) web.Block {
-	tasks := r.Graph.Tasks[:min(len(r.Graph.Tasks), web.MaxNodes)]
+	tasks := r.Setup.Tasks[:min(len(r.Setup.Tasks), web.MaxNodes)]
 	nodes := nodesOf(tasks, r.Setup.Every)
 	return web.Stack(web.Grid(
-		web.Graph("A graph of "+words.Count(len(r.Graph.Tasks), "task")+". The table that follows says what each waits for.", nodes),
+		web.Graph("A graph of "+words.Count(len(r.Setup.Tasks), "task")+". The table that follows says what each waits for.", nodes),
 		webTable("The tasks", []column{
 			columnOf("task", false, tasks, func(t scenarios.Task) cell { return cell{t.Name, strong} }),
 			columnOf("reads", false, tasks, func(t scenarios.Task) cell { return cell{text: strings.Join(t.Reads, ", ")} }),
 			columnOf("waits for", false, tasks, func(t scenarios.Task) cell { return cell{text: needsOf(t, r.Setup.Every)} }),
 		})),
-		when(len(nodes) > web.MaxNodes || len(tasks) < len(r.Graph.Tasks),
+		when(len(nodes) > web.MaxNodes || len(tasks) < len(r.Setup.Tasks),
 			web.Text(web.Faint, fmt.Sprintf("Only the first %d boxes and tasks are shown; --format json has the whole graph.", web.MaxNodes))))
 }
 

@@ -11,7 +11,9 @@ import (
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
+	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/reconcile"
 	"github.com/hatbus/hatbus/scenarios"
 )
 
@@ -114,6 +116,27 @@ func tuned(t *testing.T, name string, with scenarios.Options, allow ...plan.Trig
 	}))
 }
 
+// reconciled compares two tables of three rows a day. The right one has a difference of each cause on every spoiled-th day.
+func reconciled(t *testing.T, days, spoiled int) *reconcile.Result {
+	t.Helper()
+	header := `id,at,amount,"` + strings.ReplaceAll(hostileName, `"`, `""`) + `"`
+	lines := [2][]string{{header}, {header}}
+	for id := range 3 * days {
+		day := id / 3
+		row := fmt.Sprintf("%d,%s 08:00:00,12.345,<b>", id, time.Date(2020, 1, 1+day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly))
+		if lines[0] = append(lines[0], row); spoiled > 0 && day%spoiled == 1 {
+			row = strings.NewReplacer([][]string{{" 08:", " 11:"}, {".345", ".35", "<b>", "<B>"}, {"<b>", "<img src=x>"}}[id%3]...).Replace(row)
+		}
+		lines[1] = append(lines[1], row)
+	}
+	var tables [2]location.Table
+	for side := range tables {
+		tables[side] = need(location.Open(t.Context(), tempFile(t, "orders.csv", strings.Join(lines[side], "\n")), location.Options{}))
+		defer tables[side].Close()
+	}
+	return need(reconcile.Compare(t.Context(), tables, reconcile.Options{Key: []string{"id"}, Partition: "at", By: "day", Zone: time.UTC}))
+}
+
 func written[T any](t *testing.T, write func(io.Writer, T) error, input T) string {
 	t.Helper()
 	var first, second strings.Builder
@@ -129,7 +152,8 @@ func written[T any](t *testing.T, write func(io.Writer, T) error, input T) strin
 }
 
 // samples has each kind of report, short and long.
-var samples = []string{"compare-12", "compare-2000", "compare-unlike", "run-1", "run-hostile", "seeds", "seeds-hostile", "tune-12", "tune-2000"}
+var samples = []string{"compare-12", "compare-2000", "compare-unlike", "run-1", "run-hostile", "seeds", "seeds-hostile", "tune-12", "tune-2000",
+	"reconcile-12", "reconcile-2000", "reconcile-equal"}
 
 func samplePage(t *testing.T, name string) string {
 	t.Helper()
@@ -152,6 +176,12 @@ func samplePage(t *testing.T, name string) string {
 		return written(t, TuneHTML, tuned(t, "olay", madeUpHistory(t, 12), plan.TriggerKinds...))
 	case "tune-2000":
 		return written(t, TuneHTML, tuned(t, "olay", madeUpHistory(t, 2000), plan.Schedule))
+	case "reconcile-12":
+		return written(t, ReconciledHTML, reconciled(t, 12, 5))
+	case "reconcile-2000":
+		return written(t, ReconciledHTML, reconciled(t, 2000, 411))
+	case "reconcile-equal":
+		return written(t, ReconciledHTML, reconciled(t, 1, 0))
 	}
 	panic(name)
 }

@@ -52,6 +52,7 @@ func TestPagesSayWhatMatters(t *testing.T) {
 		"run-1":          {"The story of 2026-01 in zaman", "trigger fires"},
 		"run-hostile":    {"for ever in", "24 hours before", "The sources of"},
 		"seeds":          {"under any of 50 seeds", "The spread over seeds", "hatbus run --scenario zaman --seed"},
+		"reconcile-2000": {"15 rows have changed", "5 of 2,000 partitions differ", "all 3 hours apart", "2020-01-02"},
 		"tune-2000":      {"--trigger", "not safe", "Warning: ", "held out, from 2023-", "other habits from 2023-04-1", ">recommended</text>", "Dagster"},
 	} {
 		page := samplePage(t, name)

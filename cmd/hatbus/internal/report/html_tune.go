@@ -37,7 +37,7 @@ func TuneHTML(to io.Writer, r *tune.Result) error {
 		Footer:  digests(whole),
 	}
 	opening := []web.Block{web.Code("--trigger " + words.Shell(best.Flag)), when(caution != "", web.Notice(web.Wary, caution))}
-	for _, warning := range r.Warnings {
+	for _, warning := range slices.Concat(r.Whole.Warnings, r.Warnings) {
 		opening = append(opening, web.Notice(web.Wary, "Warning: "+warning))
 	}
 	settings := make([]web.Term, len(r.Settings))

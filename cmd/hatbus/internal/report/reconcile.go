@@ -53,8 +53,7 @@ func Reconciled(to io.Writer, r *reconcile.Result) error {
 		if f.Fix != "" {
 			p.line(plain, "  %s", f.Fix)
 		}
-		left, right := shownPair(&f.Example)
-		p.line(faint, "  For %s: %s against %s", reconcile.KeyText(r.Key, f.Example.Key), left, right)
+		p.line(faint, "  %s", findingExample(r, f))
 	}
 	if more := len(r.Findings) - shownFindings; more > 0 {
 		p.line(faint, "and %s more; --format json lists them all", words.Number(more))
@@ -67,29 +66,27 @@ func Reconciled(to io.Writer, r *reconcile.Result) error {
 			p.line(faint, "These are the first by key; --out FILE lists every difference.")
 		}
 	}
-	p.blank()
-	p.partitions(r)
+	if shown, note := worstPartitions(r); len(shown) > 0 {
+		p.blank()
+		if p.table(partitionColumns(shown)); note != "" {
+			p.line(faint, "%s", note)
+		}
+	}
 	p.blank()
 	p.line(faint, "%s", typesNote(r))
 	return p.flush()
 }
 
-// partitions shows those that differ most, if not all fit.
-func (p *page) partitions(r *reconcile.Result) {
-	var shown []*reconcile.Partition
+// worstPartitions returns all the partitions or, with a note, those that differ most.
+func worstPartitions(r *reconcile.Result) (shown []*reconcile.Partition, note string) {
 	for i := range r.Partitions {
 		shown = append(shown, &r.Partitions[i])
 	}
-	if len(shown) > shownPartitions {
-		slices.SortStableFunc(shown, func(a, b *reconcile.Partition) int { return cmp.Compare(b.Differences, a.Differences) })
-		shown = shown[:shownPartitions]
+	if len(shown) <= shownPartitions {
+		return shown, ""
 	}
-	if len(shown) > 0 {
-		p.table(partitionColumns(shown))
-	}
-	if len(shown) < len(r.Partitions) {
-		p.line(faint, "These are %d of %s, those that differ most; --format json has all, with their sums.", len(shown), words.Count(len(r.Partitions), "partition"))
-	}
+	slices.SortStableFunc(shown, func(a, b *reconcile.Partition) int { return cmp.Compare(b.Differences, a.Differences) })
+	return shown[:shownPartitions], fmt.Sprintf("These are %d of %s, those that differ most; --format json has all, with their sums.", shownPartitions, words.Count(len(shown), "partition"))
 }
 
 func reconciledVerdict(r *reconcile.Result) (string, tone) {
@@ -149,6 +146,11 @@ func findingSentence(f *reconcile.Finding) string {
 		text += ", " + f.Pattern
 	}
 	return text + " (" + string(f.Cause) + ")"
+}
+
+func findingExample(r *reconcile.Result, f *reconcile.Finding) string {
+	left, right := shownPair(&f.Example)
+	return fmt.Sprintf("For %s: %s against %s", reconcile.KeyText(r.Key, f.Example.Key), left, right)
 }
 
 func typesNote(r *reconcile.Result) string {

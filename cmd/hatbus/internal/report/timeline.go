@@ -133,7 +133,8 @@ func dueAt(r result, period int) event.Time {
 // condense writes a mark that repeats with its count. If that is still long, it gives up the order.
 func condense(marks []string) string {
 	if len(slices.Compact(slices.Clone(marks))) > maxMarks {
-		slices.Sort(marks)
+		const order = arrivalMark + "○◐●"
+		slices.SortFunc(marks, func(a, b string) int { return strings.Index(order, a) - strings.Index(order, b) })
 	}
 	var groups []string
 	for len(marks) > 0 {

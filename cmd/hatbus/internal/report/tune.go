@@ -39,7 +39,7 @@ func TuneJSON(to io.Writer, r *tune.Result) error {
 		Warnings    []string       `json:"warnings"`
 		Tried       int            `json:"tried"`
 		Front       []candidate    `json:"front"`
-	}{all[0], r.Sentence, r.Settings, r.Train, r.Holdout, append(append([]string{}, r.Warnings...), r.Notes...), r.Tried, all[1:]})
+	}{all[0], r.Sentence, r.Settings, r.Train, r.Holdout, append([]string{}, slices.Concat(r.Whole.Warnings, r.Warnings, r.Notes)...), r.Tried, all[1:]})
 }
 
 // Tune shows the recommendation, the doubts about it, and the front.

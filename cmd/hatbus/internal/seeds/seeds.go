@@ -16,6 +16,8 @@ type Summary struct {
 	Seeds     int
 	// Complete counts the seeds with nothing missing.
 	Complete int
+	// Certain says that nothing was left to chance, so that other seeds would give the same.
+	Certain bool
 	// Spreads is in the order of sink.Tally.List.
 	Spreads []Spread
 
@@ -64,6 +66,9 @@ func (s *Summary) CompleteShare() float64 { return float64(s.Complete) / float64
 
 // CompleteBounds returns the 95% Wilson interval of that share: how sure this many seeds make it.
 func (s *Summary) CompleteBounds() (low, high float64) {
+	if s.Certain {
+		return s.CompleteShare(), s.CompleteShare()
+	}
 	const z = 1.96
 	n, share := float64(s.Seeds), s.CompleteShare()
 	centre, margin := share+z*z/(2*n), z*math.Sqrt(share*(1-share)/n+z*z/(4*n*n))

@@ -26,7 +26,7 @@ func sentence(c *Candidate, every string) string {
 // catchesUp reports whether a trigger reads data however late it comes.
 func catchesUp(t plan.Trigger) bool {
 	declared := t.WaitsForManifest() || t.Until.Sign == plan.Marker
-	return t.Kind == plan.Event || t.Kind == plan.Sweep && t.Window == 0 || t.Refire && t.Timeout != nil || declared && (t.Timeout == nil || t.Refire)
+	return t.Kind == plan.Event || t.Kind == plan.Sweep && t.Window == 0 || t.Refire && (t.Timeout != nil || t.Until.Chunks == 1) || declared && (t.Timeout == nil || t.Refire)
 }
 
 func inWords(t plan.Trigger, every string) string {

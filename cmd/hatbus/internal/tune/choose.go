@@ -19,8 +19,8 @@ const (
 	nearEqual = 0.1
 )
 
-func objectives(t *sink.Tally) [5]int64 {
-	return [...]int64{t.Missing, t.Stale, t.Runs, t.Looks, t.DelaySeconds}
+func objectives(t *sink.Tally) [6]int64 {
+	return [...]int64{t.Missing, t.Unfinished, t.Stale, t.Runs, t.Looks, t.DelaySeconds}
 }
 
 // front returns the candidates that no other beats, and of those with equal counts the simplest.
@@ -92,11 +92,11 @@ func (j judge) cost(t *sink.Tally) float64 {
 	return work/float64(t.Periods) + delayCost*float64(max(meanDelay(t)-j.floor, 0))/float64(j.length)
 }
 
-// rank sorts candidates, the best first: by what they miss, then by what they are over the limit, then by cost.
+// rank sorts candidates, the best first: by what they miss or leave unfinished, then by what they are over the limit, then by cost.
 func (j judge) rank(all []*Candidate) {
 	slices.SortStableFunc(all, func(a, b *Candidate) int {
-		return cmp.Or(cmp.Compare(a.Train.Missing, b.Train.Missing), cmp.Compare(j.excess(&a.Train), j.excess(&b.Train)),
-			cmp.Compare(j.cost(&a.Train), j.cost(&b.Train)))
+		return cmp.Or(cmp.Compare(a.Train.Missing, b.Train.Missing), cmp.Compare(a.Train.Unfinished, b.Train.Unfinished),
+			cmp.Compare(j.excess(&a.Train), j.excess(&b.Train)), cmp.Compare(j.cost(&a.Train), j.cost(&b.Train)))
 	})
 }
 
@@ -112,7 +112,7 @@ func (j judge) asPartner(a, b *Candidate) int {
 func (j judge) choose(ranked []*Candidate) *Candidate {
 	best, choice := &ranked[0].Train, ranked[0]
 	for _, c := range ranked[1:] {
-		if c.Train.Missing > best.Missing || j.excess(&c.Train) > j.excess(best) || j.cost(&c.Train) > j.cost(best)*(1+nearEqual) {
+		if c.Train.Missing > best.Missing || c.Train.Unfinished > best.Unfinished || j.excess(&c.Train) > j.excess(best) || j.cost(&c.Train) > j.cost(best)*(1+nearEqual) {
 			break
 		}
 		if c.complexity() < choice.complexity() {

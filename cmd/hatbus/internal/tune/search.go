@@ -102,6 +102,12 @@ func (s *search) fit(ctx context.Context, h habits, j judge, manifests bool) err
 	if err := s.try(ctx, singles); err != nil {
 		return err
 	}
+	// A sign that the source never gives would leave only its time-out, under a false name.
+	for _, c := range slices.Clone(s.tried) {
+		if t := c.Triggers[0]; t.Until.Sign != "" && t.Refire && t.Timeout == nil && c.Train.Runs == 0 {
+			s.tried = slices.DeleteFunc(s.tried, func(other *Candidate) bool { return other.Triggers[0].Until == t.Until })
+		}
+	}
 
 	var best []plan.Trigger
 	for _, kind := range plan.TriggerKinds {
@@ -176,8 +182,9 @@ func (s *search) doubt(j judge) {
 		s.warn("no candidate that misses so little keeps the mean delay within %s: the source itself is %s late on average, and this one comes closest, at %s",
 			j.maxDelay, j.floor.Rough(), meanDelay(train).Rough())
 	}
-	if train.Unfinished > 0 {
-		s.warn("%s ran but never finished, because a task failed or waits for a period that never ran", words.Count(train.Unfinished, "period"))
+	if whole := &s.result.Whole.Tally; whole.Unfinished > 0 {
+		s.warn("%s of all %s ran but never finished, because a task failed or waits for a period that never ran",
+			words.Number(whole.Unfinished), words.Count(whole.Periods, "period"))
 	}
 
 	share := func(count int64, t *sink.Tally) float64 { return float64(count) / float64(t.Periods) }

@@ -53,7 +53,18 @@ func (s *search) splitHistory(whole *scenarios.Result, seeds int) (err error) {
 			describe(periods[len(periods)-left:]), whole.Setup.RecordedUntil))
 		periods = periods[:len(periods)-left]
 	}
-	if len(periods) < 2 {
+	// An outage at either end could leave one part with nothing in it.
+	arrived := func(p sink.Period) bool { return p.State != sink.Absent }
+	first, end := max(slices.IndexFunc(periods, arrived), 0), len(periods)
+	for end > first && !arrived(periods[end-1]) {
+		end--
+	}
+	for _, empty := range [][]sink.Period{periods[:first], periods[end:]} {
+		if len(empty) > 0 {
+			s.result.Notes = append(s.result.Notes, fmt.Sprintf("Left out %s, for which nothing arrived.", describe(empty)))
+		}
+	}
+	if periods = periods[first:end]; len(periods) < 2 {
 		return errors.New("the history is too short to tune on: it has one period, and none to hold out; \"hatbus compare\" shows the triggers on it")
 	}
 	if len(periods) < shortHistory {

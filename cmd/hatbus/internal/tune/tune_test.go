@@ -193,3 +193,30 @@ func TestWarnings(t *testing.T) {
 		t.Errorf("got %q", short.Warnings)
 	}
 }
+
+func TestAnAbsentPeriodDoesNotStallItsFollowers(t *testing.T) {
+	r := request{set: []string{"tasks=[{name: load}, {name: balance, after: [load, balance@-1]}]"}, history: madeUp(60, func(day int, draw *rand.Rand, add arrive) {
+		if day != 20 {
+			trickle(day, draw, add)
+		}
+	})}.search(t)
+	if tally := r.Whole.Tally; tally.Missing+tally.Unfinished > 0 {
+		t.Errorf("%s leaves %+v", r.Recommended.Flag, tally)
+	}
+	for _, c := range r.Front {
+		if strings.Contains(c.Flag, "marker") {
+			t.Errorf("%s waits for a marker that the source never writes", c.Flag)
+		}
+	}
+}
+
+func TestAnOutageAtTheEndIsLeftOut(t *testing.T) {
+	r := request{history: madeUp(60, func(day int, _ *rand.Rand, add arrive) {
+		if day < 40 || day == 59 {
+			add(60-day/59*90, "all")
+		}
+	})}.search(t)
+	if notes := strings.Join(r.Notes, " "); !strings.Contains(notes, "for which nothing arrived") || r.Recommended.Holdout.Runs == 0 {
+		t.Errorf("got %q, and %+v", notes, r.Recommended.Holdout)
+	}
+}

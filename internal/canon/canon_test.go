@@ -1,0 +1,104 @@
+package canon
+
+import (
+	"bytes"
+	"encoding/hex"
+	"math/big"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+// A change to what this test or the next expects needs a new Version.
+func TestCanonicalForms(t *testing.T) {
+	berlin, err := time.LoadLocation("Europe/Berlin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for typ, pairs := range map[Type][][2]string{
+		Auto:    {{"-0.0", "0"}, {".40", "0.4"}, {"007", "007"}, {"1e3", "1e3"}, {"+1", "+1"}, {"2026-07-01 12:00", "2026-07-01T10:00:00Z"}, {"2026-07-01", "2026-07-01"}},
+		Number:  {{"1.50E3", "1500"}, {"-25e-3", "-0.025"}, {" +007 ", "7"}, {"nan", "NaN"}, {"-inf", "-Infinity"}},
+		Instant: {{"2026-01-01", "2025-12-31T23:00:00Z"}, {"2026-03-01t08:43:00.1234567890120+0545", "2026-03-01T02:58:00.123456789012Z"}, {"2026-03-29 02:30", "2026-03-29T02:30:00"}, {"2026-10-25 02:30", "2026-10-25T01:30:00Z"}},
+		Date:    {{"2026-03-01 00:00:00.000", "2026-03-01"}},
+		Time:    {{"08:43", "08:43:00"}, {"08:43:00.250", "08:43:00.25"}},
+		Boolean: {{"T", "true"}, {"0", "false"}},
+		Binary:  {{"0x00FF", `\x00ff`}, {`\x00\xFFa`, `\x00ff61`}},
+		UUID:    {{"{A0EEBC999C0B4EF8BB6D6BB9BD380A11}", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"}},
+		JSON:    {{`{"b": 1.50e1, "a": ["\u00e9<", 9007199254740993]}`, `{"a":["é<",9007199254740993],"b":15}`}},
+	} {
+		for _, pair := range pairs {
+			if got, _, err := (&Rule{Type: typ, Zone: berlin}).Append(nil, []byte(pair[0])); string(got) != pair[1] || err != nil {
+				t.Errorf("%s %q: got %q, %v; want %q", typ, pair[0], got, err, pair[1])
+			}
+		}
+	}
+}
+
+// The hashes were computed apart from this package, from the manual's description.
+func TestFixedHashes(t *testing.T) {
+	hash := func(cells ...[]byte) *[32]byte {
+		var row Row
+		for _, cell := range cells {
+			if err := row.Add(&Rule{Type: Auto, Zone: time.UTC}, cell); err != nil {
+				t.Fatal(err)
+			}
+		}
+		return new(row.Hash())
+	}
+	first := hash([]byte("2.50"), []byte("2026-03-01 08:43:00.250+03"), []byte("şey"), nil, []byte{})
+	if got := hex.EncodeToString(first[:]); got != "dc3684537c1359e939243c25c61b6762db36c96494967ebbd6421fd1cd6bbd94" {
+		t.Errorf("the row's hash is %s", got)
+	}
+	var sum HashSum
+	for _, row := range []*[32]byte{first, first, hash([]byte("-7"), []byte("x"), []byte{}, []byte("1"), nil)} {
+		sum.Add(row, 1)
+	}
+	if got := sum.String(); got != "d09db79ccf917cd35878133f709e881b7628829dbc4e37acffc0045630d46e1d" {
+		t.Errorf("the sum is %s", got)
+	}
+}
+
+func TestSumsAreExact(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var (
+			sum  Sum
+			row  Row
+			want big.Rat
+		)
+		for _, number := range rapid.SliceOf(rapid.StringMatching(`-?[0-9]{1,22}(\.[0-9]{1,12})?`)).Draw(t, "numbers") {
+			term, _ := new(big.Rat).SetString(number)
+			row.Reset()
+			if err := row.Add(&Rule{Type: Number}, []byte(number)); err != nil {
+				t.Fatal(err)
+			}
+			for range rapid.SampledFrom([]int{1, 200}).Draw(t, "times") {
+				row.AddTo(&sum, 0, 1)
+				want.Add(&want, term)
+			}
+		}
+		if got, ok := new(big.Rat).SetString(sum.String()); !ok || got.Cmp(&want) != 0 {
+			t.Fatalf("got %s, want %s", sum.String(), want.FloatString(12))
+		}
+	})
+}
+
+// FuzzCell holds a row's shortcut to the rule that it stands in for.
+func FuzzCell(f *testing.F) {
+	for i, cell := range []string{"-", "-.", "0.0", "00.5", "1.", "1.500", "-0.10", "1e400", "2026-02-30 00:00", "2026-03-01 08:43:00+", `{"a":`, "31/12/2026 1:00 PM"} {
+		f.Add([]byte(cell), uint(0), false)
+		f.Add([]byte(cell), uint(i), true)
+	}
+	f.Fuzz(func(t *testing.T, cell []byte, typ uint, local bool) {
+		rule := &Rule{Type: Types[typ%uint(len(Types))], Zone: time.UTC, Comma: local}
+		if local {
+			rule.DateOrder = "dmy"
+		}
+		var row Row
+		want, wantKind, wantErr := rule.Append(nil, cell)
+		err := row.Add(rule, cell)
+		if got, kind := row.Field(0); (err == nil) != (wantErr == nil) || !bytes.Equal(got, want) || kind != wantKind {
+			t.Errorf("%s %q: got %q, %v; want %q, %v", rule.Type, cell, got, err, want, wantErr)
+		}
+	})
+}
