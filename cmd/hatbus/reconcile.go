@@ -132,7 +132,7 @@ func (r *reconciling) run(cmd *cobra.Command, where [2]string) (err error) {
 	defer stop(&err)
 	var tables [2]location.Table
 	for side, table := range [...]string{r.table, cmp.Or(r.rightTable, r.table)} {
-		reading := location.Options{Table: table, SkipLines: r.skipLines, Header: r.options.Key, TempDir: r.options.TempDir}
+		reading := location.Options{Table: table, SkipLines: r.skipLines, Header: r.options.Key, Null: r.options.Null, TempDir: r.options.TempDir}
 		if tables[side], err = location.Open(ctx, where[side], reading); err != nil {
 			return err
 		}

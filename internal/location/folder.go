@@ -71,7 +71,7 @@ func (f *folder) visit(ctx context.Context, path string, use func(*part) error) 
 		if slices.ContainsFunc(p.columns, func(c Column) bool { return fold(c.Name) == fold(cell.name) }) {
 			continue
 		}
-		if cell.value == nil && f.schema.Text {
+		if cell.value == nil && f.schema.Text && f.options.Null == nil {
 			cell.value = []byte{}
 		}
 		p.columns, p.constants = append(p.columns, Column{Name: cell.name, Type: canon.Auto}), append(p.constants, cell.value)

@@ -29,8 +29,10 @@ type Schema struct {
 	Columns []Column
 	// Key names the primary key's columns, if there is one.
 	Key []string
-	// Text is set for text files, which cannot tell NULL from the empty text and never give a nil cell.
+	// Text is set for text files, which cannot tell NULL from the empty text unless Options.Null spells it.
 	Text bool
+	// Title has the lines above the header of a text file, where only their shape says that they are no rows.
+	Title []string
 	// Paths lists the files that are read.
 	Paths []string
 }
@@ -74,6 +76,8 @@ type Options struct {
 	SkipLines int
 	// Header names columns that the header is known to have.
 	Header []string
+	// Null is how a text file spells NULL, if that is known.
+	Null *string
 	// TempDir is where a large Parquet row group spills. If it is empty, that is the system's.
 	TempDir string
 }

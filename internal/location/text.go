@@ -28,7 +28,7 @@ func openText(path string, options Options) (Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	reading := table.Options{Columns: options.Header}
+	reading := table.Options{Columns: options.Header, Null: options.Null}
 	if options.SkipLines >= 0 {
 		reading.SkipLines = &options.SkipLines
 	}
@@ -42,7 +42,10 @@ func openText(path string, options Options) (Table, error) {
 		}
 		t.schema.Columns = append(t.schema.Columns, Column{Name: name, Type: canon.Auto})
 	}
-	if t.rows.Titled() {
+	if options.Header == nil {
+		t.schema.Title = t.rows.Title()
+	}
+	if t.rows.Title() != nil {
 		t.notes = append(t.notes, fmt.Sprintf("%s: line %d was taken for the header, and the text above it for a title; --skip-lines says otherwise", path, t.rows.Line()))
 	}
 	_, verbatim := t.rows.Offset()
@@ -93,6 +96,9 @@ func (t *textFile) Scan(ctx context.Context, columns []int, row func([][]byte) e
 		case errors.Is(err, io.EOF):
 			if breaks := t.rows.ConvertedBreaks(); breaks > 0 {
 				t.notes = append(t.notes, fmt.Sprintf("%s: its lines end in CRLF, so %s inside cells were read as LF", t.schema.Name, words.Count(breaks, "CRLF")))
+			}
+			if blanks := t.rows.Blanks(); blanks > 0 {
+				t.notes = append(t.notes, fmt.Sprintf(`%s: left out %s; if that stands for NULL in every column, give --null ""`, t.schema.Name, words.Count(blanks, "empty row")))
 			}
 			return nil
 		case err != nil && first:

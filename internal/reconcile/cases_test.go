@@ -174,3 +174,37 @@ func TestWideTablesAreNotHeld(t *testing.T) {
 		t.Errorf("equal %v, %d rows, %d bytes allocated for two files of %d", r.Equal, r.Left.Rows, after.TotalAlloc-before.TotalAlloc, size)
 	}
 }
+
+func TestWhatATextFileLeavesOpen(t *testing.T) {
+	spelt := func(null string) reconcile.Options { return reconcile.Options{Null: &null} }
+	comma := reconcile.Options{Comma: true}
+	database := sqlite(t, "CREATE TABLE t (a TEXT, b TEXT); INSERT INTO t VALUES (NULL, NULL), ('', 'x')")
+	for name, c := range map[string]struct {
+		left, right string
+		options     reconcile.Options
+		want        string
+	}{
+		"an empty row is told of":     {csv(t, "a,b | , | 1,2"), csv(t, "a,b | 1,2"), reconcile.Options{}, "equal: left out 1 empty row"},
+		"or is a row":                 {csv(t, "a,b | , | 1,2"), csv(t, "a,b | 1,2"), spelt(""), "real"},
+		"of NULLs":                    {csv(t, `a,b | , | "",x`), database, spelt(""), "equal"},
+		"quotes make NULL text":       {csv(t, `a,b | 1,"NULL"`), csv(t, "a,b | 1,NULL"), spelt("NULL"), "real"},
+		"rows are not taken as title": {csv(t, "v | 1 | a;b | c;d"), csv(t, "v | 2 | a;b | c;d"), reconcile.Options{}, "--skip-lines"},
+		"a point among commas":        {csv(t, "a;b | 1.500;2,5"), csv(t, "a;b | 1,5;2,5"), comma, "may set thousands apart"},
+		"a file of points":            {csv(t, "a;b | 1.500;2.5"), csv(t, "a;b | 1,5;2,5"), comma, "equal"},
+		"a time with no type":         {csv(t, "id,v | 1,08:43:00"), csv(t, "id,v | 1,08:43:00.000"), byID, "real: COLUMN=time"},
+	} {
+		result, err := attempt(t, c.left, c.right, c.options)
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(verdict(result), result.Warnings)
+			for _, f := range result.Findings {
+				got += f.Pattern
+			}
+		}
+		for want := range strings.SplitSeq(c.want, ": ") {
+			if !strings.Contains(got, want) {
+				t.Errorf("%s: got %q, want %q in it", name, got, want)
+			}
+		}
+	}
+}

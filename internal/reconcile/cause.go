@@ -46,6 +46,13 @@ func explain(l, r value) (cause Cause, pattern string) {
 		if pattern, ok := explainCollation(string(l.written), string(r.written)); ok {
 			return Collation, pattern
 		}
+		for _, typ := range []canon.Type{canon.Time, canon.Number, canon.Boolean} {
+			rule := canon.Rule{Type: typ}
+			a, _, errA := rule.Append(nil, l.written)
+			if b, _, errB := rule.Append(nil, r.written); errA == nil && errB == nil && bytes.Equal(a, b) {
+				return Real, fmt.Sprintf("the same if read as a %s (--type COLUMN=%[1]s)", typ)
+			}
+		}
 	}
 	return Real, ""
 }

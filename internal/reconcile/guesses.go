@@ -3,6 +3,7 @@ package reconcile
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/hatbus/hatbus/internal/canon"
@@ -16,6 +17,15 @@ const (
 	commaAdvice = `if its comma is a decimal one, give --decimal ","`
 	dateAdvice  = "give --date-order dmy or --date-order mdy to read it as a date"
 )
+
+// refuseTitles stops where the titles of two files may as well be rows of one column, and differ.
+func (l *layout) refuseTitles() error {
+	a, b := l.schemas[left], l.schemas[right]
+	if min(len(a.Title), len(b.Title)) > 0 && max(len(a.Title), len(b.Title)) > 1 && !slices.Equal(a.Title, b.Title) {
+		return fmt.Errorf("%s and %s differ in their first lines, which may be titles or rows of one column: say where the header is, with --skip-lines or --key", a.Name, b.Name)
+	}
+	return nil
+}
 
 // misread explains a cell that is not of its column's type.
 func (s *side) misread(c *column, cause error) error {
@@ -38,8 +48,16 @@ func (s *side) misread(c *column, cause error) error {
 // shapes is the ways in which one side writes a column.
 type shapes struct {
 	number, point, isoDate bool
-	// comma and otherDate describe the first cell of that shape.
-	comma, otherDate string
+	// fraction is set by a point that cannot be one between thousands.
+	fraction bool
+	// comma, thousands and otherDate describe the first cell of that shape.
+	comma, thousands, otherDate string
+}
+
+var maybeThousands = regexp.MustCompile(`^-?[1-9]\d{0,2}\.\d{3}$`)
+
+func (s *side) hasComma() bool {
+	return slices.ContainsFunc(s.shapes, func(h shapes) bool { return h.comma != "" })
 }
 
 // mayLearn spares most cells a closer look.
@@ -57,7 +75,13 @@ func (h *shapes) note(s *side, cell []byte, kind canon.Kind) {
 			h.comma = example()
 		}
 	case kind == canon.IsNumber:
-		h.number, h.point = true, h.point || slices.Contains(cell, '.')
+		point := slices.Contains(cell, '.')
+		h.number, h.point = true, h.point || point
+		if s.Comma && point && !h.fraction {
+			if h.fraction = !maybeThousands.Match(cell); h.thousands == "" {
+				h.thousands = example()
+			}
+		}
 	case h.comma == "" && canon.HasDecimalComma(cell):
 		h.comma = example()
 	case h.otherDate == "" && s.DateOrder == "" && canon.HasOtherDate(cell):
@@ -76,6 +100,8 @@ func refuseGuesses(sides [2]*side) error {
 			case !s.schemas[index].Text:
 			case s.Comma && own.comma != "" && own.point:
 				advice = own.comma + " has a decimal comma, and other cells of its column have a point, which may set thousands apart: write the numbers in one way"
+			case own.thousands != "" && !own.fraction && (s.hasComma() || !sides[1-index].hasComma()):
+				advice = own.thousands + " has a point, which in a file of decimal commas may set thousands apart: write the numbers without it"
 			case !s.Comma && own.comma != "" && !own.point && other.comma == "" && other.number:
 				advice = own.comma + " is text, where the other table has numbers: " + commaAdvice
 			case own.otherDate != "" && !own.isoDate && other.otherDate == "" && other.isoDate:

@@ -47,7 +47,7 @@ func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) 
 
 func newLayout(schemas [2]*location.Schema, options *Options) (*layout, error) {
 	l := &layout{Options: options, schemas: schemas}
-	for _, step := range []func() error{l.match, l.choose, l.resolveTypes, l.resolveKey, l.resolvePartition, l.resolveCutoff} {
+	for _, step := range []func() error{l.refuseTitles, l.match, l.choose, l.resolveTypes, l.resolveKey, l.resolvePartition, l.resolveCutoff} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -166,6 +166,9 @@ func (l *layout) choose() error {
 			}
 			l.compared = append(l.compared, c)
 		}
+	}
+	if len(l.compared)+len(l.only[left])+len(l.only[right]) == 0 {
+		return errors.New("--ignore leaves no column to compare")
 	}
 	if len(l.compared) == 0 {
 		return fmt.Errorf("the tables have no column in common to compare (%.100q and %.100q): pair them with --map OLD=NEW or, if a header is misread, give --skip-lines",

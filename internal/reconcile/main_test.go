@@ -57,7 +57,7 @@ func attempt(t *testing.T, left, right string, options reconcile.Options) (*reco
 	t.Helper()
 	var tables [2]location.Table
 	for side, where := range []string{left, right} {
-		reading := location.Options{SkipLines: -1}
+		reading := location.Options{SkipLines: -1, Null: options.Null}
 		if at := strings.LastIndex(where, " #"); at >= 0 {
 			where, reading.Table = where[:at], where[at+2:]
 		}

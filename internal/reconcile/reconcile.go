@@ -151,7 +151,8 @@ func (j *join) finish() (*Result, error) {
 		warn("%s more than once on a side, such as %s; the rows of such a key were compared as a bag",
 			words.Count(repeats, "key")+words.Pick(repeats, " occurs", " occur"), KeyText(r.Key, j.repeated))
 	}
-	if outside := j.sides[left].read + j.sides[right].read - j.sides[left].inRange - j.sides[right].inRange; larger == 0 && outside > 0 {
+	r.Left.Outside, r.Right.Outside = j.sides[left].read-j.sides[left].inRange, j.sides[right].read-j.sides[right].inRange
+	if outside := r.Left.Outside + r.Right.Outside; larger == 0 && outside > 0 {
 		return nil, fmt.Errorf("none of the %s lies within --from and --to, so there is nothing to compare: check the labels", words.Count(outside, "row"))
 	}
 	if larger == 0 {

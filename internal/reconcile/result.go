@@ -35,6 +35,8 @@ type Table struct {
 	Name        string   `json:"name"`
 	Rows        int64    `json:"rows"`
 	OnlyColumns []string `json:"only_columns,omitempty"`
+	// Outside counts the rows that --from and --to left out, those with no partition among them.
+	Outside int `json:"outside,omitempty"`
 }
 
 // Differences counts rows, but for DuplicateKeys, which counts keys.

@@ -216,7 +216,7 @@ func (l *layout) chosen(label []byte) bool {
 		return true
 	}
 	order := func(bound string) int {
-		if l.By == "" {
+		if l.By == "" && !canon.HasISODate(label) {
 			return compareValues(string(label), bound)
 		}
 		shorter := min(len(label), len(bound))

@@ -69,7 +69,8 @@ func (l *layout) ruleFor(c *column, side int, typ canon.Type) canon.Rule {
 		Padded:  own.Padded || own.Type == canon.Auto && other != nil && other.Padded,
 	}
 	switch {
-	case l.Null != nil && isFile:
+	case l.Null != nil && isFile && typ != canon.Text && typ != canon.Auto:
+		// Quotes make it text only in a column that can hold text.
 		rule.Null = []byte(*l.Null)
 	case l.Null == nil && (isFile || l.schemas[1-side].Text):
 		rule.Null = []byte{}

@@ -34,7 +34,8 @@ type splitter struct {
 
 	cells        [][]byte
 	long, quoted []byte
-	ends         []int
+	// inQuotes indexes the cells that stood in quotes.
+	ends, inQuotes []int
 }
 
 // readLine returns the next line without its end, and that end.
@@ -62,7 +63,7 @@ func (s *splitter) readLine() (line, end []byte, err error) {
 
 // next returns the cells of the next row, or io.EOF. They hold until the next call.
 func (s *splitter) next() ([][]byte, error) {
-	s.size, s.cells = 0, s.cells[:0]
+	s.size, s.cells, s.inQuotes = 0, s.cells[:0], s.inQuotes[:0]
 	line, end, err := s.readLine()
 	if err != nil {
 		return nil, err
@@ -104,6 +105,7 @@ func (s *splitter) unquote(line, end []byte) (_ [][]byte, err error) {
 	for more := true; more; s.ends = append(s.ends, len(s.quoted)) {
 		var cell []byte
 		if inside, ok := bytes.CutPrefix(s.unpad(line), []byte(`"`)); ok {
+			s.inQuotes = append(s.inQuotes, len(s.ends))
 			if line, end, err = s.readQuoted(inside, end); err != nil {
 				return nil, err
 			}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 )
 
 const (
@@ -30,6 +31,8 @@ type Options struct {
 	SkipLines *int
 	// Trim drops the space around each cell. A comparison must not ask for it.
 	Trim bool
+	// Null, if set, spells NULL where it is not in quotes. It also makes a row of empty cells a row, if it has them all.
+	Null *string
 }
 
 // Reader streams a table's rows. Its errors name the file and the line.
@@ -40,8 +43,11 @@ type Reader struct {
 	header []string
 	// skipped counts the lines above the header, which rows never sees.
 	skipped          int
-	title            bool
+	title            []string
 	headerLine, line int
+	null             *string
+	// blanks counts the empty rows that had a cell for each column.
+	blanks int
 	// offset is where the latest row starts in the text.
 	offset  int64
 	again   *bufio.Reader
@@ -62,9 +68,12 @@ func NewReader(source io.Reader, name string, opts Options) (*Reader, error) {
 func (t *Text) Table(opts Options) (*Reader, error) {
 	r := &Reader{text: t, trim: opts.Trim}
 	found := findLayout(t.head, opts)
-	for r.title = found.titled; r.skipped < found.line-1; r.skipped++ {
+	for ; r.skipped < found.line-1; r.skipped++ {
 		line, _ := t.buffered.ReadSlice('\n') // these lines are already in the buffer
 		r.offset += int64(len(line))
+		if text := bytes.Trim(line, allSeparators+" \r\n"); found.titled && len(text) > 0 {
+			r.title = append(r.title, string(text))
+		}
 	}
 	r.rows = splitter{from: t.buffered, separator: byte(found.separator), padded: opts.Trim}
 
@@ -82,12 +91,15 @@ func (t *Text) Table(opts Options) (*Reader, error) {
 	for _, name := range header {
 		r.header = append(r.header, string(bytes.TrimSpace(name)))
 	}
-	r.headerLine = r.line
+	r.headerLine, r.null = r.line, opts.Null
 	return r, nil
 }
 
-// Titled reports whether text above the header was skipped without the caller's asking.
-func (r *Reader) Titled() bool { return r.title }
+// Title returns the lines above the header that were skipped without the caller's asking.
+func (r *Reader) Title() []string { return r.title }
+
+// Blanks counts the skipped rows that might stand for a row of NULLs.
+func (r *Reader) Blanks() int { return r.blanks }
 
 // ConvertedBreaks counts the line breaks inside cells that were read as LF, in a file whose lines end in CRLF.
 func (r *Reader) ConvertedBreaks() int { return r.rows.converted }
@@ -118,7 +130,7 @@ func (r *Reader) Column(name string) (int, error) {
 }
 
 // Cells returns the next row that holds anything, with one cell for each column,
-// or io.EOF. No cell is nil. They hold until the next call.
+// or io.EOF. Only a NULL is nil. They hold until the next call.
 func (r *Reader) Cells() ([][]byte, error) {
 	cells, err := r.nextRow()
 	if err != nil {
@@ -138,6 +150,11 @@ func (r *Reader) Cells() ([][]byte, error) {
 	}
 	for i := 0; r.trim && i < width; i++ {
 		cells[i] = bytes.TrimSpace(cells[i])
+	}
+	for i := 0; r.null != nil && i < width; i++ {
+		if string(cells[i]) == *r.null && !slices.Contains(r.rows.inQuotes, i) {
+			cells[i] = nil
+		}
 	}
 	return cells[:width], nil
 }
@@ -177,8 +194,10 @@ func (r *Reader) nextRow() ([][]byte, error) {
 	for {
 		r.line, r.offset = r.skipped+r.rows.lines+1, r.offset+int64(r.rows.size)
 		switch cells, err := r.rows.next(); {
-		case err == nil && !isEmpty(cells):
+		case err == nil && (!isEmpty(cells) || r.null != nil && len(cells) == len(r.header)):
 			return cells, nil
+		case err == nil && len(cells) == len(r.header):
+			r.blanks++
 		case errors.Is(err, io.EOF):
 			return nil, io.EOF
 		case err != nil:

@@ -39,6 +39,9 @@ func Reconciled(to io.Writer, r *reconcile.Result) error {
 	p.line(t, "%s", sentence)
 	p.line(faint, "left:  %s, %s", r.Left.Name, words.Count(r.Left.Rows, "row"))
 	p.line(faint, "right: %s, %s", r.Right.Name, words.Count(r.Right.Rows, "row"))
+	if r.Left.Outside+r.Right.Outside > 0 {
+		p.line(faint, "Not compared, as outside --from and --to: %s on the left and %s on the right.", words.Count(r.Left.Outside, "row"), words.Number(r.Right.Outside))
+	}
 	p.line(faint, "%s", keyNote(r))
 	for _, warning := range reconciledWarnings(r) {
 		p.blank()
