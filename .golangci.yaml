@@ -67,6 +67,9 @@ linters:
             - "${base-path}/bus/event/**"
             # A test may wire roles together, and read its own files.
             - "!$test"
+            # These are the roles' adapters to real databases.
+            - "!${base-path}/producer/extract/**"
+            - "!${base-path}/sink/merge/**"
           deny:
             - {pkg: github.com/nats-io, desc: only the bus speaks NATS}
             - {pkg: math/rand, desc: "draw from internal/random, under the scenario's seed"}
@@ -145,6 +148,10 @@ linters:
         linters: [forbidigo]
         text: '"clock: '
         path-except: ^(producer|orchestrator|workers|sink|bus/event)/
+      - # Real databases live on real time.
+        linters: [forbidigo]
+        text: '"clock: '
+        path: ^(producer/extract|sink/merge)/
       - # main hands standard output to the commands, and an example is judged by what it prints.
         linters: [forbidigo]
         text: '"output: '

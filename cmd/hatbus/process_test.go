@@ -73,6 +73,12 @@ func (p *process) readLine() bool {
 	return true
 }
 
+func (p *process) readAll() {
+	for more := true; more; {
+		more = p.readLine()
+	}
+}
+
 // await reads on to the next line that matches, and returns the match with its groups.
 func (p *process) await(pattern string) []string {
 	p.t.Helper()
@@ -95,9 +101,7 @@ func (p *process) send(signal os.Signal) {
 // exits waits for the process to end with this status and no temporary file left, and returns all its output.
 func (p *process) exits(status int) string {
 	p.t.Helper()
-	for more := true; more; {
-		more = p.readLine()
-	}
+	p.readAll()
 	if err := p.cmd.Wait(); p.cmd.ProcessState.ExitCode() != status {
 		p.t.Fatalf("%s: got %v, want exit status %d:\n%s", p.cmd, err, status, &p.output)
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"database/sql"
 	"errors"
 	"flag"
 	"fmt"
@@ -32,7 +33,7 @@ func TestTranscripts(t *testing.T) {
 		UpdateScripts:       *update,
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "unquote-go": unquoteGo},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "unquote-go": unquoteGo, "sql": runSQL},
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, quickExit)
 			history, err := os.ReadFile(exampleHistory)
@@ -98,4 +99,12 @@ func unquoteGo(ts *testscript.TestScript, _ bool, files []string) {
 		ts.Check(err)
 		ts.Check(os.WriteFile(ts.MkAbs(file), []byte(text), 0o600))
 	}
+}
+
+// sql FILE STATEMENTS writes to a SQLite database.
+func runSQL(ts *testscript.TestScript, _ bool, args []string) {
+	db, err := sql.Open("sqlite", ts.MkAbs(args[0]))
+	ts.Check(err)
+	_, err = db.Exec(args[1])
+	ts.Check(errors.Join(err, db.Close()))
 }

@@ -8,8 +8,8 @@ import (
 
 func appendBinary(out, bytes []byte) []byte { return hex.AppendEncode(append(out, `\x`...), bytes) }
 
-// appendFloat writes no exponent, with which a cell that stands for itself would be text.
-func appendFloat(out []byte, f float64, bits int) []byte {
+// AppendFloat writes no exponent, with which a cell that stands for itself would be text.
+func AppendFloat(out []byte, f float64, bits int) []byte {
 	switch {
 	case math.IsInf(f, 1):
 		return append(out, "Infinity"...)

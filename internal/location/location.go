@@ -1,8 +1,10 @@
 // Package location reads a table wherever it is kept: in text or Parquet files, in SQLite or in PostgreSQL.
+// It also connects to those databases, and finds tables in them, for those who do more than read.
 package location
 
 import (
 	"context"
+	"database/sql"
 
 	"github.com/hatbus/hatbus/internal/canon"
 )
@@ -80,4 +82,7 @@ type Options struct {
 	Null *string
 	// TempDir is where a large Parquet row group spills. If it is empty, that is the system's.
 	TempDir string
+	// Snapshot is one that PostgreSQL has exported, and Within a transaction of SQLite, to read in place of a new one.
+	Snapshot string
+	Within   *sql.Tx
 }

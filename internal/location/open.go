@@ -13,13 +13,18 @@ var scheme = regexp.MustCompile(`^(?i:[a-z][a-z0-9+.:_-]+://|postgres(ql)?:/?)`)
 // Open opens the table at a location: a file, a folder or glob of files, sqlite:PATH or a postgres:// URL.
 func Open(ctx context.Context, where string, options Options) (Table, error) {
 	if path, ok := strings.CutPrefix(where, "sqlite:"); ok {
-		return openSQLite(ctx, path, options.Table)
+		return openSQLite(ctx, path, options)
 	}
-	switch scheme.FindString(where) {
-	case "":
+	switch {
+	case !scheme.MatchString(where):
 		return openFiles(ctx, where, options)
-	case "postgres://", "postgresql://":
-		return openPostgres(ctx, where, options.Table)
+	case IsPostgres(where):
+		return openPostgres(ctx, where, options)
 	}
 	return nil, fmt.Errorf("%s: hatbus does not read this kind of URL: give a file, a folder, a glob, sqlite:PATH or postgres://USER@HOST/DATABASE", Redact(where))
+}
+
+// IsPostgres reports whether a location is the URL of a PostgreSQL database.
+func IsPostgres(where string) bool {
+	return strings.HasPrefix(where, "postgres://") || strings.HasPrefix(where, "postgresql://")
 }

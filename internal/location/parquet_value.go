@@ -32,12 +32,12 @@ func renderBytes(out []byte, v parquet.Value) []byte   { return append(out, v.By
 func renderBinary(out []byte, v parquet.Value) []byte  { return appendBinary(out, v.ByteArray()) }
 func renderBoolean(out []byte, v parquet.Value) []byte { return strconv.AppendBool(out, v.Boolean()) }
 func renderSigned(out []byte, v parquet.Value) []byte  { return strconv.AppendInt(out, signed(v), 10) }
-func renderDouble(out []byte, v parquet.Value) []byte  { return appendFloat(out, v.Double(), 64) }
+func renderDouble(out []byte, v parquet.Value) []byte  { return AppendFloat(out, v.Double(), 64) }
 
-func renderFloat(out []byte, v parquet.Value) []byte { return appendFloat(out, float64(v.Float()), 32) }
+func renderFloat(out []byte, v parquet.Value) []byte { return AppendFloat(out, float64(v.Float()), 32) }
 
 func renderFloat16(out []byte, v parquet.Value) []byte {
-	return appendFloat(out, shortestHalf(binary.LittleEndian.Uint16(v.ByteArray())), 64)
+	return AppendFloat(out, shortestHalf(binary.LittleEndian.Uint16(v.ByteArray())), 64)
 }
 
 func renderUnsigned(out []byte, v parquet.Value) []byte {

@@ -9,69 +9,62 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// beginSnapshot makes the text of a value independent of the server's settings and
-// the user's. They are set in the transaction so that they also hold behind a pooler.
-// lc_monetary stays, since it says how many decimals the stored money has.
-const beginSnapshot = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
-	SET LOCAL client_encoding = 'UTF8';
-	SET LOCAL DateStyle = 'ISO, YMD';
-	SET LOCAL IntervalStyle = 'postgres';
-	SET LOCAL TimeZone = 'UTC';
-	SET LOCAL extra_float_digits = 3;
-	SET LOCAL bytea_output = 'hex';
-	SET LOCAL row_security = off;
-	SET LOCAL lock_timeout = '1min';`
+// PlainText makes the text of a value independent of the server's settings and the user's, and hidden rows an error.
+const PlainText = `SET client_encoding = 'UTF8'; SET DateStyle = 'ISO, YMD'; SET IntervalStyle = 'postgres'; SET TimeZone = 'UTC';
+	SET extra_float_digits = 3; SET bytea_output = 'hex'; SET row_security = off;`
+
+// BeginSnapshot starts a transaction that reads one snapshot: an exported one, unless that is empty.
+// Its settings are its own, so that they also hold behind a pooler.
+func BeginSnapshot(exported string) string {
+	begin := "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
+	if exported != "" {
+		begin += "SET TRANSACTION SNAPSHOT '" + strings.ReplaceAll(exported, "'", "''") + "';"
+	}
+	return begin + strings.ReplaceAll(PlainText+"SET lock_timeout = '1min';", "SET ", "SET LOCAL ")
+}
 
 // postgresTable is a table or a view, in one read-only transaction.
 type postgresTable struct {
 	schema   Schema
-	relation relation
+	relation Relation
 	// selected has the SQL that reads each column.
 	selected []string
 	conn     *pgconn.PgConn
 	row      int64
 }
 
-func openPostgres(ctx context.Context, address, name string) (Table, error) {
-	conn, err := connectPostgres(ctx, address)
+func openPostgres(ctx context.Context, address string, options Options) (Table, error) {
+	conn, err := ConnectPostgres(ctx, address, false)
 	if err != nil {
 		return nil, err
 	}
 	t := &postgresTable{schema: Schema{Name: Redact(address)}, conn: conn}
-	if err := t.open(ctx, name); err != nil {
+	if err := t.open(ctx, options); err != nil {
 		_ = t.Close() // the first error is the one to tell
 		return nil, err
 	}
 	return t, nil
 }
 
-func (t *postgresTable) open(ctx context.Context, name string) error {
-	if err := t.exec(ctx, beginSnapshot); err != nil {
+func (t *postgresTable) open(ctx context.Context, options Options) (err error) {
+	if err := t.exec(ctx, BeginSnapshot("")); err != nil {
 		return err
 	}
-	all, lockable, err := postgresRelations(ctx, t.conn)
-	if err != nil {
-		return t.failure(ctx, err)
-	}
-	folded := func(written, stored string) bool { return lowerASCII(written) == stored }
-	if t.relation, err = findRelation(t.schema.Name, name, all, folded); err != nil {
+	if t.relation, err = FindInPostgres(ctx, t.conn, t.schema.Name, options.Table); err != nil {
 		return err
 	}
 	t.schema.Name += " (" + t.relation.String() + ")"
 
 	// A table that is truncated or rewritten looks empty to an older snapshot, so the
 	// transaction starts anew and locks first. The query then takes the snapshot, and tries the rights.
-	start := "ROLLBACK; " + beginSnapshot
-	if lockable[t.relation] {
-		start += "LOCK TABLE " + t.relation.sql() + " IN ACCESS SHARE MODE;"
-	}
-	if err := t.exec(ctx, start+"SELECT FROM "+t.relation.sql()+" LIMIT 0"); err != nil {
+	start := "ROLLBACK; " + BeginSnapshot(options.Snapshot) + t.relation.Lock()
+	if err := t.exec(ctx, start+"SELECT FROM "+t.relation.SQL()+" LIMIT 0"); err != nil {
 		return err
 	}
 	if t.schema.Columns, t.selected, err = postgresColumns(ctx, t.conn, t.relation); err != nil {
 		return t.failure(ctx, err)
 	}
-	t.schema.Key, err = postgresKey(ctx, t.conn, t.relation)
+	t.schema.Key, err = PostgresKey(ctx, t.conn, t.relation)
 	return t.failure(ctx, err)
 }
 
@@ -111,7 +104,7 @@ func (t *postgresTable) Scan(ctx context.Context, columns []int, row func([][]by
 	}
 	query, abandon := context.WithCancel(ctx)
 	defer abandon()
-	result := t.conn.ExecParams(query, "SELECT "+strings.Join(selected, ", ")+" FROM "+t.relation.sql(), nil, nil, nil, nil)
+	result := t.conn.ExecParams(query, "SELECT "+strings.Join(selected, ", ")+" FROM "+t.relation.SQL(), nil, nil, nil, nil)
 	for result.NextRow() {
 		t.row++
 		if err := row(result.Values()); err != nil {
@@ -134,9 +127,7 @@ func (t *postgresTable) Place() string { return rowPlace(t.schema.Name, t.row) }
 
 func (t *postgresTable) Notes() []string { return nil }
 
-// Close ends the transaction with the connection.
 func (t *postgresTable) Close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
-	defer cancel()
-	return t.conn.Close(ctx)
+	HangUp(t.conn)
+	return nil
 }

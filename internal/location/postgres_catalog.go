@@ -3,6 +3,8 @@ package location
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -20,34 +22,49 @@ var postgresTypes = map[uint32]canon.Type{
 
 const moneyOID = 790
 
-// postgresRelations lists the tables and views, and which of them LOCK TABLE would take from this user.
-func postgresRelations(ctx context.Context, conn *pgconn.PgConn) (all []relation, lockable map[relation]bool, err error) {
+// FindInPostgres finds a table or a view. database is how errors call the database.
+func FindInPostgres(ctx context.Context, conn *pgconn.PgConn, database, name string) (Relation, error) {
 	const query = `
 		SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind IN ('r', 'p') AND NOT c.relispartition,
 			c.relkind IN ('r', 'p', 'v') AND pg_catalog.has_table_privilege(c.oid, 'SELECT')
 		FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 		WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
 		ORDER BY 3 DESC, 1, 2`
-	result := conn.ExecParams(ctx, query, nil, nil, nil, nil).Read()
-	lockable = map[relation]bool{}
-	for _, row := range result.Rows {
-		r := relation{schema: string(row[0]), name: string(row[1]), visible: string(row[2]) == "t", table: string(row[3]) == "t"}
-		all, lockable[r] = append(all, r), string(row[4]) == "t"
+	rows, err := Ask(ctx, conn, query)
+	if err != nil {
+		return Relation{}, fmt.Errorf("cannot list the tables of %s: %w", database, err)
 	}
-	return all, lockable, result.Err
+	all := make([]Relation, len(rows))
+	for i, row := range rows {
+		all[i] = Relation{Schema: row[0], Name: row[1], Visible: row[2] == "t", table: row[3] == "t", lockable: row[4] == "t"}
+	}
+	return findRelation(database, name, all, func(written, stored string) bool { return lowerASCII(written) == stored })
+}
+
+// Ask runs a query, and returns its rows as text. NULL is the empty text.
+func Ask(ctx context.Context, conn *pgconn.PgConn, query string, arguments ...string) ([][]string, error) {
+	values := make([][]byte, len(arguments))
+	for i, argument := range arguments {
+		values[i] = []byte(argument)
+	}
+	result := conn.ExecParams(ctx, query, values, nil, nil, nil).Read()
+	rows := make([][]string, len(result.Rows))
+	for i, row := range result.Rows {
+		for _, cell := range row {
+			rows[i] = append(rows[i], string(cell))
+		}
+	}
+	return rows, result.Err
 }
 
 // askAbout runs a query of one column, in which $1 is the relation.
-func askAbout(ctx context.Context, conn *pgconn.PgConn, r relation, query string) (answers []string, err error) {
-	result := conn.ExecParams(ctx, query, [][]byte{[]byte(r.sql())}, nil, nil, nil).Read()
-	for _, row := range result.Rows {
-		answers = append(answers, string(row[0]))
-	}
-	return answers, result.Err
+func askAbout(ctx context.Context, conn *pgconn.PgConn, r Relation, query string) ([]string, error) {
+	rows, err := Ask(ctx, conn, query, r.SQL())
+	return slices.Concat(rows...), err
 }
 
-// postgresKey leaves out the columns that a primary key only INCLUDEs.
-func postgresKey(ctx context.Context, conn *pgconn.PgConn, r relation) ([]string, error) {
+// PostgresKey returns the primary key. It leaves out the columns that a primary key only INCLUDEs.
+func PostgresKey(ctx context.Context, conn *pgconn.PgConn, r Relation) ([]string, error) {
 	return askAbout(ctx, conn, r, `
 		SELECT a.attname
 		FROM pg_catalog.pg_constraint c JOIN pg_catalog.pg_attribute a ON a.attrelid = c.conrelid AND a.attnum = ANY (c.conkey)
@@ -56,7 +73,7 @@ func postgresKey(ctx context.Context, conn *pgconn.PgConn, r relation) ([]string
 }
 
 // postgresColumns returns the columns, and the SQL that reads each.
-func postgresColumns(ctx context.Context, conn *pgconn.PgConn, r relation) (columns []Column, selected []string, err error) {
+func postgresColumns(ctx context.Context, conn *pgconn.PgConn, r Relation) (columns []Column, selected []string, err error) {
 	declared, err := askAbout(ctx, conn, r, `
 		SELECT pg_catalog.format_type(atttypid, atttypmod) FROM pg_catalog.pg_attribute
 		WHERE attrelid = $1::pg_catalog.regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum`)
@@ -64,7 +81,7 @@ func postgresColumns(ctx context.Context, conn *pgconn.PgConn, r relation) (colu
 		return nil, nil, err
 	}
 	// The description of a result gives a domain's base type and modifier, however deep they lie.
-	description, err := conn.Prepare(ctx, "", "SELECT * FROM "+r.sql(), nil)
+	description, err := conn.Prepare(ctx, "", "SELECT * FROM "+r.SQL(), nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -76,7 +93,7 @@ func postgresColumns(ctx context.Context, conn *pgconn.PgConn, r relation) (colu
 		if typ, ok := postgresTypes[field.DataTypeOID]; ok {
 			column.Type = typ
 		}
-		read := quote(field.Name)
+		read := Quote(field.Name)
 		switch modifier := int(field.TypeModifier); {
 		case field.DataTypeOID == moneyOID:
 			read += "::pg_catalog.numeric"

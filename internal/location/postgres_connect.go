@@ -13,8 +13,9 @@ import (
 
 const connectTimeout = 10 * time.Second
 
-// connectPostgres connects as libpq would, also by the PG* variables and the password file.
-func connectPostgres(ctx context.Context, address string) (*pgconn.PgConn, error) {
+// ConnectPostgres connects as libpq would, also by the PG* variables and the password file.
+// With replication, the connection also takes the commands of logical replication.
+func ConnectPostgres(ctx context.Context, address string, replication bool) (*pgconn.PgConn, error) {
 	// The driver's own words are left out, since they quote the URL.
 	malformed := fmt.Errorf("%s is not a valid PostgreSQL URL: write postgres://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=MODE, "+
 		"with @ / ? & %% in a name or a password as %%40 %%2F %%3F %%26 %%25, or give the password in PGPASSWORD", Redact(address))
@@ -33,23 +34,38 @@ func connectPostgres(ctx context.Context, address string) (*pgconn.PgConn, error
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "hatbus"
 	}
+	if replication {
+		config.RuntimeParams["replication"] = "database"
+	}
 	conn, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, &failedConnection{explainConnection(ctx, address, config, err), err}
+	}
+	return conn, nil
+}
+
+// failedConnection has hatbus's words, which hold no password, and the driver's error as its cause.
+type failedConnection struct{ said, cause error }
+
+func (f *failedConnection) Error() string { return f.said.Error() }
+
+func (f *failedConnection) Unwrap() error { return f.cause }
+
+func explainConnection(ctx context.Context, address string, config *pgconn.Config, err error) error {
 	switch refusal, refused := errors.AsType[*pgconn.PgError](err); {
-	case err == nil:
-		return conn, nil
 	case ctx.Err() != nil:
-		return nil, ctx.Err()
+		return ctx.Err()
 	case refused:
-		return nil, fmt.Errorf("%s refused the connection: %s; check the user, the password and the database's name", Redact(address), refusal.Message)
+		return fmt.Errorf("%s refused the connection: %s; check the user, the password and the database's name", Redact(address), refusal.Message)
 	case errors.Is(err, context.DeadlineExceeded) || pgconn.Timeout(err):
-		return nil, fmt.Errorf("%s did not answer in %v: check the host and the port, or wait longer with ?connect_timeout=SECONDS", Redact(address), config.ConnectTimeout)
+		return fmt.Errorf("%s did not answer in %v: check the host and the port, or wait longer with ?connect_timeout=SECONDS", Redact(address), config.ConnectTimeout)
 	}
 	// There is a line for each attempt, and the last is the one with the fewest demands.
 	cause := err.Error()
 	if failure, ok := errors.AsType[*pgconn.ConnectError](err); ok {
 		cause = failure.Unwrap().Error()
 	}
-	return nil, fmt.Errorf("cannot connect to %s: %s; check the host, the port and sslmode, and that the server runs", Redact(address), cause[strings.LastIndexByte(cause, '\n')+1:])
+	return fmt.Errorf("cannot connect to %s: %s; check the host, the port and sslmode, and that the server runs", Redact(address), cause[strings.LastIndexByte(cause, '\n')+1:])
 }
 
 // strayPassword reports whether a password, or a part of one, might be taken for
@@ -70,4 +86,31 @@ func strayPassword(address string) bool {
 		}
 	}
 	return stray(place)
+}
+
+// ConnectSession connects for long work, in which values are plain text, money too, and the server soon notices a client that has gone.
+func ConnectSession(ctx context.Context, address string, replication bool) (*pgconn.PgConn, error) {
+	conn, err := ConnectPostgres(ctx, address, replication)
+	if err != nil {
+		return nil, err
+	}
+	const settings = PlainText + `SET lc_monetary = 'C'; SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0; SET tcp_keepalives_idle = 60`
+	if err := conn.Exec(ctx, settings).Close(); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", Redact(address), err), conn.Close(ctx))
+	}
+	_ = conn.Exec(ctx, "SET client_connection_check_interval = '500ms'").Close() // it came with PostgreSQL 14, and not on every system
+	return conn, nil
+}
+
+// HangUp ends a connection, and with it any transaction. The server cleans up whether or not it hears of it.
+func HangUp(conn *pgconn.PgConn) {
+	ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
+	defer cancel()
+	_ = conn.Close(ctx)
+}
+
+// HasCode reports whether an error is the server's, with this SQLSTATE.
+func HasCode(err error, code string) bool {
+	cause, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && cause.Code == code
 }

@@ -18,26 +18,28 @@ import (
 // sqliteTable is a table or a view, in one read transaction.
 type sqliteTable struct {
 	schema   Schema
-	relation relation
+	relation Relation
 	db       *sql.DB
 	tx       *sql.Tx
+	// borrowed says that tx is the caller's.
+	borrowed bool
 	row      int64
 }
 
-func openSQLite(ctx context.Context, path, name string) (Table, error) {
-	db, err := connectSQLite(path)
+func openSQLite(ctx context.Context, path string, options Options) (Table, error) {
+	db, err := ReadSQLite(path)
 	if err != nil {
 		return nil, err
 	}
-	t := &sqliteTable{schema: Schema{Name: "sqlite:" + path, Paths: []string{path}}, db: db}
-	if err := t.open(ctx, name); err != nil {
+	t := &sqliteTable{schema: Schema{Name: "sqlite:" + path, Paths: []string{path}}, db: db, tx: options.Within, borrowed: options.Within != nil}
+	if err := t.open(ctx, options.Table); err != nil {
 		return nil, errors.Join(err, t.Close())
 	}
 	return t, nil
 }
 
-// connectSQLite opens a database that exists, for reading only.
-func connectSQLite(path string) (*sql.DB, error) {
+// ReadSQLite opens a database that exists, for reading only.
+func ReadSQLite(path string) (*sql.DB, error) {
 	switch info, err := os.Stat(path); {
 	case path == "":
 		return nil, errors.New("sqlite: names no file: write sqlite:PATH")
@@ -49,11 +51,16 @@ func connectSQLite(path string) (*sql.DB, error) {
 		// SQLite would fill the rest of the page with zeros.
 		return nil, fmt.Errorf("%s is cut off inside a page: copy the file again", path)
 	}
+	return ConnectSQLite(path, "mode=ro")
+}
+
+// ConnectSQLite opens a database under the driver's settings. It waits a while for another's lock.
+func ConnectSQLite(path, settings string) (*sql.DB, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, cannotOpen(path, err)
 	}
-	address := url.URL{Scheme: "file", Path: filepath.ToSlash(absolute), RawQuery: "mode=ro&_pragma=busy_timeout(10000)"}
+	address := url.URL{Scheme: "file", Path: filepath.ToSlash(absolute), RawQuery: "_pragma=busy_timeout(10000)&" + settings}
 	return sql.Open("sqlite", address.String())
 }
 
@@ -79,19 +86,16 @@ func sqlitePageSize(path string) int64 {
 
 func (t *sqliteTable) open(ctx context.Context, name string) (err error) {
 	// The transaction lasts until Close, and takes its snapshot at the first query.
-	if t.tx, err = t.db.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{ReadOnly: true}); err != nil {
-		return t.failure(ctx, err)
+	if !t.borrowed {
+		if t.tx, err = t.db.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{ReadOnly: true}); err != nil {
+			return t.failure(ctx, err)
+		}
 	}
-	all, err := sqliteRelations(ctx, t.tx)
-	if err != nil {
-		return t.failure(ctx, err)
-	}
-	folded := func(written, stored string) bool { return lowerASCII(written) == lowerASCII(stored) }
-	if t.relation, err = findRelation(t.schema.Name, name, all, folded); err != nil {
+	if t.relation, err = FindInSQLite(ctx, t.tx, t.schema.Name, name); err != nil {
 		return err
 	}
 	t.schema.Name += " (" + t.relation.String() + ")"
-	if t.schema.Columns, t.schema.Key, err = sqliteColumns(ctx, t.tx, t.relation); err != nil {
+	if t.schema.Columns, t.schema.Key, err = SQLiteColumns(ctx, t.tx, t.relation); err != nil {
 		return t.failure(ctx, err)
 	}
 	return t.failure(ctx, surveySQLite(ctx, t.tx, t.relation, t.schema.Columns))
@@ -99,6 +103,10 @@ func (t *sqliteTable) open(ctx context.Context, name string) (err error) {
 
 // failure adds the next step to an error of the driver.
 func (t *sqliteTable) failure(ctx context.Context, err error) error {
+	return sqliteFailure(ctx, t.schema.Name, err)
+}
+
+func sqliteFailure(ctx context.Context, name string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -116,7 +124,7 @@ func (t *sqliteTable) failure(ctx context.Context, err error) error {
 			advice = "check the permissions of the file and its folder"
 		}
 	}
-	return fmt.Errorf("cannot read %s: %w; %s", t.schema.Name, err, advice)
+	return fmt.Errorf("cannot read %s: %w; %s", name, err, advice)
 }
 
 // sqliteCell takes a value from the driver as text.
@@ -133,7 +141,7 @@ func (c *sqliteCell) Scan(value any) error {
 	case int64:
 		c.buffer = strconv.AppendInt(c.buffer[:0], v, 10)
 	case float64:
-		c.buffer = appendFloat(c.buffer[:0], v, 64)
+		c.buffer = AppendFloat(c.buffer[:0], v, 64)
 	case string:
 		c.buffer = append(c.buffer[:0], v...)
 	case []byte:
@@ -151,13 +159,13 @@ func (t *sqliteTable) Scan(ctx context.Context, columns []int, row func([][]byte
 	var into []any
 	for i, column := range columns {
 		// The + changes no value, but hides the declared type, by which the driver would parse text as a time.
-		selected = append(selected, "+t."+quote(t.schema.Columns[column].Name))
+		selected = append(selected, "+t."+Quote(t.schema.Columns[column].Name))
 		into = append(into, &sqliteCell{buffer: []byte{}, text: &cells[i]})
 	}
 	if len(columns) == 0 {
 		selected, into = []string{"NULL"}, []any{new(any)}
 	}
-	rows, err := t.tx.QueryContext(ctx, "SELECT "+strings.Join(selected, ", ")+" FROM "+t.relation.sql()+" AS t") //nolint:gosec // the names are quoted
+	rows, err := t.tx.QueryContext(ctx, "SELECT "+strings.Join(selected, ", ")+" FROM "+t.relation.SQL()+" AS t") //nolint:gosec // the names are quoted
 	if err != nil {
 		return t.failure(ctx, err)
 	}
@@ -181,7 +189,7 @@ func (t *sqliteTable) Place() string { return rowPlace(t.schema.Name, t.row) }
 func (t *sqliteTable) Notes() []string { return nil }
 
 func (t *sqliteTable) Close() error {
-	if t.tx != nil {
+	if t.tx != nil && !t.borrowed {
 		_ = t.tx.Rollback() // nothing was written
 	}
 	return t.db.Close()

@@ -28,21 +28,25 @@ func eachRow(ctx context.Context, tx *sql.Tx, query string, arguments, targets [
 	return rows.Err()
 }
 
-func sqliteRelations(ctx context.Context, tx *sql.Tx) (all []relation, err error) {
+// FindInSQLite finds a table or a view. database is how errors call the database.
+func FindInSQLite(ctx context.Context, tx *sql.Tx, database, name string) (Relation, error) {
 	const query = `SELECT name, type = 'table' FROM main.sqlite_schema WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY name`
-	r := relation{schema: "main", visible: true}
-	err = eachRow(ctx, tx, query, nil, []any{&r.name, &r.table}, func() { all = append(all, r) })
-	return all, err
+	r := Relation{Schema: "main", Visible: true}
+	var all []Relation
+	if err := eachRow(ctx, tx, query, nil, []any{&r.Name, &r.table}, func() { all = append(all, r) }); err != nil {
+		return r, sqliteFailure(ctx, database, err)
+	}
+	return findRelation(database, name, all, func(written, stored string) bool { return lowerASCII(written) == lowerASCII(stored) })
 }
 
-// sqliteColumns returns the columns as they are declared, and the primary key.
-func sqliteColumns(ctx context.Context, tx *sql.Tx, r relation) (columns []Column, key []string, err error) {
+// SQLiteColumns returns the columns as they are declared, and the primary key.
+func SQLiteColumns(ctx context.Context, tx *sql.Tx, r Relation) (columns []Column, key []string, err error) {
 	// Only table_xinfo lists generated columns. Hidden 1 is a virtual table's argument.
 	const query = `SELECT name, type, pk FROM pragma_table_xinfo(?, 'main') WHERE hidden <> 1 ORDER BY cid`
 	var name, declared string
 	var place int
 	inKey := map[int]string{}
-	err = eachRow(ctx, tx, query, []any{r.name}, []any{&name, &declared, &place}, func() {
+	err = eachRow(ctx, tx, query, []any{r.Name}, []any{&name, &declared, &place}, func() {
 		columns, inKey[place] = append(columns, declareSQLite(name, declared)), name
 	})
 	delete(inKey, 0)
@@ -95,7 +99,7 @@ func declareSQLite(name, declared string) Column {
 
 // surveySQLite corrects the columns' types by what they hold. SQLite sorts
 // numbers before text and text before blobs, so the least and the greatest value tell all.
-func surveySQLite(ctx context.Context, tx *sql.Tx, r relation, columns []Column) error {
+func surveySQLite(ctx context.Context, tx *sql.Tx, r Relation, columns []Column) error {
 	// A query may have 2,000 aggregates.
 	for columns := range slices.Chunk(columns, 600) {
 		var selected []string
@@ -106,14 +110,14 @@ func surveySQLite(ctx context.Context, tx *sql.Tx, r relation, columns []Column)
 		}, len(columns))
 		for i, column := range columns {
 			// The column's own collation may be one that only its application has.
-			value, bits := "t."+quote(column.Name)+" COLLATE BINARY", "0"
+			value, bits := "t."+Quote(column.Name)+" COLLATE BINARY", "0"
 			if column.Type == canon.Boolean {
 				bits = fmt.Sprintf("coalesce(min(%s IN (0, 1)), 0)", value)
 			}
 			selected = append(selected, fmt.Sprintf("typeof(min(%s)), typeof(max(%[1]s)), %s", value, bits))
 			targets = append(targets, &held[i].least, &held[i].greatest, &held[i].bits)
 		}
-		err := eachRow(ctx, tx, "SELECT "+strings.Join(selected, ", ")+" FROM "+r.sql()+" AS t", nil, targets, func() {
+		err := eachRow(ctx, tx, "SELECT "+strings.Join(selected, ", ")+" FROM "+r.SQL()+" AS t", nil, targets, func() {
 			for i, h := range held {
 				if !h.bits && h.least != "null" {
 					columns[i].hold(storageClasses[h.least], storageClasses[h.greatest])

@@ -36,7 +36,7 @@ const (
 )
 
 func TestWithPostgres(t *testing.T) {
-	server := testtool.Postgres(t)
+	server := testtool.Postgres(t).URL
 	conn := connect(t, server)
 	exec := func(statements string) { need(conn.Exec(t.Context(), statements)) }
 	exec(postgresTypes)

@@ -17,10 +17,20 @@ import (
 	"testing"
 )
 
-// Postgres starts a PostgreSQL server on the loopback address, which lasts as
-// long as the test, and returns the URL of its superuser. Every user needs a
-// password, and the URL holds one. With no server installed it gives up as Find does.
-func Postgres(tb testing.TB) string {
+// Server is a PostgreSQL server on the loopback address, which lasts as long as the test.
+type Server struct {
+	// URL is that of its superuser. Every user needs a password, and the URL holds one.
+	URL string
+	// Programs is the folder of the server's programs.
+	Programs string
+
+	process *exec.Cmd
+	start   func(port string) *exec.Cmd
+	port    string
+}
+
+// Postgres starts a server, with settings such as wal_level=replica. With none installed it gives up as Find does.
+func Postgres(tb testing.TB, settings ...string) *Server {
 	tb.Helper()
 	programs := postgresPrograms(tb)
 	// The folder of TempDir lies in one that another user cannot enter.
@@ -40,18 +50,48 @@ func Postgres(tb testing.TB) string {
 	if output, err := initdb.CombinedOutput(); err != nil {
 		tb.Fatalf("initdb: %v\n%s", err, output)
 	}
+	s := &Server{Programs: programs, start: func(port string) *exec.Cmd {
+		arguments := []string{"-D", "data", "-p", port, "--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--fsync=off", "--full_page_writes=off",
+			"--shared_buffers=32MB", "--dynamic_shared_memory_type=mmap", "--wal_level=logical", "--max_replication_slots=64"}
+		for _, setting := range settings {
+			arguments = append(arguments, "--"+setting)
+		}
+		return command("postgres", arguments...)
+	}}
 	// Another process may take the port between its choice and the server's start.
 	for attempt := 1; ; attempt++ {
-		port := freePort(tb)
-		log, ready := serve(tb, command("postgres", "-D", "data", "-p", port, "--listen_addresses=127.0.0.1", "--unix_socket_directories=",
-			"--fsync=off", "--full_page_writes=off", "--shared_buffers=32MB", "--dynamic_shared_memory_type=mmap", "--wal_level=logical"))
+		s.port = freePort(tb)
+		s.process = s.start(s.port)
+		log, ready := serve(tb, s.process)
 		if ready {
-			return fmt.Sprintf("postgres://postgres:%s@%s/postgres?sslmode=disable", password, net.JoinHostPort("127.0.0.1", port))
+			s.URL = fmt.Sprintf("postgres://postgres:%s@%s/postgres?sslmode=disable", password, net.JoinHostPort("127.0.0.1", s.port))
+			return s
 		}
 		if attempt == 3 {
 			tb.Fatalf("PostgreSQL did not start:\n%s", log)
 		}
 	}
+}
+
+// Restart stops the server, in good order with SIGINT or as in a crash with SIGQUIT, and starts it again.
+func (s *Server) Restart(tb testing.TB, signal syscall.Signal) {
+	tb.Helper()
+	must(tb, s.process.Process.Signal(signal))
+	_ = s.process.Wait() // how it ended does not matter
+	s.process = s.start(s.port)
+	if log, ready := serve(tb, s.process); !ready {
+		tb.Fatalf("PostgreSQL did not start again:\n%s", log)
+	}
+}
+
+// Create makes an empty database.
+func (s *Server) Create(tb testing.TB) *Database {
+	tb.Helper()
+	name := "d" + strings.ToLower(rand.Text())
+	admin := Open(tb, s.URL)
+	admin.Do("CREATE DATABASE " + name)
+	must(tb, admin.Close())
+	return Open(tb, strings.Replace(s.URL, "/postgres?", "/"+name+"?", 1))
 }
 
 // postgresPrograms returns the folder of the server's programs, which Debian keeps off PATH.

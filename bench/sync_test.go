@@ -1,0 +1,100 @@
+//go:build linux
+
+package bench
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/hatbus/hatbus/internal/testtool"
+)
+
+const syncColumns = "(id bigint, customer text, note text, amount numeric(12,2), qty int, updated_at timestamptz)"
+
+// databases are two of one server. The source has the table of make_tables.sql.
+type databases struct {
+	*testing.B
+	binary, psql   string
+	source, target *testtool.Database
+}
+
+func newDatabases(b *testing.B, millions int) *databases {
+	b.Helper()
+	server := testtool.Postgres(b, "shared_buffers=128MB", "fsync=on", "full_page_writes=on", "autovacuum=off", "max_wal_size=8GB")
+	d := &databases{b, build(b), filepath.Join(server.Programs, "psql"), server.Create(b), server.Create(b)}
+	d.source.Do(fmt.Sprintf(`CREATE TABLE t %s;
+		INSERT INTO t SELECT i, 'customer-' || lpad((i * 7919 %% 200000)::text, 6, '0'), 'note ' || left(md5(i::text), 24), i * 104729 %% 10000000 * 0.01, i * 31 %% 1000,
+			timestamptz '2015-01-01Z' + i * interval '15 s' FROM generate_series(1::bigint, %d) i;
+		ALTER TABLE t ADD PRIMARY KEY (id)`, syncColumns, millions*1e6))
+	d.source.Do("VACUUM ANALYZE")
+	return d
+}
+
+func (d *databases) sync(method ...string) cost {
+	d.target.Do("CHECKPOINT")
+	return measure(d.B, d.binary, append([]string{"sync", d.source.Where, d.target.Where, "--table", "t", "--method"}, method...)...)
+}
+
+// pipe copies a query's rows with psql, into statements of the target.
+func (d *databases) pipe(query, format string, statements ...string) cost {
+	d.target.Do("CHECKPOINT")
+	args := []string{"-c", `psql=$0 source=$1 target=$2 copy=$3; shift 3; $psql -X "$source" -c "$copy" | $psql -Xq -v ON_ERROR_STOP=1 "$target" "$@"`,
+		d.psql, d.source.Where, d.target.Where, fmt.Sprintf("COPY (%s) TO STDOUT (FORMAT %s)", query, format)}
+	for _, statement := range statements {
+		args = append(args, "-c", statement)
+	}
+	return measure(d.B, "sh", args...)
+}
+
+func (d *databases) firstPipe(format string) cost {
+	d.target.Do("DROP TABLE IF EXISTS peer")
+	return d.pipe("TABLE t", format, "CREATE TABLE peer "+syncColumns, "COPY peer FROM STDIN (FORMAT "+format+")", "ALTER TABLE peer ADD PRIMARY KEY (id)")
+}
+
+// BenchmarkSync holds a first load of 2,000,000 rows against psql's pipes, and a change of 6,000 against a pipe into MERGE.
+func BenchmarkSync(b *testing.B) {
+	for _, method := range [][]string{{"watermark", "--cursor", "updated_at"}, {"log"}} {
+		b.Run(method[0], func(b *testing.B) {
+			d := newDatabases(b, 2)
+			var first, text, binary, change, merge time.Duration
+			for b.Loop() {
+				d.target.Do("DROP TABLE IF EXISTS t, hatbus_sync")
+				text, binary = text+d.firstPipe("text").wall, binary+d.firstPipe("binary").wall
+				ours := d.sync(method...)
+				ours.report(b, "first-")
+				first += ours.wall
+				// The log of a target on the same server is the source's too, and has to be read past.
+				d.sync(method...)
+				d.sync(method...)
+
+				since := d.source.Ask("SELECT now()::text")
+				d.source.Do("UPDATE t SET amount = amount + 1, updated_at = now() WHERE id % 333 = 0 AND id <= 1998000")
+				d.source.Do("VACUUM t")
+				ours = d.sync(method...)
+				ours.report(b, "change-")
+				change += ours.wall
+				merge += d.pipe("SELECT * FROM t WHERE updated_at >= '"+since+"'", "text", "CREATE TEMPORARY TABLE s (LIKE peer)", "COPY s FROM STDIN",
+					`MERGE INTO peer USING s ON peer.id = s.id
+					WHEN MATCHED THEN UPDATE SET (customer, note, amount, qty, updated_at) = (s.customer, s.note, s.amount, s.qty, s.updated_at)
+					WHEN NOT MATCHED THEN INSERT VALUES (s.*)`).wall
+			}
+			b.ReportMetric(float64(first)/float64(text), "first/text")
+			b.ReportMetric(float64(first)/float64(binary), "first/binary")
+			b.ReportMetric(float64(change)/float64(merge), "change/merge")
+			b.ReportMetric(float64(first)/float64(change), "first/change")
+		})
+	}
+}
+
+// BenchmarkSyncMemory loads ten times the rows, and then one transaction that changes 2,000,000 of them.
+func BenchmarkSyncMemory(b *testing.B) {
+	d := newDatabases(b, 20)
+	for b.Loop() {
+		d.target.Do("DROP TABLE IF EXISTS t, hatbus_sync")
+		d.sync("log").report(b, "tenfold-")
+		d.source.Do("UPDATE t SET qty = qty + 1 WHERE id <= 2000000")
+		d.sync("log").report(b, "transaction-")
+	}
+}

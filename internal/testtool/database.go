@@ -1,0 +1,99 @@
+package testtool
+
+import (
+	"cmp"
+	"database/sql"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	_ "github.com/jackc/pgx/v5/stdlib" // the drivers
+	_ "modernc.org/sqlite"
+)
+
+// Database is PostgreSQL or SQLite, as a test writes to it and judges it: in plain SQL.
+type Database struct {
+	*sql.DB
+	// Where is its location, as hatbus takes it.
+	Where string
+	tb    testing.TB
+}
+
+// Open connects to a location until the test ends.
+func Open(tb testing.TB, where string) *Database {
+	tb.Helper()
+	driver, address := "pgx", where+"&default_query_exec_mode=simple_protocol&timezone=UTC"
+	if path, ok := strings.CutPrefix(where, "sqlite:"); ok {
+		driver, address = "sqlite", path+"?_pragma=busy_timeout(30000)"
+	}
+	db, err := sql.Open(driver, address)
+	must(tb, err)
+	tb.Cleanup(func() { _ = db.Close() })
+	return &Database{db, where, tb}
+}
+
+// SQLite names a file that is not there yet.
+func SQLite(tb testing.TB) *Database {
+	tb.Helper()
+	return Open(tb, "sqlite:"+filepath.Join(tb.TempDir(), "test.db"))
+}
+
+// Do runs statements.
+func (d *Database) Do(statements string) {
+	d.tb.Helper()
+	if _, err := d.ExecContext(d.tb.Context(), statements); err != nil {
+		d.tb.Fatalf("%.200s: %v", statements, err)
+	}
+}
+
+// Hold runs statements in a transaction that stays open, and returns the function that ends it with more of them.
+func (d *Database) Hold(statements string) (commit func(more string)) {
+	d.tb.Helper()
+	tx, err := d.BeginTx(d.tb.Context(), nil)
+	must(d.tb, err)
+	_, err = tx.ExecContext(d.tb.Context(), statements)
+	must(d.tb, err)
+	return func(more string) {
+		d.tb.Helper()
+		_, err := tx.ExecContext(d.tb.Context(), more)
+		must(d.tb, cmp.Or(err, tx.Commit()))
+	}
+}
+
+// Ask returns a query's rows in the order of their text, as in "1,a | 2,NULL".
+func (d *Database) Ask(query string) string {
+	d.tb.Helper()
+	rows, err := d.QueryContext(d.tb.Context(), query)
+	if err != nil {
+		d.tb.Fatalf("%.200s: %v", query, err)
+	}
+	defer rows.Close()
+	names, err := rows.Columns()
+	must(d.tb, err)
+	var lines []string
+	for rows.Next() {
+		cells, into, texts := make([]sql.NullString, len(names)), make([]any, len(names)), make([]string, len(names))
+		for i := range into {
+			into[i] = &cells[i]
+		}
+		must(d.tb, rows.Scan(into...))
+		for i, cell := range cells {
+			if texts[i] = cell.String; !cell.Valid {
+				texts[i] = "NULL"
+			}
+		}
+		lines = append(lines, strings.Join(texts, ","))
+	}
+	must(d.tb, rows.Err())
+	slices.Sort(lines)
+	return strings.Join(lines, " | ")
+}
+
+// Want fails the test unless Ask gives this.
+func (d *Database) Want(query, want string) {
+	d.tb.Helper()
+	if got := d.Ask(query); got != want {
+		d.tb.Errorf("%s:\n got %.600s\nwant %.600s", query, got, want)
+	}
+}
