@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test lint bench golden picture tools
+.PHONY: help build test lint bench faults golden picture tools
 
 # The tools are pinned here, not in go.mod, so that users do not inherit their dependencies.
 GOLANGCI_LINT_VERSION := v2.15.0
@@ -26,6 +26,9 @@ lint: bin/golangci-lint ## Check the format, go vet, golangci-lint and go.mod
 
 bench: ## Run the benchmarks
 	go test -run '^$$' -bench . ./bench
+
+faults: ## Run 100 seeded fault schedules on real servers, which takes some minutes
+	go test ./cmd/hatbus -run '^TestFaultSchedules$$' -schedules 100 -parallel 6 -timeout 1h
 
 golden: ## Regenerate the command transcripts in cmd/hatbus/testdata
 	go test ./cmd/hatbus -run '^TestTranscripts$$' -update

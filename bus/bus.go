@@ -4,90 +4,88 @@ package bus
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
 )
 
 const (
 	streamName = "HATBUS"
-	// streamBound is how much a stream in memory keeps. Older messages make room for new ones.
+	// streamBound is how much a stream keeps, but for a store. Older messages make room for new ones.
 	streamBound = 64 << 20
 	// dedupeWindow only has to outlast a retried publish, and the server holds every id within it.
 	dedupeWindow = 10 * time.Second
 )
 
-// Options say how the embedded server runs. The zero value opens no port and writes nothing that lasts.
+// Options say which server carries the events. The zero value is one in this process, which opens no port and writes nothing that lasts.
 type Options struct {
-	// Listen is a loopback address for the nats CLI to connect to. Port 0 is any free one.
+	// Listen is an address for the nats CLI and for workers to connect to. Port 0 is any free one. Beyond loopback it needs a Token.
 	Listen string
 	// Store is a folder in which the stream stays. Each run adds to it.
 	Store string
-	// Pace is real time to spend on each virtual instant. The first waits a little for a subscriber.
+
+	// Server is the URL of a shared server, or several with commas, and Context a context of the nats CLI. With either, none is embedded.
+	Server, Context string
+	// These name files, as the flags of the nats CLI do.
+	Creds, TLSCA, TLSCert, TLSKey string
+	// Hold keeps each run's stream on a shared server until Close.
+	Hold bool
+
+	// Token is asked of the clients of an embedded server, or given to a shared one.
+	Token string
+	// Workers is how many this process runs: by default one for each task, and one for each core in a sweep. Below 0 it runs none.
+	Workers int
+	// Pace is real time to spend on each virtual instant. On an embedded server the first waits a little for a subscriber.
 	Pace time.Duration
 	Log  *zap.Logger
+	// Notify is told what a person would want to know of workers and connections. It is called from several goroutines.
+	Notify func(string)
 }
 
-// Bus is a running server with its stream. It takes one simulation at a time.
+func (o *Options) shared() bool { return o.Server != "" || o.Context != "" }
+
+// Bus is a connection to a server. It takes one simulation at a time.
 type Bus struct {
-	options Options
-	log     *zap.Logger
-	server  *embedded
-	conn    *nats.Conn
-	js      jetstream.JetStream
-	stream  jetstream.Stream
-	// refused takes the first publish that the stream turned down.
-	refused chan error
+	*client
+	// server and stream are nil on a shared server, where each run has a stream of its own.
+	server *embedded
+	stream jetstream.Stream
 
 	running sync.Mutex
 	runs    map[string]bool
+	leases  []*lease
 }
 
-// Open starts a server in this process.
+// Open starts a server in this process, or connects to a shared one.
 func Open(ctx context.Context, options Options) (*Bus, error) {
-	b := &Bus{options: options, log: options.Log, refused: make(chan error, 1), runs: map[string]bool{}}
-	if b.log == nil {
-		b.log = zap.NewNop()
+	b := &Bus{client: newClient(options), runs: map[string]bool{}}
+	open := b.embed
+	if options.shared() {
+		open = b.join
 	}
-	var err error
-	if b.server, err = startServer(options, b.log); err != nil {
-		return nil, err
-	}
-	if err := b.connect(ctx); err != nil {
+	if err := open(ctx); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
 	b.log.Info("the bus is up", zap.String("url", b.URL()), zap.String("store", options.Store))
 	return b, nil
 }
 
-func (b *Bus) connect(ctx context.Context) (err error) {
-	b.conn, err = nats.Connect("", nats.InProcessServer(b.server), nats.Name("hatbus"),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-			b.log.Warn("NATS reports an error", zap.Error(err))
-		}))
-	if err != nil {
-		return fmt.Errorf("connect to the embedded server: %w", err)
-	}
-	b.js, err = jetstream.New(b.conn, jetstream.WithPublishAsyncErrHandler(func(_ jetstream.JetStream, msg *nats.Msg, err error) {
-		select {
-		case b.refused <- fmt.Errorf("the stream refused %s: %w", msg.Subject, err):
-		default:
-		}
-	}))
-	if err != nil {
+func (b *Bus) embed(ctx context.Context) (err error) {
+	if b.server, err = startServer(b.options, b.log); err != nil {
 		return err
 	}
-	config := jetstream.StreamConfig{
-		Name: streamName, Description: "The events of hatbus runs, in the order in which they happened",
-		Subjects: []string{"hatbus.>"}, Storage: jetstream.MemoryStorage, MaxBytes: streamBound, Duplicates: dedupeWindow,
+	if err := b.connectInside(b.server); err != nil {
+		return err
 	}
-	if b.options.Store != "" {
+	config := streamConfig(streamName, "hatbus.>")
+	if config.Storage = jetstream.MemoryStorage; b.options.Store != "" {
 		// A bound would let a new run push out one that the user chose to keep.
 		config.Storage, config.MaxBytes = jetstream.FileStorage, -1
 	}
@@ -97,18 +95,40 @@ func (b *Bus) connect(ctx context.Context) (err error) {
 	return nil
 }
 
-// URL returns where the server listens, or nothing if it opened no port.
+func streamConfig(name, subjects string) jetstream.StreamConfig {
+	return jetstream.StreamConfig{
+		Name: name, Description: "The events of hatbus runs, in the order in which they happened",
+		Subjects: []string{subjects}, MaxBytes: streamBound, Duplicates: dedupeWindow,
+	}
+}
+
+// URL returns where the server listens, without any password or token, or nothing if it opened no port.
 func (b *Bus) URL() string {
-	if b.options.Listen == "" {
+	switch {
+	case b.server == nil:
+		return b.address
+	case b.options.Listen == "":
 		return ""
 	}
 	return b.server.ClientURL()
 }
 
-// Close stops the server, and removes all that it wrote outside a store.
+// Streams names the streams that hold the runs so far.
+func (b *Bus) Streams() (names []string) {
+	if b.server != nil {
+		return []string{streamName}
+	}
+	for _, l := range b.leases {
+		names = append(names, l.config.Name)
+	}
+	return names
+}
+
+// Close removes all that the bus made, outside a store, and stops an embedded server.
 func (b *Bus) Close() error {
-	if b.conn != nil {
-		b.conn.Close()
+	b.endLeases()
+	if b.close(); b.server == nil {
+		return nil
 	}
 	return b.server.stop()
 }
@@ -116,41 +136,66 @@ func (b *Bus) Close() error {
 // Run plays a simulation to its end.
 func (b *Bus) Run(ctx context.Context, sim *Simulation) error {
 	return b.host(ctx, sim, func(ctx context.Context, p *publisher) error {
-		return errors.Join(p.startRoles(ctx, p.answers), p.startTasks(ctx))
+		if err := p.startRoles(ctx, p.answers); err != nil {
+			return err
+		}
+		return p.startTasks(ctx)
 	}, func(ctx context.Context, p *publisher) error {
 		return new(clock).run(ctx, sim, p.round(ctx))
 	})
 }
 
 // host names a run, lets start set up its consumers and play publish its events, and cleans up after it.
-func (b *Bus) host(ctx context.Context, sim *Simulation, start, play func(context.Context, *publisher) error) error {
+func (b *Bus) host(ctx context.Context, sim *Simulation, start, play func(context.Context, *publisher) error) (err error) {
 	b.running.Lock()
 	defer b.running.Unlock()
-	first := len(b.runs) == 0
-	name, err := b.nameRun(ctx, sim.Name)
+	if b.options.Workers < 0 && (sim.Brief == nil || b.URL() == "") {
+		return errors.New("no worker could take this run: one outside this process needs a server to connect to, and cannot run a trigger or a task of the program's own")
+	}
+	ctx, end := b.watch(ctx)
+	defer end(&err)
+	first, l := len(b.runs) == 0, &link{client: b.client, sim: sim, stream: streamName}
+	// The name is for people, and may come again once a server has gone. The id never does.
+	base, unique := escape(sim.Name[:min(len(sim.Name), 64)]), strings.ToLower(rand.Text()[:10])
+	if b.server != nil {
+		l.run, err = b.nameRun(ctx, base)
+		l.id = l.run + "-" + unique
+	} else {
+		l.run = strings.ReplaceAll(base, "%", "_") + "-" + unique
+		l.id, l.stream = l.run, streamName+"_"+l.run
+		l.lease, err = b.takeLease(ctx, l.stream, l.run)
+		if !b.options.Hold {
+			defer b.endLeases()
+		}
+	}
 	if err != nil {
 		return err
 	}
+
 	ctx, cancel := context.WithCancel(ctx)
-	p := newPublisher(&link{Bus: b, sim: sim, run: name})
+	p := newPublisher(l)
 	defer p.close(cancel)
-	if err := errors.Join(p.hearTasks(ctx, p.answers), start(ctx, p)); err != nil {
+	if err := errors.Join(p.hearTasks(ctx, p.answers), p.hearReceipts(ctx), start(ctx, p)); err != nil {
 		return err
 	}
-	if first && b.options.Pace > 0 && b.URL() != "" {
+	if b.URL() != "" && sim.Brief != nil {
+		if err := p.offer(ctx); err != nil {
+			return err
+		}
+	}
+	if first && b.options.Pace > 0 && b.server != nil && b.URL() != "" {
 		b.server.awaitSubscriber(ctx)
 	}
 	started := time.Now()
 	if err := play(ctx, p); err != nil {
 		return err
 	}
-	b.log.Info("the run has ended", zap.String("run", name), zap.Duration("took", time.Since(started)))
-	return p.flush(ctx)
+	b.log.Info("the run has ended", zap.String("run", l.run), zap.Duration("took", time.Since(started)))
+	return p.acknowledge()
 }
 
-// nameRun returns the scenario's name as a token, numbered if the stream has had a run of that name.
-func (b *Bus) nameRun(ctx context.Context, scenario string) (string, error) {
-	base := escape(scenario[:min(len(scenario), 64)])
+// nameRun numbers a name if the stream has had a run of it.
+func (b *Bus) nameRun(ctx context.Context, base string) (string, error) {
 	for number := 1; ; number++ {
 		name := base
 		if number > 1 {

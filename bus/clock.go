@@ -24,6 +24,8 @@ type Simulation struct {
 	Label          func(period int) string
 	// Digest, if set, takes in every event in order.
 	Digest hash.Hash
+	// Brief, if set, describes the run so that a worker in another process can take part.
+	Brief func() ([]byte, error)
 }
 
 // round delivers events of one instant and phase, and hands what their

@@ -6,34 +6,47 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	fastjson "github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
 
 	"github.com/hatbus/hatbus/bus/event"
 )
 
-// readTimeout is how long a worker waits for a reply before it leaves the task to be delivered again.
-const readTimeout = 5 * time.Second
+// readTimeout is how long a worker waits for a reply, or its next part, before it leaves the task to be delivered again.
+const readTimeout = 3 * time.Second
 
 // errNoReply means that the bus failed a read. It says nothing of the task.
 var errNoReply = errors.New("a read got no reply")
 
 // link is one run's presence on the bus.
 type link struct {
-	*Bus
-	sim   *Simulation
-	run   string
+	*client
+	sim *Simulation
+	// run is its name in the stream's subjects, and id that in all others.
+	id, run, stream string
+	// lease is nil unless this process made the stream, on a shared server. consumers are those that it made.
+	lease     *lease
+	consumers []jetstream.ConsumerConfig
+	// outside is set in a worker's process.
+	outside  bool
+	answered atomic.Int64
+
+	busy  sync.WaitGroup
 	stops []func()
 }
 
 // private returns a subject of this run outside the stream, which would keep any request sent under its own.
-func (l *link) private(name string) string { return "_HATBUS." + l.run + "." + name }
+func (l *link) private(name string) string { return "_HATBUS." + l.id + "." + name }
 
 func (l *link) close(cancel context.CancelFunc) {
 	cancel()
+	l.busy.Wait()
 	for _, stop := range l.stops {
 		stop()
 	}
@@ -80,7 +93,7 @@ func (l *link) serve(name string, read event.Reader) error {
 			found.Error = err.Error()
 		}
 		if err := l.sendJSON(msg.Reply, "", found); err != nil {
-			l.log.Warn("a read was not answered", zap.Error(err))
+			l.log.Info("a read was not answered", zap.Error(err))
 		}
 	}))
 	return err
@@ -101,11 +114,10 @@ func (l *link) reader(ctx context.Context) (event.Reader, error) {
 		if err := l.sendJSON(l.private(to), replies.Subject, request{asked, q}); err != nil {
 			return event.Answer{}, fmt.Errorf("%w: %w", errNoReply, err)
 		}
-		ctx, cancel := context.WithTimeout(ctx, readTimeout)
-		defer cancel()
 		for {
-			msg, err := replies.NextMsgWithContext(ctx)
-			if err != nil {
+			wait, cancel := context.WithTimeout(ctx, readTimeout)
+			msg, err := replies.NextMsgWithContext(wait)
+			if cancel(); err != nil {
 				return event.Answer{}, fmt.Errorf("%w: %w", errNoReply, err)
 			}
 			data, whole := pieces.join(msg.Header, msg.Data)

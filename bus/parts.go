@@ -16,12 +16,14 @@ const headerPart = "Hatbus-Part"
 // headerRoom is left for the headers, which count against max_payload too.
 const headerRoom = 512
 
+func fits(msg *nats.Msg, maxPayload int64) bool { return len(msg.Data) <= int(maxPayload)-headerRoom }
+
 // split returns msg in pieces that the server takes. Most messages are one. key is called only if there are more.
 func split(msg *nats.Msg, maxPayload int64, key func() string) []*nats.Msg {
-	size := int(maxPayload) - headerRoom
-	if len(msg.Data) <= size {
+	if fits(msg, maxPayload) {
 		return []*nats.Msg{msg}
 	}
+	size := int(maxPayload) - headerRoom
 	var parts []*nats.Msg
 	shared, count := key(), (len(msg.Data)+size-1)/size
 	for data := range slices.Chunk(msg.Data, size) {

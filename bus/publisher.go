@@ -1,8 +1,11 @@
 package bus
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net"
 	"strconv"
 	"time"
 
@@ -35,15 +38,26 @@ type publisher struct {
 	// owed holds the acknowledgements that are still to be sent. They follow the
 	// next round's events, so that they share a write and delay nothing.
 	owed []string
+
+	// On a shared server, stalls ticks. heard says that something has come since the last tick.
+	stalls     <-chan time.Time
+	heard      bool
+	reconnects uint64
 }
 
 type flight struct {
-	id   uint64
-	size int
+	id  uint64
+	msg *nats.Msg
+	// stored is its place in the stream, and receipts counts its parts that the stream has yet to confirm.
+	stored   uint64
+	receipts int
 	// awaited has a bit for each slot that is still to be answered. The three roles have a slot each; a worker has the first.
+	// An event that no one consumes awaits the stream's receipt.
 	awaited uint8
 	answers [firstWorker][]event.Event
 }
+
+const awaitReceipt = 1 << firstWorker
 
 func slot(consumer int) int {
 	if consumer >= firstWorker {
@@ -56,6 +70,9 @@ func newPublisher(l *link) *publisher {
 	p := &publisher{link: l, answers: make(chan answer, windowEvents), paced: l.sim.Begin}
 	for _, task := range l.sim.Tasks {
 		p.tasks = append(p.tasks, escape(task))
+	}
+	if l.lease != nil {
+		p.stalls = time.Tick(stallCheck)
 	}
 	return p
 }
@@ -72,7 +89,7 @@ func (p *publisher) round(ctx context.Context) round {
 				for _, answered := range p.window[0].answers {
 					schedule(answered)
 				}
-				p.bytes, p.window = p.bytes-p.window[0].size, p.window[1:]
+				p.bytes, p.window = p.bytes-len(p.window[0].msg.Data), p.window[1:]
 			case len(events) > 0 && len(p.window) < windowEvents && p.bytes < windowBytes:
 				err, events = p.publish(&events[0]), events[1:]
 			default:
@@ -92,16 +109,13 @@ func (p *publisher) pace(ctx context.Context, now event.Time) error {
 	}
 	p.paced = now
 	err := p.acknowledge()
-	select {
-	case <-time.After(p.options.Pace):
-	case <-ctx.Done():
-	}
+	pause(ctx, p.options.Pace)
 	return err
 }
 
 func (p *publisher) acknowledge() error {
 	for _, subject := range p.owed {
-		if err := p.conn.Publish(subject, nil); err != nil {
+		if err := p.conn.Publish(subject, nil); lasting(err) {
 			return fmt.Errorf("acknowledge an event: %w", err)
 		}
 	}
@@ -117,7 +131,7 @@ func (p *publisher) publish(e *event.Event) error {
 	if len(data) > maxEventSize {
 		return fmt.Errorf("one %s event has %d MiB, and the bus takes %d: run with --in-memory", e.Kind.Traits().Subject, len(data)>>20, maxEventSize>>20)
 	}
-	sent := flight{id: e.ID, size: len(data)}
+	sent := flight{id: e.ID}
 	var turns [firstWorker]uint64
 	for consumer := range consumersOf(e) {
 		if sent.awaited |= 1 << slot(consumer); consumer < firstWorker {
@@ -125,14 +139,16 @@ func (p *publisher) publish(e *event.Event) error {
 			turns[consumer] = p.turns[consumer]
 		}
 	}
-	p.window, p.bytes = append(p.window, sent), p.bytes+len(data)
+	if sent.awaited == 0 {
+		sent.awaited = awaitReceipt
+	}
 
 	id, task := strconv.FormatUint(e.ID, 10), ""
 	if e.Kind.Traits().OfTask {
 		task = p.tasks[e.Of]
 	}
 	msg := &nats.Msg{Subject: subject(p.run, e.Kind, task), Data: data, Header: nats.Header{
-		nats.MsgIdHdr: {p.run + "." + id},
+		nats.MsgIdHdr: {p.id + "." + id},
 		headerEvent:   {id},
 	}}
 	if turns != [firstWorker]uint64{} {
@@ -141,18 +157,34 @@ func (p *publisher) publish(e *event.Event) error {
 	if entry := p.log.Check(zap.DebugLevel, "event"); entry != nil {
 		entry.Write(zap.Uint64("id", e.ID), zap.Stringer("at", e.At), zap.String("subject", msg.Subject))
 	}
-	for _, part := range split(msg, p.conn.MaxPayload(), func() string { return id }) {
-		// The stream's receipt only matters where it may refuse, which it does not in memory, and where no consumer answers.
-		if p.options.Store == "" && sent.awaited != 0 {
-			err = p.conn.PublishMsg(part)
-		} else {
-			_, err = p.js.PublishMsgAsync(part)
-		}
-		if err != nil {
-			return fmt.Errorf("publish to %s: %w", msg.Subject, err)
+	// The stream's receipt only matters where it may refuse or lose an event, which it does not in memory, and where no consumer answers.
+	if p.lease != nil || p.options.Store != "" || sent.awaited == awaitReceipt {
+		msg.Reply = p.private("receipt." + id)
+	}
+	if e.Kind.Traits().To == event.Worker && !fits(msg, p.conn.MaxPayload()) {
+		// Its parts would go to different workers.
+		return fmt.Errorf("one %s event is larger than the server's max_payload: raise that, or run with --in-memory", e.Kind.Traits().Subject)
+	}
+	sent.msg = msg
+	p.window, p.bytes = append(p.window, sent), p.bytes+len(data)
+	return p.transmit(&p.window[len(p.window)-1])
+}
+
+func (p *publisher) transmit(f *flight) error {
+	parts := split(f.msg, p.conn.MaxPayload(), func() string { return f.msg.Header.Get(headerEvent) })
+	f.stored, f.receipts = 0, len(parts)
+	for _, part := range parts {
+		if err := p.conn.PublishMsg(part); lasting(err) {
+			return fmt.Errorf("publish to %s: %w", part.Subject, err)
 		}
 	}
 	return nil
+}
+
+// lasting reports whether a publish has failed for a reason other than a server that is away for now.
+func lasting(err error) bool {
+	_, broken := errors.AsType[*net.OpError](err)
+	return err != nil && !broken && !errors.Is(err, nats.ErrReconnectBufExceeded)
 }
 
 // await takes in one answer. It has no time-out: a paused consumer holds the run until it is resumed.
@@ -163,34 +195,29 @@ func (p *publisher) await(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
 		return fmt.Errorf("stopped at event %d: %w", p.window[0].id, ctx.Err())
-	case err := <-p.refused:
-		return err
-	case a := <-p.answers:
-		p.owed = append(p.owed, a.ack)
-		place, slot := a.event-p.window[0].id, slot(a.consumer)
-		if place >= uint64(len(p.window)) || p.window[place].awaited&(1<<slot) == 0 {
-			return nil // a worker's answer to a repeat
+	case <-p.stalls:
+		if p.heard || len(p.answers) > 0 {
+			p.heard = false
+			return nil
 		}
-		p.window[place].answers[slot] = a.events
-		p.window[place].awaited &^= 1 << slot
-		return a.err
-	}
-}
-
-// flush waits until the stream has the last event, which no consumer answers.
-func (p *publisher) flush(ctx context.Context) error {
-	if err := p.acknowledge(); err != nil {
-		return err
-	}
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-p.js.PublishAsyncComplete():
-	}
-	select {
-	case err := <-p.refused:
-		return err
-	default:
+		return p.repair(ctx)
+	case a := <-p.answers:
+		if p.heard = true; a.ack != "" {
+			p.owed = append(p.owed, a.ack)
+		}
+		place, slot := a.event-p.window[0].id, slot(a.consumer)
+		if place >= uint64(len(p.window)) {
+			return nil // it is about a repeat
+		}
+		switch f := &p.window[place]; {
+		case a.stored > 0:
+			if f.stored, f.receipts = cmp.Or(f.stored, a.stored), f.receipts-1; f.receipts == 0 {
+				f.awaited &^= awaitReceipt
+			}
+		case f.awaited&(1<<slot) != 0:
+			f.answers[slot], f.awaited = a.events, f.awaited&^(1<<slot)
+			return a.err
+		}
 		return nil
 	}
 }

@@ -28,31 +28,25 @@ const (
 
 // Queue carries the rows of a sync, over an embedded server that opens no port.
 type Queue struct {
+	*client
 	server *embedded
-	conn   *nats.Conn
-	js     jetstream.JetStream
 }
 
 // OpenQueue starts a server in this process.
 func OpenQueue(log *zap.Logger) (q *Queue, err error) {
-	q = &Queue{}
+	q = &Queue{client: newClient(Options{Log: log})}
 	if q.server, err = startServer(Options{}, log); err != nil {
 		return nil, err
 	}
-	if q.conn, err = nats.Connect("", nats.InProcessServer(q.server), nats.Name("hatbus")); err == nil {
-		q.js, err = jetstream.New(q.conn)
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("connect to the embedded server: %w", err), q.Close())
+	if err := q.connectInside(q.server); err != nil {
+		return nil, errors.Join(err, q.Close())
 	}
 	return q, nil
 }
 
 // Close stops the server.
 func (q *Queue) Close() error {
-	if q.conn != nil {
-		q.conn.Close()
-	}
+	q.close()
 	return q.server.stop()
 }
 

@@ -27,6 +27,8 @@ type answer struct {
 	// ack is the subject that acknowledges the event's message. The clock does
 	// that, so a worker's answer that gets lost leaves its task to be delivered again.
 	ack string
+	// stored is set in place of all but event by the stream's receipt, and is the event's place there.
+	stored uint64
 }
 
 // startRoles starts the three roles that keep state. They live in the clock's
@@ -53,9 +55,10 @@ func (l *link) startRoles(ctx context.Context, answers chan<- answer) error {
 				config.FilterSubjects = append(config.FilterSubjects, subject("*", kind, "*"))
 			}
 		}
-		if err := l.consume(ctx, config, inTurn(ctx, number, step, answers)); err != nil {
+		if err := l.declare(ctx, config); err != nil {
 			return err
 		}
+		l.consume(ctx, config.Durable, inTurn(ctx, number, step, answers))
 	}
 	return nil
 }

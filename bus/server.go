@@ -26,9 +26,9 @@ type embedded struct {
 }
 
 func startServer(options Options, log *zap.Logger) (*embedded, error) {
-	config := &server.Options{ServerName: "hatbus", JetStream: true, NoSigs: true, DontListen: options.Listen == ""}
+	config := &server.Options{ServerName: "hatbus", JetStream: true, NoSigs: true, DontListen: options.Listen == "", Authorization: options.Token}
 	if options.Listen != "" {
-		address, err := checkAddress(options.Listen)
+		address, err := checkAddress(options.Listen, options.Token != "")
 		if err != nil {
 			return nil, err
 		}
@@ -61,13 +61,16 @@ func startServer(options Options, log *zap.Logger) (*embedded, error) {
 }
 
 // checkAddress tries the address itself, since the server would only log why it could not listen.
-func checkAddress(listen string) (*net.TCPAddr, error) {
+func checkAddress(listen string, guarded bool) (*net.TCPAddr, error) {
 	address, err := net.ResolveTCPAddr("tcp", listen)
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen on %q: %w; write a host and a port, such as 127.0.0.1:4222", listen, err)
 	}
-	if !address.IP.IsLoopback() {
-		return nil, fmt.Errorf("%q is not a loopback address, and anyone who reached it could read and change the run: use 127.0.0.1:%d", listen, address.Port)
+	if !address.IP.IsLoopback() && !guarded {
+		return nil, fmt.Errorf("%q is not a loopback address, and anyone who reached it could read and change the run: put a token in --token-file or HATBUS_TOKEN, or use 127.0.0.1:%d", listen, address.Port)
+	}
+	if address.IP == nil {
+		address.IP = net.IPv4zero
 	}
 	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -19,25 +20,14 @@ type Sweep struct {
 	Simulate func(ctx context.Context, first, count int) ([]byte, error)
 	// Collect gets the results of each job once, in order.
 	Collect func(first int, results []byte) error
+	// Brief is as a simulation's.
+	Brief func() ([]byte, error)
 }
 
 // Sweep hands the jobs to the workers through a durable consumer that they share.
 func (b *Bus) Sweep(ctx context.Context, s *Sweep) error {
-	return b.host(ctx, &Simulation{Name: s.Name}, func(ctx context.Context, p *publisher) error {
-		config := jetstream.ConsumerConfig{
-			Durable: "sweep%", Description: "Runs batches of simulations", FilterSubject: subject("*", event.Batch, ""),
-		}
-		work := p.work(func(e *event.Event, out []event.Event) (_ []event.Event, err error) {
-			share := e.Body.(*event.Share)
-			share.Results, err = s.Simulate(ctx, share.First, share.Count)
-			return append(out, *e), err
-		})
-		for range s.Workers {
-			if err := p.consume(ctx, config, patiently(work), jetstream.PullMaxMessages(1)); err != nil {
-				return err
-			}
-		}
-		return nil
+	return b.host(ctx, &Simulation{Name: s.Name, Brief: s.Brief}, func(ctx context.Context, p *publisher) error {
+		return p.startJobs(ctx, s)
 	}, func(ctx context.Context, p *publisher) error {
 		var jobs []event.Event
 		for first := 0; first < s.Count; first += s.Batch {
@@ -59,6 +49,22 @@ func (b *Bus) Sweep(ctx context.Context, s *Sweep) error {
 		}
 		return err
 	})
+}
+
+func (l *link) startJobs(ctx context.Context, s *Sweep) error {
+	config := jetstream.ConsumerConfig{Durable: "sweep%", Description: "Runs batches of simulations", FilterSubject: subject("*", event.Batch, "")}
+	if err := l.declare(ctx, config); err != nil {
+		return err
+	}
+	work := l.work(ctx, func(e *event.Event, out []event.Event) (_ []event.Event, err error) {
+		share := e.Body.(*event.Share)
+		share.Results, err = s.Simulate(ctx, share.First, share.Count)
+		return append(out, *e), err
+	})
+	for range cmp.Or(l.options.Workers, s.Workers) {
+		l.consume(ctx, config.Durable, patiently(work), jetstream.PullMaxMessages(1))
+	}
+	return nil
 }
 
 // patiently tells the server that a long job is alive, so that it is not handed to another worker.

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -20,19 +21,23 @@ const (
 	headerError = "Hatbus-Error"
 )
 
-// startTasks starts a worker for each task. Workers share nothing with the clock but the bus.
+// startTasks starts the workers of each task. They share nothing with the clock but the bus.
 func (l *link) startTasks(ctx context.Context) error {
 	for task, name := range l.sim.Tasks {
-		read, err := l.reader(ctx)
-		if err != nil {
-			return err
-		}
 		config := jetstream.ConsumerConfig{
 			Durable: consumerName(name), Description: "Runs the task " + strconv.Quote(name),
 			FilterSubject: subject("*", event.Task, escape(name)),
 		}
-		if err := l.consume(ctx, config, l.work(l.sim.Worker(task, read))); err != nil {
+		if err := l.declare(ctx, config); err != nil {
 			return err
+		}
+		for range cmp.Or(l.options.Workers, 1) {
+			read, err := l.reader(ctx)
+			if err != nil {
+				return err
+			}
+			// A worker takes few at a time, since they wait for it if it stalls.
+			l.consume(ctx, config.Durable, l.work(ctx, l.sim.Worker(task, read)), jetstream.PullMaxMessages(16))
 		}
 	}
 	return nil
@@ -48,14 +53,15 @@ func consumerName(task string) string {
 	return escape(task)
 }
 
-func (l *link) work(step event.Step) handler {
+func (l *link) work(ctx context.Context, step event.Step) handler {
 	return func(id uint64, data []byte, msg jetstream.Msg) error {
 		answer := &nats.Msg{Subject: l.private("answer"), Header: nats.Header{
 			headerEvent: {strconv.FormatUint(id, 10)}, headerAck: {msg.Reply()},
 		}}
 		events, err := play(step, data)
-		if errors.Is(err, errNoReply) {
-			return err
+		if errors.Is(err, errNoReply) || err != nil && ctx.Err() != nil {
+			// That says nothing of the job.
+			return errors.Join(err, msg.NakWithDelay(retryPause))
 		}
 		if err == nil {
 			answer.Data, err = encode(&events[0], l.sim)
@@ -64,6 +70,7 @@ func (l *link) work(step event.Step) handler {
 			answer.Header.Set(headerError, "true")
 			answer.Data = []byte(err.Error())
 		}
+		l.answered.Add(1)
 		return l.send(answer)
 	}
 }

@@ -59,7 +59,7 @@ type jobKey struct {
 }
 
 func newGraph(o *orchestrator) graph {
-	tasks, periods, a := o.plan.Tasks, o.calendar.Len(), o.plan.Arena
+	tasks, periods, a := o.plan.Tasks, o.calendar.Len(), o.plan.Arena()
 	g := graph{
 		o: o, tasks: tasks, nodes: arena.Make[node](a, periods*len(tasks)),
 		positions: make([]*int64, len(tasks)), periods: arena.Make[period](a, periods),

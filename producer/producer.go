@@ -63,11 +63,11 @@ func New(p *plan.Plan) *Producer {
 		case s.Draw != nil:
 			s.arrivals = draw(s.Draw, p.Calendar, p.Random("arrivals", s.Name))
 		default:
-			s.arrivals, s.commits = readMeters(s.Meters, p.Calendar, uint32(p.Seed), p.Arena)
+			s.arrivals, s.commits = readMeters(s.Meters, p.Calendar, uint32(p.Seed), p.Arena())
 		}
 		s.news = p.Random("notifications", s.Name)
-		s.index(p.Arena)
-		m, a := &s.memory, p.Arena
+		s.index(p.Arena())
+		m, a := &s.memory, p.Arena()
 		m.chunks, m.changes, m.seen = arena.Of[event.Chunk](a), arena.Of[event.Change](a), arena.Of[event.Seen](a)
 		m.takes, m.batches = arena.Of[meters.Take](a), arena.Of[meters.Batch](a)
 	}

@@ -4,9 +4,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -108,7 +106,8 @@ func (d *draft) read(name string) error {
 	text, shown := builtin.Text, "scenario "+builtin.Name
 	if unknown != nil {
 		var err error
-		text, err = readText(name)
+		// One byte past the limit, so that a larger file is refused and not cut.
+		text, err = table.ReadText(name, settings.MaxSize+1)
 		switch {
 		case errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, `./\`):
 			return unknown
@@ -125,19 +124,4 @@ func (d *draft) read(name string) error {
 		d.Name = strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))
 	}
 	return nil
-}
-
-// readText reads one byte past the limit, so that a larger file is refused and not cut.
-func readText(path string) (string, error) {
-	opened, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer opened.Close()
-	decoded, err := table.Decode(opened)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", path, err)
-	}
-	text, err := io.ReadAll(io.LimitReader(decoded, settings.MaxSize+1))
-	return string(text), err
 }

@@ -85,6 +85,7 @@ func (s *Scenario) Size() int {
 func (s *Scenario) Run(ctx context.Context, on *bus.Bus) (*Result, error) {
 	digest := sha256.New()
 	sim, outcome := s.wire(&s.plan, digest)
+	sim.Brief = s.brief(nil)
 	run := bus.InMemory
 	if on != nil {
 		run = on.Run

@@ -36,7 +36,7 @@ type Sweep struct {
 	// Full asks for the digest, and for all that takes comparing rows with the source's. Without it, an outcome has
 	// its tally and of the rows only Moved, Target, Consumption, Rekeyed and Dropped.
 	Full bool
-	// Workers is how many simulations run at once; 0 is one for each core.
+	// Workers is how many simulations run at once, unless the bus's options say otherwise; 0 is one for each core.
 	Workers int
 }
 
@@ -55,6 +55,27 @@ func (s *Scenario) Sweep(ctx context.Context, on *bus.Bus, sweep Sweep, each fun
 	if sweep.Seeds < 1 || sweep.Seeds > MaxSeeds || s.plan.Seed > math.MaxInt64-int64(sweep.Seeds) {
 		return fmt.Errorf("cannot sweep %d seeds from %d: choose from 1 to 100 million of them", sweep.Seeds, s.plan.Seed)
 	}
+	work, err := s.jobs(sweep)
+	if err != nil {
+		return err
+	}
+	work.Brief = s.brief(&sweep)
+	work.Collect = func(_ int, results []byte) error {
+		var outcomes []Outcome
+		err := gob.NewDecoder(bytes.NewReader(results)).Decode(&outcomes)
+		for i := 0; err == nil && i < len(outcomes); i++ {
+			err = each(&outcomes[i])
+		}
+		return err
+	}
+	if on == nil {
+		return bus.SweepInMemory(ctx, work)
+	}
+	return on.Sweep(ctx, work)
+}
+
+// jobs returns the workers' side of a sweep.
+func (s *Scenario) jobs(sweep Sweep) (*bus.Sweep, error) {
 	variants := []*Scenario{s}
 	if len(sweep.Triggers) > 0 {
 		variants = make([]*Scenario, len(sweep.Triggers))
@@ -62,7 +83,7 @@ func (s *Scenario) Sweep(ctx context.Context, on *bus.Bus, sweep Sweep, each fun
 	for i, text := range sweep.Triggers {
 		var err error
 		if variants[i], err = s.under(text); err != nil {
-			return err
+			return nil, err
 		}
 	}
 
@@ -81,25 +102,15 @@ func (s *Scenario) Sweep(ctx context.Context, on *bus.Bus, sweep Sweep, each fun
 		err := gob.NewEncoder(&results).Encode(outcomes)
 		return results.Bytes(), err
 	}
-	work.Collect = func(_ int, results []byte) error {
-		var outcomes []Outcome
-		err := gob.NewDecoder(bytes.NewReader(results)).Decode(&outcomes)
-		for i := 0; err == nil && i < len(outcomes); i++ {
-			err = each(&outcomes[i])
-		}
-		return err
-	}
-	if on == nil {
-		return bus.SweepInMemory(ctx, work)
-	}
-	return on.Sweep(ctx, work)
+	return work, nil
 }
 
 // trial fills in the outcome for its seed.
 func (s *Scenario) trial(ctx context.Context, o *Outcome, full bool, memory *arena.Arena) error {
 	defer memory.Reset()
 	p := s.plan
-	p.Seed, p.Brief, p.Explain, p.Arena = o.Seed, !full, -1, memory
+	p.Seed, p.Brief, p.Explain = o.Seed, !full, -1
+	p.UseArena(memory)
 	var digest hash.Hash
 	if full {
 		digest = sha256.New()

@@ -77,11 +77,11 @@ func New(p *plan.Plan) *Sink {
 		}
 	}
 	periods := p.Calendar.Len()
-	s.loads = arena.Make[load](p.Arena, periods*len(p.Sources))
-	s.holdings = arena.Make[holding](p.Arena, periods*len(s.feeds))
-	s.outputs = arena.Make[output](p.Arena, periods*len(p.Tasks))
-	s.runs, s.seen = arena.Make[run](p.Arena, 2*periods)[:0], arena.Make[int32](p.Arena, 2*periods)[:0]
-	s.commits, s.touched = arena.Of[event.Commit](p.Arena), arena.Of[event.Output](p.Arena)
+	s.loads = arena.Make[load](p.Arena(), periods*len(p.Sources))
+	s.holdings = arena.Make[holding](p.Arena(), periods*len(s.feeds))
+	s.outputs = arena.Make[output](p.Arena(), periods*len(p.Tasks))
+	s.runs, s.seen = arena.Make[run](p.Arena(), 2*periods)[:0], arena.Make[int32](p.Arena(), 2*periods)[:0]
+	s.commits, s.touched = arena.Of[event.Commit](p.Arena()), arena.Of[event.Output](p.Arena())
 	if p.HasRows() {
 		s.rows = newStore(p)
 	}

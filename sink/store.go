@@ -41,9 +41,9 @@ func newStore(p *plan.Plan) *store {
 	periods := p.Calendar.Len()
 	return &store{
 		plan: p, complete: p.Ingest.Method == plan.Full,
-		target: arena.Make[table](p.Arena, periods), outputs: arena.Make[*meters.Output](p.Arena, periods*len(p.Tasks)),
-		feed: arena.Make[change](p.Arena, 2*periods)[:0], memory: arena.Of[meters.Output](p.Arena),
-		surrogates: keyed.Sequence{Memory: arena.Of[uint32](p.Arena)},
+		target: arena.Make[table](p.Arena(), periods), outputs: arena.Make[*meters.Output](p.Arena(), periods*len(p.Tasks)),
+		feed: arena.Make[change](p.Arena(), 2*periods)[:0], memory: arena.Of[meters.Output](p.Arena()),
+		surrogates: keyed.Sequence{Memory: arena.Of[uint32](p.Arena())},
 	}
 }
 
@@ -145,7 +145,7 @@ func (s *store) changes(q event.Query) event.Answer {
 func (s *store) count(counts *Counts) {
 	rows := &Rows{Moved: s.moved}
 	counts.Rows = rows
-	target, summary := arena.Make[meters.Rows](s.plan.Arena, len(s.target)), arena.Make[meters.Cells](s.plan.Arena, len(s.target))
+	target, summary := arena.Make[meters.Rows](s.plan.Arena(), len(s.target)), arena.Make[meters.Cells](s.plan.Arena(), len(s.target))
 	for period := range s.target {
 		target[period] = s.target[period].Rows()
 		rows.Target += len(target[period])

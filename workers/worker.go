@@ -45,7 +45,7 @@ type worker struct {
 // New returns the consumer of one task of p. custom may be nil.
 func New(p *plan.Plan, task int, read event.Reader, custom Task) event.Step {
 	w := &worker{Task: &p.Tasks[task], plan: p, read: read, custom: custom}
-	w.writes, w.outputs, w.rows = arena.Of[event.Write](p.Arena), arena.Of[meters.Output](p.Arena), arena.Of[meters.Reading](p.Arena)
+	w.writes, w.outputs, w.rows = arena.Of[event.Write](p.Arena()), arena.Of[meters.Output](p.Arena()), arena.Of[meters.Reading](p.Arena())
 	if w.Chancy() {
 		w.luck = p.Random("attempts", w.Name)
 	}

@@ -5,15 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hatbus/hatbus/bus"
+	"github.com/hatbus/hatbus/internal/words"
 )
 
 // busFlags say what carries the events.
 type busFlags struct {
-	options        bus.Options
+	serverFlags
 	hold, inMemory bool
 }
 
@@ -22,18 +24,24 @@ func (f *busFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.inMemory, "in-memory", false, "step the same roles with no broker: the same result, sooner")
 	flags.BoolVar(&f.hold, "hold", false, "keep the server up after the run, for the nats CLI, until Ctrl-C")
 	flags.DurationVar(&f.options.Pace, "pace", 0, "real time to spend on each virtual instant, such as 500ms")
-	flags.StringVar(&f.options.Listen, "listen", "", "open this loopback `ADDRESS` (default 127.0.0.1:4222 with --hold or --pace, else none)")
+	flags.StringVar(&f.options.Listen, "listen", "", "open this `ADDRESS`; beyond loopback it needs a token (default 127.0.0.1:4222 with --hold or --pace, else none)")
 	flags.StringVar(&f.options.Store, "store", "", "keep the stream in this `DIR`")
+	f.serverFlags.register(cmd)
 }
 
 func (f *busFlags) check(cmd *cobra.Command) error {
-	for _, name := range []string{"hold", "pace", "listen", "store"} {
+	for _, name := range []string{"hold", "pace", "listen", "store", "server", "context"} {
 		if f.inMemory && cmd.Flags().Changed(name) {
 			return fmt.Errorf("--%s needs the server that --in-memory leaves out: drop one of the two", name)
 		}
 	}
-	if f.options.Pace < 0 {
+	switch err := f.resolve(cmd); {
+	case err != nil:
+		return err
+	case f.options.Pace < 0:
 		return errors.New("--pace cannot be negative: write a time such as 500ms")
+	case f.options.Workers < 0 && !f.shared() && f.options.Listen == "" && !f.hold && f.options.Pace == 0:
+		return errors.New("with --workers 0 only other processes work, and none could connect: give --server, --context or --listen")
 	}
 	return nil
 }
@@ -44,6 +52,7 @@ func (f *busFlags) with(cmd *cobra.Command, work func(context.Context, *bus.Bus)
 	ctx, stop := interruptible(cmd)
 	defer stop(&err)
 	if f.inMemory {
+		runtime.GOMAXPROCS(f.options.Workers) // a sweep has a worker for each, and 0 changes nothing
 		if err := work(ctx, nil); err != nil {
 			return err
 		}
@@ -51,18 +60,30 @@ func (f *busFlags) with(cmd *cobra.Command, work func(context.Context, *bus.Bus)
 	}
 
 	options := f.options
-	if options.Log = newLogger(cmd); options.Listen == "" && (f.hold || options.Pace > 0) {
+	if options.Hold = f.hold; options.Listen == "" && !f.shared() && (f.hold || options.Pace > 0) {
 		options.Listen = defaultAddress()
 	}
 	on, err := bus.Open(ctx, options)
 	if err != nil {
 		return err
 	}
-	if options.Pace > 0 {
+	reach := f.again(cmd, on.URL())
+	switch {
+	case options.Pace > 0 && f.shared():
+		say(cmd, "Watch the run with:")
+		say(cmd, "  nats %s sub 'hatbus.>'", reach)
+	case options.Pace > 0:
 		say(cmd, "The run begins when you subscribe, or in 5 seconds:")
-		say(cmd, "  nats -s %s sub 'hatbus.>'", on.URL())
-	} else if on.URL() != "" && !f.hold {
+		say(cmd, "  nats %s sub 'hatbus.>'", reach)
+	case options.Listen != "" && !f.hold:
 		say(cmd, "Listening on %s until the run ends; --hold keeps the server up.", on.URL())
+	}
+	if options.Token != "" && options.Listen != "" {
+		say(cmd, "Clients need the token, as in NATS_TOKEN.")
+	}
+	if options.Workers < 0 {
+		say(cmd, "Waiting for workers, since this process runs none. Start one with:")
+		say(cmd, "  hatbus worker %s", reach)
 	}
 	if err := work(ctx, on); err != nil || !f.hold {
 		// The server goes first, so that a closed pipe on standard output leaves nothing behind.
@@ -72,9 +93,16 @@ func (f *busFlags) with(cmd *cobra.Command, work func(context.Context, *bus.Bus)
 		return show()
 	}
 	err = show()
-	say(cmd, "Holding the server at %s until Ctrl-C. Try:", on.URL())
-	for _, line := range []string{"stream subjects HATBUS", "consumer report HATBUS", "sub 'hatbus.>' --all"} {
-		say(cmd, "  nats -s %s %s", on.URL(), line)
+	streams := on.Streams()
+	last, replay := streams[len(streams)-1], "sub 'hatbus.>' --all"
+	if f.shared() {
+		say(cmd, "Holding %s at %s until Ctrl-C. Try:", words.List(streams, "and"), on.URL())
+		replay = "sub --stream " + last + " --all"
+	} else {
+		say(cmd, "Holding the server at %s until Ctrl-C. Try:", on.URL())
+	}
+	for _, line := range []string{"stream subjects " + last, "consumer report " + last, replay} {
+		say(cmd, "  nats %s %s", reach, line)
 	}
 	<-ctx.Done()
 	return errors.Join(err, on.Close())

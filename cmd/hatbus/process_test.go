@@ -14,7 +14,7 @@ import (
 )
 
 // patience ends a process that hangs. No passing test waits for it.
-const patience = time.Minute
+const patience = 4 * time.Minute
 
 // process is a program that a test runs, with its two outputs read as one.
 type process struct {

@@ -137,6 +137,7 @@ func (s *syncCommand) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	defer func() { err = errors.Join(err, s.Queue.Close()) }()
 	defer s.Close()
+	s.Notify = func(text string) { say(cmd, "%s", text) }
 
 	show := report.NewSynced(cmd.OutOrStdout(), s.format.value == "json", s.follow)
 	if s.detach {

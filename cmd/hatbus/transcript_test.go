@@ -23,7 +23,9 @@ const exampleHistory = "../../examples/arrivals.csv"
 const quickExit = "GORACE=atexit_sleep_ms=0"
 
 // TestMain puts this test binary on PATH as hatbus, so that tests run the real main.
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"hatbus": main}) }
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"hatbus": main, "nats-server": natsServer})
+}
 
 // TestTranscripts runs the scripts in testdata, each in a folder that has the example
 // history as arrivals.csv. After a change to the output, run "make golden" and read the diff.

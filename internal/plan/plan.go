@@ -29,9 +29,14 @@ type Plan struct {
 	Explain int
 	// Brief leaves out all that a sweep does not print.
 	Brief bool
-	// Arena, which only a sweep sets, is where the roles take their memory from.
-	Arena *arena.Arena
+	arena *arena.Arena
 }
+
+// Arena is where the roles take their memory from. It is nil but in a sweep.
+func (p *Plan) Arena() *arena.Arena { return p.arena }
+
+// UseArena sets it. It is no exported field, since those travel to workers.
+func (p *Plan) UseArena(a *arena.Arena) { p.arena = a }
 
 // Random returns the generator for one purpose of one source or task.
 func (p *Plan) Random(purpose, name string) random.Stream {

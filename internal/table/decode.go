@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -104,4 +105,19 @@ func refuseBinary(head []byte) error {
 		}
 	}
 	return nil
+}
+
+// ReadText returns at most so many bytes of a small file, decoded.
+func ReadText(path string, most int64) (string, error) {
+	opened, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer opened.Close()
+	decoded, err := Decode(opened)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	text, err := io.ReadAll(io.LimitReader(decoded, most))
+	return string(text), err
 }

@@ -10,6 +10,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"modernc.org/sqlite"
@@ -28,6 +29,8 @@ type Options struct {
 	TargetTable, TargetSchema string
 	DeleteInsert, Deletes     bool
 	Verify, Adopt, Resync     bool
+	// Notify, if set, is told of a wait that may be long.
+	Notify func(string)
 }
 
 // Overlap is how far before the saved position a watermark reads. With neither part, none was asked for.
@@ -65,11 +68,15 @@ type Load struct {
 	Whole, Prune bool
 
 	Read, Written, Deleted int64
-	Notes                  []string
+	// Both the producer and the sink add to Notes.
+	Notes  []string
+	noting sync.Mutex
 }
 
 // Note tells the user something of this load.
 func (l *Load) Note(format string, args ...any) {
+	l.noting.Lock()
+	defer l.noting.Unlock()
 	l.Notes = append(l.Notes, fmt.Sprintf(format, args...))
 }
 
@@ -145,8 +152,9 @@ type Target interface {
 }
 
 var (
-	// ErrReshaped says that a table changed its columns under a round, which is to be run again from every row.
-	ErrReshaped = errors.New("the table's columns changed while it was read")
+	// After ErrReshaped and ErrMissed a round is to be run again, from every row.
+	ErrReshaped = errors.New("the source's table or its columns have changed")
+	ErrMissed   = errors.New("the source has keys that no stamp told of")
 	// ErrUncertain marks a failed commit, which may have taken effect all the same.
 	ErrUncertain = errors.New("the commit was not confirmed, and the next run will find out whether it took effect")
 	// ErrBusy marks a table that another sync holds.

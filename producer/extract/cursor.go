@@ -76,11 +76,13 @@ func (c *cursor) see(stamp int64) {
 
 // advance sets the position to save.
 //
-// The bound covers a writer whose stamps come from the server's clock, as a stamp that has reached the bound suggests.
-// Of any other writer's stamps nothing is known, so the position waits until that writer has ended and a read has followed.
-func (c *cursor) advance(next *transfer.State) {
-	reached := min(watermark.From(c.highest, c.lag), c.bound)
-	if len(c.writers) == 0 || reached == c.bound {
+// The bound covers only stamps from the server's clock. So the position also waits until each writer has ended, and a read has followed.
+func (c *cursor) advance(l *transfer.Load) {
+	next, reached := &l.Next, min(watermark.From(c.highest, c.lag), c.bound)
+	if c.highest < c.saved {
+		l.Note("no row is at or past the saved position: if the cursor has been set back, only --resync finds the new rows")
+	}
+	if len(c.writers) == 0 {
 		next.Position = watermark.Advance(c.saved, reached)
 		return
 	}

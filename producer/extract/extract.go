@@ -76,7 +76,7 @@ func readSnapshot(loads []*transfer.Load, cursors map[*transfer.Load]*cursor, to
 			}
 		}
 		if c := cursors[l]; c != nil {
-			c.advance(&l.Next)
+			c.advance(l)
 		}
 	}
 	return nil

@@ -51,13 +51,15 @@ func (s *postgresSource) lookUp(ctx context.Context, r location.Relation) (*cata
 	c := &catalogue{database: f[0], oid: f[1], logged: f[2] == "t", inherited: f[3] == "t", grant: f[4], deferred: f[6] == "t"}
 
 	// A type below OID 10000 is built in, and the same in every server. A reg type holds an OID, which is not.
+	// ALTER … USING rewrites a column and may leave its type, so only the xmin of its entry tells.
 	rows, err := location.Ask(ctx, s.conn, `
 		WITH RECURSIVE base (attnum, oid, modifier) AS (
 			SELECT attnum, atttypid, atttypmod FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped
 			UNION ALL SELECT attnum, typbasetype, typtypmod FROM base JOIN pg_type USING (oid) WHERE typtype = 'd')
 		SELECT a.attname, format_type(a.atttypid, a.atttypmod),
 			CASE WHEN t.oid < 10000 AND t.typname !~ '^_?(reg|aclitem)' THEN format_type(t.oid, modifier) WHEN t.typcategory = 'A' THEN 'text[]' ELSE 'text' END,
-			a.attgenerated <> '', a.atttypid || ' ' || a.atttypmod, attnum
+			a.attgenerated <> '', a.atttypid || ' ' || a.atttypmod,
+			concat_ws(' ', attnum, a.xmin, (SELECT string_agg(quote_literal(enumlabel), ' ' ORDER BY e.oid) FROM pg_enum e WHERE enumtypid IN (t.oid, t.typelem)))
 		FROM base JOIN pg_type t USING (oid) JOIN pg_attribute a USING (attnum) WHERE a.attrelid = $1 AND t.typtype <> 'd' ORDER BY attnum`, c.oid)
 	if err != nil {
 		return nil, fmt.Errorf("cannot look up the columns of %s in the source: %w", r, err)

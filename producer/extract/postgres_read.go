@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/transfer"
 )
@@ -19,7 +21,7 @@ import (
 const postgresEpoch = 946_684_800_000_000
 
 // read runs one query. With a cursor, each row ends in its stamp as 8 bytes, which spares the table a second scan for the highest.
-func (s *postgresSource) read(ctx context.Context, q query, to *transfer.Writer) error {
+func (s *postgresSource) read(ctx context.Context, q query, to *transfer.Writer) (err error) {
 	var selected []string
 	for _, i := range q.columns {
 		c := q.load.Columns[i]
@@ -44,6 +46,11 @@ func (s *postgresSource) read(ctx context.Context, q query, to *transfer.Writer)
 		}
 	}
 	sql := "SELECT " + strings.Join(selected, ", ") + " FROM " + q.load.SQL() + where
+	defer func() {
+		if cause, ok := errors.AsType[*pgconn.PgError](err); ok && cause.Routine == "check_enable_rls" {
+			err = fmt.Errorf("%w; row security could hide rows: connect as a role with BYPASSRLS", err)
+		}
+	}()
 	if q.load.Binary {
 		rows := &copyWriter{query: q, to: to, see: see}
 		if _, err := s.conn.CopyTo(ctx, rows, "COPY ("+sql+") TO STDOUT (FORMAT binary)"); err != nil {
@@ -74,7 +81,7 @@ func (s *postgresSource) read(ctx context.Context, q query, to *transfer.Writer)
 			return err
 		}
 	}
-	_, err := result.Close()
+	_, err = result.Close()
 	return err
 }
 

@@ -21,9 +21,10 @@ func (s *postgresSource) beginLog(ctx context.Context, loads []*transfer.Load, v
 	for _, l := range loads {
 		tables, oids = append(tables, l.SQL()), append(oids, s.tables[l].oid)
 	}
+	// A table that was not published by the transaction that made the publication may have been out of it for a while.
 	slot, err := s.one(ctx, `
 		SELECT (SELECT confirmed_flush_lsn - '0/0' FROM pg_replication_slots WHERE slot_name = $1 AND database = current_database() AND wal_status IS DISTINCT FROM 'lost'),
-			(SELECT array_agg(prrelid) @> $2::oid[] FROM pg_publication p JOIN pg_publication_rel ON prpubid = p.oid
+			(SELECT array_agg(prrelid) @> $2::oid[] FROM pg_publication p JOIN pg_publication_rel r ON prpubid = p.oid AND r.xmin = p.xmin
 				WHERE pubname = $1 AND pubinsert AND pubupdate AND pubdelete AND pubtruncate),
 			pg_current_wal_flush_lsn() - '0/0'`, name, "{"+strings.Join(oids, ",")+"}")
 	if err != nil {
@@ -77,6 +78,12 @@ func (s *postgresSource) flushed(ctx context.Context) (int64, error) {
 // snapshotAt creates a slot, or with no name a temporary one, takes its snapshot and returns its position.
 // The server first waits for the transactions that are writing to end.
 func (s *postgresSource) snapshotAt(ctx context.Context, loads []*transfer.Load, name string) (int64, error) {
+	slow, err := s.one(ctx, "SELECT string_agg(pid::text, ', ') FROM pg_stat_activity WHERE backend_xid IS NOT NULL AND xact_start < now() - interval '1 s'")
+	if err != nil {
+		return 0, err
+	} else if slow[0] != "" && s.Notify != nil {
+		s.Notify("A slot's snapshot waits for the source's open transactions to end, in the processes " + slow[0] + ".")
+	}
 	conn, err := location.ConnectSession(ctx, s.address, true)
 	if err != nil {
 		return 0, err

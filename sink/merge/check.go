@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/internal/location"
+	"github.com/hatbus/hatbus/internal/transfer"
 )
 
 var errBadKey = errors.New("a key must be in every row, and in no two: correct the source, or choose another with --key")
@@ -39,6 +40,18 @@ func (t *table) checkKeys(ctx context.Context) error {
 	return nil
 }
 
+// checkCount uses the keys that --deletes has staged to find rows that no stamp told of, such as one whose key has changed.
+func (t *table) checkCount(ctx context.Context) error {
+	if !t.keys.made || t.fromLog() {
+		return nil
+	}
+	rows, err := t.db.ask(ctx, "SELECT 1 WHERE (SELECT count(*) FROM "+t.Target.SQL()+") < (SELECT count(*) FROM "+t.keys.name+")")
+	if len(rows) > 0 {
+		return transfer.ErrMissed
+	}
+	return err
+}
+
 // checkValues refuses a value that PostgreSQL would round or cut to fit its column, and say nothing.
 func (t *table) checkValues(ctx context.Context) error {
 	for i, c := range t.into {
@@ -52,7 +65,7 @@ func (t *table) checkValues(ctx context.Context) error {
 		}
 		if len(rows) > 0 {
 			return fmt.Errorf("%w; in the target, run:\nALTER TABLE %s ALTER %s TYPE %s;",
-				errNarrow(c.name, c.typ, rows[0][0]), t.Target.SQL(), location.Quote(c.name), cmp.Or(c.from, "text"))
+				errNarrow(c.name, c.typ, rows[0][0]), t.Target.SQL(), location.Quote(c.name), cmp.Or(c.from, c.exactly))
 		}
 	}
 	return nil

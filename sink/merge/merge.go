@@ -46,6 +46,8 @@ type syntax struct {
 	// survey prepares a stage for joins. It takes the stage, and its key columns.
 	survey string
 	empty  string
+	// impatient takes a statement that must not wait long for a lock, since new readers would queue behind it.
+	impatient string
 	// override lets an insert set an identity column.
 	override string
 	// keyLast says to build the key of a new table after its rows.

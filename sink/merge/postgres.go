@@ -46,7 +46,7 @@ func (p *postgres) Close() { location.HangUp(p.conn) }
 func (p *postgres) syntax() syntax {
 	return syntax{
 		begin: "BEGIN ISOLATION LEVEL READ COMMITTED; SET CONSTRAINTS ALL DEFERRED", survey: "ANALYZE %s (%s)", empty: "TRUNCATE %s",
-		override: "OVERRIDING SYSTEM VALUE", keyLast: true,
+		override: "OVERRIDING SYSTEM VALUE", keyLast: true, impatient: "SET LOCAL lock_timeout = '5s'; %s; RESET lock_timeout",
 		// This compares bytes, so it tells 1.0 from 1.00, and works for json, which has no "=".
 		differ: func(a, b []string) string {
 			return "ROW(" + strings.Join(a, ", ") + ")::record *<> ROW(" + strings.Join(b, ", ") + ")::record"
@@ -66,6 +66,10 @@ func explain(err error) error {
 	switch {
 	case strings.HasPrefix(cause.Code, "22"):
 		return fmt.Errorf("%w; a value does not fit its column: correct it in the source, or give the target's column a wider type", err)
+	case cause.Code == "23503" || cause.Code == "23505" && cause.Routine == "_bt_check_unique":
+		return fmt.Errorf("%w; rows are merged as a set, in no order: make that constraint of the target DEFERRABLE, or drop it", err)
+	case cause.Code == "23505":
+		return fmt.Errorf("%w; %w", err, errBadKey)
 	case cause.Code == "53100":
 		return fmt.Errorf("%w; make room on the target's disk, and run again", err)
 	}
@@ -164,6 +168,13 @@ func (p *postgres) admit(ctx context.Context, t *table) error {
 	}
 	if len(rows) > 0 {
 		return fmt.Errorf("this user may not load %s; in the target, run:\n%s", t.Target, strings.Join(slices.Concat(rows...), "\n"))
+	}
+	if t.exists && (t.options.DeleteInsert || t.Key == nil) {
+		if rows, err = p.ask(ctx, "SELECT conrelid::regclass FROM pg_constraint WHERE confrelid = $1::regclass AND confdeltype IN ('c', 'n', 'd')", t.Target.SQL()); len(rows) > 0 {
+			return fmt.Errorf("to replace the rows of %s would change those of %s, through its foreign key: use --write merge, with a key", t.Target, rows[0][0])
+		} else if err != nil {
+			return fmt.Errorf("cannot check the target: %w", err)
+		}
 	}
 	// Binary COPY would load a float into a bigint without complaint, so the types must be the same. A stage's always are.
 	t.Survey, t.Binary = !t.Postgres && t.Altered, t.Postgres

@@ -66,7 +66,7 @@ func (s *sqliteFile) Close() {
 
 func (s *sqliteFile) syntax() syntax {
 	return syntax{
-		begin: "BEGIN IMMEDIATE", survey: "CREATE INDEX IF NOT EXISTS %[1]s_key ON %[1]s (%[2]s)", empty: "DELETE FROM %s",
+		begin: "BEGIN IMMEDIATE", survey: "CREATE INDEX IF NOT EXISTS %[1]s_key ON %[1]s (%[2]s)", empty: "DELETE FROM %s", impatient: "%s",
 		differ: func(a, b []string) string {
 			var left, right []string
 			for i := range a {

@@ -54,6 +54,9 @@ func (t *table) setUp(ctx context.Context) error {
 
 // finish drops the stages and saves the state. The count of runs catches a sync that got past the lock, as one behind a pooler might.
 func (t *table) finish(ctx context.Context, state []byte) error {
+	if err := t.checkCount(ctx); err != nil {
+		return err
+	}
 	for _, s := range []stage{t.rows, t.keys} {
 		if s.made {
 			if _, err := t.db.exec(ctx, "DROP TABLE "+s.name); err != nil {

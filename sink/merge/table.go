@@ -165,7 +165,7 @@ func (t *table) widen(ctx context.Context) error {
 			continue
 		}
 		statement := "ALTER TABLE " + t.Target.SQL() + " ADD COLUMN " + named(i, c) + " " + c.typ
-		if _, err := t.db.exec(ctx, statement); err != nil {
+		if _, err := t.db.exec(ctx, fmt.Sprintf(t.db.syntax().impatient, statement)); err != nil {
 			return fmt.Errorf("the source has a new column: %w; in the target, run:\n%s;", err, statement)
 		}
 		c.lacking = false

@@ -8,8 +8,8 @@ import (
 	"github.com/hatbus/hatbus/internal/transfer"
 )
 
-// decide says of each load whether it reads every row, and whether it looks for deletes. reshaped says that the last try met other columns.
-func (s *Sync) decide(loads []*transfer.Load, reshaped bool) error {
+// decide says of each load whether it reads every row, and whether it looks for deletes. again is why the last try failed, if there was one.
+func (s *Sync) decide(loads []*transfer.Load, again error) error {
 	for _, l := range loads {
 		switch {
 		case l.Filled && l.Saved == nil && !s.Adopt:
@@ -29,8 +29,10 @@ func (s *Sync) decide(loads []*transfer.Load, reshaped bool) error {
 		case afresh:
 		case l.Saved.Method != s.Method || !slices.Equal(l.Saved.Key, l.Next.Key) || !slices.Equal(l.Saved.Cursor, l.Next.Cursor):
 			reason = "the method, the key or the cursor is not that of the last run"
-		case l.Saved.Shape != l.Next.Shape || l.Saved.Source != l.Next.Source || reshaped:
-			reason = "the source's table or its columns have changed"
+		case l.Saved.Shape != l.Next.Shape || l.Saved.Source != l.Next.Source:
+			reason = transfer.ErrReshaped.Error()
+		case again != nil:
+			reason = again.Error()
 		case l.Altered:
 			reason = "the target's table was dropped or emptied, or has lost a column"
 		case regrouped:
@@ -43,9 +45,9 @@ func (s *Sync) decide(loads []*transfer.Load, reshaped bool) error {
 		l.Prune = afresh || s.Deletes || s.Method == plan.Log && l.Whole
 		switch {
 		case s.Method == plan.ByWatermark && !s.Deletes:
-			l.Note("deletes are not seen, since a deleted row leaves no stamp (--deletes compares the keys), nor is an update that leaves the cursor alone")
+			l.Note("deletes are not seen, since a deleted row leaves no stamp (--deletes compares the keys), nor is a change whose stamp is older than the last run's")
 		case s.Method == plan.ByWatermark:
-			l.Note("an update that leaves the cursor alone is not seen")
+			l.Note("an update whose stamp is older than the last run's is not seen")
 		case l.Key == nil:
 			l.Note("there is no key, so each run replaces every row")
 		}

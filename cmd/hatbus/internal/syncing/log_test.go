@@ -60,6 +60,16 @@ func TestLog(t *testing.T) {
 			p.after("ALTER TABLE t ALTER v TYPE varchar(9) USING v || '!'; INSERT INTO t VALUES (2, 'b'); ALTER TABLE t ALTER v TYPE text")
 			p.same(rows)
 		},
+		"L12 rows that change with no event": func(p *pair) {
+			p.start(byLog, "CREATE TYPE e AS ENUM ('old'); CREATE TABLE t (id int PRIMARY KEY, v e); INSERT INTO t VALUES (1, 'old')")
+			for _, change := range []string{"ALTER TABLE t ALTER id TYPE int USING id * 100", "ALTER TYPE e RENAME VALUE 'old' TO 'new'"} {
+				p.after(change)
+				p.same(all)
+			}
+			alter := "ALTER PUBLICATION " + p.source.Ask("SELECT pubname FROM pg_publication")
+			p.source.Do(alter + " DROP TABLE t; INSERT INTO t VALUES (2);" + alter + " ADD TABLE t")
+			p.refused("--resync")
+		},
 		"L13 commits in another order than their rows": func(p *pair) {
 			p.start(byLog, stamped)
 			commit := p.source.Hold("INSERT INTO t SELECT i, 'first' FROM generate_series(10, 500) i")

@@ -30,7 +30,7 @@ func (s *Sync) chooseSlot(loads []*transfer.Load) (regrouped bool, err error) {
 			continue
 		}
 		if absent := slices.DeleteFunc(slices.Clone(l.Saved.Group), func(name string) bool { return slices.Contains(group, name) }); len(absent) > 0 {
-			return false, fmt.Errorf("%s shares a slot with %s, which would lose its changes: name them all with --table, or end that sync with --detach", l.Target, strings.Join(absent, ", "))
+			return false, fmt.Errorf("%s shares a slot with %s, which would lose its changes: name them all with --table, leave the others behind with --resync, or end that sync with --detach", l.Target, strings.Join(absent, ", "))
 		}
 	}
 	if s.Method != plan.Log {

@@ -36,7 +36,7 @@ type Result struct {
 	Tables []Table `json:"tables"`
 	// Slot is set under the log method.
 	Slot    *Slot   `json:"slot,omitempty"`
-	Seconds float64 `json:"seconds"`
+	Seconds float64 `json:"-"`
 }
 
 // Table is what a round did with one table. Written counts the rows that were inserted or really changed.
@@ -81,23 +81,28 @@ func (s *Sync) Rest() {
 // Round loads what has changed, in one transaction of the target.
 func (s *Sync) Round(ctx context.Context) (*Result, error) {
 	const tries = 3
+	var again error
 	for try := 1; ; try++ {
-		result, err := s.round(ctx, try > 1)
+		result, err := s.round(ctx, again)
 		if err == nil {
 			s.Verify, s.Resync = false, false
 			return result, nil
 		}
-		if s.Close(); !errors.Is(err, transfer.ErrReshaped) || try == tries {
+		s.Close()
+		if again = transfer.ErrMissed; errors.Is(err, transfer.ErrReshaped) {
+			again = transfer.ErrReshaped
+		}
+		if !errors.Is(err, again) || try == tries {
 			return nil, err
 		}
 	}
 }
 
-func (s *Sync) round(ctx context.Context, reshaped bool) (*Result, error) {
+func (s *Sync) round(ctx context.Context, again error) (*Result, error) {
 	started := time.Now()
 	loads, err := s.describe(ctx, func(table string) (*transfer.Load, error) { return s.source.Describe(ctx, table) })
 	if err == nil {
-		err = s.decide(loads, reshaped)
+		err = s.decide(loads, again)
 	}
 	if err == nil {
 		err = s.release(ctx, loads, func(l *transfer.Load) *transfer.State { return l.Saved })

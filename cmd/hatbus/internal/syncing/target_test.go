@@ -178,6 +178,9 @@ func TestPostgresTarget(t *testing.T) {
 			p.start(byLog, tables+"INSERT INTO t VALUES (1); INSERT INTO u (t) VALUES (1)")
 			p.after("DELETE FROM u; DELETE FROM t; INSERT INTO t VALUES (2); INSERT INTO u (t) VALUES (2)")
 			p.same("SELECT * FROM u")
+			p.target.Do("ALTER TABLE u ADD FOREIGN KEY (t) REFERENCES t ON DELETE CASCADE")
+			p.DeleteInsert = true
+			p.refused("--write merge")
 		},
 		"missing rights": func(p *pair) {
 			user := p.target.Ask("SELECT current_database()")

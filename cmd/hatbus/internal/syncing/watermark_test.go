@@ -84,6 +84,20 @@ func TestWatermark(t *testing.T) {
 			p.counted(p.run(), 1, 0, 1)
 			p.same(rows)
 		},
+		"L1 with an application's clock": func(p *pair) {
+			p.start(watermark, stamped)
+			commit := p.source.Hold("INSERT INTO t VALUES (2, 'slow', now() - interval '1 s')")
+			p.after("INSERT INTO t VALUES (3, 'quick')")
+			commit("")
+			p.run()
+			p.same(rows)
+		},
+		"L8 a key that changes with no stamp": func(p *pair) {
+			p.start(watermark, stamped+"INSERT INTO t VALUES (2, 'b')")
+			p.Deletes = true
+			p.noted(p.after("UPDATE t SET id = 10 WHERE id = 1"), "no stamp told of")
+			p.same(rows)
+		},
 		"a stamp in the future": func(p *pair) {
 			p.start(watermark, stamped+"INSERT INTO t VALUES (2, 'b', '9999-01-01'), (3, 'c', 'infinity')")
 			p.after("INSERT INTO t VALUES (4, 'd')")

@@ -1,0 +1,56 @@
+package scenarios
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"fmt"
+	"strings"
+
+	"github.com/hatbus/hatbus/bus"
+	"github.com/hatbus/hatbus/internal/plan"
+)
+
+// brief is all that a worker in another process needs: the plan with its histories, and no file. Its form belongs to the bus's protocol.
+type brief struct {
+	Name string
+	// Plan has no triggers. Only a sweep needs them, and has them as text.
+	Plan  plan.Plan
+	Sweep *Sweep
+}
+
+// brief returns nil for work that takes code of the program's own.
+func (s *Scenario) brief(sweep *Sweep) func() ([]byte, error) {
+	if len(s.tasks) > 0 || s.newTrigger != nil && sweep != nil && len(sweep.Triggers) == 0 {
+		return nil
+	}
+	return func() ([]byte, error) {
+		b := brief{Name: s.file.Name, Plan: s.plan}
+		if b.Plan.Triggers = nil; sweep != nil {
+			if b.Sweep = new(*sweep); len(sweep.Triggers) == 0 {
+				b.Sweep.Triggers = []string{"[" + strings.Join(s.triggers(), ", ") + "]"}
+			}
+		}
+		var data bytes.Buffer
+		err := gob.NewEncoder(&data).Encode(b)
+		return data.Bytes(), err
+	}
+}
+
+// Work makes this process a worker of every run on a shared server, until ctx ends.
+func Work(ctx context.Context, on bus.Options) error {
+	return bus.Work(ctx, on, func(data []byte) (*bus.Simulation, *bus.Sweep, error) {
+		var b brief
+		if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&b); err != nil {
+			return nil, nil, fmt.Errorf("its scenario cannot be read: %w", err)
+		}
+		s := &Scenario{file: file{Name: b.Name, Sources: b.Plan.Sources}, plan: b.Plan}
+		if b.Sweep == nil {
+			sim, _ := s.wire(&s.plan, nil)
+			return sim, nil, nil
+		}
+		b.Sweep.Workers = 0
+		sweep, err := s.jobs(*b.Sweep)
+		return nil, sweep, err
+	})
+}
