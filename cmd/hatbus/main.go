@@ -69,7 +69,7 @@ empty, partial or repeated and the periods that never became whole.`,
 	root.SetOut(os.Stdout)
 	root.SetFlagErrorFunc(explainFlagError)
 	root.PersistentFlags().Var(newChoice("warn", "debug", "info", "error"), "log-level", "what to log on standard error")
-	root.AddCommand(newRun(), newCompare(), newTune(), newWorker(), newReconcile(), newSync(), newScenarios(), newSchema())
+	root.AddCommand(newRun(), newCompare(), newTune(), newWorker(), newReconcile(), newSync(), newWaves(), newCutover(), newScenarios(), newSchema())
 	completeChoices(root)
 	refuseUnknownShells(root)
 	return root

@@ -27,6 +27,7 @@ type reconciling struct {
 	skipLines                  int
 	format, decimal, dateOrder *choice
 	out, report                output
+	evidence                   evidenceFlags
 }
 
 func newReconcile() *cobra.Command {
@@ -72,6 +73,7 @@ The exit status is 0 if they are equal, 1 if they differ, and 2 if it could not 
 	flags.Var(r.format, "format", "how to print the result")
 	flags.StringVar(&r.out.path, "out", "", "list every difference in this CSV `FILE`")
 	r.report.registerReport(cmd)
+	r.evidence.register(cmd)
 	return cmd
 }
 
@@ -138,8 +140,8 @@ func (r *reconciling) run(cmd *cobra.Command, where [2]string) (err error) {
 		}
 		defer tables[side].Close()
 	}
-	inputs := slices.Concat(tables[0].Schema().Paths, tables[1].Schema().Paths)
-	if err := cmp.Or(r.out.check(inputs), r.report.check(inputs)); err != nil {
+	inputs := slices.Concat(tables[0].Schema().Paths, tables[1].Schema().Paths, []string{r.evidence.path})
+	if err := cmp.Or(r.out.check(inputs), r.report.check(inputs), r.evidence.check(ctx, tables)); err != nil {
 		return err
 	}
 
@@ -153,6 +155,9 @@ func (r *reconciling) run(cmd *cobra.Command, where [2]string) (err error) {
 			result, err = r.compare(ctx, cmd, tables)
 			return cmp.Or(err, list.Close())
 		})
+	}
+	if err == nil {
+		err = r.evidence.store(ctx, cmd, result, &r.options)
 	}
 	if err != nil {
 		return err

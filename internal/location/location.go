@@ -5,6 +5,8 @@ package location
 import (
 	"context"
 	"database/sql"
+	"os"
+	"slices"
 
 	"github.com/hatbus/hatbus/internal/canon"
 )
@@ -37,6 +39,25 @@ type Schema struct {
 	Title []string
 	// Paths lists the files that are read.
 	Paths []string
+	// relation tells a database's table from all others, with Paths.
+	relation string
+}
+
+// Overlaps reports whether two tables are one, or share a file, however they were named.
+func (s *Schema) Overlaps(other *Schema) bool {
+	if s.relation != other.relation {
+		return false
+	}
+	bySize := map[int64][]os.FileInfo{}
+	for _, path := range s.Paths {
+		if info, err := os.Stat(path); err == nil {
+			bySize[info.Size()] = append(bySize[info.Size()], info)
+		}
+	}
+	return s.Paths == nil || slices.ContainsFunc(other.Paths, func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && slices.ContainsFunc(bySize[info.Size()], func(ours os.FileInfo) bool { return os.SameFile(ours, info) })
+	})
 }
 
 // Table is open on one snapshot, and never writes.

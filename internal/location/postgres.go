@@ -64,6 +64,11 @@ func (t *postgresTable) open(ctx context.Context, options Options) (err error) {
 	if t.schema.Columns, t.selected, err = postgresColumns(ctx, t.conn, t.relation); err != nil {
 		return t.failure(ctx, err)
 	}
+	identity, err := askAbout(ctx, t.conn, t.relation, "SELECT concat_ws(' ', pg_postmaster_start_time(), current_database(), $1::regclass::oid)")
+	if err != nil {
+		return t.failure(ctx, err)
+	}
+	t.schema.relation = identity[0]
 	t.schema.Key, err = PostgresKey(ctx, t.conn, t.relation)
 	return t.failure(ctx, err)
 }

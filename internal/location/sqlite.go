@@ -94,7 +94,7 @@ func (t *sqliteTable) open(ctx context.Context, name string) (err error) {
 	if t.relation, err = FindInSQLite(ctx, t.tx, t.schema.Name, name); err != nil {
 		return err
 	}
-	t.schema.Name += " (" + t.relation.String() + ")"
+	t.schema.Name, t.schema.relation = t.schema.Name+" ("+t.relation.String()+")", t.relation.SQL()
 	if t.schema.Columns, t.schema.Key, err = SQLiteColumns(ctx, t.tx, t.relation); err != nil {
 		return t.failure(ctx, err)
 	}

@@ -2,6 +2,8 @@ package reconcile
 
 import (
 	"encoding/json"
+	"fmt"
+	"math/big"
 	"strconv"
 	"strings"
 
@@ -28,6 +30,29 @@ type Result struct {
 	Samples  []Difference `json:"samples"`
 	// Partitions is sorted by label. Without a partition column there is one, called "all".
 	Partitions []Partition `json:"partitions"`
+}
+
+// Total returns the sums and the hash of the left side, which is 0, or of the right, over all partitions.
+func (r *Result) Total(side int) (sums map[string]string, hash string) {
+	totals, hashes := map[string]*canon.Sum{}, new(big.Int)
+	for i := range r.Partitions {
+		evidence := [...]*Evidence{&r.Partitions[i].Left, &r.Partitions[i].Right}[side]
+		if one, ok := new(big.Int).SetString(evidence.Hash, 16); ok {
+			hashes.Add(hashes, one)
+		}
+		for i, column := range evidence.Sums.Columns {
+			if totals[column] == nil {
+				totals[column] = new(canon.Sum)
+			}
+			totals[column].Add([]byte(evidence.Sums.Values[i]), 1)
+		}
+	}
+	sums = map[string]string{}
+	for column, total := range totals {
+		sums[column] = total.String()
+	}
+	hash = fmt.Sprintf("%064x", hashes)
+	return sums, hash[len(hash)-64:]
 }
 
 // Table is one side. Its rows are those that were compared: inside the range of partitions, and not late.

@@ -152,9 +152,10 @@ type Target interface {
 }
 
 var (
-	// After ErrReshaped and ErrMissed a round is to be run again, from every row.
+	// ErrReshaped says that a round is to be run again, from every row.
 	ErrReshaped = errors.New("the source's table or its columns have changed")
-	ErrMissed   = errors.New("the source has keys that no stamp told of")
+	// ErrMissed says the same.
+	ErrMissed = errors.New("the source has keys that no stamp told of")
 	// ErrUncertain marks a failed commit, which may have taken effect all the same.
 	ErrUncertain = errors.New("the commit was not confirmed, and the next run will find out whether it took effect")
 	// ErrBusy marks a table that another sync holds.

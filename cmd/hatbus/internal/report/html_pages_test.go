@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"html"
 	"io"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/survey"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
 	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/plan"
@@ -137,6 +139,22 @@ func reconciled(t *testing.T, days, spoiled int) *reconcile.Result {
 	return need(reconcile.Compare(t.Context(), tables, reconcile.Options{Key: []string{"id"}, Partition: "at", By: "day", Zone: time.UTC}))
 }
 
+// wavesPage has packages that each read the table of an earlier one. Every seventh calls a procedure, and the first two are a cycle.
+func wavesPage(t *testing.T, count int) string {
+	t.Helper()
+	folder, model := t.TempDir(), string(need(os.ReadFile("../../../../examples/ssis/Sales.dtsx")))
+	table := func(i int) string { return fmt.Sprintf("[%s%d]", html.EscapeString(hostileName), i) }
+	for i := range count {
+		from := table(max(i/3, 1-i)) + strings.Repeat(" EXEC Audit.Log ", max(1-(i+3)%7, 0))
+		text := strings.NewReplacer("Mart.Sales", table(i), "Staging.Orders", from).Replace(model)
+		if err := os.WriteFile(filepath.Join(folder, fmt.Sprintf("<b>Load%d.dtsx", i)), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	result := need(survey.Folder(t.Context(), folder, survey.Options{Progress: func(int, int) {}}))
+	return written(t, func(to io.Writer, r *survey.Result) error { return WavesHTML(to, "packages", r) }, result)
+}
+
 func written[T any](t *testing.T, write func(io.Writer, T) error, input T) string {
 	t.Helper()
 	var first, second strings.Builder
@@ -153,7 +171,7 @@ func written[T any](t *testing.T, write func(io.Writer, T) error, input T) strin
 
 // samples has each kind of report, short and long.
 var samples = []string{"compare-12", "compare-2000", "compare-unlike", "run-1", "run-hostile", "seeds", "seeds-hostile", "tune-12", "tune-2000",
-	"reconcile-12", "reconcile-2000", "reconcile-equal"}
+	"reconcile-12", "reconcile-2000", "reconcile-equal", "waves-5", "waves-300"}
 
 func samplePage(t *testing.T, name string) string {
 	t.Helper()
@@ -182,6 +200,10 @@ func samplePage(t *testing.T, name string) string {
 		return written(t, ReconciledHTML, reconciled(t, 2000, 411))
 	case "reconcile-equal":
 		return written(t, ReconciledHTML, reconciled(t, 1, 0))
+	case "waves-5":
+		return wavesPage(t, 5)
+	case "waves-300":
+		return wavesPage(t, 300)
 	}
 	panic(name)
 }

@@ -1,0 +1,181 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"os/user"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
+	"github.com/hatbus/hatbus/internal/cutover"
+	"github.com/hatbus/hatbus/internal/ledger"
+	"github.com/hatbus/hatbus/internal/suggest"
+)
+
+// ledgerFlags say where an entry goes, and who makes it.
+type ledgerFlags struct {
+	path  string
+	entry cutover.Entry
+}
+
+func (f *ledgerFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.path, "ledger", "", "the migration's ledger: one SQLite `FILE`")
+	flags.StringVar(&f.entry.Actor, "actor", "", "the `NAME` to log (default the system's user)")
+	flags.StringVar(&f.entry.Reason, "reason", "", "the `TEXT` to log as the reason")
+}
+
+// stamp completes the entry.
+func (f *ledgerFlags) stamp(action cutover.Action) *cutover.Entry {
+	if f.entry.Action, f.entry.At = action, time.Now().Truncate(time.Second); f.entry.Actor == "" {
+		f.entry.Actor = cmp.Or(os.Getenv("USER"), fmt.Sprint("user ", os.Getuid()))
+		if current, err := user.Current(); err == nil {
+			f.entry.Actor = current.Username
+		}
+	}
+	return &f.entry
+}
+
+type cuttingOver struct {
+	ledgerFlags
+	format, dateOrder *choice
+	reads, schema     string
+}
+
+func newCutover() *cobra.Command {
+	c := &cuttingOver{format: newChoice("table", "json"), dateOrder: newChoice("", "dmy", "mdy")}
+	cmd := &cobra.Command{
+		Use:   "cutover",
+		Short: "Keep the ledger of a migration, which refuses an unproven switch",
+		Long: `Keep the ledger of a dual-run migration. A group of tables may switch to the new platform once
+each has two consecutive closed periods of clean evidence, from "hatbus reconcile --ledger".
+A step that the rules refuse exits with status 1, and says what is lacking.`,
+		Example: `  hatbus cutover add finance sales refunds --needs-signature --ledger move.db
+  hatbus cutover open 2026-07 --ledger move.db
+  hatbus reconcile postgres://old/dwh postgres://new/dwh --table sales --ledger move.db --period 2026-07 --as sales
+  hatbus cutover status --ledger move.db`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			var steps []string
+			for _, step := range cmd.Commands() {
+				steps = append(steps, step.Name())
+			}
+			return fmt.Errorf("cutover has no step %.60q: %s", args[0], suggest.Hint(args[0], steps))
+		},
+	}
+	c.register(cmd.PersistentFlags())
+	cmd.PersistentFlags().Var(c.format, "format", "how to print the result")
+	step := func(usage, example, short string, run func(*cobra.Command, []string) error) *pflag.FlagSet {
+		sub := &cobra.Command{Use: usage, Short: short, Example: "  hatbus cutover " + example + " --ledger move.db", RunE: func(cmd *cobra.Command, args []string) error {
+			if err := c.check(cmd, args); err != nil {
+				return err
+			}
+			return run(cmd, args)
+		}}
+		cmd.AddCommand(sub)
+		return sub.Flags()
+	}
+	add := step("add GROUP TABLE...", "add finance sales refunds --legacy dbo --new mart", "Make a group of tables that switch together", c.change)
+	add.BoolVar(&c.entry.NeedsSignature, "needs-signature", false, "let it switch only once it is signed")
+	add.StringVar(&c.entry.Legacy, "legacy", "", "the `SCHEMA` of the old tables (default legacy)")
+	add.StringVar(&c.entry.New, "new", "", "the `SCHEMA` of the new tables (default new)")
+	step("open PERIOD", "open 2026-07", "Open a month, which fixes its owners", c.change)
+	step("close PERIOD", "close 2026-07", "Close a month, so that its evidence counts", c.change)
+	step("sign GROUP", "sign finance", "Sign for a group", c.change)
+	step("switch GROUP", "switch finance", "Give a proven group to the new platform, from the next period", c.change)
+	step("rollback GROUP", `rollback finance --now --reason "tax is wrong"`, "Give a group back, from the next period", c.change).
+		BoolVar(&c.entry.Now, "now", false, "also hand back the periods that have not closed; needs --reason")
+	step("void TABLE", `void sales --reason "a new column"`, "Start a table's proof again, under another recipe", c.change)
+	retire := step("retire TABLE", "retire sales --reads reads.csv", "Print the SQL that renames an old table or, two periods later, drops it", c.change)
+	retire.StringVar(&c.reads, "reads", "", "a CSV `FILE` with the columns table, last_read and, if you know it, downstream")
+	retire.Var(c.dateOrder, "date-order", "how to read a date such as 03/04/2026")
+	step("status", "status", "Show each group's owner and next step", c.show)
+	step("log", "log", "Show the audit trail", c.show)
+	step("views", "views --schema dwh", "Print the SQL that points the old names at the owner", c.show).
+		StringVar(&c.schema, "schema", "compat", "the `SCHEMA` of the views")
+	return cmd
+}
+
+// check counts the arguments by the usage line.
+func (c *cuttingOver) check(cmd *cobra.Command, args []string) error {
+	least := strings.Count(cmd.Use, " ")
+	most := least
+	if strings.HasSuffix(cmd.Use, "...") {
+		most = math.MaxInt
+	}
+	// A name goes into SQL as it is, so it must be one that a terminal shows as it is.
+	unfit := func(name string) bool {
+		return !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl)
+	}
+	switch {
+	case len(args) < least || len(args) > most || slices.ContainsFunc(args, func(name string) bool { return strings.TrimSpace(name) == "" }):
+		return fmt.Errorf("write it as \"hatbus cutover %s --ledger FILE\"", cmd.Use)
+	case slices.ContainsFunc(append(args, c.entry.Legacy, c.entry.New, c.schema), unfit):
+		return errors.New("a name cannot hold a control character, or bytes that are not UTF-8")
+	case c.path == "":
+		return errors.New("name the migration's ledger with --ledger FILE")
+	}
+	return noEmptyFlags(cmd)
+}
+
+func (c *cuttingOver) change(cmd *cobra.Command, args []string) (err error) {
+	e := c.stamp(cutover.Action(cmd.Name()))
+	switch e.Action {
+	case cutover.Open, cutover.Close:
+		err = e.Period.UnmarshalText([]byte(args[0]))
+	case cutover.Void, cutover.Retire:
+		if e.Table = args[0]; c.reads != "" {
+			e.Use, err = ledger.ReadUse(c.reads, e.Table, c.dateOrder.value)
+		}
+	default:
+		e.Group, e.Tables = args[0], args[1:]
+	}
+	if err != nil {
+		return err
+	}
+	l, err := ledger.Append(cmd.Context(), c.path, e)
+	if errors.As(err, &cutover.Refusal{}) {
+		return answerIsNo{err}
+	} else if err != nil {
+		return err
+	}
+	return report.Step(cmd.OutOrStdout(), l, c.format.value == "json")
+}
+
+func (c *cuttingOver) show(cmd *cobra.Command, _ []string) error {
+	l, err := ledger.Read(cmd.Context(), c.path)
+	if err != nil {
+		return err
+	}
+	out, asJSON := cmd.OutOrStdout(), c.format.value == "json"
+	switch {
+	case cmd.Name() == "status" && asJSON:
+		return report.JSON(out, l.Status())
+	case cmd.Name() == "status":
+		return report.Status(out, l.Status())
+	case cmd.Name() == "log" && asJSON:
+		return report.JSON(out, map[string]any{"entries": l.Lines})
+	case cmd.Name() == "log":
+		return report.Log(out, l.Lines)
+	}
+	sql, err := l.Views(c.schema)
+	if err == nil && asJSON {
+		return report.JSON(out, map[string]string{"sql": sql})
+	} else if err == nil {
+		_, err = io.WriteString(out, sql)
+	}
+	return err
+}

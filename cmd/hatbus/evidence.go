@@ -1,0 +1,68 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hatbus/hatbus/internal/cutover"
+	"github.com/hatbus/hatbus/internal/ledger"
+	"github.com/hatbus/hatbus/internal/location"
+	"github.com/hatbus/hatbus/internal/reconcile"
+)
+
+// evidenceFlags make reconcile store its result in a ledger. With no ledger there is nothing to do.
+type evidenceFlags struct {
+	ledgerFlags
+	period     string
+	allowEmpty bool
+}
+
+func (f *evidenceFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	f.ledgerFlags.register(flags)
+	flags.StringVar(&f.period, "period", "", "the `MONTH` that the evidence is of, such as 2026-07")
+	flags.StringVar(&f.entry.Table, "as", "", "the ledger's name for the `TABLE`")
+	flags.BoolVar(&f.allowEmpty, "allow-empty", false, "take two empty tables as evidence")
+}
+
+// check refuses, before any row is read, what could not be stored.
+func (f *evidenceFlags) check(ctx context.Context, tables [2]location.Table) error {
+	switch {
+	case f.path == "" && (f.period+f.entry.Table+f.entry.Actor+f.entry.Reason != "" || f.allowEmpty):
+		return errors.New("--period, --as, --allow-empty, --actor and --reason are for evidence: name its ledger with --ledger FILE")
+	case f.path == "":
+		return nil
+	case f.period == "" || f.entry.Table == "":
+		return errors.New("--ledger needs to know what the evidence is of, as in --period 2026-07 --as sales")
+	case tables[0].Schema().Overlaps(tables[1].Schema()):
+		return errors.New("both sides read the same table or file, and one location compared with itself is no evidence")
+	}
+	if err := f.entry.Period.UnmarshalText([]byte(f.period)); err != nil {
+		return fmt.Errorf("--period: %w", err)
+	}
+	l, err := ledger.Read(ctx, f.path)
+	if err != nil {
+		return err
+	}
+	return l.Admits(f.entry.Table, f.entry.Period)
+}
+
+func (f *evidenceFlags) store(ctx context.Context, cmd *cobra.Command, result *reconcile.Result, options *reconcile.Options) error {
+	if f.path == "" {
+		return nil
+	}
+	e := f.stamp(cutover.Record)
+	e.Evidence = cutover.NewEvidence(result, options)
+	e.Evidence.AllowEmpty = f.allowEmpty
+	l, err := ledger.Append(ctx, f.path, e)
+	if err != nil {
+		return fmt.Errorf("the evidence was not stored: %w", err)
+	}
+	table, _ := l.Table(e.Table) // the entry was taken
+	say(cmd, "Stored as entry %d of %s. `%s`: %s.", len(l.Lines), f.path, e.Table, cmp.Or(l.Lack(table), string(l.Stage(table))))
+	return nil
+}

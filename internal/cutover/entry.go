@@ -1,0 +1,79 @@
+// Package cutover is the state machine of a dual-run migration: which platform owns a period, and when a table may
+// switch or retire. It is pure. A state is what its entries make of an empty one, for the command and for the rehearsal alike.
+package cutover
+
+import (
+	"fmt"
+	"time"
+)
+
+// Action is a kind of entry.
+type Action string
+
+// The actions. All but Record are commands of the same name.
+const (
+	Add      Action = "add"
+	Open     Action = "open"
+	Close    Action = "close"
+	Record   Action = "evidence"
+	Void     Action = "void"
+	Sign     Action = "sign"
+	Switch   Action = "switch"
+	Rollback Action = "rollback"
+	Retire   Action = "retire"
+)
+
+// Entry is one change of state. Each action sets only the fields that it needs.
+type Entry struct {
+	At     time.Time `json:"at"`
+	Actor  string    `json:"actor"`
+	Reason string    `json:"reason"`
+	Action Action    `json:"action"`
+
+	Group  string `json:"group,omitempty"`
+	Table  string `json:"table,omitempty"`
+	Period Period `json:"period,omitempty"`
+
+	Tables         []string `json:"tables,omitempty"`
+	NeedsSignature bool     `json:"needs_signature,omitempty"`
+	// Legacy and New are the schemas of a group's tables.
+	Legacy string `json:"legacy,omitempty"`
+	New    string `json:"new,omitempty"`
+	// Now makes a rollback hand back the periods that have not closed.
+	Now      bool      `json:"now,omitempty"`
+	Evidence *Evidence `json:"evidence,omitempty"`
+	Use      *Use      `json:"use,omitempty"`
+}
+
+// Use is who still needs an old table.
+type Use struct {
+	// LastRead is zero if it has never been read.
+	LastRead   time.Time `json:"last_read,omitzero"`
+	Downstream []string  `json:"downstream,omitempty"`
+}
+
+// Period is an accounting month, counted from the year 0. The zero value is none.
+type Period int
+
+// PeriodOf returns the month of a time.
+func PeriodOf(t time.Time) Period { return Period(12*t.Year() + int(t.Month()) - 1) }
+
+func (p Period) String() string { return fmt.Sprintf("%04d-%02d", p/12, p%12+1) }
+
+// MarshalText implements encoding.TextMarshaler.
+func (p Period) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (p *Period) UnmarshalText(text []byte) error {
+	month, err := time.Parse("2006-01", string(text))
+	if err != nil || month.Year() == 0 {
+		return fmt.Errorf("%.40q is no accounting period: write a month, such as 2026-07", text)
+	}
+	*p = PeriodOf(month)
+	return nil
+}
+
+// Refusal is the error about an entry that makes sense, and that the rules do not allow.
+type Refusal struct{ error }
+
+func refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }

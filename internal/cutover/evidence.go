@@ -1,0 +1,116 @@
+package cutover
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hatbus/hatbus/internal/reconcile"
+)
+
+// Evidence is one comparison of a table for a period.
+type Evidence struct {
+	Equal       bool                  `json:"equal"`
+	Left        Side                  `json:"left"`
+	Right       Side                  `json:"right"`
+	Differences reconcile.Differences `json:"differences"`
+	Causes      reconcile.Causes      `json:"causes"`
+	// Recipe is pinned by a table's first evidence. The fields after it may change from one to the next.
+	Recipe     Recipe `json:"recipe"`
+	From       string `json:"from,omitempty"`
+	To         string `json:"to,omitempty"`
+	Cutoff     string `json:"cutoff,omitempty"`
+	AllowEmpty bool   `json:"allow_empty,omitempty"`
+	// Format is the version of the canonical form.
+	Format int `json:"format"`
+}
+
+// Side is one of the two tables.
+type Side struct {
+	Location    string            `json:"location"`
+	Rows        int64             `json:"rows"`
+	Sums        map[string]string `json:"sums"`
+	Hash        string            `json:"hash"`
+	OnlyColumns []string          `json:"only_columns,omitempty"`
+}
+
+// Recipe is all by which one could prove a table by ignoring more. Names are in lower case.
+type Recipe struct {
+	Key []string `json:"key"`
+	// Columns has the type of each that was compared, and Options the value of each flag that was given.
+	Columns map[string]string `json:"columns"`
+	Options map[string]string `json:"options"`
+}
+
+// NewEvidence takes down a comparison.
+func NewEvidence(r *reconcile.Result, o *reconcile.Options) *Evidence {
+	e := &Evidence{Equal: r.Equal, Differences: r.Differences, Causes: r.Causes, From: o.From, To: o.To, Cutoff: o.Cutoff, Format: r.Format}
+	for i, side := range []*Side{&e.Left, &e.Right} {
+		table := [...]reconcile.Table{r.Left, r.Right}[i]
+		side.Location, side.Rows, side.OnlyColumns = table.Name, table.Rows, table.OnlyColumns
+		side.Sums, side.Hash = r.Total(i)
+	}
+	list := func(names []string) []string {
+		folded := []string{}
+		for _, name := range names {
+			folded = append(folded, strings.ToLower(name))
+		}
+		return slices.Compact(slices.Sorted(slices.Values(folded)))
+	}
+	var renames []string
+	for _, pair := range o.Map {
+		renames = append(renames, pair[0]+"="+pair[1])
+	}
+	e.Recipe = Recipe{Key: list(r.Key), Columns: map[string]string{}, Options: map[string]string{
+		"map": strings.Join(list(renames), ","), "ignore": strings.Join(list(o.Ignore), ","), "timezone": o.Zone.String(), "date-order": o.DateOrder,
+		"partition": strings.ToLower(strings.TrimSuffix(o.Partition+":"+o.By, ":")), "changed-at": strings.ToLower(o.ChangedAt),
+		"max-late": strconv.FormatFloat(100*o.MaxLate, 'g', 12, 64) + "%", "decimal": map[bool]string{true: ","}[o.Comma],
+	}}
+	if o.Null != nil {
+		e.Recipe.Options["null"] = strconv.Quote(*o.Null)
+	}
+	maps.DeleteFunc(e.Recipe.Options, func(_, value string) bool { return value == "" })
+	for _, c := range r.Columns {
+		e.Recipe.Columns[strings.ToLower(c.Name)] = string(c.Type)
+	}
+	return e
+}
+
+// departures says how a recipe differs from the pinned one.
+func (r *Recipe) departures(pinned *Recipe) (all []string) {
+	if !slices.Equal(r.Key, pinned.Key) {
+		all = append(all, fmt.Sprintf("the key is %q and was %q", r.Key, pinned.Key))
+	}
+	compare := func(format, absent string, now, then map[string]string) {
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(append(slices.Collect(maps.Keys(now)), slices.Collect(maps.Keys(then))...)))) {
+			if now[name] != then[name] {
+				all = append(all, fmt.Sprintf(format+" is %s and was %s", name, cmp.Or(now[name], absent), cmp.Or(then[name], absent)))
+			}
+		}
+	}
+	compare("--%s", "not given", r.Options, pinned.Options)
+	compare("the column %q", "not compared", r.Columns, pinned.Columns)
+	return all
+}
+
+// check refuses what proves nothing of a period. A column that one side has lost is a difference, and counts although it breaks the pin.
+func (e *Evidence) check(period Period, pinned *Recipe) error {
+	if e.Left.Rows+e.Right.Rows == 0 && !e.AllowEmpty {
+		return errors.New("two empty tables are no evidence, unless --allow-empty says that they should be empty")
+	}
+	month := period.String()
+	if dated := strings.Contains(e.Recipe.Options["partition"], ":"); dated && (e.From > month+"-31" || e.To != "" && e.To < month) {
+		return fmt.Errorf("--from and --to leave out all of %s, so this is no evidence of it", month)
+	}
+	if pinned == nil || len(e.Left.OnlyColumns)+len(e.Right.OnlyColumns) > 0 {
+		return nil
+	}
+	if all := e.Recipe.departures(pinned); all != nil {
+		return fmt.Errorf("the table's first evidence pinned how it is compared, and %s: compare it as before, or start its proof again with \"hatbus cutover void\"", strings.Join(all, "; "))
+	}
+	return nil
+}

@@ -1,0 +1,289 @@
+// Package tsql finds the tables that a batch of T-SQL reads and writes. It follows the few words that
+// come before a table's name, and is no parser: those reject the ? that most statements of a package hold.
+package tsql
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Use is what a batch touches, each as schema.name, in the order of the text and with repeats.
+type Use struct {
+	Reads, Writes []string
+	// Procedures includes functions, which hide their tables as well.
+	Procedures []string
+	// Unknown says what else cannot be told from the text.
+	Unknown []string
+}
+
+func set(words string) map[string]bool {
+	all := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		all[word] = true
+	}
+	return all
+}
+
+const (
+	verbs   = "SELECT INSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP EXEC EXECUTE DECLARE FETCH IF WHILE BEGIN RETURN PRINT GO USE GRANT REVOKE DBCC BULK COMMIT ROLLBACK WAITFOR RAISERROR THROW OPEN CLOSE DEALLOCATE CHECKPOINT BACKUP RESTORE "
+	clauses = "WHERE GROUP ORDER HAVING UNION EXCEPT INTERSECT OPTION FOR SET OUTPUT VALUES "
+)
+
+var (
+	isVerb, endsFrom = set(verbs), set(verbs + clauses)
+	reserved         = set(verbs + clauses + "FROM INTO JOIN INNER LEFT RIGHT FULL CROSS OUTER APPLY ON USING WITH AS WHEN THEN ELSE END AND OR TOP PIVOT UNPIVOT TABLESAMPLE DEFAULT STATISTICS TABLE")
+	// These give rows, and read no table.
+	builtIn = set("STRING_SPLIT OPENJSON OPENXML GENERATE_SERIES VALUE QUERY EXIST NODES MODIFY")
+)
+
+// Table returns a name such as [Sales].[Order] as schema.table, or nothing for a temporary table.
+func Table(text string) string {
+	s := scanner{text}
+	if t := s.next(); t.parts != nil && s.rest == "" {
+		return qualify(t.parts)
+	}
+	return qualify(strings.Split(strings.TrimSpace(text), "."))
+}
+
+// qualify drops the server and the database. The usual default schema is dbo.
+func qualify(parts []string) string {
+	name, schema := parts[len(parts)-1], ""
+	if len(parts) > 1 {
+		schema = parts[len(parts)-2]
+	}
+	if name == "" || name[0] == '#' || name[0] == '@' {
+		return ""
+	}
+	return cmp.Or(schema, "dbo") + "." + name
+}
+
+// frame is what is open within one pair of brackets.
+type frame struct {
+	verb   string
+	inFrom bool
+}
+
+type reader struct {
+	Use
+	scanner
+	before, now, ahead token
+	frames             []frame
+	// These last for a statement. target is what an UPDATE or a DELETE names, which may be an alias that comes later.
+	common  map[string]bool
+	aliases map[string]string
+	target  []string
+}
+
+// Read analyses a batch.
+func Read(batch string) Use {
+	r := &reader{scanner: scanner{batch}, frames: []frame{{}}, common: map[string]bool{}, aliases: map[string]string{}}
+	r.step()
+	if r.isName() && !strings.HasPrefix(r.rest, ":") && r.ahead.word != "CALL" {
+		// A batch may begin with a procedure and no EXEC.
+		r.execute()
+	}
+	for r.step() {
+		r.take()
+	}
+	r.endStatement()
+	return r.Use
+}
+
+func (r *reader) step() bool {
+	r.before, r.now, r.ahead = r.now, r.ahead, r.next()
+	return r.now.word != "" || r.now.parts != nil
+}
+
+// skip passes over those of the words that come next, in their order.
+func (r *reader) skip(words ...string) (skipped bool) {
+	for _, word := range words {
+		if r.ahead.word == word {
+			skipped = r.step()
+		}
+	}
+	return skipped
+}
+
+func (r *reader) skipBrackets() {
+	for depth := 0; (depth > 0 || r.ahead.word == "(") && r.step(); {
+		if depth += strings.Count(r.now.word, "(") - strings.Count(r.now.word, ")"); depth == 0 {
+			return
+		}
+	}
+}
+
+func (r *reader) isName() bool { return r.ahead.parts != nil && !reserved[r.ahead.word] }
+
+func add(list *[]string, name string) {
+	if name != "" {
+		*list = append(*list, name)
+	}
+}
+
+func (r *reader) take() {
+	word, in := r.now.word, &r.frames[len(r.frames)-1]
+	inner := r.before.word == "THEN" || r.before.word == "ON" || r.before.word == "FOR" && word == "UPDATE" || word == "MERGE" && r.ahead.word == "JOIN"
+	if isVerb[word] && inner {
+		return
+	}
+	if in.inFrom = in.inFrom && !endsFrom[word]; isVerb[word] {
+		if in.verb = word; len(r.frames) == 1 {
+			r.endStatement()
+		}
+	}
+	switch word {
+	case "(":
+		r.frames = append(r.frames, frame{})
+	case ")":
+		r.frames = r.frames[:max(len(r.frames)-1, 1)]
+	case ";", "GO":
+		r.endStatement()
+		r.frames, r.common = []frame{{}}, map[string]bool{}
+	case "FROM":
+		if in.inFrom = slices.Contains([]string{"SELECT", "UPDATE", "DELETE"}, in.verb); in.inFrom && r.before.word != "DISTINCT" {
+			r.source()
+		}
+	case "JOIN", "APPLY", "USING":
+		r.source()
+	case "WITH", ",":
+		if word == "," && in.inFrom {
+			r.source()
+		} else if len(r.frames) == 1 {
+			r.commonTable()
+		}
+	case "INSERT", "INTO", "MERGE", "UPDATE", "DELETE":
+		r.change(word)
+	case "TRUNCATE", "CREATE", "ALTER", "DROP":
+		if r.skip("OR", "ALTER"); r.skip("TABLE", "VIEW") {
+			r.skip("IF", "EXISTS")
+			for more := true; more && r.isName(); more = word == "DROP" && r.skip(",") {
+				r.step()
+				add(&r.Writes, qualify(r.now.parts))
+			}
+		}
+	case "TO":
+		if in.verb == "ALTER" {
+			r.change(word)
+		}
+	case "EXEC", "EXECUTE", "CALL":
+		if word != "CALL" || r.isName() && !slices.Contains([]string{"SELECT", "UPDATE", "INSERT"}, in.verb) {
+			r.execute()
+		}
+	default:
+		if len(r.now.parts) > 1 && r.ahead.word == "(" && r.before.word != "REFERENCES" && in.verb != "CREATE" {
+			r.function()
+		}
+	}
+}
+
+// commonTable notes the name of WITH name (columns) AS (…).
+func (r *reader) commonTable() {
+	if !r.isName() || len(r.ahead.parts) > 1 {
+		return
+	}
+	look := reader{scanner: r.scanner}
+	look.step()
+	if look.ahead.word == "(" {
+		// Only a list of columns is passed over, or each comma could cost the whole text.
+		for look.step(); look.isName() || look.ahead.word == ","; {
+			look.step()
+		}
+		look.skip(")")
+	}
+	if look.skip("AS") && look.ahead.word == "(" {
+		r.common[strings.ToLower(r.ahead.parts[0])] = true
+	}
+}
+
+func (r *reader) isCommon(parts []string) bool {
+	return len(parts) == 1 && r.common[strings.ToLower(parts[0])]
+}
+
+// source reads what follows FROM or JOIN.
+func (r *reader) source() {
+	for r.skip("(") {
+		r.frames = append(r.frames, frame{inFrom: true})
+	}
+	if !r.isName() {
+		return
+	}
+	r.step()
+	parts, table := r.now.parts, qualify(r.now.parts)
+	switch {
+	case r.ahead.word == "(" && !strings.HasPrefix(strings.ToUpper(r.rest[:min(len(r.rest), 6)]), "NOLOCK"):
+		r.function()
+		return
+	case r.isCommon(parts):
+		table = "?"
+	case len(parts) > 1 || r.now.word != "INSERTED" && r.now.word != "DELETED":
+		add(&r.Reads, table)
+	}
+	r.aliases[strings.ToLower(parts[len(parts)-1])] = table
+	if r.skip("AS"); r.isName() {
+		r.aliases[strings.ToLower(r.ahead.parts[0])] = table
+	}
+}
+
+func (r *reader) function() {
+	switch name := strings.ToUpper(r.now.parts[len(r.now.parts)-1]); {
+	case builtIn[name]:
+	case len(r.now.parts) == 1:
+		r.Unknown = append(r.Unknown, "what "+name+" reaches")
+	default:
+		add(&r.Procedures, qualify(r.now.parts))
+	}
+}
+
+// change reads the table that a statement writes.
+func (r *reader) change(word string) {
+	if r.skip("TOP") {
+		r.skipBrackets()
+	}
+	if r.skip("PERCENT", "INTO", "FROM"); !r.isName() {
+		return
+	}
+	switch r.step(); {
+	case strings.HasPrefix(r.now.word, "OPEN") && r.ahead.word == "(":
+		r.function()
+	case word == "UPDATE" || word == "DELETE" || r.isCommon(r.now.parts):
+		r.target = r.now.parts
+	default:
+		add(&r.Writes, qualify(r.now.parts))
+	}
+}
+
+func (r *reader) endStatement() {
+	if r.target != nil {
+		table, aliased := r.aliases[strings.ToLower(r.target[0])]
+		if !aliased || len(r.target) > 1 {
+			table = qualify(r.target)
+		}
+		if table == "?" || r.isCommon(r.target) {
+			r.Unknown = append(r.Unknown, "the table that is written through "+r.target[0])
+		} else {
+			add(&r.Writes, table)
+		}
+	}
+	r.target, r.aliases = nil, map[string]string{}
+}
+
+func (r *reader) execute() {
+	if r.ahead.word == "AS" || r.ahead.word == "ON" {
+		return
+	}
+	if (r.ahead.word == "?" || strings.HasPrefix(r.ahead.word, "@")) && strings.HasPrefix(strings.TrimSpace(r.rest), "=") {
+		r.step()
+		r.step()
+	}
+	name := ""
+	if r.isName() {
+		r.step()
+		name = qualify(r.now.parts)
+	}
+	if name == "" || strings.HasSuffix(strings.ToLower(name), ".sp_executesql") {
+		r.Unknown = append(r.Unknown, "dynamic SQL")
+	} else {
+		r.Procedures = append(r.Procedures, name)
+	}
+}

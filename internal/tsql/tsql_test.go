@@ -1,0 +1,46 @@
+package tsql
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+// Each answer reads "reads > writes > procedures > unknown", without the dbo.
+func TestRead(t *testing.T) {
+	for batch, want := range map[string]string{
+		"select * from a, [s].[b c]]d] x join db..e on 1=1, srv.db.s.f where x in (select 1 from g), h":                                                                                         "a e g s.b c]d s.f>>>",
+		"SELECT 'FROM a', [from] /* FROM b /* FROM c */ FROM d */ -- FROM e\n FROM s . \"f\" (NOLOCK) WHERE x = ?":                                                                              "s.f>>>",
+		"SELECT TRIM('x' FROM a), CASE WHEN b IS DISTINCT FROM c THEN 1 END FROM (t JOIN u ON 1=1), (SELECT 1 FROM v) w, x":                                                                     "t u v x>>>",
+		"WITH c (n) AS (SELECT 1 FROM a), d AS (SELECT 1 FROM c) INSERT INTO s.t (n) SELECT * FROM d; SELECT * FROM c":                                                                          "a c>s.t>>",
+		"UPDATE x SET n = 1 FROM s.t AS x JOIN u ON 1=1 DELETE y FROM v y DELETE TOP (5) FROM w UPDATE z SET n = 2":                                                                             "s.t u v>s.t v w z>>",
+		"MERGE s.t AS d USING u ON 1=1 WHEN MATCHED THEN UPDATE SET a = 1, b = 2 WHEN NOT MATCHED THEN INSERT (a) VALUES (1) WHEN NOT MATCHED BY SOURCE THEN DELETE OUTPUT $action INTO audit;": "u>audit s.t>>",
+		"SELECT a, b INTO #x FROM a; INSERT @v SELECT * FROM #x; SELECT * INTO b FROM @v; TRUNCATE TABLE c; DROP TABLE IF EXISTS d, e":                                                          "a>b c d e>>",
+		"DECLARE c CURSOR FOR SELECT n FROM a FOR UPDATE OF n FETCH NEXT FROM c INTO @n UPDATE STATISTICS b":                                                                                    "a>>>",
+		"ALTER TABLE a SWITCH TO b; CREATE TABLE c (n int REFERENCES s.p (n) ON DELETE CASCADE); BULK INSERT d FROM 'f'":                                                                        ">a b c d>>",
+		"EXEC ? = s.p ?, ?; {call q(?)}; EXECUTE AS USER = 'u'; SELECT s.f(1), x.value('a', 'int') FROM s.g(2) CROSS APPLY OPENJSON(j)":                                                         ">>q s.f s.g s.p>",
+		"usp_Load ?": ">>usp_Load>",
+		"EXEC (@sql); EXEC sp_executesql N'DELETE a'; SELECT * FROM OPENQUERY(far, 'SELECT * FROM b')": ">>>dynamic SQL what OPENQUERY reaches",
+		"WITH old AS (SELECT * FROM a) DELETE FROM old":                                                "a>>>the table that is written through old",
+	} {
+		use, got := Read(batch), []string{}
+		for _, list := range [][]string{use.Reads, use.Writes, use.Procedures, use.Unknown} {
+			for i := range list {
+				list[i] = strings.TrimPrefix(list[i], "dbo.")
+			}
+			got = append(got, strings.Join(slices.Compact(slices.Sorted(slices.Values(list))), " "))
+		}
+		if strings.Join(got, ">") != want {
+			t.Errorf("%s\n got %s\nwant %s", batch, strings.Join(got, ">"), want)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add("WITH a ([b]]) AS (SELECT TOP (1 FROM x.\"y. /* '")
+	f.Fuzz(func(t *testing.T, batch string) {
+		if use := Read(batch); slices.Contains(use.Reads, "") || slices.Contains(use.Writes, "") {
+			t.Errorf("a table with no name: %+v", use)
+		}
+	})
+}
