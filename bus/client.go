@@ -65,6 +65,8 @@ func (c *client) watch(ctx context.Context) (context.Context, func(*error)) {
 func (c *client) onError(_ *nats.Conn, _ *nats.Subscription, err error) {
 	if errors.Is(err, nats.ErrPermissionViolation) {
 		c.fail(fmt.Errorf("the server denies a subject (%w): let this user publish to hatbus.>, _HATBUS.>, $JS.API.>, $JS.ACK.>, $JS.FC.> and $O.>, and subscribe to _HATBUS.> and _INBOX.>", err))
+	} else if errors.Is(err, nats.ErrMaxSubscriptionsExceeded) {
+		c.fail(fmt.Errorf("the account is at a limit (%w): a run needs about ten subscriptions, and two for each task", err))
 	} else {
 		c.log.Warn("NATS reports an error", zap.Error(err))
 	}
@@ -121,9 +123,7 @@ func (c *client) dial(name string) (err error) {
 	default:
 		c.js, err = jetstream.New(c.conn)
 	}
-	if c.address = login.ReplaceAllString(c.conn.ConnectedUrl(), "$1"); c.conn.MaxPayload() < minPayload {
-		return fmt.Errorf("%s has a max_payload of %d bytes, and hatbus needs %d: raise it in the server's configuration", c.address, c.conn.MaxPayload(), minPayload)
-	}
+	c.address = login.ReplaceAllString(c.conn.ConnectedUrl(), "$1")
 	return err
 }
 
@@ -134,9 +134,11 @@ func (c *client) explain(err error) error {
 	switch text := strings.ToLower(fmt.Sprint(err)); {
 	case strings.HasPrefix(text, "parse "):
 		// These words would quote the URL with its password.
-		return fmt.Errorf("%s is not a valid URL: write nats://HOST:PORT", c.address)
+		return fmt.Errorf("%s is not a valid URL: write nats://USER:PASSWORD@HOST:PORT, with / # %% and spaces in a password as %%2F %%23 %%25 and %%20", c.address)
 	case strings.Contains(text, "authoriz") || strings.Contains(text, "authenticat"):
 		advice = "check the token, --creds or the context"
+	case errors.Is(err, nats.ErrSecureConnWanted):
+		advice = "the server has no TLS: write nats:// and leave out the --tls flags"
 	case unverified || strings.Contains(text, "tls"):
 		advice = "name the authority of the server's certificate with --tlsca, and your own with --tlscert and --tlskey"
 	case strings.Contains(text, "context") && c.options.Context != "":
@@ -155,8 +157,11 @@ func (c *client) checkJetStream(ctx context.Context) (err error) {
 		_, err := c.js.AccountInfo(ctx)
 		if errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) {
 			c.fail(fmt.Errorf("%s has no JetStream for this account: start the server with --jetstream, or enable it for the account", c.address))
+		} else if size := c.conn.MaxPayload(); size < minPayload {
+			// Only after a first answer is the account's own limit known.
+			c.fail(fmt.Errorf("%s has a max_payload of %d bytes, and hatbus needs %d: raise it in the server's configuration", c.address, size, minPayload))
 		}
-		return err
+		return cmp.Or(c.failed.Err(), err)
 	})
 }
 
@@ -167,6 +172,8 @@ func refusal(err error) error {
 		return nil
 	}
 	switch text := cause.Description; {
+	case strings.Contains(text, "maximum consumers") || strings.Contains(text, "number of streams"):
+		return fmt.Errorf("the account is at a limit (%s): a run needs up to two streams, with three consumers and one for each task", text)
 	case strings.Contains(text, "insufficient") || strings.Contains(text, "resource limits") || strings.Contains(text, "maximum") || strings.Contains(text, "no space"):
 		return fmt.Errorf("the server is out of storage, or the account at a limit (%s): a run needs a stream of %d MiB on disk", text, streamBound>>20)
 	case strings.Contains(text, "overlap"):
@@ -182,6 +189,7 @@ func (c *client) persist(ctx context.Context, request func(context.Context) erro
 	if !c.options.shared() {
 		return request(ctx)
 	}
+	defer time.AfterFunc(2*requestTimeout, func() { c.notify("Waiting for JetStream at %s, which does not answer.", c.address) }).Stop()
 	for deadline := time.Now().Add(patience); ; {
 		try, cancel := context.WithTimeout(ctx, requestTimeout)
 		err := request(try)

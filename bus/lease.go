@@ -117,18 +117,23 @@ func (b *Bus) endLeases() {
 	for _, l := range b.leases {
 		l.stop()
 		l.renewing.Wait()
-		if b.failed.Err() != nil {
-			// Whatever the server has denied, it may be this too.
-			ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-			_ = b.remove(ctx, l.config.Name)
-			cancel()
-			continue
+		if err := b.removeInTime(l.config.Name); err != nil {
+			b.notify("The stream %s could not be removed: %v. It will empty itself, and a later run may then remove it.", l.config.Name, err)
 		}
-		ctx, cancel := context.WithTimeout(context.Background(), 5*requestTimeout)
-		if err := b.persist(ctx, func(ctx context.Context) error { return b.remove(ctx, l.config.Name) }); err != nil {
-			b.notify("The stream %s could not be removed (%v). It will empty itself, and a later run then removes it.", l.config.Name, err)
-		}
-		cancel()
 	}
 	b.leases = nil
+}
+
+func (c *client) removeInTime(stream string) (err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*requestTimeout)
+	defer cancel()
+	if c.failed.Err() != nil {
+		// Whatever the server has denied, it may be this too, and then nothing answers.
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		return c.remove(ctx, stream)
+	}
+	ctx, end := c.watch(ctx)
+	defer end(&err)
+	return c.persist(ctx, func(ctx context.Context) error { return c.remove(ctx, stream) })
 }

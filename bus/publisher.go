@@ -39,9 +39,9 @@ type publisher struct {
 	// next round's events, so that they share a write and delay nothing.
 	owed []string
 
-	// On a shared server, stalls ticks. heard says that something has come since the last tick.
+	// On a shared server, and with no worker of its own, stalls ticks. quiet counts the ticks since the last answer.
 	stalls     <-chan time.Time
-	heard      bool
+	quiet      int
 	reconnects uint64
 }
 
@@ -71,7 +71,7 @@ func newPublisher(l *link) *publisher {
 	for _, task := range l.sim.Tasks {
 		p.tasks = append(p.tasks, escape(task))
 	}
-	if l.lease != nil {
+	if l.lease != nil || l.options.Workers < 0 {
 		p.stalls = time.Tick(stallCheck)
 	}
 	return p
@@ -196,13 +196,15 @@ func (p *publisher) await(ctx context.Context) error {
 	case <-ctx.Done():
 		return fmt.Errorf("stopped at event %d: %w", p.window[0].id, ctx.Err())
 	case <-p.stalls:
-		if p.heard || len(p.answers) > 0 {
-			p.heard = false
+		if p.quiet++; p.quiet == longQuiet && p.options.Workers < 0 {
+			p.notify("No worker has answered for %v. Still waiting for one.", longQuiet*stallCheck)
+		}
+		if p.quiet == 1 || len(p.answers) > 0 || p.lease == nil {
 			return nil
 		}
 		return p.repair(ctx)
 	case a := <-p.answers:
-		if p.heard = true; a.ack != "" {
+		if p.quiet = 0; a.ack != "" {
 			p.owed = append(p.owed, a.ack)
 		}
 		place, slot := a.event-p.window[0].id, slot(a.consumer)

@@ -16,6 +16,9 @@ import (
 // stallCheck is how long a run on a shared server goes without an answer before it looks for what was lost.
 const stallCheck = time.Second
 
+// longQuiet is after how many of those the user is told.
+const longQuiet = 10
+
 // hearReceipts passes on what the stream says of each publish: where it put the event, or why it never will.
 func (p *publisher) hearReceipts(ctx context.Context) error {
 	prefix := p.private("receipt.")

@@ -66,7 +66,9 @@ func (o *orchestrator) step(e *event.Event, out []event.Event) ([]event.Event, e
 			o.controls[i].trigger.Start(&o.controls[i])
 		}
 	case event.Notified, event.Marked, event.Landed, event.Heartbeat:
-		o.arrive(e)
+		if beat, ok := e.Body.(*event.Beat); !ok || !beat.Probe {
+			o.arrive(e)
+		}
 	case event.Drained:
 		o.sources.drained++
 	case event.Timer, event.Sweep:

@@ -30,6 +30,8 @@ type source struct {
 	// arrivals is sorted by time. For the water meters, commits runs beside it.
 	arrivals []plan.Arrival
 	commits  []commit
+	// beats are those of a change feed.
+	beats []event.Event
 	// versions holds, for each period, the indexes of its arrivals that are data.
 	versions [][]int32
 	// opens holds, for each period, when data first lands for it or a later one.
@@ -60,6 +62,8 @@ func New(p *plan.Plan) *Producer {
 		switch {
 		case s.Record != nil:
 			s.arrivals = s.Record.Arrivals
+		case s.Feed != nil:
+			s.arrivals, s.beats = drawFeed(s.Feed, p.Calendar, p.Random("arrivals", s.Name))
 		case s.Draw != nil:
 			s.arrivals = draw(s.Draw, p.Calendar, p.Random("arrivals", s.Name))
 		default:
@@ -182,6 +186,10 @@ func (s *source) announce(index int, out []event.Event) []event.Event {
 // heartbeats appends the beats that move the watermark: the first of each
 // period, and the news of a period beyond the calendar. The others change nothing.
 func (s *source) heartbeats(out []event.Event) []event.Event {
+	for _, beat := range s.beats {
+		beat.Of = s.id
+		out = append(out, beat)
+	}
 	periods := s.calendar.Len()
 	if s.Record != nil && s.Record.Beyond != calendar.Never {
 		out = append(out, event.Event{Kind: event.Heartbeat, At: s.Record.Beyond, Period: periods, Of: s.id})

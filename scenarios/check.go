@@ -35,9 +35,9 @@ func oneOf[Word ~string](d *draft, path string, word *Word, allowed ...Word) err
 	return d.Errorf(path, "%s cannot be %.60q: %s", lastKey(path), *word, suggest.Hint(string(*word), names))
 }
 
-func between[N int | int64](d *draft, path string, value, low, high N) error {
+func between[N int | int64 | float64](d *draft, path string, value, low, high N) error {
 	if value < low || value > high {
-		return d.Errorf(path, "%s is %d: choose from %d to %d", lastKey(path), value, low, high)
+		return d.Errorf(path, "%s is %v: choose from %v to %v", lastKey(path), value, low, high)
 	}
 	return nil
 }

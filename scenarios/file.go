@@ -21,18 +21,19 @@ const formatVersion = 1
 
 // file is a scenario as it is written.
 type file struct {
-	Version     int            `yaml:"version"`
-	Name        string         `yaml:"name,omitempty"`
-	Description string         `yaml:"description,omitempty"`
-	Seed        *int64         `yaml:"seed,omitempty"`
-	Calendar    fileCalendar   `yaml:"calendar,flow"`
-	Sources     []plan.Source  `yaml:"sources,omitempty"`
-	Triggers    []plan.Trigger `yaml:"triggers"`
-	Overlap     plan.Overlap   `yaml:"overlap,omitempty"`
-	Tasks       []plan.Task    `yaml:"tasks,omitempty"`
-	Slots       int            `yaml:"slots,omitempty"`
-	Ingest      plan.Ingest    `yaml:"ingest,omitempty,flow"`
-	Write       keyed.Mode     `yaml:"write,omitempty"`
+	Version     int             `yaml:"version"`
+	Name        string          `yaml:"name,omitempty"`
+	Description string          `yaml:"description,omitempty"`
+	Seed        *int64          `yaml:"seed,omitempty"`
+	Calendar    fileCalendar    `yaml:"calendar,flow"`
+	Sources     []plan.Source   `yaml:"sources,omitempty"`
+	Triggers    []plan.Trigger  `yaml:"triggers"`
+	Overlap     plan.Overlap    `yaml:"overlap,omitempty"`
+	Tasks       []plan.Task     `yaml:"tasks,omitempty"`
+	Slots       int             `yaml:"slots,omitempty"`
+	Ingest      plan.Ingest     `yaml:"ingest,omitempty,flow"`
+	Write       keyed.Mode      `yaml:"write,omitempty"`
+	Migration   *plan.Migration `yaml:"migration,omitempty"`
 }
 
 type fileCalendar struct {
@@ -58,6 +59,7 @@ var builtins = [][2]string{
 	{"bildirilen_parca", "manifest"}, {"sabit_esik", "threshold"},
 	{"tam", "full"}, {"artimli", "incremental"}, {"degisiklik", "cdc"},
 	{"zaman_damgasi", "watermark"}, {"silme", "deletes"}, {"gec_commit", "late-commit"},
+	{"goc", "migration"}, {"goc_tek_seferde", "big-bang"},
 }
 
 // Builtin is a scenario that ships with hatbus.

@@ -123,7 +123,7 @@ func load(name string, with Options, shared *histories) (*Scenario, error) {
 		return nil, err
 	}
 	for _, step := range []func() error{
-		d.applyOptions, d.checkSettings, d.resolveSources, d.resolveGraph, d.resolveStages, d.resolveTriggers, d.resolveExplain,
+		d.applyOptions, d.checkSettings, d.resolveSources, d.resolveGraph, d.resolveStages, d.resolveMigration, d.resolveTriggers, d.resolveExplain,
 	} {
 		if err := step(); err != nil {
 			return nil, err
@@ -162,6 +162,9 @@ func (d *draft) applyOptions() error {
 	}
 	if len(d.Tasks) == 0 {
 		d.Tasks = []plan.Task{{Name: "read"}}
+	}
+	if err := d.completeMigration(); err != nil {
+		return err
 	}
 	for _, setting := range d.with.Set {
 		key, value, ok := strings.Cut(setting, "=")

@@ -121,6 +121,9 @@ func (s *Scenario) wire(p *plan.Plan, digest hash.Hash) (*bus.Simulation, *sink.
 	for i := range sim.Tasks {
 		sim.Tasks[i] = p.Tasks[i].Name
 	}
+	if p.Migration != nil {
+		migrate(p, sim, store)
+	}
 	return sim, store
 }
 

@@ -134,7 +134,7 @@ func (d *draft) substitute(zone *time.Location) error {
 		chosen = recorded
 	}
 	for _, s := range chosen {
-		s.Arrivals, s.Draw, s.Meters, s.ListingZone, s.DateOrder = d.with.Arrivals, nil, nil, "", ""
+		s.Arrivals, s.Draw, s.Feed, s.Meters, s.ListingZone, s.DateOrder = d.with.Arrivals, nil, nil, nil, "", ""
 	}
 	return err
 }
@@ -168,8 +168,10 @@ func (d *draft) resolveSource(path string, s *plan.Source, from recording) error
 		return err
 	}
 	switch recorded, drawn, metered := s.Arrivals != "", s.Draw != nil, s.Meters != nil; {
-	case recorded && (drawn || metered) || drawn && metered:
-		return d.Errorf(path, "a source takes only one of arrivals, draw and meters: remove the others")
+	case recorded && (drawn || metered) || drawn && metered || s.Feed != nil && (recorded || drawn || metered):
+		return d.Errorf(path, "a source takes only one of arrivals, draw, feed and meters: remove the others")
+	case s.Feed != nil:
+		return cmp.Or(d.spread(path+".feed.lag", s.Feed.Lag), d.chance(path+".feed.outage", s.Feed.Outage), d.spread(path+".feed.outage_length", s.Feed.OutageLength))
 	case recorded:
 		s.Record = d.histories.record(from.history, from.source, d.result.plan.Calendar)
 		return nil

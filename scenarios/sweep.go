@@ -89,6 +89,9 @@ func (s *Scenario) jobs(sweep Sweep) (*bus.Sweep, error) {
 
 	work := &bus.Sweep{Name: s.file.Name, Count: len(variants) * sweep.Seeds, Workers: cmp.Or(sweep.Workers, runtime.GOMAXPROCS(0))}
 	work.Batch = max(min(jobSize/s.Size(), work.Count/(4*work.Workers)), 1)
+	if s.IsMigration() {
+		work.Batch = 1
+	}
 	work.Simulate = func(ctx context.Context, first, count int) ([]byte, error) {
 		outcomes, memory := make([]Outcome, count), new(arena.Arena)
 		for i := range outcomes {
@@ -127,7 +130,7 @@ func (s *Scenario) trial(ctx context.Context, o *Outcome, full bool, memory *are
 
 // UsesSeed reports whether another seed could give another result.
 func (s *Scenario) UsesSeed() bool {
-	return slices.ContainsFunc(s.plan.Tasks, func(t plan.Task) bool { return t.Chancy() }) ||
+	return s.IsMigration() || slices.ContainsFunc(s.plan.Tasks, func(t plan.Task) bool { return t.Chancy() }) ||
 		slices.ContainsFunc(s.plan.Sources, func(s plan.Source) bool { return s.Record == nil || s.Notifications != plan.Notifications{} })
 }
 

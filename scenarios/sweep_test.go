@@ -58,7 +58,9 @@ func TestSweepAndBusGiveOneDigest(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, builtin := range all {
-		sweepEqualsBus(t, load(t, builtin.Name, scenarios.Options{}), on)
+		if s := load(t, builtin.Name, scenarios.Options{}); !s.IsMigration() {
+			sweepEqualsBus(t, s, on)
+		}
 	}
 	for example := range 15 {
 		sweepEqualsBus(t, load(t, anyPipeline.Example(example).save(t, t.TempDir()), scenarios.Options{}), on)

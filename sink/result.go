@@ -3,6 +3,7 @@ package sink
 import (
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/meters"
+	"github.com/hatbus/hatbus/internal/migration"
 )
 
 // Result is what the sink makes of a simulation.
@@ -13,6 +14,8 @@ type Result struct {
 	// Explained is the period to explain, if there is one, and Story what befell it.
 	Explained string       `json:"explained,omitempty"`
 	Story     []event.Line `json:"story,omitempty"`
+	// Course is how a migration went, night by night.
+	Course *Course `json:"course,omitempty"`
 }
 
 // Counts is the part of a result whose size does not depend on the history. It is the body of sink.tally.
@@ -20,6 +23,8 @@ type Counts struct {
 	Tally Tally `json:"tally"`
 	// Sources is given when there are several.
 	Sources []SourceTally `json:"sources,omitempty"`
+	// Migration is given when the scenario rehearses one.
+	Migration *Migration `json:"migration,omitempty"`
 	// The rest is given when rows, and not only volumes, pass through the tasks.
 	Rows         *Rows              `json:"rows,omitempty"`
 	Presentation map[string]float64 `json:"presentation,omitzero"`
@@ -129,6 +134,12 @@ type Rows struct {
 // Check is a measure of the target, with the fields Name, Stage, Value, Limit
 // and Passed. Written is how many consumption rows exist by the time it can run.
 type Check = meters.Check
+
+// Migration is the verdict on one, with the fields of its JSON.
+type Migration = migration.Verdict
+
+// Course has a migration's Nights, Months, Waves and Domains.
+type Course = migration.Course
 
 // Run is one start of the graph for one period.
 type Run struct {

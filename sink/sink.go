@@ -157,6 +157,11 @@ func (s *Sink) land(e *event.Event, chunk int32) {
 	}
 }
 
+// Conclude adds a migration's outcome to the result, before the tally is published.
+func (s *Sink) Conclude(verdict *Migration, course *Course) {
+	s.result.Migration, s.result.Course = verdict, course
+}
+
 // Result is complete once the simulation has ended.
 func (s *Sink) Result() Result { return s.result }
 

@@ -16,6 +16,13 @@ type Chunk struct {
 	Bytes int64 `json:"bytes,omitempty"`
 }
 
+// Beat is how far a change feed has come. Other sources' heartbeats have none.
+type Beat struct {
+	Watermark Time `json:"watermark"`
+	// Probe is set on a report before the due time. It says nothing of the event's period.
+	Probe bool `json:"probe,omitempty"`
+}
+
 // Change is one transaction of a source's change feed.
 type Change struct {
 	// Position counts commits from 1.
@@ -62,6 +69,8 @@ type Job struct {
 	Inputs []Output `json:"inputs,omitempty"`
 	// Position is what the task's last write saved, or nil before the first.
 	Position *int64 `json:"position,omitempty"`
+	// Orders is what a migration's task is to do.
+	Orders Rows `json:"orders,omitzero"`
 }
 
 // Seen says what a read covered of one source's period: the versions of its
@@ -97,6 +106,8 @@ type Commit struct {
 	Position *int64 `json:"position,omitempty"`
 	// Outputs lists what the write touched. A version is new only where the content is.
 	Outputs []Output `json:"outputs,omitempty"`
+	// Rows is what a migration's orchestrator needs of the write.
+	Rows Rows `json:"rows,omitzero"`
 }
 
 // Wait says what a period is still waiting for when the simulation ends.

@@ -59,6 +59,12 @@ const (
 	Closed                  // the orchestrator's counts
 	Tallied                 // the sink's counts; the last event
 	Batch                   // a worker is to run some simulations of a sweep; this one is part of none
+	Planned                 // a migration's own timer rings
+	Alarm                   // a change feed is too far behind
+	Cutover                 // the state of the cutover has changed
+	Published               // the owner's result of a night is out
+	MonthClosed             // and that of a month
+	Inventory               // the sink lists what a migration's small domain holds
 	// Kinds is the number of kinds.
 	Kinds
 )
@@ -104,7 +110,7 @@ var traits = [Kinds]Traits{
 	Notified:    {"source.chunk", arrivals, Orchestrator | Sink, true, false, body[Chunk]},
 	Marked:      {"source.marker", arrivals, Orchestrator, true, false, body[Chunk]},
 	Landed:      {"source.landed", arrivals, Orchestrator | Sink, true, false, body[Chunk]},
-	Heartbeat:   {"source.heartbeat", arrivals, Orchestrator, true, false, nil},
+	Heartbeat:   {"source.heartbeat", arrivals, Orchestrator, true, false, body[Beat]},
 	Changed:     {"source.change", arrivals, Sink, true, false, body[Change]},
 	Drained:     {"source.end", arrivals, Orchestrator, true, false, nil},
 	Done:        {"worker.done", finishes, Sink, false, true, body[Write]},
@@ -123,6 +129,12 @@ var traits = [Kinds]Traits{
 	Closed:      {"run.summary", decisions, Sink, false, false, body[Summary]},
 	Tallied:     {"sink.tally", starts, 0, false, false, body[json.RawMessage]},
 	Batch:       {"sweep.job", starts, Worker, false, false, body[Share]},
+	Planned:     {"run.planned", decisions, Orchestrator, false, false, body[Decision]},
+	Alarm:       {"trigger.alarm", decisions, Sink, true, false, body[Decision]},
+	Cutover:     {"cutover.step", decisions, Sink, false, false, body[Rows]},
+	Published:   {"sink.published", finishes, Sink, false, false, body[Rows]},
+	MonthClosed: {"sink.close", finishes, Sink, false, false, body[Rows]},
+	Inventory:   {"sink.inventory", finishes, Sink, false, false, body[Rows]},
 }
 
 // Traits describes k. The result must not be changed.

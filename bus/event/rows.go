@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+
+	fastjson "github.com/go-json-experiment/json"
 )
 
 // Rows is a batch that only its maker and its reader understand. In memory it
@@ -20,7 +22,7 @@ func Open[T any](rows Rows) (*T, error) {
 		return batch, nil
 	case json.RawMessage:
 		decoded := new(T)
-		return decoded, json.Unmarshal(batch, decoded)
+		return decoded, fastjson.Unmarshal(batch, decoded)
 	case nil:
 		return new(T), nil
 	}

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os/signal"
 	"runtime"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -59,6 +61,10 @@ func (f *busFlags) with(cmd *cobra.Command, work func(context.Context, *bus.Bus)
 		return show()
 	}
 
+	if f.hold {
+		// A closed pipe must not end the process before it has cleaned up.
+		signal.Ignore(syscall.SIGPIPE)
+	}
 	options := f.options
 	if options.Hold = f.hold; options.Listen == "" && !f.shared() && (f.hold || options.Pace > 0) {
 		options.Listen = defaultAddress()
@@ -92,7 +98,9 @@ func (f *busFlags) with(cmd *cobra.Command, work func(context.Context, *bus.Bus)
 		}
 		return show()
 	}
-	err = show()
+	if err = show(); errors.Is(err, syscall.EPIPE) {
+		return errors.Join(err, on.Close())
+	}
 	streams := on.Streams()
 	last, replay := streams[len(streams)-1], "sub 'hatbus.>' --all"
 	if f.shared() {

@@ -90,7 +90,7 @@ A step that the rules refuse exits with status 1, and says what is lacking.`,
 	}
 	add := step("add GROUP TABLE...", "add finance sales refunds --legacy dbo --new mart", "Make a group of tables that switch together", c.change)
 	add.BoolVar(&c.entry.NeedsSignature, "needs-signature", false, "let it switch only once it is signed")
-	add.StringVar(&c.entry.Legacy, "legacy", "", "the `SCHEMA` of the old tables (default legacy)")
+	add.StringVar(&c.entry.Legacy, "legacy", "", "the `SCHEMA` of the old tables (default that in a table's name, or legacy)")
 	add.StringVar(&c.entry.New, "new", "", "the `SCHEMA` of the new tables (default new)")
 	step("open PERIOD", "open 2026-07", "Open a month, which fixes its owners", c.change)
 	step("close PERIOD", "close 2026-07", "Close a month, so that its evidence counts", c.change)
@@ -138,7 +138,7 @@ func (c *cuttingOver) change(cmd *cobra.Command, args []string) (err error) {
 		err = e.Period.UnmarshalText([]byte(args[0]))
 	case cutover.Void, cutover.Retire:
 		if e.Table = args[0]; c.reads != "" {
-			e.Use, err = ledger.ReadUse(c.reads, e.Table, c.dateOrder.value)
+			e.Use, err = c.readUse(cmd)
 		}
 	default:
 		e.Group, e.Tables = args[0], args[1:]
@@ -153,6 +153,18 @@ func (c *cuttingOver) change(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	return report.Step(cmd.OutOrStdout(), l, c.format.value == "json")
+}
+
+func (c *cuttingOver) readUse(cmd *cobra.Command) (*cutover.Use, error) {
+	l, err := ledger.Read(cmd.Context(), c.path)
+	if err != nil {
+		return nil, err
+	}
+	table, err := l.Table(c.entry.Table)
+	if err != nil {
+		return nil, err
+	}
+	return ledger.ReadUse(c.reads, table, c.dateOrder.value)
 }
 
 func (c *cuttingOver) show(cmd *cobra.Command, _ []string) error {

@@ -64,5 +64,11 @@ func (f *evidenceFlags) store(ctx context.Context, cmd *cobra.Command, result *r
 	}
 	table, _ := l.Table(e.Table) // the entry was taken
 	say(cmd, "Stored as entry %d of %s. `%s`: %s.", len(l.Lines), f.path, e.Table, cmp.Or(l.Lack(table), string(l.Stage(table))))
+	if l.Lines[len(l.Lines)-1].Lapsed {
+		say(cmd, "The switch of `%s` has lapsed.", table.Group.Name)
+	}
+	if !e.Evidence.Covers(e.Period) {
+		say(cmd, "warning: --from and --to leave out some of %s, so this cannot make it clean", e.Period)
+	}
 	return nil
 }

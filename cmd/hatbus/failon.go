@@ -14,9 +14,9 @@ import (
 
 // failOn names the counts that must be zero, and keeps the highest that each scenario had of them.
 type failOn struct {
-	names   []string
-	found   []finding
-	sawRows bool
+	names                 []string
+	found                 []finding
+	sawRows, sawMigration bool
 }
 
 type finding struct {
@@ -40,7 +40,8 @@ func countsOf(c *sink.Counts) []sink.Count {
 	}
 	return append(c.Tally.List(),
 		sink.Count{Name: "rows.missing", Value: int64(rows.Missing)}, sink.Count{Name: "rows.wrong", Value: int64(rows.Wrong)},
-		sink.Count{Name: "rows.extra", Value: int64(rows.Extra)}, sink.Count{Name: "checks", Value: checks})
+		sink.Count{Name: "rows.extra", Value: int64(rows.Extra)}, sink.Count{Name: "checks", Value: checks},
+		sink.Count{Name: "requirements", Value: int64(len(c.Migration.Failed()))})
 }
 
 func countNames() (names []string) {
@@ -74,7 +75,7 @@ func (f *failOn) needsRows() bool {
 }
 
 func (f *failOn) note(scenario string, counts *sink.Counts) {
-	if f.sawRows = f.sawRows || counts.Rows != nil; len(f.names) == 0 {
+	if f.sawRows, f.sawMigration = f.sawRows || counts.Rows != nil, f.sawMigration || counts.Migration != nil; len(f.names) == 0 {
 		return
 	}
 	for _, count := range countsOf(counts) {
@@ -97,6 +98,8 @@ func (f *failOn) verdict() error {
 	switch {
 	case found != nil:
 		return answerIsNo{fmt.Errorf("--fail-on: %s", strings.Join(found, "; "))}
+	case slices.Contains(f.names, "requirements") && !f.sawMigration:
+		return errors.New("--fail-on requirements is for a migration, such as goc, and here it could never fail")
 	case f.needsRows() && !f.sawRows:
 		return errors.New("--fail-on names a count of rows, but only volumes passed through these tasks, so it could never fail: name missing or stale")
 	}

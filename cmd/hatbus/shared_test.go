@@ -45,6 +45,7 @@ func TestRunsShareAServerAndItsWorkers(t *testing.T) {
 	recorded := []string{"--arrivals", writeFile(t, "arrivals.csv", history), "--timezone", "Europe/Berlin", "--due", "+1d 02:30"}
 	commands := [][]string{
 		{"run", "--scenario", "tam"}, {"run", "--scenario", "tam", "--seed", "5"}, {"run", "--scenario", "../../examples/orders.yaml"},
+		{"run", "--scenario", "goc", "--to", "2026-01-20", "--set", "migration.tables=45", "--set", "migration.models=45"},
 		{"compare", "--seeds", "5", "--trigger", "{kind: readiness, timeout: 0s, on_timeout: run}", "--trigger", `{kind: schedule, cron: "0 2 1 * *"}`},
 		append([]string{"run", "--trigger", "readiness"}, recorded...), append([]string{"tune", "--allow", "schedule,event"}, recorded...),
 	}

@@ -42,7 +42,7 @@ func (s *simulation) sweep(cmd *cobra.Command, names []string, all []*scenarios.
 			// Files may have seeds of their own, but all must face the same.
 			scenario, summary := scenario.AtSeed(all[0].Seed()), &seeds.Summary{Certain: !scenario.UsesSeed()}
 			err := scenario.Sweep(ctx, on, scenarios.Sweep{Seeds: count, Full: s.failOn.needsRows()}, func(o *scenarios.Outcome) error {
-				summary.Add(o.Seed, &o.Tally)
+				summary.Add(o.Seed, &o.Counts)
 				s.failOn.note(scenario.Name(), &o.Counts)
 				if progress.Show(i*count+summary.Seeds, len(all)*count); s.format.value == "csv" {
 					return lines.Add(scenario.Name(), o.Seed, &o.Counts)
@@ -51,6 +51,10 @@ func (s *simulation) sweep(cmd *cobra.Command, names []string, all []*scenarios.
 			})
 			if err == nil {
 				summary.Worst, err = scenario.AtSeed(summary.WorstSeed).Run(ctx, nil)
+			}
+			if err != nil && s.format.value == "csv" && i+summary.Seeds > 0 {
+				say(cmd, "The lines so far are whole, and only a part of the sweep.")
+				err = errors.Join(err, lines.Close())
 			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", scenario.Name(), err)

@@ -110,6 +110,9 @@ func (t *tuning) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	if scenario.IsMigration() {
+		return errors.New("tune does not judge a migration's promises: try triggers with \"hatbus compare --scenario goc --trigger …\"")
+	}
 	sayUnderstood(cmd, scenario)
 	inputs := scenario.Inputs()
 	if err := cmp.Or(t.out.check(inputs), t.report.check(inputs), t.saved().check(inputs)); err != nil {

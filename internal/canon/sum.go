@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/big"
 	"math/bits"
+	"strconv"
 )
 
 // Sum adds canonical numbers exactly. The zero value is zero.
@@ -85,15 +86,19 @@ func (r *rest) add(units *big.Int, scale int32) {
 
 // String returns the sum of the finite numbers, in canonical form.
 func (s *Sum) String() string {
-	total := new(rest)
-	if total.add(big.NewInt(s.units), s.scale); s.rest != nil {
+	units, scale := strconv.AppendInt(nil, s.units, 10), s.scale
+	if s.rest != nil {
+		total := new(rest)
+		total.add(big.NewInt(s.units), s.scale)
 		total.add(new(big.Int).Set(&s.rest.units), s.rest.scale)
+		units, scale = total.units.Append(nil, 10), total.scale
 	}
-	whole, fraction := shift(new(big.Int).Abs(&total.units).Append(nil, 10), nil, -int(total.scale))
 	text := []byte("-0")
-	if total.units.Sign() >= 0 {
+	units, negative := bytes.CutPrefix(units, text[:1])
+	if !negative {
 		text = text[1:]
 	}
+	whole, fraction := shift(units, nil, -int(scale))
 	canonical, _ := appendNumber(nil, appendFraction(append(text, whole...), fraction), false, true)
 	return string(canonical)
 }
@@ -123,9 +128,9 @@ func (h *HashSum) Add(hash *[32]byte, sign int64) {
 }
 
 func (h *HashSum) String() string {
-	var all []byte
-	for _, word := range h {
-		all = binary.BigEndian.AppendUint64(all, word)
+	var all [32]byte
+	for i, word := range h {
+		binary.BigEndian.PutUint64(all[8*i:], word)
 	}
-	return hex.EncodeToString(all)
+	return hex.EncodeToString(all[:])
 }

@@ -45,31 +45,32 @@ func (s *State) Apply(e *Entry) error {
 func (s *State) add(e *Entry) error {
 	g, known := s.groups[e.Group]
 	if !known {
-		g = &Group{Name: e.Group, Legacy: cmp.Or(e.Legacy, "legacy"), New: cmp.Or(e.New, "new"), Next: Legacy, taken: map[Period]bool{}}
+		g = &Group{Name: e.Group, Legacy: e.Legacy, New: cmp.Or(e.New, "new"), Next: Legacy, taken: map[Period]bool{}}
 	}
 	switch {
-	case g.Legacy == g.New:
+	case cmp.Or(g.Legacy, defaultLegacy) == g.New:
 		return fmt.Errorf("the old tables and the new cannot both be in the schema %q: check --legacy and --new", g.New)
 	case cmp.Or(e.Legacy, g.Legacy) != g.Legacy || cmp.Or(e.New, g.New) != g.New:
-		return refuse("`%s` has its tables in the schemas %q and %q: make another group for others", g.Name, g.Legacy, g.New)
+		return refuse("`%s` has its tables in the schemas %q and %q: make another group for others", g.Name, cmp.Or(g.Legacy, defaultLegacy), g.New)
 	case g.Next == New || slices.ContainsFunc(s.Periods, func(p Period) bool { return g.taken[p] && (!s.closed[p] || p == s.Latest()) }):
 		return refuse("`%s` has switched, and a table that joined it would not be proven: make another group", g.Name)
 	}
 	named := map[string]bool{}
 	for _, name := range e.Tables {
-		if t := s.tables[name]; t != nil {
-			return refuse("`%s` is already in the group `%s`, and a table has one owner", name, t.Group.Name)
-		} else if named[name] {
+		place := g.place(name)
+		if t := cmp.Or(s.tables[name], s.places[place]); t != nil {
+			return refuse("`%s` is already in the group `%s`, and a table has one owner", t.Name, t.Group.Name)
+		} else if named[place] {
 			return fmt.Errorf("the table %q is named twice", name)
 		}
-		named[name] = true
+		named[place] = true
 	}
 	if !known {
 		s.groups[g.Name], s.Groups = g, append(s.Groups, g)
 	}
 	for _, name := range e.Tables {
 		s.tables[name] = &Table{Name: name, Group: g, clean: map[Period]bool{}}
-		g.Tables = append(g.Tables, s.tables[name])
+		g.Tables, s.places[g.place(name)] = append(g.Tables, s.tables[name]), s.tables[name]
 	}
 	g.NeedsSignature, g.Signer = g.NeedsSignature || e.NeedsSignature, ""
 	return nil
@@ -117,11 +118,11 @@ func (s *State) record(e *Entry, t *Table) error {
 	if err := s.Admits(t.Name, e.Period); err != nil {
 		return err
 	}
-	if err := e.Evidence.check(e.Period, t.recipe); err != nil {
+	if err := e.Evidence.check(t.recipe); err != nil {
 		return err
 	}
 	if t.recipe = cmp.Or(t.recipe, &e.Evidence.Recipe); e.Evidence.Equal {
-		t.clean[e.Period] = true
+		t.clean[e.Period] = t.clean[e.Period] || e.Evidence.Covers(e.Period)
 	} else if e.Period > t.spoiled {
 		t.spoiled, t.spoiledAt = e.Period, e.At
 		s.doubt(t)
@@ -192,9 +193,6 @@ func (s *State) retire(e *Entry, t *Table) error {
 		return refuse("the old `%s` has been dropped already", t.Name)
 	case t.retired == Renamed && left > 0:
 		return refuse("the old `%s` has been renamed, and may be dropped once %s opened", t.Name, words.Count(left, "more period")+words.Pick(left, " has", " have"))
-	case t.retired == Renamed:
-		t.retired = Dropped
-		return nil
 	}
 	var lacks []string
 	switch {
@@ -202,20 +200,28 @@ func (s *State) retire(e *Entry, t *Table) error {
 		lacks = append(lacks, "its group has not switched")
 	case s.CanRollBack(g):
 		lacks = append(lacks, fmt.Sprintf("its group can still roll back, within %d periods from %s", rollbackPeriods, s.owned(g)[0]))
+	default:
+		if at := slices.IndexFunc(s.Periods, func(p Period) bool { return !g.taken[p] && !s.closed[p] }); at >= 0 {
+			lacks = append(lacks, fmt.Sprintf("it still owns %s, which has not closed", s.Periods[at]))
+		}
 	}
-	if e.Use == nil {
-		lacks = append(lacks, "its last read is not known: give --reads FILE, with a line for it")
-	} else {
+	if e.Use != nil {
 		if quiet := e.Use.LastRead.Add(QuietDays * 24 * time.Hour); quiet.After(e.At) {
 			lacks = append(lacks, fmt.Sprintf("it was read on %s, and must have no reader for %d days", e.Use.LastRead.Format(time.DateOnly), QuietDays))
 		}
 		if len(e.Use.Downstream) > 0 {
 			lacks = append(lacks, "it still has "+words.List(e.Use.Downstream, "and")+" downstream")
 		}
+	} else if t.retired == "" {
+		lacks = append(lacks, "its last read is not known: give --reads FILE, with a line for it")
 	}
-	if lacks != nil {
+	switch {
+	case lacks != nil:
 		return refuse("the old `%s` cannot retire:\n%s", t.Name, strings.Join(lacks, "\n"))
+	case t.retired == Renamed:
+		t.retired = Dropped
+	default:
+		t.retired, t.renamedAt = Renamed, len(s.Periods)
 	}
-	t.retired, t.renamedAt = Renamed, len(s.Periods)
 	return nil
 }

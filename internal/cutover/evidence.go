@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/hatbus/hatbus/internal/reconcile"
 )
@@ -97,14 +98,26 @@ func (r *Recipe) departures(pinned *Recipe) (all []string) {
 	return all
 }
 
-// check refuses what proves nothing of a period. A column that one side has lost is a difference, and counts although it breaks the pin.
-func (e *Evidence) check(period Period, pinned *Recipe) error {
+// Covers reports whether --from and --to leave in all of a period. Evidence of less can spoil it, but not make it clean.
+func (e *Evidence) Covers(p Period) bool {
+	start := time.Date(int(p/12), time.Month(p%12+1), 1, 0, 0, 0, 0, time.UTC)
+	// within is false of a label that is no month or day.
+	within := func(label string, holds func(first, next time.Time) bool) bool {
+		digits := strings.ReplaceAll(label, "-", "")
+		if day, err := time.Parse("20060102", digits); err == nil {
+			return holds(day, day.AddDate(0, 0, 1))
+		}
+		month, err := time.Parse("200601", digits)
+		return label == "" || err == nil && holds(month, month.AddDate(0, 1, 0))
+	}
+	return within(e.From, func(first, _ time.Time) bool { return !first.After(start) }) &&
+		within(e.To, func(_, next time.Time) bool { return !next.Before(start.AddDate(0, 1, 0)) })
+}
+
+// check refuses what proves nothing. A column that one side has lost is a difference, and counts although it breaks the pin.
+func (e *Evidence) check(pinned *Recipe) error {
 	if e.Left.Rows+e.Right.Rows == 0 && !e.AllowEmpty {
 		return errors.New("two empty tables are no evidence, unless --allow-empty says that they should be empty")
-	}
-	month := period.String()
-	if dated := strings.Contains(e.Recipe.Options["partition"], ":"); dated && (e.From > month+"-31" || e.To != "" && e.To < month) {
-		return fmt.Errorf("--from and --to leave out all of %s, so this is no evidence of it", month)
 	}
 	if pinned == nil || len(e.Left.OnlyColumns)+len(e.Right.OnlyColumns) > 0 {
 		return nil

@@ -116,3 +116,14 @@ func TestRandomCommands(t *testing.T) {
 		t.Errorf("the commands reached only %s", fmt.Sprint(reached))
 	}
 }
+
+func TestOnlyEvidenceOfTheWholeMonthMakesItClean(t *testing.T) {
+	for span, want := range map[[2]string]bool{
+		{"", ""}: true, {"2026-01", "2026-01"}: true, {"2025-12-31", "2026-01-31"}: true, {"202601", ""}: true,
+		{"2026-01-02", ""}: false, {"", "2026-01-30"}: false, {"2026-02", "2026-02"}: false, {"1", "1"}: false,
+	} {
+		if got := (&cutover.Evidence{From: span[0], To: span[1]}).Covers(cutover.PeriodOf(start)); got != want {
+			t.Errorf("from %q to %q: got %v", span[0], span[1], got)
+		}
+	}
+}

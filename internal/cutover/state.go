@@ -50,11 +50,13 @@ type State struct {
 	Groups  []*Group
 	closed  map[Period]bool
 	groups  map[string]*Group
-	tables  map[string]*Table
+	// tables is by name, and places by where the old one lies.
+	tables, places map[string]*Table
 }
 
 // Group is tables that switch together.
 type Group struct {
+	// Legacy is empty unless it was given.
 	Name, Legacy, New string
 	Tables            []*Table
 	NeedsSignature    bool
@@ -82,7 +84,7 @@ type Table struct {
 
 // NewState returns a state with no entry yet, in which a proof takes so many periods.
 func NewState(proofPeriods int) *State {
-	return &State{proofPeriods: proofPeriods, closed: map[Period]bool{}, groups: map[string]*Group{}, tables: map[string]*Table{}}
+	return &State{proofPeriods: proofPeriods, closed: map[Period]bool{}, groups: map[string]*Group{}, tables: map[string]*Table{}, places: map[string]*Table{}}
 }
 
 func find[T any](kind, name string, all map[string]*T) (*T, error) {
@@ -179,7 +181,7 @@ func (s *State) Lack(t *Table) string {
 	}
 	for _, p := range s.Periods[max(len(s.Periods)-s.proofPeriods-1, 0):] {
 		if p > t.spoiled && !t.clean[p] {
-			reasons = append(reasons, p.String()+" has no evidence")
+			reasons = append(reasons, p.String()+" has no evidence of the whole month")
 		} else if p > t.spoiled && !s.closed[p] {
 			reasons = append(reasons, p.String()+" has not closed")
 		}

@@ -2,6 +2,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -32,6 +33,9 @@ type Line struct {
 	Number int `json:"number"`
 	cutover.Entry
 	Hash string `json:"hash"`
+	// SQL is that of a retirement, and Lapsed says that the entry took back a switch. Both follow from the log, and are not stored.
+	SQL    string `json:"sql,omitempty"`
+	Lapsed bool   `json:"switch_lapsed,omitempty"`
 }
 
 // Ledger is a log with its state.
@@ -46,6 +50,23 @@ func (l *Ledger) hashOf(entry []byte) string {
 		before = l.Lines[len(l.Lines)-1].Hash
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(append([]byte(before), entry...)))
+}
+
+// take applies a line and keeps it.
+func (l *Ledger) take(line Line) error {
+	var table *cutover.Table
+	if line.Table != "" {
+		table, _ = l.Table(line.Table) // if there is none, Apply says so
+	}
+	switching := table != nil && table.Group.Next == cutover.New
+	if err := l.Apply(&line.Entry); err != nil {
+		return err
+	}
+	if line.Lapsed = switching && table.Group.Next != cutover.New; line.Action == cutover.Retire {
+		line.SQL = table.Retirement()
+	}
+	l.Lines = append(l.Lines, line)
+	return nil
 }
 
 // Read replays a ledger.
@@ -101,21 +122,17 @@ func use(ctx context.Context, path string, entry *cutover.Entry) (*Ledger, error
 	} else if entry == nil {
 		return l, nil
 	}
-	if err := l.Apply(entry); err != nil {
+	text, err := json.Marshal(entry)
+	line := Line{Number: len(l.Lines) + 1, Entry: *entry, Hash: l.hashOf(text)}
+	if err := cmp.Or(err, l.take(line)); err != nil {
 		return nil, err
 	}
-	text, err := json.Marshal(entry)
-	line := Line{len(l.Lines) + 1, *entry, l.hashOf(text)}
-	if err == nil {
-		_, err = tx.ExecContext(ctx, "INSERT INTO log VALUES (?, ?, ?)", line.Number, string(text), line.Hash)
-	}
-	if err == nil {
+	if _, err = tx.ExecContext(ctx, "INSERT INTO log VALUES (?, ?, ?)", line.Number, string(text), line.Hash); err == nil {
 		err = tx.Commit()
 	}
 	if err != nil {
 		return nil, failure(err)
 	}
-	l.Lines = append(l.Lines, line)
 	return l, nil
 }
 
@@ -139,10 +156,9 @@ func (l *Ledger) replay(ctx context.Context, tx *sql.Tx) error {
 		if err := json.Unmarshal(text, &line.Entry); err != nil {
 			return err
 		}
-		if err := l.Apply(&line.Entry); err != nil {
+		if err := l.take(line); err != nil {
 			return err
 		}
-		l.Lines = append(l.Lines, line)
 	}
 	return rows.Err()
 }

@@ -21,8 +21,8 @@ var (
 	downstreamColumn = []string{"downstream"}
 )
 
-// ReadUse finds a table in a CSV file of last reads, by its name alone or in any schema. It returns nil if no line names it.
-func ReadUse(path, name, dateOrder string) (use *cutover.Use, err error) {
+// ReadUse finds a table in a CSV file of last reads, by its name alone or in any schema but the new platform's. It returns nil if no line names it.
+func ReadUse(path string, of *cutover.Table, dateOrder string) (use *cutover.Use, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("--reads: %w; check the path", err)
@@ -53,7 +53,10 @@ func ReadUse(path, name, dateOrder string) (use *cutover.Use, err error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if !strings.HasSuffix("."+strings.ToLower(bare.Replace(cells[places[0]])), "."+strings.ToLower(bare.Replace(name))) {
+		names := func(name string) bool {
+			return strings.HasSuffix("."+strings.ToLower(bare.Replace(cells[places[0]])), "."+strings.ToLower(bare.Replace(name)))
+		}
+		if name := of.Old().Name; !names(name) || names(of.Group.New+"."+name) {
 			continue
 		}
 		if use == nil {

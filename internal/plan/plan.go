@@ -25,6 +25,8 @@ type Plan struct {
 	Slots  int
 	Ingest Ingest
 	Write  keyed.Mode
+	// Migration is nil unless the scenario rehearses one.
+	Migration *Migration
 	// Explain is the period whose story the roles tell, or -1.
 	Explain int
 	// Brief leaves out all that a sweep does not print.

@@ -5,13 +5,14 @@ import (
 	"github.com/hatbus/hatbus/internal/meters"
 )
 
-// Source is where chunks come from. It has one of Arrivals, Draw and Meters.
+// Source is where chunks come from. It has one of Arrivals, Draw, Feed and Meters.
 type Source struct {
 	Name          string        `yaml:"name,omitempty"`
 	Arrivals      string        `yaml:"arrivals,omitempty"`
 	ListingZone   string        `yaml:"listing_timezone,omitempty"`
 	DateOrder     string        `yaml:"date_order,omitempty"`
 	Draw          *Draw         `yaml:"draw,omitempty"`
+	Feed          *Feed         `yaml:"feed,omitempty,flow"`
 	Meters        *Meters       `yaml:"meters,omitempty"`
 	Notifications Notifications `yaml:"notifications,omitempty"`
 	Heartbeat     calendar.Span `yaml:"heartbeat,omitempty"`
@@ -45,6 +46,15 @@ type Draw struct {
 	Anchor   Anchor  `yaml:"anchor,omitempty"`
 	Spacing  Spread  `yaml:"spacing,omitempty"`
 	Absent   float64 `yaml:"absent,omitempty"`
+}
+
+// Feed is a change feed that comes from the seed. Its watermark passes each due time after a lag, or when an outage has ended.
+type Feed struct {
+	Lag          Spread  `yaml:"lag,omitempty"`
+	Outage       float64 `yaml:"outage,omitempty"`
+	OutageLength Spread  `yaml:"outage_length,omitempty"`
+	// Probe is how long before each due time it also reports its watermark.
+	Probe calendar.Span `yaml:"probe,omitempty"`
 }
 
 // Anchor is the moment of a period that lateness counts from.

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"os"
 	"slices"
 )
@@ -129,24 +130,25 @@ func (s *spill) fetch(offset int64) ([][]byte, error) {
 
 // writeRun sorts the entries' indexes by the first bits of the key, which are evenly spread, and then each few that share them.
 func (s *spill) writeRun() error {
-	if s.order == nil {
-		s.starts, s.order = make([]int32, runLength+1), make([]int32, runLength)
+	entries, size := s.entries, min(bits.Len(uint(len(s.entries))), runBits)
+	if len(s.order) < 1<<size {
+		s.starts, s.order = make([]int32, 1<<size+1), make([]int32, 1<<size)
 	}
-	entries, starts := s.entries, s.starts
+	starts := s.starts[:1<<size+1]
 	clear(starts)
 	for i := range entries {
-		starts[entries[i].key[0]>>(64-runBits)]++
+		starts[entries[i].key[0]>>(64-size)]++
 	}
 	for i := 1; i < len(starts); i++ {
 		starts[i] += starts[i-1]
 	}
 	for i := range entries {
-		place := &starts[entries[i].key[0]>>(64-runBits)]
+		place := &starts[entries[i].key[0]>>(64-size)]
 		*place--
 		s.order[*place] = int32(i)
 	}
 	byEntry := func(a, b int32) int { return entries[a].compare(&entries[b]) }
-	for i := range runLength {
+	for i := range 1 << size {
 		if starts[i+1]-starts[i] > 1 {
 			slices.SortFunc(s.order[starts[i]:starts[i+1]], byEntry)
 		}

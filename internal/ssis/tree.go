@@ -45,7 +45,7 @@ func set(words string) map[string]bool {
 
 var (
 	kept = set(`Executable EventHandler ConnectionManager Variable Configuration ForEachVariableMapping SqlTaskData ResultBinding ParameterBinding
-		ExecutePackageTask ExpressionTask BulkInsertTaskData ScriptProject component connection input`)
+		ExecutePackageTask ExpressionTask BulkInsertTaskData ScriptProject ExecuteProcessData component connection input`)
 	// A value is the text of these, under their own name or else under that of their attribute.
 	textual = set("PackageName UseProjectReference Connection VariableValue")
 	named   = set("Property property PropertyExpression")

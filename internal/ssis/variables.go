@@ -39,6 +39,8 @@ func (r *reader) noteAssignments(n *node) {
 	switch n.kind {
 	case "ForEachVariableMapping", "component":
 		names = append(names, n.values["VariableName"])
+	case "ExecuteProcessData":
+		names = append(names, n.values["StandardOutputVariable"], n.values["StandardErrorVariable"])
 	case "ResultBinding":
 		names = append(names, n.values["DtsVariableName"])
 	case "ParameterBinding":

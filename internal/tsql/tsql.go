@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Use is what a batch touches, each as schema.name, in the order of the text and with repeats.
@@ -58,6 +59,9 @@ func qualify(parts []string) string {
 	return cmp.Or(schema, "dbo") + "." + name
 }
 
+// maxDepth is far past what a server takes.
+const maxDepth = 10_000
+
 // frame is what is open within one pair of brackets.
 type frame struct {
 	verb   string
@@ -73,21 +77,28 @@ type reader struct {
 	common  map[string]bool
 	aliases map[string]string
 	target  []string
+	outputs bool
 }
 
 // Read analyses a batch.
 func Read(batch string) Use {
 	r := &reader{scanner: scanner{batch}, frames: []frame{{}}, common: map[string]bool{}, aliases: map[string]string{}}
 	r.step()
-	if r.isName() && !strings.HasPrefix(r.rest, ":") && r.ahead.word != "CALL" {
-		// A batch may begin with a procedure and no EXEC.
-		r.execute()
-	}
-	for r.step() {
-		r.take()
+	for r.beginBatch(); r.step(); {
+		if r.take(); len(r.frames) > maxDepth {
+			r.Unknown = append(r.Unknown, "SQL that is nested too deep")
+			break
+		}
 	}
 	r.endStatement()
 	return r.Use
+}
+
+// beginBatch takes a first name for a procedure with no EXEC.
+func (r *reader) beginBatch() {
+	if r.isName() && !strings.HasPrefix(r.rest, ":") && r.ahead.word != "CALL" && !unicode.IsDigit(rune(cmp.Or(r.ahead.word, "a")[0])) {
+		r.execute()
+	}
 }
 
 func (r *reader) step() bool {
@@ -123,23 +134,37 @@ func add(list *[]string, name string) {
 
 func (r *reader) take() {
 	word, in := r.now.word, &r.frames[len(r.frames)-1]
-	inner := r.before.word == "THEN" || r.before.word == "ON" || r.before.word == "FOR" && word == "UPDATE" || word == "MERGE" && r.ahead.word == "JOIN"
-	if isVerb[word] && inner {
+	if strings.HasPrefix(r.ahead.word, "##") {
+		r.Unknown = append(r.Unknown, "who else uses "+r.ahead.parts[0])
+	}
+	if isVerb[word] && r.isPartOf(in.verb) {
 		return
 	}
 	if in.inFrom = in.inFrom && !endsFrom[word]; isVerb[word] {
-		if in.verb = word; len(r.frames) == 1 {
-			r.endStatement()
+		if len(r.frames) == 1 {
+			r.nextStatement(in.verb)
 		}
+		in.verb = word
 	}
 	switch word {
 	case "(":
 		r.frames = append(r.frames, frame{})
 	case ")":
-		r.frames = r.frames[:max(len(r.frames)-1, 1)]
+		if r.frames = r.frames[:max(len(r.frames)-1, 1)]; len(r.frames) == 1 && r.frames[0].inFrom {
+			r.alias("?")
+		}
 	case ";", "GO":
 		r.endStatement()
 		r.frames, r.common = []frame{{}}, map[string]bool{}
+		if word == "GO" {
+			r.beginBatch()
+		}
+	case "BEGIN":
+		if len(r.ahead.parts) > 1 {
+			r.execute() // as Oracle has it
+		}
+	case "OUTPUT":
+		r.outputs = true
 	case "FROM":
 		if in.inFrom = slices.Contains([]string{"SELECT", "UPDATE", "DELETE"}, in.verb); in.inFrom && r.before.word != "DISTINCT" {
 			r.source()
@@ -155,7 +180,9 @@ func (r *reader) take() {
 	case "INSERT", "INTO", "MERGE", "UPDATE", "DELETE":
 		r.change(word)
 	case "TRUNCATE", "CREATE", "ALTER", "DROP":
-		if r.skip("OR", "ALTER"); r.skip("TABLE", "VIEW") {
+		if r.skip("OR", "ALTER"); r.skip("SCHEMA") && word == "ALTER" || r.skip("SYNONYM") {
+			r.Unknown = append(r.Unknown, "a table that gets another name")
+		} else if r.skip("TABLE", "VIEW") {
 			r.skip("IF", "EXISTS")
 			for more := true; more && r.isName(); more = word == "DROP" && r.skip(",") {
 				r.step()
@@ -163,7 +190,9 @@ func (r *reader) take() {
 			}
 		}
 	case "TO":
-		if in.verb == "ALTER" {
+		if in.verb == "ALTER" && len(r.Writes) > 0 {
+			// A partition is switched out of the table that was named first.
+			r.Reads = append(r.Reads, r.Writes[len(r.Writes)-1])
 			r.change(word)
 		}
 	case "EXEC", "EXECUTE", "CALL":
@@ -174,6 +203,26 @@ func (r *reader) take() {
 		if len(r.now.parts) > 1 && r.ahead.word == "(" && r.before.word != "REFERENCES" && in.verb != "CREATE" {
 			r.function()
 		}
+	}
+}
+
+// isPartOf reports whether the verb in hand starts no statement of its own.
+func (r *reader) isPartOf(verb string) bool {
+	switch r.before.word {
+	case "THEN", "ON", "GRANT", "REVOKE":
+		return true
+	case ",":
+		return verb == "GRANT" || verb == "REVOKE"
+	}
+	return r.before.word == "FOR" && r.now.word == "UPDATE" || r.now.word == "MERGE" && (r.ahead.word == "JOIN" || r.ahead.word == "RANGE")
+}
+
+// nextStatement forgets the common tables once the statement that they belong to has ended, with or without a semicolon.
+func (r *reader) nextStatement(verb string) {
+	r.endStatement()
+	goesOn := r.now.word == "SELECT" && (verb == "INSERT" || slices.Contains([]string{"UNION", "ALL", "EXCEPT", "INTERSECT"}, r.before.word))
+	if verb != "" && !goesOn {
+		clear(r.common)
 	}
 }
 
@@ -192,7 +241,7 @@ func (r *reader) commonTable() {
 		look.skip(")")
 	}
 	if look.skip("AS") && look.ahead.word == "(" {
-		r.common[strings.ToLower(r.ahead.parts[0])] = true
+		r.common[strings.ToLower(r.ahead.parts[0])], r.frames[0].verb = true, ""
 	}
 }
 
@@ -202,10 +251,10 @@ func (r *reader) isCommon(parts []string) bool {
 
 // source reads what follows FROM or JOIN.
 func (r *reader) source() {
-	for r.skip("(") {
+	for r.skip("{", "OJ"); len(r.frames) <= maxDepth && r.skip("("); {
 		r.frames = append(r.frames, frame{inFrom: true})
 	}
-	if !r.isName() {
+	if !r.isName() && r.ahead.word != "OUTPUT" {
 		return
 	}
 	r.step()
@@ -220,6 +269,11 @@ func (r *reader) source() {
 		add(&r.Reads, table)
 	}
 	r.aliases[strings.ToLower(parts[len(parts)-1])] = table
+	r.alias(table)
+}
+
+// alias notes another name for a table, or for "?" if that is none of the database's.
+func (r *reader) alias(table string) {
 	if r.skip("AS"); r.isName() {
 		r.aliases[strings.ToLower(r.ahead.parts[0])] = table
 	}
@@ -264,8 +318,11 @@ func (r *reader) endStatement() {
 		} else {
 			add(&r.Writes, table)
 		}
+		if r.outputs && table != "?" {
+			add(&r.Reads, table)
+		}
 	}
-	r.target, r.aliases = nil, map[string]string{}
+	r.target, r.aliases, r.outputs = nil, map[string]string{}, false
 }
 
 func (r *reader) execute() {

@@ -14,6 +14,10 @@ func Compare(to io.Writer, results []*scenarios.Result) error {
 		p.line(strong, "%s, seed %d", span(first), first.Seed)
 		p.blank()
 	}
+	if !slices.ContainsFunc(results, func(r result) bool { return !isMigration(r) }) {
+		p.migrations(results)
+		return p.flush()
+	}
 	ingestion := slices.ContainsFunc(results, isIngestion)
 	timing := !ingestion || slices.ContainsFunc(results, func(r result) bool {
 		return !isIngestion(r) || !slices.Equal(r.Setup.Triggers, first.Setup.Triggers)

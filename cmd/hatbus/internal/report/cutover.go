@@ -13,18 +13,11 @@ import (
 
 // Step shows the entry that has just been added. Of a retirement it shows only the SQL, so that it can be piped.
 func Step(to io.Writer, l *ledger.Ledger, asJSON bool) error {
-	line, sql := l.Lines[len(l.Lines)-1], ""
-	if line.Action == cutover.Retire {
-		table, _ := l.Table(line.Table) // the entry was taken
-		sql = table.Retirement()
-	}
+	line := l.Lines[len(l.Lines)-1]
 	if asJSON {
-		return JSON(to, struct {
-			ledger.Line
-			SQL string `json:"sql,omitempty"`
-		}{line, sql})
-	} else if sql != "" {
-		_, err := io.WriteString(to, sql)
+		return JSON(to, line)
+	} else if line.SQL != "" {
+		_, err := fmt.Fprintln(to, line.SQL)
 		return err
 	}
 	p := newPage(to)
@@ -39,12 +32,30 @@ func Step(to io.Writer, l *ledger.Ledger, asJSON bool) error {
 	return p.flush()
 }
 
+func evidenceText(line ledger.Line) string {
+	e := line.Evidence
+	text := "differs, in " + words.Count(e.Differences.Rows(), "row")
+	if e.Equal {
+		text = fmt.Sprintf("%s equal, hash %.12s", words.Count(e.Left.Rows, "row"), e.Left.Hash)
+	}
+	if e.Causes.Late > 0 {
+		text += ", " + words.Number(e.Causes.Late) + " late"
+	}
+	if !e.Covers(line.Period) {
+		text += ", of a part only"
+	}
+	return fmt.Sprintf("evidence of %s for %s: %s; %s against %s", line.Table, line.Period, text, e.Left.Location, e.Right.Location)
+}
+
 func entryText(line ledger.Line) string {
-	switch e := line.Evidence; {
-	case e != nil && e.Equal:
-		return fmt.Sprintf("evidence of %s for %s: %s equal, hash %.12s", line.Table, line.Period, words.Count(e.Left.Rows, "row"), e.Left.Hash)
-	case e != nil:
-		return fmt.Sprintf("evidence of %s for %s: differs, in %s", line.Table, line.Period, words.Count(e.Differences.Rows(), "row"))
+	switch {
+	case line.Lapsed:
+		line.Lapsed = false
+		return entryText(line) + "; the switch has lapsed"
+	case line.Evidence != nil:
+		return evidenceText(line)
+	case line.SQL != "":
+		return "retire " + line.Table + ": " + line.SQL
 	case line.Action == cutover.Add:
 		return fmt.Sprintf("add %s with %s", line.Group, few(line.Tables, 4))
 	case line.Now:

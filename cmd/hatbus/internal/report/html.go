@@ -12,6 +12,9 @@ import (
 
 // ResultsHTML writes the report of one result, or of a comparison of several.
 func ResultsHTML(to io.Writer, results []*scenarios.Result) error {
+	if !slices.ContainsFunc(results, func(r result) bool { return !isMigration(r) }) {
+		return migrationPage(results).Write(to)
+	}
 	page := runPage(results[0])
 	if len(results) > 1 {
 		page = comparePage(results)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -23,6 +24,8 @@ import (
 const hostileName = `"'></title></text></svg><img src=x><script>a</script>&amp;`
 
 var fourTriggers = []string{"zaman", "zaman_pencere", "olay", "hazirlik"}
+
+var smallEstate = scenarios.Options{Set: []string{"migration.tables=45", "migration.models=45", "migration.new.slot_hours=300", "migration.layers.orders=2"}}
 
 func need[T any](value T, err error) T {
 	if err != nil {
@@ -95,7 +98,7 @@ func swept(t *testing.T, count int, names ...string) (all []*seeds.Summary) {
 	for _, scenario := range need(scenarios.LoadAll(names, scenarios.Options{})) {
 		s := new(seeds.Summary)
 		if err := scenario.Sweep(t.Context(), nil, scenarios.Sweep{Seeds: count}, func(o *scenarios.Outcome) error {
-			s.Add(o.Seed, &o.Tally)
+			s.Add(o.Seed, &o.Counts)
 			return nil
 		}); err != nil {
 			t.Fatal(err)
@@ -171,7 +174,7 @@ func written[T any](t *testing.T, write func(io.Writer, T) error, input T) strin
 
 // samples has each kind of report, short and long.
 var samples = []string{"compare-12", "compare-2000", "compare-unlike", "run-1", "run-hostile", "seeds", "seeds-hostile", "tune-12", "tune-2000",
-	"reconcile-12", "reconcile-2000", "reconcile-equal", "waves-5", "waves-300"}
+	"reconcile-12", "reconcile-2000", "reconcile-equal", "waves-5", "waves-300", "migration", "migrations"}
 
 func samplePage(t *testing.T, name string) string {
 	t.Helper()
@@ -200,6 +203,11 @@ func samplePage(t *testing.T, name string) string {
 		return written(t, ReconciledHTML, reconciled(t, 2000, 411))
 	case "reconcile-equal":
 		return written(t, ReconciledHTML, reconciled(t, 1, 0))
+	case "migration":
+		return written(t, ResultsHTML, simulated(t, smallEstate, "goc"))
+	case "migrations":
+		with := scenarios.Options{To: "2026-01-20", Set: append([]string{"slots=5", "migration.domains.0.name=" + strconv.Quote(hostileName)}, smallEstate.Set...)}
+		return written(t, ResultsHTML, simulated(t, with, "goc", "big-bang"))
 	case "waves-5":
 		return wavesPage(t, 5)
 	case "waves-300":

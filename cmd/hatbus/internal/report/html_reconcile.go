@@ -38,7 +38,7 @@ func ReconciledHTML(to io.Writer, r *reconcile.Result) error {
 }
 
 func causesSection(r *reconcile.Result) web.Block {
-	body := []web.Block{causesChart(r.Causes)}
+	body := []web.Block{causesChart(r.Causes, reconcile.AllCauses)}
 	for _, f := range r.Findings[:min(len(r.Findings), shownFindings)] {
 		body = append(body, web.Stack(web.Heading(findingSentence(f)), when(f.Fix != "", web.Text(web.Plain, f.Fix)), web.Text(web.Faint, findingExample(r, f))))
 	}
@@ -48,15 +48,15 @@ func causesSection(r *reconcile.Result) web.Block {
 	return when(r.Causes != reconcile.Causes{}, web.Section("Why the rows differ", "A row with two causes counts under both. A cause explains a difference, and only late excuses it.", body...))
 }
 
-func causesChart(causes reconcile.Causes) web.Block {
+func causesChart(causes reconcile.Causes, shown []reconcile.Cause) web.Block {
 	const lane = 26.0
 	var most int64
 	var said []string
-	for _, cause := range reconcile.AllCauses {
+	for _, cause := range shown {
 		most, said = max(most, *causes.Of(cause)), append(said, words.Number(*causes.Of(cause))+" "+string(cause))
 	}
-	chart := web.NewChart(lane*float64(len(reconcile.AllCauses)), web.Width(string(reconcile.Collation)), web.Width(words.Number(most)))
-	for i, cause := range reconcile.AllCauses {
+	chart := web.NewChart(lane*float64(len(shown)), web.Width(string(reconcile.Collation)), web.Width(words.Number(most)))
+	for i, cause := range shown {
 		count, y := *causes.Of(cause), lane*(float64(i)+0.5)
 		chart.Line(baseline, web.Point{Y: y}, web.Point{X: 1, Y: y})
 		chart.Left(toned(string(cause), plain), y)

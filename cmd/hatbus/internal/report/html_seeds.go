@@ -32,6 +32,13 @@ func SeedsHTML(to io.Writer, summaries []*seeds.Summary) error {
 	if len(groupsOf(worst, span)) == 1 {
 		page.Subject += ", each over " + span(first.Worst)
 	}
+	if migrations := sweptMigrations(summaries); len(migrations) > 0 {
+		page.Body = []web.Block{webTable("Requirements", heldColumns(migrations)), web.Stack(replays...)}
+		for _, s := range migrations {
+			page.Body = append(page.Body, dashboard(s.Worst, fmt.Sprintf("%s at its worst seed, %d: ", label(s.Worst), s.WorstSeed))...)
+		}
+		return page.Write(to)
+	}
 	for _, s := range summaries {
 		page.Body = append(page.Body, completeRow(s))
 	}

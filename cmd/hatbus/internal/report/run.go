@@ -15,13 +15,30 @@ import (
 
 // Run shows one result.
 func Run(to io.Writer, r *scenarios.Result) error {
-	p, results := newPage(to), []result{r}
+	p := newPage(to)
 	p.line(strong, "%s: %s, seed %d", r.Scenario, span(r), r.Seed)
 	p.line(faint, "%s", setup(r))
 	p.blank()
 	sentence, t := verdict(r)
 	p.line(t, "%s", sentence)
 	p.blank()
+	if isMigration(r) {
+		p.migration(r)
+	} else {
+		p.pipeline(r)
+	}
+	if r.Story != nil && isMigration(r) {
+		p.blank()
+		p.story(r)
+	}
+	p.blank()
+	p.line(faint, "digest %s", r.Digest)
+	return p.flush()
+}
+
+// pipeline shows the body of one result.
+func (p *page) pipeline(r result) {
+	results := []result{r}
 	p.table(tallyColumns(results))
 	p.footnotes(results)
 	if len(r.Sources) > 0 {
@@ -44,9 +61,6 @@ func Run(to io.Writer, r *scenarios.Result) error {
 		sentence, t := checkVerdict(r)
 		p.line(t, "%s", sentence)
 	}
-	p.blank()
-	p.line(faint, "digest %s", r.Digest)
-	return p.flush()
 }
 
 func span(r result) string {
@@ -59,6 +73,9 @@ func span(r result) string {
 
 func setup(r result) string {
 	text := words.Pick(len(r.Setup.Triggers), "trigger ", "triggers ") + words.List(r.Setup.Triggers, "and")
+	if isMigration(r) {
+		return text
+	}
 	if r.Rows != nil || r.Setup.Method != "period" {
 		text += fmt.Sprintf(", method %s, write %s", r.Setup.Method, r.Setup.Write)
 	}

@@ -25,10 +25,11 @@ func SeedsJSON(to io.Writer, all []*seeds.Summary) error {
 		WorstDigest   string                 `json:"worst_digest"`
 		Replay        string                 `json:"replay"`
 		Tally         map[string]seeds.Stats `json:"tally"`
+		Requirements  map[string]float64     `json:"requirements,omitempty"`
 	}
 	entries := make([]entry, len(all))
 	for i, s := range all {
-		entries[i] = entry{s.Worst.Scenario, s.Worst.Hindsight, s.FirstSeed, s.Seeds, s.CompleteShare(), s.WorstSeed, s.Worst.Digest, s.Replay, map[string]seeds.Stats{}}
+		entries[i] = entry{s.Worst.Scenario, s.Worst.Hindsight, s.FirstSeed, s.Seeds, s.CompleteShare(), s.WorstSeed, s.Worst.Digest, s.Replay, map[string]seeds.Stats{}, s.HeldShares()}
 		for _, spread := range s.Spreads {
 			entries[i].Tally[spread.Name] = spread.Stats()
 		}
@@ -43,15 +44,22 @@ func Seeds(to io.Writer, all []*seeds.Summary) error {
 	p.blank()
 	p.line(plain, "%s", seedsVerdict(all))
 	p.blank()
-	p.table(completeColumns(all))
-	p.blank()
-	p.table(spreadColumns(all))
-	worst := make([]result, len(all))
-	for i, s := range all {
-		worst[i] = s.Worst
+	migrations := sweptMigrations(all)
+	if len(migrations) > 0 {
+		p.table(heldColumns(migrations))
+		p.blank()
 	}
-	p.footnotes(worst)
-	p.blank()
+	if len(migrations) < len(all) {
+		p.table(completeColumns(all))
+		p.blank()
+		p.table(spreadColumns(all))
+		worst := make([]result, len(all))
+		for i, s := range all {
+			worst[i] = s.Worst
+		}
+		p.footnotes(worst)
+		p.blank()
+	}
 	p.line(strong, "To replay the worst seed of each over the bus:")
 	for _, s := range all {
 		p.WriteString("  " + p.paint(plain, s.Replay) + "\n")
@@ -135,6 +143,9 @@ func spreadCell(name string, value float64, misses bool) cell {
 // seedsVerdict says in one sentence which scenario did best: by what it misses, then by what it
 // leaves unfinished or stale, then by its runs, then by its delay. Hindsight never wins.
 func seedsVerdict(all []*seeds.Summary) string {
+	if migrations := sweptMigrations(all); len(migrations) > 0 {
+		return heldVerdict(migrations)
+	}
 	fair := slices.DeleteFunc(slices.Clone(all), func(s *seeds.Summary) bool { return s.Worst.Hindsight })
 	if len(fair) == 0 {
 		return "Every one of these rests on hindsight, so none can be built."

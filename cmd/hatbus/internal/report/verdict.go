@@ -14,6 +14,9 @@ const hindsightNote = "hindsight: this history never says that a period is compl
 
 // verdict says in one sentence the worst that went wrong.
 func verdict(r *scenarios.Result) (string, tone) {
+	if isMigration(r) {
+		return migrationVerdict(r)
+	}
 	t := &r.Tally
 	switch damage := rowDamage(r); {
 	case isIngestion(r) && damage != "" && t.Failed+t.Unfinished+t.Empty == 0 && t.Runs >= t.Periods:

@@ -25,7 +25,11 @@ type Summary struct {
 	WorstSeed int64
 	Worst     *scenarios.Result
 	Replay    string
-	badness   [5]int64
+	badness   [7]int64
+
+	// Held counts, for each requirement of a migration, the seeds under which it holds. It is nil for other scenarios.
+	Held                 map[string]int
+	MissedOld, MissedNew Spread
 }
 
 // Spread is one count over the seeds.
@@ -36,8 +40,8 @@ type Spread struct {
 }
 
 // Add takes in one seed. Seeds must come in order.
-func (s *Summary) Add(seed int64, t *sink.Tally) {
-	counts := t.List()
+func (s *Summary) Add(seed int64, c *sink.Counts) {
+	t, counts, missed := &c.Tally, c.Tally.List(), 0
 	if s.Seeds == 0 {
 		s.FirstSeed = seed
 		for _, count := range counts {
@@ -50,10 +54,34 @@ func (s *Summary) Add(seed int64, t *sink.Tally) {
 	if t.Missing == 0 {
 		s.Complete++
 	}
-	badness := [...]int64{t.Missing, t.Unfinished, t.Stale, t.Empty + t.Partial + t.Redundant, t.FinishDelaySeconds}
+	if m := c.Migration; m != nil {
+		s.addMigration(m)
+		missed = m.MissedOld + m.MissedNew
+	}
+	badness := [...]int64{int64(len(c.Migration.Failed())), int64(missed), t.Missing, t.Unfinished, t.Stale, t.Empty + t.Partial + t.Redundant, t.FinishDelaySeconds}
 	if s.Seeds++; s.Seeds == 1 || slices.Compare(badness[:], s.badness[:]) > 0 {
 		s.WorstSeed, s.badness = seed, badness
 	}
+}
+
+func (s *Summary) addMigration(m *sink.Migration) {
+	if s.Held == nil {
+		s.Held, s.MissedOld.Seeds, s.MissedNew.Seeds = map[string]int{}, map[int64]int{}, map[int64]int{}
+	}
+	s.MissedOld.Seeds[int64(m.MissedOld)]++
+	s.MissedNew.Seeds[int64(m.MissedNew)]++
+	for _, q := range m.Requirements {
+		s.Held[q.ID] += map[bool]int{true: 1}[q.Passed]
+	}
+}
+
+// HeldShares returns the share of seeds under which each requirement holds.
+func (s *Summary) HeldShares() map[string]float64 {
+	shares := map[string]float64{}
+	for id, seeds := range s.Held {
+		shares[id] = float64(seeds) / float64(s.Seeds)
+	}
+	return shares
 }
 
 // Spread returns the count of that name.

@@ -17,7 +17,7 @@ func TestPercentilesAreByNearestRank(t *testing.T) {
 	} {
 		var s seeds.Summary
 		for seed := range count {
-			s.Add(seed, &sink.Tally{Runs: count - seed})
+			s.Add(seed, &sink.Counts{Tally: sink.Tally{Runs: count - seed}})
 		}
 		if got := s.Spread("runs").Stats(); got != want {
 			t.Errorf("1 to %d: got %+v, want %+v", count, got, want)
@@ -32,7 +32,7 @@ func TestWorstSeedAndCompleteShare(t *testing.T) {
 		if seed == 4 || seed == 7 {
 			tally = sink.Tally{Completeness: sink.Completeness{Missing: 1}}
 		}
-		s.Add(100+seed, &tally)
+		s.Add(100+seed, &sink.Counts{Tally: tally})
 	}
 	low, high := s.CompleteBounds()
 	if s.WorstSeed != 104 || s.CompleteShare() != 0.8 || math.Abs(low-0.4902) > 1e-4 || math.Abs(high-0.9433) > 1e-4 {

@@ -13,7 +13,6 @@ import (
 	"github.com/hatbus/hatbus/internal/ssis"
 	"github.com/hatbus/hatbus/internal/suggest"
 	"github.com/hatbus/hatbus/internal/waves"
-	"github.com/hatbus/hatbus/internal/words"
 )
 
 // Status says why a package need not move, or that it must.
@@ -49,7 +48,16 @@ type Package struct {
 
 	found    *ssis.Package
 	original *Package
-	callees  []*Package
+	// callees has nil for one that is not there.
+	callees []*Package
+}
+
+// moves returns the package that stands for a copy, or else the package itself.
+func (p *Package) moves() *Package {
+	if p == nil {
+		return nil
+	}
+	return cmp.Or(p.original, p)
 }
 
 // Wave is what moves together. A table moves with the last package that writes it.
@@ -100,8 +108,8 @@ func Folder(ctx context.Context, folder string, options Options) (*Result, error
 	if first := r.Packages[0]; !slices.ContainsFunc(r.Packages, func(p *Package) bool { return p.Error == "" }) {
 		return nil, fmt.Errorf("no package in %s can be read; %s: %s", folder, first.Path, first.Error)
 	}
-	r.describe()
 	r.link()
+	r.describe()
 	if entries != nil {
 		r.markUnreached(entries)
 	}
@@ -131,13 +139,16 @@ func (r *Result) spell(names []string) []string {
 
 // describe fills in what each package says of itself.
 func (r *Result) describe() {
-	firsts := map[string]*Package{}
+	firsts := map[string][]*Package{}
 	for _, p := range r.Packages {
-		p.Writes, p.Reads, p.Procedures, p.Unknown = r.spell(p.found.Writes), r.spell(p.found.Reads), r.spell(p.found.Procedures), p.found.Unknown
+		p.Writes, p.Reads, p.Procedures = r.spell(p.found.Writes), r.spell(p.found.Reads), r.spell(p.found.Procedures)
 		for _, name := range p.Procedures {
 			p.Unknown = append(p.Unknown, "what "+name+" reads and writes")
 		}
-		switch p.Status, p.original = Live, firsts[p.found.Fingerprint]; {
+		if at := slices.IndexFunc(firsts[p.found.Fingerprint], p.callsAlike); at >= 0 {
+			p.original = firsts[p.found.Fingerprint][at]
+		}
+		switch p.Status = Live; {
 		case p.Error != "":
 			p.Unknown = append(p.Unknown, "all that it does, since "+p.Error)
 			r.warn("%s cannot be read: %s", p.Path, p.Error)
@@ -146,9 +157,15 @@ func (r *Result) describe() {
 		case p.original != nil:
 			p.Status, p.DuplicateOf = Duplicate, p.original.Path
 		default:
-			firsts[p.found.Fingerprint] = p
+			firsts[p.found.Fingerprint] = append(firsts[p.found.Fingerprint], p)
 		}
+		p.Unknown = tidy(append(p.Unknown, p.found.Unknown...))
 	}
+}
+
+// callsAlike is false of a copy whose calls find other packages than the original's do.
+func (p *Package) callsAlike(original *Package) bool {
+	return slices.EqualFunc(p.callees, original.callees, func(a, b *Package) bool { return a == nil || b == nil || a.found.Fingerprint == b.found.Fingerprint })
 }
 
 // link finds what each package calls: in its own folder or, if a connection names it, wherever only one has that name.
@@ -156,7 +173,7 @@ func (r *Result) link() {
 	byPath, byName := map[string]*Package{}, map[string][]*Package{}
 	for _, p := range r.Packages {
 		name := strings.ToLower(path.Base(p.Path))
-		if byPath[strings.ToLower(p.Path)] = p; p.Status != Duplicate || !strings.EqualFold(path.Base(p.DuplicateOf), name) {
+		if byPath[strings.ToLower(p.Path)] = p; len(byName[name]) == 0 || byName[name][0].found.Fingerprint != p.found.Fingerprint {
 			byName[name] = append(byName[name], p)
 		}
 	}
@@ -167,90 +184,13 @@ func (r *Result) link() {
 			if callee == nil && !call.SameProject && len(namesakes) == 1 {
 				callee = namesakes[0]
 			}
-			if callee == nil {
+			if p.callees = append(p.callees, callee); callee == nil {
 				p.Calls, p.Unknown = append(p.Calls, beside), append(p.Unknown, "what "+beside+" does, which it calls and which is not there")
 			} else {
-				p.Calls, p.callees = append(p.Calls, callee.Path), append(p.callees, callee)
+				p.Calls = append(p.Calls, callee.Path)
 			}
 		}
-		p.Calls, p.Unknown = tidy(p.Calls), tidy(p.Unknown)
-	}
-}
-
-// spread returns the packages to start with, and all that next leads to.
-func spread(start []*Package, next func(*Package) []*Package) map[*Package]bool {
-	seen := map[*Package]bool{}
-	for len(start) > 0 {
-		p := start[0]
-		if start = start[1:]; p != nil && !seen[p] {
-			seen[p], start = true, append(start, next(p)...)
-		}
-	}
-	return seen
-}
-
-// markUnreached lets a copy stand for its original, which is the one that moves.
-func (r *Result) markUnreached(entries []int) {
-	var start []*Package
-	for _, entry := range entries {
-		start = append(start, r.Packages[entry])
-	}
-	reached := spread(start, func(p *Package) []*Package { return append(slices.Clone(p.callees), p.original) })
-	for _, p := range r.Packages {
-		if p.Status == Live && !reached[p] {
-			p.Status = Unreached
-		}
-		if reached[p] && (p.Error != "" || slices.ContainsFunc(p.Unknown, func(what string) bool { return strings.HasSuffix(what, "chosen at run time") })) {
-			r.warn("%s may call packages that are listed as unreached", p.Path)
-		}
-	}
-}
-
-// markUnread works back from the consumers, and from each package that might feed one unseen. A caller writes what its callees do.
-func (r *Result) markUnread(consumers []string) {
-	writers, callers := map[string][]*Package{}, map[*Package][]*Package{}
-	var start []*Package
-	for _, p := range r.Packages {
-		if p.Status != Live {
-			continue
-		}
-		for _, table := range p.Writes {
-			writers[table] = append(writers[table], p)
-		}
-		for _, callee := range p.callees {
-			callee = cmp.Or(callee.original, callee)
-			callers[callee] = append(callers[callee], p)
-		}
-		if len(p.Unknown) > 0 {
-			start = append(start, p)
-		}
-	}
-	opaque := len(start)
-	var unwritten []string
-	for _, name := range tidy(consumers) {
-		found := writers[r.spellings[strings.ToLower(name)]]
-		if start = append(start, found...); found == nil {
-			unwritten = append(unwritten, name)
-		}
-	}
-	if unwritten != nil {
-		r.warn("no live package is known to write %s of the consumers' tables, such as %s", words.Number(len(unwritten)), unwritten[0])
-	}
-	needed := spread(start, func(p *Package) (next []*Package) {
-		for _, table := range p.Reads {
-			next = append(next, writers[table]...)
-			delete(writers, table)
-		}
-		return append(next, callers[p]...)
-	})
-	unread := false
-	for _, p := range r.Packages {
-		if p.Status == Live && !needed[p] {
-			p.Status, unread = Unread, true
-		}
-	}
-	if unread && opaque > 0 {
-		r.warn("%s something unknown, and so may read what an unread one writes", words.Count(opaque, "package")+words.Pick(opaque, " does", " do"))
+		p.Calls = tidy(p.Calls)
 	}
 }
 
@@ -273,7 +213,7 @@ func (r *Result) order() {
 	for i, p := range live {
 		jobs[i] = waves.Job{Reads: number(p.Reads), Writes: number(p.Writes)}
 		for _, callee := range p.callees {
-			if place, moves := places[cmp.Or(callee.original, callee)]; moves {
+			if place, moves := places[callee.moves()]; moves {
 				jobs[i].Calls = append(jobs[i].Calls, place)
 			}
 		}

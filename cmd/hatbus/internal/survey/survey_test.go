@@ -135,3 +135,11 @@ func TestOneBadPackageLeavesTheOthers(t *testing.T) {
 		}
 	}
 }
+
+func TestACopyThatCallsOtherPackagesIsNone(t *testing.T) {
+	master := pack(call("load"))
+	all := surveyOf(t, survey.Options{}, map[string]string{"a/m": master, "a/load": pack(sql("delete a")), "b/m": master, "b/load": pack(sql("delete b")), "c/m": master}).Packages
+	if all[3].Status != survey.Live || all[4].DuplicateOf != "a/m.dtsx" {
+		t.Errorf("got %+v and %+v", all[3], all[4])
+	}
+}

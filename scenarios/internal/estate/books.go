@@ -1,0 +1,164 @@
+package estate
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/scenarios/internal/note"
+	"github.com/hatbus/hatbus/scenarios/internal/vault"
+)
+
+// Books is the sink's part: the evidence, both platforms' results, the costs and the small domain. It publishes the owner's results.
+type Books struct {
+	*Estate
+	graph  event.Step
+	layers *vault.Store
+	// ledger is by month.
+	ledger []monthBook
+}
+
+type monthBook struct {
+	// isNew says which waves the new platform owns.
+	isNew   []bool
+	figures map[figureKey]note.Figure
+	// evidence has each wave's latest comparison or, once there has been one, its first with a difference.
+	evidence map[int]*note.Evidence
+	// spent is by domain, and shared belongs to none. Both are in cents.
+	spent  []float64
+	shared float64
+}
+
+type figureKey struct {
+	night, wave int
+	isNew       bool
+}
+
+// Sink wraps the scenario's own, which tallies the new batch's runs.
+func (e *Estate) Sink(graph event.Step) *Books {
+	b := &Books{Estate: e, graph: graph, layers: vault.NewStore(&e.Layers), ledger: make([]monthBook, e.months[len(e.months)-1]+1)}
+	for i := range b.ledger {
+		b.ledger[i] = monthBook{make([]bool, len(e.waves)), map[figureKey]note.Figure{}, map[int]*note.Evidence{}, make([]float64, len(e.Domains)), 0}
+	}
+	return b
+}
+
+// Read answers a layer's task.
+func (b *Books) Read(q event.Query) (event.Answer, error) {
+	return event.Answer{Rows: event.Pack(b.layers.View(int(q.Output.Task), int(q.Output.Period)))}, nil
+}
+
+// Step is an event.Step.
+func (b *Books) Step(e *event.Event, out []event.Event) ([]event.Event, error) {
+	switch e.Kind {
+	case event.Changed:
+		source, err := event.Open[note.Source](e.Body.(*event.Change).Changes)
+		if err == nil {
+			b.layers.Land(e.Period, source)
+		}
+		return out, err
+	case event.Cutover:
+		step, err := event.Open[note.Step](*e.Body.(*event.Rows))
+		if err == nil && step.Action == note.Open {
+			b.ledger[step.Month].isNew = step.New
+		} else if err == nil && step.Action == note.Close {
+			out = append(out, publication(event.MonthClosed, e, b.close(step.Month)))
+		}
+		return out, err
+	case event.Done:
+		write, commit := e.Body.(*event.Write), &note.Commit{}
+		out, err := b.keep(e, write.Rows, commit, out)
+		if err != nil || e.Of != note.NewBatch {
+			return append(out, event.Event{Kind: event.Committed, At: e.At, Period: e.Period, Of: e.Of, Body: &event.Commit{Attempt: write.Attempt, Began: write.Began, Rows: event.Pack(commit)}}), err
+		}
+		return b.graph(e, out)
+	}
+	return b.graph(e, out)
+}
+
+func publication[T any](kind event.Kind, cause *event.Event, content *T) event.Event {
+	return event.Event{Kind: kind, At: cause.At, Period: cause.Period, Body: new(event.Pack(content))}
+}
+
+// keep stores what a task has written, and fills in what the orchestrator needs of it.
+func (b *Books) keep(e *event.Event, rows event.Rows, commit *note.Commit, out []event.Event) ([]event.Event, error) {
+	switch book := &b.ledger[b.months[e.Period]]; e.Of {
+	case note.NewBatch, note.OldBatch:
+		return with(rows, func(batch *note.Batch) []event.Event {
+			owned := &note.Morning{New: e.Of == note.NewBatch}
+			for i, wave := range batch.Waves {
+				if book.figures[figureKey{e.Period, wave, owned.New}] = batch.Figures[i]; book.isNew[wave] == owned.New {
+					owned.Waves = append(owned.Waves, wave)
+				}
+			}
+			for domain, seconds := range batch.SlotSeconds {
+				book.spent[domain] += 100 * b.Cost.SlotHour * float64(seconds) / 3600
+			}
+			if owned.Waves == nil {
+				return out
+			}
+			return append(out, publication(event.Published, e, owned))
+		})
+	case note.Reconcile:
+		return with(rows, func(evidence *note.Evidence) []event.Event {
+			if kept := book.evidence[evidence.Wave]; kept == nil || len(kept.New) == 0 {
+				book.evidence[evidence.Wave] = evidence
+			}
+			commit.Wave = evidence.Wave
+			for _, place := range slices.Sorted(maps.Keys(evidence.New)) {
+				commit.Tables = append(commit.Tables, b.waves[evidence.Wave].first+place)
+			}
+			return out
+		})
+	case note.Business:
+		return with(rows, func(day *note.Day) []event.Event {
+			for _, q := range day.Queries {
+				if !q.Refused {
+					book.spent[q.Domain] += 100 * b.Cost.Terabyte * float64(q.Megabytes) / 1e6
+				}
+			}
+			book.shared += 100 * b.Cost.CopyBack * float64(len(day.CopiedBack))
+			commit.Tables, commit.Downstream = day.Old, day.CopiedBack
+			return out
+		})
+	}
+	return with(rows, func(model *note.Model) []event.Event {
+		b.layers.Write(e.Period, model)
+		if commit.Held, commit.Pass = model.Failure != "", model.Pass; e.Of != note.Mart || model.Pass == 0 {
+			return out
+		}
+		return append(out, publication(event.Inventory, e, b.layers.Inventory(model.Pass)))
+	})
+}
+
+// close publishes a month. Shared costs go by the domains' shares, and each charge is rounded so that no cent is lost.
+func (b *Books) close(month int) *note.Closing {
+	book, closing := &b.ledger[month], &note.Closing{Month: month}
+	for wave := range b.waves {
+		for _, isNew := range []bool{false, true} {
+			entry, ran := note.Entry{Wave: wave, New: isNew}, false
+			for night := range b.months {
+				figure, has := book.figures[figureKey{night, wave, isNew}]
+				entry.Figure, ran = entry.Plus(figure), ran || has
+			}
+			if isNew == book.isNew[wave] || ran && b.PublishBoth {
+				closing.Entries = append(closing.Entries, entry)
+			}
+		}
+	}
+	exact, charged := 0.0, int64(0)
+	for domain, spent := range book.spent {
+		exact += spent + book.shared*b.share(domain)
+		closing.Chargeback, charged = append(closing.Chargeback, int64(math.Round(exact))-charged), int64(math.Round(exact))
+	}
+	return closing
+}
+
+func with[T any](rows event.Rows, use func(*T) []event.Event) ([]event.Event, error) {
+	content, err := event.Open[T](rows)
+	if err != nil {
+		return nil, err
+	}
+	return use(content), nil
+}

@@ -1,0 +1,163 @@
+package estate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/scenarios/internal/note"
+)
+
+// The conductor's timers.
+const (
+	evening = "the old batch starts"
+	morning = "the stores open"
+	closing = "the month closes"
+)
+
+// conductor is the orchestrator's part. It starts all but the new batch, and keeps the cutover's state.
+type conductor struct {
+	*Estate
+	cutting
+	nights []night
+	// mendedAt has, for each defect that has been found, when its model is right again.
+	mendedAt map[int]event.Time
+
+	cause *event.Event
+	out   []event.Event
+}
+
+// night has what each batch was told to run, and which of them have finished.
+type night struct {
+	orders   [note.OldBatch + 1]*note.Orders
+	finished [note.OldBatch + 1]bool
+}
+
+// Orchestrator wraps the scenario's own, whose triggers start the new batch.
+func (e *Estate) Orchestrator(graph event.Step) event.Step {
+	c := &conductor{Estate: e, cutting: newCutting(e), nights: make([]night, len(e.months)), mendedAt: map[int]event.Time{}}
+	return func(cause *event.Event, out []event.Event) (_ []event.Event, err error) {
+		c.cause, c.out = cause, out
+		if err := c.step(); err != nil || cause.Kind == event.Planned || cause.Kind == event.Committed && cause.Of != note.NewBatch {
+			return c.out, err
+		}
+		own := len(c.out)
+		c.out, err = graph(cause, c.out)
+		for _, next := range c.out[own:] {
+			if next.Kind == event.Task {
+				next.Body.(*event.Job).Orders = event.Pack(c.ordersOfNew(next.Period))
+			}
+		}
+		return c.out, err
+	}
+}
+
+func (c *conductor) emit(kind event.Kind, at event.Time, night, of int, body any) {
+	c.out = append(c.out, event.Event{Kind: kind, At: at, Period: night, Of: int32(of), Body: body})
+}
+
+func (c *conductor) start(task, night int, orders *note.Orders) {
+	c.emit(event.Task, c.cause.At, night, task, &event.Job{Attempt: event.Attempt{Job: 1, Try: 1}, Orders: event.Pack(orders)})
+}
+
+func (c *conductor) step() error {
+	switch night := c.cause.Period; c.cause.Kind {
+	case event.Start:
+		for night, month := range c.months {
+			c.emit(event.Planned, c.Evenings[night], night, 0, &event.Decision{Reason: evening})
+			c.emit(event.Planned, c.Mornings[night], night, 0, &event.Decision{Reason: morning})
+			if night == len(c.months)-1 || c.months[night+1] != month {
+				c.emit(event.Planned, c.Mornings[night].Add(c.CloseAfter), night, 0, &event.Decision{Reason: closing})
+			}
+		}
+		return c.addGroups()
+	case event.Heartbeat:
+		if beat, ok := c.cause.Body.(*event.Beat); ok && beat.Probe && c.cause.At.Sub(beat.Watermark) > c.AlarmLag {
+			c.emit(event.Alarm, c.cause.At, night, int(c.cause.Of), &event.Decision{Reason: fmt.Sprintf("the feed is %s behind", c.cause.At.Sub(beat.Watermark).Rough())})
+		}
+	case event.Planned:
+		return c.ring(night, c.cause.Body.(*event.Decision).Reason)
+	case event.Committed:
+		commit, err := event.Open[note.Commit](c.cause.Body.(*event.Commit).Rows)
+		if err != nil {
+			return err
+		}
+		return c.follow(int(c.cause.Of), night, commit)
+	}
+	return nil
+}
+
+func (c *conductor) ring(night int, timer string) error {
+	switch month := c.months[night]; timer {
+	case morning:
+		c.start(note.Business, night, &note.Orders{Switched: slices.Clone(c.switched)})
+	case closing:
+		return c.closeMonth(month)
+	default:
+		if night == 0 || c.months[night-1] != month {
+			if err := c.openMonth(night); err != nil {
+				return err
+			}
+		}
+		// A wave leaves the old batch once it can no longer roll back.
+		if waves := c.wavesThat(func(wave int) bool { return c.switched[wave] < 0 || c.state.CanRollBack(c.state.Groups[wave]) }); waves != nil {
+			c.nights[night].orders[note.OldBatch] = &note.Orders{Waves: waves}
+			c.start(note.OldBatch, night, c.nights[night].orders[note.OldBatch])
+		}
+	}
+	return nil
+}
+
+func (c *conductor) wavesThat(do func(wave int) bool) (waves []int) {
+	for wave := range c.waves {
+		if do(wave) {
+			waves = append(waves, wave)
+		}
+	}
+	return waves
+}
+
+func (c *conductor) ordersOfNew(night int) *note.Orders {
+	orders := &note.Orders{Waves: c.wavesThat(func(wave int) bool { return c.Waves[wave] <= c.months[night]+1 })}
+	for i := range c.defects {
+		if at, found := c.mendedAt[i]; found && at <= c.cause.At {
+			orders.Mended = append(orders.Mended, i)
+		}
+	}
+	c.nights[night].orders[note.NewBatch] = orders
+	return orders
+}
+
+// follow starts what a write lets go on. The layers are built twice in the middle of each month, and on the last night.
+func (c *conductor) follow(task, night int, commit *note.Commit) error {
+	switch n := &c.nights[night]; {
+	case task == note.Reconcile:
+		for i, d := range c.defects {
+			if _, found := c.mendedAt[i]; !found && d.from <= night && slices.Contains(commit.Tables, d.table) {
+				c.mendedAt[i] = c.cause.At.Add(d.mend)
+			}
+		}
+		return c.record(night, commit)
+	case task == note.Business:
+		c.noteUse(commit)
+	case task == note.Mart && commit.Pass == 1:
+		c.start(note.Staging, night, &note.Orders{Pass: 2})
+	case task == note.Staging && !commit.Held, task == note.Core && !commit.Held:
+		c.start(task+1, night, &note.Orders{Pass: commit.Pass})
+	case task <= note.OldBatch && !n.finished[task]:
+		if n.finished[task] = true; task == note.NewBatch {
+			orders := &note.Orders{}
+			if night == len(c.months)-1 || calendar.Wall(c.plan.Calendar.Start(night).Time(), c.plan.Calendar.Zone()).Day() == 15 {
+				orders.Pass = 1
+			}
+			c.start(note.Staging, night, orders)
+		}
+		for i := 0; n.finished[note.NewBatch] && n.finished[note.OldBatch] && i < len(n.orders[note.OldBatch].Waves); i++ {
+			if wave, ran := n.orders[note.OldBatch].Waves[i], n.orders[note.NewBatch]; slices.Contains(ran.Waves, wave) {
+				c.start(note.Reconcile, night, &note.Orders{Waves: []int{wave}, Mended: ran.Mended})
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+package estate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/cutover"
+	"github.com/hatbus/hatbus/scenarios/internal/note"
+)
+
+// cutting is what the conductor knows of the cutover. Each wave is a group of the state machine, which alone says what is allowed.
+type cutting struct {
+	state *cutover.State
+	// switched has the first night that each wave was the new platform's, or -1.
+	switched []int
+	// recorded has the waves and months whose clean tables have been recorded. Once is enough for the rules.
+	recorded map[[2]int]bool
+	// uses has the last read of each old table, and copiedBack those that the copy back still feeds.
+	uses       map[int]cutover.Use
+	copiedBack []int
+}
+
+func newCutting(e *Estate) cutting {
+	return cutting{cutover.NewState(e.ProofPeriods), slices.Repeat([]int{-1}, len(e.waves)), map[[2]int]bool{}, map[int]cutover.Use{}, nil}
+}
+
+func (c *conductor) apply(entry cutover.Entry) error {
+	entry.At, entry.Actor = c.cause.At.Time(), "the plan"
+	return c.state.Apply(&entry)
+}
+
+// try reports whether the rules allow an entry.
+func (c *conductor) try(entry cutover.Entry) (bool, error) {
+	err := c.apply(entry)
+	if errors.As(err, &cutover.Refusal{}) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (c *conductor) announce(step note.Step) {
+	c.emit(event.Cutover, c.cause.At, c.cause.Period, 0, new(event.Pack(&step)))
+}
+
+func (c *conductor) addGroups() error {
+	for i, w := range c.waves {
+		entry, step := cutover.Entry{Action: cutover.Add, Group: fmt.Sprint("wave ", i+1), NeedsSignature: i == len(c.waves)-1}, note.Step{Action: note.Add, Wave: i}
+		for table := w.first; table < w.end; table++ {
+			entry.Tables, step.Tables = append(entry.Tables, strconv.Itoa(table)), append(step.Tables, table)
+		}
+		if err := c.apply(entry); err != nil {
+			return err
+		}
+		c.announce(step)
+	}
+	return nil
+}
+
+// openMonth first switches each wave that has started, once all that it reads has switched and the rules let it.
+func (c *conductor) openMonth(night int) error {
+	month, groups := c.months[night], c.state.Groups
+	step := note.Step{Action: note.Open, Month: month}
+	for i, g := range groups {
+		if c.Waves[i] <= month+1 && !slices.ContainsFunc(c.waves[i].needs, func(need int) bool { return groups[need].Next == cutover.Legacy }) {
+			if err := c.apply(cutover.Entry{Action: cutover.Sign, Group: g.Name}); err != nil {
+				return err
+			}
+			if allowed, err := c.try(cutover.Entry{Action: cutover.Switch, Group: g.Name}); err != nil {
+				return err
+			} else if allowed {
+				c.switched[i] = night
+				c.announce(note.Step{Action: note.Switch, Month: month, Wave: i})
+			}
+		}
+		step.New = append(step.New, g.Next == cutover.New)
+	}
+	if err := c.apply(cutover.Entry{Action: cutover.Open, Period: c.first + cutover.Period(month)}); err != nil {
+		return err
+	}
+	c.announce(step)
+	return c.retire(month)
+}
+
+func (c *conductor) closeMonth(month int) error {
+	c.announce(note.Step{Action: note.Close, Month: month})
+	return c.apply(cutover.Entry{Action: cutover.Close, Period: c.first + cutover.Period(month)})
+}
+
+func (c *conductor) record(night int, commit *note.Commit) error {
+	w, key := c.waves[commit.Wave], [2]int{commit.Wave, c.months[night]}
+	for table := w.first; table < w.end; table++ {
+		// A batch may be so late that its old tables have retired.
+		name, period, differs := strconv.Itoa(table), c.first+cutover.Period(key[1]), slices.Contains(commit.Tables, table)
+		if (differs || !c.recorded[key]) && c.state.Admits(name, period) == nil {
+			if err := c.apply(cutover.Entry{Action: cutover.Record, Table: name, Period: period, Evidence: &cutover.Evidence{Equal: !differs, AllowEmpty: true}}); err != nil {
+				return err
+			}
+		}
+	}
+	c.recorded[key] = true
+	return nil
+}
+
+func (c *conductor) noteUse(commit *note.Commit) {
+	for _, table := range commit.Tables {
+		c.uses[table] = cutover.Use{LastRead: c.cause.At.Time()}
+	}
+	c.copiedBack = commit.Downstream
+}
+
+// retire takes each old table as far as the rules let it go. By date, it does not tell them of any use.
+func (c *conductor) retire(month int) error {
+	for i, g := range c.state.Groups {
+		steps := map[cutover.Stage]*note.Step{cutover.Renamed: {Action: note.Rename, Month: month, Wave: i}, cutover.Dropped: {Action: note.Drop, Month: month, Wave: i}}
+		for place := 0; c.switched[i] >= 0 && place < len(g.Tables); place++ {
+			table := c.waves[i].first + place
+			use := c.uses[table]
+			if slices.Contains(c.copiedBack, table) {
+				use.Downstream = []string{"the copy back"}
+			}
+			if c.Consumers.RetireByDate {
+				use = cutover.Use{}
+			}
+			if allowed, err := c.try(cutover.Entry{Action: cutover.Retire, Table: g.Tables[place].Name, Use: &use}); err != nil {
+				return err
+			} else if allowed {
+				step := steps[c.state.Stage(g.Tables[place])]
+				step.Tables = append(step.Tables, table)
+			}
+		}
+		for _, stage := range []cutover.Stage{cutover.Renamed, cutover.Dropped} {
+			if steps[stage].Tables != nil {
+				c.announce(*steps[stage])
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package estate
+
+import (
+	"slices"
+
+	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/scenarios/internal/note"
+	"github.com/hatbus/hatbus/scenarios/internal/vault"
+)
+
+// Producer adds each night's change to what the sources publish.
+func (e *Estate) Producer(sources event.Step) event.Step {
+	return func(cause *event.Event, out []event.Event) ([]event.Event, error) {
+		for night := 0; cause.Kind == event.Start && night < len(e.months); night++ {
+			change := &note.Source{}
+			for wave := range e.waves {
+				change.Figures = append(change.Figures, e.figure(night, wave, nil))
+			}
+			change.Rows, change.Erase = vault.Source(&e.Layers, e.random("layers"), night, len(e.months))
+			out = append(out, event.Event{Kind: event.Changed, At: e.plan.Calendar.Due(night), Period: night, Body: &event.Change{Position: int64(night + 1), Changes: event.Pack(change)}})
+		}
+		return sources(cause, out)
+	}
+}
+
+// Worker returns the consumer of a task. graph is the scenario's own, which reads the sources for the new batch.
+func (e *Estate) Worker(task int, read event.Reader, graph event.Step) event.Step {
+	return func(cause *event.Event, out []event.Event) (_ []event.Event, err error) {
+		job, night := cause.Body.(*event.Job), cause.Period
+		orders, err := event.Open[note.Orders](job.Orders)
+		if err != nil {
+			return out, err
+		}
+		if task == note.NewBatch {
+			if out, err = graph(cause, out); err != nil {
+				return out, err
+			}
+		} else {
+			out = append(out, event.Event{Kind: event.Done, At: cause.At, Period: night, Of: cause.Of, Body: &event.Write{Attempt: job.Attempt, Began: cause.ID}})
+		}
+		done := &out[len(out)-1]
+		write := done.Body.(*event.Write)
+		switch task {
+		case note.NewBatch:
+			batch := e.compute(night, orders.Waves, e.faults(night, orders.Mended))
+			took, used := e.runNew(night, orders.Waves)
+			batch.SlotSeconds, batch.Stale = used, e.stale(night, orders.Waves, write.Saw)
+			done.At, write.Rows = done.At.Add(took), event.Pack(batch)
+		case note.OldBatch:
+			done.At, write.Rows = done.At.Add(e.runOld(night, orders.Waves)), event.Pack(e.compute(night, orders.Waves, nil))
+		case note.Reconcile:
+			evidence, err := e.reconcile(night, orders.Waves[0], orders.Mended)
+			write.Rows = event.Pack(evidence)
+			return out, err
+		case note.Business:
+			write.Rows = event.Pack(e.day(night, orders.Switched))
+		default:
+			write.Rows, err = e.build(task, night, orders.Pass, read)
+		}
+		return out, err
+	}
+}
+
+func (e *Estate) compute(night int, waves []int, faults []defect) *note.Batch {
+	batch := &note.Batch{Waves: waves}
+	for _, wave := range waves {
+		batch.Figures = append(batch.Figures, e.figure(night, wave, faults))
+	}
+	return batch
+}
+
+// stale counts the tables that ran on an earlier watermark. They take their sources in turn.
+func (e *Estate) stale(night int, waves []int, saw []event.Seen) (count int) {
+	for _, wave := range waves {
+		for table := e.waves[wave].first; table < e.waves[wave].end; table++ {
+			if !slices.ContainsFunc(saw, func(s event.Seen) bool {
+				return int(s.Period) == night && int(s.Source) == table%len(e.plan.Sources) && s.To > 0
+			}) {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+func (e *Estate) build(task, night, pass int, read event.Reader) (event.Rows, error) {
+	answer, err := read(event.Query{Ask: event.Stored, Output: event.Output{Task: int32(task), Period: int32(night)}})
+	if err != nil {
+		return event.Rows{}, err
+	}
+	view, err := event.Open[note.Warehouse](answer.Rows)
+	if err != nil {
+		return event.Rows{}, err
+	}
+	model := vault.Build(&e.Layers, e.random("layers"), task, night, view)
+	model.Pass = pass
+	return event.Pack(model), nil
+}

@@ -1,0 +1,138 @@
+// Package note is what a migration's events carry as their rows. It is all that the plan and its checker have in common.
+// Nights and months count from 0. A wave's tables have consecutive numbers.
+package note
+
+import "github.com/hatbus/hatbus/internal/reconcile"
+
+// The tasks, by their numbers. The first is the scenario's graph.
+const (
+	NewBatch = iota
+	OldBatch
+	Reconcile
+	Staging
+	Core
+	Mart
+	Business
+)
+
+// Tasks names them: new, old, reconciliation, the three layers after landing, and day.
+var Tasks = []string{"yeni", "eski", "mutabakat", "staging", "core", "mart", "gun"}
+
+// Figure is what a close reports of some rows: their amount, and a checksum of all their columns.
+type Figure struct {
+	Cents int64  `json:"cents"`
+	Check uint32 `json:"check"`
+}
+
+// Plus adds two.
+func (f Figure) Plus(other Figure) Figure {
+	return Figure{f.Cents + other.Cents, f.Check + other.Check}
+}
+
+// Source is a night's change: the true figure of each wave, the small domain's rows, and who has asked to be erased.
+type Source struct {
+	Figures []Figure `json:"figures"`
+	Rows    []Raw    `json:"rows"`
+	Erase   []string `json:"erase,omitempty"`
+}
+
+// Orders are all that a task needs beside the estate.
+type Orders struct {
+	Waves []int `json:"waves,omitempty"`
+	// Mended lists the defects that the new models no longer have.
+	Mended []int `json:"mended,omitempty"`
+	// Switched has the first night that each wave was the new platform's, or -1.
+	Switched []int `json:"switched,omitempty"`
+	// Pass is 1 and 2 on a night whose layers are built twice.
+	Pass int `json:"pass,omitempty"`
+}
+
+// Batch is what a platform has computed in a night.
+type Batch struct {
+	Waves   []int    `json:"waves"`
+	Figures []Figure `json:"figures"`
+	// SlotSeconds is by domain. Stale counts the tables whose source was still behind.
+	SlotSeconds []int64 `json:"slot_seconds,omitempty"`
+	Stale       int     `json:"stale,omitempty"`
+}
+
+// Evidence is one wave's comparison for a night.
+type Evidence struct {
+	Wave int `json:"wave"`
+	// Old has each table's rows, sum and hash. New has those that are not the same, by their place in Old.
+	Old    []Side           `json:"old"`
+	New    map[int]Side     `json:"new,omitempty"`
+	Causes reconcile.Causes `json:"causes"`
+}
+
+// Side is one table on one platform: its count of rows, their sum and their hash, with spaces between.
+type Side string
+
+// Day is what the business did with the warehouse.
+type Day struct {
+	Queries []Query `json:"queries,omitempty"`
+	// Old lists the tables that were read in the old database, under their own names. CopiedBack lists those that the copy back wrote there.
+	Old        []int `json:"old,omitempty"`
+	CopiedBack []int `json:"copied_back,omitempty"`
+	OnViews    int   `json:"on_views"`
+	OnNewNames int   `json:"on_new_names"`
+}
+
+// Query is one that was asked of the new platform.
+type Query struct {
+	Domain    int   `json:"domain"`
+	Megabytes int64 `json:"megabytes"`
+	Refused   bool  `json:"refused,omitempty"`
+}
+
+// Commit is what the orchestrator needs of a write.
+type Commit struct {
+	Wave int `json:"wave,omitempty"`
+	// Tables are those that differ, or those of the old database that were read. Downstream are those that the copy back feeds.
+	Tables     []int `json:"tables,omitempty"`
+	Downstream []int `json:"downstream,omitempty"`
+	Held       bool  `json:"held,omitempty"`
+	Pass       int   `json:"pass,omitempty"`
+}
+
+// Step is a change of the cutover's state.
+type Step struct {
+	// Action is one of the constants below.
+	Action string `json:"action"`
+	Month  int    `json:"month"`
+	Wave   int    `json:"wave"`
+	Tables []int  `json:"tables,omitempty"`
+	// New says, at an opening, which waves the new platform owns.
+	New []bool `json:"new,omitempty"`
+}
+
+// The actions.
+const (
+	Add    = "add"
+	Open   = "open"
+	Close  = "close"
+	Switch = "switch"
+	Rename = "rename"
+	Drop   = "drop"
+)
+
+// Morning is a night's result, as the stores get it.
+type Morning struct {
+	New   bool  `json:"new"`
+	Waves []int `json:"waves"`
+}
+
+// Closing is a month's published result.
+type Closing struct {
+	Month   int     `json:"month"`
+	Entries []Entry `json:"entries"`
+	// Chargeback is by domain, in cents.
+	Chargeback []int64 `json:"chargeback"`
+}
+
+// Entry is one platform's figure for one wave.
+type Entry struct {
+	Wave int  `json:"wave"`
+	New  bool `json:"new"`
+	Figure
+}

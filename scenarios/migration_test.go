@@ -1,0 +1,100 @@
+package scenarios_test
+
+import (
+	"go/build"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hatbus/hatbus/internal/reconcile"
+	"github.com/hatbus/hatbus/scenarios"
+)
+
+// smallEstate has a twentieth of the tables, and moves in two waves within seven months.
+func smallEstate(set ...string) scenarios.Options {
+	return scenarios.Options{Set: append([]string{
+		"calendar.to=2026-07-31", "migration.tables=60", "migration.models=45", "migration.packages=90", "migration.new.slot_hours=550", "migration.new.critical_path=30",
+		"migration.waves=[1, 1]", "migration.differences.within=15d", "migration.differences.late=0.01", "migration.layers.orders=4", "migration.cost.analysts.daily=100",
+	}, set...)}
+}
+
+func TestEachRequirementCanFail(t *testing.T) {
+	t.Parallel()
+	// Each is a setting, with the requirements that it breaks and a word of the evidence.
+	for setting, want := range map[string]string{
+		"seed=1":                                         ":",
+		"seed=2":                                         ":",
+		"migration.proof_periods=0":                      "R1 R3:wrong figure",
+		"migration.publish_both=true":                    "R1:both platforms",
+		"migration.months=4":                             "R1:had not moved",
+		"slots=100":                                      "R2:the batch took",
+		"migration.proof_periods=1":                      "R3:1 of 2",
+		"migration.cost.analysts.cap_tb=0":               "R4:of a budget",
+		"migration.layers.assertions=false":              "R6:below zero",
+		"write=append":                                   "R6:run twice",
+		"migration.layers.select_all=true":               "R6:reached the mart",
+		"migration.layers.pseudonyms=false":              "R7:raw customer id",
+		"migration.layers.expire=false":                  "R7:could still be found",
+		"migration.layers.log_reads=false":               "R7:in the log",
+		"migration.consumers.retire_by_date=true":        "R5:had been renamed",
+		"triggers=[{kind: readiness, until: watermark}]": "R2:after the deadline",
+	} {
+		t.Run(setting, func(t *testing.T) {
+			t.Parallel()
+			verdict := simulateWith(t, "goc", smallEstate(setting)).Migration
+			broken, word, _ := strings.Cut(want, ":")
+			evidence := ""
+			for _, q := range verdict.Requirements {
+				if !q.Passed {
+					evidence += q.ID + " " + q.Evidence + "\n"
+				}
+			}
+			if strings.Join(verdict.Failed(), " ") != broken || !strings.Contains(evidence, word) {
+				t.Errorf("want %s, got:\n%s", want, evidence)
+			}
+		})
+	}
+}
+
+func TestDifferencesAreFoundAndLengthenTheirWave(t *testing.T) {
+	t.Parallel()
+	var found reconcile.Causes
+	faulty, flawless := simulateWith(t, "goc", smallEstate()).Course, simulateWith(t, "goc", smallEstate("migration.differences.per_wave=0")).Course
+	for i, wave := range faulty.Waves {
+		for _, cause := range reconcile.AllCauses {
+			*found.Of(cause) += *wave.Causes.Of(cause)
+		}
+		// Two months close some days into the third, so the fourth is the first that can be the new platform's.
+		expect(t, "with no defect", flawless.Waves[i].Months[:4], []string{"clean", "clean", "clean", "new"})
+		expect(t, "with some", wave.Months[:5], []string{"differed", "clean", "clean", "clean", "new"})
+	}
+	for _, cause := range reconcile.AllCauses {
+		if *found.Of(cause) == 0 {
+			t.Errorf("no difference of the cause %s was found: %+v", cause, found)
+		}
+	}
+	alarms, stale := 0, 0
+	for _, night := range faulty.Nights {
+		if alarms += night.Alarms; (night.StaleTables > 0) != (night.LagSeconds > 90*60) {
+			t.Errorf("%+v: tables are stale exactly when a feed outlasts the time-out", night)
+		}
+		stale += night.StaleTables
+	}
+	if alarms == 0 || stale == 0 {
+		t.Errorf("got %d alarms and %d stale tables", alarms, stale)
+	}
+}
+
+func TestAMigrationIsTheSameOverTheBus(t *testing.T) {
+	t.Parallel()
+	sweepEqualsBus(t, load(t, "big-bang", smallEstate("calendar.to=2026-02-20")), openBus(t))
+}
+
+func TestTheAuditSharesNoLogicWithThePlan(t *testing.T) {
+	audit, err := build.ImportDir("internal/audit", 0)
+	if err != nil || slices.ContainsFunc(audit.Imports, func(path string) bool {
+		return strings.HasSuffix(path, "/estate") || strings.HasSuffix(path, "/vault") || strings.HasSuffix(path, "/cutover")
+	}) {
+		t.Errorf("it imports %q: %v", audit.Imports, err)
+	}
+}
