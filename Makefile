@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test lint bench faults golden picture tools
+.PHONY: help build test race lint bench faults golden picture tools
 
 # The tools are pinned here, not in go.mod, so that users do not inherit their dependencies.
 GOLANGCI_LINT_VERSION := v2.15.0
@@ -15,6 +15,9 @@ build: ## Build bin/hatbus, without cgo
 
 test: ## Run the tests; some skip without Chromium, or until "make tools"
 	go test ./...
+
+race: ## Run the tests of the bus under the race detector, which needs a C compiler
+	CGO_ENABLED=1 go test -race ./bus
 
 lint: bin/golangci-lint ## Check the format, go vet, golangci-lint and go.mod
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "run gofmt -w on:" $$files; exit 1; }

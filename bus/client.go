@@ -63,11 +63,12 @@ func (c *client) watch(ctx context.Context) (context.Context, func(*error)) {
 }
 
 func (c *client) onError(_ *nats.Conn, _ *nats.Subscription, err error) {
-	if errors.Is(err, nats.ErrPermissionViolation) {
+	switch {
+	case errors.Is(err, nats.ErrPermissionViolation):
 		c.fail(fmt.Errorf("the server denies a subject (%w): let this user publish to hatbus.>, _HATBUS.>, $JS.API.>, $JS.ACK.>, $JS.FC.> and $O.>, and subscribe to _HATBUS.> and _INBOX.>", err))
-	} else if errors.Is(err, nats.ErrMaxSubscriptionsExceeded) {
+	case errors.Is(err, nats.ErrMaxSubscriptionsExceeded):
 		c.fail(fmt.Errorf("the account is at a limit (%w): a run needs about ten subscriptions, and two for each task", err))
-	} else {
+	default:
 		c.log.Warn("NATS reports an error", zap.Error(err))
 	}
 }

@@ -77,7 +77,8 @@ func (d *draft) resolveMigration() error {
 	if d.Migration == nil {
 		return nil
 	}
-	if err := d.completeMigration(); err != nil {
+	err := d.completeMigration()
+	if err != nil {
 		return err
 	}
 	p, m := &d.result.plan, *d.Migration
