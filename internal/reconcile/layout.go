@@ -11,6 +11,7 @@ import (
 	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/suggest"
 	"github.com/hatbus/hatbus/internal/table"
+	"github.com/hatbus/hatbus/internal/words"
 )
 
 // layout says which columns of the two tables go together, and how each is read.
@@ -65,9 +66,9 @@ func (l *layout) rename() (names [2][]string, err error) {
 		names[side] = slices.Clone(original[side])
 	}
 	for _, pair := range l.Map {
-		side, at := left, indexOf(original[left], pair[0])
+		side, at := left, words.Index(original[left], pair[0])
 		if at < 0 {
-			side, at = right, indexOf(original[right], pair[0])
+			side, at = right, words.Index(original[right], pair[0])
 		}
 		if at < 0 {
 			return names, fmt.Errorf("--map: neither table has a column %s: %s", table.Quote(pair[0]), suggest.Hint(pair[0], original[left]))
@@ -75,14 +76,6 @@ func (l *layout) rename() (names [2][]string, err error) {
 		names[side][at] = pair[1]
 	}
 	return names, nil
-}
-
-// indexOf finds a name as it is written or, failing that, in another case.
-func indexOf(names []string, name string) int {
-	if at := slices.Index(names, name); at >= 0 {
-		return at
-	}
-	return slices.IndexFunc(names, func(other string) bool { return fold(other) == fold(name) })
 }
 
 // match pairs the columns by their folded names.
@@ -132,7 +125,7 @@ func (l *layout) find(flag, name string) (*column, error) {
 	for i, c := range l.all {
 		names[i] = c.name
 	}
-	at := indexOf(names, name)
+	at := words.Index(names, name)
 	if at < 0 {
 		at = slices.IndexFunc(l.all, func(c *column) bool {
 			return slices.ContainsFunc(c.in[:], func(in *location.Column) bool { return in != nil && fold(in.Name) == fold(name) })

@@ -1,7 +1,6 @@
 package reconcile_test
 
 import (
-	"database/sql"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/reconcile"
+	"github.com/hatbus/hatbus/internal/testtool"
 )
 
 func need[T any](value T, err error) T {
@@ -38,11 +38,9 @@ func csv(t *testing.T, lines string) string {
 
 func sqlite(t *testing.T, statements string) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "t.db")
-	db := need(sql.Open("sqlite", path))
-	defer db.Close()
-	need(db.ExecContext(t.Context(), statements))
-	return "sqlite:" + path
+	db := testtool.SQLite(t)
+	db.Do(statements)
+	return db.Where
 }
 
 func connect(t *testing.T, url string) *pgx.Conn {

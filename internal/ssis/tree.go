@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/hatbus/hatbus/internal/table"
+	"github.com/hatbus/hatbus/internal/words"
 )
 
 // The limits of a package.
@@ -35,22 +36,14 @@ type node struct {
 	parent   *node
 }
 
-func set(words string) map[string]bool {
-	all := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		all[word] = true
-	}
-	return all
-}
-
 var (
-	kept = set(`Executable EventHandler ConnectionManager Variable Configuration ForEachVariableMapping SqlTaskData ResultBinding ParameterBinding
+	kept = words.Set(`Executable EventHandler ConnectionManager Variable Configuration ForEachVariableMapping SqlTaskData ResultBinding ParameterBinding
 		ExecutePackageTask ExpressionTask BulkInsertTaskData ScriptProject ExecuteProcessData component connection input`)
 	// A value is the text of these, under their own name or else under that of their attribute.
-	textual = set("PackageName UseProjectReference Connection VariableValue")
-	named   = set("Property property PropertyExpression")
+	textual = words.Set("PackageName UseProjectReference Connection VariableValue")
+	named   = words.Set("Property property PropertyExpression")
 	// Two copies of a package may differ in these.
-	cosmetic = set(`DesignTimeProperties PackageVariable CreationDate CreatorName CreatorComputerName LastModifiedProductVersion VersionBuild VersionGUID VersionMajor VersionMinor
+	cosmetic = words.Set(`DesignTimeProperties PackageVariable CreationDate CreatorName CreatorComputerName LastModifiedProductVersion VersionBuild VersionGUID VersionMajor VersionMinor
 		VersionComments Description description TaskContact contactInfo engineThreads EngineThreads defaultBufferSize defaultBufferMaxRows MaxConcurrentExecutables`)
 )
 

@@ -2,6 +2,8 @@
 package testtool
 
 import (
+	"errors"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,4 +53,13 @@ func checkout(tb testing.TB) string {
 		}
 	}
 	return folder
+}
+
+// Seeded runs a package's tests so that its property tests repeat. The command line is
+// parsed afterwards, so -rapid.seed=0 -rapid.checks=10000 still explores.
+func Seeded(m *testing.M) {
+	if err := errors.Join(flag.Set("rapid.seed", "20260218"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		panic(err)
+	}
+	m.Run()
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/plan"
 	"github.com/hatbus/hatbus/internal/suggest"
+	"github.com/hatbus/hatbus/internal/words"
 )
 
 // Options are the flags of the same names.
@@ -101,7 +102,7 @@ func (l *Load) All() []int {
 func (l *Load) Find(flag string, names []string) (found []int, err error) {
 	all := l.Names(l.All())
 	for _, name := range names {
-		at := IndexOf(all, name)
+		at := words.Index(all, name)
 		if at < 0 {
 			return nil, fmt.Errorf("%s: %s has no column %q: %s", flag, l.Relation, name, suggest.Hint(name, all))
 		}
@@ -110,14 +111,6 @@ func (l *Load) Find(flag string, names []string) (found []int, err error) {
 		}
 	}
 	return found, nil
-}
-
-// IndexOf finds a name as it is written or, failing that, in another case.
-func IndexOf(names []string, name string) int {
-	if at := slices.Index(names, name); at >= 0 {
-		return at
-	}
-	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
 // Source is the producer's side. A round is Describe for each table, Begin, Read and End.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/hatbus/hatbus/internal/words"
 )
 
 // Use is what a batch touches, each as schema.name, in the order of the text and with repeats.
@@ -18,24 +20,16 @@ type Use struct {
 	Unknown []string
 }
 
-func set(words string) map[string]bool {
-	all := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		all[word] = true
-	}
-	return all
-}
-
 const (
 	verbs   = "SELECT INSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP EXEC EXECUTE DECLARE FETCH IF WHILE BEGIN RETURN PRINT GO USE GRANT REVOKE DBCC BULK COMMIT ROLLBACK WAITFOR RAISERROR THROW OPEN CLOSE DEALLOCATE CHECKPOINT BACKUP RESTORE "
 	clauses = "WHERE GROUP ORDER HAVING UNION EXCEPT INTERSECT OPTION FOR SET OUTPUT VALUES "
 )
 
 var (
-	isVerb, endsFrom = set(verbs), set(verbs + clauses)
-	reserved         = set(verbs + clauses + "FROM INTO JOIN INNER LEFT RIGHT FULL CROSS OUTER APPLY ON USING WITH AS WHEN THEN ELSE END AND OR TOP PIVOT UNPIVOT TABLESAMPLE DEFAULT STATISTICS TABLE")
+	isVerb, endsFrom = words.Set(verbs), words.Set(verbs + clauses)
+	reserved         = words.Set(verbs + clauses + "FROM INTO JOIN INNER LEFT RIGHT FULL CROSS OUTER APPLY ON USING WITH AS WHEN THEN ELSE END AND OR TOP PIVOT UNPIVOT TABLESAMPLE DEFAULT STATISTICS TABLE")
 	// These give rows, and read no table.
-	builtIn = set("STRING_SPLIT OPENJSON OPENXML GENERATE_SERIES VALUE QUERY EXIST NODES MODIFY")
+	builtIn = words.Set("STRING_SPLIT OPENJSON OPENXML GENERATE_SERIES VALUE QUERY EXIST NODES MODIFY")
 )
 
 // Table returns a name such as [Sales].[Order] as schema.table, or nothing for a temporary table.
@@ -107,8 +101,8 @@ func (r *reader) step() bool {
 }
 
 // skip passes over those of the words that come next, in their order.
-func (r *reader) skip(words ...string) (skipped bool) {
-	for _, word := range words {
+func (r *reader) skip(optional ...string) (skipped bool) {
+	for _, word := range optional {
 		if r.ahead.word == word {
 			skipped = r.step()
 		}
@@ -223,124 +217,5 @@ func (r *reader) nextStatement(verb string) {
 	goesOn := r.now.word == "SELECT" && (verb == "INSERT" || slices.Contains([]string{"UNION", "ALL", "EXCEPT", "INTERSECT"}, r.before.word))
 	if verb != "" && !goesOn {
 		clear(r.common)
-	}
-}
-
-// commonTable notes the name of WITH name (columns) AS (…).
-func (r *reader) commonTable() {
-	if !r.isName() || len(r.ahead.parts) > 1 {
-		return
-	}
-	look := reader{scanner: r.scanner}
-	look.step()
-	if look.ahead.word == "(" {
-		// Only a list of columns is passed over, or each comma could cost the whole text.
-		for look.step(); look.isName() || look.ahead.word == ","; {
-			look.step()
-		}
-		look.skip(")")
-	}
-	if look.skip("AS") && look.ahead.word == "(" {
-		r.common[strings.ToLower(r.ahead.parts[0])], r.frames[0].verb = true, ""
-	}
-}
-
-func (r *reader) isCommon(parts []string) bool {
-	return len(parts) == 1 && r.common[strings.ToLower(parts[0])]
-}
-
-// source reads what follows FROM or JOIN.
-func (r *reader) source() {
-	for r.skip("{", "OJ"); len(r.frames) <= maxDepth && r.skip("("); {
-		r.frames = append(r.frames, frame{inFrom: true})
-	}
-	if !r.isName() && r.ahead.word != "OUTPUT" {
-		return
-	}
-	r.step()
-	parts, table := r.now.parts, qualify(r.now.parts)
-	switch {
-	case r.ahead.word == "(" && !strings.HasPrefix(strings.ToUpper(r.rest[:min(len(r.rest), 6)]), "NOLOCK"):
-		r.function()
-		return
-	case r.isCommon(parts):
-		table = "?"
-	case len(parts) > 1 || r.now.word != "INSERTED" && r.now.word != "DELETED":
-		add(&r.Reads, table)
-	}
-	r.aliases[strings.ToLower(parts[len(parts)-1])] = table
-	r.alias(table)
-}
-
-// alias notes another name for a table, or for "?" if that is none of the database's.
-func (r *reader) alias(table string) {
-	if r.skip("AS"); r.isName() {
-		r.aliases[strings.ToLower(r.ahead.parts[0])] = table
-	}
-}
-
-func (r *reader) function() {
-	switch name := strings.ToUpper(r.now.parts[len(r.now.parts)-1]); {
-	case builtIn[name]:
-	case len(r.now.parts) == 1:
-		r.Unknown = append(r.Unknown, "what "+name+" reaches")
-	default:
-		add(&r.Procedures, qualify(r.now.parts))
-	}
-}
-
-// change reads the table that a statement writes.
-func (r *reader) change(word string) {
-	if r.skip("TOP") {
-		r.skipBrackets()
-	}
-	if r.skip("PERCENT", "INTO", "FROM"); !r.isName() {
-		return
-	}
-	switch r.step(); {
-	case strings.HasPrefix(r.now.word, "OPEN") && r.ahead.word == "(":
-		r.function()
-	case word == "UPDATE" || word == "DELETE" || r.isCommon(r.now.parts):
-		r.target = r.now.parts
-	default:
-		add(&r.Writes, qualify(r.now.parts))
-	}
-}
-
-func (r *reader) endStatement() {
-	if r.target != nil {
-		table, aliased := r.aliases[strings.ToLower(r.target[0])]
-		if !aliased || len(r.target) > 1 {
-			table = qualify(r.target)
-		}
-		if table == "?" || r.isCommon(r.target) {
-			r.Unknown = append(r.Unknown, "the table that is written through "+r.target[0])
-		} else {
-			add(&r.Writes, table)
-		}
-		if r.outputs && table != "?" {
-			add(&r.Reads, table)
-		}
-	}
-	r.target, r.aliases, r.outputs = nil, map[string]string{}, false
-}
-
-func (r *reader) execute() {
-	if r.ahead.word == "AS" || r.ahead.word == "ON" {
-		return
-	}
-	if (r.ahead.word == "?" || strings.HasPrefix(r.ahead.word, "@")) && strings.HasPrefix(strings.TrimSpace(r.rest), "=") {
-		r.step()
-		r.step()
-	}
-	name := ""
-	if r.isName() {
-		r.step()
-		name = qualify(r.now.parts)
-	}
-	if name == "" || strings.HasSuffix(strings.ToLower(name), ".sp_executesql") {
-		r.Unknown = append(r.Unknown, "dynamic SQL")
-	} else {
-		r.Procedures = append(r.Procedures, name)
 	}
 }

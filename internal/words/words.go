@@ -2,6 +2,7 @@
 package words
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -94,4 +95,21 @@ func Parting(a, b string) (at int) {
 		at++
 	}
 	return at
+}
+
+// Set returns the words of a text.
+func Set(text string) map[string]bool {
+	all := map[string]bool{}
+	for word := range strings.FieldsSeq(text) {
+		all[word] = true
+	}
+	return all
+}
+
+// Index finds a name as it is written or, failing that, in another case.
+func Index(names []string, name string) int {
+	if at := slices.Index(names, name); at >= 0 {
+		return at
+	}
+	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(strings.TrimSpace(other), strings.TrimSpace(name)) })
 }

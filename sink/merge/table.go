@@ -9,6 +9,7 @@ import (
 	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/plan"
 	"github.com/hatbus/hatbus/internal/transfer"
+	"github.com/hatbus/hatbus/internal/words"
 )
 
 // column is a column of a target table.
@@ -65,7 +66,7 @@ func (t *table) inspect(ctx context.Context) error {
 	}
 	for i, name := range sourceNames {
 		c := column{name: name, lacking: true}
-		if at := transfer.IndexOf(names, name); at >= 0 && (names[at] == name || !slices.Contains(sourceNames, names[at])) {
+		if at := words.Index(names, name); at >= 0 && (names[at] == name || !slices.Contains(sourceNames, names[at])) {
 			c = has[at]
 		}
 		c.key = slices.Contains(t.Key, i)

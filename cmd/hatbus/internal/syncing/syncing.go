@@ -13,6 +13,7 @@ import (
 	"github.com/hatbus/hatbus/internal/plan"
 	"github.com/hatbus/hatbus/internal/reconcile"
 	"github.com/hatbus/hatbus/internal/transfer"
+	"github.com/hatbus/hatbus/internal/words"
 	"github.com/hatbus/hatbus/producer/extract"
 	"github.com/hatbus/hatbus/sink/merge"
 )
@@ -203,7 +204,7 @@ func (s *Sync) verify(ctx context.Context, l *transfer.Load) (*reconcile.Result,
 		}
 		defer tables[side].Close()
 		for _, c := range tables[side].Schema().Columns {
-			if transfer.IndexOf(l.Names(l.All()), c.Name) < 0 {
+			if words.Index(l.Names(l.All()), c.Name) < 0 {
 				options.Ignore = append(options.Ignore, c.Name)
 			}
 		}
