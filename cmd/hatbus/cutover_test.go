@@ -105,6 +105,8 @@ func TestThePrintedSQLRuns(t *testing.T) {
 	m.cutover(1, "rollback", "g")
 	wantWords(t, m.cutover(1, "retire", name), "--reads")
 	viewsShow("1,new")
+	wantWords(t, m.cutover(1, "retire", name, "--reads", reads(32, "")), "still owns 2026-03")
+	m.cutover(0, "close", "2026-03")
 	db.Do(m.cutover(0, "retire", name, "--reads", reads(32, "")))
 	months(1)
 	m.cutover(1, "retire", name)
