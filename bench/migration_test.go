@@ -14,6 +14,10 @@ import (
 
 // BenchmarkMigration holds the whole process of "run --scenario goc" against a bare JetStream that carries as many messages, of the same mean size.
 func BenchmarkMigration(b *testing.B) {
+	// Linux counts a parent's peak as its child's, so memory is measured before this process grows.
+	binary := build(b)
+	peak := measure(b, binary, "run", "--scenario", "goc").peakMiB
+
 	on := must(bus.Open(b.Context(), bus.Options{Listen: "127.0.0.1:0"}))
 	conn := must(nats.Connect(on.URL()))
 	watch := must(conn.SubscribeSync("hatbus.>"))
@@ -25,13 +29,15 @@ func BenchmarkMigration(b *testing.B) {
 	check(b, err)
 	check(b, on.Close())
 
-	binary := build(b)
-	var ours, bare time.Duration
+	var ours, bare, inMemory time.Duration
 	for b.Loop() {
-		cost := measure(b, binary, "run", "--scenario", "goc")
-		cost.report(b, "hatbus-")
-		ours, bare = ours+cost.wall, bare+bareJetStream(b, uint64(messages), uint64(bytes/messages))
+		ours += measure(b, binary, "run", "--scenario", "goc").wall
+		inMemory += measure(b, binary, "run", "--scenario", "goc", "--in-memory").wall
+		bare += bareJetStream(b, uint64(messages), uint64(bytes/messages))
 	}
+	cost{wall: ours / time.Duration(b.N), peakMiB: peak}.report(b, "hatbus-")
+	b.ReportMetric(inMemory.Seconds()/float64(b.N), "in-memory-s")
+	b.ReportMetric(float64(bytes)/1e6, "MB")
 	b.ReportMetric(float64(messages), "messages")
 	b.ReportMetric(bare.Seconds()/float64(b.N), "bare-s")
 	b.ReportMetric(float64(ours)/float64(bare), "ratio")

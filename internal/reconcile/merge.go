@@ -102,7 +102,7 @@ func (s *spill) merge(yield func([]entry) bool) error {
 	var heap []head
 	for i, end := range s.ends[1:] {
 		size := min(max(mergeMemory/len(s.ends), 1<<10), 32<<10)
-		r := &run{from: bufio.NewReaderSize(io.NewSectionReader(s.runs, s.ends[i], end-s.ends[i]), size)}
+		r := &run{from: bufio.NewReaderSize(io.NewSectionReader(s.runs.File, s.ends[i], end-s.ends[i]), size)}
 		if err := r.step(); err == nil {
 			heap = append(heap, head{r.key[0], r})
 		} else if !errors.Is(err, io.EOF) {
@@ -114,7 +114,7 @@ func (s *spill) merge(yield func([]entry) bool) error {
 	// The reader holds one block and a channel another, so the fourth back is free again.
 	var blocks [4][]entry
 	for turn := 0; len(heap) > 0; turn++ {
-		block := blocks[turn%len(blocks)][:0]
+		block := slices.Grow(blocks[turn%len(blocks)][:0], int(min(s.runs.size/entrySize, blockLength)))
 		for len(heap) > 0 && len(block) < blockLength {
 			top := heap[0]
 			block = append(block, top.entry)

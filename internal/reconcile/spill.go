@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"os"
 	"slices"
+	"sync"
 )
 
 const (
@@ -27,13 +28,14 @@ type scratch struct {
 	linked bool
 }
 
-func newScratch(folder string) (*scratch, error) {
+func (s *scratch) create(folder string) error {
 	file, err := os.CreateTemp(folder, "hatbus-reconcile-")
 	if err != nil {
-		return nil, fmt.Errorf("cannot make a temporary file: %w; give --temp-dir a folder with room for both tables", err)
+		return fmt.Errorf("cannot make a temporary file: %w; give --temp-dir a folder with room for both tables", err)
 	}
 	// Without a name, it is gone even if the process is killed.
-	return &scratch{File: file, linked: os.Remove(file.Name()) != nil}, nil
+	*s = scratch{File: file, pending: s.pending[:0], linked: os.Remove(file.Name()) != nil}
+	return nil
 }
 
 // grew is called after pending was appended to, with its earlier length.
@@ -61,7 +63,7 @@ func (s *scratch) close() error {
 
 // spill holds one side's rows as they were read, and their entries in sorted runs.
 type spill struct {
-	rows, runs    *scratch
+	rows, runs    scratch
 	entries       []entry
 	starts, order []int32
 	// ends holds 0, and then where each run ends.
@@ -70,18 +72,25 @@ type spill struct {
 	cells  [][]byte
 }
 
-func newSpill(folder string) (s *spill, err error) {
-	s = &spill{ends: []int64{0}}
-	if s.rows, err = newScratch(folder); err != nil {
+// spills keeps their buffers for a rehearsed migration, which compares thousands of small tables.
+var spills = sync.Pool{New: func() any { return new(spill) }}
+
+func newSpill(folder string) (*spill, error) {
+	s := spills.Get().(*spill)
+	s.entries, s.ends = s.entries[:0], []int64{0}
+	if err := s.rows.create(folder); err != nil {
 		return nil, err
 	}
-	if s.runs, err = newScratch(folder); err != nil {
+	if err := s.runs.create(folder); err != nil {
 		return nil, errors.Join(err, s.rows.close())
 	}
 	return s, nil
 }
 
-func (s *spill) close() error { return errors.Join(s.rows.close(), s.runs.close()) }
+func (s *spill) close() error {
+	defer spills.Put(s)
+	return errors.Join(s.rows.close(), s.runs.close())
+}
 
 // store keeps a row as its size in 4 bytes, and each cell after its length plus one; 0 is NULL. It returns the row's offset.
 func (s *spill) store(cells [][]byte) (int64, error) {
@@ -168,7 +177,5 @@ func (s *spill) writeRun() error {
 
 // seal ends the writing.
 func (s *spill) seal() error {
-	err := s.writeRun()
-	s.entries = nil
-	return cmp.Or(err, s.rows.flush(), s.runs.flush())
+	return cmp.Or(s.writeRun(), s.rows.flush(), s.runs.flush())
 }

@@ -128,13 +128,11 @@ func (a *Audit) written(e *event.Event, w *event.Write) error {
 	case note.Reconcile:
 		return read(w.Rows, func(evidence *note.Evidence) {
 			wave := &a.course.Waves[evidence.Wave]
-			if len(evidence.Old) == wave.Tables {
+			if evidence.Old.Rows+evidence.Causes.Late == int64(wave.Tables*a.promises.Differences.SampleRows) {
 				m.compared[evidence.Wave] = min(m.compared[evidence.Wave], e.At)
 			}
-			for place, side := range evidence.New {
-				if side != evidence.Old[place] {
-					m.differed[evidence.Wave] = min(m.differed[evidence.Wave], e.At)
-				}
+			if evidence.Old != evidence.New {
+				m.differed[evidence.Wave] = min(m.differed[evidence.Wave], e.At)
 			}
 			for _, cause := range reconcile.AllCauses {
 				*wave.Causes.Of(cause) += *evidence.Causes.Of(cause)

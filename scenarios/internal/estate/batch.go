@@ -50,8 +50,10 @@ func (e *Estate) runNew(night int, waves []int) (calendar.Span, []int64) {
 	closes := func(i int) bool { return monthEnd && e.models[i].domain == e.closingDomain() }
 	release := func(i int) {
 		at, _ := slices.BinarySearchFunc(ready, i, func(a, b int) int {
-			if closes(a) != closes(b) {
-				return map[bool]int{true: -1, false: 1}[closes(a)]
+			if closes(a) && !closes(b) {
+				return -1
+			} else if closes(b) && !closes(a) {
+				return 1
 			}
 			return cmp.Or(cmp.Compare(e.models[b].ahead, e.models[a].ahead), a-b)
 		})

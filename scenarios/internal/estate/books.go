@@ -1,7 +1,6 @@
 package estate
 
 import (
-	"maps"
 	"math"
 	"slices"
 
@@ -23,8 +22,8 @@ type monthBook struct {
 	// isNew says which waves the new platform owns.
 	isNew   []bool
 	figures map[figureKey]note.Figure
-	// evidence has each wave's latest comparison or, once there has been one, its first with a difference.
-	evidence map[int]*note.Evidence
+	// evidence is by wave.
+	evidence []*note.Evidence
 	// spent is by domain, and shared belongs to none. Both are in cents.
 	spent  []float64
 	shared float64
@@ -39,7 +38,7 @@ type figureKey struct {
 func (e *Estate) Sink(graph event.Step) *Books {
 	b := &Books{Estate: e, graph: graph, layers: vault.NewStore(&e.Layers), ledger: make([]monthBook, e.months[len(e.months)-1]+1)}
 	for i := range b.ledger {
-		b.ledger[i] = monthBook{make([]bool, len(e.waves)), map[figureKey]note.Figure{}, map[int]*note.Evidence{}, make([]float64, len(e.Domains)), 0}
+		b.ledger[i] = monthBook{make([]bool, len(e.waves)), map[figureKey]note.Figure{}, make([]*note.Evidence, len(e.waves)), make([]float64, len(e.Domains)), 0}
 	}
 	return b
 }
@@ -102,12 +101,14 @@ func (b *Books) keep(e *event.Event, rows event.Rows, commit *note.Commit, out [
 		})
 	case note.Reconcile:
 		return with(rows, func(evidence *note.Evidence) []event.Event {
-			if kept := book.evidence[evidence.Wave]; kept == nil || len(kept.New) == 0 {
+			if kept := book.evidence[evidence.Wave]; kept == nil || !kept.Differ() {
 				book.evidence[evidence.Wave] = evidence
 			}
 			commit.Wave = evidence.Wave
-			for _, place := range slices.Sorted(maps.Keys(evidence.New)) {
-				commit.Tables = append(commit.Tables, b.waves[evidence.Wave].first+place)
+			for place, table := range evidence.Tables {
+				if table.Differ() {
+					commit.Tables = append(commit.Tables, b.waves[evidence.Wave].first+place)
+				}
 			}
 			return out
 		})
@@ -134,7 +135,7 @@ func (b *Books) keep(e *event.Event, rows event.Rows, commit *note.Commit, out [
 
 // close publishes a month. Shared costs go by the domains' shares, and each charge is rounded so that no cent is lost.
 func (b *Books) close(month int) *note.Closing {
-	book, closing := &b.ledger[month], &note.Closing{Month: month}
+	book, closing := &b.ledger[month], &note.Closing{Month: month, Evidence: slices.Clone(b.ledger[month].evidence)}
 	for wave := range b.waves {
 		for _, isNew := range []bool{false, true} {
 			entry, ran := note.Entry{Wave: wave, New: isNew}, false

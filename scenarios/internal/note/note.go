@@ -59,14 +59,27 @@ type Batch struct {
 // Evidence is one wave's comparison for a night.
 type Evidence struct {
 	Wave int `json:"wave"`
-	// Old has each table's rows, sum and hash. New has those that are not the same, by their place in Old.
-	Old    []Side           `json:"old"`
-	New    map[int]Side     `json:"new,omitempty"`
+	Sides
+	// Tables has the sides of each table, on a month's last night and on any that differs.
+	Tables []Sides          `json:"tables,omitempty"`
 	Causes reconcile.Causes `json:"causes"`
 }
 
-// Side is one table on one platform: its count of rows, their sum and their hash, with spaces between.
-type Side string
+// Sides is the same rows on both platforms.
+type Sides struct {
+	Old Side `json:"old"`
+	New Side `json:"new"`
+}
+
+// Differ reports whether they do.
+func (s Sides) Differ() bool { return s.Old != s.New }
+
+// Side is some rows on one platform, without those that are late.
+type Side struct {
+	Rows int64  `json:"rows"`
+	Sum  string `json:"sum"`
+	Hash string `json:"hash"`
+}
 
 // Day is what the business did with the warehouse.
 type Day struct {
@@ -128,6 +141,8 @@ type Closing struct {
 	Entries []Entry `json:"entries"`
 	// Chargeback is by domain, in cents.
 	Chargeback []int64 `json:"chargeback"`
+	// Evidence is by wave: its first comparison with a difference, or else its last. It is nil for one that did not run twice.
+	Evidence []*Evidence `json:"evidence"`
 }
 
 // Entry is one platform's figure for one wave.
