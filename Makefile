@@ -2,7 +2,7 @@
 .PHONY: help build test race lint bench faults golden picture tools
 
 # The tools are pinned here, not in go.mod, so that users do not inherit their dependencies.
-GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT_VERSION := v2.12.2
 NATS_VERSION := v0.5.0
 INSTALL := CGO_ENABLED=0 GOBIN="$(CURDIR)/bin" go install
 ROLES := producer orchestrator workers sink bus/event

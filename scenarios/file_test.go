@@ -1,6 +1,7 @@
 package scenarios_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -82,11 +83,11 @@ var badFiles = []struct {
 }
 
 func aliasBomb() string {
-	text := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	text := bytes.NewBufferString("a0: &a0 [x, x, x, x, x, x, x, x, x]\n")
 	for i := range 40 {
-		text += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
+		fmt.Fprintf(text, "a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
 	}
-	return text
+	return text.String()
 }
 
 func TestBadFilesAreRefusedWithTheirPlace(t *testing.T) {

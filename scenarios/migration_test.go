@@ -43,12 +43,13 @@ func TestEachRequirementCanFail(t *testing.T) {
 			t.Parallel()
 			verdict := simulateWith(t, "goc", smallEstate(setting)).Migration
 			broken, word, _ := strings.Cut(want, ":")
-			evidence := ""
+			var lines []string
 			for _, q := range verdict.Requirements {
 				if !q.Passed {
-					evidence += q.ID + " " + q.Evidence + "\n"
+					lines = append(lines, q.ID+" "+q.Evidence)
 				}
 			}
+			evidence := strings.Join(lines, "\n")
 			if strings.Join(verdict.Failed(), " ") != broken || !strings.Contains(evidence, word) {
 				t.Errorf("want %s, got:\n%s", want, evidence)
 			}

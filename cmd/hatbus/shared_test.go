@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
@@ -37,12 +38,12 @@ func TestRunsShareAServerAndItsWorkers(t *testing.T) {
 	t.Parallel()
 	c := startCluster(t, 1, "max_payload: 32768")
 	c.worker(t)
-	history := "arrived_at,period,object\n"
+	history := bytes.NewBufferString("arrived_at,period,object\n")
 	for i := range 600 {
 		day := time.Date(2026, 1, 1+i/10, 0, 0, 0, 0, time.UTC)
-		history += fmt.Sprintf("%s,%s,%040d\n", day.Add(time.Duration(20+i*7%30)*time.Hour).Format(time.RFC3339), day.Format(time.DateOnly), i)
+		fmt.Fprintf(history, "%s,%s,%040d\n", day.Add(time.Duration(20+i*7%30)*time.Hour).Format(time.RFC3339), day.Format(time.DateOnly), i)
 	}
-	recorded := []string{"--arrivals", writeFile(t, "arrivals.csv", history), "--timezone", "Europe/Berlin", "--due", "+1d 02:30"}
+	recorded := []string{"--arrivals", writeFile(t, "arrivals.csv", history.String()), "--timezone", "Europe/Berlin", "--due", "+1d 02:30"}
 	commands := [][]string{
 		{"run", "--scenario", "tam"}, {"run", "--scenario", "tam", "--seed", "5"}, {"run", "--scenario", "../../examples/orders.yaml"},
 		{"run", "--scenario", "goc", "--to", "2026-01-20", "--set", "migration.tables=45", "--set", "migration.models=45"},

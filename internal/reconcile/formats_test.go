@@ -113,19 +113,17 @@ func TestWithPostgres(t *testing.T) {
 	t.Run("no password shows", func(t *testing.T) {
 		address := need(url.Parse(server))
 		password, _ := address.User.Password()
-		said := fmt.Sprintf("%+v", compare(t, server+" #t", server+" #t", byID))
+		if said := fmt.Sprintf("%+v", compare(t, server+" #t", server+" #t", byID)); strings.Contains(said, password) {
+			t.Error(said)
+		}
 		for _, where := range []string{
 			server + " #absent", strings.Replace(server, password, password+"x", 1), strings.Replace(server, "/postgres?", "/absent?", 1),
 			strings.Replace(server, password, password+"/%", 1), strings.Replace(server, "postgres://", "mysql://", 1), strings.TrimPrefix(server, "postgres://"),
 			"postgres://postgres@" + address.Host + "/absent?password=" + password, "host=127.0.0.1 password=" + password,
 		} {
-			_, err := attempt(t, where, where, byID)
-			if said += fmt.Sprintln(err); err == nil {
-				t.Errorf("%s was read", where)
+			if _, err := attempt(t, where, where, byID); err == nil || strings.Contains(err.Error(), password) {
+				t.Errorf("%s: want an error without the password, got %v", where, err)
 			}
-		}
-		if strings.Contains(said, password) {
-			t.Error(said)
 		}
 	})
 }

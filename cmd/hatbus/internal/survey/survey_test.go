@@ -36,11 +36,11 @@ func variable(value, attributes string) string {
 }
 
 func component(class string, properties ...string) string {
-	text := ""
+	var text strings.Builder
 	for pair := range slices.Chunk(properties, 2) {
-		text += fmt.Sprintf(`<property name=%q>%s</property>`, pair[0], pair[1])
+		fmt.Fprintf(&text, `<property name=%q>%s</property>`, pair[0], pair[1])
 	}
-	return fmt.Sprintf(`<DTS:ObjectData><pipeline><components><component name="c" componentClassID=%q><properties>%s</properties></component></components></pipeline></DTS:ObjectData>`, class, text)
+	return fmt.Sprintf(`<DTS:ObjectData><pipeline><components><component name="c" componentClassID=%q><properties>%s</properties></component></components></pipeline></DTS:ObjectData>`, class, &text)
 }
 
 func flow(body ...string) string { return task("Microsoft.Pipeline", "", body...) }
