@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/plan"
@@ -187,7 +188,7 @@ func (r *readiness) whyNot(c *Control, period int) string {
 
 // lacks says what a period has of what it waits for.
 func (r *readiness) lacks(c *Control, period int) string {
-	var parts []string
+	var parts, unmoved []string
 	share := func(have, want int64, noun, from string) {
 		if have < want {
 			parts = append(parts, fmt.Sprintf("%s of %s%s", words.Number(have), words.Count(want, noun), from))
@@ -203,7 +204,7 @@ func (r *readiness) lacks(c *Control, period int) string {
 			switch l, from := r.view(c).of(period, source), c.o.from(source); {
 			case r.signalled(c, period, source):
 			case r.Until.Sign == plan.Watermark:
-				parts = append(parts, "nothing of a later period"+from+" has moved the watermark")
+				unmoved = append(unmoved, from)
 			case r.WaitsForManifest() && l.declared > 0:
 				share(int64(l.Chunks), int64(l.declared), "chunk", from)
 			case l.Chunks == 0:
@@ -212,6 +213,9 @@ func (r *readiness) lacks(c *Control, period int) string {
 				parts = append(parts, "no _SUCCESS marker"+from)
 			}
 		}
+	}
+	if unmoved != nil {
+		return "nothing of a later period" + strings.Join(unmoved, " or") + " has moved the watermark"
 	}
 	if len(parts) == 0 {
 		return "no look has found it ready"

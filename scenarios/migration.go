@@ -3,7 +3,6 @@ package scenarios
 import (
 	"cmp"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/hatbus/hatbus/bus"
@@ -55,6 +54,7 @@ func (d *draft) completeMigration() error {
 	if err != nil {
 		return err
 	}
+	d.Ingest.Method = cmp.Or(d.Ingest.Method, shipped.Ingest.Method)
 	d.inherit("migration", reflect.ValueOf(d.Migration).Elem(), reflect.ValueOf(shipped.Migration).Elem())
 	return nil
 }
@@ -101,6 +101,9 @@ func (d *draft) resolveMigration() error {
 	if m.Mornings[0] <= m.Evenings[0] {
 		return d.Errorf("migration.deadline", "the deadline must come after the old batch starts: write one such as \"+1d 07:00\"")
 	}
+	if ahead := p.Calendar.Due(0).Sub(m.Evenings[0]); ahead >= 12*calendar.Hour {
+		d.warn("migration.old.start is %s before the cutoff; for a time after midnight, write one such as \"+1d 02:00\"", ahead)
+	}
 	return d.checkMigration(&m)
 }
 
@@ -117,41 +120,4 @@ func (d *draft) nightly(path, text string) ([]calendar.Time, error) {
 		times[night] = own.Due(night)
 	}
 	return times, err
-}
-
-func (d *draft) checkMigration(m *plan.Migration) error {
-	count := func(path string, value, low, high int) error { return between(d, "migration."+path, value, low, high) }
-	amount := func(path string, value, low float64) error { return between(d, "migration."+path, value, low, 1e9) }
-	const tiny = 1e-6
-	errs := []error{
-		count("tables", m.Tables, 2, 50_000), count("models", m.Models, max(len(m.Waves), 2), min(m.Tables, 5000)), count("packages", m.Packages, m.Models, 50_000),
-		count("months", m.Months, 1, 120), count("proof_periods", m.ProofPeriods, 0, 120), d.chance("migration.dead", m.Dead),
-		count("old.slots", m.Old.Slots, 1, 1000), d.spread("migration.old.duration", m.Old.Duration),
-		amount("new.slot_hours", m.New.SlotHours, tiny), count("new.critical_path", m.New.CriticalPath, 1, m.Models), d.spread("migration.new.model", m.New.Model),
-		count("new.month_end_slots", m.New.MonthEndSlots, 0, plan.MaxNodes), amount("new.month_end_work", m.New.MonthEndWork, tiny),
-		count("differences.per_wave", m.Differences.PerWave, 0, 1000), count("differences.sample_rows", m.Differences.SampleRows, 2, 100),
-		d.spread("migration.differences.mend", m.Differences.Mend), d.chance("migration.differences.late", m.Differences.Late),
-		count("consumers.reports", m.Consumers.Reports, 0, 100_000), count("consumers.systems", m.Consumers.Systems, 0, 1000),
-		count("consumers.copy_back", m.Consumers.CopyBack, 0, m.Consumers.Systems), d.spread("migration.consumers.repoint", m.Consumers.Repoint),
-		amount("cost.slot_hour", m.Cost.SlotHour, 0), amount("cost.terabyte", m.Cost.Terabyte, 0), amount("cost.copy_back", m.Cost.CopyBack, 0),
-		d.chance("migration.cost.runaway", m.Cost.Runaway), amount("cost.runaway_tb", m.Cost.RunawayTB, 0),
-		count("layers.people", m.Layers.People, 1, 2000), count("layers.orders", m.Layers.Orders, 1, 200),
-		count("layers.erasures", m.Layers.Erasures, 0, min(m.Layers.People-1, 100)), count("layers.bad_nights", m.Layers.BadNights, 0, maxNights),
-	}
-	for i, q := range []plan.Queries{m.Cost.Analysts, m.Cost.Pipelines} {
-		path := [...]string{"cost.analysts.", "cost.pipelines."}[i]
-		errs = append(errs, count(path+"daily", q.Daily, 0, 20_000), amount(path+"median_tb", q.MedianTB, tiny), amount(path+"p95_tb", q.P95TB, q.MedianTB), amount(path+"cap_tb", q.CapTB, 0))
-	}
-	for i, domain := range m.Domains {
-		errs = append(errs, between(d, at("migration.domains", i, "share"), domain.Share, 0.001, 1000), amount(at("domains", i, "budget"), domain.Budget, tiny))
-	}
-	switch {
-	case len(m.Domains) < 2 || len(m.Domains) > 100:
-		return d.Errorf("migration.domains", "give 2 to 100 domains, with the one that closes the books last")
-	case len(m.Waves) == 0 || len(m.Waves) > 100 || m.Waves[0] < 1 || !slices.IsSorted(m.Waves):
-		return d.Errorf("migration.waves", "give the month in which each of up to 100 waves starts, in order and from 1, such as [1, 2, 3]")
-	case m.New.Model.Median == 0:
-		return d.Errorf("migration.new.model", "a model takes some time, such as 2m")
-	}
-	return cmp.Or(errs...)
 }

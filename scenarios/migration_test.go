@@ -8,6 +8,7 @@ import (
 
 	"github.com/hatbus/hatbus/internal/reconcile"
 	"github.com/hatbus/hatbus/scenarios"
+	"github.com/hatbus/hatbus/sink"
 )
 
 // smallEstate has a twentieth of the tables, and moves in two waves within seven months.
@@ -27,6 +28,12 @@ func TestEachRequirementCanFail(t *testing.T) {
 		"migration.proof_periods=0":                      "R1 R3:wrong figure",
 		"migration.publish_both=true":                    "R1:both platforms",
 		"migration.months=4":                             "R1:had not moved",
+		"ingest.method=period":                           "R1:wrong figure",
+		"triggers=[{kind: schedule}]":                    "R1:fresh on both platforms",
+		"migration.waves=[1, 6]":                         "R1:where the calendar ends",
+		"migration.close_after=0s":                       "R1 R4:closed before its work had ended",
+		"migration.layers.bad_nights=3000":               "R6:no evidence",
+		"migration.layers.landing=400d":                  "R7:no evidence",
 		"slots=100":                                      "R2:the batch took",
 		"migration.proof_periods=1":                      "R3:1 of 2",
 		"migration.cost.analysts.cap_tb=0":               "R4:of a budget",
@@ -83,6 +90,22 @@ func TestDifferencesAreFoundAndLengthenTheirWave(t *testing.T) {
 	}
 	if alarms == 0 || stale == 0 {
 		t.Errorf("got %d alarms and %d stale tables", alarms, stale)
+	}
+}
+
+func TestAStaleNightIsCaughtUpOrSpoilsItsClose(t *testing.T) {
+	t.Parallel()
+	// With no proof and no defect, the new platform owns January, and only the feeds can make its close wrong.
+	with := func(outage string) *sink.Migration {
+		return simulateWith(t, "big-bang", smallEstate(
+			"calendar.to=2026-02-20", "migration.differences.per_wave=0", "sources.web.feed.outage=1", "sources.web.feed.outage_length="+outage)).Migration
+	}
+	short, long := with("30h"), with("20d")
+	if r1 := short.Requirements[0]; !r1.Passed || short.StaleNew < 40 || !strings.Contains(r1.Evidence, "after the last batch") {
+		t.Errorf("later nights should catch up: %+v", short)
+	}
+	if r1 := long.Requirements[0]; r1.Passed || !strings.Contains(r1.Evidence, "2026-01 was published with a wrong figure") {
+		t.Errorf("the close should lack the feed's rows: %+v", long)
 	}
 }
 

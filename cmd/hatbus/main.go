@@ -108,6 +108,9 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	if !ok || unknown.GetSpecifiedShortnames() != "" {
 		return fmt.Errorf("%w (see \"%s --help\")", err, cmd.CommandPath())
 	}
+	if unknown.GetSpecifiedName() == "seeds" && cmd.Name() == "run" {
+		return fmt.Errorf("%w: run takes one --seed, and compare takes --seeds", err)
+	}
 	var known []string
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, "--"+flag.Name) })
 	return fmt.Errorf("%w: %s", err, suggest.Hint("--"+unknown.GetSpecifiedName(), known))

@@ -32,7 +32,7 @@ func (s *simulation) sweep(cmd *cobra.Command, names []string, all []*scenarios.
 
 	var (
 		out       = cmd.OutOrStdout()
-		lines     = report.NewLines(out)
+		lines     = report.NewLines(out, slices.ContainsFunc(all, (*scenarios.Scenario).IsMigration))
 		summaries = make([]*seeds.Summary, len(all))
 	)
 	return s.bus.with(cmd, func(ctx context.Context, on *bus.Bus) error {

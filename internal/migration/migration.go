@@ -13,8 +13,10 @@ type Verdict struct {
 	// Months is how many were rehearsed.
 	Months int `json:"months"`
 	// These count the mornings on which a platform had not published what it owns by the deadline.
-	MissedOld    int           `json:"missed_mornings_legacy"`
-	MissedNew    int           `json:"missed_mornings_new"`
+	MissedOld int `json:"missed_mornings_legacy"`
+	MissedNew int `json:"missed_mornings_new"`
+	// StaleNew counts those on which the new platform was in time, but with stale tables.
+	StaleNew     int           `json:"stale_mornings_new"`
 	Requirements []Requirement `json:"requirements"`
 }
 

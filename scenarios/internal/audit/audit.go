@@ -24,6 +24,8 @@ type Audit struct {
 	// runs has when each began, and longest how long the longest new batch took.
 	runs    []event.Time
 	longest calendar.Span
+	// landed has when each source passed each night's cutoff.
+	landed map[feedNight]event.Time
 	// gone has the old tables whose names are no more. reads counts the consumers' reads, and failed has the nights of those that met such a name.
 	gone    map[int]bool
 	reads   int
@@ -38,6 +40,8 @@ type night struct {
 	published map[owner]event.Time
 }
 
+type feedNight struct{ source, night int }
+
 type owner struct {
 	wave  int
 	isNew bool
@@ -47,16 +51,18 @@ type month struct {
 	opened, closed event.Time
 	isNew          []bool
 	closing        *note.Closing
-	// truth, compared and differed are by wave.
-	truth              []note.Figure
+	truth          []note.Part
+	// compared and differed are by wave.
 	compared, differed []event.Time
 	// The platform's meters.
 	slotSeconds, megabytes, copies int64
+	// early is set if it closed before all its work had ended.
+	early bool
 }
 
 // New returns the audit of a plan.
 func New(p *plan.Plan) *Audit {
-	a := &Audit{promises: p.Migration, calendar: p.Calendar, gone: map[int]bool{}, layers: newLayers(&p.Migration.Layers, p.Calendar)}
+	a := &Audit{promises: p.Migration, calendar: p.Calendar, landed: map[feedNight]event.Time{}, gone: map[int]bool{}, layers: newLayers(&p.Migration.Layers, p.Calendar)}
 	waves := len(p.Migration.Waves)
 	for i := range p.Calendar.Len() {
 		day := p.Calendar.Label(i)
@@ -64,7 +70,7 @@ func New(p *plan.Plan) *Audit {
 			a.course.Months = append(a.course.Months, label)
 			never := slices.Repeat([]event.Time{calendar.Never}, waves)
 			a.months = append(a.months, month{
-				opened: calendar.Never, closed: calendar.Never, isNew: make([]bool, waves), truth: make([]note.Figure, waves), compared: never, differed: slices.Clone(never),
+				opened: calendar.Never, closed: calendar.Never, isNew: make([]bool, waves), compared: never, differed: slices.Clone(never),
 			})
 		}
 		a.nights = append(a.nights, night{len(a.months) - 1, map[owner]event.Time{}})
@@ -86,8 +92,9 @@ func read[T any](rows event.Rows, use func(*T)) error {
 func (a *Audit) Observe(e *event.Event) error {
 	switch body := e.Body.(type) {
 	case *event.Chunk:
-		shown := &a.course.Nights[e.Period]
-		shown.LagSeconds = max(shown.LagSeconds, int64(e.At.Sub(a.calendar.Due(e.Period))/calendar.Second))
+		if shown, key := &a.course.Nights[e.Period], (feedNight{int(e.Of), e.Period}); a.landed[key] == 0 {
+			a.landed[key], shown.LagSeconds = e.At, max(shown.LagSeconds, int64(e.At.Sub(a.calendar.Due(e.Period))/calendar.Second))
+		}
 	case *event.Decision:
 		a.course.Nights[e.Period].Alarms++
 	case *event.Run:
@@ -96,10 +103,7 @@ func (a *Audit) Observe(e *event.Event) error {
 		}
 	case *event.Change:
 		return read(body.Changes, func(source *note.Source) {
-			truth := a.monthOf(e).truth
-			for wave, figure := range source.Figures {
-				truth[wave] = truth[wave].Plus(figure)
-			}
+			a.monthOf(e).truth = append(a.monthOf(e).truth, source.Parts...)
 			a.layers.landed(e.Period, source)
 		})
 	case *event.Write:
@@ -118,12 +122,16 @@ func (a *Audit) written(e *event.Event, w *event.Write) error {
 		shown.OldFinish = e.At
 		return nil
 	case note.NewBatch:
-		shown.NewFinish, a.longest = min(shown.NewFinish, e.At), max(a.longest, e.At.Sub(a.runs[w.Run-1]))
+		a.longest, m.early = max(a.longest, e.At.Sub(a.runs[w.Run-1])), m.early || m.closing != nil
 		return read(w.Rows, func(batch *note.Batch) {
 			for _, seconds := range batch.SlotSeconds {
 				m.slotSeconds += seconds
 			}
-			shown.StaleTables = batch.Stale
+			// Of several runs, the stores see the last before they open.
+			if shown.NewFinish == calendar.Never || e.At <= shown.Deadline {
+				shown.StaleTables = batch.Stale
+			}
+			shown.NewFinish = min(shown.NewFinish, e.At)
 		})
 	case note.Reconcile:
 		return read(w.Rows, func(evidence *note.Evidence) {
@@ -139,6 +147,7 @@ func (a *Audit) written(e *event.Event, w *event.Write) error {
 			}
 		})
 	case note.Business:
+		m.early = m.early || m.closing != nil
 		return read(w.Rows, func(day *note.Day) {
 			for _, q := range day.Queries {
 				if q.Refused {

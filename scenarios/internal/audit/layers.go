@@ -133,12 +133,14 @@ func (l *layers) quality() migration.Requirement {
 	switch {
 	case l.reruns == 0:
 		f.add("unseen", "no night was run twice, so there is no evidence")
+	case l.last.Mart == nil:
+		f.add("unseen", "no mart was ever published, so there is no evidence")
 	case l.added != "" && !slices.ContainsFunc(l.last.Satellites, func(s note.Satellite) bool { return s.Columns[l.added] != "" }):
 		f.add("lost", "the new column %s reached no satellite", l.added)
 	}
 	return f.judge("R6", "bad models are held back, reruns change nothing, and new columns reach no mart",
 		"assertions ran before all %s, and held back %s; %s run twice left the same tables; the new column %q is in a satellite and in no mart",
-		words.Count(l.models, "model"), words.Count(len(l.held), "night"), words.Count(l.reruns, "night"), l.added)
+		words.Count(l.models, "build"), words.Count(len(l.held), "night"), words.Count(l.reruns, "night"), l.added)
 }
 
 func (l *layers) privacy() migration.Requirement {
@@ -147,7 +149,10 @@ func (l *layers) privacy() migration.Requirement {
 	if !slices.ContainsFunc(slices.Sorted(maps.Keys(l.ids)), func(id string) bool { return recovers(&note.Warehouse{Keys: l.last.Keys, Tables: l.last.Tables}, id) }) {
 		f.add("blind", "no customer at all can be found by a key, so the search for erased ones proves nothing")
 	}
+	if l.probed == 0 {
+		f.add("unseen", "the calendar ends before landing has expired for anyone who was erased, so there is no evidence")
+	}
 	return f.judge("R7", "no raw id passes landing, erasure and retention hold, and reads are logged",
-		"no id of %s is past landing; none of %s can be found under any key; retention held in %s; all %s are logged",
+		"no id of %s is past landing; none of %s whose landing has expired can be found under any key; retention held in %s; all %s are logged",
 		words.Count(len(l.ids), "customer"), words.Count(l.probed, "erased customer"), words.Count(l.reruns, "check"), words.Count(len(l.last.Log), "read"))
 }

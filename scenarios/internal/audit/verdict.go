@@ -8,6 +8,7 @@ import (
 
 	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/migration"
+	"github.com/hatbus/hatbus/internal/reconcile"
 	"github.com/hatbus/hatbus/internal/words"
 	"github.com/hatbus/hatbus/scenarios/internal/note"
 )
@@ -70,34 +71,66 @@ func (a *Audit) switchedIn(wave int) int {
 	return a.nights[at].month
 }
 
+// owed is the sources' figure for a wave's close. The last batch has no next one to catch up,
+// so the new platform does not owe what landed between that batch's start and the close.
+func (a *Audit) owed(m *month, wave int) (sum note.Figure, whole bool) {
+	whole = true
+	for _, p := range m.truth {
+		switch at := a.landed[feedNight{p.Source, p.Night}]; {
+		case p.Wave != wave:
+		case m.isNew[wave] && a.runs != nil && a.runs[len(a.runs)-1] < at && at <= m.closed:
+			whole = false
+		default:
+			sum = sum.Plus(p.Figure)
+		}
+	}
+	return sum, whole
+}
+
 func (a *Audit) moved(v *migration.Verdict) migration.Requirement {
 	var f finding
-	last := 0
+	last, but := 0, ""
 	for i, wave := range a.course.Waves {
 		month := a.switchedIn(i)
 		if v.Tables, last = v.Tables+wave.Tables, max(last, month); month >= 0 {
 			v.Switched += wave.Tables
 		}
 		if month < 0 || month >= a.promises.Months {
-			f.add("late", "wave %d, of %s, had not moved after %s", i+1, words.Count(wave.Tables, "table"), words.Count(min(a.promises.Months, len(a.months)), "month"))
+			f.add("late", "wave %d, of %s, had not moved %s", i+1, words.Count(wave.Tables, "table"), a.overdue(i))
 		}
 		for index, m := range a.months {
 			var entries []note.Entry
 			if m.closing != nil {
 				entries = slices.DeleteFunc(slices.Clone(m.closing.Entries), func(e note.Entry) bool { return e.Wave != i })
 			}
+			owed, whole := a.owed(&m, i)
+			if !whole {
+				but = ", but for what landed after the last batch had begun"
+			}
 			switch label := a.course.Months[index]; {
 			case len(entries) == 0:
 				f.add("none", "the close of %s was never published for wave %d", label, i+1)
 			case len(entries) > 1:
 				f.add("both", "the close of %s was published from both platforms for wave %d", label, i+1)
-			case entries[0].Figure != m.truth[i]:
+			case entries[0].Figure != owed:
 				f.add("wrong", "the close of %s was published with a wrong figure for wave %d", label, i+1)
 			}
 		}
 	}
 	return f.judge("R1", fmt.Sprintf("everything moves within %s, and each close is published once and right", words.Count(a.promises.Months, "month")),
-		"%s had moved by month %d; each of %s came from one platform, and equals the sources' figure", words.Count(v.Switched, "table"), last+1, words.Count(len(a.months), "close"))
+		"%s had moved by month %d; each of %s came from one platform, and equals the sources' figure%s", words.Count(v.Switched, "table"), last+1, words.Count(len(a.months), "close"), but)
+}
+
+// overdue says by when a wave had not moved, and why if that is plain.
+func (a *Audit) overdue(wave int) string {
+	text := "after " + words.Count(min(a.promises.Months, len(a.months)), "month")
+	switch {
+	case !slices.ContainsFunc(a.months, func(m month) bool { return m.compared[wave] != calendar.Never }):
+		return text + ": no night had all its tables fresh on both platforms to compare"
+	case len(a.months) < a.promises.Months:
+		return text + ", where the calendar ends: give a later calendar.to"
+	}
+	return text
 }
 
 func (a *Audit) mornings(v *migration.Verdict) migration.Requirement {
@@ -124,7 +157,9 @@ func (a *Audit) mornings(v *migration.Verdict) migration.Requirement {
 			v.MissedNew++
 			f.add("late", "%s came out %s after the deadline", a.calendar.Label(i), at.Sub(deadline).Rough())
 		case owns:
-			owned, spare = owned+1, min(spare, deadline.Sub(at))
+			if owned, spare = owned+1, min(spare, deadline.Sub(at)); a.course.Nights[i].StaleTables > 0 {
+				v.StaleNew++
+			}
 		}
 	}
 	if a.longest >= a.promises.New.Limit {
@@ -140,8 +175,12 @@ func (a *Audit) mornings(v *migration.Verdict) migration.Requirement {
 // proven asks for two months, whatever the plan thinks is enough.
 func (a *Audit) proven() migration.Requirement {
 	var f finding
-	switches, spoiled := 0, 0
-	for wave := range a.course.Waves {
+	switches, spoiled, found, late := 0, 0, int64(0), int64(0)
+	for wave, w := range a.course.Waves {
+		for _, cause := range reconcile.AllCauses {
+			found += *w.Causes.Of(cause)
+		}
+		late += w.Causes.Late
 		month := a.switchedIn(wave)
 		if month < 0 {
 			continue
@@ -164,7 +203,8 @@ func (a *Audit) proven() migration.Requirement {
 		}
 	}
 	return f.judge("R3", "no table switches without two proven periods",
-		"each of %s followed two consecutive closed months with no difference; before that, %s had been spoiled", words.Count(switches, "wave")+" that switched", words.Count(spoiled, "period"))
+		"each of %s followed two consecutive closed months with no difference; before that, %s had been spoiled; reconciling found %s and %s",
+		words.Count(switches, "wave")+" that switched", words.Count(spoiled, "period"), words.Count(found-late, "differing row"), words.Count(late, "late one"))
 }
 
 func (a *Audit) costs() migration.Requirement {
@@ -182,7 +222,8 @@ func (a *Audit) costs() migration.Requirement {
 			}
 		}
 		if total += bill; math.Abs(bill-charged) > 0.01 {
-			f.add("sum", "the chargeback of %s is %.2f, and the bill %.2f", a.course.Months[i], charged, bill)
+			why := map[bool]string{true: ", since the month closed before its work had ended"}[m.early]
+			f.add("sum", "the chargeback of %s is %.2f, and the bill %.2f%s", a.course.Months[i], charged, bill, why)
 		}
 	}
 	return f.judge("R4", "every domain stays in budget, and the chargeback adds up to the bill",

@@ -30,8 +30,8 @@ type monthBook struct {
 }
 
 type figureKey struct {
-	night, wave int
-	isNew       bool
+	night, wave, source int
+	isNew               bool
 }
 
 // Sink wraps the scenario's own, which tallies the new batch's runs.
@@ -71,7 +71,14 @@ func (b *Books) Step(e *event.Event, out []event.Event) ([]event.Event, error) {
 		if err != nil || e.Of != note.NewBatch {
 			return append(out, event.Event{Kind: event.Committed, At: e.At, Period: e.Period, Of: e.Of, Body: &event.Commit{Attempt: write.Attempt, Began: write.Began, Rows: event.Pack(commit)}}), err
 		}
-		return b.graph(e, out)
+		own := len(out)
+		out, err = b.graph(e, out)
+		for _, next := range out[own:] {
+			if next.Kind == event.Committed {
+				next.Body.(*event.Commit).Rows = event.Pack(commit)
+			}
+		}
+		return out, err
 	}
 	return b.graph(e, out)
 }
@@ -86,8 +93,12 @@ func (b *Books) keep(e *event.Event, rows event.Rows, commit *note.Commit, out [
 	case note.NewBatch, note.OldBatch:
 		return with(rows, func(batch *note.Batch) []event.Event {
 			owned := &note.Morning{New: e.Of == note.NewBatch}
-			for i, wave := range batch.Waves {
-				if book.figures[figureKey{e.Period, wave, owned.New}] = batch.Figures[i]; book.isNew[wave] == owned.New {
+			commit.Behind = batch.Behind
+			for _, p := range batch.Parts {
+				b.ledger[b.months[p.Night]].figures[figureKey{p.Night, p.Wave, p.Source, owned.New}] = p.Figure
+			}
+			for _, wave := range batch.Waves {
+				if book.isNew[wave] == owned.New {
 					owned.Waves = append(owned.Waves, wave)
 				}
 			}
@@ -104,7 +115,7 @@ func (b *Books) keep(e *event.Event, rows event.Rows, commit *note.Commit, out [
 			if kept := book.evidence[evidence.Wave]; kept == nil || !kept.Differ() {
 				book.evidence[evidence.Wave] = evidence
 			}
-			commit.Wave = evidence.Wave
+			commit.Wave, commit.Behind = evidence.Wave, evidence.Behind
 			for place, table := range evidence.Tables {
 				if table.Differ() {
 					commit.Tables = append(commit.Tables, b.waves[evidence.Wave].first+place)
@@ -136,15 +147,15 @@ func (b *Books) keep(e *event.Event, rows event.Rows, commit *note.Commit, out [
 // close publishes a month. Shared costs go by the domains' shares, and each charge is rounded so that no cent is lost.
 func (b *Books) close(month int) *note.Closing {
 	book, closing := &b.ledger[month], &note.Closing{Month: month, Evidence: slices.Clone(b.ledger[month].evidence)}
+	sums := map[figureKey]note.Figure{}
+	for key, figure := range book.figures {
+		key.night, key.source = 0, 0
+		sums[key] = sums[key].Plus(figure)
+	}
 	for wave := range b.waves {
 		for _, isNew := range []bool{false, true} {
-			entry, ran := note.Entry{Wave: wave, New: isNew}, false
-			for night := range b.months {
-				figure, has := book.figures[figureKey{night, wave, isNew}]
-				entry.Figure, ran = entry.Plus(figure), ran || has
-			}
-			if isNew == book.isNew[wave] || ran && b.PublishBoth {
-				closing.Entries = append(closing.Entries, entry)
+			if sum, ran := sums[figureKey{wave: wave, isNew: isNew}]; isNew == book.isNew[wave] || ran && b.PublishBoth {
+				closing.Entries = append(closing.Entries, note.Entry{Wave: wave, New: isNew, Figure: sum})
 			}
 		}
 	}

@@ -14,17 +14,18 @@ import (
 	"github.com/hatbus/hatbus/scenarios/internal/note"
 )
 
-// reconcile compares all the rows of a wave's two samples. The old batch ran before the late ones came.
+// reconcile compares a wave's two samples, but for its stale tables. The old batch ran before the late ones came.
 // Evidence for each table costs more than the comparison, so it is made only on the nights that the sink keeps.
-func (e *Estate) reconcile(night, wave int, mended []int) (*note.Evidence, error) {
-	cutoff, w := e.plan.Calendar.Due(night), e.waves[wave]
-	tables := [...]location.Table{sampleTable{e.sample(night, wave, nil), cutoff}, sampleTable{e.sample(night, wave, e.faults(night, mended)), calendar.Never}}
+func (e *Estate) reconcile(night int, orders *note.Orders) (*note.Evidence, error) {
+	wave := orders.Waves[0]
+	cutoff, w, fresh := e.plan.Calendar.Due(night), e.waves[wave], e.tablesOf(wave, e.sourcesBut(orders.Behind))
+	tables := [...]location.Table{sampleTable{e.sample(night, fresh, nil), cutoff}, sampleTable{e.sample(night, fresh, e.faults(night, orders.Mended)), calendar.Never}}
 	options := reconcile.Options{ChangedAt: "changed_at", Cutoff: cutoff.String(), MaxLate: 1, Zone: time.UTC}
 	whole, err := reconcile.Compare(context.Background(), tables, options)
 	if err != nil {
 		return nil, err
 	}
-	evidence := &note.Evidence{Wave: wave, Sides: sides(&whole.Partitions[0]), Causes: whole.Causes}
+	evidence := &note.Evidence{Wave: wave, Sides: sides(&whole.Partitions[0]), Causes: whole.Causes, Behind: orders.Behind}
 	if whole.Equal && !e.isMonthEnd(night) {
 		return evidence, nil
 	}

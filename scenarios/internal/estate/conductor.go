@@ -28,10 +28,11 @@ type conductor struct {
 	out   []event.Event
 }
 
-// night has what each batch was told to run, and which of them have finished.
+// night has what each batch was told to run, which of them have finished, and the sources that the new one lacked.
 type night struct {
 	orders   [note.OldBatch + 1]*note.Orders
 	finished [note.OldBatch + 1]bool
+	behind   []int
 }
 
 // Orchestrator wraps the scenario's own, whose triggers start the new batch.
@@ -109,15 +110,6 @@ func (c *conductor) ring(night int, timer string) error {
 	return nil
 }
 
-func (c *conductor) wavesThat(do func(wave int) bool) (waves []int) {
-	for wave := range c.waves {
-		if do(wave) {
-			waves = append(waves, wave)
-		}
-	}
-	return waves
-}
-
 func (c *conductor) ordersOfNew(night int) *note.Orders {
 	orders := &note.Orders{Waves: c.wavesThat(func(wave int) bool { return c.Waves[wave] <= c.months[night]+1 })}
 	for i := range c.defects {
@@ -129,7 +121,7 @@ func (c *conductor) ordersOfNew(night int) *note.Orders {
 	return orders
 }
 
-// follow starts what a write lets go on. The layers are built twice in the middle of each month, and on the last night.
+// follow starts what a write lets go on.
 func (c *conductor) follow(task, night int, commit *note.Commit) error {
 	switch n := &c.nights[night]; {
 	case task == note.Reconcile:
@@ -145,19 +137,37 @@ func (c *conductor) follow(task, night int, commit *note.Commit) error {
 		c.start(note.Staging, night, &note.Orders{Pass: 2})
 	case task == note.Staging && !commit.Held, task == note.Core && !commit.Held:
 		c.start(task+1, night, &note.Orders{Pass: commit.Pass})
-	case task <= note.OldBatch && !n.finished[task]:
-		if n.finished[task] = true; task == note.NewBatch {
-			orders := &note.Orders{}
-			if night == len(c.months)-1 || calendar.Wall(c.plan.Calendar.Start(night).Time(), c.plan.Calendar.Zone()).Day() == 15 {
-				orders.Pass = 1
-			}
-			c.start(note.Staging, night, orders)
+	case task == note.OldBatch:
+		n.finished[task] = true
+		c.startReconciling(night)
+	case task == note.NewBatch && (!n.finished[task] || len(commit.Behind) < len(n.behind)):
+		if !n.finished[task] {
+			c.startLayers(night)
 		}
-		for i := 0; n.finished[note.NewBatch] && n.finished[note.OldBatch] && i < len(n.orders[note.OldBatch].Waves); i++ {
-			if wave, ran := n.orders[note.OldBatch].Waves[i], n.orders[note.NewBatch]; slices.Contains(ran.Waves, wave) {
-				c.start(note.Reconcile, night, &note.Orders{Waves: []int{wave}, Mended: ran.Mended})
-			}
-		}
+		n.finished[task], n.behind = true, commit.Behind
+		c.startReconciling(night)
 	}
 	return nil
+}
+
+// startLayers builds them twice in the middle of each month, and on the last night.
+func (c *conductor) startLayers(night int) {
+	orders := &note.Orders{}
+	if night == len(c.months)-1 || calendar.Wall(c.plan.Calendar.Start(night).Time(), c.plan.Calendar.Zone()).Day() == 15 {
+		orders.Pass = 1
+	}
+	c.start(note.Staging, night, orders)
+}
+
+// startReconciling takes each wave that both batches have run.
+func (c *conductor) startReconciling(night int) {
+	n := &c.nights[night]
+	if !n.finished[note.NewBatch] || !n.finished[note.OldBatch] {
+		return
+	}
+	for _, wave := range n.orders[note.OldBatch].Waves {
+		if ran := n.orders[note.NewBatch]; slices.Contains(ran.Waves, wave) {
+			c.start(note.Reconcile, night, &note.Orders{Waves: []int{wave}, Mended: ran.Mended, Behind: n.behind})
+		}
+	}
 }

@@ -89,18 +89,20 @@ func (c *conductor) closeMonth(month int) error {
 	return c.apply(cutover.Entry{Action: cutover.Close, Period: c.first + cutover.Period(month)})
 }
 
+// record tells the rules of a comparison. One that left out stale tables can spoil its month, but not make it clean.
 func (c *conductor) record(night int, commit *note.Commit) error {
 	w, key := c.waves[commit.Wave], [2]int{commit.Wave, c.months[night]}
+	first := !c.recorded[key] && len(commit.Behind) == 0
 	for table := w.first; table < w.end; table++ {
 		// A batch may be so late that its old tables have retired.
 		name, period, differs := strconv.Itoa(table), c.first+cutover.Period(key[1]), slices.Contains(commit.Tables, table)
-		if (differs || !c.recorded[key]) && c.state.Admits(name, period) == nil {
+		if (differs || first) && c.state.Admits(name, period) == nil {
 			if err := c.apply(cutover.Entry{Action: cutover.Record, Table: name, Period: period, Evidence: &cutover.Evidence{Equal: !differs, AllowEmpty: true}}); err != nil {
 				return err
 			}
 		}
 	}
-	c.recorded[key] = true
+	c.recorded[key] = c.recorded[key] || first
 	return nil
 }
 

@@ -176,6 +176,15 @@ func (e *Estate) planWaves() {
 	}
 }
 
+func (e *Estate) wavesThat(do func(wave int) bool) (waves []int) {
+	for wave := range e.waves {
+		if do(wave) {
+			waves = append(waves, wave)
+		}
+	}
+	return waves
+}
+
 func (e *Estate) waveOf(table int) int {
 	return slices.IndexFunc(e.waves, func(w wave) bool { return table < w.end })
 }

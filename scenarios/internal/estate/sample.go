@@ -62,13 +62,34 @@ func (e *Estate) faults(night int, mended []int) (active []defect) {
 	return active
 }
 
-// sample yields a wave's rows for a night, under some defects. The first of each table has a city, and the others have none.
-func (e *Estate) sample(night, wave int, faults []defect) iter.Seq[*row] {
-	w, seed := e.waves[wave], e.random("rows").Split(int64(night))
+// tablesOf yields a wave's tables that some sources feed. The tables take the sources in turn.
+func (e *Estate) tablesOf(wave int, sources []int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for table := e.waves[wave].first; table < e.waves[wave].end; table++ {
+			if slices.Contains(sources, table%len(e.plan.Sources)) && !yield(table) {
+				return
+			}
+		}
+	}
+}
+
+// sourcesBut lists the sources other than some.
+func (e *Estate) sourcesBut(some []int) (others []int) {
+	for source := range e.plan.Sources {
+		if !slices.Contains(some, source) {
+			others = append(others, source)
+		}
+	}
+	return others
+}
+
+// sample yields some tables' rows for a night, under some defects. The first of each table has a city, and the others have none.
+func (e *Estate) sample(night int, tables iter.Seq[int], faults []defect) iter.Seq[*row] {
+	seed := e.random("rows").Split(int64(night))
 	day, cutoff := e.plan.Calendar.Start(night), e.plan.Calendar.Due(night)
 	return func(yield func(*row) bool) {
 		var r row
-		for table := w.first; table < w.end; table++ {
+		for table := range tables {
 			own := seed.Split(int64(table))
 			for id := range e.Differences.SampleRows {
 				r = row{table, id, 100*own.Between(100, 99_999) + own.Between(1, 49), day.Add(calendar.Span(own.Between(9, 20)) * calendar.Hour), null, cutoff}
@@ -94,15 +115,27 @@ func (e *Estate) sample(night, wave int, faults []defect) iter.Seq[*row] {
 // null stands for NULL as a city.
 const null = "\x00"
 
-// figure sums the rows that are not late. Those belong to the next day.
-func (e *Estate) figure(night, wave int, faults []defect) (f note.Figure) {
+// parts sums, for each of some waves, the rows that a source has for a night. It leaves out the late ones, which belong to the next day.
+func (e *Estate) parts(night, source int, waves []int, faults []defect) (parts []note.Part) {
 	var buffer []byte
 	cutoff := e.plan.Calendar.Due(night)
-	for r := range e.sample(night, wave, faults) {
-		if r.changedAt <= cutoff {
-			buffer = append(binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(buffer[:0], uint64(r.amount)), uint64(r.soldAt)), r.city...)
-			f = f.Plus(note.Figure{Cents: r.amount / 100, Check: uint32(xxh3.Hash(buffer))})
+	for _, wave := range waves {
+		part := note.Part{Night: night, Wave: wave, Source: source}
+		for r := range e.sample(night, e.tablesOf(wave, []int{source}), faults) {
+			if r.changedAt <= cutoff {
+				buffer = append(binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(buffer[:0], uint64(r.amount)), uint64(r.soldAt)), r.city...)
+				part.Figure = part.Plus(note.Figure{Cents: r.amount / 100, Check: uint32(xxh3.Hash(buffer))})
+			}
 		}
+		parts = append(parts, part)
 	}
-	return f
+	return parts
+}
+
+// trueParts is a night as the sources have it.
+func (e *Estate) trueParts(night int, waves []int) (parts []note.Part) {
+	for source := range e.plan.Sources {
+		parts = append(parts, e.parts(night, source, waves, nil)...)
+	}
+	return parts
 }

@@ -1,8 +1,6 @@
 package estate
 
 import (
-	"slices"
-
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/scenarios/internal/note"
 	"github.com/hatbus/hatbus/scenarios/internal/vault"
@@ -12,10 +10,7 @@ import (
 func (e *Estate) Producer(sources event.Step) event.Step {
 	return func(cause *event.Event, out []event.Event) ([]event.Event, error) {
 		for night := 0; cause.Kind == event.Start && night < len(e.months); night++ {
-			change := &note.Source{}
-			for wave := range e.waves {
-				change.Figures = append(change.Figures, e.figure(night, wave, nil))
-			}
+			change := &note.Source{Parts: e.trueParts(night, e.wavesThat(func(int) bool { return true }))}
 			change.Rows, change.Erase = vault.Source(&e.Layers, e.random("layers"), night, len(e.months))
 			out = append(out, event.Event{Kind: event.Changed, At: e.plan.Calendar.Due(night), Period: night, Body: &event.Change{Position: int64(night + 1), Changes: event.Pack(change)}})
 		}
@@ -42,14 +37,14 @@ func (e *Estate) Worker(task int, read event.Reader, graph event.Step) event.Ste
 		write := done.Body.(*event.Write)
 		switch task {
 		case note.NewBatch:
-			batch := e.compute(night, orders.Waves, e.faults(night, orders.Mended))
+			batch := e.load(night, orders, write.Saw)
 			took, used := e.runNew(night, orders.Waves)
-			batch.SlotSeconds, batch.Stale = used, e.stale(night, orders.Waves, write.Saw)
+			batch.SlotSeconds = used
 			done.At, write.Rows = done.At.Add(took), event.Pack(batch)
 		case note.OldBatch:
-			done.At, write.Rows = done.At.Add(e.runOld(night, orders.Waves)), event.Pack(e.compute(night, orders.Waves, nil))
+			done.At, write.Rows = done.At.Add(e.runOld(night, orders.Waves)), event.Pack(&note.Batch{Waves: orders.Waves, Parts: e.trueParts(night, orders.Waves)})
 		case note.Reconcile:
-			evidence, err := e.reconcile(night, orders.Waves[0], orders.Mended)
+			evidence, err := e.reconcile(night, orders)
 			write.Rows = event.Pack(evidence)
 			return out, err
 		case note.Business:
@@ -61,26 +56,24 @@ func (e *Estate) Worker(task int, read event.Reader, graph event.Step) event.Ste
 	}
 }
 
-func (e *Estate) compute(night int, waves []int, faults []defect) *note.Batch {
-	batch := &note.Batch{Waves: waves}
-	for _, wave := range waves {
-		batch.Figures = append(batch.Figures, e.figure(night, wave, faults))
-	}
-	return batch
-}
-
-// stale counts the tables that ran on an earlier watermark. They take their sources in turn.
-func (e *Estate) stale(night int, waves []int, saw []event.Seen) (count int) {
-	for _, wave := range waves {
-		for table := e.waves[wave].first; table < e.waves[wave].end; table++ {
-			if !slices.ContainsFunc(saw, func(s event.Seen) bool {
-				return int(s.Period) == night && int(s.Source) == table%len(e.plan.Sources) && s.To > 0
-			}) {
-				count++
-			}
+// load computes what the new batch has read. A stale table's rows come with a later night, if the method reads them then.
+func (e *Estate) load(night int, orders *note.Orders, saw []event.Seen) *note.Batch {
+	batch, faults, fresh := &note.Batch{Waves: orders.Waves}, e.faults(night, orders.Mended), []int{}
+	for _, s := range saw {
+		if s.To == 0 {
+			continue
+		}
+		if batch.Parts = append(batch.Parts, e.parts(int(s.Period), int(s.Source), orders.Waves, faults)...); int(s.Period) == night {
+			fresh = append(fresh, int(s.Source))
 		}
 	}
-	return count
+	batch.Behind = e.sourcesBut(fresh)
+	for _, wave := range orders.Waves {
+		for range e.tablesOf(wave, batch.Behind) {
+			batch.Stale++
+		}
+	}
+	return batch
 }
 
 func (e *Estate) build(task, night, pass int, read event.Reader) (event.Rows, error) {

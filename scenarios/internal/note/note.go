@@ -29,11 +29,19 @@ func (f Figure) Plus(other Figure) Figure {
 	return Figure{f.Cents + other.Cents, f.Check + other.Check}
 }
 
-// Source is a night's change: the true figure of each wave, the small domain's rows, and who has asked to be erased.
+// Part is the figure of a night's rows in those tables of a wave that one source feeds.
+type Part struct {
+	Night  int `json:"night"`
+	Wave   int `json:"wave"`
+	Source int `json:"source"`
+	Figure
+}
+
+// Source is a night's change: its true figures, the small domain's rows, and who has asked to be erased.
 type Source struct {
-	Figures []Figure `json:"figures"`
-	Rows    []Raw    `json:"rows"`
-	Erase   []string `json:"erase,omitempty"`
+	Parts []Part   `json:"parts"`
+	Rows  []Raw    `json:"rows"`
+	Erase []string `json:"erase,omitempty"`
 }
 
 // Orders are all that a task needs beside the estate.
@@ -41,6 +49,8 @@ type Orders struct {
 	Waves []int `json:"waves,omitempty"`
 	// Mended lists the defects that the new models no longer have.
 	Mended []int `json:"mended,omitempty"`
+	// Behind lists the sources whose tables are stale, and so cannot be compared.
+	Behind []int `json:"behind,omitempty"`
 	// Switched has the first night that each wave was the new platform's, or -1.
 	Switched []int `json:"switched,omitempty"`
 	// Pass is 1 and 2 on a night whose layers are built twice.
@@ -49,11 +59,14 @@ type Orders struct {
 
 // Batch is what a platform has computed in a night.
 type Batch struct {
-	Waves   []int    `json:"waves"`
-	Figures []Figure `json:"figures"`
-	// SlotSeconds is by domain. Stale counts the tables whose source was still behind.
+	Waves []int `json:"waves"`
+	// Parts may be of earlier nights, which it has caught up on.
+	Parts []Part `json:"parts"`
+	// SlotSeconds is by domain.
 	SlotSeconds []int64 `json:"slot_seconds,omitempty"`
-	Stale       int     `json:"stale,omitempty"`
+	// Behind lists the sources that had not passed the cutoff, and Stale counts their tables.
+	Behind []int `json:"behind,omitempty"`
+	Stale  int   `json:"stale,omitempty"`
 }
 
 // Evidence is one wave's comparison for a night.
@@ -63,6 +76,8 @@ type Evidence struct {
 	// Tables has the sides of each table, on a month's last night and on any that differs.
 	Tables []Sides          `json:"tables,omitempty"`
 	Causes reconcile.Causes `json:"causes"`
+	// Behind lists the sources whose tables were left out.
+	Behind []int `json:"behind,omitempty"`
 }
 
 // Sides is the same rows on both platforms.
@@ -104,6 +119,7 @@ type Commit struct {
 	// Tables are those that differ, or those of the old database that were read. Downstream are those that the copy back feeds.
 	Tables     []int `json:"tables,omitempty"`
 	Downstream []int `json:"downstream,omitempty"`
+	Behind     []int `json:"behind,omitempty"`
 	Held       bool  `json:"held,omitempty"`
 	Pass       int   `json:"pass,omitempty"`
 }

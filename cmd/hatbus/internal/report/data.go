@@ -6,7 +6,9 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"io"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hatbus/hatbus/internal/words"
 	"github.com/hatbus/hatbus/scenarios"
@@ -95,16 +97,25 @@ func writeList[T any](w *jsonWriter, key string, items []T, indent string) {
 }
 
 // Lines writes CSV, with one line for each scenario and seed.
-type Lines struct{ writer *csv.Writer }
+type Lines struct {
+	writer     *csv.Writer
+	migrations bool
+}
+
+// migrationColumns follow the others if any scenario is one.
+var migrationColumns = []string{"switched", "missed_mornings_legacy", "missed_mornings_new", "stale_mornings_new", "failed_requirements"}
 
 // NewLines buffers the header, so nothing is written unless lines are added or closed.
-func NewLines(to io.Writer) Lines {
+func NewLines(to io.Writer, migrations bool) Lines {
 	header := []string{"scenario", "seed"}
 	for _, count := range new(sink.Tally).List() {
 		header = append(header, count.Name)
 	}
-	lines := Lines{csv.NewWriter(to)}
-	_ = lines.writer.Write(append(header, "consumption")) // Close reports any error
+	if header = append(header, "consumption"); migrations {
+		header = append(header, migrationColumns...)
+	}
+	lines := Lines{csv.NewWriter(to), migrations}
+	_ = lines.writer.Write(header) // Close reports any error
 	return lines
 }
 
@@ -117,6 +128,11 @@ func (l Lines) Add(scenario string, seed int64, counts *sink.Counts) error {
 	if line = append(line, ""); counts.Rows != nil {
 		line[len(line)-1] = strconv.Itoa(counts.Rows.Consumption)
 	}
+	if m := counts.Migration; m != nil {
+		line = append(line, strconv.Itoa(m.Switched), strconv.Itoa(m.MissedOld), strconv.Itoa(m.MissedNew), strconv.Itoa(m.StaleNew), strings.Join(m.Failed(), " "))
+	} else if l.migrations {
+		line = append(line, make([]string, len(migrationColumns))...)
+	}
 	return l.writer.Write(line)
 }
 
@@ -128,7 +144,7 @@ func (l Lines) Close() error {
 
 // CSV writes one line for each result.
 func CSV(to io.Writer, results []*scenarios.Result) error {
-	lines := NewLines(to)
+	lines := NewLines(to, slices.ContainsFunc(results, isMigration))
 	for _, r := range results {
 		if err := lines.Add(r.Scenario, r.Seed, &r.Counts); err != nil {
 			return err

@@ -2,7 +2,9 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
@@ -13,7 +15,7 @@ import (
 )
 
 var (
-	oldMark   = web.Style{Shape: web.Speck, Tone: web.Wary, Meaning: "the old batch ends"}
+	oldMark   = web.Style{Shape: web.Dash, Tone: web.Wary, Meaning: "the old batch ends"}
 	newMark   = web.Style{Shape: web.Speck, Tone: web.Accent, Meaning: "the new batch ends"}
 	lateMark  = web.Style{Shape: web.Cross, Tone: web.Bad, Meaning: "the new batch ends after the deadline"}
 	limitLine = web.Style{Shape: web.Dashed, Tone: web.Bad, Meaning: "the deadline"}
@@ -41,11 +43,16 @@ func migrationPage(results []result) *web.Page {
 		page.Body = dashboard(results[0], "")
 		return page
 	}
-	kept := slices.DeleteFunc(slices.Clone(results), func(r result) bool { return r.Migration.Failed() != nil })
-	page.Command, page.Subject, page.Verdict = "hatbus compare", subject(results), toned("None of these plans keeps every promise.", bad)
-	if len(kept) > 0 {
-		page.Verdict = toned(nameList(kept)+words.Pick(len(kept), " keeps", " keep")+" every promise.", good)
+	sentences, worst := make([]string, len(results)), good
+	for i, r := range results {
+		outcome := "keeps every promise"
+		if failed := r.Migration.Failed(); failed != nil {
+			outcome, worst = "fails "+words.List(failed, "and"), bad
+		}
+		sentences[i] = fmt.Sprintf("%s misses %s on the old platform and %s on the new, and %s.",
+			label(r), words.Count(r.Migration.MissedOld, "morning"), words.Number(r.Migration.MissedNew), outcome)
 	}
+	page.Command, page.Subject, page.Verdict = "hatbus compare", subject(results), toned(strings.Join(sentences, " "), worst)
 	page.Body = []web.Block{webTable("Requirements", requirementColumns(results))}
 	for _, r := range results {
 		page.Body = append(page.Body, dashboard(r, label(r)+": ")...)
@@ -117,8 +124,8 @@ func finishChart(r result) web.Block {
 	}
 	deadline := c.Nights[0].Deadline.Time().In(zoneOf(r))
 	chart, x := nightChart(c, 260, scale.Ticks(values, func(hours float64) string {
-		if hours >= 24 {
-			return "+" + roughSpan(hours*float64(calendar.Hour))
+		if scale.High >= 12 && hours != 0 {
+			return map[bool]string{true: "+", false: "−"}[hours > 0] + roughSpan(math.Abs(hours)*float64(calendar.Hour))
 		}
 		return deadline.Add(time.Duration(hours) * time.Hour).Format("15:04")
 	}))

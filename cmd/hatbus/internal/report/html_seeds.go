@@ -33,7 +33,7 @@ func SeedsHTML(to io.Writer, summaries []*seeds.Summary) error {
 		page.Subject += ", each over " + span(first.Worst)
 	}
 	if migrations := sweptMigrations(summaries); len(migrations) > 0 {
-		page.Body = []web.Block{webTable("Requirements", heldColumns(migrations)), web.Stack(replays...)}
+		page.Body = []web.Block{webTable("Requirements", heldColumns(migrations)), web.Section("To replay the worst seed of each", "", replays...)}
 		for _, s := range migrations {
 			page.Body = append(page.Body, dashboard(s.Worst, fmt.Sprintf("%s at its worst seed, %d: ", label(s.Worst), s.WorstSeed))...)
 		}

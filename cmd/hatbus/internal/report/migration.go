@@ -19,6 +19,9 @@ func isMigration(r result) bool { return r.Migration != nil }
 func migrationVerdict(r result) (string, tone) {
 	m := r.Migration
 	mornings := fmt.Sprintf("The stores missed %s on the old platform and %s on the new.", words.Count(m.MissedOld, "morning"), words.Number(m.MissedNew))
+	if m.StaleNew > 0 {
+		mornings += fmt.Sprintf(" On %s, the new one was in time but had stale tables.", words.Count(m.StaleNew, "morning"))
+	}
 	moved := fmt.Sprintf("%s of %s switched", words.Number(m.Switched), words.Count(m.Tables, "table"))
 	if failed := m.Failed(); failed != nil {
 		return fmt.Sprintf("%s %s, and %s %s.", mornings, moved, words.List(failed, "and"), words.Pick(len(failed), "fails", "fail")), bad
@@ -78,7 +81,8 @@ func requirementColumns(results []result) []column {
 	}
 	columns := []column{
 		names(results), count("missed, old", func(v *migration.Verdict) int { return v.MissedOld }),
-		count("missed, new", func(v *migration.Verdict) int { return v.MissedNew }), count("switched", func(v *migration.Verdict) int { return v.Switched }),
+		count("missed, new", func(v *migration.Verdict) int { return v.MissedNew }), count("stale, new", func(v *migration.Verdict) int { return v.StaleNew }),
+		count("switched", func(v *migration.Verdict) int { return v.Switched }),
 	}
 	for i, q := range results[0].Migration.Requirements {
 		columns = append(columns, columnOf(q.ID, false, results, func(r result) cell { return passCell(r.Migration.Requirements[i]) }))
@@ -131,6 +135,8 @@ func heldColumns(all []*seeds.Summary) []column {
 func heldVerdict(all []*seeds.Summary) string {
 	var sentences []string
 	for _, s := range all {
+		sentences = append(sentences, fmt.Sprintf("With %s the stores miss %.1f mornings on the old platform and %.1f on the new, on average.",
+			s.Worst.Scenario, s.MissedOld.Stats().Mean, s.MissedNew.Stats().Mean))
 		var failing []string
 		for _, q := range s.Worst.Migration.Requirements {
 			if s.Held[q.ID] < s.Seeds {
@@ -138,9 +144,9 @@ func heldVerdict(all []*seeds.Summary) string {
 			}
 		}
 		if failing == nil {
-			sentences = append(sentences, fmt.Sprintf("%s keeps every promise under each of %s.", s.Worst.Scenario, words.Count(s.Seeds, "seed")))
+			sentences = append(sentences, fmt.Sprintf("It keeps every promise under each of %s.", words.Count(s.Seeds, "seed")))
 		} else {
-			sentences = append(sentences, fmt.Sprintf("%s fails %s of %s.", s.Worst.Scenario, words.List(failing, "and"), words.Count(s.Seeds, "seed")))
+			sentences = append(sentences, fmt.Sprintf("It fails %s of %s.", words.List(failing, "and"), words.Count(s.Seeds, "seed")))
 		}
 	}
 	return strings.Join(sentences, " ")

@@ -19,6 +19,7 @@ type Shape string
 const (
 	Dot     Shape = "dot"
 	Speck   Shape = "speck"
+	Dash    Shape = "dash"
 	Ring    Shape = "ring"
 	Half    Shape = "half"
 	Cross   Shape = "cross"
