@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hatbus/hatbus/internal/calendar"
@@ -37,7 +38,8 @@ func oneOf[Word ~string](d *draft, path string, word *Word, allowed ...Word) err
 
 func between[N int | int64 | float64](d *draft, path string, value, low, high N) error {
 	if value < low || value > high {
-		return d.Errorf(path, "%s is %v: choose from %v to %v", lastKey(path), value, low, high)
+		plain := func(bound N) string { return strconv.FormatFloat(float64(bound), 'f', -1, 64) }
+		return d.Errorf(path, "%s is %v: choose from %s to %s", lastKey(path), value, plain(low), plain(high))
 	}
 	return nil
 }

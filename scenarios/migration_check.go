@@ -2,9 +2,7 @@ package scenarios
 
 import (
 	"cmp"
-	"math"
 	"slices"
-	"strconv"
 
 	"github.com/hatbus/hatbus/internal/plan"
 )
@@ -14,12 +12,7 @@ const maxLate = 0.01
 
 func (d *draft) checkMigration(m *plan.Migration) error {
 	count := func(path string, value, low, high int) error { return between(d, "migration."+path, value, low, high) }
-	amount := func(path string, value, low float64) error {
-		if value < low || value > 1e9 {
-			return d.Errorf("migration."+path, "%s is %g: choose from %s to a billion", lastKey(path), value, strconv.FormatFloat(low, 'f', -1, 64))
-		}
-		return nil
-	}
+	amount := func(path string, value, low float64) error { return between(d, "migration."+path, value, low, 1e9) }
 	// atMost names the figure that bounds another, since either may be the one to change.
 	atMost := func(path string, value int, bound string, limit int) error {
 		if value > limit {
@@ -44,7 +37,7 @@ func (d *draft) checkMigration(m *plan.Migration) error {
 		count("layers.erasures", m.Layers.Erasures, 1, 100), count("layers.bad_nights", m.Layers.BadNights, 1, maxNights),
 
 		atMost("models", m.Models, "migration.tables", m.Tables),
-		atMost("models", m.Models, "the migration.packages that are not dead", int(math.Round(float64(m.Packages)*(1-m.Dead)))),
+		atMost("models", m.Models, "the migration.packages that are not dead", m.Flows()),
 		atMost("new.critical_path", m.New.CriticalPath, "migration.models", m.Models),
 		atMost("consumers.copy_back", m.Consumers.CopyBack, "migration.consumers.systems", m.Consumers.Systems),
 		atMost("layers.erasures", m.Layers.Erasures, "all but one of migration.layers.people", m.Layers.People-1),

@@ -46,6 +46,14 @@ type Course struct {
 	Domains []Domain `json:"domains"`
 }
 
+// Causes sums those of all waves.
+func (c *Course) Causes() (all reconcile.Causes) {
+	for _, w := range c.Waves {
+		all.Add(w.Causes)
+	}
+	return all
+}
+
 // Night follows one day of business. A platform's finish is null if it did not run.
 type Night struct {
 	Day       string        `json:"day"`

@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/hatbus/hatbus/internal/calendar"
+import (
+	"math"
+
+	"github.com/hatbus/hatbus/internal/calendar"
+)
 
 // Migration is a warehouse that moves to a new platform while both run. docs/migration.md explains each figure.
 type Migration struct {
@@ -30,6 +34,9 @@ type Migration struct {
 	Slots              int             `yaml:"-"`
 	Evenings, Mornings []calendar.Time `yaml:"-"`
 }
+
+// Flows counts the packages that are not dead.
+func (m *Migration) Flows() int { return int(math.Round(float64(m.Packages) * (1 - m.Dead))) }
 
 // Domain is a part of the business, with its share of the models, the work and the queries, and its budget for a month.
 type Domain struct {

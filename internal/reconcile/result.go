@@ -118,6 +118,13 @@ func (c *Causes) Of(cause Cause) *int64 {
 	return &c.Real
 }
 
+// Add counts in those of another comparison.
+func (c *Causes) Add(other Causes) {
+	for _, cause := range AllCauses {
+		*c.Of(cause) += *other.Of(cause)
+	}
+}
+
 // Kind says what a difference is of.
 type Kind string
 

@@ -9,7 +9,6 @@ import (
 	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/migration"
 	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/reconcile"
 	"github.com/hatbus/hatbus/scenarios/internal/note"
 )
 
@@ -142,9 +141,7 @@ func (a *Audit) written(e *event.Event, w *event.Write) error {
 			if evidence.Old != evidence.New {
 				m.differed[evidence.Wave] = min(m.differed[evidence.Wave], e.At)
 			}
-			for _, cause := range reconcile.AllCauses {
-				*wave.Causes.Of(cause) += *evidence.Causes.Of(cause)
-			}
+			wave.Causes.Add(evidence.Causes)
 		})
 	case note.Business:
 		m.early = m.early || m.closing != nil

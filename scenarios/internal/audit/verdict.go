@@ -175,12 +175,8 @@ func (a *Audit) mornings(v *migration.Verdict) migration.Requirement {
 // proven asks for two months, whatever the plan thinks is enough.
 func (a *Audit) proven() migration.Requirement {
 	var f finding
-	switches, spoiled, found, late := 0, 0, int64(0), int64(0)
-	for wave, w := range a.course.Waves {
-		for _, cause := range reconcile.AllCauses {
-			found += *w.Causes.Of(cause)
-		}
-		late += w.Causes.Late
+	switches, spoiled := 0, 0
+	for wave := range a.course.Waves {
 		month := a.switchedIn(wave)
 		if month < 0 {
 			continue
@@ -202,9 +198,13 @@ func (a *Audit) proven() migration.Requirement {
 			f.add("unproven", "wave %d switched in %s with %d of 2 clean periods", wave+1, a.course.Months[month], best)
 		}
 	}
+	causes, found := a.course.Causes(), int64(0)
+	for _, cause := range reconcile.AllCauses {
+		found += *causes.Of(cause)
+	}
 	return f.judge("R3", "no table switches without two proven periods",
 		"each of %s followed two consecutive closed months with no difference; before that, %s had been spoiled; reconciling found %s and %s",
-		words.Count(switches, "wave")+" that switched", words.Count(spoiled, "period"), words.Count(found-late, "differing row"), words.Count(late, "late one"))
+		words.Count(switches, "wave")+" that switched", words.Count(spoiled, "period"), words.Count(found-causes.Late, "differing row"), words.Count(causes.Late, "late one"))
 }
 
 func (a *Audit) costs() migration.Requirement {

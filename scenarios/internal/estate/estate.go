@@ -6,7 +6,6 @@ package estate
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/hatbus/hatbus/internal/calendar"
@@ -128,13 +127,12 @@ func (e *Estate) drawModels(from random.Stream) {
 
 // drawPackages gives each model a flow or more. A dead package becomes no model, but runs until the one beside it has left.
 func (e *Estate) drawPackages(from random.Stream) {
-	flows := int(math.Round(float64(e.Packages) * (1 - e.Dead)))
 	for i := range e.Packages {
 		p := oldPackage{model: i, weight: from.LogNormal(1, 5)}
 		if i >= e.Models {
 			p.model = below(&from, e.Models)
 		}
-		if e.packages = append(e.packages, p); i < flows {
+		if e.packages = append(e.packages, p); i < e.Flows() {
 			e.models[p.model].weight += p.weight
 		}
 	}

@@ -67,12 +67,7 @@ func dashboard(r result, prefix string) []web.Block {
 		verdict := passCell(q)
 		promises = append(promises, web.Stack(web.Heading(q.ID+": "+q.Promise, toned(verdict.text, verdict.tone)), web.Text(web.Faint, q.Evidence)))
 	}
-	var causes reconcile.Causes
-	for _, w := range c.Waves {
-		for _, cause := range reconcile.AllCauses {
-			*causes.Of(cause) += *w.Causes.Of(cause)
-		}
-	}
+	causes := c.Causes()
 	// Late rows are many, and no difference.
 	late := causes.Late
 	causes.Late = 0
