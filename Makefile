@@ -24,7 +24,8 @@ lint: bin/golangci-lint ## Check the format, go vet, golangci-lint and go.mod
 	@# No linter can forbid a go statement.
 	@! grep -rnE '^\s+go [[:alpha:]]' --include='*.go' --exclude='*_test.go' $(ROLES) || { echo "a role starts no goroutine"; exit 1; }
 	go vet ./...
-	bin/golangci-lint run
+	@# A cache shared by checkouts replays findings under another's paths, which the exclusions do not match.
+	GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" bin/golangci-lint run
 	go mod tidy -diff
 
 bench: ## Run the benchmarks
