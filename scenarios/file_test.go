@@ -194,7 +194,11 @@ func FuzzScenarioFile(f *testing.F) {
 		if strings.Contains(text+setting, "arrivals") {
 			return // it would read whatever path the fuzzer made up
 		}
-		scenario, err := scenarios.Load(saveScenario(t, text), scenarios.Options{Set: []string{setting}})
+		path := saveScenario(t, text)
+		scenario, err := scenarios.Load(path, scenarios.Options{Set: []string{setting}})
+		if err == nil && scenario.IsMigration() {
+			scenario, err = scenarios.Load(path, smallEstate(setting))
+		}
 		if err != nil || scenario.Size() > 1000 || strings.Contains(text+setting, "fail") {
 			return
 		}

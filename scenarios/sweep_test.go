@@ -97,12 +97,15 @@ func TestSweepStopsAtTheCallersError(t *testing.T) {
 
 func TestTextRunsAsItIs(t *testing.T) {
 	for path := range goodFiles(t) {
-		s := load(t, path, scenarios.Options{Set: []string{"slots=2"}})
+		with := scenarios.Options{Set: []string{"slots=2"}}
+		if load(t, path, with).IsMigration() {
+			with = smallEstate()
+		}
 		saved := saveScenario(t, "")
-		text, err := s.Text(filepath.Dir(saved), "")
+		text, err := load(t, path, with).Text(filepath.Dir(saved), "")
 		if err != nil || os.WriteFile(saved, []byte(text), 0o600) != nil {
 			t.Fatal(err)
 		}
-		expect(t, text, simulateWith(t, saved, scenarios.Options{}).Digest, simulateWith(t, path, scenarios.Options{Set: []string{"slots=2"}}).Digest)
+		expect(t, text, simulateWith(t, saved, scenarios.Options{}).Digest, simulateWith(t, path, with).Digest)
 	}
 }
