@@ -5,6 +5,7 @@
 GOLANGCI_LINT_VERSION := v2.12.2
 NATS_VERSION := v0.5.0
 INSTALL := CGO_ENABLED=0 GOBIN="$(CURDIR)/bin" go install
+RACE := ./...
 ROLES := producer orchestrator workers sink bus/event
 
 help: ## List these targets
@@ -16,8 +17,8 @@ build: ## Build bin/hatbus, without cgo
 test: ## Run the tests; some skip without Chromium, or until "make tools"
 	go test ./...
 
-race: ## Run the tests of the bus under the race detector, which needs a C compiler
-	CGO_ENABLED=1 go test -race ./bus
+race: ## Run the tests under the race detector, which needs a C compiler; RACE=./bus picks packages
+	CGO_ENABLED=1 go test -race -vet=off -timeout 30m $(RACE)
 
 lint: bin/golangci-lint ## Check the format, go vet, golangci-lint and go.mod
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "run gofmt -w on:" $$files; exit 1; }
