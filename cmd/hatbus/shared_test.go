@@ -33,17 +33,22 @@ func writeFile(t *testing.T, name, content string) string {
 	return path
 }
 
-// The server's messages are as small as hatbus takes, and the history is too large for one.
-func TestRunsShareAServerAndItsWorkers(t *testing.T) {
-	t.Parallel()
-	c := startCluster(t, 1, "max_payload: 32768")
-	c.worker(t)
+// largeHistory has 600 arrivals, in more than 32 KiB.
+func largeHistory() string {
 	history := bytes.NewBufferString("arrived_at,period,object\n")
 	for i := range 600 {
 		day := time.Date(2026, 1, 1+i/10, 0, 0, 0, 0, time.UTC)
 		fmt.Fprintf(history, "%s,%s,%040d\n", day.Add(time.Duration(20+i*7%30)*time.Hour).Format(time.RFC3339), day.Format(time.DateOnly), i)
 	}
-	recorded := []string{"--arrivals", writeFile(t, "arrivals.csv", history.String()), "--timezone", "Europe/Berlin", "--due", "+1d 02:30"}
+	return history.String()
+}
+
+// The server's messages are as small as hatbus takes, and the history is too large for one.
+func TestRunsShareAServerAndItsWorkers(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t, 1, "max_payload: 32768")
+	c.worker(t)
+	recorded := []string{"--arrivals", writeFile(t, "arrivals.csv", largeHistory()), "--timezone", "Europe/Berlin", "--due", "+1d 02:30"}
 	commands := [][]string{
 		{"run", "--scenario", "tam"}, {"run", "--scenario", "tam", "--seed", "5"}, {"run", "--scenario", "../../examples/orders.yaml"},
 		{"run", "--scenario", "goc", "--to", "2026-01-20", "--set", "migration.tables=45", "--set", "migration.models=45"},
