@@ -58,8 +58,15 @@ func (t *table) checkValues(ctx context.Context) error {
 		if c.cast == "" || c.exactly == "" || c.generated {
 			continue
 		}
-		value := fmt.Sprintf("s.c%d::text", i)
-		rows, err := t.db.ask(ctx, fmt.Sprintf("SELECT %s FROM %s AS s WHERE %[1]s::%[3]s <> %[4]s::text::%[3]s LIMIT 1", value, t.rows.name, c.exactly, staged(i, &c)))
+		exact := func(value string) string {
+			if value += "::text"; c.exactly == "numeric" {
+				// Money is printed as $1,234.50.
+				value = "translate(" + value + ", '$,', '')"
+			}
+			return value + "::" + c.exactly
+		}
+		value := fmt.Sprint("s.c", i)
+		rows, err := t.db.ask(ctx, fmt.Sprintf("SELECT %s::text FROM %s AS s WHERE %s <> %s LIMIT 1", value, t.rows.name, exact(value), exact(staged(i, &c))))
 		if err != nil {
 			return err
 		}

@@ -134,16 +134,18 @@ func (p *postgres) setUp(ctx context.Context, schema, create string) error {
 	return err
 }
 
-// columns goes by a type's output function, which a domain shares with its base.
+// columns goes by a type's output function, which a domain shares with its base. An array goes by its element's.
 func (p *postgres) columns(ctx context.Context, r location.Relation) (columns []column, err error) {
 	rows, err := p.ask(ctx, `
 		SELECT attname, format_type(atttypid, atttypmod), attgenerated <> '', attidentity = 'a', CASE
-			WHEN typoutput::text ~ '^(int|float|numeric)[248_]out' THEN 'numeric'
-			WHEN typoutput::text ~ '^(date|timestamp|timestamptz)_out' THEN 'timestamptz'
-			WHEN typoutput::text = 'time_out' THEN 'time'
-			WHEN typoutput::text = 'bpcharout' THEN 'bpchar'
-			WHEN atttypmod >= 0 OR typtypmod >= 0 OR typoutput::text IN ('nameout', 'charout') THEN 'text' END
+			WHEN output ~ '^(int|float|numeric)[248_]out' OR output = 'cash_out' AND e.oid IS NULL THEN 'numeric'
+			WHEN output ~ '^(date|timestamp|timestamptz)_out' THEN 'timestamptz'
+			WHEN output = 'time_out' THEN 'time'
+			WHEN output = 'bpcharout' THEN 'bpchar'
+			WHEN greatest(atttypmod, t.typtypmod, e.typtypmod) >= 0 OR output IN ('nameout', 'charout', 'cash_out') THEN 'text'
+			END || CASE WHEN e.oid IS NULL THEN '' ELSE '[]' END
 		FROM pg_attribute JOIN pg_type t ON t.oid = atttypid JOIN pg_class c ON c.oid = attrelid JOIN pg_namespace n ON n.oid = relnamespace
+		LEFT JOIN pg_type e ON e.typarray = t.oid, LATERAL (SELECT coalesce(e.typoutput, t.typoutput)::text) AS o (output)
 		WHERE nspname = $1 AND relname = $2 AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, r.Schema, r.Name)
 	for _, row := range rows {
 		columns = append(columns, column{name: row[0], typ: row[1], generated: row[2] == "t", identity: row[3] == "t", exactly: row[4]})

@@ -171,6 +171,18 @@ func TestPostgresTarget(t *testing.T) {
 			p.refused("1.5")
 			p.source.Want(ownSlots, "0")
 		},
+		"money and arrays are not rounded": func(p *pair) {
+			p.target.Do("CREATE TABLE t (id int, cash money, list real[], days date[])")
+			p.start(full, `CREATE TABLE t (id int PRIMARY KEY, cash numeric, list float8[], days timestamp[]);
+				INSERT INTO t VALUES (1, -1234.5, '{0.1,NULL}', '{2026-03-01}')`)
+			const rows = "SELECT cash::numeric(9, 2), list::text, days::date[]::text FROM t"
+			p.same(rows)
+			for change, value := range map[string]string{"cash = 1.005": "1.005", "list = '{0.123456789}'": "0.123456789", `days = '{"2026-03-01 08:43"}'`: "08:43"} {
+				p.source.Do("UPDATE t SET cash = 1, list = NULL, days = NULL; UPDATE t SET " + change)
+				p.refused(value)
+			}
+			p.target.Want("SELECT cash::numeric FROM t", "-1234.50")
+		},
 		"foreign keys": func(p *pair) {
 			const tables = "CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE u (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, t int REFERENCES t);"
 			p.target.Do(tables)
