@@ -55,6 +55,18 @@ func (m migration) cutover(status int, args ...string) string {
 	return m.do(status, append([]string{"cutover"}, args...)...)
 }
 
+func TestAMistypedYearDoesNotOpen(t *testing.T) {
+	t.Parallel()
+	m := migration{t, filepath.Join(t.TempDir(), "ledger.db")}
+	m.cutover(0, "add", "shop", "orders")
+	m.cutover(0, "open", "2026-06")
+	wantWords(t, m.cutover(1, "open", "2027-07"), "more than a year after 2026-06", "--reason")
+	m.cutover(0, "open", "2026-07")
+	m.cutover(0, "open", "2027-07")
+	m.cutover(0, "open", "2029-01", "--reason", "the move was on hold")
+	wantWords(t, m.cutover(0, "log"), "the move was on hold")
+}
+
 func TestThePrintedSQLRuns(t *testing.T) {
 	t.Parallel()
 	const name, quoted = `it's "$$"; --`, `"it's ""$$""; --"`
