@@ -78,11 +78,12 @@ func (s *State) add(e *Entry) error {
 
 // open fixes the period's owners.
 func (s *State) open(p Period, reason string) error {
-	if slices.Contains(s.Periods, p) {
+	switch {
+	case slices.Contains(s.Periods, p):
 		return refuse("%s has been opened already, and its owners are fixed", p)
-	} else if p < s.Latest() {
+	case p < s.Latest():
 		return refuse("%s cannot open after %s: periods open in order", p, s.Latest())
-	} else if len(s.Periods) > 0 && p > s.Latest()+12 && strings.TrimSpace(reason) == "" {
+	case len(s.Periods) > 0 && p > s.Latest()+12 && strings.TrimSpace(reason) == "":
 		return refuse("%s is more than a year after %s, and no month between them could open afterwards: check the year, or give a --reason", p, s.Latest())
 	}
 	s.Periods = append(s.Periods, p)
