@@ -99,7 +99,7 @@ func TestTextRunsAsItIs(t *testing.T) {
 	for path := range goodFiles(t) {
 		with := scenarios.Options{Set: []string{"slots=2"}}
 		if load(t, path, with).IsMigration() {
-			with = smallEstate()
+			with = smallEstate(with.Set...)
 		}
 		saved := saveScenario(t, "")
 		text, err := load(t, path, with).Text(filepath.Dir(saved), "")
