@@ -14,8 +14,13 @@ import (
 // maxStory is how many lines of a story a page holds.
 const maxStory = 500
 
-// webTable shows columns that were made for the terminal. A page has no need of the spaces that align them there.
+// webTable shows columns that were made for the terminal.
 func webTable(name string, columns []column) web.Block {
+	return web.Table(name, webColumns(columns)...)
+}
+
+// webColumns converts columns that were made for the terminal. A page has no need of the spaces that align them there.
+func webColumns(columns []column) []web.Column {
 	converted := make([]web.Column, len(columns))
 	for i, c := range columns {
 		converted[i] = web.Column{Heading: strings.TrimSpace(c.heading), Figures: c.figures}
@@ -26,7 +31,7 @@ func webTable(name string, columns []column) web.Block {
 			converted[i].Cells = append(converted[i].Cells, toned(strings.TrimSpace(entry.text), entry.tone))
 		}
 	}
-	return web.Table(name, converted...)
+	return converted
 }
 
 func countWords(name string, value int64) web.Words {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -44,6 +45,9 @@ func TestComparisonVerdict(t *testing.T) {
 	}
 }
 
+// wordBox is the markup that keeps a flag on one line.
+var wordBox = regexp.MustCompile(`<span class="word">(.*?)</span>`)
+
 func TestPagesSayWhatMatters(t *testing.T) {
 	for name, wants := range map[string][]string{
 		"compare-12":     {"hazirlik did best", "6 missing", "delay 0s*", missingDelayNote, "1 month before", "fail: distribution"},
@@ -55,7 +59,7 @@ func TestPagesSayWhatMatters(t *testing.T) {
 		"reconcile-2000": {"15 rows have changed", "5 of 2,000 partitions differ", "all 3 hours apart", "2020-01-02"},
 		"tune-2000":      {"--trigger", "not safe", "Warning: ", "held out, from 2023-", "other habits from 2023-04-1", ">recommended</text>", "Dagster"},
 	} {
-		page := samplePage(t, name)
+		page := wordBox.ReplaceAllString(samplePage(t, name), "$1")
 		for _, want := range wants {
 			if !strings.Contains(page, want) {
 				t.Errorf("%s lacks %q", name, want)

@@ -20,7 +20,8 @@ var (
 	//go:embed style.css
 	styleSheet string
 
-	templates = template.Must(template.New("").Funcs(template.FuncMap{"safe": words.Safe}).Parse(markup))
+	functions = template.FuncMap{"safe": words.Safe, "prose": prose, "wholeWords": wholeWords}
+	templates = template.Must(template.New("").Funcs(functions).Parse(markup))
 )
 
 // Block is a finished part of a page. The zero Block shows nothing.
@@ -100,9 +101,6 @@ func Notice(tone Tone, text string) Block { return render("notice", Words{text, 
 // Facts is a line of short statements.
 func Facts(facts ...Words) Block { return render("facts", facts) }
 
-// Code is something to copy.
-func Code(text string) Block { return render("code", text) }
-
 // Stack keeps blocks together, one under another.
 func Stack(blocks ...Block) Block { return group("stack", blocks) }
 
@@ -138,15 +136,3 @@ func Figures(terms ...Term) Block { return render("terms", fields{"Class": "figu
 
 // Terms lists values that may be long.
 func Terms(terms ...Term) Block { return render("terms", fields{"Class": "terms", "Terms": terms}) }
-
-// Column is a heading with its entries. Figures are set to the right.
-type Column struct {
-	Heading string
-	Figures bool
-	Cells   []Words
-}
-
-// Table scrolls within its own frame if it is wider than the page. Its first column names the rows.
-func Table(name string, columns ...Column) Block {
-	return render("table", fields{"Name": name, "Columns": columns, "Rows": len(columns[0].Cells)})
-}

@@ -1,0 +1,42 @@
+package web
+
+import (
+	"html/template"
+	"regexp"
+	"strings"
+
+	"github.com/hatbus/hatbus/internal/words"
+)
+
+// Code is something to copy, such as a command. Its lines break between words, never inside a flag or a date.
+//
+// A flag in other text needs no care: paragraphs, notices, terms, lists and cells keep every --flag whole.
+func Code(text string) Block { return render("code", text) }
+
+// Exact is a value in which every character matters. It keeps all its spaces, is shaded so that those at its ends
+// show, and wraps instead of being cut. Column.Exact does the same for a whole column.
+func Exact(value Words) Block { return render("exact", value) }
+
+var (
+	// A browser may break a line after any hyphen, which would turn --report into "--" and "report".
+	flagWord       = regexp.MustCompile(`\S*--[a-z]\S*`)
+	hyphenatedWord = regexp.MustCompile(`\S*[-/?]\S*`)
+)
+
+// prose escapes text, and keeps each flag in it on one line.
+func prose(text string) template.HTML {
+	if !strings.Contains(text, "--") {
+		return trusted(escaped(text))
+	}
+	return keepWhole(flagWord, text)
+}
+
+// wholeWords escapes text, and keeps on one line each word inside which a browser would break.
+func wholeWords(text string) template.HTML { return keepWhole(hyphenatedWord, text) }
+
+// keepWhole matches after escaping, which is sound because a match ends only at a space, and no entity has one.
+func keepWhole(word *regexp.Regexp, text string) template.HTML {
+	return trusted(word.ReplaceAllString(escaped(text), `<span class="word">$0</span>`))
+}
+
+func escaped(text string) string { return template.HTMLEscapeString(words.Safe(text)) }
