@@ -1,15 +1,17 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test race lint bench faults golden picture tools
+.PHONY: help build test race lint compat compat-record bench faults golden picture tools
 
 # The tools are pinned here, not in go.mod, so that users do not inherit their dependencies.
 GOLANGCI_LINT_VERSION := v2.12.2
 NATS_VERSION := v0.5.0
 INSTALL := CGO_ENABLED=0 GOBIN="$(CURDIR)/bin" go install
 RACE := ./...
+# RELEASE is the commit that hatbus stays compatible with.
+RELEASE := 23dd025
 ROLES := producer orchestrator workers sink bus/event
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/hatbus, without cgo
 	CGO_ENABLED=0 go build -o bin/ ./cmd/hatbus
@@ -28,6 +30,12 @@ lint: bin/golangci-lint ## Check the format, go vet, golangci-lint and go.mod
 	@# A cache shared by checkouts replays findings under another's paths, which the exclusions do not match.
 	GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" bin/golangci-lint run
 	go mod tidy -diff
+
+compat: ## Check names, flags, output and stored files against the release; "make test" does too
+	go test ./cmd/hatbus -run '^TestCompatible'
+
+compat-record: ## Record what RELEASE promises, from its own source; it needs the git history and PostgreSQL
+	cmd/hatbus/testdata/release/record.sh $(RELEASE)
 
 bench: ## Run the benchmarks
 	go test -run '^$$' -bench . ./bench
