@@ -53,6 +53,9 @@ type Scenario struct {
 	path       string
 	newTrigger func() orchestrator.Trigger
 	tasks      map[string]workers.Task
+	// settings are those of Options.Set, and altered is set if options changed what its file says that it does.
+	settings []string
+	altered  bool
 }
 
 // Name returns the name that its results carry.
@@ -130,6 +133,8 @@ func load(name string, with Options, shared *histories) (*Scenario, error) {
 		}
 	}
 	d.result.file, d.result.newTrigger, d.result.tasks = d.file, with.NewTrigger, with.Tasks
+	d.result.settings = slices.Clone(with.Set)
+	d.result.altered = with.alter()
 	return &d.result, nil
 }
 

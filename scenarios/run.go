@@ -29,6 +29,8 @@ type Result struct {
 	Graph  Graph  `json:"graph"`
 	// Warnings are the scenario's.
 	Warnings []string `json:"warnings,omitempty"`
+	// About is for reports, and no part of the JSON.
+	About About `json:"-"`
 	sink.Result
 }
 
@@ -137,6 +139,7 @@ func (s *Scenario) describe() *Result {
 			Method: string(p.Ingest.Method), Write: string(p.Write), RecordedUntil: calendar.Never,
 		},
 	}
+	result.About = s.about()
 	for _, task := range p.Tasks {
 		shown := Task{Name: task.Name, Reads: slices.Clone(task.Reads)}
 		for _, need := range task.Needs {

@@ -153,5 +153,6 @@ func (s *Scenario) under(triggers string) (*Scenario, error) {
 		return nil, err
 	}
 	d.result.file = d.file
+	d.result.altered = true
 	return &d.result, d.resolveTriggers()
 }

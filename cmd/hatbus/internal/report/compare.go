@@ -9,15 +9,29 @@ import (
 
 // Compare shows results side by side: their tallies if they differ in when they run, and their rows if in what they take.
 func Compare(to io.Writer, results []*scenarios.Result) error {
-	p, first := newPage(to), results[0]
+	p := newPage(to)
+	first := results[0]
 	if !slices.ContainsFunc(results, func(r result) bool { return span(r) != span(first) || r.Seed != first.Seed }) {
 		p.line(strong, "%s, seed %d", span(first), first.Seed)
 		p.blank()
 	}
-	if !slices.ContainsFunc(results, func(r result) bool { return !isMigration(r) }) {
-		p.migrations(results)
-		return p.flush()
+
+	pipelines, migrations := splitMigrations(results)
+	if len(pipelines) > 0 {
+		p.pipelines(pipelines)
 	}
+	if len(pipelines) > 0 && len(migrations) > 0 {
+		p.blank()
+	}
+	if len(migrations) > 0 {
+		p.migrations(migrations)
+	}
+	return p.flush()
+}
+
+// pipelines compares scenarios that are no migrations.
+func (p *page) pipelines(results []result) {
+	first := results[0]
 	ingestion := slices.ContainsFunc(results, isIngestion)
 	timing := !ingestion || slices.ContainsFunc(results, func(r result) bool {
 		return !isIngestion(r) || !slices.Equal(r.Setup.Triggers, first.Setup.Triggers)
@@ -48,7 +62,6 @@ func Compare(to io.Writer, results []*scenarios.Result) error {
 			p.story(r)
 		}
 	}
-	return p.flush()
 }
 
 // targetColumns sets the rows and checks of results side by side. It returns nil if none has rows.

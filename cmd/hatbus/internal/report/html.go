@@ -12,21 +12,85 @@ import (
 
 // ResultsHTML writes the report of one result, or of a comparison of several.
 func ResultsHTML(to io.Writer, results []*scenarios.Result) error {
-	if !slices.ContainsFunc(results, func(r result) bool { return !isMigration(r) }) {
-		return migrationPage(results).Write(to)
+	pipelines, migrations := splitMigrations(results)
+
+	var page *web.Page
+	switch {
+	case len(pipelines) == 0:
+		page = migrationPage(migrations)
+	case len(migrations) == 0:
+		page = pipelinePage(pipelines)
+	default:
+		page = mixedPage(pipelines, migrations)
 	}
-	page := runPage(results[0])
-	if len(results) > 1 {
+
+	introduce(page, results)
+	return page.Write(to)
+}
+
+// splitMigrations sets apart the two kinds of result, which are judged by different things.
+func splitMigrations(results []result) (pipelines, migrations []result) {
+	for _, r := range results {
+		if isMigration(r) {
+			migrations = append(migrations, r)
+		} else {
+			pipelines = append(pipelines, r)
+		}
+	}
+	return pipelines, migrations
+}
+
+// pipelinePage is the page of scenarios that are no migrations.
+func pipelinePage(results []result) *web.Page {
+	var page *web.Page
+	if len(results) == 1 {
+		page = runPage(results[0])
+	} else {
 		page = comparePage(results)
 	}
-	page.Body = append(page.Body, warningNotices(results)...)
-	page.Body = append(page.Body, timelineSection("Arrivals and runs", results), countsSection(results), rowsSection(results))
+
+	page.Body = append(page.Body,
+		timelineSection("Arrivals and runs", results),
+		periodsSection("Every period", results),
+		countsSection(results),
+		rowsSection("The rows and the checks", results),
+	)
 	for _, r := range results {
 		page.Body = append(page.Body, waitingSection(r), storySection(r))
 	}
 	page.Body = append(page.Body, latenessSection(results), graphSection(results))
 	page.Footer = digests(results)
-	return page.Write(to)
+	return page
+}
+
+// mixedPage has all that the pipelines and the migrations would each have on a page of their own.
+func mixedPage(pipelines, migrations []result) *web.Page {
+	page := pipelinePage(pipelines)
+	other := migrationPage(migrations)
+
+	// The verdict on a single result does not name it.
+	if len(pipelines) == 1 {
+		page.Verdict.Text = label(pipelines[0]) + ": " + page.Verdict.Text
+	}
+	if len(migrations) == 1 {
+		other.Verdict.Text = label(migrations[0]) + ": " + other.Verdict.Text
+	}
+
+	page.Command = "hatbus compare"
+	page.Subject = words.Count(len(pipelines)+len(migrations), "scenario")
+	page.Verdict.Text += " " + other.Verdict.Text
+	if other.Verdict.Tone == web.Bad {
+		page.Verdict.Tone = web.Bad
+	}
+
+	page.Body = slices.Concat(
+		[]web.Block{web.Section("The results of "+nameList(pipelines), "")},
+		page.Body,
+		[]web.Block{web.Section("The results of "+nameList(migrations), "")},
+		other.Body,
+	)
+	page.Footer = append(page.Footer, other.Footer...)
+	return page
 }
 
 func runPage(r result) *web.Page {
@@ -65,7 +129,15 @@ func comparePage(results []result) *web.Page {
 }
 
 func subject(results []result) string {
-	describe := func(r result) string { return fmt.Sprintf("%s, seed %d", span(r), r.Seed) }
+	// A seed beside a recorded history would make it look simulated.
+	seeded := slices.ContainsFunc(results, func(r result) bool { return r.About.UsesSeed })
+	describe := func(r result) string {
+		if !seeded {
+			return span(r)
+		}
+		return fmt.Sprintf("%s, seed %d", span(r), r.Seed)
+	}
+
 	if len(groupsOf(results, describe)) > 1 {
 		return words.Count(len(results), "scenario")
 	}

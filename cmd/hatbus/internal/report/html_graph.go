@@ -22,17 +22,20 @@ func graphSection(results []result) web.Block {
 }
 
 func taskGraph(r result) web.Block {
-	tasks := r.Setup.Tasks[:min(len(r.Setup.Tasks), web.MaxNodes)]
-	nodes := nodesOf(tasks, r.Setup.Every)
-	return web.Stack(web.Grid(
-		web.Graph("A graph of "+words.Count(len(r.Setup.Tasks), "task")+". The table that follows says what each waits for.", nodes),
-		webTable("The tasks", []column{
-			columnOf("task", false, tasks, func(t scenarios.Task) cell { return cell{t.Name, strong} }),
-			columnOf("reads", false, tasks, func(t scenarios.Task) cell { return cell{text: strings.Join(t.Reads, ", ")} }),
-			columnOf("waits for", false, tasks, func(t scenarios.Task) cell { return cell{text: needsOf(t, r.Setup.Every)} }),
-		})),
-		when(len(nodes) > web.MaxNodes || len(tasks) < len(r.Setup.Tasks),
-			web.Text(web.Faint, fmt.Sprintf("Only the first %d boxes and tasks are shown; --format json has the whole graph.", web.MaxNodes))))
+	tasks := r.Setup.Tasks
+	drawn := tasks[:min(len(tasks), web.MaxNodes)]
+	nodes := nodesOf(drawn, r.Setup.Every)
+	alt := "A graph of " + words.Count(len(tasks), "task") + ". The table that follows says what each waits for."
+
+	table := web.LongTable("The tasks", web.MaxNodes, webColumns([]column{
+		columnOf("task", false, tasks, func(t scenarios.Task) cell { return cell{text: partName(r, t.Name), tone: strong} }),
+		columnOf("reads", false, tasks, func(t scenarios.Task) cell { return cell{text: strings.Join(t.Reads, ", ")} }),
+		columnOf("waits for", false, tasks, func(t scenarios.Task) cell { return cell{text: needsOf(t, r.Setup.Every)} }),
+	})...)
+
+	cut := len(nodes) > web.MaxNodes || len(drawn) < len(tasks)
+	note := fmt.Sprintf("Only the first %d boxes are drawn. The table has every task.", web.MaxNodes)
+	return web.Stack(web.Grid(web.Graph(alt, nodes), table), when(cut, web.Text(web.Faint, note)))
 }
 
 // nodesOf gives a task of an earlier period a node of its own, so that no edge points back.

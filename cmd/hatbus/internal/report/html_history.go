@@ -138,11 +138,11 @@ func activityPeak(results []result) float64 {
 }
 
 // activityChart shows the arrivals and the runs that a period has on average, over a history too long to list.
-func activityChart(r result, peak, left float64) web.Block {
+func activityChart(r result, peak float64, sides gutters) web.Block {
 	const lane, tall, least = 58.0, 42.0, 2.0
 	// One busy stretch must not flatten the rest.
 	scale := web.Scale{High: peak, Knee: 1}
-	chart := web.NewChart(2*lane, left, stateWidth)
+	chart := web.NewChart(2*lane, sides.left, sides.right)
 	chart.XAxis(periodTicks(r), false)
 	for i, name := range []string{"arrivals", "runs"} {
 		floor := lane * float64(i+1)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
 	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/words"
 	"github.com/hatbus/hatbus/sink"
 )
 
@@ -45,8 +46,18 @@ func nearestRank(sorted []float64, rank int) float64 {
 	return sorted[(len(sorted)*rank+99)/100-1]
 }
 
+// arrivalsKey is equal for results whose periods were due and landed at the same times.
+func arrivalsKey(r result) string {
+	key := []byte(span(r))
+	for i := range r.Periods {
+		p := &r.Periods[i]
+		key = fmt.Appendf(key, ",%d %d %d", p.DueAt, p.LandedAt, p.Chunks)
+	}
+	return string(key)
+}
+
 func latenessSection(results []result) web.Block {
-	worlds := groupsOf(results, func(r result) string { return fmt.Sprint(span(r), latenessOf(r.Periods)) })
+	worlds := groupsOf(results, arrivalsKey)
 	return web.Section(latenessTitle, latenessLead, oncePerGroup(worlds, func(r result) web.Block { return latenessCharts(r, landmarks{}) })...)
 }
 
@@ -58,7 +69,11 @@ func latenessCharts(r result, marks landmarks) web.Block {
 	scale := spanScale(sorted)
 	onTime := percent(float64(landedBy(sorted, 0)) / float64(len(sorted)))
 	median, p95, latest := sinceDue(nearestRank(sorted, 50)), sinceDue(nearestRank(sorted, 95)), sinceDue(sorted[len(sorted)-1])
+	absent := len(r.Periods) - len(sorted)
+	leftOut := fmt.Sprintf("These figures leave out %s for which nothing arrived, of %s.",
+		words.Count(absent, "period"), words.Number(len(r.Periods)))
 	return web.Stack(
+		when(absent > 0, web.Text(web.Faint, leftOut)),
 		web.Figures(
 			web.Term{Name: "on time", Value: toned(onTime, plain)}, web.Term{Name: "half land by", Value: toned(median, plain)},
 			web.Term{Name: "95% by", Value: toned(p95, plain)}, web.Term{Name: "all by", Value: toned(latest, plain)}),

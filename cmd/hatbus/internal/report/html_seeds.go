@@ -18,41 +18,62 @@ var (
 
 // SeedsHTML writes the report of a comparison over many seeds.
 func SeedsHTML(to io.Writer, summaries []*seeds.Summary) error {
-	worst, replays := make([]result, len(summaries)), make([]web.Block, len(summaries))
-	for i, s := range summaries {
-		worst[i], replays[i] = s.Worst, web.Code(s.Replay)
-	}
-	first := summaries[0]
+	worst := worstResults(summaries)
 	page := &web.Page{
 		Command: "hatbus compare",
-		Subject: fmt.Sprintf("%s from %d", words.Count(first.Seeds, "seed"), first.FirstSeed),
+		Subject: seedsSubject(summaries),
 		Verdict: web.Words{Text: seedsVerdict(summaries), Tone: web.Accent},
 		Footer:  digests(worst),
 	}
-	if len(groupsOf(worst, span)) == 1 {
-		page.Subject += ", each over " + span(first.Worst)
-	}
-	if migrations := sweptMigrations(summaries); len(migrations) > 0 {
-		page.Body = []web.Block{webTable("Requirements", heldColumns(migrations)), web.Section("To replay the worst seed of each", "", replays...)}
-		for _, s := range migrations {
-			page.Body = append(page.Body, dashboard(s.Worst, fmt.Sprintf("%s at its worst seed, %d: ", label(s.Worst), s.WorstSeed))...)
+
+	// The overview of each kind comes before the details of either.
+	pipelines := sweptPipelines(summaries)
+	migrations := sweptMigrations(summaries)
+	if len(pipelines) > 0 {
+		for _, s := range pipelines {
+			page.Body = append(page.Body, completeRow(s))
 		}
-		return page.Write(to)
+		page.Body = append(page.Body, web.Legend(completeStyle, incompleteStyle), hindsightNotice(worst))
 	}
-	for _, s := range summaries {
-		page.Body = append(page.Body, completeRow(s))
+	if len(migrations) > 0 {
+		page.Body = append(page.Body, webTable("Requirements", heldColumns(migrations)))
+		page.Footer = append(page.Footer, modelNote)
 	}
-	page.Body = append(page.Body,
-		web.Legend(completeStyle, incompleteStyle), hindsightNotice(worst), spreadSection(summaries, worst),
-		timelineSection("The worst seed of each", worst, replays...))
-	for _, r := range worst {
-		page.Body = append(page.Body, waitingSection(r))
+
+	if len(pipelines) > 0 {
+		page.Body = append(page.Body, sweptPipelineSections(pipelines)...)
 	}
-	page.Body = append(page.Body,
-		web.Section(latenessTitle, fmt.Sprintf("%s This is seed %d, the worst for %s.", latenessLead, first.WorstSeed, label(first.Worst)),
-			latenessCharts(first.Worst, landmarks{})),
-		graphSection(worst))
+	for _, s := range migrations {
+		prefix := fmt.Sprintf("%s at its worst seed, %d: ", label(s.Worst), s.WorstSeed)
+		page.Body = append(page.Body, web.Section(prefix+"To replay it", "", web.Code(s.Replay)))
+		page.Body = append(page.Body, dashboard(s.Worst, prefix)...)
+	}
+
+	introduce(page, worst)
 	return page.Write(to)
+}
+
+func sweptPipelineSections(summaries []*seeds.Summary) []web.Block {
+	worst := worstResults(summaries)
+	replays := make([]web.Block, len(summaries))
+	for i, s := range summaries {
+		replays[i] = web.Code(s.Replay)
+	}
+
+	sections := []web.Block{
+		spreadSection(summaries, worst),
+		timelineSection("The worst seed of each", worst, replays...),
+		periodsSection("Every period of the worst seeds", worst),
+		rowsSection("The rows and the checks of the worst seeds", worst),
+	}
+	for _, r := range worst {
+		sections = append(sections, waitingSection(r))
+	}
+
+	first := summaries[0]
+	lead := fmt.Sprintf("%s This is seed %d, the worst for %s.", latenessLead, first.WorstSeed, label(first.Worst))
+	lateness := web.Section(latenessTitle, lead, latenessCharts(first.Worst, landmarks{}))
+	return append(sections, lateness, graphSection(worst))
 }
 
 // completeRow shows the share of seeds with nothing missing. Neither part of its bar is ever too thin to see.
@@ -86,7 +107,26 @@ func spreadSection(all []*seeds.Summary, worst []result) web.Block {
 	charts = append(charts, spreadChart(all, "runs", "Runs"), spreadChart(all, "delay_seconds", "Total delay"))
 	return web.Section("The spread over seeds", "Every scenario faces the same seeds. The taller a bar, the more of them gave that value.",
 		web.Columns(charts...), missingDelayText(worst),
-		web.Folded("All the counts", webTable("The counts over the seeds", spreadColumns(all))))
+		web.Folded("All the counts", spreadTables(all)))
+}
+
+// spreadTables gives each scenario a table with a row for each count, so that no row needs another to be understood.
+func spreadTables(all []*seeds.Summary) web.Block {
+	// The terminal's table has a line for each statistic of each scenario. Its first two columns name them.
+	source := spreadColumns(all)
+	statistics := source[1].cells[:len(source[1].cells)/len(all)]
+	counts := source[2:]
+
+	tables := make([]web.Block, len(all))
+	for i, s := range all {
+		columns := []column{columnOf("count", false, counts, func(c column) cell { return cell{text: plainHeading(c.heading)} })}
+		for j, statistic := range statistics {
+			line := i*len(statistics) + j
+			columns = append(columns, columnOf(statistic.text, true, counts, func(c column) cell { return c.cells[line] }))
+		}
+		tables[i] = web.Stack(web.Heading(label(s.Worst)), webTable("The counts of "+label(s.Worst), columns))
+	}
+	return web.Grid(tables...)
 }
 
 // spreadChart gives each scenario a histogram of one count, on a shared axis.

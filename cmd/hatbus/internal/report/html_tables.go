@@ -1,18 +1,23 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
+	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/words"
 	"github.com/hatbus/hatbus/sink"
 )
 
-// maxStory is how many lines of a story a page holds.
-const maxStory = 500
+// A list shows its first entries, and holds the others folded, up to a number that keeps the page small.
+const (
+	shownRows       = 12
+	shownStoryLines = 60
+	maxFoldedRows   = 5000
+)
 
 // webTable shows columns that were made for the terminal.
 func webTable(name string, columns []column) web.Block {
@@ -20,19 +25,47 @@ func webTable(name string, columns []column) web.Block {
 }
 
 // webColumns converts columns that were made for the terminal. A page has no need of the spaces that align them there.
+// A terminal heads a count with its name in JSON and in --fail-on, and a page heads it in plain words.
 func webColumns(columns []column) []web.Column {
 	converted := make([]web.Column, len(columns))
 	for i, c := range columns {
-		converted[i] = web.Column{Heading: strings.TrimSpace(c.heading), Figures: c.figures}
+		converted[i] = web.Column{Heading: plainHeading(c.heading), Figures: c.figures}
 		for _, entry := range c.cells {
-			if number, err := strconv.ParseInt(entry.text, 10, 64); err == nil && c.figures && number > 0 {
-				entry.text = words.Number(number)
+			text := strings.TrimSpace(entry.text)
+			if c.figures {
+				text = plainFigure(c.heading, text)
 			}
-			converted[i].Cells = append(converted[i].Cells, toned(strings.TrimSpace(entry.text), entry.tone))
+			converted[i].Cells = append(converted[i].Cells, toned(text, entry.tone))
 		}
 	}
 	return converted
 }
+
+var plainHeadings = map[string]string{
+	"delay_seconds": "total delay",
+	"delay_periods": "delay in periods",
+	"p50":           "median",
+}
+
+func plainHeading(heading string) string {
+	return cmp.Or(plainHeadings[heading], strings.TrimSpace(heading))
+}
+
+// plainFigure groups the digits of a count, and writes a count of seconds as a span.
+func plainFigure(heading, text string) string {
+	number, err := strconv.ParseInt(text, 10, 64)
+	switch {
+	case err != nil || number < 0:
+		return text
+	case heading == "delay_seconds":
+		return roughSpan(float64(number) * float64(calendar.Second))
+	default:
+		return words.Number(number)
+	}
+}
+
+// plainChecks writes the names of checks as words, in a text that holds no name of the user's.
+func plainChecks(text string) string { return strings.ReplaceAll(text, "_", " ") }
 
 func countWords(name string, value int64) web.Words {
 	return toned(words.Number(value), figure(name, value).tone)
@@ -65,7 +98,7 @@ func headlineFacts(r result) web.Block {
 	if facts == nil {
 		facts = append(facts, toned("nothing missing", good))
 	}
-	return web.Facts(append(facts, toned(words.Count(t.Runs, "run"), faint), toned("delay "+delayWords(t).Text, faint))...)
+	return web.Facts(append(facts, toned(words.Count(t.Runs, "run"), faint), toned("mean delay "+delayWords(t).Text, faint))...)
 }
 
 var glossary = []web.Term{
@@ -76,6 +109,7 @@ var glossary = []web.Term{
 	{Name: "stale", Value: toned("periods that are whole, but hold an old version of a chunk", plain)},
 	{Name: "absent", Value: toned("periods for which nothing ever arrived", plain)},
 	{Name: "delay", Value: toned("the time from being due until the whole load was committed; to finish goes on until the last task is done", plain)},
+	{Name: "delay in periods", Value: toned("the later due times that had come by then, summed over the periods", plain)},
 	{Name: "failed, blocked", Value: toned("tasks that used up their retries, or waited for one that never finished", plain)},
 	{Name: "unfinished", Value: toned("periods that ran, but have a task that never finished", plain)},
 	{Name: "looks", Value: toned("times that a poll or a sweep looked at a period", plain)},
@@ -86,35 +120,64 @@ func countsSection(results []result) web.Block {
 	for _, r := range results {
 		if len(r.Sources) > 0 {
 			title := "The sources of " + label(r)
-			body = append(body, web.Stack(web.Heading(title), webTable(title, sourceColumns(r.Sources))))
+			body = append(body, web.Stack(web.Heading(title), web.LongTable(title, shownRows, webColumns(sourceColumns(r.Sources))...)))
 		}
 	}
 	return web.Section("The counts", "", append(body, web.Folded("What the counts mean", web.Terms(glossary...)))...)
 }
 
-func rowsSection(results []result) web.Block {
+var rowsGlossary = []web.Term{
+	{Name: "moved", Value: toned("rows that the reading task brought, over all its runs", plain)},
+	{Name: "target", Value: toned("rows that the target holds in the end", plain)},
+	{Name: "missing, wrong", Value: toned("keys that the target lacks, or for which it has other values", plain)},
+	{Name: "extra", Value: toned("rows beyond one for each key of the source", plain)},
+	{Name: "rekeyed", Value: toned("keys whose surrogate key changed at least once", plain)},
+	{Name: "consumption", Value: toned("rows that the task of that name wrote", plain)},
+}
+
+func rowsSection(title string, results []result) web.Block {
 	columns := targetColumns(results)
 	if columns == nil {
 		return web.Block{}
 	}
+
+	outcomes := columns[len(columns)-1].cells
+	for i := range outcomes {
+		outcomes[i].text = plainChecks(outcomes[i].text)
+	}
+
 	var checks []web.Block
 	for _, r := range results {
 		if r.Rows != nil {
-			sentence, t := checkVerdict(r)
-			checks = append(checks, when(len(results) > 1, web.Heading(label(r))), web.Text(webTones[t], sentence),
-				web.Grid(webTable("The checks", checkColumns(r.Checks)), webTable("What was reported", presentationColumns(r))))
+			checks = append(checks, when(len(results) > 1, web.Heading(label(r))))
+			checks = append(checks, checkBlocks(r)...)
 		}
 	}
 	details := web.Stack(checks...)
 	if len(results) > 1 {
 		details = web.Folded("The checks of each", checks...)
 	}
-	return web.Section("The rows and the checks", "What the target holds in the end, against the source's final rows.", webTable("The rows", columns), details)
+
+	return web.Section(title, "What the target holds in the end, against the source's final rows.",
+		webTable("The rows", columns), details, web.Folded("What the columns mean", web.Terms(rowsGlossary...)))
+}
+
+func checkBlocks(r result) []web.Block {
+	reported := presentationColumns(r)
+	for i := range reported {
+		reported[i].heading = partName(r, reported[i].heading)
+	}
+
+	sentence, t := checkVerdict(r)
+	return []web.Block{
+		web.Text(webTones[t], plainChecks(sentence)),
+		web.Grid(webTable("The checks", checkColumns(r.Checks)), webTable("What was reported", reported)),
+	}
 }
 
 func checkColumns(checks []sink.Check) []column {
 	return []column{
-		columnOf("check", false, checks, func(c sink.Check) cell { return cell{text: c.Name} }),
+		columnOf("check", false, checks, func(c sink.Check) cell { return cell{text: plainChecks(c.Name)} }),
 		columnOf("stage", true, checks, func(c sink.Check) cell { return cell{text: fmt.Sprint(c.Stage)} }),
 		columnOf("value", true, checks, func(c sink.Check) cell { return cell{text: fmt.Sprint(c.Value)} }),
 		columnOf("limit", true, checks, func(c sink.Check) cell { return cell{text: fmt.Sprint(c.Limit)} }),
@@ -128,12 +191,24 @@ func checkColumns(checks []sink.Check) []column {
 }
 
 func waitingSection(r result) web.Block {
-	title, first, rest := waitingPeriods(r)
-	terms := make([]web.Term, len(first))
-	for i, period := range first {
-		terms[i] = web.Term{Name: period.Label, Value: toned(period.WaitsFor, plain)}
+	var terms []web.Term
+	for i := range r.Periods {
+		if period := &r.Periods[i]; period.WaitsFor != "" {
+			terms = append(terms, web.Term{Name: period.Label, Value: toned(period.WaitsFor, plain)})
+		}
 	}
-	return when(len(first) > 0, web.Section(title, "", web.Terms(terms...), when(rest != "", web.Text(web.Faint, rest))))
+	if len(terms) == 0 {
+		return web.Block{}
+	}
+
+	var omission web.Block
+	if over := len(terms) - maxFoldedRows; over > 0 {
+		terms = terms[:maxFoldedRows]
+		omission = web.Text(web.Faint, "For what the other "+words.Number(over)+" wait, give --format json.")
+	}
+
+	title, _, _ := waitingPeriods(r)
+	return web.Section(title, "", web.LongTerms(shownRows, terms...), omission)
 }
 
 func storySection(r result) web.Block {
@@ -141,9 +216,16 @@ func storySection(r result) web.Block {
 	for i, at := range storyTimes(r) {
 		terms = append(terms, web.Term{Name: at, Value: toned(r.Story[i].Text, plain)})
 	}
-	if over := len(terms) - maxStory; over > 0 {
-		// The last line says how the period ended.
-		terms = slices.Replace(terms, maxStory-1, len(terms)-1, web.Term{Value: toned(words.Count(over, "more line")+", which the terminal shows", faint)})
+	if len(terms) == 0 {
+		return web.Block{}
 	}
-	return when(terms != nil, web.Section(storyTitle(r), "", web.Terms(terms...)))
+
+	// The last line says how the period ended, so it is never folded.
+	end := terms[len(terms)-1]
+	terms = terms[:len(terms)-1]
+	if over := len(terms) - maxFoldedRows; over > 0 {
+		omission := web.Term{Value: toned(words.Count(over, "more line")+", which the terminal shows", faint)}
+		terms = append(terms[:maxFoldedRows], omission)
+	}
+	return web.Section(storyTitle(r), "", web.LongTerms(shownStoryLines, terms...), web.Terms(end))
 }

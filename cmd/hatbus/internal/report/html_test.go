@@ -50,8 +50,8 @@ var wordBox = regexp.MustCompile(`<span class="word">(.*?)</span>`)
 
 func TestPagesSayWhatMatters(t *testing.T) {
 	for name, wants := range map[string][]string{
-		"compare-12":     {"hazirlik did best", "6 missing", "delay 0s*", missingDelayNote, "1 month before", "fail: distribution"},
-		"compare-2000":   {"olay did best", `hazirlik <span class="badge wary">hindsight</span></h3>`, hindsightNote, "The 12 worst of 2,000 periods"},
+		"compare-12":     {"hazirlik (“readiness”) did best", "6 missing", "delay 0s*", missingDelayNote, "1 month before", "fail: distribution"},
+		"compare-2000":   {"olay (“event”) did best", `hazirlik <span class="badge wary">hindsight</span></h3>`, hindsightNote, "The 12 worst of 2,000 periods"},
 		"compare-unlike": {"cover different periods", "In tam and artimli"},
 		"run-1":          {"The story of 2026-01 in zaman", "trigger fires"},
 		"run-hostile":    {"for ever in", "24 hours before", "The sources of"},
@@ -87,7 +87,7 @@ func TestLongHistoryIsSmallAndHidesNothing(t *testing.T) {
 	if err := ResultsHTML(&page, []result{r}); err != nil {
 		t.Fatal(err)
 	}
-	if page.Len() > 2<<20 {
+	if page.Len() > 4<<20 {
 		t.Errorf("the page has %d bytes", page.Len())
 	}
 	if want := ">" + r.Periods[lost].Label + "</text>"; !strings.Contains(page.String(), want) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
+	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/words"
 	"github.com/hatbus/hatbus/sink"
 )
@@ -20,9 +21,10 @@ var (
 	}
 	delayStyle   = web.Style{Shape: web.Wash, Tone: web.Plain, Meaning: "delay"}
 	missingShade = web.Style{Shape: web.Wash, Tone: web.Bad}
-
-	stateWidth = web.Width(string(sink.Missing))
 )
+
+// gutters are the widths of the labels on each side of the charts of a section, which line up.
+type gutters struct{ left, right float64 }
 
 // periodLane is a period with its runs.
 type periodLane struct {
@@ -30,8 +32,7 @@ type periodLane struct {
 	runs []sink.Run
 }
 
-func lanesOf(r result) (lanes []periodLane) {
-	shown := worst(r)
+func lanesOf(r result, shown []int) (lanes []periodLane) {
 	runs := runsOf(r, shown)
 	for _, period := range shown {
 		lanes = append(lanes, periodLane{&r.Periods[period], runs[r.Periods[period].Label]})
@@ -61,19 +62,26 @@ func (l periodLane) delayed() bool {
 
 // timelineSection draws each result on the same scales. Notes, if given, hold one block for each result.
 func timelineSection(title string, results []result, notes ...web.Block) web.Block {
-	lanes, left := make([][]periodLane, len(results)), web.Width("arrivals")
+	lanes := make([][]periodLane, len(results))
+	tied := make([]int, len(results))
+	sides := gutters{left: web.Width("arrivals"), right: web.Width("missing")}
 	var spans []float64
 	for i, r := range results {
-		lanes[i] = lanesOf(r)
+		var shown []int
+		shown, tied[i] = worstFirst(r)
+		lanes[i] = lanesOf(r, shown)
 		for _, lane := range lanes[i] {
-			spans, left = append(spans, lane.spans()...), max(left, web.Width(lane.Label))
+			spans = append(spans, lane.spans()...)
+			sides.left = max(sides.left, web.Width(lane.Label))
+			sides.right = max(sides.right, web.Width(lane.lastWord().Text))
 		}
 	}
-	scale, peak := spanScale(spans).Padded(), activityPeak(results)
+	scale := spanScale(spans).Padded()
+	peak := activityPeak(results)
 
 	panels := make([]web.Block, len(results))
 	for i, r := range results {
-		var about, charts []web.Block
+		var about []web.Block
 		if len(results) > 1 || notes != nil {
 			sentence, _ := verdict(r)
 			about = []web.Block{web.Heading(r.Scenario, badges(r)...), web.Text(web.Faint, sentence)}
@@ -81,29 +89,34 @@ func timelineSection(title string, results []result, notes ...web.Block) web.Blo
 		if notes != nil {
 			about = append(about, notes[i])
 		}
+
+		var charts []web.Block
 		if len(lanes[i]) < len(r.Periods) {
-			charts = []web.Block{
-				activityChart(r, peak, left),
-				web.Text(web.Faint, fmt.Sprintf("The %d worst of %s:", len(lanes[i]), words.Count(len(r.Periods), "period"))),
-			}
+			caption := fmt.Sprintf("The %d worst of %s, worst first:", len(lanes[i]), words.Count(len(r.Periods), "period"))
+			charts = []web.Block{activityChart(r, peak, sides), web.Text(web.Faint, caption)}
 		}
-		panels[i] = web.Panel(web.Stack(about...), web.Stack(append(charts, laneChart(r, lanes[i], scale, left))...))
+		charts = append(charts, laneChart(r, lanes[i], scale, sides), when(tied[i] > 0, web.Text(web.Faint, tiedNote(tied[i]))))
+		panels[i] = web.Panel(web.Stack(about...), web.Stack(charts...))
 	}
 
-	lead := "Each line is a period, with what happened to it counted from its due time."
+	lead := "Each line is a period, with what happened to it counted from its due time. The time at its right is its " +
+		"delay or, if it is missing, how late its last chunk landed."
 	long := slices.ContainsFunc(results, func(r result) bool { return len(r.Periods) > maxPeriods })
 	if long {
-		lead = "The bars show how many arrivals and runs a period has, over the whole history. " + lead
+		lead = "The bars show how many arrivals and runs a period has, over the whole history. " + lead +
+			" The worst are the missing periods, then the unfinished, the stale and the late, each by that time."
 	}
-	return web.Section(title, lead, web.Stack(
+
+	legends := web.Stack(
 		when(long, web.Legend(arrivalBar, runBars[sink.Whole], runBars[sink.Partial], runBars[sink.Empty])),
 		web.Legend(arrivalStyle, runStyles[sink.Whole], runStyles[sink.Partial], runStyles[sink.Empty], delayStyle),
-	), web.Grid(panels...))
+	)
+	return web.Section(title, lead, legends, web.Grid(panels...))
 }
 
-func laneChart(r result, lanes []periodLane, scale web.Scale, left float64) web.Block {
+func laneChart(r result, lanes []periodLane, scale web.Scale, sides gutters) web.Block {
 	const height = 24.0
-	chart := web.NewChart(height*float64(len(lanes)), left, stateWidth)
+	chart := web.NewChart(height*float64(len(lanes)), sides.left, sides.right)
 	chart.XAxis(scale.Ticks(roundSpans, sinceDue), true)
 
 	told := make([]string, len(lanes))
@@ -128,14 +141,24 @@ func laneChart(r result, lanes []periodLane, scale web.Scale, left float64) web.
 	return chart.Block("The periods of " + label(r) + ". " + strings.Join(told, ". ") + ".")
 }
 
-// lastWord is ending in one word.
+// lastWord is how the period ended in one word, with the time by which it is ranked.
 func (l periodLane) lastWord() web.Words {
 	t := ending(l.Period).tone
-	switch {
-	case l.State != sink.Missing && l.WaitsFor != "":
-		return toned("waits", t)
-	case t == plain:
+	if t == plain {
 		t = faint
 	}
-	return toned(string(l.State), t)
+
+	word := string(l.State)
+	if troubleOf(l.Period) == "unfinished" {
+		word = "waits"
+	}
+
+	// One unit is enough, and leaves a phone some room for the plot.
+	late := lateBy(l.Period)
+	for _, unit := range []calendar.Span{calendar.Day, calendar.Hour, calendar.Minute, calendar.Second} {
+		if late >= unit {
+			return toned(word+" +"+((late+unit/2)/unit*unit).String(), t)
+		}
+	}
+	return toned(word, t)
 }

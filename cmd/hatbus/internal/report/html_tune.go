@@ -37,7 +37,7 @@ func TuneHTML(to io.Writer, r *tune.Result) error {
 		Footer:  digests(whole),
 	}
 	opening := []web.Block{web.Code("--trigger " + words.Shell(best.Flag)), when(caution != "", web.Notice(web.Wary, caution))}
-	for _, warning := range slices.Concat(r.Whole.Warnings, r.Warnings) {
+	for _, warning := range r.Warnings {
 		opening = append(opening, web.Notice(web.Wary, "Warning: "+warning))
 	}
 	settings := make([]web.Term, len(r.Settings))
@@ -47,9 +47,11 @@ func TuneHTML(to io.Writer, r *tune.Result) error {
 	page.Body = []web.Block{
 		web.Stack(opening...), fitSection(r), frontSection(r),
 		web.Section(latenessTitle, latenessLead, latenessCharts(r.Whole, landmarks{r.HoldoutFrom, r.Changes})),
-		timelineSection("Arrivals and runs under this trigger", whole), countsSection(whole), waitingSection(r.Whole),
+		timelineSection("Arrivals and runs under this trigger", whole), periodsSection("Every period under this trigger", whole),
+		countsSection(whole), waitingSection(r.Whole),
 		web.Section("What to look for in your scheduler", "", web.Terms(settings...)), graphSection(whole),
 	}
+	introduce(page, whole)
 	return page.Write(to)
 }
 
@@ -68,20 +70,18 @@ func fitSection(r *tune.Result) web.Block {
 }
 
 func frontSection(r *tune.Result) web.Block {
-	const open, most = 8, 200
-	table := func(candidates []*tune.Candidate) web.Block {
-		columns := frontColumns(r, candidates)
-		// The trigger names the row.
-		last := len(columns) - 1
-		return webTable("The front", slices.Concat(columns[last:], columns[:last]))
-	}
-	first := min(len(r.Front), max(open, slices.Index(r.Front, r.Recommended)+1))
-	others := r.Front[first:min(len(r.Front), first+most)]
+	const shownCandidates = 8
+
+	// The trigger names the row.
+	columns := frontColumns(r, r.Front)
+	last := len(columns) - 1
+	columns = slices.Concat(columns[last:], columns[:last])
+	first := max(shownCandidates, slices.Index(r.Front, r.Recommended)+1)
+
 	return web.Section("The front",
 		fmt.Sprintf("The %s of %s that no other beats on every count, as fitted. Lower is cheaper, and further left is sooner.",
 			words.Number(len(r.Front)), words.Count(r.Tried, "candidate")),
-		frontChart(r), table(r.Front[:first]),
-		when(len(others) > 0, web.Folded("The next "+words.Count(len(others), "candidate"), table(others))),
+		frontChart(r), web.LongTable("The front", first, webColumns(columns)...),
 		when(slices.ContainsFunc(r.Front, func(c *tune.Candidate) bool { return c.Train.Missing > 0 }), web.Text(web.Faint, missingDelayNote)))
 }
 

@@ -40,7 +40,7 @@ func SeedsJSON(to io.Writer, all []*seeds.Summary) error {
 // Seeds shows each scenario's spread.
 func Seeds(to io.Writer, all []*seeds.Summary) error {
 	p := newPage(to)
-	p.line(strong, "%s from %d, each over %s", words.Count(all[0].Seeds, "seed"), all[0].FirstSeed, span(all[0].Worst))
+	p.line(strong, "%s", seedsSubject(all))
 	p.blank()
 	p.line(plain, "%s", seedsVerdict(all))
 	p.blank()
@@ -49,15 +49,11 @@ func Seeds(to io.Writer, all []*seeds.Summary) error {
 		p.table(heldColumns(migrations))
 		p.blank()
 	}
-	if len(migrations) < len(all) {
-		p.table(completeColumns(all))
+	if pipelines := sweptPipelines(all); len(pipelines) > 0 {
+		p.table(completeColumns(pipelines))
 		p.blank()
-		p.table(spreadColumns(all))
-		worst := make([]result, len(all))
-		for i, s := range all {
-			worst[i] = s.Worst
-		}
-		p.footnotes(worst)
+		p.table(spreadColumns(pipelines))
+		p.footnotes(worstResults(pipelines))
 		p.blank()
 	}
 	p.line(strong, "To replay the worst seed of each over the bus:")
@@ -65,6 +61,28 @@ func Seeds(to io.Writer, all []*seeds.Summary) error {
 		p.WriteString("  " + p.paint(plain, s.Replay) + "\n")
 	}
 	return p.flush()
+}
+
+// seedsSubject names the seeds, and the periods if all the scenarios have the same.
+func seedsSubject(all []*seeds.Summary) string {
+	subject := fmt.Sprintf("%s from %d", words.Count(all[0].Seeds, "seed"), all[0].FirstSeed)
+	if len(groupsOf(worstResults(all), span)) == 1 {
+		subject += ", each over " + span(all[0].Worst)
+	}
+	return subject
+}
+
+// sweptPipelines returns the scenarios that are no migrations.
+func sweptPipelines(all []*seeds.Summary) []*seeds.Summary {
+	return slices.DeleteFunc(slices.Clone(all), func(s *seeds.Summary) bool { return isMigration(s.Worst) })
+}
+
+func worstResults(all []*seeds.Summary) []result {
+	worst := make([]result, len(all))
+	for i, s := range all {
+		worst[i] = s.Worst
+	}
+	return worst
 }
 
 // percent never rounds a share to all or to none.
@@ -144,6 +162,9 @@ func spreadCell(name string, value float64, misses bool) cell {
 // leaves unfinished or stale, then by its runs, then by its delay. Hindsight never wins.
 func seedsVerdict(all []*seeds.Summary) string {
 	if migrations := sweptMigrations(all); len(migrations) > 0 {
+		if pipelines := sweptPipelines(all); len(pipelines) > 0 {
+			return seedsVerdict(pipelines) + " " + heldVerdict(migrations)
+		}
 		return heldVerdict(migrations)
 	}
 	fair := slices.DeleteFunc(slices.Clone(all), func(s *seeds.Summary) bool { return s.Worst.Hindsight })

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 
@@ -14,8 +13,6 @@ import (
 )
 
 const (
-	// A history of more than maxPeriods shows only its worst few.
-	maxPeriods, worstPeriods = 31, 12
 	// maxMarks is how many groups of marks a cell shows before it only counts them.
 	maxMarks    = 6
 	arrivalMark = "▪"
@@ -25,7 +22,8 @@ var runMarks = map[sink.Outcome]string{sink.Empty: "○", sink.Partial: "◐", s
 
 // timeline gives each period a line, with its arrivals and runs in columns by the due times that they came before.
 func (p *page) timeline(r result) {
-	shown := worst(r)
+	shown, tied := worstFirst(r)
+	slices.Sort(shown)
 	runs := runsOf(r, shown)
 
 	unit := r.Setup.Every
@@ -47,6 +45,14 @@ func (p *page) timeline(r result) {
 	if len(shown) < len(r.Periods) {
 		p.line(faint, "These are the %d worst of %s; --explain PERIOD tells the story of any.", len(shown), words.Count(len(r.Periods), "period"))
 	}
+	if tied > 0 {
+		p.line(faint, "%s", tiedNote(tied))
+	}
+}
+
+// tiedNote keeps the reader from taking the periods that are shown for worse than all the others.
+func tiedNote(tied int) string {
+	return words.Count(tied, "other period") + words.Pick(tied, " is", " are") + " no better than the least of these."
 }
 
 // runsOf returns the runs of some periods, by label.
@@ -61,32 +67,6 @@ func runsOf(r result, periods []int) map[string][]sink.Run {
 		}
 	}
 	return runs
-}
-
-// worst returns the indexes of the periods to show, in order.
-func worst(r result) []int {
-	order := make([]int, len(r.Periods))
-	for i := range order {
-		order[i] = i
-	}
-	if len(order) <= maxPeriods {
-		return order
-	}
-	// Missing comes first, then stale, and within each the latest to be whole.
-	badness := func(i int) calendar.Span {
-		switch p := &r.Periods[i]; p.State {
-		case sink.Missing:
-			return 1 << 61
-		case sink.Absent:
-			return 0
-		case sink.Stale:
-			return 1<<60 + p.WholeAt.Sub(p.DueAt)
-		default:
-			return p.WholeAt.Sub(p.DueAt)
-		}
-	}
-	sort.SliceStable(order, func(a, b int) bool { return badness(order[a]) > badness(order[b]) })
-	return slices.Sorted(slices.Values(order[:worstPeriods]))
 }
 
 // marksOf merges a period's arrivals and runs by time, and sorts them into slots.

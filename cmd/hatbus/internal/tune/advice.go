@@ -1,21 +1,15 @@
 package tune
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/words"
 )
 
 // sentence says a candidate in words, and what it cannot see.
 func sentence(c *Candidate, every string) string {
-	parts := make([]string, len(c.Triggers))
-	for i, t := range c.Triggers {
-		parts[i] = inWords(t, every)
-	}
-	text := strings.Join(parts, "; and also ")
+	text := plan.TriggersInWords(c.Triggers, every)
 	text = strings.ToUpper(text[:1]) + text[1:] + "."
 	if !slices.ContainsFunc(c.Triggers, catchesUp) {
 		text += " This is fitted to the past, and not safe: data that comes later or otherwise than it has so far is missed, with no error."
@@ -27,45 +21,6 @@ func sentence(c *Candidate, every string) string {
 func catchesUp(t plan.Trigger) bool {
 	declared := t.WaitsForManifest() || t.Until.Sign == plan.Marker
 	return t.Kind == plan.Event || t.Kind == plan.Sweep && t.Window == 0 || t.Refire && (t.Timeout != nil || t.Until.Chunks == 1) || declared && (t.Timeout == nil || t.Refire)
-}
-
-func inWords(t plan.Trigger, every string) string {
-	switch t.Kind {
-	case plan.Schedule:
-		text := "run each " + every + " at its due time"
-		if t.Offset > 0 {
-			text = fmt.Sprintf("run each %s %s after its due time", every, t.Offset)
-		}
-		if t.Lookback > 0 {
-			text += fmt.Sprintf(", along with the %s before it", words.Count(t.Lookback, every))
-		}
-		return text
-	case plan.Event:
-		if t.Quiet > 0 {
-			return fmt.Sprintf("run a period when its notifications have paused for %s", t.Quiet)
-		}
-		return "run a period whenever one of its chunks is notified"
-	case plan.Sweep:
-		text := fmt.Sprintf("look every %s, and run each period that has something unread", t.Every)
-		if t.Window > 0 {
-			text += fmt.Sprintf(", up to %s after it was due", t.Window)
-		}
-		return text
-	}
-	text := "run a period when " + map[plan.Sign]string{
-		plan.Manifest: "the source says that it is complete", plan.Marker: "its _SUCCESS marker is there",
-		plan.Watermark: "data of a later period has come", "": "it has " + words.Count(t.Until.Chunks, "chunk"),
-	}[t.Until.Sign]
-	if t.Poll > 0 {
-		text += fmt.Sprintf(", looking every %s", t.Poll)
-	}
-	if t.Timeout != nil {
-		text += fmt.Sprintf(", or %s after its due time at the latest", *t.Timeout)
-	}
-	if t.Refire {
-		text += ", and again whenever more comes"
-	}
-	return text
 }
 
 // counterparts says where Airflow, Dagster and Prefect have each part of a trigger. docs/schedulers.md has the sources.

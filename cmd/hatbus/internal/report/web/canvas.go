@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/text"
-
-	"github.com/hatbus/hatbus/internal/words"
 )
 
 // Shape is a mark, a way to fill a bar, or a kind of line.
@@ -84,7 +82,7 @@ func (c *canvas) add(format string, args ...any) {
 		if number, ok := arg.(float64); ok {
 			args[i] = strconv.FormatFloat(math.Round(number*100)/100, 'f', -1, 64)
 		} else {
-			args[i] = template.HTMLEscapeString(words.Safe(fmt.Sprint(arg)))
+			args[i] = template.HTMLEscapeString(shown(fmt.Sprint(arg)))
 		}
 	}
 	fmt.Fprintf(&c.out, format, args...)
@@ -117,5 +115,5 @@ const letterWidth = 7.3
 
 // Width returns the pixels to keep free for a label.
 func Width(label string) float64 {
-	return letterWidth * float64(text.StringWidth(words.Safe(label)))
+	return letterWidth * float64(text.StringWidth(shown(label)))
 }

@@ -1,6 +1,10 @@
 package web
 
-import "github.com/hatbus/hatbus/internal/words"
+import (
+	"strings"
+
+	"github.com/hatbus/hatbus/internal/words"
+)
 
 // List sets entries one under another. It shows the first few, and the reader can open the rest.
 // Nothing is left out of the page, so the browser's search finds an entry that is folded, and opens it.
@@ -13,6 +17,32 @@ func List(first int, entries ...Words) Block {
 // Several is List for any blocks: it stacks the first few, and the reader can open the rest.
 func Several(first int, blocks ...Block) Block {
 	return firstAndRest(first, len(blocks), func(from, to int) Block { return Stack(blocks[from:to]...) })
+}
+
+// LongTerms is List for terms: it shows the first few, and the reader can open the rest.
+func LongTerms(first int, terms ...Term) Block {
+	return firstAndRest(first, len(terms), func(from, to int) Block { return Terms(terms[from:to]...) })
+}
+
+// Lines is a table as plain text, for rows that are too many for Table. It takes no markup for a row or a cell.
+// The fields of a row stand at tab stops, so they should be short.
+func Lines(heading []string, rows [][]string) Block {
+	var text strings.Builder
+	for _, row := range rows {
+		text.WriteString(tabbed(row) + "\n")
+	}
+
+	// A heading may be too long for its tab stop, so the headings are named in their order instead.
+	columns := Text(Faint, "The columns are "+words.List(heading, "and")+".")
+	return Stack(columns, render("lines", trusted(text.String())))
+}
+
+func tabbed(row []string) string {
+	fields := make([]string, len(row))
+	for i, field := range row {
+		fields[i] = escaped(field)
+	}
+	return strings.Join(fields, "\t")
 }
 
 // firstAndRest shows the first of some entries, and folds the others. Draw takes a range of them.

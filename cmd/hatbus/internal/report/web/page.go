@@ -1,6 +1,6 @@
 // Package web builds a page that is one file and needs no network and no script.
 // It knows text, tables and charts, and nothing of what they are about.
-// Every string that it is given stays text.
+// Every string that it is given stays text, and loses whatever looks like a password or a token.
 package web
 
 import (
@@ -10,8 +10,6 @@ import (
 	"html/template"
 	"io"
 	"strings"
-
-	"github.com/hatbus/hatbus/internal/words"
 )
 
 var (
@@ -20,7 +18,7 @@ var (
 	//go:embed style.css
 	styleSheet string
 
-	functions = template.FuncMap{"safe": words.Safe, "prose": prose, "wholeWords": wholeWords}
+	functions = template.FuncMap{"safe": shown, "prose": prose, "wholeWords": wholeWords}
 	templates = template.Must(template.New("").Funcs(functions).Parse(markup))
 )
 
@@ -129,10 +127,17 @@ func Folded(summary string, body ...Block) Block {
 type Term struct {
 	Name  string
 	Value Words
+	// Block follows the value, or takes its place.
+	Block Block
 }
 
 // Figures sets a few short values large.
 func Figures(terms ...Term) Block { return render("terms", fields{"Class": "figures", "Terms": terms}) }
+
+// About says what a page is about, in a box below the verdict.
+func About(terms ...Term) Block {
+	return render("terms", fields{"Class": "terms about", "Terms": terms})
+}
 
 // Terms lists values that may be long.
 func Terms(terms ...Term) Block { return render("terms", fields{"Class": "terms", "Terms": terms}) }

@@ -4,8 +4,6 @@ import (
 	"html/template"
 	"regexp"
 	"strings"
-
-	"github.com/hatbus/hatbus/internal/words"
 )
 
 // Code is something to copy, such as a command. Its lines break between words, never inside a flag or a date.
@@ -39,4 +37,4 @@ func keepWhole(word *regexp.Regexp, text string) template.HTML {
 	return trusted(word.ReplaceAllString(escaped(text), `<span class="word">$0</span>`))
 }
 
-func escaped(text string) string { return template.HTMLEscapeString(words.Safe(text)) }
+func escaped(text string) string { return template.HTMLEscapeString(shown(text)) }

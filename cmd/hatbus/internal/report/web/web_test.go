@@ -19,7 +19,7 @@ func TestStringsStayText(t *testing.T) {
 	chart.Right(w, 0)
 	page := Page{name, name, w, []Block{
 		Section(name, name), Heading(name, w), Text(Plain, name), Notice(Plain, name), Facts(w), Code(name), Folded(name),
-		Terms(Term{name, w}), Exact(w), List(0, w), Text(Plain, "--"+name),
+		Terms(Term{Name: name, Value: w}), Exact(w), Lines([]string{name}, [][]string{{name}}), List(0, w), Text(Plain, "--"+name),
 		Table(name, Column{Heading: name, Cells: []Words{w}}, Column{Heading: name, Exact: true, Cells: []Words{w}}),
 		Legend(Style{Dot, Plain, name}), chart.Block(name), Graph(name, []Node{{Name: name, Note: name}}),
 	}, []string{name}}
