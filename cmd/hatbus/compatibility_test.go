@@ -18,7 +18,7 @@ func TestCompatibleGoNames(t *testing.T) {
 }
 
 func TestCompatibleCommandsAndFlags(t *testing.T) {
-	compat.Find(t).Check(t, "commands.txt", compat.Commands(newRoot()))
+	compat.Find(t).Check(t, "commands.txt", compat.Commands(newRoot))
 }
 
 func TestCompatibleKindsOfEvent(t *testing.T) {

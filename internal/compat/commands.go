@@ -11,32 +11,40 @@ import (
 // samples has a value of each kind. A flag's kind is told by those that it accepts, so that it may come to accept more.
 var samples = []string{"text", "true", "7", "-7", "500ms"}
 
-// Commands lists a command and those below it, with their flags. It sets the flags, so the command cannot run afterwards.
-func Commands(cmd *cobra.Command) []string {
-	facts := commandFacts(cmd)
-	for _, below := range cmd.Commands() {
-		facts = append(facts, Commands(below)...)
-	}
-	return facts
+// Commands lists a program's commands with their flags. It makes the program anew for each value that it tries.
+func Commands(newRoot func() *cobra.Command) []string {
+	root := func() *cobra.Command { return withHelp(newRoot()) }
+	return commandFacts(root)
 }
 
-func commandFacts(cmd *cobra.Command) []string {
+// withHelp adds what the library otherwise adds only when a command runs.
+func withHelp(cmd *cobra.Command) *cobra.Command {
 	cmd.InitDefaultHelpCmd()
 	cmd.InitDefaultHelpFlag()
 	cmd.InitDefaultVersionFlag()
+	return cmd
+}
 
+func commandFacts(newCommand func() *cobra.Command) []string {
+	cmd := newCommand()
 	facts := []string{cmd.CommandPath() + ": is a command"}
 	describe := func(flag *pflag.Flag) {
-		for _, fact := range flagFacts(flag) {
+		for _, fact := range flagFacts(func() *pflag.Flag { return newCommand().Flag(flag.Name) }) {
 			facts = append(facts, cmd.CommandPath()+" --"+flag.Name+": "+fact)
 		}
 	}
 	cmd.LocalFlags().VisitAll(describe)
 	cmd.InheritedFlags().VisitAll(describe)
+
+	for i := range cmd.Commands() {
+		below := func() *cobra.Command { return withHelp(newCommand().Commands()[i]) }
+		facts = append(facts, commandFacts(below)...)
+	}
 	return facts
 }
 
-func flagFacts(flag *pflag.Flag) []string {
+func flagFacts(newFlag func() *pflag.Flag) []string {
+	flag := newFlag()
 	facts := []string{"takes a value"}
 	if flag.NoOptDefVal != "" {
 		facts = []string{"needs no value"}
@@ -63,7 +71,7 @@ func flagFacts(flag *pflag.Flag) []string {
 		values = strings.Split(kind, "|")
 	}
 	for _, value := range values {
-		if flag.Value.Set(value) == nil {
+		if newFlag().Value.Set(value) == nil {
 			facts = append(facts, "accepts "+value)
 		}
 	}

@@ -114,10 +114,12 @@ func TestGoNames(t *testing.T) {
 
 func TestCommands(t *testing.T) {
 	describe := func(name string, define func(*pflag.FlagSet)) []string {
-		root := &cobra.Command{Use: "hatbus"}
-		root.AddCommand(&cobra.Command{Use: name})
-		define(root.Commands()[0].Flags())
-		return Commands(root)
+		return Commands(func() *cobra.Command {
+			root := &cobra.Command{Use: "hatbus"}
+			root.AddCommand(&cobra.Command{Use: name})
+			define(root.Commands()[0].Flags())
+			return root
+		})
 	}
 	text := func(f *pflag.FlagSet) { f.StringP("table", "t", "", "") }
 	promises := describe("run", text)
