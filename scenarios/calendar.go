@@ -35,7 +35,7 @@ func (d *draft) resolveCalendar(zone *time.Location, recorded []*history.History
 			first, last = min(first, h.Lines[i].Period), max(last, h.Lines[i].Period)
 		}
 	}
-	every = cmp.Or(every, shown, lengthOf(d.Calendar.From))
+	every = cmp.Or(every, shown, calendar.LabelLength(d.Calendar.From))
 	if err := oneOf(d, "calendar.every", &every, calendar.Lengths...); err != nil {
 		return err
 	}
@@ -73,17 +73,6 @@ func (d *draft) resolveCalendar(zone *time.Location, recorded []*history.History
 	}
 	d.result.plan.Calendar = in
 	return nil
-}
-
-// lengthOf returns the length of period that a label is written as.
-func lengthOf(label string) calendar.Every {
-	switch {
-	case len(label) == len("2026-03"):
-		return calendar.Monthly
-	case len(label) > len("2026-03-01"):
-		return calendar.Hourly
-	}
-	return calendar.Daily
 }
 
 // weekStart says where the weeks of a history start: on the weekday of its

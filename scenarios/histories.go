@@ -19,7 +19,10 @@ type histories struct {
 	records map[placing]*plan.Record
 }
 
-type reading struct{ path, zone, listingZone, dateOrder string }
+type reading struct {
+	path, zone, listingZone, dateOrder string
+	every                              calendar.Every
+}
 
 type placing struct {
 	history *history.History
@@ -44,7 +47,13 @@ func displayName(path string) string {
 }
 
 func (h *histories) history(path string, options history.Options) (*history.History, error) {
-	key := reading{path, options.Zone.String(), options.ListingZone.String(), options.DateOrder}
+	key := reading{
+		path: path, zone: options.Zone.String(), listingZone: options.ListingZone.String(), dateOrder: options.DateOrder,
+	}
+	// Standard input can be read only once, so there the first scenario's length of period settles what paths leave open.
+	if path != "-" {
+		key.every = options.Every
+	}
 	if known := h.read[key]; known != nil {
 		return known, nil
 	}

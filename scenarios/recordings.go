@@ -83,7 +83,7 @@ func (d *draft) substitute(zone *time.Location) error {
 
 func (d *draft) readHistory(path string, s *plan.Source, zone *time.Location) (*history.History, error) {
 	s.ListingZone, s.DateOrder = cmp.Or(d.with.ListingTimezone, s.ListingZone), cmp.Or(d.with.DateOrder, s.DateOrder)
-	options := history.Options{Zone: zone, ListingZone: zone, DateOrder: s.DateOrder}
+	options := history.Options{Zone: zone, ListingZone: zone, DateOrder: s.DateOrder, Every: d.Calendar.Every}
 	var err error
 	if s.ListingZone != "" {
 		if options.ListingZone, err = d.zone(path+".listing_timezone", s.ListingZone); err != nil {
@@ -123,6 +123,7 @@ func (d *draft) describeHistories(recordings []recording) error {
 			note += fmt.Sprintf("; %s outside of them left out", words.Number(left))
 		}
 		d.result.notes = append(append(d.result.notes, note), r.history.Notes...)
+		d.result.notes = append(d.result.notes, r.history.Overlaps(in)...)
 		d.result.warnings = append(d.result.warnings, r.history.Warnings...)
 		if warning := r.history.BulkCopy(in); warning != "" {
 			d.result.warnings = append(d.result.warnings, name+": "+warning)

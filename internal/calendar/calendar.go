@@ -154,27 +154,3 @@ func (c *Calendar) Label(period int) string {
 func (c *Calendar) Clock(t Time) string {
 	return t.Time().In(c.zone).Format("2006-01-02 15:04:05 MST")
 }
-
-// ParseLabel returns the first and the last instant of what a label names: a
-// month, a day or an hour.
-func ParseLabel(text string, zone *time.Location) (first, last Time, err error) {
-	for _, layout := range []string{"2006-01-02T15Z07:00", "2006-01-02T15:04Z07:00", time.RFC3339} {
-		if exact, err := time.Parse(layout, text); err == nil {
-			return TimeOf(exact), TimeOf(exact), nil
-		}
-	}
-	for _, form := range []struct {
-		layout       string
-		months, days int
-	}{
-		{"2006-01", 1, 0}, {time.DateOnly, 0, 1},
-		{"2006-01-02T15", 0, 0}, {"2006-01-02T15:04", 0, 0}, {"2006-01-02T15:04:05", 0, 0},
-		{"2006-01-02 15", 0, 0}, {"2006-01-02 15:04", 0, 0}, {time.DateTime, 0, 0},
-	} {
-		if wall, err := time.Parse(form.layout, text); err == nil {
-			first = TimeOf(Place(wall, zone))
-			return first, max(first, TimeOf(Place(wall.AddDate(0, form.months, form.days), zone))-1), nil
-		}
-	}
-	return 0, 0, fmt.Errorf("%q is not a period: write a month (2026-03), a day (2026-03-01) or an hour (2026-03-01T05)", text)
-}

@@ -36,7 +36,7 @@ type count struct {
 }
 
 func parseCount(text string) (count, error) {
-	if leadingDigits(text) == text {
+	if onlyDigits(text) {
 		return countOf(text, "")
 	}
 	point, comma := pointCount.FindStringSubmatch(text), commaCount.FindStringSubmatch(text)

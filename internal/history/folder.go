@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 
+	"github.com/hatbus/hatbus/internal/dates"
 	"github.com/hatbus/hatbus/internal/table"
 )
 
@@ -34,11 +35,11 @@ func ReadFolder(folder fs.FS, name string, opts Options) (*History, error) {
 			links.add(path)
 			return nil
 		}
-		at, err := stampOf(info.ModTime().UTC(), true)
-		if err != nil {
+		at := dates.At(info.ModTime().UTC())
+		if err := at.CheckYear(); err != nil {
 			return l.errorf(0, "the time of %s %w", table.Quote(path), err)
 		}
-		return l.addFile(path, at, -1, info.Size())
+		return l.addFile(path, at, info.Size())
 	})
 	if err != nil {
 		return nil, err

@@ -33,6 +33,9 @@ type History struct {
 	Format string
 	// Notes say what was left out, such as files with no date in their path. Warnings say why the times may mislead.
 	Notes, Warnings []string
+
+	// stretches holds the labelled periods that might not fit into one period of a calendar.
+	stretches []stretch
 }
 
 // Options settle what a file does not say.
@@ -41,4 +44,7 @@ type Options struct {
 	Zone, ListingZone *time.Location
 	// DateOrder is "dmy" or "mdy" for dates such as 03/04/2026, or empty to take it from the file.
 	DateOrder string
+	// Every is the length of period that the user asks for, or empty to take it from the labels.
+	// It settles whether the 05 of 2026-03-01-05.csv is an hour.
+	Every calendar.Every
 }

@@ -80,9 +80,9 @@ drwxr-xr-x   - etl data          0 2026-03-02 01:15 /lake/orders/dt=2026-03-01
 -rw-r--r--   3 etl data          0 2026-03-02 01:15 /lake/orders/dt=2026-03-01/_SUCCESS
 -rw-r--r--   3 etl data      1.5 K 2026-03-03 02:30 /lake/orders/dt=2026-03-02/part #1  copy.csv
 `},
-	{"Snowflake", "Snowflake COPY_HISTORY", "", `FILE_NAME,STAGE_LOCATION,LAST_LOAD_TIME,FILE_SIZE,STATUS,PIPE_RECEIVED_TIME
+	{"Snowflake", "Snowflake COPY_HISTORY", "s3://lake/", `FILE_NAME,STAGE_LOCATION,LAST_LOAD_TIME,FILE_SIZE,STATUS,PIPE_RECEIVED_TIME
 orders/dt=2026-03-01/2026-03-02T0114.parquet,s3://lake/,2026-03-01 16:15:02.318 -0800,1048576,Loaded,2026-03-01 16:14:00.000 -0800
-_SUCCESS,orders/dt=2026-03-01/,,0,Load in progress,2026-03-01 16:15:00.000 -0800
+_SUCCESS,s3://lake/orders/dt=2026-03-01/,,0,Load in progress,2026-03-01 16:15:00.000 -0800
 orders/dt=2026-03-02/part #1  copy.csv,s3://lake/,2026-03-02 17:00:00.000 -0800,1500,Load failed,
 orders/dt=2026-03-02/part #1  copy.csv,s3://lake/,2026-03-02 17:30:00.000 -0800,1536,Loaded,NULL
 `},
@@ -155,9 +155,11 @@ func TestWhatIsSaid(t *testing.T) {
 			`left out 1 file with two dates in the path: "20260301_20260302"`,
 			`left out 1 side file with no data: "dt=2026-03-01/a.crc"`,
 		}, []string{`h.csv: the files in 1 folder are not listed ("old/"): add --recursive`}},
-		{strings.Repeat(s3Dated, 4) + s3Line + "export-2026-03-01T1412.csv", []string{"5 times" + zoneNote}, []string{
-			"h.csv: the paths show hourly periods, but only 1 of 5 name an hour after midnight: if the periods are days, give --every day",
-		}},
+		{strings.Repeat(s3Dated, 4) + s3Line + "export-2026-03-01T1412.csv", []string{
+			"5 times" + zoneNote,
+			`most paths name a day, so 1 that names a shorter period, such as "export-2026-03-01T1412.csv", counts for the day: ` +
+				"if the periods are hours, give --every hour",
+		}, nil},
 		{`{"Versions": [` + s3Item + `], "DeleteMarkers": [` + s3Item + `], "IsTruncated": true}`,
 			[]string{`left out 1 delete marker and kept any version from before: "dt=2026-03-01/a"`},
 			[]string{"h.csv: the last page says that more follow, so files are missing: list again without --max-items, --max-keys or --no-paginate"}},
@@ -201,8 +203,8 @@ var badListings = map[string]string{
 	"{\"Contents\": [\n" + s3Item + "]}\nAn error":       "line 3: the JSON is broken",
 	"[\n" + s3Item + ",\n{\"Key\": \"a\"}\n]":            "line 3: this JSON is not a listing of objects with Key and LastModified",
 	`[{"Key": "a", "Size": "12"}]`:                       "line 1: Size is a JSON string, which aws does not write there",
-	`["dt=2026-03-01/a"]`:                                "line 1: this JSON is not a listing",
-	s3Item:                                               "line 1: this JSON is not a listing",
+	`["dt=2026-03-01/a"]`:                                "line 1: this is no history of arrivals: this JSON is not a listing",
+	s3Item:                                               "line 1: this is no history of arrivals: this JSON is not a listing",
 	"[\n" + `{"Key": "a", "LastModified": "soon"}]`:      `line 2: LastModified "soon" is not a date and time`,
 
 	"FILE_NAME,LAST_LOAD_TIME\n":                                   "read as Snowflake COPY_HISTORY, it lists no files",

@@ -3,38 +3,11 @@ package history
 import (
 	"fmt"
 
+	"github.com/hatbus/hatbus/internal/dates"
 	"github.com/hatbus/hatbus/internal/table"
 )
 
-// order is what a date shows about whether its file writes the day or the month first.
-type order uint8
-
-const (
-	// noOrder is for dates that read one way only and show nothing: 2026-03-04, 4 Mar 2026, 03/03/2026.
-	noOrder order = iota
-	dayFirst
-	monthFirst
-	// eitherFirst is for 03/04/2026. Its stamp holds the reading with the day first.
-	eitherFirst
-)
-
-var orderFlags = map[string]order{"": noOrder, "dmy": dayFirst, "mdy": monthFirst}
-
-// newYearLastStamp reads a date such as 25/03/2026, 03/25/2026 or 03/04/2026.
-func newYearLastStamp(first, second, year int, separator byte) (stamp, error) {
-	day, month, shown := first, second, eitherFirst
-	switch {
-	case first == second:
-		shown = noOrder
-	case first > 12:
-		shown = dayFirst
-	case second > 12:
-		day, month, shown = second, first, monthFirst
-	}
-	s, err := newStamp(year, month, day)
-	s.order, s.dotted = shown, separator == '.'
-	return s, err
-}
+var orderFlags = map[string]dates.Order{"": dates.NoOrder, "dmy": dates.DayFirst, "mdy": dates.MonthFirst}
 
 // cell is a place in the file, kept for a message that only a later line can call for. A folder has no lines.
 type cell struct {
@@ -53,44 +26,51 @@ func (c cell) withLine() string {
 
 // orderEvidence works out the one order in which a file writes its dates.
 type orderEvidence struct {
-	flag order
+	flag dates.Order
 	// first holds the first cell that showed each order.
-	first [eitherFirst + 1]cell
+	first [dates.EitherFirst + 1]cell
 	// undotted is the first cell that needs an order and has no custom to go by.
 	undotted cell
 }
 
 // note takes a date that has an order. Its error reads on from the quoted cell.
-func (e *orderEvidence) note(s stamp, at cell) error {
-	if e.first[s.order].text == "" {
-		e.first[s.order] = at
+func (e *orderEvidence) note(stamp dates.Stamp, at cell) error {
+	if e.first[stamp.Order].text == "" {
+		e.first[stamp.Order] = at
 	}
-	if s.order == eitherFirst {
-		if !s.dotted && e.undotted.text == "" {
-			e.undotted = at
-		}
-		return nil
+
+	switch stamp.Order {
+	case dates.DayFirst:
+		return e.checkAgainst(dates.MonthFirst, "day", "dmy")
+	case dates.MonthFirst:
+		return e.checkAgainst(dates.DayFirst, "month", "mdy")
 	}
-	has, flag, opposite := "day", "dmy", monthFirst
-	if s.order == monthFirst {
-		has, flag, opposite = "month", "mdy", dayFirst
+	if !stamp.Dotted && e.undotted.text == "" {
+		e.undotted = at
 	}
+	return nil
+}
+
+// checkAgainst refuses a date that has its day or its month first, if the file or the flag has shown the opposite.
+func (e *orderEvidence) checkAgainst(opposite dates.Order, first, flag string) error {
 	if other := e.first[opposite]; other.text != "" {
-		return fmt.Errorf("has the %s first, unlike %s: write every date one way, such as 2026-03-01", has, other.withLine())
+		return fmt.Errorf("has the %s first, unlike %s: write every date one way, such as 2026-03-01",
+			first, other.withLine())
 	}
 	if e.flag == opposite {
-		return fmt.Errorf("has the %s first, which --date-order denies: give --date-order %s, or correct the date", has, flag)
+		return fmt.Errorf("has the %s first, which --date-order denies: give --date-order %s, or correct the date",
+			first, flag)
 	}
 	return nil
 }
 
 // settle reports whether the month comes first, or else a cell that leaves it in doubt. Where
 // nothing tells, dates with dots have the day first, as they do wherever they are the custom.
-func (e *orderEvidence) settle() (swap bool, doubtful cell) {
-	if e.flag == monthFirst || e.first[monthFirst].text != "" {
+func (e *orderEvidence) settle() (monthFirst bool, doubtful cell) {
+	if e.flag == dates.MonthFirst || e.first[dates.MonthFirst].text != "" {
 		return true, cell{}
 	}
-	if e.flag == dayFirst || e.first[dayFirst].text != "" {
+	if e.flag == dates.DayFirst || e.first[dates.DayFirst].text != "" {
 		return false, cell{}
 	}
 	return false, e.undotted

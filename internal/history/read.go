@@ -9,8 +9,6 @@ import (
 	"github.com/hatbus/hatbus/internal/table"
 )
 
-const knownListings = "aws s3 ls --recursive, aws s3api list-objects-v2 --output json, gsutil ls -l or hdfs dfs -ls -R"
-
 // Read reads a table of arrivals or a listing of files, and tells which from its start. Errors call the file name.
 func Read(source io.Reader, name string, opts Options) (*History, error) {
 	if err := opts.complete(); err != nil {

@@ -58,7 +58,7 @@ func TestSavedFormsReadAlike(t *testing.T) {
 	for name, text := range savedForms {
 		t.Run(name, func(t *testing.T) {
 			got := mustRead(t, text, Options{Zone: zone(t, "Europe/Berlin"), ListingZone: zone(t, "America/New_York")})
-			if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(History{}, "Notes")); diff != "" {
+			if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(History{}, "Notes", "stretches")); diff != "" {
 				t.Error(diff)
 			}
 		})
@@ -123,14 +123,14 @@ func TestErrors(t *testing.T) {
 		{"", "", "h.csv: line 1: the file is empty"},
 		{"Title\n" + header, "", "h.csv: line 2: there are no lines below the header"},
 		{"period;arived\n", "", `line 1: the header "period;arived" has no column "arrived_at"`},
-		{"gs://lake/a.csv\n", "", `line 1: "gs://lake/a.csv" is neither a header with a column "arrived_at" nor a line of a listing`},
+		{"gs://lake/a.csv\n", "", `line 1: this is no history of arrivals: "gs://lake/a.csv" is neither a header with a column "arrived_at" nor a line of a listing`},
 		{"arrived_at,rows\n", "", `line 1: the header "arrived_at,rows" has no column "period"`},
 		{"arrived_at,period,Period\n", "", `line 1: columns 2 and 3 are both named "period"`},
 		{header + good + "\n,Total,7", "", "line 3: the line has no arrived_at"},
 		{header + "soon,2026-03", "", `line 2: arrived_at "soon" is not a date and time`},
 		{header + "2026-03-02,3026-03", "", `line 2: period "3026-03" is outside the years 1900 to 2999`},
 		{header + "2026-03-02", "", "line 2: the line has no period and no object"},
-		{header + "2026-03-02,,,,,a.csv", "", `line 2: object "a.csv" has no date in it`},
+		{header + "2026-03-02,,,,,a.csv", "", `read as a table, no path has a date such as`},
 		{header + good + "-1", "", `line 2: rows "-1" is not a whole number`},
 		{header + good + ",2147483648", "", `line 2: chunks "2147483648" is too large`},
 		{header + good + "200.000", "", `line 2: rows "200.000" is ambiguous`},

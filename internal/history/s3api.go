@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/hatbus/hatbus/internal/table"
 )
@@ -13,7 +15,12 @@ import (
 var (
 	jsonStart = regexp.MustCompile(`^\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[{\]"]|$)|null\s*$)`)
 
-	errNotS3API = errors.New("this JSON is not a listing of objects with Key and LastModified: give the output of aws s3api list-objects-v2 or list-object-versions, with no --query")
+	errNotS3API = errors.New("this JSON is not a listing of objects with Key and LastModified")
+
+	// pageKeys are what an answer of aws s3api may have beside its lists. An answer about no objects has only these.
+	pageKeys = strings.Fields(`Name Prefix Delimiter MaxKeys KeyCount IsTruncated EncodingType StartAfter RequestCharged
+		NextToken ContinuationToken NextContinuationToken Marker NextMarker KeyMarker NextKeyMarker VersionIdMarker
+		NextVersionIdMarker ResponseMetadata`)
 )
 
 func startsJSON(head []byte) bool { return jsonStart.Match(head) }
@@ -32,10 +39,15 @@ type s3Reader struct {
 	deleted sample
 	// truncated is set if the latest page says that another follows.
 	truncated bool
+	// hasLists is set once a list that aws writes has begun. foreignKey is the first key that aws does not write.
+	hasLists   bool
+	foreignKey string
+	// start is that of the file, by which an error says what it may be instead.
+	start []byte
 }
 
 func readS3API(text *table.Text, opts Options) (*History, error) {
-	r := &s3Reader{input: &jsonInput{text: text}}
+	r := &s3Reader{input: &jsonInput{text: text}, start: startOf(text.Head())}
 	r.json = json.NewDecoder(r.input)
 	r.listing = newListing(format{"aws s3api list-objects-v2", "leave out --delimiter"}, text.Name(), r.currentLine, opts)
 	for {
@@ -56,12 +68,19 @@ func readS3API(text *table.Text, opts Options) (*History, error) {
 			return nil, err
 		}
 	}
+	if r.isForeign() {
+		return nil, r.explain(errNotS3API)
+	}
+
 	r.noteLeftOut(r.deleted, "delete marker", "and kept any version from before")
 	if r.truncated {
 		r.warnf("the last page says that more follow, so files are missing: list again without --max-items, --max-keys or --no-paginate")
 	}
 	return r.finish()
 }
+
+// isForeign reports whether all that has been read so far speaks for some other program's JSON.
+func (r *s3Reader) isForeign() bool { return r.foreignKey != "" && !r.hasLists }
 
 func (r *s3Reader) readPage() error {
 	r.truncated = false
@@ -90,16 +109,30 @@ func (r *s3Reader) readField(key json.Token) error {
 	case "Key":
 		return r.explain(errNotS3API)
 	default:
-		var value any
-		err := r.json.Decode(&value)
-		r.truncated = r.truncated || key == "IsTruncated" && value == true || key == "NextToken" && value != nil
-		return r.explain(err)
+		return r.skipField(key)
 	}
+
+	r.hasLists = true
 	start, err := r.json.Token()
 	if err != nil {
 		return r.explain(err)
 	}
 	return r.readList(start, add)
+}
+
+func (r *s3Reader) skipField(key json.Token) error {
+	if name, _ := key.(string); r.foreignKey == "" && !slices.Contains(pageKeys, name) {
+		r.foreignKey = name
+	}
+
+	var value json.RawMessage
+	if err := r.json.Decode(&value); err != nil {
+		return r.explain(err)
+	}
+	if key == "IsTruncated" && string(value) == "true" || key == "NextToken" && string(value) != "null" {
+		r.truncated = true
+	}
+	return nil
 }
 
 // readList reads the rest of the list, or the null, that starts with start.
@@ -128,11 +161,11 @@ func (r *s3Reader) addObject(o *s3Object) error {
 	if o.Key == "" || o.LastModified == "" || o.Size < -1 {
 		return r.explain(errNotS3API)
 	}
-	at, err := r.readStamp("LastModified", o.LastModified, parseArrival)
+	at, err := r.readTime("LastModified", o.LastModified)
 	if err != nil {
 		return err
 	}
-	return r.addFile(o.Key, at, -1, o.Size)
+	return r.addFile(o.Key, at, o.Size)
 }
 
 // explain gives an error its line and a next step, and passes nil.
@@ -140,18 +173,29 @@ func (r *s3Reader) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return r.errorf(r.currentLine(), "the JSON is broken here or just below (%w): save the listing again, with nothing else in the file", err)
+	if r.isForeign() {
+		return r.errorf(1, "%w", noHistory(r.start, "it is JSON with the key "+table.Quote(r.foreignKey)+", and lists no objects"))
 	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		return r.errorf(r.currentLine(), "%s is a JSON %.40s, which aws does not write there: give the output of aws s3api as it is", wrong.Field, wrong.Value)
-	} else if ok {
-		err = errNotS3API
+
+	line := r.currentLine()
+	_, isBroken := errors.AsType[*json.SyntaxError](err)
+	wrong, isWrongType := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case isBroken:
+		return r.errorf(line,
+			"the JSON is broken here or just below (%w): save the listing again, with nothing else in the file", err)
+	case isWrongType && wrong.Field != "":
+		return r.errorf(line, "%s is a JSON %.40s, which aws does not write there: give the output of aws s3api as it is",
+			wrong.Field, wrong.Value)
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return r.errorf(line, "the JSON is cut off, so files are missing: run the command again, and let it finish")
+	case !isWrongType && !errors.Is(err, errNotS3API):
+		return r.errorf(line, "%w", err)
+	case r.seen == 0:
+		return r.errorf(line, "%w", noHistory(r.start, errNotS3API.Error()))
 	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return r.errorf(r.currentLine(), "the JSON is cut off, so files are missing: run the command again, and let it finish")
-	}
-	return r.errorf(r.currentLine(), "%w", err)
+	return r.errorf(line, "%w: give the output of aws s3api list-objects-v2 or list-object-versions, with no --query",
+		errNotS3API)
 }
 
 // currentLine returns the line on which the latest token or object ends.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/hatbus/hatbus/internal/dates"
 )
 
 // longForms spell a line from its time in UTC and its object.
@@ -55,12 +57,12 @@ func TestMemoryOfALine(t *testing.T) {
 }
 
 func TestLinesThatAreLeftOutCountTowardsTheLimit(t *testing.T) {
-	l := newListing(format{}, "h.txt", func() int { return 7 }, Options{})
+	l := newListing(format{}, "h.txt", func() int { return 7 }, Options{ListingZone: time.UTC})
 	l.seen = maxLines - 1
-	if err := l.addFile("README", stamp{}, -1, 0); err != nil {
+	if err := l.addFile("README", dates.Stamp{}, 0); err != nil {
 		t.Errorf("at the limit: %v", err)
 	}
-	if err := l.addFile("README", stamp{}, -1, 0); err == nil || !strings.Contains(err.Error(), "line 7: the history is longer than the limit of 10 million lines") {
+	if err := l.addFile("README", dates.Stamp{}, 0); err == nil || !strings.Contains(err.Error(), "line 7: the history is longer than the limit of 10 million lines") {
 		t.Errorf("past the limit: %v", err)
 	}
 }

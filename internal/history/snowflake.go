@@ -2,8 +2,8 @@ package history
 
 import (
 	"cmp"
-	"errors"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/hatbus/hatbus/internal/table"
@@ -19,9 +19,10 @@ const (
 	loadStatus    = "STATUS"
 	rowCount      = "ROW_COUNT"
 	fileSize      = "FILE_SIZE"
+	tableName     = "TABLE_NAME"
 )
 
-var copyColumns = []string{fileName, stageLocation, pipeTime, loadTime, loadStatus, rowCount, fileSize}
+var copyColumns = []string{fileName, stageLocation, pipeTime, loadTime, loadStatus, rowCount, fileSize, tableName}
 
 // copyReader reads Snowflake's COPY_HISTORY, saved as a table.
 type copyReader struct {
@@ -29,9 +30,10 @@ type copyReader struct {
 	table       *table.Reader
 	index       map[string]int
 	rows, bytes *countColumn
-	// timedBy counts the arrivals whose time came from each column.
-	timedBy  map[string]int
-	unloaded sample
+	unloaded    sample
+	// tables holds the distinct names of the tables that were loaded.
+	tables     sample
+	seenTables map[string]bool
 }
 
 func readCopyHistory(text *table.Text, opts Options) (*History, error) {
@@ -39,7 +41,9 @@ func readCopyHistory(text *table.Text, opts Options) (*History, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &copyReader{listing: newListing(format{name: "Snowflake COPY_HISTORY"}, text.Name(), rows.Line, opts), table: rows, timedBy: map[string]int{}}
+
+	r := &copyReader{table: rows, seenTables: map[string]bool{}}
+	r.listing = newListing(format{name: "Snowflake COPY_HISTORY"}, text.Name(), rows.Line, opts)
 	if r.index, err = findColumns(rows, copyColumns); err != nil {
 		return nil, err
 	}
@@ -52,19 +56,39 @@ func readCopyHistory(text *table.Text, opts Options) (*History, error) {
 		return nil, err
 	}
 
-	var used []string
-	for _, column := range []string{pipeTime, loadTime} {
-		if count := r.timedBy[column]; count > 0 {
-			used = append(used, column+" for "+words.Count(count, "file"))
+	r.noteLeftOut(r.unloaded, "load", "marked as failed, skipped or unfinished")
+	if r.tables.count > 1 {
+		r.warnf("the loads of %s (%s) are read as one source, and a file that two of them loaded as a rewrite: "+
+			"export the loads of one table", words.Count(r.tables.count, "table"), r.tables)
+	}
+	h, err := r.finish()
+	if err != nil {
+		return nil, err
+	}
+	r.describeTimes(h)
+	return h, nil
+}
+
+// describeTimes says which column the times of the kept files came from.
+func (r *copyReader) describeTimes(h *History) {
+	byLoad := 0
+	for draft := range r.all() {
+		if draft.fate == kept && draft.byLoadTime {
+			byLoad++
 		}
 	}
-	r.notef("the time of arrival is %s", words.List(used, "and"))
-	r.noteLeftOut(r.unloaded, "load", "marked as failed, skipped or unfinished")
-	if r.timedBy[loadTime] > 0 {
-		r.warnf("%s is when today's trigger loaded a file, not when the file arrived, so no trigger can look quicker than that one: "+
-			"export %s if a pipe loads the files, or else list the stage's bucket", loadTime, pipeTime)
+
+	var used []string
+	if byPipe := len(h.Lines) - byLoad; byPipe > 0 {
+		used = append(used, pipeTime+" for "+words.Count(byPipe, "file"))
 	}
-	return r.finish()
+	if byLoad > 0 {
+		used = append(used, loadTime+" for "+words.Count(byLoad, "file"))
+		h.Warnings = append(h.Warnings, r.name+": "+loadTime+" is when today's trigger loaded a file, not when the file "+
+			"arrived, so no trigger can look quicker than that one: export "+pipeTime+" if a pipe loads the files, "+
+			"or else list the stage's bucket")
+	}
+	h.Notes = slices.Insert(h.Notes, 0, "the time of arrival is "+words.List(used, "and"))
 }
 
 func (r *copyReader) readRow(cells []string) error {
@@ -74,31 +98,45 @@ func (r *copyReader) readRow(cells []string) error {
 		}
 		return ""
 	}
-	path, status, column := cell(fileName), strings.ToLower(cell(loadStatus)), pipeTime
+	timeColumn := pipeTime
 	if cell(pipeTime) == "" {
-		column = loadTime
+		timeColumn = loadTime
 	}
+	status := strings.ToLower(cell(loadStatus))
+	isPending := strings.Contains(status, "progress") && cell(timeColumn) == ""
+
 	switch {
-	case path == "":
+	case cell(fileName) == "":
 		return r.errorf(r.line(), "the line has no %s: fill it in, or remove the line if it is a total or a note", fileName)
-	case strings.Contains(status, "fail"), strings.Contains(status, "skip"), strings.Contains(status, "progress") && cell(column) == "":
-		r.unloaded.add(path)
+	case strings.Contains(status, "fail"), strings.Contains(status, "skip"), isPending:
+		r.unloaded.add(cell(fileName))
 		return r.count()
-	case cell(column) == "":
+	case cell(timeColumn) == "":
 		return r.errorf(r.line(), "the line has no %s and no %s: fill in one of them, or remove the line", pipeTime, loadTime)
 	}
-	// A file's name starts where its stage ends, which may be below the date.
-	if _, err := periodInPath(path); errors.Is(err, errNoDate) && cell(stageLocation) != "" {
-		path = strings.TrimSuffix(cell(stageLocation), "/") + "/" + path
+
+	if name := cell(tableName); name != "" && !r.seenTables[name] {
+		r.seenTables[name] = true
+		r.tables.add(name)
 	}
-	at, errTime := r.readStamp(column, cell(column), parseArrival)
+
+	at, errTime := r.readTime(timeColumn, cell(timeColumn))
 	rows, errRows := r.rows.read(r.table, cells)
 	bytes, errBytes := r.bytes.read(r.table, cells)
 	if err := cmp.Or(errTime, errRows, errBytes); err != nil {
 		return err
 	}
-	before := r.kept
-	err := r.addFile(path, at, rows, bytes)
-	r.timedBy[column] += r.kept - before
-	return err
+	return r.add(&entry{
+		at: at, object: stagedPath(cell(stageLocation), cell(fileName)),
+		rows: rows, bytes: bytes, byLoadTime: timeColumn == loadTime,
+	})
+}
+
+// stagedPath returns a file's whole path. Its name starts where its stage ends, so two stages may each have the name,
+// and the date may be in either part.
+func stagedPath(stage, name string) string {
+	if stage == "" || strings.Contains(name, "://") {
+		return name
+	}
+	return strings.TrimSuffix(stage, "/") + "/" + strings.TrimPrefix(name, "/")
 }

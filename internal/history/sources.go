@@ -42,9 +42,24 @@ func (s *sources) number(rows *table.Reader, written string) (int32, error) {
 	return number, nil
 }
 
-// sort gives h the names in order, and renumbers its lines to match.
+// sort gives h the names that its lines have, in order, and renumbers the lines to match.
+// A source whose every file was left out is dropped, or else every period would wait for it in vain.
 func (s *sources) sort(h *History) {
-	h.Sources = slices.Sorted(slices.Values(s.names))
+	used := make([]bool, len(s.names))
+	for i := range h.Lines {
+		used[h.Lines[i].Source] = true
+	}
+
+	h.Sources = nil
+	for number, name := range s.names {
+		if used[number] {
+			h.Sources = append(h.Sources, name)
+		} else {
+			h.Notes = append(h.Notes, "left out the source "+table.Quote(name)+", of which no line is left")
+		}
+	}
+	slices.Sort(h.Sources)
+
 	places := make([]int, len(s.names))
 	for number, name := range s.names {
 		places[number], _ = slices.BinarySearch(h.Sources, name)

@@ -2,9 +2,7 @@ package history
 
 import (
 	"cmp"
-	"maps"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/hatbus/hatbus/internal/table"
@@ -21,35 +19,46 @@ type tableReader struct {
 	drafts  *drafts
 	sources *sources
 	// A period's lines tend to come together, so its label is parsed once.
-	lastLabel  string
-	lastPeriod stamp
+	lastText  string
+	lastLabel *label
 }
 
 func readTable(text *table.Text, opts Options) (*History, error) {
+	start := startOf(text.Head())
 	rows, err := text.Table(table.Options{Columns: columnNames, Trim: true})
 	if err != nil {
 		return nil, err
 	}
 	r := &tableReader{table: rows, drafts: newDrafts(text.Name(), rows.Line, opts), sources: newSources()}
-	if err := r.readHeader(); err != nil {
+	if err := r.readHeader(start); err != nil {
 		return nil, err
 	}
+
 	headerLine := rows.Line()
 	if err := eachRow(rows, r.addLine); err != nil {
 		return nil, err
 	}
-	if r.drafts.kept == 0 {
+	if r.drafts.seen == 0 {
 		return nil, rows.Errorf(headerLine, "there are no lines below the header: add one for each arrival")
 	}
-	h, err := r.drafts.history("a table")
-	if err = cmp.Or(err, r.rows.settle(rows), r.bytes.settle(rows), r.chunks.settle(rows)); err != nil {
+
+	every, err := r.drafts.settle()
+	if err := cmp.Or(err, r.rows.settle(rows), r.bytes.settle(rows), r.chunks.settle(rows)); err != nil {
 		return nil, err
 	}
+	if r.drafts.byFate[kept].count == 0 {
+		const remedy = `give each line its period, in a column "period"`
+		why := cmp.Or(r.drafts.whyNoPeriod(remedy), "its objects are all folders or side files: list the data, or "+remedy)
+		return nil, r.drafts.errorf(0, "read as a table, %s", why)
+	}
+
+	h := r.drafts.history("a table", every)
 	r.sources.sort(h)
 	return h, nil
 }
 
-func (r *tableReader) readHeader() error {
+// readHeader takes the start of the file, by which an error says what it may be instead.
+func (r *tableReader) readHeader(start []byte) error {
 	index, err := findColumns(r.table, columnNames)
 	if err != nil {
 		return err
@@ -61,59 +70,66 @@ func (r *tableReader) readHeader() error {
 
 	header := table.Quote(strings.Join(r.table.Header(), string(r.table.Separator())))
 	switch {
-	case slices.Max(slices.Collect(maps.Values(index))) < 0:
-		return r.table.Errorf(r.table.Line(), `%s is neither a header with a column "arrived_at" nor a line of a listing: give such a table, or the output of %s`, header, knownListings)
+	case r.arrivedAt < 0 && r.period < 0 && r.object < 0:
+		reason := header + ` is neither a header with a column "arrived_at" nor a line of a listing`
+		return r.table.Errorf(r.table.Line(), "%w", noHistory(start, reason))
 	case r.arrivedAt < 0:
-		return r.table.Errorf(r.table.Line(), `the header %s has no column "arrived_at": give that name to the column of arrival times`, header)
+		return r.table.Errorf(r.table.Line(),
+			`the header %s has no column "arrived_at": give that name to the column of arrival times`, header)
 	case r.period < 0 && r.object < 0:
-		return r.table.Errorf(r.table.Line(), `the header %s has no column "period": add one, or a column "object" with a date in each path`, header)
+		return r.table.Errorf(r.table.Line(),
+			`the header %s has no column "period": add one, or a column "object" with a date in each path`, header)
 	}
 	return nil
 }
 
-func (r *tableReader) addLine(cells []string) error {
-	line, err := r.readLine(cells)
-	if err != nil {
+func (r *tableReader) addLine(cells []string) (err error) {
+	if isNull(cells[r.arrivedAt]) {
+		return r.table.Errorf(r.table.Line(), "the line has no arrived_at: fill it in, "+
+			"or remove the line if it is a total, a note or something that never arrived")
+	}
+
+	e := entry{object: cellAt(cells, r.object)}
+	if e.at, err = r.drafts.readTime("arrived_at", cells[r.arrivedAt]); err != nil {
 		return err
 	}
-	r.drafts.add(line)
-	return r.drafts.count()
-}
-
-func (r *tableReader) readLine(cells []string) (d entry, err error) {
-	if isNull(cells[r.arrivedAt]) {
-		return d, r.table.Errorf(r.table.Line(), "the line has no arrived_at: fill it in, or remove the line if it is a total, a note or something that never arrived")
+	if e.label, err = r.readLabel(cellAt(cells, r.period)); err != nil {
+		return err
 	}
-	if d.at, err = r.drafts.readStamp("arrived_at", cells[r.arrivedAt], parseArrival); err != nil {
-		return d, err
-	}
-	d.object = cellAt(cells, r.object)
-	switch label := cellAt(cells, r.period); {
-	case label != "" && label == r.lastLabel:
-		d.period = r.lastPeriod
-	case !isNull(label):
-		d.period, err = r.drafts.readStamp("period", label, parsePeriod)
-		r.lastLabel, r.lastPeriod = label, d.period
-	case d.object != "":
-		d.period, err = r.drafts.readStamp("object", d.object, periodInPath)
-	default:
-		err = r.table.Errorf(r.table.Line(), "the line has no period and no object to take it from: fill in one of them, or remove the line")
-	}
-	if err != nil {
-		return d, err
+	if e.label == nil && e.object == "" {
+		return r.table.Errorf(r.table.Line(),
+			"the line has no period and no object to take it from: fill in one of them, or remove the line")
 	}
 
-	if d.rows, err = r.rows.read(r.table, cells); err != nil {
-		return d, err
+	if e.rows, err = r.rows.read(r.table, cells); err != nil {
+		return err
 	}
-	if d.bytes, err = r.bytes.read(r.table, cells); err != nil {
-		return d, err
+	if e.bytes, err = r.bytes.read(r.table, cells); err != nil {
+		return err
 	}
 	chunks, err := r.chunks.read(r.table, cells)
 	if err != nil {
-		return d, err
+		return err
 	}
-	d.chunks = int32(max(chunks, 0))
-	d.source, err = r.sources.number(r.table, cellAt(cells, r.source))
-	return d, err
+	e.chunks = int32(max(chunks, 0))
+
+	if e.source, err = r.sources.number(r.table, cellAt(cells, r.source)); err != nil {
+		return err
+	}
+	return r.drafts.add(&e)
+}
+
+// readLabel returns nil for an empty cell.
+func (r *tableReader) readLabel(text string) (*label, error) {
+	if text == r.lastText {
+		return r.lastLabel, nil
+	}
+	if isNull(text) {
+		return nil, nil
+	}
+
+	read, err := r.drafts.readLabel(text)
+	r.lastText = text
+	r.lastLabel = read
+	return read, err
 }

@@ -97,11 +97,11 @@ func (t *tool) readLine(l *listing, text string) error {
 	case foreignLine:
 		return l.errorf(l.line(), "%s is not a line of %s: if the command failed part of the way, run it again; else remove the line", table.Quote(text), t.name)
 	case fileLine:
-		at, err := l.readStamp("the time", line.time, parseArrival)
+		at, err := l.readTime("the time", line.time)
 		if err != nil {
 			return err
 		}
-		return l.addFile(line.path, at, -1, line.bytes)
+		return l.addFile(line.path, at, line.bytes)
 	case folderLine:
 		l.folders++
 	case unopenedLine:

@@ -94,7 +94,7 @@ func fileIf(path, time, size string) toolLine {
 
 // parseSize reads 1048576, 1.0 MiB, 1.00MiB, 1 M or 12 Bytes. All these tools count in powers of 1,024.
 func parseSize(text string) (int64, bool) {
-	if leadingDigits(text) == text {
+	if onlyDigits(text) {
 		size, err := strconv.ParseInt(text, 10, 64)
 		return size, err == nil
 	}
@@ -108,6 +108,17 @@ func parseSize(text string) (int64, bool) {
 		return 0, false
 	}
 	return int64(math.Round(number)), err == nil && number < math.MaxInt64
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func onlyDigits(text string) bool {
+	for i := range len(text) {
+		if !isDigit(text[i]) {
+			return false
+		}
+	}
+	return true
 }
 
 // startsLike reports whether text starts with shape, in which 0 is any digit.

@@ -62,7 +62,7 @@ func NewRecord(lines []history.Line, keep func(*history.Line) bool, in *calendar
 
 func (r *Record) add(line *history.Line, in *calendar.Calendar) {
 	r.Until = max(r.Until, line.At)
-	marker := path.Base(line.Object) == "_SUCCESS"
+	marker := path.Base(line.Object) == "_SUCCESS" || strings.HasSuffix(line.Object, `\_SUCCESS`)
 	r.Declares, r.HasMarkers = r.Declares || line.Chunks > 0, r.HasMarkers || marker
 	r.HasRows, r.HasBytes = r.HasRows || line.Rows >= 0, r.HasBytes || line.Bytes >= 0
 	switch period := in.Index(line.Period); {

@@ -1,4 +1,4 @@
-package history
+package dates
 
 import (
 	"errors"
@@ -7,12 +7,12 @@ import (
 )
 
 // show writes a stamp as it was read, with its offset only if it has one.
-func show(s stamp) string {
-	text := s.wall(false).Format("2006-01-02 15:04:05.999")
-	if s.zoned {
-		text += time.Time{}.In(time.FixedZone("", 60*int(s.offset))).Format(" -07:00")
+func show(s Stamp) string {
+	text := s.Wall().Format("2006-01-02 15:04:05.999")
+	if s.Zoned {
+		text += time.Time{}.In(time.FixedZone("", int(s.Offset.Seconds()))).Format(" -07:00")
 	}
-	return text + map[grain]string{wholeWeek: " week", wholeMonth: " month"}[s.grain]
+	return text + map[Grain]string{Week: " week", Month: " month"}[s.Grain]
 }
 
 var arrivalSpellings = map[string][]string{
@@ -22,7 +22,7 @@ var arrivalSpellings = map[string][]string{
 		"25.03.2026 18:05", "25. 3. 2026 18:05", "25.03.26, 18:05", "25/03/2026 18:05", "25-03-2026 18:05",
 		"3/25/2026 6:05 PM", "3/25/26 6:05:00pm", "3/25/2026, 6:05\u202fp.m.",
 		"25 Mar 2026 18:05", "25-MAR-26 06.05.00.000000 PM", "March 25th, 2026 at 6:05 PM", "Wednesday, March 25, 2026 6:05:00 PM",
-		"Wed Mar 25 18:05:00 2026", "46106.7534722", "46106,7534722",
+		"Wed Mar 25 18:05:00 2026", "46106.7534722", "46106,7534722", "25MAR2026:18:05:00", "2026-03-25 Wed 18:05",
 	},
 	"2026-03-25 18:05:00 +00:00": {
 		"2026-03-25T18:05:00Z", "2026-03-25t18:05z", "2026-03-25 18:05:00+00", "2026-03-25 18:05:00 UTC", "2026-03-25 18:05:00 +0000 UTC",
@@ -37,35 +37,35 @@ var arrivalSpellings = map[string][]string{
 	"2024-02-29 12:30:00":            {"Feb 29 2024 12:30 PM"},
 }
 
-func TestParseArrival(t *testing.T) {
+func TestParseTime(t *testing.T) {
 	for want, spellings := range arrivalSpellings {
 		for _, text := range spellings {
-			if s, err := parseArrival(text); err != nil || show(s) != want {
+			if s, err := ParseTime(text); err != nil || show(s) != want {
 				t.Errorf("%q: got %s, %v; want %s", text, show(s), err, want)
 			}
 		}
 	}
 }
 
-func TestParseArrivalRefuses(t *testing.T) {
+func TestParseTimeRefuses(t *testing.T) {
 	for want, texts := range map[error][]string{
-		errNotTime: {
+		ErrNotTime: {
 			"", "yesterday", "18:05", "05:00.0", "2026-03", "Mar 26 18:05", "26-03-01 18:05", "2026-03-01 24:00", "2026-03-01 13:00 PM",
 			"2026-03-01 18:60", "########", "1.77446E+12", "12",
 		},
-		errNoSuchDay: {"2026-02-29 10:00:00", "2026-13-01", "31.04.2026", "13/13/2026", "0/3/2026"},
-		errYear:      {"1899-12-31T10:00:00Z", "3000-01-01", "0001-01-01 00:00:00", "1/1/9999"},
-		errZoneName:  {"2026-03-01 18:05 CST", "2026-03-01 18:05:00 Europe/Berlin", "2026-03-01 18:05 +9900"},
+		ErrNoSuchDay: {"2026-02-29 10:00:00", "2026-13-01", "31.04.2026", "13/13/2026", "0/3/2026"},
+		ErrYear:      {"1899-12-31T10:00:00Z", "3000-01-01", "0001-01-01 00:00:00", "1/1/9999"},
+		ErrZoneName:  {"2026-03-01 18:05 CST", "2026-03-01 18:05:00 Europe/Berlin", "2026-03-01 18:05 +9900"},
 	} {
 		for _, text := range texts {
-			if _, err := parseArrival(text); !errors.Is(err, want) {
+			if _, err := ParseTime(text); !errors.Is(err, want) {
 				t.Errorf("%q: got %v, want %v", text, err, want)
 			}
 		}
 	}
 }
 
-func TestParsePeriod(t *testing.T) {
+func TestParseLabel(t *testing.T) {
 	for want, spellings := range map[string][]string{
 		"2026-03-01 00:00:00 month": {"2026-03", "202603", "2026/3", "03/2026", "March 2026", "Mar-26", "2026-Mar"},
 		"2026-03-01 00:00:00":       {"2026-03-01", "20260301", "01.03.2026", "1 March 2026", "2026-03-01 00:00:00", "46082"},
@@ -73,14 +73,14 @@ func TestParsePeriod(t *testing.T) {
 		"2025-12-29 00:00:00 week":  {"2026-W01", "2026W01"},
 	} {
 		for _, text := range spellings {
-			if s, err := parsePeriod(text); err != nil || show(s) != want {
+			if s, err := ParseLabel(text); err != nil || show(s) != want {
 				t.Errorf("%q: got %s, %v; want %s", text, show(s), err, want)
 			}
 		}
 	}
 	for _, text := range []string{"2026", "7", "Mar 26", "2026.1", "2025-W53", "Q1 2026"} {
-		if _, err := parsePeriod(text); !errors.Is(err, errNotPeriod) {
-			t.Errorf("%q: got %v, want %v", text, err, errNotPeriod)
+		if _, err := ParseLabel(text); !errors.Is(err, ErrNotPeriod) {
+			t.Errorf("%q: got %v, want %v", text, err, ErrNotPeriod)
 		}
 	}
 }
@@ -92,22 +92,22 @@ func FuzzParseTime(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, parse := range []func(string) (stamp, error){parseArrival, parsePeriod} {
+		for _, parse := range []func(string) (Stamp, error){ParseTime, ParseLabel} {
 			if s, err := parse(text); err == nil {
 				checkStamp(t, s)
 			}
 		}
 		// A leading space takes the same text past the quick path.
-		quick, err := parseStamp(text)
-		if slow, slowErr := parseStamp(" " + text); err == nil && slowErr == nil && quick != slow {
+		quick, err := parseCell(text)
+		if slow, slowErr := parseCell(" " + text); err == nil && slowErr == nil && quick != slow {
 			t.Errorf("read as both %s and %s", show(quick), show(slow))
 		}
 	})
 }
 
-func checkStamp(t *testing.T, s stamp) {
+func checkStamp(t *testing.T, s Stamp) {
 	t.Helper()
-	if _, err := newStamp(int(s.year), int(s.month), int(s.day)); err != nil || s.millis < 0 || s.millis > 24*60*60*1000 {
+	if _, err := newDay(s.Year, s.Month, s.Day); err != nil || s.Time < 0 || s.Time > 24*time.Hour {
 		t.Errorf("%+v is no time: %v", s, err)
 	}
 }

@@ -1,0 +1,15 @@
+// Package dates reads dates and times as people and programs write them.
+//
+// There is one grammar: a date (date.go and digits.go), then perhaps a time of day, then perhaps a zone (clock.go).
+// [ParseTime] and [ParseLabel] demand that it covers a whole cell or flag. [InPath] tries it at each word of a path,
+// and chooses among the dates that it finds. So a label means the same in a column, in a flag and in a path:
+//
+//	ParseLabel("2026-03-08T01:00:00Z")
+//	InPath("events/2026-03-08T01%3A00%3A00Z/part-0.json", "")
+//
+// A path also holds numbers that are no dates. The grammar therefore knows which of the two it is reading, and in a
+// path it declines a few spellings that a version or a serial number could have.
+//
+// The result is a [Stamp], which is the date as written. The caller supplies the zone, and says whether 03/04/2026
+// has the day or the month first.
+package dates
