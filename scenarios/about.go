@@ -62,7 +62,12 @@ func (s *Scenario) summary() string {
 	if description != "" && !strings.HasSuffix(description, ".") {
 		description += "."
 	}
-	summary := description + " Set to " + plan.TriggersInWords(s.plan.Triggers, string(s.plan.Calendar.Every())) + "."
+	triggers := plan.TriggersInWords(s.plan.Triggers, string(s.plan.Calendar.Every()))
+	if s.IsMigration() {
+		return strings.TrimSpace(description + " Rehearses a migration, whose new batch is set to " + triggers + ".")
+	}
+
+	summary := description + " Set to " + triggers + "."
 	if s.plan.Ingest.Method != plan.ByPeriod || s.plan.Write != keyed.Merge {
 		summary += fmt.Sprintf(" Its method is %s, and it writes by %s.", s.plan.Ingest.Method, s.plan.Write)
 	}

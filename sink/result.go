@@ -174,6 +174,8 @@ type Period struct {
 	WholeAt event.Time `json:"whole_at"`
 	// WaitsFor is set if the period waits for ever.
 	WaitsFor string `json:"waits_for,omitempty"`
+	// Unfinished is set if it ran, but some task of it never finished.
+	Unfinished bool `json:"-"`
 	// Arrivals holds when each version of each chunk landed.
 	Arrivals []event.Time `json:"-"`
 }

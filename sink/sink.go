@@ -49,6 +49,8 @@ type run struct {
 // output is what one task has left for one period.
 type output struct {
 	version int32
+	// committed is set once a task that did not fail has written it.
+	committed bool
 	mark    uint64
 	// changed and touched are the IDs of the writes that last did so.
 	changed, touched uint64
@@ -136,6 +138,7 @@ func (s *Sink) Step(e *event.Event, out []event.Event) ([]event.Event, error) {
 		s.periods[e.Period].WaitsFor = e.Body.(*event.Wait).For
 	case event.Closed:
 		s.close(e)
+		s.markUnfinished()
 		if s.plan.Brief {
 			break
 		}

@@ -38,6 +38,7 @@ func (s *Sink) write(e *event.Event) (*event.Commit, error) {
 		period := int(c.Outputs[i].Period)
 		if c.Outputs[i].Version = s.output(period, task).version; !c.Failed {
 			s.noteFinish(e, w, period)
+			s.output(period, task).committed = true
 		}
 	}
 	return c, err

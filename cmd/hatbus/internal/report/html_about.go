@@ -55,7 +55,7 @@ func partName(r result, name string) string {
 }
 
 // introduce makes a page say what it is about to someone who did not run the command.
-// It explains each Turkish name where it first appears, and opens the body with the inputs and the warnings.
+// It explains each Turkish name where it first appears, and opens the body with the warnings and the inputs.
 func introduce(page *web.Page, results []result) {
 	unexplained := map[string]string{}
 	for _, r := range results {
@@ -70,7 +70,7 @@ func introduce(page *web.Page, results []result) {
 
 	// A warning that the page already has stays where it is.
 	warnings := slices.DeleteFunc(warningNotices(results), func(b web.Block) bool { return slices.Contains(page.Body, b) })
-	page.Body = slices.Concat([]web.Block{aboutTerms(results)}, warnings, page.Body)
+	page.Body = slices.Concat(warnings, []web.Block{aboutTerms(results)}, page.Body)
 }
 
 var nameLike = regexp.MustCompile(`[\pL\pN_-]+`)

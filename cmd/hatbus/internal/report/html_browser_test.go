@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
@@ -144,6 +145,53 @@ func TestPagesInChromium(t *testing.T) {
 			if !strings.Contains(found, want) {
 				t.Errorf("no %q in:\n%s", want, found)
 			}
+		}
+	})
+
+	t.Run("the checks notice what a phone would hide", func(t *testing.T) {
+		b.open(t, `<body style="background: white"><div style="overflow-x: auto"><table><tr>
+			<th style="position: sticky; left: 0">delay_seconds</th>
+			<td style="min-width: 900px">19.995</td>
+			<td style="max-width: 9px; overflow: hidden">19.995</td>
+			</tr></table></div><p style="width: 60px">--listing-timezone</p>`)
+		b.emulate(360, 800, "light")
+
+		found := strings.Join(evaluated[[]string](b, faultsScript), "\n")
+		for _, want := range []string{
+			`table "null" scrolls sideways`, "is pinned", "is cut", "has no heading",
+			"--listing-timezone breaks across lines", "raw field name delay_seconds",
+		} {
+			if !strings.Contains(found, want) {
+				t.Errorf("no %q in:\n%s", want, found)
+			}
+		}
+	})
+
+	t.Run("a table keeps its columns where they fit", func(t *testing.T) {
+		const headingsShow = `document.querySelector("[aria-label='The counts'] thead").checkVisibility()`
+
+		b.open(t, samplePage(t, "compare-12"))
+		for width, want := range map[int64]bool{360: false, 1200: true} {
+			b.emulate(width, 800, "light")
+			if got := evaluated[bool](b, headingsShow); got != want {
+				t.Errorf("at %d px, the row of headings shows: %v", width, got)
+			}
+		}
+	})
+
+	t.Run("the browser's search opens the fold of a period", func(t *testing.T) {
+		// A text fragment is the search that a test can ask for.
+		file := url.URL{Scheme: "file", Path: filepath.ToSlash(tempFile(t, "report.html", samplePage(t, "compare-2000")))}
+		need(chromedp.Run(b.tab, chromedp.Navigate(file.String()+"#:~:text=2022%2D09%2D17")))
+
+		const opened = "details[open] details[open] summary"
+		tab, cancel := context.WithTimeout(b.tab, time.Minute)
+		defer cancel()
+		need(chromedp.Run(tab, chromedp.WaitVisible(opened)))
+
+		summary := evaluated[string](b, fmt.Sprintf("document.querySelector(%q).textContent", opened))
+		if !strings.HasPrefix(summary, "2022-09: 30 days") {
+			t.Errorf("the search opened %q", summary)
 		}
 	})
 

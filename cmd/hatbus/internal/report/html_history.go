@@ -10,12 +10,24 @@ import (
 	"github.com/hatbus/hatbus/sink"
 )
 
+// unfinished is a state only in a chart, which must not draw such a period as whole.
+const unfinished sink.State = "unfinished"
+
+// drawnState is the worst that is true of a period in the end.
+func drawnState(p *sink.Period) sink.State {
+	if p.State != sink.Missing && isUnfinished(p) {
+		return unfinished
+	}
+	return p.State
+}
+
 var (
-	periodStates = []sink.State{sink.Complete, sink.Stale, sink.Absent, sink.Missing}
+	periodStates = []sink.State{sink.Complete, sink.Stale, sink.Absent, unfinished, sink.Missing}
 	stateStyles  = map[sink.State]web.Style{
 		sink.Complete: {Shape: web.Solid, Tone: web.Good, Meaning: "whole"},
 		sink.Stale:    {Shape: web.Hatched, Tone: web.Wary, Meaning: "stale"},
 		sink.Absent:   {Shape: web.Hollow, Tone: web.Faint, Meaning: "absent"},
+		unfinished:    {Shape: web.Hollow, Tone: web.Bad, Meaning: "unfinished"},
 		sink.Missing:  {Shape: web.Solid, Tone: web.Bad, Meaning: "missing, below the line"},
 	}
 
@@ -46,7 +58,8 @@ func endingChart(r result, axis bool) web.Block {
 		}
 		if counts[sink.Complete] > 0 {
 			// The whole periods give up the room that the others were rounded up by.
-			room := tall*(1-float64(counts[sink.Missing])/total) - heights[sink.Stale] - heights[sink.Absent]
+			room := tall * (1 - float64(counts[sink.Missing])/total)
+			room -= heights[sink.Stale] + heights[sink.Absent] + heights[unfinished]
 			heights[sink.Complete] = max(room, 1)
 		}
 		top := line - 2
@@ -70,7 +83,7 @@ func endingChart(r result, axis bool) web.Block {
 func statesOf(periods []sink.Period) (map[sink.State]int, string) {
 	counts := map[sink.State]int{}
 	for i := range periods {
-		counts[periods[i].State]++
+		counts[drawnState(&periods[i])]++
 	}
 	var parts []string
 	for _, state := range periodStates {
@@ -86,7 +99,7 @@ func endingLegend(results []result, notes ...web.Block) web.Block {
 	var styles []web.Style
 	for _, state := range periodStates {
 		if slices.ContainsFunc(results, func(r result) bool {
-			return slices.ContainsFunc(r.Periods, func(p sink.Period) bool { return p.State == state })
+			return slices.ContainsFunc(r.Periods, func(p sink.Period) bool { return drawnState(&p) == state })
 		}) {
 			styles = append(styles, stateStyles[state])
 		}

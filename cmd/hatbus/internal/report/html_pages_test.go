@@ -174,7 +174,8 @@ func written[T any](t *testing.T, write func(io.Writer, T) error, input T) strin
 
 // samples has each kind of report, short and long.
 var samples = []string{"compare-12", "compare-2000", "compare-unlike", "run-1", "run-hostile", "seeds", "seeds-hostile", "tune-12", "tune-2000",
-	"reconcile-12", "reconcile-2000", "reconcile-equal", "waves-5", "waves-300", "migration", "migrations"}
+	"reconcile-12", "reconcile-2000", "reconcile-equal", "waves-5", "waves-300", "migration", "migrations",
+	"compare-mixed", "compare-hours"}
 
 func samplePage(t *testing.T, name string) string {
 	t.Helper()
@@ -185,6 +186,13 @@ func samplePage(t *testing.T, name string) string {
 		return written(t, ResultsHTML, simulated(t, madeUpHistory(t, 2000), fourTriggers...))
 	case "compare-unlike":
 		return written(t, ResultsHTML, simulated(t, scenarios.Options{}, "tam", "artimli", hostileScenario(t)))
+	case "compare-mixed":
+		with := scenarios.Options{To: "2026-01-20", Set: smallEstate.Set}
+		return written(t, ResultsHTML, append(simulated(t, scenarios.Options{}, "zaman"), simulated(t, with, "goc")...))
+	case "compare-hours":
+		hours := tempFile(t, "hours.yaml", `{calendar: {every: hour, from: 2026-01-01T00, to: 2026-08-01T00, due: +15m},
+			sources: [{draw: {lateness: {median: 5m, p95: 2h}}}], triggers: [{kind: schedule}]}`)
+		return written(t, ResultsHTML, simulated(t, scenarios.Options{Triggers: []string{"event", "readiness"}}, hours))
 	case "run-1":
 		return written(t, ResultsHTML, simulated(t, scenarios.Options{To: "2026-01", Explain: "2026-01"}, "zaman"))
 	case "run-hostile":

@@ -21,6 +21,9 @@ const (
 	maxUndivided = 62
 )
 
+// troubledStates are the ways to end badly, the worst first.
+var troubledStates = []sink.State{sink.Missing, unfinished, sink.Stale}
+
 // periodsSection lets the reader look up any period, under each of the results.
 func periodsSection(title string, results []result) web.Block {
 	var body []web.Block
@@ -77,7 +80,9 @@ func (x *periodIndex) block() web.Block {
 func (x *periodIndex) listed() (periods []int, omission string) {
 	total := len(x.results[0].Periods)
 	for period := range total {
-		troubled := slices.ContainsFunc(x.results, func(r result) bool { return troubleOf(&r.Periods[period]) != "" })
+		troubled := slices.ContainsFunc(x.results, func(r result) bool {
+			return slices.Contains(troubledStates, drawnState(&r.Periods[period]))
+		})
 		if len(periods) < maxListed && (total <= maxListed || troubled) {
 			periods = append(periods, period)
 		}
@@ -124,15 +129,15 @@ func (x *periodIndex) label(period int) string { return x.results[0].Periods[per
 func (x *periodIndex) summary(opening string, periods []int) string {
 	parts := []string{opening + " " + words.Count(len(periods), x.results[0].Setup.Every)}
 	for _, r := range x.results {
-		counts := map[string]int{}
+		counts := map[sink.State]int{}
 		for _, period := range periods {
-			counts[troubleOf(&r.Periods[period])]++
+			counts[drawnState(&r.Periods[period])]++
 		}
 
 		var troubles []string
-		for _, trouble := range []string{"missing", "unfinished", "stale"} {
-			if counts[trouble] > 0 {
-				troubles = append(troubles, words.Number(counts[trouble])+" "+trouble)
+		for _, state := range troubledStates {
+			if counts[state] > 0 {
+				troubles = append(troubles, words.Number(counts[state])+" "+string(state))
 			}
 		}
 
@@ -143,20 +148,6 @@ func (x *periodIndex) summary(opening string, periods []int) string {
 		}
 	}
 	return strings.Join(parts, "; ")
-}
-
-// troubleOf names the worst that is wrong with a period in the end. It is empty if nothing is.
-func troubleOf(p *sink.Period) string {
-	switch {
-	case p.State == sink.Missing:
-		return "missing"
-	case p.State != sink.Absent && p.WaitsFor != "":
-		return "unfinished"
-	case p.State == sink.Stale:
-		return "stale"
-	default:
-		return ""
-	}
 }
 
 func (x *periodIndex) listing(periods []int) web.Block {
@@ -210,13 +201,13 @@ func landing(p *sink.Period) string {
 
 // shortEnding is how a period ended, in as few bytes as a reader can still follow.
 func shortEnding(p *sink.Period, runs int) string {
-	text := troubleOf(p)
+	var text string
 	switch {
-	case p.State == sink.Absent:
-		text = "absent"
-	case text == "" && lateBy(p) == 0:
+	case drawnState(p) != sink.Complete:
+		text = string(drawnState(p))
+	case lateBy(p) == 0:
 		text = "0"
-	case text == "":
+	default:
 		text = lateBy(p).Rough().String()
 	}
 

@@ -22,7 +22,7 @@ func SeedsHTML(to io.Writer, summaries []*seeds.Summary) error {
 	page := &web.Page{
 		Command: "hatbus compare",
 		Subject: seedsSubject(summaries),
-		Verdict: web.Words{Text: seedsVerdict(summaries), Tone: web.Accent},
+		Verdict: web.Words{Text: seedsVerdict(summaries), Tone: seedsTone(summaries)},
 		Footer:  digests(worst),
 	}
 
@@ -36,7 +36,7 @@ func SeedsHTML(to io.Writer, summaries []*seeds.Summary) error {
 		page.Body = append(page.Body, web.Legend(completeStyle, incompleteStyle), hindsightNotice(worst))
 	}
 	if len(migrations) > 0 {
-		page.Body = append(page.Body, webTable("Requirements", heldColumns(migrations)))
+		page.Body = append(page.Body, heldTable(migrations))
 		page.Footer = append(page.Footer, modelNote)
 	}
 
@@ -51,6 +51,32 @@ func SeedsHTML(to io.Writer, summaries []*seeds.Summary) error {
 
 	introduce(page, worst)
 	return page.Write(to)
+}
+
+// seedsTone is bad if a migration fails under some seed, or if every pipeline that can be built misses data under some.
+func seedsTone(summaries []*seeds.Summary) web.Tone {
+	pipelines := sweptPipelines(summaries)
+	safe := func(s *seeds.Summary) bool { return s.Complete == s.Seeds && !s.Worst.Hindsight }
+	fails := func(s *seeds.Summary) bool { return len(s.Worst.Migration.Failed()) > 0 }
+	if len(pipelines) > 0 && !slices.ContainsFunc(pipelines, safe) || slices.ContainsFunc(summaries, fails) {
+		return web.Bad
+	}
+	return web.Accent
+}
+
+// heldTable says how often the migrations keep each promise, and what the promises are.
+func heldTable(migrations []*seeds.Summary) web.Block {
+	const note = "Missed mornings are the mean over the seeds. Each requirement has the share of seeds under which it holds."
+
+	var promises []web.Term
+	for _, q := range migrations[0].Worst.Migration.Requirements {
+		promises = append(promises, web.Term{Name: q.ID, Value: toned(q.Promise, plain)})
+	}
+	return web.Stack(
+		webTable("Requirements", heldColumns(migrations)),
+		web.Text(web.Faint, note),
+		web.Folded("What the requirements are", web.Terms(promises...)),
+	)
 }
 
 func sweptPipelineSections(summaries []*seeds.Summary) []web.Block {
@@ -95,7 +121,7 @@ func completeRow(s *seeds.Summary) web.Block {
 	low, high := s.CompleteBounds()
 	return web.Row(
 		web.Stack(web.Heading(s.Worst.Scenario, badges(s.Worst)...),
-			web.Facts(toned(percent(share)+" complete", t), toned("95% sure of "+percent(low)+" to "+percent(high), faint))),
+			web.Facts(toned("nothing missing under "+percent(share)+" of seeds", t), toned("95% sure of "+percent(low)+" to "+percent(high), faint))),
 		chart.Block(fmt.Sprintf("%s misses nothing under %s of %s.", label(s.Worst), words.Number(s.Complete), words.Count(s.Seeds, "seed"))))
 }
 
@@ -105,28 +131,33 @@ func spreadSection(all []*seeds.Summary, worst []result) web.Block {
 		charts = append(charts, spreadChart(all, "stale", "Stale periods"))
 	}
 	charts = append(charts, spreadChart(all, "runs", "Runs"), spreadChart(all, "delay_seconds", "Total delay"))
-	return web.Section("The spread over seeds", "Every scenario faces the same seeds. The taller a bar, the more of them gave that value.",
+
+	const lead = "Every scenario faces the same seeds. The taller a bar, the more of them gave that value. " +
+		"Hollow bars are delays that leave out missing periods."
+	return web.Section("The spread over seeds", lead,
 		web.Columns(charts...), missingDelayText(worst),
-		web.Folded("All the counts", spreadTables(all)))
+		web.Folded("All the counts", spreadTables(all)), countsGlossary())
 }
 
-// spreadTables gives each scenario a table with a row for each count, so that no row needs another to be understood.
+// spreadTables gives each scenario a table of its own, so that no row needs another to be understood.
 func spreadTables(all []*seeds.Summary) web.Block {
-	// The terminal's table has a line for each statistic of each scenario. Its first two columns name them.
-	source := spreadColumns(all)
-	statistics := source[1].cells[:len(source[1].cells)/len(all)]
-	counts := source[2:]
+	// The terminal's table has a line for each statistic of each scenario. Its first column names the scenario.
+	combined := spreadColumns(all)[1:]
+	lines := len(combined[0].cells) / len(all)
+	for i := range combined[0].cells {
+		statistic := &combined[0].cells[i]
+		statistic.text = plainHeading(statistic.text)
+	}
 
 	tables := make([]web.Block, len(all))
 	for i, s := range all {
-		columns := []column{columnOf("count", false, counts, func(c column) cell { return cell{text: plainHeading(c.heading)} })}
-		for j, statistic := range statistics {
-			line := i*len(statistics) + j
-			columns = append(columns, columnOf(statistic.text, true, counts, func(c column) cell { return c.cells[line] }))
+		columns := slices.Clone(combined)
+		for j := range columns {
+			columns[j].cells = columns[j].cells[i*lines : (i+1)*lines]
 		}
 		tables[i] = web.Stack(web.Heading(label(s.Worst)), webTable("The counts of "+label(s.Worst), columns))
 	}
-	return web.Grid(tables...)
+	return web.Stack(tables...)
 }
 
 // spreadChart gives each scenario a histogram of one count, on a shared axis.

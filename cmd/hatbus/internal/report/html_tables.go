@@ -3,11 +3,11 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
-	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/words"
 	"github.com/hatbus/hatbus/sink"
 )
@@ -32,8 +32,9 @@ func webColumns(columns []column) []web.Column {
 		converted[i] = web.Column{Heading: plainHeading(c.heading), Figures: c.figures}
 		for _, entry := range c.cells {
 			text := strings.TrimSpace(entry.text)
-			if c.figures {
-				text = plainFigure(c.heading, text)
+			number, err := strconv.ParseInt(text, 10, 64)
+			if err == nil && c.figures && number > 0 {
+				text = words.Number(number)
 			}
 			converted[i].Cells = append(converted[i].Cells, toned(text, entry.tone))
 		}
@@ -42,26 +43,12 @@ func webColumns(columns []column) []web.Column {
 }
 
 var plainHeadings = map[string]string{
-	"delay_seconds": "total delay",
 	"delay_periods": "delay in periods",
 	"p50":           "median",
 }
 
 func plainHeading(heading string) string {
 	return cmp.Or(plainHeadings[heading], strings.TrimSpace(heading))
-}
-
-// plainFigure groups the digits of a count, and writes a count of seconds as a span.
-func plainFigure(heading, text string) string {
-	number, err := strconv.ParseInt(text, 10, 64)
-	switch {
-	case err != nil || number < 0:
-		return text
-	case heading == "delay_seconds":
-		return roughSpan(float64(number) * float64(calendar.Second))
-	default:
-		return words.Number(number)
-	}
 }
 
 // plainChecks writes the names of checks as words, in a text that holds no name of the user's.
@@ -116,14 +103,30 @@ var glossary = []web.Term{
 }
 
 func countsSection(results []result) web.Block {
-	body := []web.Block{webTable("The counts", append([]column{names(results)}, tallyColumns(results)...)), missingDelayText(results)}
+	// The mean says more than the total of which it is made, and is marked where missing periods flatter it.
+	counts := slices.DeleteFunc(tallyColumns(results), func(c column) bool { return c.heading == "delay_seconds" })
+	body := []web.Block{webTable("The counts", append([]column{names(results)}, counts...))}
+
 	for _, r := range results {
 		if len(r.Sources) > 0 {
-			title := "The sources of " + label(r)
-			body = append(body, web.Stack(web.Heading(title), web.LongTable(title, shownRows, webColumns(sourceColumns(r.Sources))...)))
+			body = append(body, sourcesTable(r))
 		}
 	}
-	return web.Section("The counts", "", append(body, web.Folded("What the counts mean", web.Terms(glossary...)))...)
+
+	body = append(body, missingDelayText(results), countsGlossary())
+	return web.Section("The counts", "", body...)
+}
+
+func countsGlossary() web.Block { return web.Folded("What the counts mean", web.Terms(glossary...)) }
+
+func sourcesTable(r result) web.Block {
+	columns := slices.DeleteFunc(sourceColumns(r.Sources), func(c column) bool { return c.heading == "delay_seconds" })
+	columns = append(columns, columnOf("mean delay", true, r.Sources, func(s sink.SourceTally) cell {
+		return delayCell(&sink.Tally{Periods: r.Tally.Periods, Completeness: s.Completeness}, s.DelaySeconds)
+	}))
+
+	title := "The sources of " + label(r)
+	return web.Stack(web.Heading(title), web.LongTable(title, shownRows, webColumns(columns)...))
 }
 
 var rowsGlossary = []web.Term{

@@ -148,10 +148,7 @@ func (l periodLane) lastWord() web.Words {
 		t = faint
 	}
 
-	word := string(l.State)
-	if troubleOf(l.Period) == "unfinished" {
-		word = "waits"
-	}
+	word := string(drawnState(l.Period))
 
 	// One unit is enough, and leaves a phone some room for the plot.
 	late := lateBy(l.Period)

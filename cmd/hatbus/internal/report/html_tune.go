@@ -45,13 +45,16 @@ func TuneHTML(to io.Writer, r *tune.Result) error {
 		settings[i] = web.Term{Name: setting.Tool, Value: toned(setting.Look, plain)}
 	}
 	page.Body = []web.Block{
-		web.Stack(opening...), fitSection(r), frontSection(r),
+		fitSection(r), frontSection(r),
 		web.Section(latenessTitle, latenessLead, latenessCharts(r.Whole, landmarks{r.HoldoutFrom, r.Changes})),
 		timelineSection("Arrivals and runs under this trigger", whole), periodsSection("Every period under this trigger", whole),
 		countsSection(whole), waitingSection(r.Whole),
 		web.Section("What to look for in your scheduler", "", web.Terms(settings...)), graphSection(whole),
 	}
 	introduce(page, whole)
+
+	// The flag and its cautions belong to the verdict, so they stand above the introduction.
+	page.Body = slices.Insert(page.Body, 0, web.Stack(opening...))
 	return page.Write(to)
 }
 

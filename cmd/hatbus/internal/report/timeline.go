@@ -133,6 +133,8 @@ func condense(marks []string) string {
 
 func ending(p *sink.Period) cell {
 	switch {
+	case p.State == sink.Absent && p.Unfinished:
+		return cell{text: "absent, and unfinished", tone: bad}
 	case p.State == sink.Absent:
 		return cell{"absent", faint}
 	case p.State == sink.Missing && p.WaitsFor != "":
@@ -147,7 +149,7 @@ func ending(p *sink.Period) cell {
 	if late := p.WholeAt.Sub(p.DueAt); late > 0 {
 		end.text += fmt.Sprintf(", %s late", late.Rough())
 	}
-	if p.WaitsFor != "" {
+	if isUnfinished(p) {
 		end = cell{end.text + ", but unfinished", bad}
 	}
 	return end

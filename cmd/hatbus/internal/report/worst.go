@@ -47,13 +47,7 @@ func (b badness) compare(other badness) int {
 }
 
 func badnessOf(p *sink.Period, runs int) badness {
-	b := badness{runs: runs}
-	if p.State == sink.Absent {
-		b.harm = nothingArrived
-		return b
-	}
-
-	b.late = lateBy(p)
+	b := badness{late: lateBy(p), runs: runs}
 	if len(p.Arrivals) > 0 {
 		b.lastArrival = slices.Max(p.Arrivals).Sub(p.DueAt)
 	}
@@ -61,16 +55,23 @@ func badnessOf(p *sink.Period, runs int) badness {
 	switch {
 	case p.State == sink.Missing:
 		b.harm = leftMissing
-	case p.WaitsFor != "":
+	case isUnfinished(p):
 		b.harm = leftUnfinished
 	case p.State == sink.Stale:
 		b.harm = leftStale
+	case p.State == sink.Absent:
+		b.harm = nothingArrived
 	case b.late > 0:
 		b.harm = wholeButLate
 	case runs > 1:
 		b.harm = wastedRuns
 	}
 	return b
+}
+
+// isUnfinished reports whether a period has work that never gets done. To wait for data that never comes is no work.
+func isUnfinished(p *sink.Period) bool {
+	return p.Unfinished || p.WaitsFor != "" && p.State != sink.Absent
 }
 
 // lateBy returns how long after its due time a period was whole or, if it never was, its last chunk landed.

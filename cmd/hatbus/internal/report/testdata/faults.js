@@ -26,6 +26,42 @@
     }
   });
 
+  // Every value of a table is in sight, whole, and under a heading.
+  for (const frame of all("div:has(> table)")) {
+    if (frame.scrollWidth > frame.clientWidth + 1) faults.add(`the table "${frame.ariaLabel}" scrolls sideways`);
+  }
+  for (const cell of all("th, td")) {
+    if (getComputedStyle(cell).position !== "static") faults.add(`the cell "${cell.textContent}" is pinned over others`);
+    if (cell.scrollWidth > cell.clientWidth + 1) faults.add(`the cell "${cell.textContent}" is cut`);
+  }
+  for (const table of all("table").filter(table => !table.tHead?.checkVisibility())) {
+    for (const cell of all("tbody td:not(:empty)", table)) {
+      const heading = table.tHead?.rows[0].cells[cell.cellIndex].textContent;
+      const shown = getComputedStyle(cell, "::before").content;
+      if (shown === "none" || heading && shown === '""') faults.add(`the cell "${cell.textContent}" has no heading`);
+    }
+  }
+
+  // A flag or a figure stays on one line.
+  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    const node = texts.currentNode;
+    if (node.parentElement.closest("svg, samp")) continue;
+
+    const unbreakable = node.parentElement.matches(".figure") ? /\d[\d.,]*/g : /--[a-z][a-z-]*/g;
+    for (const match of node.data.matchAll(unbreakable)) {
+      const range = new Range();
+      range.setStart(node, match.index);
+      range.setEnd(node, match.index + match[0].length);
+      const lines = new Set([...range.getClientRects()].map(box => Math.round(box.top)));
+      if (lines.size > 1) faults.add(`${match[0]} breaks across lines`);
+    }
+  }
+
+  // The names that JSON has for counts are not for people.
+  const rawName = document.body.textContent.match(/\b(\w+_(seconds|periods)|row_count|p50)\b/);
+  if (rawName) faults.add(`the raw field name ${rawName[0]}`);
+
   // Contrast is as WCAG defines it: 4.5 for text and 3 for marks.
   const luminance = colour => {
     const scale = colour.startsWith("color(") ? 1 : 255;

@@ -9,6 +9,7 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -59,9 +60,17 @@ func (p *Page) Write(to io.Writer) error {
 	// A browser hashes the sheet after it has changed CRLF to LF, which a checkout may have brought in.
 	sheet := strings.ReplaceAll(styleSheet, "\r\n", "\n")
 	hash := sha256.Sum256([]byte(sheet))
+	policy := "default-src 'none'; base-uri 'none'; form-action 'none'; " +
+		"style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
+
+	page := *p
+	if slices.ContainsFunc(p.Body, func(b Block) bool { return strings.Contains(string(b.HTML), hidden) }) {
+		page.Footer = append(slices.Clone(p.Footer), hiddenNote)
+	}
+
 	return templates.ExecuteTemplate(to, "page", fields{
-		"Page":   p,
-		"Policy": "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'",
+		"Page":   page,
+		"Policy": policy,
 		"Style":  template.CSS(sheet), //nolint:gosec // the embedded sheet
 	})
 }
@@ -136,7 +145,9 @@ func Figures(terms ...Term) Block { return render("terms", fields{"Class": "figu
 
 // About says what a page is about, in a box below the verdict.
 func About(terms ...Term) Block {
-	return render("terms", fields{"Class": "terms about", "Terms": terms})
+	// The box has many dates in running text, and no attribute that could hold one.
+	box := render("terms", fields{"Class": "terms about", "Terms": terms})
+	return Block{HTML: trusted(date.ReplaceAllString(string(box.HTML), wordBox))}
 }
 
 // Terms lists values that may be long.

@@ -19,7 +19,11 @@ var (
 	// A browser may break a line after any hyphen, which would turn --report into "--" and "report".
 	flagWord       = regexp.MustCompile(`\S*--[a-z]\S*`)
 	hyphenatedWord = regexp.MustCompile(`\S*[-/?]\S*`)
+	date           = regexp.MustCompile(`\b\d{4}-\d\d(-\d\d(T\d\d)?)?\b`)
 )
+
+// wordBox is the replacement that keeps a match on one line.
+const wordBox = `<span class="word">$0</span>`
 
 // prose escapes text, and keeps each flag in it on one line.
 func prose(text string) template.HTML {
@@ -34,7 +38,7 @@ func wholeWords(text string) template.HTML { return keepWhole(hyphenatedWord, te
 
 // keepWhole matches after escaping, which is sound because a match ends only at a space, and no entity has one.
 func keepWhole(word *regexp.Regexp, text string) template.HTML {
-	return trusted(word.ReplaceAllString(escaped(text), `<span class="word">$0</span>`))
+	return trusted(word.ReplaceAllString(escaped(text), wordBox))
 }
 
 func escaped(text string) string { return template.HTMLEscapeString(shown(text)) }

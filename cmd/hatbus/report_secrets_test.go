@@ -1,0 +1,153 @@
+package main
+
+// A page is made to be passed on, so no password and no token may reach one, by whatever way it came to the command.
+
+import (
+	"fmt"
+	"html"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hatbus/hatbus/internal/testtool"
+)
+
+// plantedSecret has no character that a URL, a shell or HTML would spell in another way.
+const plantedSecret = "Zq7plantedX9"
+
+// wantNoSecret fails if a page has the secret, or lacks the words that show that the secret's way to it was tried.
+func wantNoSecret(t *testing.T, markup, secret string, evidence ...string) {
+	t.Helper()
+	if at := strings.Index(markup, secret); at >= 0 {
+		t.Errorf("the page shows the secret, after %q", markup[max(at-120, 0):at])
+	}
+	wantOnPage(t, markup, evidence...)
+}
+
+func TestNoSecretOfAServerReachesAPage(t *testing.T) {
+	t.Parallel()
+	withPassword := startNodes(t, 1, "authorization {user: etl, password: "+plantedSecret+"}").url
+	withToken := startNodes(t, 1, "authorization {token: "+plantedSecret+"}").url
+	context := fmt.Sprintf(`{"url": %q, "token": %q}`, withToken, plantedSecret)
+
+	for name, login := range map[string][]string{
+		"password in the URL": {"--server", strings.Replace(withPassword, "//", "//etl:"+plantedSecret+"@", 1)},
+		"token in the URL":    {"--server", strings.Replace(withToken, "//", "//"+plantedSecret+"@", 1)},
+		"token in a file":     {"--server", withToken, "--token-file", writeFile(t, "token", plantedSecret)},
+		"token in a context":  {"--context", writeFile(t, "staging.json", context)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for _, command := range [][]string{
+				{"run", "--scenario", "olay", "--to", "2026-02"},
+				{"compare", "--scenario", "zaman,olay", "--to", "2026-02"},
+				{"compare", "--scenario", "olay", "--to", "2026-02", "--seeds", "2"},
+				{"tune", "--arrivals", exampleHistory, "--allow", "event"},
+			} {
+				wantNoSecret(t, drawnPage(t, 0, slices.Concat(command, login)...), plantedSecret, "hatbus "+command[0])
+			}
+		})
+	}
+}
+
+func TestNoSecretOfADatabaseReachesAPage(t *testing.T) {
+	t.Parallel()
+	database := testtool.Postgres(t).Create(t)
+	database.Do("CREATE TABLE orders (id int PRIMARY KEY, note text); INSERT INTO orders VALUES (1, 'old')")
+	file := writeFile(t, "orders.csv", "id,note\n1,new\n")
+
+	address := need(url.Parse(database.Where))
+	password, _ := address.User.Password()
+	address.User = url.User("postgres")
+
+	for _, where := range []string{
+		database.Where,
+		strings.Replace(database.Where, "postgres://", "postgresql://", 1),
+		address.String() + "&password=" + password,
+		address.String() + "&sslpassword=" + password + "&password=" + password,
+	} {
+		wantNoSecret(t, drawnPage(t, 1, "reconcile", where, file, "--table", "orders"), password, address.Host)
+		wantNoSecret(t, drawnPage(t, 0, "reconcile", database.Where, where, "--table", "orders"), password, address.Host)
+	}
+
+	// A command that fails writes no page, and its message has no password either.
+	for _, where := range []string{
+		address.String() + "&password=" + plantedSecret,
+		strings.Replace(database.Where, password, plantedSecret, 1),
+		fmt.Sprintf("host=%s port=%s user=postgres password=%s", address.Hostname(), address.Port(), plantedSecret),
+	} {
+		folder := t.TempDir()
+		page := filepath.Join(folder, "page.html")
+		output := start(t, "hatbus", "reconcile", where, file, "--table", "orders", "--report", page).exits(2)
+		if written := entries(t, folder); len(written) > 0 || strings.Contains(output, plantedSecret) {
+			t.Errorf("a refused login wrote %q, and said:\n%s", written, output)
+		}
+	}
+}
+
+// secretTexts are the forms in which a secret stands in a user's files and settings.
+var secretTexts = []string{
+	"postgres://etl:" + plantedSecret + "@db/shop",
+	"postgres://etl:at@" + plantedSecret + "@db/shop",
+	"postgres://db/shop?user=etl&password=" + plantedSecret,
+	"nats://" + plantedSecret + "@bus:4222",
+	"host=db password=" + plantedSecret + " user=etl",
+	"host=db password = 'two " + plantedSecret + "' user=etl",
+	"Server=db;Password=two " + plantedSecret + ";User ID=etl",
+	"Driver=x;PWD={a;" + plantedSecret + "}",
+	"a.csv?sv=1&sig=" + plantedSecret,
+	"a.csv?X-Amz-Signature=" + plantedSecret,
+	"ACCESS_TOKEN=" + plantedSecret,
+	"postgres://etl:a/" + plantedSecret + "@db/shop",
+	`{"password": "` + plantedSecret + `"}`,
+}
+
+func TestNoSecretInASettingReachesAPage(t *testing.T) {
+	t.Parallel()
+	var settings []string
+	for _, text := range secretTexts {
+		settings = append(settings, "--set", fmt.Sprintf("description=%q", text))
+	}
+
+	for _, command := range [][]string{
+		{"run", "--in-memory"},
+		{"compare", "--in-memory"},
+		{"compare", "--in-memory", "--seeds", "2"},
+		{"tune", "--in-memory", "--arrivals", exampleHistory, "--allow", "event"},
+	} {
+		wantNoSecret(t, drawnPage(t, 0, slices.Concat(command, settings)...), plantedSecret, "postgres://etl:[hidden]@db/shop")
+	}
+}
+
+func TestNoSecretInAFileReachesAPage(t *testing.T) {
+	t.Parallel()
+	history := "period,chunk,arrived_at\n"
+	left := "id,note\n"
+	right := left
+	packages := t.TempDir()
+	model := string(need(os.ReadFile("../../examples/ssis/Sales.dtsx")))
+	for i, text := range secretTexts {
+		field := `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+		history += fmt.Sprintf("2026-03-01,%s,2026-03-02T01:00:00Z\n", field)
+		left += fmt.Sprintf("%d,%s\n", i, field)
+		right += fmt.Sprintf("%d,other\n", i)
+
+		source := html.EscapeString(fmt.Sprintf("OPENROWSET('SQLNCLI', '%s', 'SELECT 1') EXEC [%[1]s]", text))
+		content := strings.Replace(model, "Staging.Orders", source, 1)
+		if err := os.WriteFile(filepath.Join(packages, fmt.Sprintf("Load%d.dtsx", i)), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	// This is how wget names what it fetches.
+	arrivals := writeFile(t, "arrivals.csv?token="+plantedSecret, history)
+	story := drawnPage(t, 0, "run", "--in-memory", "--arrivals", arrivals, "--explain", "2026-03-01")
+	wantNoSecret(t, story, plantedSecret, "arrivals.csv?token=[hidden]", "The story of")
+
+	differences := drawnPage(t, 1, "reconcile", writeFile(t, "a.csv", left), writeFile(t, "b.csv", right), "--key", "id")
+	wantNoSecret(t, differences, plantedSecret, "looks like a password or a token")
+
+	wantNoSecret(t, drawnPage(t, 0, "waves", packages), plantedSecret, "Load0")
+}
