@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"os/user"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -37,13 +38,40 @@ func (f *ledgerFlags) register(flags *pflag.FlagSet) {
 
 // stamp completes the entry.
 func (f *ledgerFlags) stamp(action cutover.Action) *cutover.Entry {
-	if f.entry.Action, f.entry.At = action, time.Now().Truncate(time.Second); f.entry.Actor == "" {
-		f.entry.Actor = cmp.Or(os.Getenv("USER"), fmt.Sprint("user ", os.Getuid()))
-		if current, err := user.Current(); err == nil {
-			f.entry.Actor = current.Username
-		}
-	}
+	f.entry.Action = action
+	f.entry.At = time.Now().Truncate(time.Second)
+	f.entry.Actor = withoutPasswords(cmp.Or(f.entry.Actor, systemUser()))
+	f.entry.Reason = withoutPasswords(f.entry.Reason)
 	return &f.entry
+}
+
+func systemUser() string {
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return cmp.Or(os.Getenv("USER"), fmt.Sprint("user ", os.Getuid()))
+}
+
+// password matches that of a URL, and one among settings. Its groups are what may stay.
+var password = regexp.MustCompile(`(?i)(://[^\s:/@]*):\S*(@)|(\b(?:\w*password|pwd)=)\S+`)
+
+// withoutPasswords makes text fit for a log that can never be edited.
+func withoutPasswords(text string) string { return password.ReplaceAllString(text, "$1$2$3") }
+
+// checkNames refuses a location in the place of a name or a file, before a message or the ledger could repeat it.
+func checkNames(names ...string) error {
+	if slices.ContainsFunc(names, password.MatchString) {
+		return errors.New("a location with a password stands where the name of a table, a schema or a file belongs: " +
+			"check the order of the arguments")
+	}
+	return nil
+}
+
+// sayOverrides tells what a step's reason has overridden.
+func sayOverrides(cmd *cobra.Command, e *cutover.Entry) {
+	for _, override := range e.Overrides {
+		say(cmd, "warning: --reason overrides this, and the log says so: %s", override)
+	}
 }
 
 type cuttingOver struct {
@@ -59,7 +87,8 @@ func newCutover() *cobra.Command {
 		Short: "Keep the ledger of a migration, which refuses an unproven switch",
 		Long: `Keep the ledger of a dual-run migration. A group of tables may switch to the new platform once
 each has two consecutive closed periods of clean evidence, from "hatbus reconcile --ledger".
-A step that the rules refuse exits with status 1, and says what is lacking.`,
+A step that is refused exits with status 1, and says what is lacking. Where the message says so,
+a --reason overrides the refusal, and the log keeps both.`,
 		Example: `  hatbus cutover add finance sales refunds --needs-signature --ledger move.db
   hatbus cutover open 2026-07 --ledger move.db
   hatbus reconcile postgres://old/dwh postgres://new/dwh --table sales --ledger move.db --period 2026-07 --as sales
@@ -88,10 +117,19 @@ A step that the rules refuse exits with status 1, and says what is lacking.`,
 		cmd.AddCommand(sub)
 		return sub.Flags()
 	}
+
 	add := step("add GROUP TABLE...", "add finance sales refunds --legacy dbo --new mart", "Make a group of tables that switch together", c.change)
 	add.BoolVar(&c.entry.NeedsSignature, "needs-signature", false, "let it switch only once it is signed")
 	add.StringVar(&c.entry.Legacy, "legacy", "", "the `SCHEMA` of the old tables (default that in a table's name, or legacy)")
 	add.StringVar(&c.entry.New, "new", "", "the `SCHEMA` of the new tables (default new)")
+	step("remove GROUP TABLE...", `remove finance refnds --reason "misspelt"`, "Take tables out of a group that has not switched", c.change)
+
+	amend := step("amend GROUP", `amend finance --new mart --reason "misspelt"`, "Correct a group's schemas, or the name of a table", c.change)
+	amend.StringVar(&c.entry.Legacy, "legacy", "", "the right `SCHEMA` of the old tables")
+	amend.StringVar(&c.entry.New, "new", "", "the right `SCHEMA` of the new tables")
+	amend.StringVar(&c.entry.Table, "table", "", "the `TABLE` whose name is wrong")
+	amend.StringVar(&c.entry.To, "to", "", "its right `NAME`")
+
 	step("open PERIOD", "open 2026-07", "Open a month, which fixes its owners", c.change)
 	step("close PERIOD", "close 2026-07", "Close a month, so that its evidence counts", c.change)
 	step("sign GROUP", "sign finance", "Sign for a group", c.change)
@@ -99,9 +137,11 @@ A step that the rules refuse exits with status 1, and says what is lacking.`,
 	step("rollback GROUP", `rollback finance --now --reason "tax is wrong"`, "Give a group back, from the next period", c.change).
 		BoolVar(&c.entry.Now, "now", false, "also hand back the periods that have not closed; needs --reason")
 	step("void TABLE", `void sales --reason "a new column"`, "Start a table's proof again, under another recipe", c.change)
+
 	retire := step("retire TABLE", "retire sales --reads reads.csv", "Print the SQL that renames an old table or, two periods later, drops it", c.change)
 	retire.StringVar(&c.reads, "reads", "", "a CSV `FILE` with the columns table, last_read and, if you know it, downstream")
 	retire.Var(c.dateOrder, "date-order", "how to read a date such as 03/04/2026")
+
 	step("status", "status", "Show each group's owner and next step", c.show)
 	step("log", "log", "Show the audit trail", c.show)
 	step("views", "views --schema dwh", "Print the SQL that points the old names at the owner", c.show).
@@ -109,50 +149,67 @@ A step that the rules refuse exits with status 1, and says what is lacking.`,
 	return cmd
 }
 
-// check counts the arguments by the usage line.
+// check counts the arguments by the usage line, and looks at the names.
 func (c *cuttingOver) check(cmd *cobra.Command, args []string) error {
 	least := strings.Count(cmd.Use, " ")
 	most := least
 	if strings.HasSuffix(cmd.Use, "...") {
 		most = math.MaxInt
 	}
+
+	isBlank := func(name string) bool { return strings.TrimSpace(name) == "" }
 	// A name goes into SQL as it is, so it must be one that a terminal shows as it is.
-	unfit := func(name string) bool {
+	isUnfit := func(name string) bool {
 		return !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl)
 	}
+	names := slices.Concat(args, []string{c.entry.Legacy, c.entry.New, c.entry.Table, c.entry.To, c.schema})
+
 	switch {
-	case len(args) < least || len(args) > most || slices.ContainsFunc(args, func(name string) bool { return strings.TrimSpace(name) == "" }):
+	case len(args) < least || len(args) > most || slices.ContainsFunc(args, isBlank):
 		return fmt.Errorf("write it as \"hatbus cutover %s --ledger FILE\"", cmd.Use)
-	case slices.ContainsFunc(append(args, c.entry.Legacy, c.entry.New, c.schema), unfit):
+	case slices.ContainsFunc(names, isUnfit):
 		return errors.New("a name cannot hold a control character, or bytes that are not UTF-8")
 	case c.path == "":
 		return errors.New("name the migration's ledger with --ledger FILE")
 	}
-	return noEmptyFlags(cmd)
+	return cmp.Or(checkNames(append(names, c.path, c.reads)...), noEmptyFlags(cmd))
 }
 
-func (c *cuttingOver) change(cmd *cobra.Command, args []string) (err error) {
-	e := c.stamp(cutover.Action(cmd.Name()))
-	switch e.Action {
-	case cutover.Open, cutover.Close:
-		err = e.Period.UnmarshalText([]byte(args[0]))
-	case cutover.Void, cutover.Retire:
-		if e.Table = args[0]; c.reads != "" {
-			e.Use, err = c.readUse(cmd)
-		}
-	default:
-		e.Group, e.Tables = args[0], args[1:]
-	}
+func (c *cuttingOver) change(cmd *cobra.Command, args []string) error {
+	e, err := c.newEntry(cmd, args)
 	if err != nil {
 		return err
 	}
+
 	l, err := ledger.Append(cmd.Context(), c.path, e)
 	if errors.As(err, &cutover.Refusal{}) {
 		return answerIsNo{err}
 	} else if err != nil {
 		return err
 	}
+
+	if len(l.Lines) == 1 {
+		say(cmd, "Started a new ledger, %s. If you meant one that exists, delete this file and check --ledger.", c.path)
+	}
+	sayOverrides(cmd, e)
 	return report.Step(cmd.OutOrStdout(), l, c.format.value == "json")
+}
+
+func (c *cuttingOver) newEntry(cmd *cobra.Command, args []string) (e *cutover.Entry, err error) {
+	e = c.stamp(cutover.Action(cmd.Name()))
+	switch e.Action {
+	case cutover.Open, cutover.Close:
+		err = e.Period.UnmarshalText([]byte(args[0]))
+	case cutover.Void, cutover.Retire:
+		e.Table = args[0]
+		if c.reads != "" {
+			e.Use, err = c.readUse(cmd)
+		}
+	default:
+		e.Group = args[0]
+		e.Tables = args[1:]
+	}
+	return e, err
 }
 
 func (c *cuttingOver) readUse(cmd *cobra.Command) (*cutover.Use, error) {
@@ -172,22 +229,27 @@ func (c *cuttingOver) show(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	out, asJSON := cmd.OutOrStdout(), c.format.value == "json"
+
+	out := cmd.OutOrStdout()
+	asJSON := c.format.value == "json"
 	switch {
 	case cmd.Name() == "status" && asJSON:
-		return report.JSON(out, l.Status())
+		return report.JSON(out, l.Status(time.Now()))
 	case cmd.Name() == "status":
-		return report.Status(out, l.Status())
+		return report.Status(out, l.Status(time.Now()))
 	case cmd.Name() == "log" && asJSON:
 		return report.JSON(out, map[string]any{"entries": l.Lines})
 	case cmd.Name() == "log":
 		return report.Log(out, l.Lines)
 	}
+
 	sql, err := l.Views(c.schema)
-	if err == nil && asJSON {
-		return report.JSON(out, map[string]string{"sql": sql})
-	} else if err == nil {
-		_, err = io.WriteString(out, sql)
+	if err != nil {
+		return err
 	}
+	if asJSON {
+		return report.JSON(out, map[string]string{"sql": sql})
+	}
+	_, err = io.WriteString(out, sql)
 	return err
 }

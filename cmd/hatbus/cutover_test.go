@@ -59,11 +59,11 @@ func TestAMistypedYearDoesNotOpen(t *testing.T) {
 	t.Parallel()
 	m := migration{t, filepath.Join(t.TempDir(), "ledger.db")}
 	m.cutover(0, "add", "shop", "orders")
-	m.cutover(0, "open", "2026-06")
-	wantWords(t, m.cutover(1, "open", "2027-07"), "more than a year after 2026-06", "--reason")
-	m.cutover(0, "open", "2026-07")
-	m.cutover(0, "open", "2027-07")
-	m.cutover(0, "open", "2029-01", "--reason", "the move was on hold")
+	m.cutover(0, "open", "2020-06")
+	wantWords(t, m.cutover(1, "open", "2021-07"), "more than a year after 2020-06", "--reason")
+	m.cutover(0, "open", "2020-07")
+	m.cutover(0, "open", "2021-07")
+	m.cutover(0, "open", "2023-01", "--reason", "the move was on hold")
 	wantWords(t, m.cutover(0, "log"), "the move was on hold")
 }
 
@@ -82,7 +82,7 @@ func TestThePrintedSQLRuns(t *testing.T) {
 	months := func(count int) {
 		for range count {
 			month++
-			m.cutover(0, "open", fmt.Sprintf("2026-%02d", month))
+			m.cutover(0, "open", fmt.Sprintf("2020-%02d", month))
 		}
 	}
 	prove := func(status int, period, right string, more ...string) string {
@@ -91,12 +91,12 @@ func TestThePrintedSQLRuns(t *testing.T) {
 	}
 	m.cutover(0, "add", "g", name, "--legacy", "old", "--new", "mart", "--needs-signature")
 	months(2)
-	wantWords(t, prove(2, "2026-01", "old"), "compared with itself")
-	for _, period := range []string{"2026-01", "2026-02"} {
+	wantWords(t, prove(2, "2020-01", "old"), "compared with itself")
+	for _, period := range []string{"2020-01", "2020-02"} {
 		prove(0, period, "mart", "--ignore", "own")
 		m.cutover(0, "close", period)
 	}
-	wantWords(t, prove(2, "2026-02", "mart", "--ignore", "own", "--type", "id=text"), `"id" is text and was number`)
+	wantWords(t, prove(2, "2020-02", "mart", "--ignore", "own", "--type", "id=text"), `"id" is text and was number`)
 	wantWords(t, m.cutover(1, "switch", "g"), "signature")
 	m.cutover(0, "sign", "g")
 	m.cutover(0, "switch", "g")
@@ -117,8 +117,8 @@ func TestThePrintedSQLRuns(t *testing.T) {
 	m.cutover(1, "rollback", "g")
 	wantWords(t, m.cutover(1, "retire", name), "--reads")
 	viewsShow("1,new")
-	wantWords(t, m.cutover(1, "retire", name, "--reads", reads(32, "")), "still owns 2026-03")
-	m.cutover(0, "close", "2026-03")
+	wantWords(t, m.cutover(1, "retire", name, "--reads", reads(32, "")), "still owns 2020-03")
+	m.cutover(0, "close", "2020-03")
 	db.Do(m.cutover(0, "retire", name, "--reads", reads(32, "")))
 	months(1)
 	m.cutover(1, "retire", name)

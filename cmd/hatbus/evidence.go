@@ -29,8 +29,8 @@ func (f *evidenceFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.allowEmpty, "allow-empty", false, "take two empty tables as evidence")
 }
 
-// check refuses, before any row is read, what could not be stored.
-func (f *evidenceFlags) check(ctx context.Context, tables [2]location.Table) error {
+// check refuses, before any row is read, what could not be stored. It takes down which tables the evidence is of.
+func (f *evidenceFlags) check(ctx context.Context, where [2]string, tables [2]location.Table) error {
 	switch {
 	case f.path == "" && (f.period+f.entry.Table+f.entry.Actor+f.entry.Reason != "" || f.allowEmpty):
 		return errors.New("--period, --as, --allow-empty, --actor and --reason are for evidence: name its ledger with --ledger FILE")
@@ -41,30 +41,75 @@ func (f *evidenceFlags) check(ctx context.Context, tables [2]location.Table) err
 	case tables[0].Schema().Overlaps(tables[1].Schema()):
 		return errors.New("both sides read the same table or file, and one location compared with itself is no evidence")
 	}
+	if err := checkNames(f.path, f.period, f.entry.Table); err != nil {
+		return err
+	}
 	if err := f.entry.Period.UnmarshalText([]byte(f.period)); err != nil {
 		return fmt.Errorf("--period: %w", err)
 	}
+
 	l, err := ledger.Read(ctx, f.path)
 	if err != nil {
 		return err
 	}
-	return l.Admits(f.entry.Table, f.entry.Period)
+	if err := l.Admits(f.entry.Table, f.entry.Period); err != nil {
+		return err
+	}
+
+	table, _ := l.Table(f.entry.Table) // Admits has found it
+	f.entry.Evidence = describeSides(ctx, table, where, tables)
+	f.entry.Evidence.AllowEmpty = f.allowEmpty
+	return l.Guard(f.stamp(cutover.Record))
+}
+
+// describeSides returns evidence that so far only names its sides.
+func describeSides(ctx context.Context, of *cutover.Table, where [2]string, tables [2]location.Table) *cutover.Evidence {
+	evidence := &cutover.Evidence{Left: cutover.NewSide(tables[0].Schema()), Right: cutover.NewSide(tables[1].Schema())}
+	oldSide, _ := of.Sides(evidence)
+
+	for i, side := range []*cutover.Side{&evidence.Left, &evidence.Right} {
+		platform := cutover.New
+		if side == oldSide {
+			platform = cutover.Legacy
+		}
+		side.StandsInFor = findThirdTable(ctx, where[i], of.Alternatives(side, platform), tables)
+	}
+	return evidence
+}
+
+// findThirdTable returns the first of some names under which a database has a table that is not being compared.
+func findThirdTable(ctx context.Context, where string, names []string, compared [2]location.Table) string {
+	for _, name := range names {
+		table, err := location.Open(ctx, where, location.Options{Table: name})
+		if err != nil {
+			continue // there is none, or none that this user could have compared
+		}
+
+		found := table.Schema()
+		_ = table.Close() // nothing was read
+		if !found.Overlaps(compared[0].Schema()) && !found.Overlaps(compared[1].Schema()) {
+			return found.Table.String()
+		}
+	}
+	return ""
 }
 
 func (f *evidenceFlags) store(ctx context.Context, cmd *cobra.Command, result *reconcile.Result, options *reconcile.Options) error {
 	if f.path == "" {
 		return nil
 	}
+
 	e := f.stamp(cutover.Record)
-	e.Evidence = cutover.NewEvidence(result, options)
-	e.Evidence.AllowEmpty = f.allowEmpty
+	e.Evidence.Complete(result, options)
 	l, err := ledger.Append(ctx, f.path, e)
 	if err != nil {
 		return fmt.Errorf("the evidence was not stored: %w", err)
 	}
+
 	table, _ := l.Table(e.Table) // the entry was taken
 	say(cmd, "Stored as entry %d of %s. `%s`: %s.", len(l.Lines), f.path, e.Table, cmp.Or(l.Lack(table), string(l.Stage(table))))
-	if l.Lines[len(l.Lines)-1].Lapsed {
+	sayOverrides(cmd, e)
+	if l.Last().Lapsed {
 		say(cmd, "The switch of `%s` has lapsed.", table.Group.Name)
 	}
 	if !e.Evidence.Covers(e.Period) {

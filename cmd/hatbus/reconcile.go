@@ -141,7 +141,7 @@ func (r *reconciling) run(cmd *cobra.Command, where [2]string) (err error) {
 		defer tables[side].Close()
 	}
 	inputs := slices.Concat(tables[0].Schema().Paths, tables[1].Schema().Paths, []string{r.evidence.path})
-	if err := cmp.Or(r.out.check(inputs), r.report.check(inputs), r.evidence.check(ctx, tables)); err != nil {
+	if err := cmp.Or(r.out.check(inputs), r.report.check(inputs), r.evidence.check(ctx, where, tables)); err != nil {
 		return err
 	}
 

@@ -1,9 +1,14 @@
 // Package cutover is the state machine of a dual-run migration: which platform owns a period, and when a table may
-// switch or retire. It is pure. A state is what its entries make of an empty one, for the command and for the rehearsal alike.
+// switch or retire. It is pure, and knows the time only from its entries. A state is what its entries make of an empty
+// one, for the command and for the rehearsal alike.
+//
+// Two things judge a step. The rules (rules.go) hold for every entry of every ledger, so they are checked again at
+// each replay and may never become stricter. The guards (guards.go) judge only a new step, and a reason overrides them.
 package cutover
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -21,6 +26,8 @@ const (
 	Switch   Action = "switch"
 	Rollback Action = "rollback"
 	Retire   Action = "retire"
+	Remove   Action = "remove"
+	Amend    Action = "amend"
 )
 
 // Entry is one change of state. Each action sets only the fields that it needs.
@@ -43,13 +50,24 @@ type Entry struct {
 	Now      bool      `json:"now,omitempty"`
 	Evidence *Evidence `json:"evidence,omitempty"`
 	Use      *Use      `json:"use,omitempty"`
+	// To is the name that an amendment gives to Table.
+	To string `json:"to,omitempty"`
+
+	// Overrides has what the guards had against the step, which its reason overrode. SQL is what a retirement printed.
+	// State.Take sets both.
+	Overrides []string `json:"overrides,omitempty"`
+	SQL       string   `json:"sql,omitempty"`
 }
+
+func (e *Entry) hasReason() bool { return strings.TrimSpace(e.Reason) != "" }
 
 // Use is who still needs an old table.
 type Use struct {
 	// LastRead is zero if it has never been read.
 	LastRead   time.Time `json:"last_read,omitzero"`
 	Downstream []string  `json:"downstream,omitempty"`
+	// Namesake is set if all that is known is of a table of the same name in another schema.
+	Namesake string `json:"namesake,omitempty"`
 }
 
 // Period is an accounting month, counted from the year 0. The zero value is none.
@@ -59,6 +77,17 @@ type Period int
 func PeriodOf(t time.Time) Period { return Period(12*t.Year() + int(t.Month()) - 1) }
 
 func (p Period) String() string { return fmt.Sprintf("%04d-%02d", p/12, p%12+1) }
+
+// start returns the month's first midnight, in UTC.
+func (p Period) start() time.Time {
+	return time.Date(int(p/12), time.Month(p%12+1), 1, 0, 0, 0, 0, time.UTC)
+}
+
+// hasBegun reports whether the month has begun anywhere on earth, since a ledger does not know its business's zone.
+func (p Period) hasBegun(now time.Time) bool {
+	const earliestZone = 14 * time.Hour
+	return !now.Add(earliestZone).Before(p.start())
+}
 
 // MarshalText implements encoding.TextMarshaler.
 func (p Period) MarshalText() ([]byte, error) { return []byte(p.String()), nil }

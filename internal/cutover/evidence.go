@@ -30,15 +30,6 @@ type Evidence struct {
 	Format int `json:"format"`
 }
 
-// Side is one of the two tables.
-type Side struct {
-	Location    string            `json:"location"`
-	Rows        int64             `json:"rows"`
-	Sums        map[string]string `json:"sums"`
-	Hash        string            `json:"hash"`
-	OnlyColumns []string          `json:"only_columns,omitempty"`
-}
-
 // Recipe is all by which one could prove a table by ignoring more. Names are in lower case.
 type Recipe struct {
 	Key []string `json:"key"`
@@ -47,38 +38,70 @@ type Recipe struct {
 	Options map[string]string `json:"options"`
 }
 
-// NewEvidence takes down a comparison.
-func NewEvidence(r *reconcile.Result, o *reconcile.Options) *Evidence {
-	e := &Evidence{Equal: r.Equal, Differences: r.Differences, Causes: r.Causes, From: o.From, To: o.To, Cutoff: o.Cutoff, Format: r.Format}
-	for i, side := range []*Side{&e.Left, &e.Right} {
-		table := [...]reconcile.Table{r.Left, r.Right}[i]
-		side.Location, side.Rows, side.OnlyColumns = table.Name, table.Rows, table.OnlyColumns
-		side.Sums, side.Hash = r.Total(i)
-	}
-	list := func(names []string) []string {
-		folded := []string{}
-		for _, name := range names {
-			folded = append(folded, strings.ToLower(name))
-		}
-		return slices.Compact(slices.Sorted(slices.Values(folded)))
-	}
+// Complete adds the outcome of a comparison to evidence that so far only names its sides.
+func (e *Evidence) Complete(r *reconcile.Result, o *reconcile.Options) {
+	e.Equal = r.Equal
+	e.Differences = r.Differences
+	e.Causes = r.Causes
+	e.Format = r.Format
+
+	e.Recipe = newRecipe(r, o)
+	e.From = o.From
+	e.To = o.To
+	e.Cutoff = o.Cutoff
+
+	e.Left.Rows = r.Left.Rows
+	e.Left.OnlyColumns = r.Left.OnlyColumns
+	e.Left.Sums, e.Left.Hash = r.Total(0)
+
+	e.Right.Rows = r.Right.Rows
+	e.Right.OnlyColumns = r.Right.OnlyColumns
+	e.Right.Sums, e.Right.Hash = r.Total(1)
+}
+
+func newRecipe(r *reconcile.Result, o *reconcile.Options) Recipe {
 	var renames []string
 	for _, pair := range o.Map {
 		renames = append(renames, pair[0]+"="+pair[1])
 	}
-	e.Recipe = Recipe{Key: list(r.Key), Columns: map[string]string{}, Options: map[string]string{
-		"map": strings.Join(list(renames), ","), "ignore": strings.Join(list(o.Ignore), ","), "timezone": o.Zone.String(), "date-order": o.DateOrder,
-		"partition": strings.ToLower(strings.TrimSuffix(o.Partition+":"+o.By, ":")), "changed-at": strings.ToLower(o.ChangedAt),
-		"max-late": strconv.FormatFloat(100*o.MaxLate, 'g', 12, 64) + "%", "decimal": map[bool]string{true: ","}[o.Comma],
-	}}
+
+	options := map[string]string{
+		"map":        strings.Join(foldedSet(renames), ","),
+		"ignore":     strings.Join(foldedSet(o.Ignore), ","),
+		"timezone":   o.Zone.String(),
+		"date-order": o.DateOrder,
+		"partition":  strings.ToLower(strings.TrimSuffix(o.Partition+":"+o.By, ":")),
+		"changed-at": strings.ToLower(o.ChangedAt),
+		"max-late":   strconv.FormatFloat(100*o.MaxLate, 'g', 12, 64) + "%",
+	}
+	if o.Comma {
+		options["decimal"] = ","
+	}
 	if o.Null != nil {
-		e.Recipe.Options["null"] = strconv.Quote(*o.Null)
+		options["null"] = strconv.Quote(*o.Null)
 	}
-	maps.DeleteFunc(e.Recipe.Options, func(_, value string) bool { return value == "" })
+	maps.DeleteFunc(options, func(_, value string) bool { return value == "" })
+
+	columns := map[string]string{}
 	for _, c := range r.Columns {
-		e.Recipe.Columns[strings.ToLower(c.Name)] = string(c.Type)
+		columns[strings.ToLower(c.Name)] = string(c.Type)
 	}
-	return e
+	return Recipe{Key: foldedSet(r.Key), Columns: columns, Options: options}
+}
+
+// foldedSet returns names in lower case, sorted and without repeats.
+func foldedSet(names []string) []string {
+	folded := []string{}
+	for _, name := range names {
+		folded = append(folded, strings.ToLower(name))
+	}
+	slices.Sort(folded)
+	return slices.Compact(folded)
+}
+
+// ignored lists the columns of --ignore.
+func (r *Recipe) ignored() []string {
+	return strings.FieldsFunc(r.Options["ignore"], func(c rune) bool { return c == ',' })
 }
 
 // departures says how a recipe differs from the pinned one.
@@ -100,7 +123,7 @@ func (r *Recipe) departures(pinned *Recipe) (all []string) {
 
 // Covers reports whether --from and --to leave in all of a period. Evidence of less can spoil it, but not make it clean.
 func (e *Evidence) Covers(p Period) bool {
-	start := time.Date(int(p/12), time.Month(p%12+1), 1, 0, 0, 0, 0, time.UTC)
+	start := p.start()
 	// within is false of a label that is no month or day.
 	within := func(label string, holds func(first, next time.Time) bool) bool {
 		digits := strings.ReplaceAll(label, "-", "")

@@ -71,9 +71,9 @@ func TestRandomCommands(t *testing.T) {
 			if len(pending) == 0 {
 				pending = draw(t, state.Latest())
 			}
-			e, before := pending[0], state.Status()
+			e, before := pending[0], state.Status(start)
 			pending = pending[1:]
-			err, after := state.Apply(&e), state.Status()
+			err, after := state.Apply(&e), state.Status(start)
 			if err != nil {
 				if diff := cmp.Diff(before, after); diff != "" {
 					t.Fatalf("a refused %s changed the state:\n%s", e.Action, diff)
@@ -108,7 +108,7 @@ func TestRandomCommands(t *testing.T) {
 		for i := 0; err == nil && i < len(read); i++ {
 			err = replayed.Apply(&read[i])
 		}
-		if diff := cmp.Diff(state.Status(), replayed.Status()); err != nil || diff != "" {
+		if diff := cmp.Diff(state.Status(start), replayed.Status(start)); err != nil || diff != "" {
 			t.Fatalf("the log gives another state: %v\n%s", err, diff)
 		}
 	})

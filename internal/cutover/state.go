@@ -16,6 +16,9 @@ const (
 	ProofPeriods    = 2
 	rollbackPeriods = 2
 	dropPeriods     = 2
+	// proofLife is how many months may open after a proof's last one before it is old. One may open before the last
+	// has closed, so a proof that is kept up can be two behind.
+	proofLife = 2
 	// QuietDays is how long an old table must have had no reader.
 	QuietDays = 30
 )
@@ -42,7 +45,7 @@ const (
 	Dropped  Stage = "dropped"
 )
 
-// State is a migration. Only Apply changes it.
+// State is a migration. Only Apply and Take change it.
 type State struct {
 	proofPeriods int
 	// Periods are in the order of their opening, which is that of the calendar. Groups are in the order of their adding.
@@ -52,6 +55,11 @@ type State struct {
 	groups  map[string]*Group
 	// tables is by name, and places by where the old one lies.
 	tables, places map[string]*Table
+	// namesakes has the tables by the words of their names, and removed those that have left, by their places.
+	namesakes map[string][]*Table
+	removed   map[string]*Table
+	// claims has, for each mark of a location, the tables whose evidence was read there, the earliest first.
+	claims map[string][]claim
 }
 
 // Group is tables that switch together.
@@ -65,6 +73,10 @@ type Group struct {
 	// Next is the owner that the next period gets, and taken holds the periods of the new platform.
 	Next  Owner
 	taken map[Period]bool
+	// forced says that its last switch overrode the guards.
+	forced bool
+	// removed names the tables that have been taken out of it.
+	removed []string
 }
 
 // Table is one table of a group.
@@ -73,7 +85,16 @@ type Table struct {
 	Group *Group
 	// recipe is nil until it has evidence.
 	recipe *Recipe
-	clean  map[Period]bool
+	// clean has each month's latest entry that found all of the month equal.
+	clean map[Period]*Entry
+	// oldSide and newSide are those of its latest evidence, and marks are its keys in State.claims.
+	oldSide, newSide *Side
+	marks            []string
+	// unsigned says that its recipe was pinned after its group had been signed.
+	unsigned bool
+	// differences has an item for each month that differed, and differs says that its latest comparison did.
+	differences []Difference
+	differs     bool
 	// spoiled is the last period that differed, and spoiledAt when that was found.
 	spoiled   Period
 	spoiledAt time.Time
@@ -84,7 +105,16 @@ type Table struct {
 
 // NewState returns a state with no entry yet, in which a proof takes so many periods.
 func NewState(proofPeriods int) *State {
-	return &State{proofPeriods: proofPeriods, closed: map[Period]bool{}, groups: map[string]*Group{}, tables: map[string]*Table{}, places: map[string]*Table{}}
+	return &State{
+		proofPeriods: proofPeriods,
+		closed:       map[Period]bool{},
+		groups:       map[string]*Group{},
+		tables:       map[string]*Table{},
+		places:       map[string]*Table{},
+		namesakes:    map[string][]*Table{},
+		removed:      map[string]*Table{},
+		claims:       map[string][]claim{},
+	}
 }
 
 func find[T any](kind, name string, all map[string]*T) (*T, error) {
@@ -136,16 +166,34 @@ func (s *State) CanRollBack(g *Group) bool {
 	return len(owned) < rollbackPeriods || len(owned) == rollbackPeriods && slices.ContainsFunc(owned, func(p Period) bool { return !s.closed[p] })
 }
 
-// Clean counts a table's consecutive closed periods with evidence, since its last difference. Once they make a proof, a period with no evidence does not undo it.
+// counts reports whether a period counts towards a table's proof.
+func (s *State) counts(t *Table, p Period) bool {
+	return p > t.spoiled && t.clean[p] != nil && s.closed[p]
+}
+
+// proof returns the latest months that prove a table, or none.
+func (s *State) proof(t *Table) []Period {
+	for end := len(s.Periods); end >= s.proofPeriods && s.proofPeriods > 0; end-- {
+		months := s.Periods[end-s.proofPeriods : end]
+		consecutive := int(months[len(months)-1]-months[0]) == len(months)-1
+		if consecutive && !slices.ContainsFunc(months, func(p Period) bool { return !s.counts(t, p) }) {
+			return months
+		}
+	}
+	return nil
+}
+
+// Clean counts a table's consecutive closed periods with evidence, since its last difference. Once they make a proof,
+// a period with no evidence does not undo it, although the proof grows old.
 func (s *State) Clean(t *Table) int {
 	run := 0
 	for i, p := range s.Periods {
 		switch {
 		case run >= s.proofPeriods:
 			return run
-		case p > t.spoiled && t.clean[p] && s.closed[p] && i > 0 && s.Periods[i-1] == p-1:
+		case s.counts(t, p) && i > 0 && s.Periods[i-1] == p-1:
 			run++
-		case p > t.spoiled && t.clean[p] && s.closed[p]:
+		case s.counts(t, p):
 			run = 1
 		case s.closed[p] || slices.ContainsFunc(s.Periods[i:], s.IsClosed):
 			run = 0
@@ -180,7 +228,7 @@ func (s *State) Lack(t *Table) string {
 		reasons = append(reasons, fmt.Sprintf("%s differed on %s", t.spoiled, t.spoiledAt.Format("2 January")))
 	}
 	for _, p := range s.Periods[max(len(s.Periods)-s.proofPeriods-1, 0):] {
-		if p > t.spoiled && !t.clean[p] {
+		if p > t.spoiled && t.clean[p] == nil {
 			reasons = append(reasons, p.String()+" has no evidence of the whole month")
 		} else if p > t.spoiled && !s.closed[p] {
 			reasons = append(reasons, p.String()+" has not closed")

@@ -3,6 +3,7 @@ package cutover
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/hatbus/hatbus/internal/words"
 )
@@ -22,6 +23,8 @@ type GroupStatus struct {
 	SignedBy       string        `json:"signed_by,omitempty"`
 	NextStep       string        `json:"next_step"`
 	Tables         []TableStatus `json:"tables"`
+	// Removed names the tables that have been taken out of it.
+	Removed []string `json:"removed,omitempty"`
 }
 
 // TableStatus is one table.
@@ -30,6 +33,34 @@ type TableStatus struct {
 	State        Stage  `json:"state"`
 	CleanPeriods int    `json:"clean_periods"`
 	Lacks        string `json:"lacks,omitempty"`
+	// Doubts has what the guards have against its proof, although it has its clean periods.
+	Doubts      []string     `json:"doubts,omitempty"`
+	LeavesOut   []string     `json:"leaves_out,omitempty"`
+	Differences []Difference `json:"differences,omitempty"`
+	// Overrides has what was against the evidence of its proof, and was overridden with a reason.
+	Overrides []string `json:"overrides,omitempty"`
+}
+
+// Difference is a month in which a table differed. All but its count of comparisons is of the latest that did.
+type Difference struct {
+	Period      Period    `json:"period"`
+	Comparisons int       `json:"comparisons"`
+	At          time.Time `json:"at"`
+	Rows        int64     `json:"rows"`
+	Found       string    `json:"found"`
+	// SinceSwitch says that the new platform was the owner by then.
+	SinceSwitch bool `json:"since_switch"`
+}
+
+func (d Difference) String() string {
+	text := fmt.Sprintf("%s differed in %s", d.Period, d.Found)
+	if d.Comparisons > 1 {
+		text += fmt.Sprintf(", the last of %d comparisons that differed", d.Comparisons)
+	}
+	if d.SinceSwitch {
+		text += ", after the switch"
+	}
+	return text
 }
 
 // PeriodStatus is one period, with each group's owner.
@@ -39,32 +70,81 @@ type PeriodStatus struct {
 	Owners map[string]Owner `json:"owners"`
 }
 
-// Status describes the state.
-func (s *State) Status() *Status {
+// Status describes the state at a time.
+func (s *State) Status(now time.Time) *Status {
 	status := &Status{Groups: []GroupStatus{}, Periods: []PeriodStatus{}}
 	for _, p := range s.Periods {
 		owners := map[string]Owner{}
 		for _, g := range s.Groups {
 			owners[g.Name] = g.Owner(p)
 		}
-		status.Periods = append(status.Periods, PeriodStatus{p, s.closed[p], owners})
+		status.Periods = append(status.Periods, PeriodStatus{Period: p, Closed: s.closed[p], Owners: owners})
 	}
+
 	for _, g := range s.Groups {
-		shown := GroupStatus{g.Name, g.Owner(s.Latest()), g.Next, g.NeedsSignature, g.Signer, s.NextStep(g), nil}
-		for _, t := range g.Tables {
-			shown.Tables = append(shown.Tables, TableStatus{t.Name, s.Stage(t), s.Clean(t), s.Lack(t)})
-		}
-		status.Groups = append(status.Groups, shown)
+		status.Groups = append(status.Groups, s.GroupStatus(g, now))
 	}
 	return status
 }
 
-// NextStep says what a group waits for.
-func (s *State) NextStep(g *Group) string {
-	count := func(is func(*Table) bool) int {
-		return len(slices.DeleteFunc(slices.Clone(g.Tables), func(t *Table) bool { return !is(t) }))
+// GroupStatus describes one group at a time.
+func (s *State) GroupStatus(g *Group, now time.Time) GroupStatus {
+	status := GroupStatus{
+		Name:           g.Name,
+		Owner:          g.Owner(s.Latest()),
+		NextOwner:      g.Next,
+		NeedsSignature: g.NeedsSignature,
+		SignedBy:       g.Signer,
+		Removed:        slices.Clone(g.removed),
 	}
-	unproven := count(func(t *Table) bool { return s.Clean(t) < s.proofPeriods })
+	for _, t := range g.Tables {
+		status.Tables = append(status.Tables, s.tableStatus(t, now))
+	}
+
+	status.NextStep = s.nextStep(g, status.Tables)
+	return status
+}
+
+func (s *State) tableStatus(t *Table, now time.Time) TableStatus {
+	status := TableStatus{
+		Name:         t.Name,
+		State:        s.Stage(t),
+		CleanPeriods: s.Clean(t),
+		Lacks:        s.Lack(t),
+		LeavesOut:    s.LeavesOut(t),
+		Differences:  slices.Clone(t.differences),
+	}
+
+	if t.Group.Next == Legacy {
+		status.Doubts = s.doubtsOnProof(t, now)
+	} else if status.Lacks == "" {
+		status.Doubts = s.doubtsOnComparisons(t)
+	}
+	for _, p := range s.proof(t) {
+		for _, override := range t.clean[p].Overrides {
+			status.Overrides = append(status.Overrides, fmt.Sprintf("in %s, %s", p, override))
+		}
+	}
+	return status
+}
+
+// nextStep says what a group waits for.
+func (s *State) nextStep(g *Group, tables []TableStatus) string {
+	var unproven, doubted, standing, renamed int
+	for _, t := range tables {
+		switch {
+		case t.State == Dropped:
+		case t.State == Renamed:
+			renamed++
+		case t.Lacks != "":
+			unproven++
+		case t.Doubts != nil:
+			doubted++
+		default:
+			standing++
+		}
+	}
+
 	switch owner := g.Owner(s.Latest()); {
 	case len(s.Periods) == 0:
 		return "open a period"
@@ -72,17 +152,24 @@ func (s *State) NextStep(g *Group) string {
 		return fmt.Sprintf("open the next period, which goes to the %s platform", g.Next)
 	case owner == Legacy && unproven > 0:
 		return "prove " + words.Count(unproven, "table") + " with reconcile --ledger, and close the periods"
+	case owner == Legacy && doubted > 0:
+		return "mend the proof of " + words.Count(doubted, "table")
 	case owner == Legacy && g.NeedsSignature && g.Signer == "":
 		return "sign"
 	case owner == Legacy:
 		return "switch"
+	case unproven+doubted > 0 && s.CanRollBack(g):
+		return "roll back, or mend " + words.Count(unproven+doubted, "table") + " whose proof is lost"
+	case unproven+doubted > 0:
+		return "mend " + words.Count(unproven+doubted, "table") + " whose proof is lost, and prove again before retiring"
 	case s.CanRollBack(g):
-		return fmt.Sprintf("point the views at the new platform; rollback is possible for %d periods from %s", rollbackPeriods, s.owned(g)[0])
-	}
-	if standing := count(func(t *Table) bool { return t.retired == "" }); standing > 0 {
+		return fmt.Sprintf("point the views at the new platform; rollback is possible for %d periods from %s",
+			rollbackPeriods, s.owned(g)[0])
+	case standing > 0:
 		return "retire " + words.Count(standing, "old table")
-	} else if renamed := count(func(t *Table) bool { return t.retired == Renamed }); renamed > 0 {
-		return fmt.Sprintf("retire %s again, to drop, %d periods after the renaming", words.Count(renamed, "old table"), dropPeriods)
+	case renamed > 0:
+		return fmt.Sprintf("retire %s again, to drop, %d periods after the renaming",
+			words.Count(renamed, "old table"), dropPeriods)
 	}
 	return "none: the old tables are gone"
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/hatbus/hatbus/internal/cutover"
 	"github.com/hatbus/hatbus/internal/ledger"
@@ -36,7 +37,7 @@ func TestVersion1(t *testing.T) {
 		"": "",
 		"DROP TRIGGER no_update; UPDATE log SET entry = replace(entry, '\"equal\":false', '\"equal\":true')": "has been edited",
 		"DROP TRIGGER no_delete; DELETE FROM log WHERE number = 4":                                           "has been edited, at entry 4",
-		"PRAGMA user_version = 2":   "later hatbus",
+		"PRAGMA user_version = 3":   "later hatbus",
 		"PRAGMA application_id = 0": "no ledger",
 	} {
 		data, err := os.ReadFile("testdata/version1.db")
@@ -50,7 +51,7 @@ func TestVersion1(t *testing.T) {
 		}
 		db.Do(change + "; SELECT 1")
 		l, err := ledger.Read(t.Context(), path)
-		if want == "" && (err != nil || l.Status().Groups[0].Tables[0].State != cutover.Proven) || want != "" && !strings.Contains(fmt.Sprint(err), want) {
+		if want == "" && (err != nil || l.Status(time.Time{}).Groups[0].Tables[0].State != cutover.Proven) || want != "" && !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("after %q: got %v, want %q", change, err, want)
 		}
 	}

@@ -21,58 +21,127 @@ var (
 	downstreamColumn = []string{"downstream"}
 )
 
-// ReadUse finds a table in a CSV file of last reads, by its name alone or in any schema but the new platform's. It returns nil if no line names it.
-func ReadUse(path string, of *cutover.Table, dateOrder string) (use *cutover.Use, err error) {
+// noDownstream lists the ways of saying that nothing is downstream.
+var noDownstream = []string{"", "0", "no", "none", "false", "null"}
+
+// ReadUse finds a table in a CSV file of last reads, by its name alone or in any schema but the new platform's. It
+// returns nil if no line names it.
+func ReadUse(path string, of *cutover.Table, dateOrder string) (*cutover.Use, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("--reads: %w; check the path", err)
 	}
 	defer file.Close()
+
 	rows, err := table.NewReader(file, path, table.Options{Columns: slices.Concat(tableColumn, lastReadColumn), Trim: true})
 	if err != nil {
 		return nil, err
 	}
-	places := [...]int{-1, -1, -1}
-	for i, names := range [][]string{tableColumn, lastReadColumn, downstreamColumn} {
-		for _, name := range names {
-			if places[i] < 0 && err == nil {
-				places[i], err = rows.Column(name)
-			}
-		}
-	}
+	columns, err := findColumns(rows)
 	if err != nil {
 		return nil, err
-	} else if min(places[0], places[1]) < 0 {
-		return nil, rows.Errorf(rows.Line(), "the header needs the columns table and last_read, and has %.200q", rows.Header())
 	}
-	rule, bare := canon.Rule{Type: canon.Instant, Zone: time.UTC, DateOrder: dateOrder}, strings.NewReplacer("[", "", "]", "", `"`, "")
+
+	var (
+		use      cutover.Use
+		foundOwn bool
+	)
 	for {
 		cells, err := rows.Next()
 		if errors.Is(err, io.EOF) {
-			return use, nil
+			break
 		} else if err != nil {
 			return nil, err
 		}
-		names := func(name string) bool {
-			return strings.HasSuffix("."+strings.ToLower(bare.Replace(cells[places[0]])), "."+strings.ToLower(bare.Replace(name)))
-		}
-		if name := of.Old().Name; !names(name) || names(of.Group.New+"."+name) {
+
+		switch relate(cells[columns.table], of) {
+		case unrelated:
 			continue
+		case own:
+			foundOwn = true
+		case namesake:
+			use.Namesake = cells[columns.table]
 		}
-		if use == nil {
-			use = &cutover.Use{}
+
+		if columns.downstream >= 0 && !slices.Contains(noDownstream, strings.ToLower(cells[columns.downstream])) {
+			use.Downstream = append(use.Downstream, cells[columns.downstream])
 		}
-		if places[2] >= 0 && !slices.Contains([]string{"", "0", "no", "none", "false", "null"}, strings.ToLower(cells[places[2]])) {
-			use.Downstream = append(use.Downstream, cells[places[2]])
+		lastRead, ok := parseLastRead(cells[columns.lastRead], dateOrder)
+		if !ok {
+			return nil, rows.Errorf(rows.Line(), "%s is not a time: write one such as 2026-07-14 08:43, "+
+				"give --date-order for 03/04/2026, or leave it empty for never", table.Quote(cells[columns.lastRead]))
 		}
-		if text := cells[places[1]]; text != "" && !strings.EqualFold(text, "null") && !strings.EqualFold(text, "never") {
-			canonical, _, _ := rule.Append(nil, []byte(text)) // what is no instant fails the next step too
-			at, _, ok := canon.SplitInstant(canonical)
-			if !ok {
-				return nil, rows.Errorf(rows.Line(), "%s is not a time: write one such as 2026-07-14 08:43, give --date-order for 03/04/2026, or leave it empty for never", table.Quote(text))
-			} else if at.After(use.LastRead) {
-				use.LastRead = at
-			}
+		if lastRead.After(use.LastRead) {
+			use.LastRead = lastRead
 		}
 	}
+
+	if foundOwn {
+		use.Namesake = ""
+	} else if use.Namesake == "" {
+		return nil, nil
+	}
+	return &use, nil
+}
+
+// readColumns has the index of each column of a file of reads, or -1.
+type readColumns struct{ table, lastRead, downstream int }
+
+func findColumns(rows *table.Reader) (columns readColumns, err error) {
+	find := func(names []string) int {
+		at := -1
+		for i := 0; at < 0 && err == nil && i < len(names); i++ {
+			at, err = rows.Column(names[i])
+		}
+		return at
+	}
+
+	columns = readColumns{table: find(tableColumn), lastRead: find(lastReadColumn), downstream: find(downstreamColumn)}
+	if err == nil && min(columns.table, columns.lastRead) < 0 {
+		err = rows.Errorf(rows.Line(), "the header needs the columns table and last_read, and has %.200q", rows.Header())
+	}
+	return columns, err
+}
+
+// kinship says what a line of the file has to do with an old table.
+type kinship int
+
+const (
+	unrelated kinship = iota
+	// A namesake is in another schema. Its reads count against a retirement, but its silence does not count for one.
+	namesake
+	own
+)
+
+var withoutQuotes = strings.NewReplacer("[", "", "]", "", `"`, "")
+
+func relate(written string, to *cutover.Table) kinship {
+	fold := func(name string) string { return "." + strings.ToLower(withoutQuotes.Replace(name)) }
+	endsWith := func(name string) bool { return strings.HasSuffix(fold(written), fold(name)) }
+	// Where nothing has said in which schema the old table lies, any may be the one.
+	anySchema := to.Group.Legacy == "" && to.Old().Name == to.Name
+
+	kin := unrelated
+	for _, place := range append(to.OldPlaces(), to.Old()) {
+		switch {
+		case !endsWith(place.Name) || endsWith(to.Group.New+"."+place.Name):
+		case anySchema || fold(written) == fold(place.Name) || endsWith(place.Schema+"."+place.Name):
+			return own
+		default:
+			kin = namesake
+		}
+	}
+	return kin
+}
+
+// parseLastRead returns the zero time for never.
+func parseLastRead(text, dateOrder string) (at time.Time, ok bool) {
+	if text == "" || strings.EqualFold(text, "null") || strings.EqualFold(text, "never") {
+		return time.Time{}, true
+	}
+
+	rule := canon.Rule{Type: canon.Instant, Zone: time.UTC, DateOrder: dateOrder}
+	canonical, _, _ := rule.Append(nil, []byte(text)) // what is no instant fails the next step too
+	at, _, ok = canon.SplitInstant(canonical)
+	return at, ok
 }

@@ -39,6 +39,8 @@ type Schema struct {
 	Title []string
 	// Paths lists the files that are read.
 	Paths []string
+	// Table is the table or view that was found in a database. It is zero for files.
+	Table Relation
 	// relation tells a database's table from all others, with Paths.
 	relation string
 }

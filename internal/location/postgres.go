@@ -54,6 +54,7 @@ func (t *postgresTable) open(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	t.schema.Name += " (" + t.relation.String() + ")"
+	t.schema.Table = t.relation
 
 	// A table that is truncated or rewritten looks empty to an older snapshot, so the
 	// transaction starts anew and locks first. The query then takes the snapshot, and tries the rights.

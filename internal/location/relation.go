@@ -125,3 +125,6 @@ func lowerASCII(name string) string {
 		return r
 	}, name)
 }
+
+// Unquoted returns the name that PostgreSQL stores for one that is written without quotes.
+func Unquoted(name string) string { return lowerASCII(name) }

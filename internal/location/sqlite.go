@@ -95,6 +95,7 @@ func (t *sqliteTable) open(ctx context.Context, name string) (err error) {
 		return err
 	}
 	t.schema.Name, t.schema.relation = t.schema.Name+" ("+t.relation.String()+")", t.relation.SQL()
+	t.schema.Table = t.relation
 	if t.schema.Columns, t.schema.Key, err = SQLiteColumns(ctx, t.tx, t.relation); err != nil {
 		return t.failure(ctx, err)
 	}

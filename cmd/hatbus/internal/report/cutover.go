@@ -1,8 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,30 +16,77 @@ import (
 
 // Step shows the entry that has just been added. Of a retirement it shows only the SQL, so that it can be piped.
 func Step(to io.Writer, l *ledger.Ledger, asJSON bool) error {
-	line := l.Lines[len(l.Lines)-1]
+	line := l.Last()
 	if asJSON {
 		return JSON(to, line)
-	} else if line.SQL != "" {
+	}
+	if line.SQL != "" {
 		_, err := fmt.Fprintln(to, line.SQL)
 		return err
 	}
+
 	p := newPage(to)
 	p.line(plain, "Entry %d: %s.", line.Number, entryText(line))
 	for _, g := range l.Groups {
-		if owner := g.Owner(l.Latest()); g.Name == line.Group {
-			p.line(faint, "Next: %s.", l.NextStep(g))
-		} else if line.Action == cutover.Open && len(l.Periods) > 1 && owner != g.Owner(l.Periods[len(l.Periods)-2]) {
+		if g.Name == line.Group {
+			p.groupAfterStep(l, g)
+		}
+
+		owner := g.Owner(l.Latest())
+		if line.Action == cutover.Open && len(l.Periods) > 1 && owner != g.Owner(l.Periods[len(l.Periods)-2]) {
 			p.line(strong, "`%s` is now the %s platform's. \"hatbus cutover views\" prints the SQL that follows it.", g.Name, owner)
 		}
 	}
 	return p.flush()
 }
 
-func evidenceText(line ledger.Line) string {
+// groupAfterStep shows what a signature or a switch stands on, and what an amendment changes of SQL that was printed.
+func (p *page) groupAfterStep(l *ledger.Ledger, g *cutover.Group) {
+	line := l.Last()
+	status := l.GroupStatus(g, line.At)
+
+	for i, t := range status.Tables {
+		retired := t.State == cutover.Renamed || t.State == cutover.Dropped
+		if line.Action == cutover.Amend && retired {
+			p.line(plain, "If the SQL that retired `%s` failed, run this in its place:", t.Name)
+			for statement := range strings.Lines(g.Tables[i].Retirement()) {
+				p.WriteString(words.Safe(strings.TrimSuffix(statement, "\n")) + "\n")
+			}
+		}
+
+		if line.Action == cutover.Sign && t.Lacks != "" {
+			p.line(wary, "`%s` is not proven: %s.", t.Name, t.Lacks)
+		}
+		if line.Action == cutover.Sign || line.Action == cutover.Switch {
+			p.tableCaveats(t)
+		}
+	}
+	p.line(faint, "Next: %s.", status.NextStep)
+}
+
+// tableCaveats shows all that a table's state does not say.
+func (p *page) tableCaveats(t cutover.TableStatus) {
+	for _, d := range t.Differences {
+		if d.SinceSwitch || t.Lacks != "" {
+			p.line(bad, "`%s`: %s.", t.Name, d)
+		}
+	}
+	for _, doubt := range t.Doubts {
+		p.line(bad, "`%s`: %s.", t.Name, doubt)
+	}
+	if t.LeavesOut != nil {
+		p.line(wary, "The proof of `%s` leaves out %s.", t.Name, strings.Join(t.LeavesOut, "; "))
+	}
+	if t.Overrides != nil {
+		p.line(wary, "The proof of `%s` has evidence that was taken on a --reason: %s.", t.Name, strings.Join(t.Overrides, "; "))
+	}
+}
+
+func evidenceText(line *ledger.Line) string {
 	e := line.Evidence
-	text := "differs, in " + words.Count(e.Differences.Rows(), "row")
-	if e.Equal {
-		text = fmt.Sprintf("%s equal, hash %.12s", words.Count(e.Left.Rows, "row"), e.Left.Hash)
+	text := fmt.Sprintf("%s equal, hash %.12s", words.Count(e.Left.Rows, "row"), e.Left.Hash)
+	if !e.Equal {
+		text = "differs, in " + e.Finding()
 	}
 	if e.Causes.Late > 0 {
 		text += ", " + words.Number(e.Causes.Late) + " late"
@@ -47,34 +97,81 @@ func evidenceText(line ledger.Line) string {
 	return fmt.Sprintf("evidence of %s for %s: %s; %s against %s", line.Table, line.Period, text, e.Left.Location, e.Right.Location)
 }
 
-func entryText(line ledger.Line) string {
-	switch {
-	case line.Lapsed:
-		line.Lapsed = false
-		return entryText(line) + "; the switch has lapsed"
-	case line.Evidence != nil:
-		return evidenceText(line)
-	case line.SQL != "":
-		return "retire " + line.Table + ": " + line.SQL
-	case line.Action == cutover.Add:
-		return fmt.Sprintf("add %s with %s", line.Group, few(line.Tables, 4))
-	case line.Now:
-		return "rollback " + line.Group + " now"
-	case line.Period != 0:
-		return string(line.Action) + " " + line.Period.String()
+func amendmentText(line *ledger.Line) string {
+	var changes []string
+	if line.Legacy != "" {
+		changes = append(changes, "the old schema is "+line.Legacy)
 	}
-	return string(line.Action) + " " + line.Group + line.Table
+	if line.New != "" {
+		changes = append(changes, "the new schema is "+line.New)
+	}
+	if line.Table != "" {
+		changes = append(changes, line.Table+" is called "+line.To)
+	}
+	return "amend " + line.Group + ": " + words.List(changes, "and")
 }
 
-// Log shows the audit trail.
+func entryText(line *ledger.Line) string {
+	var text string
+	switch {
+	case line.Evidence != nil:
+		text = evidenceText(line)
+	case line.SQL != "":
+		text = "retire " + line.Table + ": " + strings.Join(strings.Fields(line.SQL), " ")
+	case line.Action == cutover.Add:
+		text = fmt.Sprintf("add %s with %s", line.Group, few(line.Tables, 4))
+	case line.Action == cutover.Remove:
+		text = fmt.Sprintf("remove %s from %s", strings.Join(line.Tables, ", "), line.Group)
+	case line.Action == cutover.Amend:
+		text = amendmentText(line)
+	case line.Now:
+		text = "rollback " + line.Group + " now"
+	case line.Period != 0:
+		text = string(line.Action) + " " + line.Period.String()
+	default:
+		text = string(line.Action) + " " + line.Group + line.Table
+	}
+
+	if line.Lapsed {
+		text += "; the switch has lapsed"
+	}
+	return text
+}
+
+// Log shows the audit trail. What an entry left out or overrode is on lines of its own below it.
 func Log(to io.Writer, lines []ledger.Line) error {
+	type row struct {
+		number, at, actor, reason string
+		step                      cell
+	}
+
+	var rows []row
+	for i := range lines {
+		line := &lines[i]
+		rows = append(rows, row{
+			number: words.Number(line.Number),
+			at:     line.At.Format(time.RFC3339),
+			actor:  line.Actor,
+			reason: line.Reason,
+			step:   cell{text: entryText(line)},
+		})
+
+		for _, table := range slices.Sorted(maps.Keys(line.LeavesOut)) {
+			text := fmt.Sprintf("  for %s, it leaves out %s", table, strings.Join(line.LeavesOut[table], "; "))
+			rows = append(rows, row{step: cell{text: text, tone: wary}})
+		}
+		for _, override := range line.Overrides {
+			rows = append(rows, row{step: cell{text: "  its reason overrides: " + override, tone: bad}})
+		}
+	}
+
 	p := newPage(to)
 	p.table([]column{
-		columnOf("entry", true, lines, func(l ledger.Line) cell { return cell{text: words.Number(l.Number)} }),
-		columnOf("at", false, lines, func(l ledger.Line) cell { return cell{l.At.Format(time.RFC3339), faint} }),
-		columnOf("actor", false, lines, func(l ledger.Line) cell { return cell{text: l.Actor} }),
-		columnOf("step", false, lines, func(l ledger.Line) cell { return cell{text: entryText(l)} }),
-		columnOf("reason", false, lines, func(l ledger.Line) cell { return cell{text: l.Reason} }),
+		columnOf("entry", true, rows, func(r row) cell { return cell{text: r.number} }),
+		columnOf("at", false, rows, func(r row) cell { return cell{text: r.at, tone: faint} }),
+		columnOf("actor", false, rows, func(r row) cell { return cell{text: r.actor} }),
+		columnOf("step", false, rows, func(r row) cell { return r.step }),
+		columnOf("reason", false, rows, func(r row) cell { return cell{text: r.reason} }),
 	})
 	if len(lines) > 0 {
 		p.line(faint, "The hash of the whole log is %s.", lines[len(lines)-1].Hash)
@@ -84,28 +181,49 @@ func Log(to io.Writer, lines []ledger.Line) error {
 
 // Status shows each group with its tables.
 func Status(to io.Writer, status *cutover.Status) error {
-	p := newPage(to)
 	var unclosed []string
 	for _, period := range status.Periods {
 		if !period.Closed {
 			unclosed = append(unclosed, period.Period.String())
 		}
 	}
+
+	p := newPage(to)
 	if unclosed == nil {
 		p.line(plain, "No period is open.")
 	} else {
 		p.line(plain, "Open: %s.", strings.Join(unclosed, ", "))
 	}
+
 	for _, g := range status.Groups {
 		p.blank()
-		if p.line(strong, "%s: the owner is %s. Next: %s.", g.Name, g.Owner, g.NextStep); g.SignedBy != "" {
-			p.line(plain, "Signed by %s.", g.SignedBy)
-		}
-		p.table([]column{
-			columnOf("table", false, g.Tables, func(t cutover.TableStatus) cell { return cell{text: t.Name} }),
-			columnOf("state", false, g.Tables, func(t cutover.TableStatus) cell { return cell{text: string(t.State)} }),
-			columnOf("lacks", false, g.Tables, func(t cutover.TableStatus) cell { return cell{t.Lacks, wary} }),
-		})
+		p.groupStatus(g)
 	}
 	return p.flush()
+}
+
+func (p *page) groupStatus(g cutover.GroupStatus) {
+	p.line(strong, "%s: the owner is %s. Next: %s.", g.Name, g.Owner, g.NextStep)
+	if g.SignedBy != "" {
+		p.line(plain, "Signed by %s.", g.SignedBy)
+	}
+
+	p.table([]column{
+		columnOf("table", false, g.Tables, func(t cutover.TableStatus) cell { return cell{text: t.Name} }),
+		columnOf("state", false, g.Tables, func(t cutover.TableStatus) cell { return cell{text: string(t.State)} }),
+		columnOf("lacks", false, g.Tables, func(t cutover.TableStatus) cell {
+			doubts := ""
+			if t.Doubts != nil {
+				doubts = "a sound proof: see below"
+			}
+			return cell{text: cmp.Or(t.Lacks, doubts), tone: wary}
+		}),
+	})
+
+	for _, t := range g.Tables {
+		p.tableCaveats(t)
+	}
+	if g.Removed != nil {
+		p.line(faint, "Removed from the group: %s.", strings.Join(g.Removed, ", "))
+	}
 }
