@@ -149,18 +149,25 @@ func (b *box) draw(c *canvas, top float64) {
 		}
 		c.add(`<path class="%v faint" d="M%v %vC%v %v %v %v %v %vV%v"/>`, from.outline(), from.x, top-layerGap, from.x, top-bend, x, top-bend-arrow, x, top-arrow, end)
 	}
-	if b.node == nil {
-		return
+
+	if b.node != nil {
+		b.node.draw(c, shorten(b.node.Name), b.x-b.width/2, top, b.width)
 	}
-	const label = `<text class="%v" x="%v" y="%v" text-anchor="middle">%v</text>`
+}
+
+// draw draws the node's box, with a label and its note.
+func (n *Node) draw(c *canvas, label string, left, top, width float64) {
+	const line = `<text class="%v" x="%v" y="%v" text-anchor="middle">%v</text>`
 	c.add(`<g><title>%v</title><rect class="%v %v" x="%v" y="%v" width="%v" height="%v" rx="7"/>`,
-		b.node.Name, b.node.Style.Shape, b.node.Style.Tone, b.x-b.width/2, top, b.width, nodeHeight)
+		n.Name, n.Style.Shape, n.Style.Tone, left, top, width, nodeHeight)
+
+	centre := left + width/2
 	middle := top + nodeHeight/2
-	if b.node.Note != "" {
-		c.add(label, Faint, b.x, middle+8, b.node.Note)
+	if n.Note != "" {
+		c.add(line, Faint, centre, middle+8, n.Note)
 		middle -= 8
 	}
-	c.add(label+"</g>", Strong, b.x, middle, shorten(b.node.Name))
+	c.add(line+"</g>", Strong, centre, middle, label)
 }
 
 func shorten(name string) string { return text.Snip(words.Safe(name), maxName, "…") }
