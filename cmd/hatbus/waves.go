@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -13,10 +12,9 @@ import (
 )
 
 type planning struct {
-	options   survey.Options
-	consumers string
-	format    *choice
-	report    output
+	options survey.Options
+	format  *choice
+	report  output
 }
 
 func newWaves() *cobra.Command {
@@ -24,13 +22,22 @@ func newWaves() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "waves DIR",
 		Short: "Plan a migration's waves from SSIS packages",
-		Long: `Read the .dtsx packages below a folder, say which are empty, duplicate, unreached or unread,
-and order the rest into waves, so that nothing moves before what it reads.`,
+		Long: `Read the .dtsx packages below a folder or in an .ispac file, say which are empty, duplicate,
+unreached or unread, and order the rest into waves, so that nothing moves before what it reads.
+
+A package is unread only if all that the others read is known. --source names the tables that
+are loaded elsewhere, and --lineage says what views and procedures read, in a file such as:
+
+  object,reads,writes
+  stg.vSales,stg.Sales,
+  dw.MergeCustomer,stg.Customer,dw.DimCustomer`,
 		Example: `  hatbus waves packages/
-  hatbus waves packages/ --entry Master.dtsx --consumers reports.txt --report waves.html`,
+  hatbus waves packages/ --entry Master.dtsx --consumers reports.txt --report waves.html
+  hatbus waves Dwh.ispac --consumers reports.txt --source 'Erp.*.*' --lineage views.csv
+  hatbus waves packages/ --ignore-table etl.LoadLog`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
-				return fmt.Errorf("waves takes one folder of packages, and got %d arguments", len(args))
+				return fmt.Errorf("waves takes one folder of packages or one .ispac file, and got %d arguments", len(args))
 			}
 			return nil
 		},
@@ -38,35 +45,42 @@ and order the rest into waves, so that nothing moves before what it reads.`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVar(&p.options.Entries, "entry", nil, "a `PACKAGE` that a schedule starts, relative to DIR; may be repeated")
-	flags.StringVar(&p.consumers, "consumers", "", "a `FILE` of the tables that reports and systems read, one a line")
+	flags.StringArrayVar(&p.options.Entries, "entry", nil,
+		"a `PACKAGE` that a schedule starts, relative to DIR; may be repeated")
+	flags.StringVar(&p.options.Consumers, "consumers", "",
+		"a `FILE` of the tables that reports and systems read, one a line")
+	flags.StringArrayVar(&p.options.Sources, "source", nil,
+		"a `TABLE` that no package loads, with * for any text; may be repeated")
+	flags.StringVar(&p.options.Lineage, "lineage", "",
+		"a CSV `FILE` of what views, procedures and scripts read and write")
+	flags.StringArrayVar(&p.options.IgnoredTables, "ignore-table", nil,
+		"a `TABLE` that orders nothing, such as a shared log; may be repeated")
+	flags.StringArrayVar(&p.options.ServerAliases, "server-alias", nil,
+		"two names of one server, as `ALIAS=SERVER`; may be repeated")
 	flags.Var(p.format, "format", "how to print the result")
 	p.report.registerReport(cmd)
 	return cmd
 }
 
 func (p *planning) run(cmd *cobra.Command, folder string) (err error) {
-	if err = errors.Join(noEmptyFlags(cmd), p.report.check([]string{p.consumers})); err == nil && p.consumers != "" {
-		p.options.Consumers, err = survey.ReadConsumers(p.consumers)
-	}
-	if err != nil {
+	inputs := []string{folder, p.options.Consumers, p.options.Lineage}
+	if err := errors.Join(noEmptyFlags(cmd), p.report.check(inputs)); err != nil {
 		return err
 	}
 	ctx, stop := interruptible(cmd)
 	defer stop(&err)
+
 	progress := report.NewProgress(cmd.ErrOrStderr(), "package")
 	p.options.Progress = progress.Show
 	result, err := survey.Folder(ctx, folder, p.options)
-	if progress.Close(); err != nil {
+	progress.Close()
+	if err != nil {
 		return err
 	}
-	var inputs []string
-	for _, read := range result.Packages {
-		inputs = append(inputs, filepath.Join(folder, read.Path))
-	}
-	if err := p.report.check(inputs); err != nil {
+	if err := p.report.check(result.Inputs); err != nil {
 		return err
 	}
+
 	for _, warning := range result.Warnings {
 		say(cmd, "warning: %s", warning)
 	}

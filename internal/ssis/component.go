@@ -3,6 +3,8 @@ package ssis
 import (
 	"regexp"
 	"strings"
+
+	"github.com/hatbus/hatbus/internal/tsql"
 )
 
 // A class is a name or a GUID. Where the GUID is not one of these OLE DB ones, the component's contact information starts with its name.
@@ -10,6 +12,8 @@ var (
 	isSource      = regexp.MustCompile(`(?i)source|DataReader\w*Adapter|165A526D-D5DE|BCEFE59B-6819`)
 	isDestination = regexp.MustCompile(`(?i)destination|4ADA7EAA-136C|5A0B62E8-D91D`)
 	isFile        = regexp.MustCompile(`(?i)flat ?file|excel|raw ?(file|source|destination)|cache|xml ?source`)
+	// isExport matches the cache transform, Export Column, and the destinations that a report or a query reads.
+	isExport = regexp.MustCompile(`(?i)\bcache\b|\.Extractor|Export Column|DataReader ?Dest|Data ?Streaming`)
 )
 
 // byAccessMode lists the property that OLE DB uses under each AccessMode. The others are often stale.
@@ -45,42 +49,63 @@ func property(c *node, writes bool) string {
 // component takes in one part of a data flow.
 func (r *reader) component(flow, c *node) {
 	title, _, _ := strings.Cut(c.values["contactInfo"], ";")
-	class, where := c.values["componentClassID"]+" "+title+" "+c.values["UserComponentTypeName"], flow.values["ObjectName"]+"/"+c.values["name"]
+	class := c.values["componentClassID"] + " " + title + " " + c.values["UserComponentTypeName"]
+	where := flow.values["ObjectName"] + "/" + c.values["name"]
+
 	_, fuzzy := c.values["ReferenceTableName"]
 	_, scripted := c.values["ScriptLanguage"]
 	writes := isDestination.MatchString(class) || !isSource.MatchString(class) && !fuzzy && len(c.all("input")) > 0
-	tables := &r.Reads
-	if writes {
-		tables = &r.Writes
-	}
 	name := property(c, writes)
-	text, known := c.values[name], true
+
+	// Only a destination is sure to read nothing, whatever else is unknown about it.
+	hidden := HidesReads
+	if isDestination.MatchString(class) {
+		hidden = HidesWrites
+	}
+
 	switch {
 	case scripted || strings.Contains(class, "Script"):
-		r.unknown(where, "what its script does")
+		r.unknown(r.scriptHides(), where, "what its script does")
 	case isFile.MatchString(class) && isDestination.MatchString(class):
-		r.unknown(where, "who reads the file that it writes")
+		r.unknown(HidesWrites, where, "who reads the file that it writes")
+	case isExport.MatchString(class):
+		r.Effects = append(r.Effects, where+" hands rows to a file or a program")
 	case isFile.MatchString(class) || c.values["ConnectionType"] == "1":
 		// A lookup of that type reads a cache, whatever SQL it still has.
 	case name == "" && len(c.all("connection")) == 0 && c.values["AccessMode"] == "":
 	case name == "":
-		r.unknown(where, "what it does with its connection")
+		r.unknown(hidden, where, "what it does with its connection")
 	case flow.hasExpression("[" + c.values["name"] + "].[" + name + "]"):
-		r.unknown(where, "an expression sets its %s", name)
+		r.unknown(hidden, where, "an expression sets its %s", name)
 	default:
+		text := c.values[name]
 		if strings.HasSuffix(name, "Variable") {
-			text, known = r.value(where, flow, text)
+			text = r.value(hidden, where, flow, text)
 		}
-		switch reads := len(r.Reads); {
-		case !known:
-		case !strings.HasPrefix(name, "SqlCommand"):
-			addTable(tables, text)
-		case writes && c.values["AccessMode"] != "":
-			// A destination writes to the table that its query selects from.
-			r.sql(where, text)
-			r.Reads, r.Writes = r.Reads[:reads], append(r.Writes, r.Reads[reads:]...)
-		default:
-			r.sql(where, text)
-		}
+		r.componentTables(c, where, name, text, writes)
+	}
+}
+
+// componentTables takes in the table or the SQL that a component has in the property of that name.
+func (r *reader) componentTables(c *node, where, name, text string, writes bool) {
+	connection := r.connection()
+	if used := c.all("connection"); len(used) > 0 {
+		connection = r.connection(used[0].values["connectionManagerID"], used[0].values["connectionManagerRefId"])
+	}
+
+	isSQL := strings.HasPrefix(name, "SqlCommand")
+	switch {
+	case !isSQL && writes:
+		r.Writes = appendObjects(r.Writes, connection, tsql.ParseName(text))
+	case !isSQL:
+		r.Reads = appendObjects(r.Reads, connection, tsql.ParseName(text))
+	case writes && c.values["AccessMode"] != "":
+		// A destination writes to the table that its query selects from.
+		before := len(r.Reads)
+		r.sql(where, connection, text)
+		r.Writes = append(r.Writes, r.Reads[before:]...)
+		r.Reads = r.Reads[:before]
+	default:
+		r.sql(where, connection, text)
 	}
 }

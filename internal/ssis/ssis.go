@@ -1,54 +1,122 @@
 // Package ssis reads a package of SQL Server Integration Services, and says what it reads, writes and calls.
-// It guesses nothing: what only a run could tell is listed as unknown. It never gives out a connection string.
+// It guesses nothing: what only a run could tell is listed as unknown. Of a connection string it gives out only the
+// names of the server and the database.
 package ssis
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"regexp"
-	"strings"
+	"slices"
 
 	"github.com/hatbus/hatbus/internal/tsql"
 )
 
 // Package is what the enabled tasks of one do.
 type Package struct {
-	tsql.Use
-	Calls []Call
-	// Tasks counts them. Fingerprint is the same for copies that differ only in name, ids, layout, version stamps and tuning.
-	Tasks       int
+	Reads, Writes, Procedures []Object
+	Calls                     []Call
+	Unknown                   []Unknown
+	// Effects says what it does outside any database, such as fetching a file.
+	Effects []string
+	// Tasks counts the enabled ones.
+	Tasks int
+
+	// Fingerprint is the same for copies that differ only in name, ids, layout, version stamps and tuning.
 	Fingerprint string
+	// Settings has a digest of each thing outside the file that decides what it does: the connection managers and
+	// parameters of its project, and its configuration files. Missing names those that are not there.
+	Settings map[string]string
+	Missing  []string
 }
 
-// Call names a package's file. One of the same project lies in the same folder.
+// Object is a table or a procedure as the package names it, with the connection on which it does so.
+type Object struct {
+	Name       tsql.Name
+	Connection *Connection
+}
+
+// Call names a package's file.
 type Call struct {
-	File        string
+	File string
+	// Folders leads to the file, as far as a connection says. It is for matching, and not to be shown.
+	Folders []string
+	// SameProject is true of a project reference, whose file lies in the caller's folder.
 	SameProject bool
+	// Parameters names those of the called package that the call sets.
+	Parameters []string
+}
+
+// Hidden is the most that something unknown may do. Each value includes those before it.
+type Hidden int
+
+// The values of Hidden.
+const (
+	HidesWrites Hidden = iota
+	HidesReads
+	// HidesProjectCalls may start any package of the same project, and HidesCalls any package at all.
+	HidesProjectCalls
+	HidesCalls
+)
+
+// Unknown is something that the file does not tell.
+type Unknown struct {
+	What   string
+	Hidden Hidden
 }
 
 type reader struct {
 	Package
-	root *node
+	*document
+	project *Project
+
 	// variables has those of each container by name, and assigned the ones that a run may set.
-	variables map[*node]map[string]*node
-	assigned  map[*node]bool
+	variables  map[*node]map[string]*node
+	assigned   map[*node]bool
+	parameters map[string]*node
+	evaluated  map[*node]evaluation
+
+	// managers has the package's own by each of their keys, and connections all that were looked up.
+	managers    map[string]*node
+	connections map[*node]*Connection
+	// configured has what a configuration makes of a connection manager's property.
+	configured             map[managerProperty]string
+	hasUnseenConfiguration bool
 }
 
-// Read reads a .dtsx file of format 3, 6 or 8.
-func Read(from io.Reader) (*Package, error) {
-	root, fingerprint, err := parse(from)
+// Read reads a .dtsx file of format 3, 6 or 8, which belongs to a project.
+func Read(from io.Reader, project *Project) (*Package, error) {
+	file, err := parse(from, "Executable", "SSIS package")
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{Package: Package{Fingerprint: fingerprint}, root: root, variables: map[*node]map[string]*node{}, assigned: map[*node]bool{}}
-	walk(root, r.declare)
-	walk(root, r.noteAssignments)
-	walk(root, func(n *node) {
-		if n.kind == "Executable" && n != root {
+	r := &reader{
+		Package:     Package{Fingerprint: file.fingerprint, Settings: map[string]string{}},
+		document:    file,
+		project:     project,
+		variables:   map[*node]map[string]*node{},
+		assigned:    map[*node]bool{},
+		parameters:  map[string]*node{},
+		evaluated:   map[*node]evaluation{},
+		managers:    map[string]*node{},
+		connections: map[*node]*Connection{},
+		configured:  map[managerProperty]string{},
+	}
+
+	for _, manager := range r.root.all("ConnectionManager") {
+		fileManager(r.managers, manager)
+	}
+	r.configure()
+	walk(r.root, r.declare)
+	walk(r.root, r.noteAssignments)
+	walk(r.root, func(n *node) {
+		if n.kind == "Executable" && n != r.root {
 			r.task(n)
 		}
 	})
+	r.noteSettings()
+
+	slices.Sort(r.Missing)
+	r.Missing = slices.Compact(r.Missing)
 	return new(r.Package), nil
 }
 
@@ -63,102 +131,30 @@ func walk(n *node, visit func(*node)) {
 	}
 }
 
-func (r *reader) unknown(where, format string, args ...any) {
-	r.Unknown = append(r.Unknown, where+": "+fmt.Sprintf(format, args...))
+func (r *reader) unknown(hidden Hidden, where, format string, args ...any) {
+	r.Unknown = append(r.Unknown, Unknown{What: where + ": " + fmt.Sprintf(format, args...), Hidden: hidden})
 }
 
-func (r *reader) sql(where, batch string) {
+func (r *reader) sql(where string, connection *Connection, batch string) {
 	use := tsql.Read(batch)
-	r.Reads, r.Writes, r.Procedures = append(r.Reads, use.Reads...), append(r.Writes, use.Writes...), append(r.Procedures, use.Procedures...)
+	r.Reads = appendObjects(r.Reads, connection, use.Reads...)
+	r.Writes = appendObjects(r.Writes, connection, use.Writes...)
+	r.Procedures = appendObjects(r.Procedures, connection, use.Procedures...)
 	for _, what := range use.Unknown {
-		r.unknown(where, "%s", what)
+		r.unknown(HidesReads, where, "%s", what)
+	}
+
+	// A USE on a connection that stays open holds for whichever task comes next.
+	if use.Database != "" && connection.staysOpen {
+		connection.Database = ""
 	}
 }
 
-func addTable(list *[]string, text string) {
-	if name := tsql.Table(text); name != "" {
-		*list = append(*list, name)
-	}
-}
-
-var (
-	isContainer = regexp.MustCompile(`(?i)^STOCK:(SEQUENCE|FORLOOP|FOREACHLOOP)`)
-	isDataFlow  = regexp.MustCompile(`(?i)pipeline`)
-	touchesNone = regexp.MustCompile(`(?i)(Expression|SendMail|FileSystem|Ftp|XML|WebService|Wmi\w+|MessageQueue)Task`)
-)
-
-func (r *reader) task(n *node) {
-	name, typ := n.values["ObjectName"], cmp.Or(n.values["ExecutableType"], n.values["CreationName"])
-	known, before := touchesNone.MatchString(typ), r.Tasks
-	for _, data := range n.children {
-		switch data.kind {
-		case "component":
-			r.component(n, data)
-		case "SqlTaskData":
-			r.sqlTask(n, data)
-		case "ExecutePackageTask":
-			r.call(n, data)
-		case "BulkInsertTaskData":
-			if n.hasExpression("DestinationTableName") {
-				r.unknown(name, "an expression sets its table")
-			} else {
-				addTable(&r.Writes, data.values["DestinationTableName"])
-			}
-		default:
-			continue
-		}
-		r.Tasks, known = before+1, true
-	}
-	if isContainer.MatchString(typ) || isDataFlow.MatchString(typ) || len(n.all("Executable")) > 0 {
-		return
-	}
-	if r.Tasks = before + 1; !known {
-		typ, _, _ = strings.Cut(typ, ",")
-		r.unknown(name, "what a task of the type %s does", typ)
-	}
-}
-
-func (r *reader) sqlTask(task, data *node) {
-	name, source := task.values["ObjectName"], data.values["SqlStatementSource"]
-	switch kind := strings.ToLower(data.values["SqlStmtSourceType"]); {
-	case task.hasExpression("SqlStatementSource"):
-		r.unknown(name, "an expression sets its SQL")
-	case strings.HasPrefix(kind, "file"):
-		r.unknown(name, "its SQL is in a file")
-	case kind == "variable":
-		if text, known := r.value(name, task, source); known {
-			r.sql(name, text)
-		}
-	default:
-		r.sql(name, source)
-	}
-}
-
-// call takes only the file's name from a connection.
-func (r *reader) call(task, data *node) {
-	path, dynamic := data.values["PackageName"], task.hasExpression("PackageName")
-	sameProject := data.is("UseProjectReference") || data.values["Connection"] == ""
-	if !sameProject {
-		dynamic = dynamic || task.hasExpression("Connection")
-		for _, manager := range r.root.all("ConnectionManager") {
-			id := data.values["Connection"]
-			if manager.values["DTSID"] != id && manager.values["ObjectName"] != id {
-				continue
-			}
-			for _, inner := range append(manager.all("ConnectionManager"), manager) {
-				if file := inner.values["ConnectionString"]; strings.HasSuffix(strings.ToLower(file), ".dtsx") {
-					path, dynamic = file, dynamic || manager.hasExpression("ConnectionString")
-				}
-			}
+func appendObjects(list []Object, connection *Connection, names ...tsql.Name) []Object {
+	for _, name := range names {
+		if !name.IsZero() {
+			list = append(list, Object{Name: name, Connection: connection})
 		}
 	}
-	file := path[strings.LastIndexAny(path, `\/=;`)+1:]
-	if dynamic || file == "" {
-		r.unknown(task.values["ObjectName"], "the package that it calls is chosen at run time")
-		return
-	}
-	if !strings.HasSuffix(strings.ToLower(file), ".dtsx") {
-		file += ".dtsx"
-	}
-	r.Calls = append(r.Calls, Call{file, sameProject})
+	return list
 }

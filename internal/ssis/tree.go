@@ -37,14 +37,18 @@ type node struct {
 }
 
 var (
-	kept = words.Set(`Executable EventHandler ConnectionManager Variable Configuration ForEachVariableMapping SqlTaskData ResultBinding ParameterBinding
-		ExecutePackageTask ExpressionTask BulkInsertTaskData ScriptProject ExecuteProcessData component connection input`)
+	kept = words.Set(`Executable EventHandler ConnectionManager Variable Configuration ForEachVariableMapping
+		SqlTaskData ResultBinding ParameterBinding ExecutePackageTask ExpressionTask
+		BulkInsertTaskData ScriptProject ExecuteProcessData component connection input
+		PackageParameter ParameterAssignment Parameters Parameter DTSConfiguration`)
 	// A value is the text of these, under their own name or else under that of their attribute.
-	textual = words.Set("PackageName UseProjectReference Connection VariableValue")
+	textual = words.Set("PackageName UseProjectReference Connection VariableValue ParameterName ConfiguredValue")
 	named   = words.Set("Property property PropertyExpression")
 	// Two copies of a package may differ in these.
-	cosmetic = words.Set(`DesignTimeProperties PackageVariable CreationDate CreatorName CreatorComputerName LastModifiedProductVersion VersionBuild VersionGUID VersionMajor VersionMinor
-		VersionComments Description description TaskContact contactInfo engineThreads EngineThreads defaultBufferSize defaultBufferMaxRows MaxConcurrentExecutables`)
+	cosmetic = words.Set(`DesignTimeProperties PackageVariable CreationDate CreatorName CreatorComputerName
+		LastModifiedProductVersion VersionBuild VersionGUID VersionMajor VersionMinor
+		VersionComments Description description TaskContact contactInfo engineThreads EngineThreads
+		defaultBufferSize defaultBufferMaxRows MaxConcurrentExecutables`)
 )
 
 // expressed is the prefix of a value that says that an expression sets a property.
@@ -63,6 +67,23 @@ func (n *node) hasExpression(property string) bool {
 	return has
 }
 
+// inEventHandler reports whether the node runs only when an event is raised.
+func (n *node) inEventHandler() bool {
+	for ; n != nil; n = n.parent {
+		if n.kind == "EventHandler" {
+			return true
+		}
+	}
+	return false
+}
+
+// document is one XML file of a project.
+type document struct {
+	root        *node
+	fingerprint string
+	mentions    mentions
+}
+
 // open is an element that has begun.
 type open struct {
 	// into is the nearest node, and key the value of it that this element's text is, if any.
@@ -77,47 +98,56 @@ type parser struct {
 	stack []open
 	sum   hash.Hash
 	// ids numbers the GUIDs that the package declares, since a copy may have new ones.
-	ids map[string]string
+	ids      map[string]string
+	mentions mentions
 }
 
-// parse returns a package's tree and its fingerprint. No error quotes the file, which may hold a connection string.
-func parse(from io.Reader) (root *node, fingerprint string, err error) {
-	if from, err = table.Decode(from); err != nil {
-		return nil, "", err
+func decodeCharset(label string, text io.Reader) (io.Reader, error) {
+	encoding, err := htmlindex.Get(label)
+	if err != nil || strings.HasPrefix(strings.ToLower(label), "utf") {
+		return text, err // its byte order mark has had it decoded
 	}
-	limited := &io.LimitedReader{R: from, N: MaxSize + 1}
+	return encoding.NewDecoder().Reader(text), nil
+}
+
+// parse reads a file whose outermost element is rootKind, and which errors call what.
+// No error quotes the file, which may hold a connection string.
+func parse(from io.Reader, rootKind, what string) (*document, error) {
+	text, err := table.Decode(from)
+	if err != nil {
+		return nil, err
+	}
+	limited := &io.LimitedReader{R: text, N: MaxSize + 1}
 	decoder := xml.NewDecoder(limited)
-	decoder.CharsetReader = func(label string, text io.Reader) (io.Reader, error) {
-		encoding, err := htmlindex.Get(label)
-		if err != nil || strings.HasPrefix(strings.ToLower(label), "utf") {
-			return text, err // its byte order mark has had it decoded
-		}
-		return encoding.NewDecoder().Reader(text), nil
-	}
+	decoder.CharsetReader = decodeCharset
+
 	top := &node{values: map[string]string{}}
-	p := &parser{stack: []open{{into: top}}, sum: sha256.New(), ids: map[string]string{}}
+	p := &parser{stack: []open{{into: top}}, sum: sha256.New(), ids: map[string]string{}, mentions: newMentions()}
 	for {
 		token, err := decoder.Token()
-		switch line, _ := decoder.InputPos(); {
+		line, _ := decoder.InputPos()
+		switch {
 		case limited.N == 0:
-			return nil, "", ErrTooLarge
+			return nil, ErrTooLarge
 		case len(p.stack) > maxDepth+1:
-			return nil, "", fmt.Errorf("line %d: it is nested deeper than the limit of %d levels", line, maxDepth)
-		case errors.Is(err, io.EOF) && len(top.children) == 1 && top.children[0].kind == "Executable":
-			return top.children[0], string(p.sum.Sum(nil)), nil
+			return nil, fmt.Errorf("line %d: it is nested deeper than the limit of %d levels", line, maxDepth)
+		case errors.Is(err, io.EOF) && len(top.children) == 1 && top.children[0].kind == rootKind:
+			return &document{root: top.children[0], fingerprint: string(p.sum.Sum(nil)), mentions: p.mentions}, nil
 		case errors.Is(err, io.EOF):
-			return nil, "", errors.New("it is no SSIS package: export it again from its project")
+			return nil, fmt.Errorf("it is no %s: export it again from its project", what)
 		case err != nil:
-			return nil, "", fmt.Errorf("line %d: its XML is broken or cut off: export it again from its project", line)
+			return nil, fmt.Errorf("line %d: its XML is broken or cut off: export it again from its project", line)
 		}
+
 		switch t := token.(type) {
 		case xml.StartElement:
 			if t.Name.Local == "EncryptedData" && len(p.stack) <= 2 {
-				return nil, "", errors.New("it is encrypted: save a copy with the protection level DontSaveSensitive")
+				return nil, errors.New("it is encrypted: save a copy with the protection level DontSaveSensitive")
 			}
 			p.start(t)
 		case xml.CharData:
-			if e := &p.stack[len(p.stack)-1]; !e.ignored {
+			e := &p.stack[len(p.stack)-1]
+			if !e.ignored {
 				e.text = append(e.text, t...)
 			}
 		case xml.EndElement:
@@ -128,15 +158,19 @@ func parse(from io.Reader) (root *node, fingerprint string, err error) {
 
 // note adds a value to the fingerprint. The package's own name stays out of it.
 func (p *parser) note(of *node, key, value string) {
+	isRoot := of.parent != nil && of.parent.parent == nil
+	if cosmetic[key] || key == "ObjectName" && isRoot {
+		return
+	}
+	p.mentions.note(of, key, value)
+
 	if key == "DTSID" {
 		p.ids[value] = strconv.Itoa(len(p.ids))
 	}
 	if id, declared := p.ids[value]; declared {
 		value = id
 	}
-	if isRoot := of.parent != nil && of.parent.parent == nil; !cosmetic[key] && (key != "ObjectName" || !isRoot) {
-		_, _ = io.WriteString(p.sum, key+"\x00"+value+"\x00") // a hash takes all
-	}
+	_, _ = io.WriteString(p.sum, key+"\x00"+value+"\x00") // a hash takes all
 }
 
 func (p *parser) start(t xml.StartElement) {

@@ -6,16 +6,21 @@ import (
 	"strings"
 )
 
-// declare files a variable under its name, with and without its namespace.
+// declare files a variable under its name, with and without its namespace, and a parameter of the package.
 func (r *reader) declare(n *node) {
+	name := n.values["ObjectName"]
+	if n.kind == "PackageParameter" {
+		r.parameters[name] = n
+	}
 	if n.kind != "Variable" {
 		return
 	}
+
 	if r.variables[n.parent] == nil {
 		r.variables[n.parent] = map[string]*node{}
 	}
-	name := n.values["ObjectName"]
-	r.variables[n.parent][name], r.variables[n.parent][cmp.Or(n.values["Namespace"], "User")+"::"+name] = n, n
+	r.variables[n.parent][name] = n
+	r.variables[n.parent][cmp.Or(n.values["Namespace"], "User")+"::"+name] = n
 }
 
 // find returns the variable of the nearest scope, or nil.
@@ -28,12 +33,9 @@ func (r *reader) find(from *node, name string) *node {
 	return nil
 }
 
-var (
-	assignment = regexp.MustCompile(`^\s*@\[?([^\]=]+?)\]?\s*=`)
-	configured = regexp.MustCompile(`Variables\[([^\]]+)\]`)
-)
+var assignment = regexp.MustCompile(`^\s*@\[?([^\]=]+?)\]?\s*=`)
 
-// noteAssignments finds the variables that a loop, a task, a script or a configuration sets.
+// noteAssignments finds the variables that a loop, a task or a script sets.
 func (r *reader) noteAssignments(n *node) {
 	names := strings.Split(n.values["ReadWriteVariables"], ",")
 	switch n.kind {
@@ -53,27 +55,24 @@ func (r *reader) noteAssignments(n *node) {
 				names = append(names, match[1])
 			}
 		}
-	case "Configuration":
-		if match := configured.FindStringSubmatch(n.values["ConfigurationVariable"]); match != nil {
-			for _, scope := range r.variables {
-				r.assigned[scope[match[1]]] = true
-			}
-		}
 	}
 	for _, name := range names {
 		r.assigned[r.find(n, name)] = true
 	}
 }
 
-// value returns what a variable holds for a task, unless only a run could tell.
-func (r *reader) value(where string, task *node, name string) (string, bool) {
-	switch v := r.find(task, name); {
+// value returns what a variable holds for a task. If only a run could tell, it notes that and returns nothing.
+func (r *reader) value(hidden Hidden, where string, task *node, name string) string {
+	v := r.find(task, name)
+	switch {
 	case v == nil:
-		r.unknown(where, "%s comes from outside the package", name)
+		r.unknown(hidden, where, "%s comes from outside the package", name)
+		return ""
 	case v.is("EvaluateAsExpression") || v.hasExpression("Value") || r.assigned[v] || v.values["VariableValue"] == "":
-		r.unknown(where, "%s is set at run time", name)
-	default:
-		return v.values["VariableValue"], true
+		r.unknown(hidden, where, "%s is set at run time", name)
+		return ""
+	case r.hasUnseenConfiguration:
+		r.unknown(hidden, where, "a configuration that is not there may set %s", name)
 	}
-	return "", false
+	return v.values["VariableValue"]
 }

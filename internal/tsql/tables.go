@@ -27,43 +27,52 @@ func (r *reader) isCommon(parts []string) bool {
 	return len(parts) == 1 && r.common[strings.ToLower(parts[0])]
 }
 
+// derived stands for a subquery or a common table, which is no table of the database.
+var derived = Name{Object: "?"}
+
 // source reads what follows FROM or JOIN.
 func (r *reader) source() {
-	for r.skip("{", "OJ"); len(r.frames) <= maxDepth && r.skip("("); {
+	r.skip("{", "OJ")
+	for len(r.frames) <= maxDepth && r.skip("(") {
 		r.frames = append(r.frames, frame{inFrom: true})
 	}
 	if !r.isName() && r.ahead.word != "OUTPUT" {
 		return
 	}
+
 	r.step()
-	parts, table := r.now.parts, qualify(r.now.parts)
+	parts := r.now.parts
+	table := r.qualify(parts)
 	switch {
 	case r.ahead.word == "(" && !strings.HasPrefix(strings.ToUpper(r.rest[:min(len(r.rest), 6)]), "NOLOCK"):
 		r.function()
 		return
 	case r.isCommon(parts):
-		table = "?"
+		table = derived
 	case len(parts) > 1 || r.now.word != "INSERTED" && r.now.word != "DELETED":
 		add(&r.Reads, table)
 	}
+
 	r.aliases[strings.ToLower(parts[len(parts)-1])] = table
 	r.alias(table)
 }
 
-// alias notes another name for a table, or for "?" if that is none of the database's.
-func (r *reader) alias(table string) {
-	if r.skip("AS"); r.isName() {
+// alias notes another name for a table, if one follows.
+func (r *reader) alias(table Name) {
+	r.skip("AS")
+	if r.isName() {
 		r.aliases[strings.ToLower(r.ahead.parts[0])] = table
 	}
 }
 
 func (r *reader) function() {
-	switch name := strings.ToUpper(r.now.parts[len(r.now.parts)-1]); {
+	name := strings.ToUpper(r.now.parts[len(r.now.parts)-1])
+	switch {
 	case builtIn[name]:
 	case len(r.now.parts) == 1:
 		r.Unknown = append(r.Unknown, "what "+name+" reaches")
 	default:
-		add(&r.Procedures, qualify(r.now.parts))
+		add(&r.Procedures, r.qualify(r.now.parts))
 	}
 }
 
@@ -72,16 +81,44 @@ func (r *reader) change(word string) {
 	if r.skip("TOP") {
 		r.skipBrackets()
 	}
-	if r.skip("PERCENT", "INTO", "FROM"); !r.isName() {
+	r.skip("PERCENT", "INTO", "FROM")
+	if !r.isName() {
 		return
 	}
-	switch r.step(); {
+
+	r.step()
+	switch {
 	case strings.HasPrefix(r.now.word, "OPEN") && r.ahead.word == "(":
 		r.function()
 	case word == "UPDATE" || word == "DELETE" || r.isCommon(r.now.parts):
 		r.target = r.now.parts
+	case word == "MERGE":
+		r.merged = r.qualify(r.now.parts)
+		add(&r.Writes, r.merged)
 	default:
-		add(&r.Writes, qualify(r.now.parts))
+		add(&r.Writes, r.qualify(r.now.parts))
+	}
+}
+
+// define reads what follows TRUNCATE, CREATE, ALTER or DROP.
+func (r *reader) define(word string) {
+	r.skip("OR", "ALTER")
+	if r.ahead.word == "SYNONYM" || r.ahead.word == "SCHEMA" && word == "ALTER" {
+		r.Unknown = append(r.Unknown, "a table that gets another name")
+		return
+	}
+	if !r.skip("TABLE", "VIEW") {
+		return
+	}
+
+	r.skip("IF", "EXISTS")
+	for r.isName() {
+		r.step()
+		add(&r.Writes, r.qualify(r.now.parts))
+		if word != "DROP" || r.ahead.word != "," {
+			return
+		}
+		r.step()
 	}
 }
 
@@ -89,34 +126,41 @@ func (r *reader) endStatement() {
 	if r.target != nil {
 		table, aliased := r.aliases[strings.ToLower(r.target[0])]
 		if !aliased || len(r.target) > 1 {
-			table = qualify(r.target)
+			table = r.qualify(r.target)
 		}
-		if table == "?" || r.isCommon(r.target) {
+
+		if table == derived || r.isCommon(r.target) {
 			r.Unknown = append(r.Unknown, "the table that is written through "+r.target[0])
 		} else {
 			add(&r.Writes, table)
 		}
-		if r.outputs && table != "?" {
+		if r.outputs && table != derived {
 			add(&r.Reads, table)
 		}
 	}
-	r.target, r.aliases, r.outputs = nil, map[string]string{}, false
+
+	r.target = nil
+	r.aliases = map[string]Name{}
+	r.outputs = false
+	r.merged = Name{}
 }
 
 func (r *reader) execute() {
 	if r.ahead.word == "AS" || r.ahead.word == "ON" {
 		return
 	}
-	if (r.ahead.word == "?" || strings.HasPrefix(r.ahead.word, "@")) && strings.HasPrefix(strings.TrimSpace(r.rest), "=") {
+	isVariable := r.ahead.word == "?" || strings.HasPrefix(r.ahead.word, "@")
+	if isVariable && strings.HasPrefix(strings.TrimSpace(r.rest), "=") {
 		r.step()
 		r.step()
 	}
-	name := ""
+
+	var name Name
 	if r.isName() {
 		r.step()
-		name = qualify(r.now.parts)
+		name = r.qualify(r.now.parts)
 	}
-	if name == "" || strings.HasSuffix(strings.ToLower(name), ".sp_executesql") {
+	if name.IsZero() || strings.EqualFold(name.Object, "sp_executesql") {
 		r.Unknown = append(r.Unknown, "dynamic SQL")
 	} else {
 		r.Procedures = append(r.Procedures, name)

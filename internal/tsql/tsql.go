@@ -11,13 +11,15 @@ import (
 	"github.com/hatbus/hatbus/internal/words"
 )
 
-// Use is what a batch touches, each as schema.name, in the order of the text and with repeats.
+// Use is what a batch touches, in the order of the text and with repeats.
 type Use struct {
-	Reads, Writes []string
+	Reads, Writes []Name
 	// Procedures includes functions, which hide their tables as well.
-	Procedures []string
+	Procedures []Name
 	// Unknown says what else cannot be told from the text.
 	Unknown []string
+	// Database is the one that the last USE chose. The names after a USE have its database.
+	Database string
 }
 
 const (
@@ -31,27 +33,6 @@ var (
 	// These give rows, and read no table.
 	builtIn = words.Set("STRING_SPLIT OPENJSON OPENXML GENERATE_SERIES VALUE QUERY EXIST NODES MODIFY")
 )
-
-// Table returns a name such as [Sales].[Order] as schema.table, or nothing for a temporary table.
-func Table(text string) string {
-	s := scanner{text}
-	if t := s.next(); t.parts != nil && s.rest == "" {
-		return qualify(t.parts)
-	}
-	return qualify(strings.Split(strings.TrimSpace(text), "."))
-}
-
-// qualify drops the server and the database. The usual default schema is dbo.
-func qualify(parts []string) string {
-	name, schema := parts[len(parts)-1], ""
-	if len(parts) > 1 {
-		schema = parts[len(parts)-2]
-	}
-	if name == "" || name[0] == '#' || name[0] == '@' {
-		return ""
-	}
-	return cmp.Or(schema, "dbo") + "." + name
-}
 
 // maxDepth is far past what a server takes.
 const maxDepth = 10_000
@@ -69,21 +50,32 @@ type reader struct {
 	frames             []frame
 	// These last for a statement. target is what an UPDATE or a DELETE names, which may be an alias that comes later.
 	common  map[string]bool
-	aliases map[string]string
+	aliases map[string]Name
 	target  []string
 	outputs bool
+	// merged is the target of a MERGE, whose old rows an OUTPUT clause can pass on.
+	merged Name
 }
 
 // Read analyses a batch.
 func Read(batch string) Use {
-	r := &reader{scanner: scanner{batch}, frames: []frame{{}}, common: map[string]bool{}, aliases: map[string]string{}}
+	r := &reader{
+		scanner: scanner{rest: batch},
+		frames:  []frame{{}},
+		common:  map[string]bool{},
+		aliases: map[string]Name{},
+	}
 	r.step()
-	for r.beginBatch(); r.step(); {
-		if r.take(); len(r.frames) > maxDepth {
+	r.beginBatch()
+
+	for r.step() {
+		r.take()
+		if len(r.frames) > maxDepth {
 			r.Unknown = append(r.Unknown, "SQL that is nested too deep")
 			break
 		}
 	}
+
 	r.endStatement()
 	return r.Use
 }
@@ -120,38 +112,62 @@ func (r *reader) skipBrackets() {
 
 func (r *reader) isName() bool { return r.ahead.parts != nil && !reserved[r.ahead.word] }
 
-func add(list *[]string, name string) {
-	if name != "" {
+func add(list *[]Name, name Name) {
+	if !name.IsZero() {
 		*list = append(*list, name)
 	}
 }
 
+// qualify gives a name the database of the last USE, unless it has its own.
+func (r *reader) qualify(parts []string) Name {
+	name := nameOf(parts)
+	if name.Server == "" && name.Database == "" {
+		name.Database = r.Database
+	}
+	return name
+}
+
+// take acts on the token in hand.
 func (r *reader) take() {
-	word, in := r.now.word, &r.frames[len(r.frames)-1]
+	word := r.now.word
+	in := &r.frames[len(r.frames)-1]
 	if strings.HasPrefix(r.ahead.word, "##") {
 		r.Unknown = append(r.Unknown, "who else uses "+r.ahead.parts[0])
 	}
 	if isVerb[word] && r.isPartOf(in.verb) {
 		return
 	}
-	if in.inFrom = in.inFrom && !endsFrom[word]; isVerb[word] {
+
+	if endsFrom[word] {
+		in.inFrom = false
+	}
+	if isVerb[word] {
 		if len(r.frames) == 1 {
 			r.nextStatement(in.verb)
 		}
 		in.verb = word
 	}
+
 	switch word {
 	case "(":
 		r.frames = append(r.frames, frame{})
 	case ")":
-		if r.frames = r.frames[:max(len(r.frames)-1, 1)]; len(r.frames) == 1 && r.frames[0].inFrom {
-			r.alias("?")
+		r.frames = r.frames[:max(len(r.frames)-1, 1)]
+		if len(r.frames) == 1 && r.frames[0].inFrom {
+			r.alias(derived)
 		}
 	case ";", "GO":
 		r.endStatement()
-		r.frames, r.common = []frame{{}}, map[string]bool{}
+		r.frames = []frame{{}}
+		r.common = map[string]bool{}
 		if word == "GO" {
 			r.beginBatch()
+		}
+	case "USE":
+		// Within brackets it is a hint, as in OPTION (USE PLAN …).
+		if len(r.frames) == 1 && r.isName() {
+			r.step()
+			r.Database = r.now.parts[0]
 		}
 	case "BEGIN":
 		if len(r.ahead.parts) > 1 {
@@ -160,7 +176,8 @@ func (r *reader) take() {
 	case "OUTPUT":
 		r.outputs = true
 	case "FROM":
-		if in.inFrom = slices.Contains([]string{"SELECT", "UPDATE", "DELETE"}, in.verb); in.inFrom && r.before.word != "DISTINCT" {
+		in.inFrom = slices.Contains([]string{"SELECT", "UPDATE", "DELETE"}, in.verb)
+		if in.inFrom && r.before.word != "DISTINCT" {
 			r.source()
 		}
 	case "JOIN", "APPLY", "USING":
@@ -174,15 +191,7 @@ func (r *reader) take() {
 	case "INSERT", "INTO", "MERGE", "UPDATE", "DELETE":
 		r.change(word)
 	case "TRUNCATE", "CREATE", "ALTER", "DROP":
-		if r.skip("OR", "ALTER"); r.skip("SCHEMA") && word == "ALTER" || r.skip("SYNONYM") {
-			r.Unknown = append(r.Unknown, "a table that gets another name")
-		} else if r.skip("TABLE", "VIEW") {
-			r.skip("IF", "EXISTS")
-			for more := true; more && r.isName(); more = word == "DROP" && r.skip(",") {
-				r.step()
-				add(&r.Writes, qualify(r.now.parts))
-			}
-		}
+		r.define(word)
 	case "TO":
 		if in.verb == "ALTER" && len(r.Writes) > 0 {
 			// A partition is switched out of the table that was named first.
@@ -194,7 +203,13 @@ func (r *reader) take() {
 			r.execute()
 		}
 	default:
-		if len(r.now.parts) > 1 && r.ahead.word == "(" && r.before.word != "REFERENCES" && in.verb != "CREATE" {
+		if len(r.now.parts) < 2 {
+			return
+		}
+		if strings.EqualFold(r.now.parts[0], "deleted") {
+			add(&r.Reads, r.merged)
+		}
+		if r.ahead.word == "(" && r.before.word != "REFERENCES" && in.verb != "CREATE" {
 			r.function()
 		}
 	}

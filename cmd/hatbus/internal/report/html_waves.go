@@ -1,12 +1,9 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/survey"
@@ -18,48 +15,159 @@ var (
 	unknownBar = web.Style{Shape: web.Hatched, Tone: web.Wary, Meaning: "packages that do something unknown"}
 )
 
+// A list shows so many names or records before the reader opens the rest.
+const (
+	shownNames   = 4
+	shownRecords = 10
+)
+
 // WavesHTML draws a survey.
 func WavesHTML(to io.Writer, folder string, r *survey.Result) error {
-	page := web.Page{Command: "hatbus waves", Subject: folder, Verdict: web.Words{Text: wavesVerdict(r), Tone: web.Accent}}
-	var figures []web.Term
-	for _, status := range survey.Statuses {
-		figures = append(figures, web.Term{Name: string(status), Value: countWords("", int64(countStatus(r, status)))})
-	}
-	page.Body = append(page.Body, web.Figures(figures...))
+	var warnings []web.Block
 	for _, warning := range r.Warnings {
-		page.Body = append(page.Body, web.Notice(web.Wary, "Warning: "+warning))
+		warnings = append(warnings, web.Notice(web.Wary, "Warning: "+warning))
 	}
-	if live := moving(r); len(live) > 0 {
-		page.Body = append(page.Body, wavesSection(r, live), packageGraph(live))
+
+	byPath := packagesByPath{}
+	for _, p := range r.Packages {
+		byPath[p.Path] = p
 	}
-	var unknown []web.Term
-	for _, p := range opaque(r) {
-		unknown = append(unknown, web.Term{Name: p.Path, Value: toned(few(p.Unknown, 8), plain)})
-	}
-	page.Body = append(page.Body, when(unknown != nil, web.Section("What is unknown", unknownNote, web.Terms(unknown...))))
-	if rest := staying(r); len(rest) > 0 {
-		page.Body = append(page.Body, web.Section("What need not move", "Schedules live outside the packages, so check them before you drop one.", webTable("Packages", stayingColumns(rest))))
+
+	page := web.Page{
+		Command: "hatbus waves",
+		Subject: folder,
+		Verdict: web.Words{Text: wavesVerdict(r), Tone: web.Accent},
+		Body: []web.Block{
+			statusFigures(r),
+			web.Several(shownNames, warnings...),
+			notCheckedSection(r),
+			cyclesSection(r),
+			wavesSection(r, byPath),
+			packageGraph(moving(r)),
+			stayingSection(r, byPath),
+			doubtSection(r),
+			unknownSection(r),
+			surveyedTablesSection(r),
+		},
 	}
 	return page.Write(to)
 }
 
-// wavesSection takes the live packages in the order of their waves.
-func wavesSection(r *survey.Result, live []surveyed) web.Block {
-	const lane, mostWaves = 26.0, 40
-	drawn := r.Waves[:min(len(r.Waves), mostWaves)]
-	most := len(slices.MaxFunc(drawn, func(a, b survey.Wave) int { return len(a.Packages) - len(b.Packages) }).Packages)
-	chart := web.NewChart(lane*float64(len(drawn)), web.Width("wave 00"), web.Width(words.Number(most)))
-	var lists []web.Block
-	for i, wave := range r.Waves {
-		members, y := live[:len(wave.Packages)], lane*(float64(i)+0.5)
-		title := fmt.Sprintf("Wave %d: %s, %s", i+1, words.Count(len(members), "package"), words.Count(len(wave.Tables), "table"))
-		live, lists = live[len(members):], append(lists, web.Folded(title, webTable(title, movingColumns(members, 4))))
-		if i >= mostWaves {
-			continue
+func statusFigures(r *survey.Result) web.Block {
+	var figures []web.Term
+	for _, status := range survey.Statuses {
+		figure := web.Term{Name: string(status), Value: toned(words.Number(countStatus(r, status)), plain)}
+		switch {
+		case status == survey.Unreached && !r.Checked.Unreached:
+			figure = web.Term{Name: "unreached (give --entry)", Value: toned("not checked", faint)}
+		case status == survey.Unread && !r.Checked.Unread:
+			figure = web.Term{Name: "unread (give --consumers)", Value: toned("not checked", faint)}
 		}
-		known := len(slices.DeleteFunc(slices.Clone(members), func(p surveyed) bool { return len(p.Unknown) > 0 }))
+		figures = append(figures, figure)
+	}
+
+	if doubted := len(inDoubt(r)); doubted > 0 {
+		figures = slices.Insert(figures, 1, web.Term{Name: "live, but in doubt", Value: toned(words.Number(doubted), wary)})
+	}
+	return web.Figures(figures...)
+}
+
+// openableNames shows the first names, and lets the reader open the rest.
+func openableNames(first int, names []string) web.Block {
+	entries := make([]web.Words, len(names))
+	for i, name := range names {
+		entries[i] = toned(name, plain)
+	}
+	return web.List(first, entries...)
+}
+
+// namesField is a field of a record that lists names.
+func namesField(label string, names ...string) web.Field {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" })
+	return web.Field{Name: label, Value: openableNames(shownNames, names)}
+}
+
+// recordsOf shows a record for each of the first items, and lets the reader open the rest.
+func recordsOf[T any](items []T, record func(T) web.Block) web.Block {
+	var records []web.Block
+	for _, item := range items {
+		records = append(records, record(item))
+	}
+	return web.Several(shownRecords, records...)
+}
+
+func notCheckedSection(r *survey.Result) web.Block {
+	var gaps []web.Block
+	for _, gap := range r.NotChecked {
+		gaps = append(gaps, web.Stack(web.Text(web.Plain, gap.What), openableNames(0, gap.Names)))
+	}
+	return when(gaps != nil, web.Section("What was not checked", "", gaps...))
+}
+
+func cyclesSection(r *survey.Result) web.Block {
+	var cycles []web.Block
+	for i, cycle := range r.Cycles {
+		cycles = append(cycles, web.Stack(
+			web.Text(web.Plain, cycleSentence(i+1, cycle)),
+			web.Record(fmt.Sprint("cycle ", i+1),
+				namesField("tied by", cycle.Tables...),
+				namesField("packages", cycle.Packages...)),
+		))
+	}
+	return when(cycles != nil, web.Section("The cycles", "", web.Several(shownNames, cycles...)))
+}
+
+func wavesSection(r *survey.Result, byPath packagesByPath) web.Block {
+	// The waves of so few packages start open.
+	const fewPackages = 20
+
+	live := moving(r)
+	if len(live) == 0 {
+		return web.Block{}
+	}
+
+	var (
+		waves [][]surveyed
+		lists []web.Block
+	)
+	rest := live
+	for i, wave := range r.Waves {
+		members := rest[:len(wave.Packages)]
+		rest = rest[len(members):]
+		waves = append(waves, members)
+
+		title := fmt.Sprintf("Wave %d: %s, %s",
+			i+1, words.Count(len(members), "package"), words.Count(len(wave.Tables), "table"))
+		var records []web.Block
+		for _, p := range members {
+			records = append(records, byPath.record(p))
+		}
+		if len(live) <= fewPackages {
+			lists = append(lists, web.Heading(title), web.Stack(records...))
+		} else {
+			lists = append(lists, web.Folded(title, records...))
+		}
+	}
+
+	return web.Section("The waves", "As far as is known, each reads only what earlier waves, its own cycles or the "+
+		"sources hold.", packagesByWave(waves), web.Legend(knownBar, unknownBar), web.Stack(lists...))
+}
+
+func packagesByWave(waves [][]surveyed) web.Block {
+	const (
+		lane      = 26.0
+		mostWaves = 40
+	)
+	drawn := waves[:min(len(waves), mostWaves)]
+	most := len(slices.MaxFunc(drawn, func(a, b []surveyed) int { return len(a) - len(b) }))
+
+	chart := web.NewChart(lane*float64(len(drawn)), web.Width("wave 00"), web.Width(words.Number(most)))
+	for i, members := range drawn {
+		y := lane * (float64(i) + 0.5)
 		chart.Left(toned(fmt.Sprint("wave ", i+1), plain), y)
 		chart.Right(toned(words.Number(len(members)), faint), y)
+
+		known := len(slices.DeleteFunc(slices.Clone(members), func(p surveyed) bool { return len(p.Unknown) > 0 }))
 		if known > 0 {
 			chart.Bar(knownBar, 0, float64(known)/float64(most), y-8, y+8)
 		}
@@ -67,65 +175,123 @@ func wavesSection(r *survey.Result, live []surveyed) web.Block {
 			chart.Bar(unknownBar, float64(known)/float64(most), float64(len(members))/float64(most), y-8, y+8)
 		}
 	}
-	return web.Section("The waves", "Each reads only what earlier waves, its own cycles or the sources hold.",
-		chart.Block("Packages by wave. The lists that follow name them."), web.Legend(knownBar, unknownBar), web.Stack(lists...))
+
+	return web.Stack(
+		chart.Block("Packages by wave. The lists that follow name them."),
+		when(len(drawn) < len(waves), web.Text(web.Faint, fmt.Sprintf("The first %d waves are drawn.", mostWaves))),
+	)
 }
 
-// packageGraph has a box for each package or cycle that another needs, or that needs another.
-func packageGraph(live []surveyed) web.Block {
-	const fewEnough = 8
-	givers, cycles := map[string][]int{}, map[int][]surveyed{}
-	var order []int
-	for _, p := range live {
-		for _, name := range append([]string{p.Path}, p.Writes...) {
-			givers[name] = append(givers[name], p.Cycle)
-		}
-		if cycles[p.Cycle] = append(cycles[p.Cycle], p); len(cycles[p.Cycle]) == 1 {
-			order = append(order, p.Cycle)
-		}
+type packagesByPath map[string]surveyed
+
+// record names all that a package has to do with.
+func (byPath packagesByPath) record(p surveyed) web.Block {
+	status := string(p.Status)
+	if p.InDoubt {
+		status = "in doubt"
 	}
-	// The boxes are taken from the last wave back, so that a large graph still shows whole chains.
-	var (
-		nodes []web.Node
-		place func(cycle int) int
+
+	return web.Record(p.Path,
+		namesField(status, p.Why),
+		namesField("needs", writersNeeded(p)...),
+		namesField("calls", byPath.callsOf(p)...),
+		namesField("called by", p.CalledBy...),
+		namesField("writes", p.Writes...),
+		namesField("reads", p.Reads...),
 	)
-	places := map[int]int{}
-	needsOf := func(cycle int) (needs []int) {
-		for _, p := range cycles[cycle] {
-			for _, name := range slices.Concat(p.Reads, p.Calls) {
-				needs = append(needs, givers[name][:min(len(givers[name]), web.MaxNodes)]...)
+}
+
+// writersNeeded names the packages that write what one reads. The writers of a much used table are named once, in the
+// list of tables, since naming them for each reader would take their product.
+func writersNeeded(p surveyed) []string {
+	const mostWriters = 20
+
+	var names []string
+	for _, need := range p.Needs {
+		switch {
+		case need.Table == "":
+		case len(need.Packages) > mostWriters:
+			names = append(names, fmt.Sprintf("the writers of %s, named under “The tables”", need.Table))
+		default:
+			for _, writer := range need.Packages {
+				if writer != p {
+					names = append(names, writer.Path+", for "+need.Table)
+				}
 			}
 		}
-		return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(needs))), func(need int) bool { return need == cycle })
 	}
-	place = func(cycle int) int {
-		if at, placed := places[cycle]; placed || len(nodes) >= web.MaxNodes {
-			return cmp.Or(at, web.MaxNodes+1) - 1
-		}
-		first, at := cycles[cycle][0], len(nodes)
-		node := web.Node{Name: strings.TrimSuffix(path.Base(first.Path), path.Ext(first.Path)), Note: fmt.Sprint("wave ", first.Wave), Style: sourceStyle}
-		if others := len(cycles[cycle]) - 1; others > 0 {
-			node.Note += fmt.Sprint(", a cycle of ", others+1)
-		}
-		if len(first.Unknown) > 0 {
-			node.Style = web.Style{Shape: web.Dashed, Tone: web.Wary}
-		}
-		nodes, places[cycle] = append(nodes, node), at+1
-		for _, need := range needsOf(cycle) {
-			from := place(need)
-			nodes[at].From = append(nodes[at].From, from)
-		}
-		return at
-	}
-	for _, cycle := range slices.Backward(order) {
-		if len(nodes) < web.MaxNodes && (len(order) <= fewEnough || len(needsOf(cycle)) > 0) {
-			place(cycle)
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// callsOf names the packages that one calls, and says which of them do not move.
+func (byPath packagesByPath) callsOf(p surveyed) []string {
+	var names []string
+	for _, path := range p.Calls {
+		callee := byPath[path]
+		switch {
+		case callee == nil:
+			names = append(names, path+" (not there)")
+		case callee.Status == survey.Duplicate:
+			names = append(names, path+" (a copy of "+callee.DuplicateOf+")")
+		case callee.Status != survey.Live:
+			names = append(names, path+" ("+string(callee.Status)+")")
+		default:
+			names = append(names, path)
 		}
 	}
-	if nodes == nil {
-		return web.Section("The graph", "No package is known to need another.")
+	return names
+}
+
+func stayingSection(r *survey.Result, byPath packagesByPath) web.Block {
+	const lead = "Schedules, triggers and foreign keys live outside the packages, so check them before you drop one."
+	rest := staying(r)
+	return when(len(rest) > 0, web.Section("What need not move", lead, recordsOf(rest, byPath.record)))
+}
+
+func doubtSection(r *survey.Result) web.Block {
+	doubted := inDoubt(r)
+	if len(doubted) == 0 {
+		return web.Block{}
 	}
-	return web.Section("The graph", "An arrow leads from a package to one that reads its tables, or that calls it. A dashed one does something unknown.",
-		web.Graph("The packages that need one another. The lists above name their tables.", nodes),
-		when(len(nodes) < len(order), web.Text(web.Faint, fmt.Sprintf("%s of %s are drawn: at most %d, and none that stands alone.", words.Number(len(nodes)), words.Number(len(order)), web.MaxNodes))))
+
+	cause := func(note string, names []string) web.Block {
+		return when(len(names) > 0, web.Stack(web.Text(web.Plain, note), openableNames(shownNames, names)))
+	}
+	return web.Section("What is in doubt", doubtNote,
+		recordsOf(doubted, func(p surveyed) web.Block { return web.Record(p.Path, namesField("why", p.Why)) }),
+		cause(hidingNote, r.Hiding),
+		cause(unwrittenNote, r.Unwritten),
+	)
+}
+
+func unknownSection(r *survey.Result) web.Block {
+	all := opaque(r)
+	records := recordsOf(all, func(p surveyed) web.Block { return web.Record(p.Path, namesField("unknown", p.Unknown...)) })
+	return when(len(all) > 0, web.Section("What is unknown", unknownNote, records))
+}
+
+func surveyedTablesSection(r *survey.Result) web.Block {
+	const lead = "Those of the live packages. Each moves with the last package that writes it."
+	return when(len(r.Tables) > 0, web.Section("The tables", lead, recordsOf(r.Tables, tableRecord)))
+}
+
+func tableRecord(t *survey.Table) web.Block {
+	wave := ""
+	switch {
+	case t.Ignored:
+		wave = "none, since it is ignored"
+	case t.Wave > 0:
+		wave = words.Number(t.Wave)
+	}
+
+	readers := t.ReadBy
+	if t.Consumed {
+		readers = append([]string{"a consumer"}, readers...)
+	}
+	return web.Record(t.Name,
+		namesField("database", t.Database),
+		namesField("wave", wave),
+		namesField("written by", t.WrittenBy...),
+		namesField("read by", readers...),
+	)
 }

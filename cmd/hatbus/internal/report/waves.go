@@ -12,31 +12,41 @@ import (
 
 type surveyed = *survey.Package
 
-func withStatus(r *survey.Result, keep func(survey.Status) bool) []surveyed {
-	found := slices.DeleteFunc(slices.Clone(r.Packages), func(p surveyed) bool { return !keep(p.Status) })
+// packagesWhere returns packages in the order of their waves.
+func packagesWhere(r *survey.Result, keep func(surveyed) bool) []surveyed {
+	found := slices.DeleteFunc(slices.Clone(r.Packages), func(p surveyed) bool { return !keep(p) })
 	slices.SortStableFunc(found, func(a, b surveyed) int { return a.Wave - b.Wave })
 	return found
 }
 
 func moving(r *survey.Result) []surveyed {
-	return withStatus(r, func(s survey.Status) bool { return s == survey.Live })
+	return packagesWhere(r, func(p surveyed) bool { return p.Status == survey.Live })
 }
 
 func staying(r *survey.Result) []surveyed {
-	return withStatus(r, func(s survey.Status) bool { return s != survey.Live })
+	return packagesWhere(r, func(p surveyed) bool { return p.Status != survey.Live })
 }
 
-func countStatus(r *survey.Result, status survey.Status) int {
-	return len(withStatus(r, func(s survey.Status) bool { return s == status }))
+func inDoubt(r *survey.Result) []surveyed {
+	return packagesWhere(r, func(p surveyed) bool { return p.InDoubt })
 }
 
 func opaque(r *survey.Result) []surveyed {
-	return slices.DeleteFunc(moving(r), func(p surveyed) bool { return len(p.Unknown) == 0 })
+	return packagesWhere(r, func(p surveyed) bool { return p.Status == survey.Live && len(p.Unknown) > 0 })
+}
+
+func countStatus(r *survey.Result, status survey.Status) int {
+	return len(packagesWhere(r, func(p surveyed) bool { return p.Status == status }))
 }
 
 func wavesVerdict(r *survey.Result) string {
 	live := len(moving(r))
-	sentence := fmt.Sprintf("%s of %s %s in %s", words.Number(live), words.Count(len(r.Packages), "package"), words.Pick(live, "moves", "move"), words.Count(len(r.Waves), "wave"))
+	sentence := fmt.Sprintf("%s of %s %s in %s", words.Number(live), words.Count(len(r.Packages), "package"),
+		words.Pick(live, "moves", "move"), words.Count(len(r.Waves), "wave"))
+	if doubted := len(inDoubt(r)); doubted > 0 {
+		sentence += ", " + words.Number(doubted) + " of them in doubt"
+	}
+
 	var rest []string
 	for _, status := range survey.Statuses[1:] {
 		if count := countStatus(r, status); count > 0 {
@@ -57,39 +67,61 @@ func few(names []string, most int) string {
 	return strings.Join(names, ", ")
 }
 
-func movingColumns(all []surveyed, most int) []column {
-	count := func(heading string, of func(surveyed) []string, t tone) column {
-		return columnOf(heading, true, all, func(p surveyed) cell {
-			if len(of(p)) == 0 {
-				return cell{}
-			}
-			return cell{words.Number(len(of(p))), t}
-		})
-	}
-	return []column{
-		columnOf("package", false, all, func(p surveyed) cell { return cell{p.Path, strong} }),
-		columnOf("wave", true, all, func(p surveyed) cell { return cell{text: words.Number(p.Wave)} }),
-		count("calls", func(p surveyed) []string { return p.Calls }, plain),
-		count("unknown", func(p surveyed) []string { return p.Unknown }, wary),
-		columnOf("writes", false, all, func(p surveyed) cell { return cell{text: few(p.Writes, most)} }),
-		columnOf("reads", false, all, func(p surveyed) cell { return cell{text: few(p.Reads, most)} }),
-	}
+func packageColumn(all []surveyed) column {
+	return columnOf("package", false, all, func(p surveyed) cell { return cell{text: p.Path, tone: strong} })
 }
 
-var statusReasons = map[survey.Status]string{
-	survey.Empty: "it has no enabled task", survey.Duplicate: "it is a copy of ",
-	survey.Unreached: "no entry leads to it", survey.Unread: "nothing that it writes leads to a consumer",
+func whyColumn(all []surveyed) column {
+	return columnOf("why", false, all, func(p surveyed) cell { return cell{text: p.Why} })
+}
+
+func movingColumns(all []surveyed) []column {
+	return []column{
+		packageColumn(all),
+		columnOf("wave", true, all, func(p surveyed) cell { return cell{text: words.Number(p.Wave)} }),
+		columnOf("unknown", true, all, func(p surveyed) cell {
+			if len(p.Unknown) == 0 {
+				return cell{}
+			}
+			return cell{text: words.Number(len(p.Unknown)), tone: wary}
+		}),
+		columnOf("writes", false, all, func(p surveyed) cell { return cell{text: few(p.Writes, 1)} }),
+		columnOf("reads", false, all, func(p surveyed) cell { return cell{text: few(p.Reads, 1)} }),
+	}
 }
 
 func stayingColumns(all []surveyed) []column {
 	return []column{
-		columnOf("package", false, all, func(p surveyed) cell { return cell{p.Path, strong} }),
+		packageColumn(all),
 		columnOf("status", false, all, func(p surveyed) cell { return cell{text: string(p.Status)} }),
-		columnOf("why", false, all, func(p surveyed) cell { return cell{text: statusReasons[p.Status] + p.DuplicateOf} }),
+		whyColumn(all),
 	}
 }
 
-const unknownNote = "The waves cannot account for what these do. Check it by hand before you move them."
+const (
+	unknownNote = "The waves cannot account for what these do. Check it by hand before you move them, " +
+		"or describe it with --lineage."
+	doubtNote     = "These stay live only because something that hatbus cannot see may need them."
+	unwrittenNote = "No live package is known to write these, so each may be a view. " +
+		"Name the plain tables with --source, and say what the views read with --lineage."
+	hidingNote = "These packages hide what they read. Say what their procedures and scripts read with --lineage."
+)
+
+// cycleSentence names a cycle, and the flag that may open it.
+func cycleSentence(number int, cycle survey.Cycle) string {
+	sentence := fmt.Sprintf("Cycle %d: %s need one another, so they move together in wave %d.",
+		number, words.Count(len(cycle.Packages), "package"), cycle.Wave)
+	if len(cycle.Tables) == 0 {
+		return sentence + " They call one another."
+	}
+
+	first := cycle.Tables[0]
+	return fmt.Sprintf("%s If %s is only a log or a control table, leave it out with --ignore-table %s",
+		sentence, first, words.Shell(first))
+}
+
+// mostNames is how many names of a list a terminal shows.
+const mostNames = 10
 
 // Waves shows a survey.
 func Waves(to io.Writer, r *survey.Result) error {
@@ -97,20 +129,65 @@ func Waves(to io.Writer, r *survey.Result) error {
 	p.line(strong, "%s", wavesVerdict(r))
 	if all := moving(r); len(all) > 0 {
 		p.blank()
-		p.table(movingColumns(all, 1))
+		p.table(movingColumns(all))
 	}
 	if all := staying(r); len(all) > 0 {
 		p.blank()
 		p.table(stayingColumns(all))
 	}
-	for i, found := range opaque(r) {
-		if i == 0 {
-			p.blank()
-			p.line(wary, "Unknown. %s", unknownNote)
-		}
-		p.line(plain, "  %s: %s", found.Path, few(found.Unknown, 2))
+
+	p.packageLines(plain, "Calls.", moving(r), func(found surveyed) string { return few(found.Calls, mostNames) })
+	for i, cycle := range r.Cycles {
+		p.blank()
+		p.line(wary, "%s", cycleSentence(i+1, cycle))
+		p.names("packages:", cycle.Packages)
+		p.names("tables:", cycle.Tables)
 	}
+
+	p.packageLines(wary, "In doubt. "+doubtNote, inDoubt(r), func(found surveyed) string { return found.Why })
+	p.noteWithNames(hidingNote, r.Hiding)
+	p.noteWithNames(unwrittenNote, r.Unwritten)
+	p.packageLines(wary, "Unknown. "+unknownNote, opaque(r), func(found surveyed) string { return few(found.Unknown, 2) })
+
+	if len(r.NotChecked) > 0 {
+		p.blank()
+		p.line(wary, "Not checked.")
+	}
+	for _, gap := range r.NotChecked {
+		p.line(plain, "  %s", gap.What)
+		if len(gap.Names) > 0 {
+			p.line(faint, "    %s", few(gap.Names, mostNames))
+		}
+	}
+
 	p.blank()
-	p.line(faint, "--format json has every list whole.")
+	p.line(faint, "--report and --format json have every list whole.")
 	return p.flush()
+}
+
+// packageLines writes a heading, and a line for each package of which there is something to say.
+func (p *page) packageLines(t tone, heading string, all []surveyed, say func(surveyed) string) {
+	all = slices.DeleteFunc(slices.Clone(all), func(found surveyed) bool { return say(found) == "" })
+	if len(all) == 0 {
+		return
+	}
+
+	p.blank()
+	p.line(t, "%s", heading)
+	for _, found := range all {
+		p.line(plain, "  %s: %s", found.Path, say(found))
+	}
+}
+
+func (p *page) names(label string, names []string) {
+	if len(names) > 0 {
+		p.line(plain, "  %s %s", label, few(names, mostNames))
+	}
+}
+
+func (p *page) noteWithNames(note string, names []string) {
+	if len(names) > 0 {
+		p.line(plain, "%s", note)
+		p.line(plain, "  %s", few(names, mostNames))
+	}
 }

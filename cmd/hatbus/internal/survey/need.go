@@ -2,83 +2,148 @@ package survey
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/hatbus/hatbus/internal/ssis"
+	"github.com/hatbus/hatbus/internal/tsql"
 	"github.com/hatbus/hatbus/internal/words"
 )
 
-// spread returns the packages to start with, and all that next leads to.
-func spread(start []*Package, next func(*Package) []*Package) map[*Package]bool {
-	seen := map[*Package]bool{}
-	for len(start) > 0 {
-		p := start[0]
-		if start = start[1:]; p != nil && !seen[p] {
-			seen[p], start = true, append(start, next(p)...)
-		}
-	}
-	return seen
+// needSearch works back from the consumers to the packages that they need.
+type needSearch struct {
+	*search
+	callers map[*Package][]*Package
+	// followed has the tables whose writers have been added.
+	followed map[*table]bool
+	// unwritten has the names that are read, and behind which there may be any table.
+	unwritten []string
 }
 
-// markUnreached lets a copy stand for its original, which is the one that moves.
-func (r *Result) markUnreached(entries []int) {
-	var start []*Package
-	for _, entry := range entries {
-		start = append(start, r.Packages[entry])
+// markUnread finds the packages that nothing needs. While something that is needed may read any table, they stay
+// live, in doubt.
+func (s *survey) markUnread(lines []consumerLine) error {
+	consumers, err := s.consumerNames(lines)
+	if err != nil {
+		return err
 	}
-	reached := spread(start, func(p *Package) []*Package { return append(slices.Clone(p.callees), p.original) })
-	for _, p := range r.Packages {
-		if p.Status == Live && !reached[p] {
-			p.Status = Unreached
+	live := s.live()
+
+	needed := &needSearch{search: newSearch(), callers: map[*Package][]*Package{}, followed: map[*table]bool{}}
+	for _, p := range live {
+		for _, callee := range p.callees {
+			needed.callers[callee.moves()] = append(needed.callers[callee.moves()], p)
 		}
-		if reached[p] && (p.Error != "" || slices.ContainsFunc(p.Unknown, func(what string) bool { return strings.HasSuffix(what, "chosen at run time") })) {
-			r.warn("%s may call packages that are listed as unreached", p.Path)
+	}
+
+	s.addConsumers(needed, consumers)
+	needed.run(needed.visit)
+	for _, p := range live {
+		if reason := p.neededBesidesTables(); reason != "" {
+			needed.add(reason, p)
 		}
+	}
+	needed.run(needed.visit)
+
+	hiding := slices.DeleteFunc(slices.Clone(live), func(p *Package) bool { return p.hidden < ssis.HidesReads })
+	unwritten := tidy(needed.unwritten)
+	doubt := ""
+	switch {
+	case len(hiding) > 0:
+		doubt = "no consumer is known to need it, but " + hiding[0].Path + " hides what it reads"
+	case len(unwritten) > 0:
+		doubt = "no consumer is known to need it, but " + unwritten[0] + " may be a view of what it writes"
+	}
+
+	for _, p := range live {
+		switch {
+		case needed.has(p) && p.InDoubt:
+			// The doubt about its entry is the one to settle.
+		case needed.has(p):
+			p.Why = needed.reasons[p]
+		case doubt != "":
+			p.Why = doubt
+			p.InDoubt = true
+			s.Unwritten = unwritten
+		default:
+			p.Status = Unread
+			p.InDoubt = false
+		}
+	}
+	if len(needed.reasons) < len(live) {
+		s.Hiding = paths(hiding)
+	}
+	return nil
+}
+
+// neededBesidesTables says why the consumers' tables cannot show a package to be unread, if they cannot.
+func (p *Package) neededBesidesTables() string {
+	writesNothing := !slices.ContainsFunc(p.writes, func(t *table) bool { return !t.ignored })
+	switch {
+	case len(p.Unknown) > 0:
+		return "it does something unknown"
+	case len(p.found.Effects) > 0:
+		return "its task " + p.found.Effects[0]
+	case writesNothing && len(p.callees) == 0:
+		return "it loads no table, so it is there for something else, such as a check or upkeep"
+	default:
+		return ""
 	}
 }
 
-// markUnread works back from the consumers, and from each package that might feed one unseen. A caller writes what its callees do.
-func (r *Result) markUnread(consumers []string) {
-	writers, callers := map[string][]*Package{}, map[*Package][]*Package{}
-	var start []*Package
-	for _, p := range r.Packages {
-		if p.Status != Live {
+// addConsumers adds the packages that write what the consumers read.
+func (s *survey) addConsumers(needed *needSearch, consumers []tsql.Name) {
+	used := s.lineage.expand(nil, usage{reads: consumers})
+	var unwritten []string
+	for _, name := range slices.Concat(used.reads, used.procedures) {
+		found := s.catalog.match(name, true)
+		explained := s.lineage.describes(name) || s.isSource(name)
+
+		for _, t := range found {
+			t.consumed = true
+			needed.add("it writes "+t.label+", which a consumer reads", onlyLive(t.writers)...)
+			explained = explained || t.described || t.isWritten()
+		}
+		if !explained {
+			unwritten = append(unwritten, name.String())
 			continue
 		}
-		for _, table := range p.Writes {
-			writers[table] = append(writers[table], p)
-		}
-		for _, callee := range p.callees {
-			callers[callee.moves()] = append(callers[callee.moves()], p)
-		}
-		if len(p.Unknown) > 0 {
-			start = append(start, p)
+
+		// A name with no database may mean a table in one and a view in another.
+		for _, t := range found {
+			if !t.described && !t.isWritten() {
+				needed.unwritten = append(needed.unwritten, t.label)
+			}
 		}
 	}
-	opaque := len(start)
-	var unwritten []string
-	for _, name := range tidy(consumers) {
-		found := writers[r.spellings[strings.ToLower(name)]]
-		if start = append(start, found...); found == nil {
-			unwritten = append(unwritten, name)
-		}
+
+	unwritten = tidy(unwritten)
+	if len(unwritten) > 0 {
+		s.warn("no live package is known to write %s of the consumers' tables, such as %s",
+			words.Number(len(unwritten)), unwritten[0])
+		s.addGap(unwritten, "No live package is known to write some tables of the consumers. Check their spelling, or "+
+			"describe them with --lineage or --source.")
 	}
-	if unwritten != nil {
-		r.warn("no live package is known to write %s of the consumers' tables, such as %s", words.Number(len(unwritten)), unwritten[0])
-	}
-	needed := spread(start, func(p *Package) (next []*Package) {
-		for _, table := range p.Reads {
-			next = append(next, writers[table]...)
-			delete(writers, table)
-		}
-		return append(next, callers[p]...)
+	needed.unwritten = append(needed.unwritten, unwritten...)
+}
+
+func (s *survey) isSource(name tsql.Name) bool {
+	return slices.ContainsFunc(s.options.Sources, func(text string) bool {
+		return matchesName(s.catalog.keyOf(tsql.ParseName(text)), s.catalog.keyOf(name), false)
 	})
-	unread := false
-	for _, p := range r.Packages {
-		if p.Status == Live && !needed[p] {
-			p.Status, unread = Unread, true
+}
+
+// visit adds what a needed package needs. A caller writes what its callees do, so it is needed with them.
+func (n *needSearch) visit(p *Package) {
+	n.add("it calls "+p.Path, n.callers[p]...)
+
+	for _, t := range p.reads {
+		if t.ignored || n.followed[t] {
+			continue
 		}
-	}
-	if unread && opaque > 0 {
-		r.warn("%s something unknown, and so may read what an unread one writes", words.Count(opaque, "package")+words.Pick(opaque, " does", " do"))
+		n.followed[t] = true
+
+		n.add("it writes "+t.label+", which "+p.Path+" reads", t.liveWriters()...)
+		if !t.described && !t.isWritten() {
+			n.unwritten = append(n.unwritten, t.label)
+		}
 	}
 }

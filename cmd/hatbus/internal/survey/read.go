@@ -2,11 +2,9 @@ package survey
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"io"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -14,103 +12,142 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/hatbus/hatbus/internal/ssis"
-	"github.com/hatbus/hatbus/internal/table"
-	"github.com/hatbus/hatbus/internal/tsql"
+	"github.com/hatbus/hatbus/internal/suggest"
 )
 
-// list returns the packages below a folder, by path. It leaves out hidden names, as of Git and of macOS.
-func list(folder string) (paths []string, err error) {
-	if info, err := os.Stat(folder); err != nil {
-		return nil, fmt.Errorf("cannot read the packages: %w; check the path", err)
-	} else if !info.IsDir() {
-		return nil, fmt.Errorf("%s is no folder: name the one that holds the .dtsx files, or unzip an .ispac into one", folder)
+// readPackages reads all that is below a folder, and returns the packages that --entry names.
+func (s *survey) readPackages(ctx context.Context, folder string) ([]*Package, error) {
+	var files listing
+	defer files.close()
+	if err := files.add(folder); err != nil {
+		return nil, err
 	}
-	err = fs.WalkDir(os.DirFS(folder), ".", func(path string, entry fs.DirEntry, err error) error {
-		switch hidden := path != "." && strings.HasPrefix(filepath.Base(path), "."); {
-		case err != nil:
-			return fmt.Errorf("cannot read all of %s: %w", folder, err)
-		case hidden && entry.IsDir():
-			return fs.SkipDir
-		case !hidden && !entry.IsDir() && strings.EqualFold(filepath.Ext(path), ".dtsx"):
-			paths = append(paths, path)
+	s.Inputs = files.inputs
+	s.addGap(files.skipped, "Links to folders, and an .ispac that was built from the packages beside it, were not "+
+		"opened. Name one as DIR to read it.")
+
+	s.byPath = map[string]*Package{}
+	for _, file := range files.packages {
+		p := &Package{Path: file.path, Status: Live, file: file, found: &ssis.Package{}, setByCaller: map[string]bool{}}
+		s.Packages = append(s.Packages, p)
+		s.byPath[p.Path] = p
+		if s.byPath[strings.ToLower(p.Path)] == nil {
+			s.byPath[strings.ToLower(p.Path)] = p
 		}
-		return nil
-	})
-	if err == nil && paths == nil {
-		err = fmt.Errorf("%s holds no .dtsx file: name the folder of the packages, or unzip an .ispac into one", folder)
 	}
-	slices.Sort(paths)
-	return paths, err
+
+	var entries []*Package
+	for _, name := range s.options.Entries {
+		entry, err := s.findPackage(name)
+		if err != nil {
+			return nil, fmt.Errorf("--entry: %s has %w", folder, err)
+		}
+		entries = append(entries, entry)
+	}
+	if err := s.matchLineagePackages(folder); err != nil {
+		return nil, err
+	}
+
+	if err := s.readAll(ctx, s.readProjects(files.projectFiles)); err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(s.Packages, func(p *Package) bool { return p.Error == "" }) {
+		first := s.Packages[0]
+		return nil, fmt.Errorf("no package in %s can be read; %s: %s", folder, first.Path, first.Error)
+	}
+
+	for _, p := range s.Packages {
+		for _, unknown := range p.found.Unknown {
+			p.addUnknown(unknown.Hidden, unknown.What)
+		}
+		if p.Error != "" {
+			p.addUnknown(ssis.HidesCalls, "all that it does, since "+p.Error)
+			s.warn("%s cannot be read: %s", p.Path, p.Error)
+		}
+	}
+	return entries, nil
+}
+
+// packageAt returns the package with that path or, failing that, with it in another case. It may be nil.
+func (s *survey) packageAt(name string) *Package {
+	if p := s.byPath[name]; p != nil {
+		return p
+	}
+	return s.byPath[strings.ToLower(name)]
+}
+
+// findPackage takes a path as a user types it. Its error goes on from "the folder has".
+func (s *survey) findPackage(name string) (*Package, error) {
+	name = path.Clean(strings.ReplaceAll(name, `\`, "/"))
+	for _, candidate := range []string{name, name + ".dtsx"} {
+		if p := s.packageAt(candidate); p != nil {
+			return p, nil
+		}
+	}
+	return nil, fmt.Errorf("no package %q, by a path relative to it: %s", name, suggest.Hint(name, paths(s.Packages)))
+}
+
+// projects has the project of each folder that holds a file of one.
+type projects map[string]*ssis.Project
+
+func (s *survey) readProjects(files []packageFile) projects {
+	all := projects{}
+	for _, file := range files {
+		folder := path.Dir(file.path)
+		if all[folder] == nil {
+			all[folder] = ssis.NewProject(folder)
+		}
+
+		err := file.read(func(content io.Reader) error { return all[folder].Add(file.path, content) })
+		if err != nil {
+			all[folder].MarkDamaged()
+			s.warn("%s cannot be read: %s", file.path, err)
+		}
+	}
+	return all
+}
+
+// of returns the project in a package's folder or else the nearest above it, but never one outside its .ispac.
+func (all projects) of(file packageFile) *ssis.Project {
+	folder := path.Dir(file.path)
+	for all[folder] == nil {
+		if folder == "." || folder == file.archive {
+			return ssis.NewProject(path.Dir(file.path))
+		}
+		folder = path.Dir(folder)
+	}
+	return all[folder]
 }
 
 // readAll reads on every core, but never more bytes at once than one package may have.
-func readAll(ctx context.Context, folder string, paths []string, progress func(done, total int)) ([]*Package, error) {
-	all, room := make([]*Package, len(paths)), semaphore.NewWeighted(ssis.MaxSize)
-	for i, path := range paths {
-		p, full := &Package{Path: path, found: &ssis.Package{}}, filepath.Join(folder, path)
-		all[i] = p
-		info, err := os.Stat(full)
-		switch {
-		case err != nil:
-			p.Error = errors.Unwrap(err).Error()
-		case !info.Mode().IsRegular():
-			p.Error = "it is not a plain file"
-		case info.Size() > ssis.MaxSize:
-			p.Error = ssis.ErrTooLarge.Error()
-		default:
-			size := max(info.Size(), int64(ssis.MaxSize/min(runtime.GOMAXPROCS(0), 8)))
-			if err := room.Acquire(ctx, size); err != nil {
-				return nil, err
-			}
-			go func() {
-				defer room.Release(size)
-				if err := p.read(full); err != nil {
-					p.Error = err.Error()
-				}
-			}()
+func (s *survey) readAll(ctx context.Context, all projects) error {
+	room := semaphore.NewWeighted(ssis.MaxSize)
+	share := uint64(ssis.MaxSize / min(runtime.GOMAXPROCS(0), 8))
+
+	for i, p := range s.Packages {
+		weight := int64(min(max(p.file.size, share), ssis.MaxSize))
+		if err := room.Acquire(ctx, weight); err != nil {
+			return err
 		}
-		progress(i, len(paths))
+
+		go func() {
+			defer room.Release(weight)
+			p.read(all.of(p.file))
+		}()
+		s.options.Progress(i, len(s.Packages))
 	}
-	return all, room.Acquire(ctx, ssis.MaxSize)
+	return room.Acquire(ctx, ssis.MaxSize)
 }
 
-func (p *Package) read(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return errors.Unwrap(err)
-	}
-	defer file.Close()
-	found, err := ssis.Read(file)
-	if err != nil {
+func (p *Package) read(project *ssis.Project) {
+	err := p.file.read(func(content io.Reader) error {
+		found, err := ssis.Read(content, project)
+		if err == nil {
+			p.found = found
+		}
 		return err
-	}
-	for _, list := range []*[]string{&found.Reads, &found.Writes, &found.Procedures, &found.Unknown} {
-		*list = slices.Clone(slices.Compact(slices.Sorted(slices.Values(*list))))
-	}
-	p.found = found
-	return nil
-}
-
-// ReadConsumers reads one table name a line. A # starts a comment.
-func ReadConsumers(path string) (names []string, err error) {
-	text, err := table.ReadText(path, ssis.MaxSize+1)
+	})
 	if err != nil {
-		return nil, fmt.Errorf("--consumers: %w; check the path", err)
-	} else if len(text) > ssis.MaxSize {
-		return nil, fmt.Errorf("--consumers: %s is larger than the limit of 64 MiB", path)
+		p.Error = err.Error()
 	}
-	for _, line := range strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		// A spreadsheet adds empty cells, and may put the whole name in quotes.
-		line = strings.Trim(line, " \t,;\u00a0")
-		if inner := strings.Trim(line, `"`); !strings.Contains(inner, `"`) {
-			line = inner
-		}
-		if name := tsql.Table(line); name != "" && line[0] != '#' {
-			names = append(names, name)
-		}
-	}
-	if names == nil {
-		return nil, fmt.Errorf("--consumers: %s names no table, so every package would be unread: write one name a line, such as Sales.Orders", path)
-	}
-	return names, nil
 }

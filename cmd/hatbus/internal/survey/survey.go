@@ -1,18 +1,17 @@
 // Package survey reads a tree of SSIS packages, says which of them are live, and orders those into waves.
+//
+// It keeps to three rules. A package stays live while anything that it cannot see may need it. Two tables or two
+// packages are the same only if they are in the same place, however that place is spelled. What it could not check, it
+// lists.
 package survey
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/hatbus/hatbus/internal/ssis"
-	"github.com/hatbus/hatbus/internal/suggest"
-	"github.com/hatbus/hatbus/internal/waves"
 )
 
 // Status says why a package need not move, or that it must.
@@ -32,24 +31,46 @@ var Statuses = []Status{Live, Unread, Unreached, Duplicate, Empty}
 
 // Package is one file. Its lists are sorted, and never null.
 type Package struct {
-	Path        string   `json:"path"`
-	Status      Status   `json:"status"`
-	DuplicateOf string   `json:"duplicate_of,omitempty"`
-	Reads       []string `json:"reads"`
-	Writes      []string `json:"writes"`
-	Calls       []string `json:"calls"`
-	Procedures  []string `json:"procedures"`
-	Unknown     []string `json:"unknown"`
+	Path        string `json:"path"`
+	Status      Status `json:"status"`
+	DuplicateOf string `json:"duplicate_of,omitempty"`
+	// Why gives the reason for the status. InDoubt is true of a package that is live only because of something unknown.
+	Why     string `json:"why,omitempty"`
+	InDoubt bool   `json:"in_doubt,omitempty"`
+
+	Reads      []string `json:"reads"`
+	Writes     []string `json:"writes"`
+	Calls      []string `json:"calls"`
+	CalledBy   []string `json:"called_by"`
+	Procedures []string `json:"procedures"`
+	Unknown    []string `json:"unknown"`
 	// Error says why it could not be read. Then all that it does is unknown.
 	Error string `json:"error,omitempty"`
-	// Wave counts from 1, and is 0 unless it is live. Packages that need one another have the same Cycle.
-	Wave  int `json:"wave,omitempty"`
-	Cycle int `json:"-"`
 
-	found    *ssis.Package
+	// Wave and Cycle count from 1. Wave is 0 unless it is live, and Cycle unless it is in one of Result.Cycles.
+	Wave  int `json:"wave,omitempty"`
+	Cycle int `json:"cycle,omitempty"`
+	// Needs lists the live packages that must move no later than it does.
+	Needs []Need `json:"-"`
+
+	file  packageFile
+	found *ssis.Package
+	// original is the package that a duplicate is a copy of.
 	original *Package
-	// callees has nil for one that is not there.
-	callees []*Package
+	// callees has one for each call, and nil for a package that is not there. possibleCallees has those that
+	// such a call may mean.
+	callees, possibleCallees []*Package
+	// setByCaller has the parameters that some call sets.
+	setByCaller map[string]bool
+	// hidden is the most that what is unknown may do.
+	hidden        ssis.Hidden
+	reads, writes []*table
+}
+
+// Need is a table that a package reads with its live writers, or else a call with the package that answers it.
+type Need struct {
+	Table, Call string
+	Packages    []*Package
 }
 
 // moves returns the package that stands for a copy, or else the package itself.
@@ -60,179 +81,151 @@ func (p *Package) moves() *Package {
 	return cmp.Or(p.original, p)
 }
 
+func (p *Package) addUnknown(hidden ssis.Hidden, what string) {
+	p.Unknown = append(p.Unknown, what)
+	p.hidden = max(p.hidden, hidden)
+}
+
 // Wave is what moves together. A table moves with the last package that writes it.
 type Wave struct {
 	Packages []string `json:"packages"`
 	Tables   []string `json:"tables"`
 }
 
+// Cycle is packages that need one another, and the tables through which they do.
+type Cycle struct {
+	Wave     int      `json:"wave"`
+	Packages []string `json:"packages"`
+	// Tables starts with the one that most of the packages use.
+	Tables []string `json:"tables"`
+}
+
+// Table is a table or a view with the live packages that use it.
+type Table struct {
+	Name      string   `json:"name"`
+	Database  string   `json:"database,omitempty"`
+	Wave      int      `json:"wave,omitempty"`
+	WrittenBy []string `json:"written_by"`
+	ReadBy    []string `json:"read_by"`
+	Consumed  bool     `json:"consumed,omitempty"`
+	Ignored   bool     `json:"ignored,omitempty"`
+}
+
+// Checked says which statuses were looked for. Without its flag, no package can have one.
+type Checked struct {
+	Unreached bool `json:"unreached"`
+	Unread    bool `json:"unread"`
+}
+
 // Result is a tree of packages.
 type Result struct {
 	Packages []*Package `json:"packages"`
 	Waves    []Wave     `json:"waves"`
-	Warnings []string   `json:"warnings"`
+	Cycles   []Cycle    `json:"cycles"`
+	Tables   []*Table   `json:"tables"`
 
-	// spellings has the first spelling of each name, since case does not count.
-	spellings map[string]string
+	// Unwritten names what consumers and needed packages read, and no live package is known to write. Hiding names the
+	// packages that hide what they read. Both are empty unless they keep a package in doubt from being unread.
+	Unwritten []string `json:"unwritten"`
+	Hiding    []string `json:"hiding"`
+
+	Checked    Checked  `json:"checked"`
+	NotChecked []Gap    `json:"not_checked"`
+	Warnings   []string `json:"warnings"`
+
+	// Inputs has the path of each file that was read.
+	Inputs []string `json:"-"`
 }
 
-// Options are the flags of the same names, with the consumers already read.
+// Gap is something that was not checked, with what to do about it, and the names that it concerns.
+type Gap struct {
+	What  string   `json:"what"`
+	Names []string `json:"names,omitempty"`
+}
+
+// Options are the flags of the same names. Consumers and Lineage are paths.
 type Options struct {
-	Entries, Consumers []string
-	Progress           func(done, total int)
+	Entries, Sources, IgnoredTables, ServerAliases []string
+	Consumers, Lineage                             string
+	Progress                                       func(done, total int)
 }
 
-// Folder surveys all the packages below one.
+// survey is a Result in the making.
+type survey struct {
+	*Result
+	options Options
+	// byPath has each package by its path, and also in lower case where that is no other's path.
+	byPath  map[string]*Package
+	catalog *catalog
+	lineage *lineage
+}
+
+// Folder surveys all the packages below a folder, or in an .ispac file.
 func Folder(ctx context.Context, folder string, options Options) (*Result, error) {
-	paths, err := list(folder)
+	s := &survey{options: options, Result: &Result{
+		Waves:      []Wave{},
+		Cycles:     []Cycle{},
+		Tables:     []*Table{},
+		Unwritten:  []string{},
+		Hiding:     []string{},
+		Checked:    Checked{Unreached: len(options.Entries) > 0, Unread: options.Consumers != ""},
+		NotChecked: []Gap{},
+		Warnings:   []string{},
+	}}
+
+	consumers, err := readConsumers(options.Consumers)
 	if err != nil {
 		return nil, err
 	}
-	var entries []int
-	for _, entry := range options.Entries {
-		entry = path.Clean(strings.ReplaceAll(filepath.ToSlash(entry), `\`, "/"))
-		at := slices.Index(paths, entry)
-		if at < 0 {
-			at = slices.IndexFunc(paths, func(path string) bool {
-				return strings.EqualFold(path, entry) || strings.EqualFold(path, entry+".dtsx")
-			})
-		}
-		if entries = append(entries, at); at < 0 {
-			return nil, fmt.Errorf("--entry: %s has no package %q, by a path relative to it: %s", folder, entry, suggest.Hint(entry, paths))
-		}
-	}
-	r := &Result{Waves: []Wave{}, Warnings: []string{}, spellings: map[string]string{}}
-	if r.Packages, err = readAll(ctx, folder, paths, options.Progress); err != nil {
+	s.lineage, err = readLineage(options.Lineage)
+	if err != nil {
 		return nil, err
 	}
-	if first := r.Packages[0]; !slices.ContainsFunc(r.Packages, func(p *Package) bool { return p.Error == "" }) {
-		return nil, fmt.Errorf("no package in %s can be read; %s: %s", folder, first.Path, first.Error)
+	entries, err := s.readPackages(ctx, folder)
+	if err != nil {
+		return nil, err
 	}
-	r.link()
-	r.describe()
-	if entries != nil {
-		r.markUnreached(entries)
+
+	s.linkCalls()
+	if err := s.findTables(); err != nil {
+		return nil, err
 	}
-	if options.Consumers != nil {
-		r.markUnread(options.Consumers)
+	s.markCopies()
+	if s.Checked.Unreached {
+		s.markUnreached(entries)
 	}
-	r.order()
-	return r, nil
+	if s.Checked.Unread {
+		if err := s.markUnread(consumers); err != nil {
+			return nil, err
+		}
+	}
+
+	s.order()
+	s.explain(entries)
+	return s.Result, nil
 }
 
-func (r *Result) warn(format string, args ...any) {
-	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+func (s *survey) warn(format string, args ...any) {
+	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
 }
 
+func (s *survey) live() []*Package {
+	return onlyLive(s.Packages)
+}
+
+func onlyLive(packages []*Package) []*Package {
+	return slices.DeleteFunc(slices.Clone(packages), func(p *Package) bool { return p.Status != Live })
+}
+
+// tidy returns a sorted list with no repeats, which is never nil.
 func tidy(list []string) []string {
 	return slices.Compact(append([]string{}, slices.Sorted(slices.Values(list))...))
 }
 
-func (r *Result) spell(names []string) []string {
-	for i, name := range names {
-		folded := strings.ToLower(name)
-		names[i] = cmp.Or(r.spellings[folded], name)
-		r.spellings[folded] = names[i]
+func paths(packages []*Package) []string {
+	var all []string
+	for _, p := range packages {
+		all = append(all, p.Path)
 	}
-	return tidy(names)
-}
-
-// describe fills in what each package says of itself.
-func (r *Result) describe() {
-	firsts := map[string][]*Package{}
-	for _, p := range r.Packages {
-		p.Writes, p.Reads, p.Procedures = r.spell(p.found.Writes), r.spell(p.found.Reads), r.spell(p.found.Procedures)
-		for _, name := range p.Procedures {
-			p.Unknown = append(p.Unknown, "what "+name+" reads and writes")
-		}
-		if at := slices.IndexFunc(firsts[p.found.Fingerprint], p.callsAlike); at >= 0 {
-			p.original = firsts[p.found.Fingerprint][at]
-		}
-		switch p.Status = Live; {
-		case p.Error != "":
-			p.Unknown = append(p.Unknown, "all that it does, since "+p.Error)
-			r.warn("%s cannot be read: %s", p.Path, p.Error)
-		case p.found.Tasks == 0:
-			p.Status = Empty
-		case p.original != nil:
-			p.Status, p.DuplicateOf = Duplicate, p.original.Path
-		default:
-			firsts[p.found.Fingerprint] = append(firsts[p.found.Fingerprint], p)
-		}
-		p.Unknown = tidy(append(p.Unknown, p.found.Unknown...))
-	}
-}
-
-// callsAlike is false of a copy whose calls find other packages than the original's do.
-func (p *Package) callsAlike(original *Package) bool {
-	return slices.EqualFunc(p.callees, original.callees, func(a, b *Package) bool { return a == nil || b == nil || a.found.Fingerprint == b.found.Fingerprint })
-}
-
-// link finds what each package calls: in its own folder or, if a connection names it, wherever only one has that name.
-func (r *Result) link() {
-	byPath, byName := map[string]*Package{}, map[string][]*Package{}
-	for _, p := range r.Packages {
-		name := strings.ToLower(path.Base(p.Path))
-		if byPath[strings.ToLower(p.Path)] = p; len(byName[name]) == 0 || byName[name][0].found.Fingerprint != p.found.Fingerprint {
-			byName[name] = append(byName[name], p)
-		}
-	}
-	for _, p := range r.Packages {
-		for _, call := range p.found.Calls {
-			beside := path.Join(path.Dir(p.Path), call.File)
-			callee, namesakes := byPath[strings.ToLower(beside)], byName[strings.ToLower(call.File)]
-			if callee == nil && !call.SameProject && len(namesakes) == 1 {
-				callee = namesakes[0]
-			}
-			if p.callees = append(p.callees, callee); callee == nil {
-				p.Calls, p.Unknown = append(p.Calls, beside), append(p.Unknown, "what "+beside+" does, which it calls and which is not there")
-			} else {
-				p.Calls = append(p.Calls, callee.Path)
-			}
-		}
-		p.Calls = tidy(p.Calls)
-	}
-}
-
-func (r *Result) order() {
-	live := slices.DeleteFunc(slices.Clone(r.Packages), func(p *Package) bool { return p.Status != Live })
-	places, tables := map[*Package]int{}, map[string]int{}
-	for i, p := range live {
-		places[p] = i
-	}
-	number := func(names []string) (numbers []int) {
-		for _, name := range names {
-			if _, known := tables[name]; !known {
-				tables[name] = len(tables)
-			}
-			numbers = append(numbers, tables[name])
-		}
-		return numbers
-	}
-	jobs := make([]waves.Job, len(live))
-	for i, p := range live {
-		jobs[i] = waves.Job{Reads: number(p.Reads), Writes: number(p.Writes)}
-		for _, callee := range p.callees {
-			if place, moves := places[callee.moves()]; moves {
-				jobs[i].Calls = append(jobs[i].Calls, place)
-			}
-		}
-	}
-	wave, cycle := waves.Order(jobs)
-	last := map[string]int{}
-	for i, p := range live {
-		for len(r.Waves) <= wave[i] {
-			r.Waves = append(r.Waves, Wave{Tables: []string{}})
-		}
-		p.Wave, p.Cycle, r.Waves[wave[i]].Packages = wave[i]+1, cycle[i], append(r.Waves[wave[i]].Packages, p.Path)
-		for _, table := range p.Writes {
-			last[table] = max(last[table], wave[i])
-		}
-	}
-	for table, wave := range last {
-		r.Waves[wave].Tables = append(r.Waves[wave].Tables, table)
-	}
-	for _, wave := range r.Waves {
-		slices.Sort(wave.Tables)
-	}
+	return tidy(all)
 }

@@ -69,6 +69,15 @@ func surveyOf(t *testing.T, options survey.Options, files map[string]string) *su
 	return result
 }
 
+func consumersFile(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "consumers.txt")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
 func TestWhatAPackageDoes(t *testing.T) {
 	stale := []string{"OpenRowset", "[s].[rowset]", "OpenRowsetVariable", "User::v", "SqlCommand", "select * from s.command", "SqlCommandVariable", "User::v"}
 	mode := func(class, mode string) string { return flow(component(class, append(stale, "AccessMode", mode)...)) }
@@ -103,7 +112,7 @@ func TestWhatAPackageDoes(t *testing.T) {
 
 func TestStatusesAndWaves(t *testing.T) {
 	stage := pack(sql("insert Stage select * from source"))
-	result := surveyOf(t, survey.Options{Entries: []string{"./master.dtsx"}, Consumers: []string{"dbo.REPORT"}}, map[string]string{
+	result := surveyOf(t, survey.Options{Entries: []string{"./master.dtsx"}, Consumers: consumersFile(t, "dbo.REPORT")}, map[string]string{
 		"master": pack(call("stage2"), call("ping"), call("pong"), call("report"), call("spare"), call("hidden"), call("feeder")),
 		"stage":  stage, "stage2": strings.NewReplacer(`"p"`, `"copy"`, `"1">`, `"2">`).Replace(stage),
 		"ping": pack(sql("insert ping select * from STAGE, pong")), "pong": pack(sql("insert pong select * from ping")),
@@ -115,7 +124,7 @@ func TestStatusesAndWaves(t *testing.T) {
 	for _, p := range result.Packages {
 		got = append(got, fmt.Sprint(strings.TrimSuffix(p.Path, ".dtsx"), " ", p.Status, p.DuplicateOf, " ", p.Wave))
 	}
-	want := "alone unreached 0, feeder live 1, hidden live 2, master live 4, off empty 0, ping live 2, pong live 2, report live 3, spare unread 0, stage live 1, stage2 duplicatestage.dtsx 0"
+	want := "alone unreached 0, feeder live 1, hidden live 2, master live 5, off empty 0, ping live 2, pong live 2, report live 3, spare live 4, stage live 1, stage2 duplicatestage.dtsx 0"
 	if strings.Join(got, ", ") != want || fmt.Sprint(result.Waves[1].Tables) != "[dbo.ping dbo.pong]" {
 		t.Errorf("got %q and %v", got, result.Waves)
 	}
@@ -129,7 +138,7 @@ func TestOneBadPackageLeavesTheOthers(t *testing.T) {
 		"":                                 "no SSIS package",
 		pack(strings.Repeat("<a>", 300)):   "256 levels",
 	} {
-		result := surveyOf(t, survey.Options{Consumers: []string{"dbo.x"}}, map[string]string{"bad": text, "good": pack(sql("delete x"))})
+		result := surveyOf(t, survey.Options{Consumers: consumersFile(t, "dbo.x")}, map[string]string{"bad": text, "good": pack(sql("delete x"))})
 		if bad := result.Packages[0]; !strings.Contains(bad.Error, want) || bad.Status != survey.Live || len(result.Packages[1].Writes) != 1 {
 			t.Errorf("got %+v, want %q", bad, want)
 		}
