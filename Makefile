@@ -1,9 +1,10 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test race lint compat compat-record bench faults golden picture tools
+.PHONY: help build test race lint compat compat-record bench faults golden picture tools pyarrow
 
 # The tools are pinned here, not in go.mod, so that users do not inherit their dependencies.
 GOLANGCI_LINT_VERSION := v2.12.2
 NATS_VERSION := v0.5.0
+PYARROW_VERSION := 27.0.0
 INSTALL := CGO_ENABLED=0 GOBIN="$(CURDIR)/bin" go install
 RACE := ./...
 # RELEASE is the commit that hatbus stays compatible with.
@@ -50,6 +51,12 @@ picture: ## Regenerate docs/report.png, in Chromium
 	go test ./cmd/hatbus/internal/report -run '^TestPicture$$' -picture "$(CURDIR)/docs/report.png"
 
 tools: bin/golangci-lint bin/nats ## Install the pinned linter and nats CLI into bin/
+
+pyarrow: bin/python/pyarrow ## Install into bin/ the pinned pyarrow, with which a test writes Parquet
+
+bin/python/pyarrow: Makefile
+	python3 -m pip install --quiet --upgrade --target bin/python pyarrow==$(PYARROW_VERSION)
+	touch $@
 
 bin/golangci-lint: Makefile
 	$(INSTALL) github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -51,7 +51,7 @@ type output struct {
 	version int32
 	// committed is set once a task that did not fail has written it.
 	committed bool
-	mark    uint64
+	mark      uint64
 	// changed and touched are the IDs of the writes that last did so.
 	changed, touched uint64
 	// load identifies the load on which the task finished at finishedAt, and

@@ -24,7 +24,7 @@ type reconciling struct {
 	table, rightTable          string
 	maps, types                []string
 	zone, null, maxLate        string
-	skipLines                  int
+	skipLines, rightSkipLines  int
 	format, decimal, dateOrder *choice
 	out, report                output
 	evidence                   evidenceFlags
@@ -69,11 +69,14 @@ The exit status is 0 if they are equal, 1 if they differ, and 2 if it could not 
 	flags.Var(r.dateOrder, "date-order", "how to read a date such as 03/04/2026 in text files")
 	flags.StringVar(&r.null, "null", "", "the `TEXT` that stands for NULL in text files (default: NULL and the empty text are equal)")
 	flags.IntVar(&r.skipLines, "skip-lines", 0, "the `COUNT` of lines above the header of text files")
+	flags.IntVar(&r.rightSkipLines, "right-skip-lines", 0, "the right side's `COUNT` of such lines, if it has another")
+	flags.BoolVar(&o.IgnoreLineEnds, "ignore-line-ends", false, "take CRLF, CR and LF inside a cell for the same")
 	flags.StringVar(&o.TempDir, "temp-dir", "", "the `DIR` for temporary files, which may be as large as both tables")
 	flags.Var(r.format, "format", "how to print the result")
 	flags.StringVar(&r.out.path, "out", "", "list every difference in this CSV `FILE`")
 	r.report.registerReport(cmd)
 	r.evidence.register(cmd)
+	takeOneTable(cmd, "table", "right-table", "as")
 	return cmd
 }
 
@@ -120,8 +123,15 @@ func (r *reconciling) resolve(cmd *cobra.Command) (err error) {
 		return fmt.Errorf("--max-late %.40q: write a share from 0%% to 100%%, such as 1%%", r.maxLate)
 	case r.skipLines < 0:
 		return errors.New("--skip-lines cannot be negative")
-	case !cmd.Flags().Changed("skip-lines"):
+	case r.rightSkipLines < 0:
+		return errors.New("--right-skip-lines cannot be negative")
+	}
+
+	if !cmd.Flags().Changed("skip-lines") {
 		r.skipLines = -1
+	}
+	if !cmd.Flags().Changed("right-skip-lines") {
+		r.rightSkipLines = r.skipLines
 	}
 	return nil
 }
@@ -134,7 +144,13 @@ func (r *reconciling) run(cmd *cobra.Command, where [2]string) (err error) {
 	defer stop(&err)
 	var tables [2]location.Table
 	for side, table := range [...]string{r.table, cmp.Or(r.rightTable, r.table)} {
-		reading := location.Options{Table: table, SkipLines: r.skipLines, Header: r.options.Key, Null: r.options.Null, TempDir: r.options.TempDir}
+		reading := location.Options{
+			Table:     table,
+			SkipLines: [...]int{r.skipLines, r.rightSkipLines}[side],
+			Header:    r.options.Key,
+			Null:      r.options.Null,
+			TempDir:   r.options.TempDir,
+		}
 		if tables[side], err = location.Open(ctx, where[side], reading); err != nil {
 			return err
 		}
@@ -151,9 +167,13 @@ func (r *reconciling) run(cmd *cobra.Command, where [2]string) (err error) {
 	} else {
 		err = r.out.write(cmd, func(to io.Writer) (err error) {
 			list := report.NewDifferences(to)
-			r.options.Begin, r.options.Each = list.Begin, list.Add
+			r.options.Begin = list.Begin
+			r.options.Each = list.Add
 			result, err = r.compare(ctx, cmd, tables)
-			return cmp.Or(err, list.Close())
+			if err != nil {
+				return err
+			}
+			return list.End(result)
 		})
 	}
 	if err == nil {

@@ -46,13 +46,13 @@ func wantOnPage(t *testing.T, markup string, wants ...string) {
 // daysLateBy writes a history of 100 days from 2026-01-01, each with one chunk that lands some hours after 06:00 UTC.
 func daysLateBy(t *testing.T, hours func(day int) int) string {
 	t.Helper()
-	history := "period,chunk,arrived_at\n"
+	history := []string{"period,chunk,arrived_at"}
 	for day := range 100 {
 		due := time.Date(2026, 1, 1+day, 6, 0, 0, 0, time.UTC)
 		landed := due.Add(time.Duration(hours(day)) * time.Hour)
-		history += due.Format(time.DateOnly) + ",a," + landed.Format(time.RFC3339) + "\n"
+		history = append(history, due.Format(time.DateOnly)+",a,"+landed.Format(time.RFC3339))
 	}
-	return writeFile(t, "orders.csv", history)
+	return writeFile(t, "orders.csv", strings.Join(history, "\n"))
 }
 
 // worstOnPage returns the labels of the periods that a page draws as its worst, in their order.
@@ -153,7 +153,7 @@ func TestAnyHourOfTenYearsCanBeLookedUp(t *testing.T) {
 	if listed := len(regexp.MustCompile(`20\d\d-\d\d-\d\dT\d\d\t`).FindAllString(page, -1)); listed != hours {
 		t.Errorf("the page lists %d hours, want %d", listed, hours)
 	}
-	wantOnPage(t, page, label(lateHour)+"\t+2h15m\tmissing\t2h15m\n", label(0)+"\t−10m\t0\t0\n", "2022-03: 744 hours; 1 missing in zaman")
+	wantOnPage(t, page, label(lateHour)+"\t+2h15m\tmissing\t2h15m |", label(0)+"\t−10m\t0\t0 |", "2022-03: 744 hours; 1 missing in zaman")
 }
 
 func TestAPageSaysWhatItIsAbout(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 )
 
 // plantedSecret has no character that a URL, a shell or HTML would spell in another way.
-const plantedSecret = "Zq7plantedX9"
+const plantedSecret = "plantedword"
 
 // wantNoSecret fails if a page has the secret, or lacks the words that show that the secret's way to it was tried.
 func wantNoSecret(t *testing.T, markup, secret string, evidence ...string) {
@@ -123,16 +123,16 @@ func TestNoSecretInASettingReachesAPage(t *testing.T) {
 
 func TestNoSecretInAFileReachesAPage(t *testing.T) {
 	t.Parallel()
-	history := "period,chunk,arrived_at\n"
-	left := "id,note\n"
-	right := left
+	history := []string{"period,chunk,arrived_at"}
+	left := []string{"id,note"}
+	right := []string{"id,note"}
 	packages := t.TempDir()
 	model := string(need(os.ReadFile("../../examples/ssis/Sales.dtsx")))
 	for i, text := range secretTexts {
 		field := `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
-		history += fmt.Sprintf("2026-03-01,%s,2026-03-02T01:00:00Z\n", field)
-		left += fmt.Sprintf("%d,%s\n", i, field)
-		right += fmt.Sprintf("%d,other\n", i)
+		history = append(history, "2026-03-01,"+field+",2026-03-02T01:00:00Z")
+		left = append(left, fmt.Sprintf("%d,%s", i, field))
+		right = append(right, fmt.Sprintf("%d,other", i))
 
 		source := html.EscapeString(fmt.Sprintf("OPENROWSET('SQLNCLI', '%s', 'SELECT 1') EXEC [%[1]s]", text))
 		content := strings.Replace(model, "Staging.Orders", source, 1)
@@ -142,11 +142,13 @@ func TestNoSecretInAFileReachesAPage(t *testing.T) {
 	}
 
 	// This is how wget names what it fetches.
-	arrivals := writeFile(t, "arrivals.csv?token="+plantedSecret, history)
+	arrivals := writeFile(t, "arrivals.csv?token="+plantedSecret, strings.Join(history, "\n"))
 	story := drawnPage(t, 0, "run", "--in-memory", "--arrivals", arrivals, "--explain", "2026-03-01")
 	wantNoSecret(t, story, plantedSecret, "arrivals.csv?token=[hidden]", "The story of")
 
-	differences := drawnPage(t, 1, "reconcile", writeFile(t, "a.csv", left), writeFile(t, "b.csv", right), "--key", "id")
+	leftFile := writeFile(t, "left.csv", strings.Join(left, "\n"))
+	rightFile := writeFile(t, "right.csv", strings.Join(right, "\n"))
+	differences := drawnPage(t, 1, "reconcile", leftFile, rightFile, "--key", "id")
 	wantNoSecret(t, differences, plantedSecret, "looks like a password or a token")
 
 	wantNoSecret(t, drawnPage(t, 0, "waves", packages), plantedSecret, "Load0")

@@ -126,12 +126,18 @@ func appendInstant(out, cell []byte, zone *time.Location) ([]byte, bool) {
 
 // SplitInstant returns the whole seconds of a canonical instant, and the digits of its fraction.
 func SplitInstant(canonical []byte) (whole time.Time, fraction []byte, ok bool) {
+	moved := 0
+	if !isDate(canonical) {
+		canonical, moved, _ = moveNear(canonical)
+	}
 	year, month, day, ok := dateOf(canonical)
 	if !ok || len(canonical) <= len(seconds) {
 		return whole, nil, false
 	}
+
 	c, rest, ok := cutClock(canonical[dateLength+1:])
-	return time.Date(year, time.Month(month), day, c.hour, c.minute, c.second, 0, time.UTC), c.fraction, ok && string(rest) == "Z"
+	whole = time.Date(year+moved, time.Month(month), day, c.hour, c.minute, c.second, 0, time.UTC)
+	return whole, c.fraction, ok && string(rest) == "Z"
 }
 
 // appendDate also takes a midnight with no zone, as which many programs export a date.

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"regexp"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 var booleans = map[string]string{
@@ -24,17 +26,28 @@ func appendWord(out, cell []byte, words map[string]string) ([]byte, bool) {
 
 var byteEscape = regexp.MustCompile(`\\x[[:xdigit:]]{2}`)
 
-// appendBinary appends bytes as PostgreSQL writes them. It reads hexadecimal,
-// after \x, 0x or nothing, and else text in which \x00 is one byte, as DuckDB writes it.
-func appendBinary(out, cell []byte) ([]byte, bool) {
-	data, err := hex.AppendDecode(nil, bytes.TrimPrefix(bytes.TrimPrefix(cell, []byte(`\x`)), []byte("0x")))
-	if err != nil {
-		data = byteEscape.ReplaceAllFunc(cell, func(escape []byte) []byte {
-			decoded, _ := hex.AppendDecode(nil, escape[2:]) // the pattern admits only two digits
-			return decoded
-		})
+// appendBinary appends bytes as PostgreSQL writes them.
+func appendBinary(out, cell []byte) []byte {
+	return hex.AppendEncode(append(out, `\x`...), decodeBinary(cell))
+}
+
+// decodeBinary reads hexadecimal, after \x, 0x or nothing, and else text in which \x00 is one byte, as DuckDB writes it.
+// It never returns nil.
+func decodeBinary(cell []byte) []byte {
+	trimmed := bytes.TrimSpace(cell)
+	hexDigits, prefixed := bytes.CutPrefix(trimmed, []byte(`\x`))
+	if !prefixed {
+		hexDigits = bytes.TrimPrefix(trimmed, []byte("0x"))
 	}
-	return hex.AppendEncode(append(out, `\x`...), data), true
+	data, err := hex.AppendDecode([]byte{}, hexDigits)
+	if err == nil && (len(trimmed) > 0 || len(cell) == 0) {
+		return data
+	}
+
+	return byteEscape.ReplaceAllFunc(cell, func(escape []byte) []byte {
+		decoded, _ := hex.AppendDecode(nil, escape[2:]) // the pattern admits only two digits
+		return decoded
+	})
 }
 
 func appendUUID(out, cell []byte) ([]byte, bool) {
@@ -56,17 +69,22 @@ func appendUUID(out, cell []byte) ([]byte, bool) {
 func appendJSON(out, cell []byte) ([]byte, bool) {
 	var value any
 	decoder := json.NewDecoder(bytes.NewReader(cell))
-	if decoder.UseNumber(); decoder.Decode(&value) != nil || decoder.InputOffset() < int64(len(cell)) {
+	decoder.UseNumber()
+	if decoder.Decode(&value) != nil || decoder.InputOffset() < int64(len(cell)) {
 		return out, false
 	}
+
 	text := bytes.NewBuffer(out)
 	encoder := json.NewEncoder(text)
-	if encoder.SetEscapeHTML(false); encoder.Encode(exactNumbers(value)) != nil {
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(exactNumbers(value)) != nil {
 		return out, false
 	}
 	done := bytes.TrimSuffix(text.Bytes(), []byte("\n"))
-	// The decoder turns all that is not Unicode into one character, which would make different cells equal.
-	if bytes.ContainsRune(done[len(out):], utf8.RuneError) {
+
+	// The decoder turns all that is not Unicode into U+FFFD, which would make different cells equal.
+	replaced := bytes.ContainsRune(done[len(out):], utf8.RuneError)
+	if replaced && !jsontext.Value(cell).IsValid(jsontext.AllowDuplicateNames(true)) {
 		return append(out, cell...), true
 	}
 	return done, true

@@ -1,6 +1,7 @@
 package canon
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
@@ -56,7 +57,7 @@ func (r *Row) Add(rule *Rule, cell []byte) (err error) {
 // how much of the cell's start is its canonical form, or 0 to leave it to Append.
 func (f *field) shortcut(rule *Rule, cell []byte) int {
 	switch {
-	case len(cell) == 0 || len(rule.Null) > 0 || rule.Padded:
+	case len(cell) == 0 || len(rule.Null) > 0 || rule.Padded || rule.AnyLineEnd:
 		return 0
 	case rule.Type == Text || rule.Type == Auto && cell[0] > '9':
 		f.kind, f.verbatim = IsText, true
@@ -79,6 +80,9 @@ func (f *field) shortcut(rule *Rule, cell []byte) int {
 		}
 	}
 	if units == 0 || cell[first] == '0' && point != first+1 {
+		return 0
+	}
+	if (rule.Float32 || rule.Float64) && rule.mayShorten(cell[first:], cmp.Or(point, len(cell))-first) {
 		return 0
 	}
 	size := len(cell)

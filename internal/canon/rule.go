@@ -20,6 +20,12 @@ type Rule struct {
 	// Comma also allows a decimal comma. DateOrder, "dmy" or "mdy", also allows dates such as 03/04/2026.
 	Comma     bool
 	DateOrder string
+	// Float32 and Float64 say that either table keeps the column in floats of that width.
+	Float32, Float64 bool
+	// AnyLineEnd reads CRLF and CR as LF.
+	AnyLineEnd bool
+	// Blobs says that the table declares the column binary, and so gives its cells as \x and hexadecimal digits.
+	Blobs bool
 	// Zone is that of an instant that names none.
 	Zone *time.Location
 }
@@ -40,42 +46,75 @@ func (r *Rule) Append(out, cell []byte) ([]byte, Kind, error) {
 	if r.Padded && cell != nil {
 		cell = cell[:len(bytes.TrimRight(cell, " "))]
 	}
+	if r.Type == UTF8 && r.Blobs && cell != nil {
+		cell = decodeBinary(cell)
+	}
+	if r.AnyLineEnd {
+		cell = UnifyLineEnds(cell)
+	}
+
 	switch {
 	case cell == nil || r.Null != nil && bytes.Equal(cell, r.Null):
 		return out, IsNull, nil
-	case r.Type == Text || len(cell) == 0:
+	case r.Type == Binary:
+		return appendBinary(out, cell), IsText, nil
+	case r.Type == Text || r.Type == UTF8 || len(cell) == 0:
 		return append(out, cell...), IsText, nil
 	case r.Type == Auto || r.Literal && r.Type == Number:
 		out, kind := r.appendAuto(out, cell)
 		return out, kind, nil
 	}
-	if done, kind, ok := r.appendTyped(out, bytes.TrimSpace(cell)); ok {
+
+	trimmed := bytes.TrimSpace(cell)
+	if done, kind, ok := r.appendTyped(out, trimmed); ok {
 		return done, kind, nil
 	}
-	if r.Lenient {
+	switch {
+	case r.Lenient:
 		return append(out, cell...), IsText, nil
+	case r.Null != nil && bytes.Equal(trimmed, bytes.TrimSpace(r.Null)):
+		// The space around a NULL means as little as that around a number.
+		return out, IsNull, nil
+	case len(trimmed) == 0:
+		return out, IsText, nil
 	}
 	return out, IsText, fmt.Errorf("%.60q is not %s", cell, articles[r.Type])
 }
 
+// UnifyLineEnds returns text with LF for each CRLF and CR.
+func UnifyLineEnds(text []byte) []byte {
+	if bytes.IndexByte(text, '\r') < 0 {
+		return text
+	}
+	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+}
+
 var articles = map[Type]string{
 	Number: "a number", Instant: "a date and time as 2026-03-01 08:43:00", Date: "a date as 2026-03-01", Time: "a time as 08:43:00",
-	Boolean: "true or false", Binary: `bytes as \x00ff`, UUID: "a UUID", JSON: "JSON",
+	Boolean: "true or false", UUID: "a UUID", JSON: "JSON",
 }
 
 func (r *Rule) appendAuto(out, cell []byte) ([]byte, Kind) {
-	if first := cell[0]; isDigit(first) || first == '-' || first == '.' {
-		if dated := len(cell) > dateLength && cell[4] == '-'; !dated {
-			if done, ok := appendNumber(out, cell, r.Comma, false); ok {
-				return done, IsNumber
-			}
+	first := cell[0]
+	if !isDigit(first) && first != '-' && first != '.' && first != '+' {
+		return append(out, cell...), IsText
+	}
+
+	if dated := len(cell) > dateLength && cell[4] == '-'; !dated {
+		if done, ok := appendNumber(out, cell, r.Comma, false); ok {
+			return r.shortenFloat(done, len(out)), IsNumber
 		}
-		iso := r.isoDate(cell)
-		if done, ok := appendInstant(out, iso, r.Zone); ok {
+	}
+	iso := r.isoDate(cell)
+	if done, ok := appendInstant(out, iso, r.Zone); ok {
+		return done, IsInstant
+	}
+	if len(iso) == dateLength && isDate(iso) {
+		return append(out, iso...), IsText
+	}
+	if bytes.IndexByte(cell, ':') > dateLength {
+		if done, ok := appendFarYear(out, cell, r.appendInstantOrDay); ok {
 			return done, IsInstant
-		}
-		if len(iso) == dateLength && isDate(iso) {
-			cell = iso
 		}
 	}
 	return append(out, cell...), IsText
@@ -85,31 +124,45 @@ func (r *Rule) appendTyped(out, cell []byte) (done []byte, kind Kind, ok bool) {
 	switch r.Type {
 	case Number:
 		done, ok = appendNumber(out, cell, r.Comma, true)
+		if ok {
+			done = r.shortenFloat(done, len(out))
+		}
 		return done, IsNumber, ok
 	case Instant:
-		if cell = r.isoDate(cell); len(cell) == dateLength {
-			cell = append(cell[:dateLength:dateLength], " 00:00"...)
+		done, ok = r.appendInstantOrDay(out, r.isoDate(cell))
+		if !ok {
+			done, ok = appendFarYear(out, cell, r.appendInstantOrDay)
 		}
-		if done, ok = appendInstant(out, cell, r.Zone); ok {
+		if ok {
 			return done, IsInstant, true
 		}
 		done, ok = appendWord(out, cell, endless)
 	case Date:
-		if done, ok = appendDate(out, r.isoDate(cell)); !ok {
+		done, ok = appendDate(out, r.isoDate(cell))
+		if !ok {
+			done, ok = appendFarYear(out, cell, appendDate)
+		}
+		if !ok {
 			done, ok = appendWord(out, cell, endless)
 		}
 	case Time:
 		done, ok = appendTime(out, cell)
 	case Boolean:
 		done, ok = appendWord(out, cell, booleans)
-	case Binary:
-		done, ok = appendBinary(out, cell)
 	case UUID:
 		done, ok = appendUUID(out, cell)
 	case JSON:
 		done, ok = appendJSON(out, cell)
 	}
 	return done, IsText, ok
+}
+
+// appendInstantOrDay takes a date alone for its midnight.
+func (r *Rule) appendInstantOrDay(out, cell []byte) ([]byte, bool) {
+	if len(cell) == dateLength {
+		cell = append(cell[:dateLength:dateLength], " 00:00"...)
+	}
+	return appendInstant(out, cell, r.Zone)
 }
 
 func isDigit(b byte) bool { return b-'0' <= 9 }

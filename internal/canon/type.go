@@ -12,7 +12,7 @@ import (
 	"github.com/hatbus/hatbus/internal/suggest"
 )
 
-// Version changes whenever some cell would get another canonical form, or some row another hash.
+// Version changes whenever the manual gives some value another canonical form, or some row another hash.
 const Version = 1
 
 // Type is how a column's cells are read.
@@ -30,10 +30,12 @@ const (
 	Binary  Type = "binary"
 	UUID    Type = "uuid"
 	JSON    Type = "json"
+	// UTF8 is text that one table keeps in a binary column, as Impala and Hive do in Parquet.
+	UTF8 Type = "utf8"
 )
 
 // Types lists the values of Type.
-var Types = []Type{Auto, Text, Number, Instant, Date, Time, Boolean, Binary, UUID, JSON}
+var Types = []Type{Auto, Text, Number, Instant, Date, Time, Boolean, Binary, UUID, JSON, UTF8}
 
 var aliases = map[string]Type{
 	"string": Text, "varchar": Text, "int": Number, "integer": Number, "bigint": Number, "decimal": Number, "numeric": Number, "float": Number,

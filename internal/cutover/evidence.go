@@ -77,6 +77,9 @@ func newRecipe(r *reconcile.Result, o *reconcile.Options) Recipe {
 	if o.Comma {
 		options["decimal"] = ","
 	}
+	if o.IgnoreLineEnds {
+		options["ignore-line-ends"] = "given"
+	}
 	if o.Null != nil {
 		options["null"] = strconv.Quote(*o.Null)
 	}

@@ -10,9 +10,6 @@ import (
 	"github.com/hatbus/hatbus/internal/words"
 )
 
-// maxNotes keeps a thousand files from saying the same a thousand times.
-const maxNotes = 5
-
 func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
 // folder is one table in many files, of which one is open at a time.
@@ -82,20 +79,36 @@ func (f *folder) visit(ctx context.Context, path string, use func(*part) error) 
 // admit widens the table's columns to hold a file's.
 func (f *folder) admit(p *part) error {
 	path := p.Schema().Name
+	start := p.Schema().Start
 	if f.origins == nil {
-		f.schema.Columns, f.origins = p.columns, slices.Repeat([]string{path}, len(p.columns))
+		f.schema.Columns = p.columns
+		f.schema.Start = start
+		f.origins = slices.Repeat([]string{path}, len(p.columns))
+	} else {
+		all := &f.schema.Start
+		all.Title = append(all.Title, start.Title...)
+		all.TitleLikeRows = all.TitleLikeRows || start.TitleLikeRows
+		// The files have the same columns, so one that shows its header to be one shows it for all.
+		all.HeaderUnsure = all.HeaderUnsure && start.HeaderUnsure
+		all.HeaderLikeRow = all.HeaderLikeRow && start.HeaderLikeRow
 	}
+
 	places, err := f.match(p)
 	if err != nil {
 		return err
 	}
 	for i, place := range places {
-		ours, theirs := &f.schema.Columns[i], p.columns[place]
+		ours := &f.schema.Columns[i]
+		theirs := p.columns[place]
 		if !ours.Unreadable && (theirs.Unreadable || ours.Type == canon.Auto && theirs.Type != canon.Auto) {
 			theirs.Name = ours.Name
-			*ours, f.origins[i] = theirs, path
+			*ours = theirs
+			f.origins[i] = path
 		}
 		ours.Digits = max(ours.Digits, theirs.Digits)
+		if theirs.Type != canon.Auto && theirs.FloatBits != ours.FloatBits {
+			ours.FloatBits = 0
+		}
 	}
 	return nil
 }
@@ -169,11 +182,6 @@ func (f *folder) Schema() *Schema { return &f.schema }
 
 func (f *folder) Place() string { return f.current.Place() }
 
-func (f *folder) Notes() []string {
-	if more := len(f.notes) - maxNotes; more > 0 {
-		return append(f.notes[:maxNotes:maxNotes], fmt.Sprintf("%s: and %s on its other files", f.schema.Name, words.Count(more, "more note")))
-	}
-	return f.notes
-}
+func (f *folder) Notes() []string { return f.notes }
 
 func (f *folder) Close() error { return nil }

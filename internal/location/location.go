@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/internal/canon"
+	"github.com/hatbus/hatbus/internal/table"
 )
 
 // Column is what a table says of one of its columns.
@@ -20,6 +21,10 @@ type Column struct {
 	Declared string
 	// Digits is how many decimals, or digits of a second, the type declares. It is 0 where it declares none.
 	Digits int
+	// FloatBits is 32 or 64 for a column of floats, and else 0.
+	FloatBits int
+	// Local is set where the text of a value depends on its database's settings. See Neutraliser.
+	Local bool
 	// Padded is set for CHAR(n), whose trailing spaces mean nothing.
 	Padded bool
 	// Unreadable is set for a type whose cells cannot be given as text without loss. Such a column cannot be scanned.
@@ -35,8 +40,8 @@ type Schema struct {
 	Key []string
 	// Text is set for text files, which cannot tell NULL from the empty text unless Options.Null spells it.
 	Text bool
-	// Title has the lines above the header of a text file, where only their shape says that they are no rows.
-	Title []string
+	// Start is what the first lines of text files were taken for.
+	Start table.Start
 	// Paths lists the files that are read.
 	Paths []string
 	// Table is the table or view that was found in a database. It is zero for files.
@@ -80,7 +85,7 @@ type Table interface {
 	Scan(ctx context.Context, columns []int, row func(cells [][]byte) error) error
 	// Place says where the row in hand is, such as "a.csv: line 7". Call it during row.
 	Place() string
-	// Notes says, after Scan, what the user should know of how the table was read.
+	// Notes says, after Scan, what was left out in reading the table.
 	Notes() []string
 	Close() error
 }
@@ -91,6 +96,12 @@ type Revisitor interface {
 	Offset() int64
 	// Revisit returns, after Scan, the same cells of that row, unless the table has changed since.
 	Revisit(offset int64) ([][]byte, error)
+}
+
+// Neutraliser is a Table that has Local columns. Their usual text is the one that an export or a copy as text holds.
+type Neutraliser interface {
+	// Neutralise has Scan give a Local column in a text that is the same in every database.
+	Neutralise(column int)
 }
 
 // Options say which table to read, and how.

@@ -65,13 +65,17 @@ func (p *parquetFile) readFooter() (err error) {
 	if err != nil {
 		return err
 	}
-	if p.parquet, err = parquet.OpenFile(p.File, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true)); err != nil {
+	p.parquet, err = parquet.OpenFile(p.File, info.Size(),
+		parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.FileCompressionCodecs(codecs...))
+	if err != nil {
 		return err
 	}
+
 	footer := p.parquet.Metadata()
+	writer := describeWriter(footer)
 	elements := footer.Schema[1:]
 	for _, node := range p.parquet.Root().Columns() {
-		column, render := describeParquet(node, &elements[0], footer.CreatedBy)
+		column, render := describeParquet(node, &elements[0], writer)
 		column.Name, column.Unreadable = node.Name(), render == nil
 		p.schema.Columns, p.leaves = append(p.schema.Columns, column), append(p.leaves, leaf{node.Index(), render})
 		elements = elements[countNodes(node):]

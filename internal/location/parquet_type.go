@@ -39,7 +39,7 @@ var converted = map[deprecated.ConvertedType]format.LogicalTypeValue{
 
 // describeParquet returns no renderer for a column that cannot be read. It goes
 // by the schema's own element, since the library drops an annotation that it finds odd.
-func describeParquet(node *parquet.Column, element *format.SchemaElement, writer string) (Column, renderer) {
+func describeParquet(node *parquet.Column, element *format.SchemaElement, writer parquetWriter) (Column, renderer) {
 	logical, older := element.LogicalType.Value, element.ConvertedType
 	switch {
 	case logical != nil || !older.Valid:
@@ -67,7 +67,7 @@ func describeParquet(node *parquet.Column, element *format.SchemaElement, writer
 	}
 }
 
-func describePhysical(kind parquet.Kind, writer string) (Column, renderer) {
+func describePhysical(kind parquet.Kind, writer parquetWriter) (Column, renderer) {
 	number := Column{Type: canon.Number, Declared: strings.ToLower(kind.String())}
 	switch kind {
 	case parquet.Boolean:
@@ -75,19 +75,19 @@ func describePhysical(kind parquet.Kind, writer string) (Column, renderer) {
 	case parquet.Int32, parquet.Int64:
 		return number, renderSigned
 	case parquet.Float:
+		number.FloatBits = 32
 		return number, renderFloat
 	case parquet.Double:
+		number.FloatBits = 64
 		return number, renderDouble
 	case parquet.Int96:
-		// The type does not say its zone. Spark and Hive, which write through parquet-mr, mean UTC; Impala means none.
-		utc := strings.HasPrefix(writer, "parquet-mr")
-		return Column{Type: canon.Instant, Declared: "int96 timestamp", Digits: 9}, int96Renderer(utc)
+		return Column{Type: canon.Instant, Declared: "int96 timestamp", Digits: 9}, int96Renderer(writer)
 	default:
 		return Column{Type: canon.Binary, Declared: "binary"}, renderBinary
 	}
 }
 
-func describeLogical(logical format.LogicalTypeValue, kind parquet.Kind, length int, writer string) (Column, renderer) {
+func describeLogical(logical format.LogicalTypeValue, kind parquet.Kind, length int, writer parquetWriter) (Column, renderer) {
 	name := strings.ToLower(logical.String())
 	fixed := kind == parquet.FixedLenByteArray
 	integer, bytes := kind == parquet.Int32 || kind == parquet.Int64, fixed || kind == parquet.ByteArray
@@ -118,7 +118,8 @@ func describeLogical(logical format.LogicalTypeValue, kind parquet.Kind, length 
 		column := Column{Type: canon.Number, Declared: name, Digits: int(t.Scale)}
 		return fitting((integer || bytes) && t.Scale >= 0 && t.Scale <= maxScale, column, decimalRenderer(int(t.Scale)))
 	case *format.DateType:
-		return fitting(kind == parquet.Int32, Column{Type: canon.Date, Declared: name}, withInfinities(writer, math.MaxInt32, renderDate))
+		render := withInfinities(writer, math.MaxInt32, dateRenderer(writer))
+		return fitting(kind == parquet.Int32, Column{Type: canon.Date, Declared: name}, render)
 	case *format.TimeType:
 		unit, digits := unitOf(t.Unit)
 		return fitting(integer && digits > 0, Column{Type: canon.Time, Declared: fmt.Sprintf("time(%d)", digits), Digits: digits}, timeRenderer(unit, digits))
@@ -128,7 +129,9 @@ func describeLogical(logical format.LogicalTypeValue, kind parquet.Kind, length 
 		if t.IsAdjustedToUTC {
 			column.Declared += " in UTC"
 		}
-		return fitting(kind == parquet.Int64 && digits > 0, column, withInfinities(writer, math.MaxInt64, timestampRenderer(unit, t.IsAdjustedToUTC)))
+		style := instantStyle{utc: t.IsAdjustedToUTC, julian: writer.julianDates && t.IsAdjustedToUTC}
+		render := withInfinities(writer, math.MaxInt64, timestampRenderer(unit, style))
+		return fitting(kind == parquet.Int64 && digits > 0, column, render)
 	}
 	return Column{Type: canon.Auto, Declared: name}, nil
 }
@@ -143,8 +146,8 @@ func unitOf(unit format.TimeUnit) (length time.Duration, digits int) {
 }
 
 // withInfinities reads the two values that DuckDB keeps for them, which are ordinary ones to other writers.
-func withInfinities(writer string, infinity int64, render renderer) renderer {
-	if !strings.HasPrefix(writer, "DuckDB") {
+func withInfinities(writer parquetWriter, infinity int64, render renderer) renderer {
+	if !writer.duckDB {
 		return render
 	}
 	return func(out []byte, v parquet.Value) []byte {

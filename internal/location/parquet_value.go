@@ -120,31 +120,54 @@ func placePoint(out []byte, start, scale int) []byte {
 	return slices.Insert(out, len(out)-scale, '.')
 }
 
-// appendInstant uses RFC 3339 because the time package has a fast path for it.
-func appendInstant(out []byte, at time.Time, utc bool) []byte {
-	if out = at.UTC().AppendFormat(out, time.RFC3339Nano); utc {
+// instantStyle says whether a column's instants are in UTC or have no zone, and whether its old ones are Julian.
+type instantStyle struct{ utc, julian bool }
+
+// append uses RFC 3339 because the time package has a fast path for it.
+func (s instantStyle) append(out []byte, at time.Time) []byte {
+	at = at.UTC()
+	if s.julian && at.Before(gregorianStart) {
+		out = at.AppendFormat(appendJulianDate(out, at), "T15:04:05.999999999Z")
+	} else {
+		out = at.AppendFormat(out, time.RFC3339Nano)
+	}
+
+	if s.utc {
 		return out
 	}
 	return out[:len(out)-len("Z")]
 }
 
-func renderDate(out []byte, v parquet.Value) []byte {
-	out = appendInstant(out, time.Unix(signed(v)*secondsADay, 0), false)
-	return out[:len(out)-len("T00:00:00")]
-}
-
-func timestampRenderer(unit time.Duration, utc bool) renderer {
-	perSecond := int64(time.Second / unit)
+func dateRenderer(writer parquetWriter) renderer {
+	style := instantStyle{julian: writer.julianDates}
 	return func(out []byte, v parquet.Value) []byte {
-		return appendInstant(out, time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*int64(unit)), utc)
+		out = style.append(out, time.Unix(signed(v)*secondsADay, 0))
+		return out[:len(out)-len("T00:00:00")]
 	}
 }
 
-func int96Renderer(utc bool) renderer {
+func timestampRenderer(unit time.Duration, style instantStyle) renderer {
+	perSecond := int64(time.Second / unit)
+	return func(out []byte, v parquet.Value) []byte {
+		return style.append(out, time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*int64(unit)))
+	}
+}
+
+// int96Renderer reads a Julian day and its nanoseconds. The type does not say its zone: Spark and Hive mean UTC,
+// and Impala means none.
+func int96Renderer(writer parquetWriter) renderer {
+	style := instantStyle{utc: writer.java, julian: writer.julianInt96}
 	return func(out []byte, v parquet.Value) []byte {
 		parts := v.Int96()
-		days, nanoseconds := int64(int32(parts[2]))-julianEpoch, int64(parts[1])<<32|int64(parts[0])
-		return appendInstant(out, time.Unix(days*secondsADay, nanoseconds), utc)
+		julianDay := int64(int32(parts[2]))
+		nanoseconds := int64(parts[1])<<32 | int64(parts[0])
+
+		if writer.java && julianDay < 0 && nanoseconds%1000 == 0 {
+			// Spark counts microseconds from Julian day 0 in 64 bits, which overflows after the year 287,500.
+			// The same arithmetic backwards overflows again, and gives the instant that Spark was given.
+			return style.append(out, time.UnixMicro((julianDay-julianEpoch)*secondsADay*1e6+nanoseconds/1000))
+		}
+		return style.append(out, time.Unix((julianDay-julianEpoch)*secondsADay, nanoseconds))
 	}
 }
 

@@ -27,8 +27,7 @@ func BeginSnapshot(exported string) string {
 type postgresTable struct {
 	schema   Schema
 	relation Relation
-	// selected has the SQL that reads each column.
-	selected []string
+	reads    []columnRead
 	conn     *pgconn.PgConn
 	row      int64
 }
@@ -62,7 +61,7 @@ func (t *postgresTable) open(ctx context.Context, options Options) (err error) {
 	if err := t.exec(ctx, start+"SELECT FROM "+t.relation.SQL()+" LIMIT 0"); err != nil {
 		return err
 	}
-	if t.schema.Columns, t.selected, err = postgresColumns(ctx, t.conn, t.relation); err != nil {
+	if t.schema.Columns, t.reads, err = postgresColumns(ctx, t.conn, t.relation); err != nil {
 		return t.failure(ctx, err)
 	}
 	identity, err := askAbout(ctx, t.conn, t.relation, "SELECT concat_ws(' ', pg_postmaster_start_time(), current_database(), $1::regclass::oid)")
@@ -106,7 +105,7 @@ func (t *postgresTable) failure(ctx context.Context, err error) error {
 func (t *postgresTable) Scan(ctx context.Context, columns []int, row func([][]byte) error) error {
 	selected := make([]string, len(columns))
 	for i, column := range columns {
-		selected[i] = t.selected[column]
+		selected[i] = t.reads[column].usual
 	}
 	query, abandon := context.WithCancel(ctx)
 	defer abandon()
@@ -126,6 +125,8 @@ func (t *postgresTable) Scan(ctx context.Context, columns []int, row func([][]by
 	}
 	return t.failure(ctx, err)
 }
+
+func (t *postgresTable) Neutralise(column int) { t.reads[column].usual = t.reads[column].neutral }
 
 func (t *postgresTable) Schema() *Schema { return &t.schema }
 

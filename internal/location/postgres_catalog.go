@@ -1,6 +1,7 @@
 package location
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,33 @@ var postgresTypes = map[uint32]canon.Type{
 	pgtype.BoolOID: canon.Boolean, pgtype.ByteaOID: canon.Binary, pgtype.UUIDOID: canon.UUID, pgtype.JSONOID: canon.JSON, pgtype.JSONBOID: canon.JSON,
 }
 
-const moneyOID = 790
+const (
+	moneyOID        = 790
+	moneyArrayOID   = 791
+	regprocedureOID = 2202
+	regclassOID     = 2205
+	regtypeOID      = 2206
+)
+
+var floatBits = map[uint32]int{pgtype.Float4OID: 32, pgtype.Float8OID: 64}
+
+// neutralReads has the SQL that reads a Local column, by its type. The usual text of an array of money depends on
+// lc_monetary, and that of an object's name on search_path.
+var neutralReads = map[uint32]string{
+	moneyArrayOID: `pg_catalog.regexp_replace(%s::pg_catalog.numeric[]::pg_catalog.text,
+		'(?:[.]|([.][0-9]*[1-9]))0+(?![0-9])', E'\\1', 'g')`,
+	regclassOID:     qualifiedObject("pg_class"),
+	regtypeOID:      qualifiedObject("pg_type"),
+	regprocedureOID: qualifiedObject("pg_proc"),
+}
+
+func qualifiedObject(catalogue string) string {
+	return `coalesce((pg_catalog.pg_identify_object('pg_catalog.` + catalogue + `'::pg_catalog.regclass,
+		nullif(%[1]s::pg_catalog.oid, 0), 0)).identity, %[1]s::pg_catalog.text)`
+}
+
+// columnRead is the SQL that reads a column. Only a Local one has a neutral way.
+type columnRead struct{ usual, neutral string }
 
 // FindInPostgres finds a table or a view. database is how errors call the database.
 func FindInPostgres(ctx context.Context, conn *pgconn.PgConn, database, name string) (Relation, error) {
@@ -73,7 +100,7 @@ func PostgresKey(ctx context.Context, conn *pgconn.PgConn, r Relation) ([]string
 }
 
 // postgresColumns returns the columns, and the SQL that reads each.
-func postgresColumns(ctx context.Context, conn *pgconn.PgConn, r Relation) (columns []Column, selected []string, err error) {
+func postgresColumns(ctx context.Context, conn *pgconn.PgConn, r Relation) ([]Column, []columnRead, error) {
 	declared, err := askAbout(ctx, conn, r, `
 		SELECT pg_catalog.format_type(atttypid, atttypmod) FROM pg_catalog.pg_attribute
 		WHERE attrelid = $1::pg_catalog.regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum`)
@@ -88,24 +115,43 @@ func postgresColumns(ctx context.Context, conn *pgconn.PgConn, r Relation) (colu
 	if len(description.Fields) != len(declared) {
 		return nil, nil, errors.New("its columns changed while it was opened")
 	}
+
+	columns := make([]Column, len(declared))
+	reads := make([]columnRead, len(declared))
 	for i, field := range description.Fields {
-		column := Column{Name: field.Name, Type: canon.Text, Declared: declared[i], Padded: field.DataTypeOID == pgtype.BPCharOID}
-		if typ, ok := postgresTypes[field.DataTypeOID]; ok {
-			column.Type = typ
-		}
-		read := Quote(field.Name)
-		switch modifier := int(field.TypeModifier); {
-		case field.DataTypeOID == moneyOID:
-			read += "::pg_catalog.numeric"
-		case field.DataTypeOID == pgtype.NumericOID && modifier >= 0:
-			// After a header of 4, the low 11 bits are the scale, with a sign.
-			column.Digits = max(0, ((modifier-4)&0x7ff^0x400)-0x400)
-		case column.Type == canon.Instant || column.Type == canon.Time:
-			if column.Digits = modifier; modifier < 0 {
-				column.Digits = 6
-			}
-		}
-		columns, selected = append(columns, column), append(selected, read)
+		columns[i], reads[i] = describePostgres(field, declared[i])
 	}
-	return columns, selected, nil
+	return columns, reads, nil
+}
+
+func describePostgres(field pgconn.FieldDescription, declared string) (Column, columnRead) {
+	oid := field.DataTypeOID
+	column := Column{
+		Name:      field.Name,
+		Type:      cmp.Or(postgresTypes[oid], canon.Text),
+		Declared:  declared,
+		FloatBits: floatBits[oid],
+		Padded:    oid == pgtype.BPCharOID,
+	}
+	read := columnRead{usual: Quote(field.Name)}
+	if format, local := neutralReads[oid]; local {
+		column.Local = true
+		read.neutral = fmt.Sprintf(format, read.usual)
+	}
+
+	modifier := int(field.TypeModifier)
+	hasClock := column.Type == canon.Instant || column.Type == canon.Time
+	switch {
+	case oid == moneyOID:
+		// The database's own lc_monetary says how many of the stored digits are decimals, so it must stay as it is.
+		read.usual += "::pg_catalog.numeric"
+	case oid == pgtype.NumericOID && modifier >= 0:
+		// After a header of 4, the low 11 bits are the scale, with a sign.
+		column.Digits = max(0, ((modifier-4)&0x7ff^0x400)-0x400)
+	case hasClock && modifier < 0:
+		column.Digits = 6
+	case hasClock:
+		column.Digits = modifier
+	}
+	return column, read
 }

@@ -75,6 +75,7 @@ var sqliteTypes = []struct {
 
 var (
 	sqliteDecimal = regexp.MustCompile(`(?i)decimal|numeric`)
+	sqliteFloat   = regexp.MustCompile(`(?i)^(real|float|double( precision)?)[\d\s(),]*$`)
 	sqlitePadded  = regexp.MustCompile(`(?i)^(n|nat(ional|ive)\s+)?char(acter)?\s*\(`)
 	// sqliteModifier finds the last number in brackets, and the comma before it.
 	sqliteModifier = regexp.MustCompile(`(,?)\s*(\d+)\s*\)`)
@@ -87,6 +88,9 @@ func declareSQLite(name, declared string) Column {
 			column.Type = known.typ
 			break
 		}
+	}
+	if sqliteFloat.MatchString(declared) {
+		column.FloatBits = 64
 	}
 	if modifier := sqliteModifier.FindStringSubmatch(declared); modifier != nil {
 		if column.Type == canon.Instant || column.Type == canon.Time || modifier[1] != "" && sqliteDecimal.MatchString(declared) {

@@ -42,10 +42,8 @@ func openText(path string, options Options) (Table, error) {
 		}
 		t.schema.Columns = append(t.schema.Columns, Column{Name: name, Type: canon.Auto})
 	}
-	if options.Header == nil {
-		t.schema.Title = t.rows.Title()
-	}
-	if t.rows.Title() != nil {
+	t.schema.Start = t.rows.Start()
+	if t.schema.Start.Title != nil {
 		t.notes = append(t.notes, fmt.Sprintf("%s: line %d was taken for the header, and the text above it for a title; --skip-lines says otherwise", path, t.rows.Line()))
 	}
 	_, verbatim := t.rows.Offset()
@@ -94,9 +92,6 @@ func (t *textFile) Scan(ctx context.Context, columns []int, row func([][]byte) e
 		case err != nil && ctx.Err() != nil:
 			return ctx.Err()
 		case errors.Is(err, io.EOF):
-			if breaks := t.rows.ConvertedBreaks(); breaks > 0 {
-				t.notes = append(t.notes, fmt.Sprintf("%s: its lines end in CRLF, so %s inside cells were read as LF", t.schema.Name, words.Count(breaks, "CRLF")))
-			}
 			if blanks := t.rows.Blanks(); blanks > 0 {
 				t.notes = append(t.notes, fmt.Sprintf(`%s: left out %s; if that stands for NULL in every column, give --null ""`, t.schema.Name, words.Count(blanks, "empty row")))
 			}

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"bytes"
+	"encoding/hex"
 	"fmt"
 	"strings"
 	"time"
@@ -27,6 +28,13 @@ type value struct {
 	// digits is how many decimals its column declares. clock is set for a time of day.
 	digits int
 	clock  bool
+	// blob is set if its table declares the column binary.
+	blob bool
+}
+
+// isBlobOf reports whether a value is the bytes of another's text.
+func (v value) isBlobOf(text value) bool {
+	return v.blob && !text.blob && string(v.canonical) == `\x`+hex.EncodeToString(text.written)
 }
 
 // explain says why two cells differ, and in what way, so that a pattern can show.
@@ -43,6 +51,12 @@ func explain(l, r value) (cause Cause, pattern string) {
 		return Rounding, pattern
 	}
 	if l.kind == canon.IsText || r.kind == canon.IsText {
+		if differInLineEnds(l.canonical, r.canonical) {
+			return Collation, lineEndsPattern
+		}
+		if l.isBlobOf(r) || r.isBlobOf(l) {
+			return Real, "the same if the bytes are read as text (--type COLUMN=utf8)"
+		}
 		if pattern, ok := explainCollation(string(l.written), string(r.written)); ok {
 			return Collation, pattern
 		}
@@ -63,7 +77,7 @@ func explainNull(l, r value) (Cause, string) {
 		other, format = l, "%s on the left and NULL on the right"
 	}
 	switch text := string(other.canonical); {
-	case text == "":
+	case text == "" || other.blob && text == `\x`:
 		return Null, fmt.Sprintf(format, "empty")
 	case text == "0":
 		return Null, fmt.Sprintf(format, "zero")

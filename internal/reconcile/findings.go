@@ -10,9 +10,11 @@ import (
 )
 
 const (
-	maxSamples = 100
-	// maxShown is how much of a value a result holds.
+	// MaxSamples is how many differences a result holds.
+	MaxSamples = 100
+	// maxShown is how much of a value a result's JSON holds, and maxKept how much a page can show.
 	maxShown = 1000
+	maxKept  = 64 << 10
 	// maxPatterns is more than there are shifts between zones.
 	maxPatterns = 128
 )
@@ -47,20 +49,34 @@ func (all findings) sorted() []*Finding {
 	slices.SortFunc(list, func(a, b *Finding) int {
 		return cmp.Or(cmp.Compare(b.Rows, a.Rows), cmp.Compare(a.Column, b.Column), cmp.Compare(a.Cause, b.Cause))
 	})
+
 	for _, f := range list {
-		patterns := slices.SortedFunc(maps.Keys(f.patterns), func(a, b string) int { return cmp.Or(cmp.Compare(f.patterns[b], f.patterns[a]), cmp.Compare(a, b)) })
-		patterns = patterns[:min(len(patterns), 2)]
-		for i, pattern := range patterns {
-			switch count := f.patterns[pattern]; {
-			case count < f.Rows:
-				patterns[i] = words.Number(count) + " " + pattern
-			case count > 1:
-				patterns[i] = "all " + pattern
-			}
+		f.Pattern = f.commonPatterns()
+		switch count := f.patterns[lineEndsPattern]; {
+		case count == f.Rows:
+			f.Fix = lineEndsFix
+		case count > 0:
+			f.Fix += " If line ends do not matter, give --ignore-line-ends."
 		}
-		f.Pattern = strings.Join(patterns, "; ")
 	}
 	return list
+}
+
+// commonPatterns words the two patterns that most of the cells have.
+func (f *Finding) commonPatterns() string {
+	patterns := slices.SortedFunc(maps.Keys(f.patterns), func(a, b string) int {
+		return cmp.Or(cmp.Compare(f.patterns[b], f.patterns[a]), cmp.Compare(a, b))
+	})
+	patterns = patterns[:min(len(patterns), 2)]
+	for i, pattern := range patterns {
+		switch count := f.patterns[pattern]; {
+		case count < f.Rows:
+			patterns[i] = words.Number(count) + " " + pattern
+		case count > 1:
+			patterns[i] = "all " + pattern
+		}
+	}
+	return strings.Join(patterns, "; ")
 }
 
 // Compare orders differences by key. Those that leave the tables equal come last.
@@ -73,44 +89,58 @@ func (d *Difference) Compare(other *Difference) int {
 	return cmp.Or(cmp.Compare(d.Kind, other.Kind), cmp.Compare(d.Column, other.Column), cmp.Compare(row(d), row(other)))
 }
 
-// shortened returns a copy that is small enough to keep. Of two long values it keeps the place where they part.
+// shortened returns a copy that is small enough to keep.
 func (d *Difference) shortened() Difference {
-	short := *d
-	short.Key = make([]string, len(d.Key))
-	for i, value := range d.Key {
-		short.Key[i] = shorten(value, 0)
-	}
-	parting := 0
-	if d.Left != nil && d.Right != nil {
-		parting = words.Parting(*d.Left, *d.Right)
-	}
-	for _, value := range []**string{&short.Left, &short.Right} {
-		if *value != nil {
-			*value = new(shorten(**value, parting))
-		}
+	short := d.cutTo(maxShown)
+	if short.Shortened {
+		short.Longer = new(d.cutTo(maxKept))
 	}
 	return short
 }
 
-func shorten(text string, around int) string { return words.Excerpt(text, around, maxShown) }
+// cutTo returns a copy with about so many bytes of each value. Of two long values it keeps the place where they part.
+func (d *Difference) cutTo(size int) Difference {
+	short := *d
+	cut := func(text string, around int) string {
+		short.Shortened = short.Shortened || len(text) > size
+		return words.Excerpt(text, around, size)
+	}
+
+	short.Key = make([]string, len(d.Key))
+	for i, value := range d.Key {
+		short.Key[i] = cut(value, 0)
+	}
+
+	parting := 0
+	if d.Left != nil && d.Right != nil {
+		parting = words.Parting(*d.Left, *d.Right)
+	}
+	if d.Left != nil {
+		short.Left = new(cut(*d.Left, parting))
+	}
+	if d.Right != nil {
+		short.Right = new(cut(*d.Right, parting))
+	}
+	return short
+}
 
 // samples keeps the first differences by key, so that they do not depend on the order of the rows.
 type samples struct {
 	kept []Difference
-	// full says that kept starts with maxSamples sorted ones.
+	// full says that kept starts with MaxSamples sorted ones.
 	full bool
 }
 
 func (s *samples) add(d *Difference) {
-	if s.full && d.Compare(&s.kept[maxSamples-1]) >= 0 {
+	if s.full && d.Compare(&s.kept[MaxSamples-1]) >= 0 {
 		return
 	}
-	if s.kept = append(s.kept, d.shortened()); len(s.kept) == 2*maxSamples {
+	if s.kept = append(s.kept, d.shortened()); len(s.kept) == 2*MaxSamples {
 		s.kept, s.full = s.sorted(), true
 	}
 }
 
 func (s *samples) sorted() []Difference {
 	slices.SortFunc(s.kept, func(a, b Difference) int { return a.Compare(&b) })
-	return append([]Difference{}, s.kept[:min(len(s.kept), maxSamples)]...)
+	return append([]Difference{}, s.kept[:min(len(s.kept), MaxSamples)]...)
 }

@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/internal/canon"
+	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/table"
+	"github.com/hatbus/hatbus/internal/words"
 )
 
 // In a comparison a guess could hide a difference. So a decimal comma or a date
@@ -18,31 +20,94 @@ const (
 	dateAdvice  = "give --date-order dmy or --date-order mdy to read it as a date"
 )
 
-// refuseTitles stops where the titles of two files may as well be rows of one column, and differ.
+// refuseTitles stops where lines that may as well be rows would be left out as a title or a header, and differ.
 func (l *layout) refuseTitles() error {
+	const remedy = "say how many lines stand above the header with --skip-lines (and --right-skip-lines, " +
+		"if the right side has another number) or, if there is no header, add one"
 	a, b := l.schemas[left], l.schemas[right]
-	if min(len(a.Title), len(b.Title)) > 0 && max(len(a.Title), len(b.Title)) > 1 && !slices.Equal(a.Title, b.Title) {
-		return fmt.Errorf("%s and %s differ in their first lines, which may be titles or rows of one column: say where the header is, with --skip-lines or --key", a.Name, b.Name)
+
+	if !slices.Equal(a.Start.Title, b.Start.Title) {
+		for _, schema := range l.schemas {
+			if schema.Start.TitleLikeRows {
+				return fmt.Errorf("%s has a line above its header that looks like a row: %s", schema.Name, remedy)
+			}
+		}
+	}
+	if !a.Text || !b.Text {
+		return nil
+	}
+
+	shorter := min(len(a.Start.Title), len(b.Start.Title))
+	longer := max(len(a.Start.Title), len(b.Start.Title))
+	unsure := a.Start.HeaderUnsure && b.Start.HeaderUnsure || l.Key == nil && shorter > 0 && longer > 1
+	if unsure && !slices.Equal(a.Start.Title, b.Start.Title) {
+		return fmt.Errorf("%s and %s differ in their first lines, which may be titles or rows: %s", a.Name, b.Name, remedy)
+	}
+	if l.headersInDoubt() && a.Start.HeaderLikeRow && b.Start.HeaderLikeRow {
+		return fmt.Errorf("%s and %s differ in their first lines, which may be headers or rows: %s", a.Name, b.Name, remedy)
 	}
 	return nil
 }
 
-// misread explains a cell that is not of its column's type.
-func (s *side) misread(c *column, cause error) error {
+// headersInDoubt reports whether two files' headers are written differently, and nothing shows that they are no rows.
+func (l *layout) headersInDoubt() bool {
+	a, b := l.schemas[left].Start, l.schemas[right].Start
+	named := l.Map != nil || l.Ignore != nil
+	return a.HeaderUnsure && b.HeaderUnsure && !named && !slices.Equal(a.Header, b.Header)
+}
+
+// misread explains a cell that its rule cannot read.
+func (s *side) misread(c *column, rule *canon.Rule, cause error) error {
 	advice := "correct the cell"
-	switch cell := bytes.TrimSpace(s.cell(c)); {
-	case !s.schemas[s.index].Text:
-	case canon.HasDecimalComma(cell):
-		advice = commaAdvice
-	case canon.HasOtherDate(cell):
-		advice = dateAdvice
-	case len(cell) <= len("#N/A!"):
-		advice = fmt.Sprintf("if that is how the file spells NULL, give --null %q", cell)
+	if s.schemas[s.index].Text {
+		advice = adviseOn(bytes.TrimSpace(s.cell(c)), *rule, c.in[1-s.index], s.Null)
 	}
-	if c == s.changedAt || c == s.partition && s.By != "" {
+
+	if rule == &s.stamps[0] || rule == &s.stamps[1] {
 		return fmt.Errorf("%s: column %s: %w: %s", s.place(), table.Quote(c.name), cause, advice)
 	}
-	return fmt.Errorf("%s: column %s: %w, which it must be because of %s: %s; or compare it with --type %s=text", s.place(), table.Quote(c.name), cause, c.from, advice, c.name)
+	return fmt.Errorf("%s: column %s: %w, which it must be because of %s: %s; or compare it with %s",
+		s.place(), table.Quote(c.name), cause, c.from, advice, c.asText())
+}
+
+// nullWord matches what may be a file's way to write NULL, such as NA, \N, (null) or #DIV/0!.
+var nullWord = regexp.MustCompile(`^(?:[[:graph:]]{1,5}|[^\d\pC]{1,9}|#DIV/0!|0000-00-00(?: 00:00:00)?)$`)
+
+// adviseOn names a flag only if the cell can be read with it. The other side's column may be nil.
+func adviseOn(cell []byte, rule canon.Rule, other *location.Column, null *string) string {
+	readableWith := func(change func(*canon.Rule)) bool {
+		changed := rule
+		change(&changed)
+		_, _, err := changed.Append(nil, cell)
+		return err == nil
+	}
+	withComma := readableWith(func(r *canon.Rule) { r.Comma = true })
+	dayFirst := readableWith(func(r *canon.Rule) { r.DateOrder = "dmy" })
+	monthFirst := readableWith(func(r *canon.Rule) { r.DateOrder = "mdy" })
+
+	switch {
+	case other != nil && other.Declared == "money" && bytes.ContainsAny(cell, "0123456789"):
+		return "export the column as a plain number, with a cast to numeric"
+	case withComma:
+		return commaAdvice
+	case dayFirst && monthFirst:
+		return dateAdvice
+	case dayFirst:
+		return "give --date-order dmy to read it as a date"
+	case monthFirst:
+		return "give --date-order mdy to read it as a date"
+	case !nullWord.Match(cell):
+		return "correct the cell"
+	case null != nil:
+		return "--null takes one spelling, so if this is NULL too, write it as " + table.Quote(*null)
+	}
+
+	// Inside double quotes, a shell gives these characters a meaning.
+	quoted := `"` + string(cell) + `"`
+	if bytes.ContainsAny(cell, "\"$`\\!") {
+		quoted = words.Shell(string(cell))
+	}
+	return "if that is how the file spells NULL, give --null " + quoted
 }
 
 // shapes is the ways in which one side writes a column.
@@ -108,7 +173,7 @@ func refuseGuesses(sides [2]*side) error {
 				advice = own.otherDate + " is text, where the other table has dates: " + dateAdvice
 			}
 			if advice != "" {
-				return fmt.Errorf("%s; or compare it as it is with --type %s=text", advice, c.name)
+				return fmt.Errorf("%s; or compare it as it is with %s", advice, c.asText())
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/hatbus/hatbus/internal/canon"
+	"github.com/hatbus/hatbus/internal/words"
 )
 
 // join walks both sides' entries by key. However many rows share one, it holds only two at a time.
@@ -20,7 +21,8 @@ type join struct {
 	findings findings
 	samples  samples
 	// repeated is the lowest key that repeats.
-	repeated []string
+	repeated     []string
+	lineEndTwins lineEndTwins
 }
 
 func newJoin(l *layout, sides [2]*side) *join {
@@ -31,7 +33,7 @@ func newJoin(l *layout, sides [2]*side) *join {
 	for _, i := range l.key {
 		r.Key = append(r.Key, l.compared[i].name)
 	}
-	return &join{layout: l, sides: sides, result: r, findings: findings{}}
+	return &join{layout: l, sides: sides, result: r, findings: findings{}, lineEndTwins: lineEndTwins{}}
 }
 
 func (j *join) run(ctx context.Context) error {
@@ -161,6 +163,7 @@ func (j *join) noteLone(side int, e *entry) error {
 	if err := s.reload(e); err != nil {
 		return err
 	}
+
 	var row strings.Builder
 	for i, c := range j.compared {
 		if !slices.Contains(j.key, i) {
@@ -171,16 +174,22 @@ func (j *join) noteLone(side int, e *entry) error {
 			row.WriteString(", " + c.name + "=" + value)
 		}
 	}
-	d, text := j.difference(OnlyLeft, s), strings.TrimPrefix(row.String(), ", ")
-	if d.Cause = Real; side == left {
+	text := strings.TrimPrefix(row.String(), ", ")
+
+	d := j.difference(OnlyLeft, s)
+	d.Cause = Real
+	if side == left {
 		j.result.Differences.OnlyLeft++
 		d.Left = &text
 	} else {
 		j.result.Differences.OnlyRight++
-		d.Kind, d.Right = OnlyRight, &text
+		d.Kind = OnlyRight
+		d.Right = &text
 	}
+
 	j.result.Causes.Real++
 	s.totals.partitions[string(s.label)].differences++
+	j.lineEndTwins.add(s)
 	return j.report(d)
 }
 
@@ -218,8 +227,10 @@ func (j *join) compareRows(entries *[2]entry) error {
 }
 
 func (c *Column) noteSpelling(l, r []byte) {
-	if c.Normalised++; c.Example == nil {
-		c.Example = []string{shorten(string(l), 0), shorten(string(r), 0)}
+	c.Normalised++
+	if c.Example == nil {
+		parting := words.Parting(string(l), string(r))
+		c.Example = []string{words.Excerpt(string(l), parting, maxShown), words.Excerpt(string(r), parting, maxShown)}
 	}
 }
 
@@ -255,6 +266,7 @@ func (s *side) value(i int) value {
 	v := value{written: s.cell(c), digits: c.in[s.index].Digits}
 	v.canonical, v.kind = s.row.Field(i)
 	v.clock = c.typ == canon.Time
+	v.blob = c.typ == canon.Binary && s.rules[i].Blobs
 	return v
 }
 

@@ -242,7 +242,7 @@ func (l *layout) resolveCutoff() (err error) {
 		return err
 	}
 	cutoff, kind, err := (&canon.Rule{Type: canon.Instant, Zone: l.Zone}).Append(nil, []byte(l.Cutoff))
-	if l.cutoff = cutoff; err != nil || kind != canon.IsInstant {
+	if l.cutoff = cutoff; err != nil || kind != canon.IsInstant || !canon.HasISODate(cutoff) {
 		return fmt.Errorf("--cutoff: %s is not a time: write one such as 2026-07-14T02:00:00Z", table.Quote(l.Cutoff))
 	}
 	return l.scan(l.changedAt)

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -46,6 +47,8 @@ type Options struct {
 	Null      *string
 	Comma     bool
 	DateOrder string
+	// IgnoreLineEnds takes CRLF, CR and LF inside a cell for the same.
+	IgnoreLineEnds bool
 
 	TempDir string
 	// Begin is told the names of the key's columns, before Each is told of every difference. Either may be nil.
@@ -67,6 +70,8 @@ func Compare(ctx context.Context, tables [2]location.Table, options Options) (_ 
 	if err != nil {
 		return nil, err
 	}
+	l.neutralise(tables)
+
 	var sides [2]*side
 	for i := range sides {
 		if sides[i], err = newSide(l, i); err != nil {
@@ -90,10 +95,7 @@ func Compare(ctx context.Context, tables [2]location.Table, options Options) (_ 
 	if err := j.run(ctx); err != nil {
 		return nil, err
 	}
-	for _, table := range tables {
-		j.result.Warnings = append(j.result.Warnings, table.Notes()...)
-	}
-	return j.finish()
+	return j.finish(slices.Concat(tables[left].Notes(), tables[right].Notes()))
 }
 
 func scanBoth(ctx context.Context, tables [2]location.Table, sides [2]*side) error {
@@ -130,30 +132,41 @@ func scanBoth(ctx context.Context, tables [2]location.Table, sides [2]*side) err
 	return context.Cause(ctx)
 }
 
-// finish adds what takes both sides whole.
-func (j *join) finish() (*Result, error) {
+// finish adds what takes both sides whole. The notes say what was left out in reading them.
+func (j *join) finish(notes []string) (*Result, error) {
 	r := j.result
 	if err := j.describePartitions(); err != nil {
 		return nil, err
 	}
 	j.describeColumns()
-	r.Findings, r.Samples = j.findings.sorted(), j.samples.sorted()
+	r.Findings = j.findings.sorted()
+	r.Samples = j.samples.sorted()
 
 	larger := max(j.sides[left].inRange, j.sides[right].inRange)
+	r.Left.Outside = j.sides[left].read - j.sides[left].inRange
+	r.Right.Outside = j.sides[right].read - j.sides[right].inRange
+	if outside := r.Left.Outside + r.Right.Outside; larger == 0 && outside > 0 {
+		return nil, fmt.Errorf("none of the %s lies within --from and --to, so there is nothing to compare: check the labels",
+			words.Count(outside, "row"))
+	}
+
 	r.TooLate = float64(r.Causes.Late) > j.MaxLate*float64(larger)*(1+1e-12)
 	r.Equal = r.Differences.Rows() == 0 && !r.TooLate && len(r.Left.OnlyColumns)+len(r.Right.OnlyColumns) == 0
 	for i := range r.Partitions {
 		// The whole hashes have the last word, since the entries hold only half of each.
 		r.Equal = r.Equal && r.Partitions[i].Equal
 	}
+	r.NotCovered = j.omissions(notes)
+
+	r.Warnings = append(r.Warnings, notes...)
 	warn := func(format string, args ...any) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) }
 	if repeats := r.Differences.DuplicateKeys; repeats > 0 {
 		warn("%s more than once on a side, such as %s; the rows of such a key were compared as a bag",
 			words.Count(repeats, "key")+words.Pick(repeats, " occurs", " occur"), KeyText(r.Key, j.repeated))
 	}
-	r.Left.Outside, r.Right.Outside = j.sides[left].read-j.sides[left].inRange, j.sides[right].read-j.sides[right].inRange
-	if outside := r.Left.Outside + r.Right.Outside; larger == 0 && outside > 0 {
-		return nil, fmt.Errorf("none of the %s lies within --from and --to, so there is nothing to compare: check the labels", words.Count(outside, "row"))
+	if pairs := j.lineEndTwins.pairs(); pairs > 0 {
+		warn("%s on the left and %s on the right differ only in line ends inside cells; --ignore-line-ends accepts that",
+			words.Count(pairs, "row"), words.Number(pairs))
 	}
 	if larger == 0 {
 		warn("both tables are empty, which proves little")

@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hatbus/hatbus/internal/canon"
 )
@@ -23,11 +24,13 @@ type Result struct {
 	// Causes counts rows. One with two causes counts under both.
 	Causes Causes `json:"causes"`
 	// TooLate says that more keys are late than is allowed.
-	TooLate  bool         `json:"too_late"`
-	Findings []*Finding   `json:"findings"`
-	Columns  []Column     `json:"columns"`
-	Warnings []string     `json:"warnings"`
-	Samples  []Difference `json:"samples"`
+	TooLate bool `json:"too_late"`
+	// NotCovered lists all that was not compared, and of which Equal therefore says nothing.
+	NotCovered []Omission   `json:"not_covered"`
+	Findings   []*Finding   `json:"findings"`
+	Columns    []Column     `json:"columns"`
+	Warnings   []string     `json:"warnings"`
+	Samples    []Difference `json:"samples"`
 	// Partitions is sorted by label. Without a partition column there is one, called "all".
 	Partitions []Partition `json:"partitions"`
 }
@@ -147,6 +150,11 @@ type Difference struct {
 	Left  *string `json:"left"`
 	Right *string `json:"right"`
 	Cause Cause   `json:"cause,omitempty"`
+
+	// Shortened says that a long value or key was cut to the place that matters, as a result does with its samples.
+	Shortened bool `json:"shortened,omitempty"`
+	// Longer is then the same difference with far more of them, which is nearly always all.
+	Longer *Difference `json:"-"`
 }
 
 // KeyText writes a key with the names of its columns.
@@ -159,7 +167,8 @@ func KeyText(names, key []string) string {
 }
 
 func quoteIfNeeded(value string) string {
-	if value == "" || strings.ContainsAny(value, " ,=\"\n") {
+	unprintable := func(r rune) bool { return !strconv.IsPrint(r) || r == utf8.RuneError }
+	if value == "" || value == "NULL" || strings.ContainsAny(value, ` ,="`) || strings.ContainsFunc(value, unprintable) {
 		return strconv.Quote(value)
 	}
 	return value

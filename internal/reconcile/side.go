@@ -30,6 +30,10 @@ type side struct {
 	read, inRange int
 	totals        totals
 	shapes        []shapes
+	// emptied is set, by compared column, once a table that tells NULL from the empty text has had that read as NULL.
+	// blurs says that this can happen.
+	emptied []bool
+	blurs   bool
 
 	// These describe the row in hand.
 	cells [][]byte
@@ -48,8 +52,11 @@ func newSide(l *layout, index int) (*side, error) {
 		layout: l, spill: spill, index: index, reads: l.reads[index], place: func() string { return l.schemas[index].Name },
 		totals: newTotals(l.compared), shapes: make([]shapes, len(l.compared)),
 	}
+	s.emptied = make([]bool, len(l.compared))
+	s.blurs = l.Null == nil && !l.schemas[index].Text && l.schemas[1-index].Text
 	for i, c := range l.compared {
-		if s.rules = append(s.rules, c.rule[index]); c.spelling {
+		s.rules = append(s.rules, c.rule[index])
+		if c.spelling {
 			s.spelt = append(s.spelt, i)
 		}
 	}
@@ -73,7 +80,7 @@ func (s *side) load(cells [][]byte) error {
 			return fmt.Errorf("%s: the row is larger than the limit of 64 MiB: leave out the column %s with --ignore", s.place(), table.Quote(s.compared[i].name))
 		}
 		if err := s.row.Add(&s.rules[i], cell); err != nil {
-			return s.misread(s.compared[i], err)
+			return s.misread(s.compared[i], &s.rules[i], err)
 		}
 	}
 	s.hash = s.row.Hash()
@@ -136,6 +143,9 @@ func (s *side) take(cells [][]byte) error {
 			e.spelling += uint32(xxh3.HashSeed(cell, uint64(i)))
 		}
 	}
+	for i := 0; s.blurs && i < len(s.emptied); i++ {
+		s.emptied[i] = s.emptied[i] || len(cells[i]) == 0 && cells[i] != nil
+	}
 	if s.again != nil {
 		e.offset = s.again.Offset()
 	} else if e.offset, err = s.store(cells); err != nil {
@@ -153,7 +163,7 @@ func (s *side) instant(c *column, rule *canon.Rule) ([]byte, error) {
 	}
 	canonical, kind, err := rule.Append(s.scratch[:0], s.cell(c))
 	if s.scratch = canonical; err != nil {
-		return nil, s.misread(c, err)
+		return nil, s.misread(c, rule, err)
 	} else if kind == canon.IsNull || len(canonical) == 0 {
 		return nil, nil
 	}
@@ -165,9 +175,17 @@ func (s *side) isLate() (bool, error) {
 		return false, nil
 	}
 	stamp, err := s.instant(s.changedAt, &s.stamps[1])
-	// Without their Z, canonical instants sort as text. The word infinity is no stamp.
-	return canon.HasISODate(stamp) && bytes.Compare(bytes.TrimSuffix(stamp, []byte("Z")), bytes.TrimSuffix(s.cutoff, []byte("Z"))) > 0, err
+	// The word infinity is no stamp.
+	if err != nil || bytes.IndexByte(stamp, 'T') < 0 {
+		return false, err
+	}
+	// Without their Z, canonical instants sort as text.
+	order := bytes.Compare(bytes.TrimSuffix(stamp, []byte("Z")), bytes.TrimSuffix(s.cutoff, []byte("Z")))
+	return order > 0 || hasLongYear(stamp), nil
 }
+
+// hasLongYear reports whether a canonical date or instant lies after 9999, and so does not sort as text.
+func hasLongYear(dated []byte) bool { return bytes.IndexByte(dated, '-') > len("9999") }
 
 const (
 	wholeLabel = "all"
@@ -176,39 +194,59 @@ const (
 	maxLabel = 256
 )
 
-// findLabel names the partition of the row in hand. Days and months are cut in the zone.
+// findLabel names the partition of the row in hand.
 func (s *side) findLabel() error {
 	switch {
 	case s.partition == nil:
 		s.label = append(s.label[:0], wholeLabel...)
 		return nil
 	case s.By == "":
-		label, kind, err := s.partition.rule[s.index].Append(s.label[:0], s.cell(s.partition))
-		if s.label = label; err != nil {
-			return s.misread(s.partition, err)
-		} else if len(label) > maxLabel {
-			return fmt.Errorf("%s: the value of %s is longer than the %d bytes of a label: partition by another column", s.place(), table.Quote(s.partition.name), maxLabel)
-		} else if kind == canon.IsNull {
-			s.label = append(label, nullLabel...)
-		}
-		return nil
+		return s.labelByValue()
 	}
-	stamp, err := s.instant(s.partition, &s.stamps[0])
-	if s.label = append(s.label[:0], stamp...); stamp == nil {
-		s.label = append(s.label, nullLabel...)
-	}
-	if s.Zone != time.UTC {
-		if at, _, ok := canon.SplitInstant(stamp); ok {
-			s.label = at.In(s.Zone).AppendFormat(s.label[:0], time.DateOnly)
-		}
-	}
-	if len(stamp) > len("-infinity") {
-		s.label = s.label[:labelLengths[flag(s.By == "day")]]
-	}
-	return err
+	return s.labelByPeriod()
 }
 
-var labelLengths = [...]int{len("2026-07"), len("2026-07-14")}
+func (s *side) labelByValue() error {
+	rule := &s.partition.rule[s.index]
+	label, kind, err := rule.Append(s.label[:0], s.cell(s.partition))
+	s.label = label
+	switch {
+	case err != nil:
+		return s.misread(s.partition, rule, err)
+	case len(label) > maxLabel:
+		return fmt.Errorf("%s: the value of %s is longer than the %d bytes of a label: partition by another column",
+			s.place(), table.Quote(s.partition.name), maxLabel)
+	case kind == canon.IsNull:
+		s.label = append(label, nullLabel...)
+	}
+	return nil
+}
+
+// labelByPeriod cuts days and months in the zone. The word infinity is its own label.
+func (s *side) labelByPeriod() error {
+	stamp, err := s.instant(s.partition, &s.stamps[0])
+	if stamp == nil {
+		s.label = append(s.label[:0], nullLabel...)
+		return err
+	}
+
+	s.label = append(s.label[:0], stamp...)
+	if s.Zone != time.UTC {
+		if at, _, ok := canon.SplitInstant(stamp); ok {
+			s.label = at.In(s.Zone).AppendFormat(s.label[:0], time.RFC3339)
+		}
+	}
+
+	end := bytes.IndexByte(s.label, 'T')
+	if end < 0 {
+		return nil
+	}
+	if s.By == "month" {
+		end -= len("-14")
+	}
+	s.label = s.label[:end]
+	return nil
+}
 
 // chosen reports whether a partition lies within --from and --to. A month's bound holds all its days, and a day's its month.
 func (l *layout) chosen(label []byte) bool {
@@ -216,8 +254,11 @@ func (l *layout) chosen(label []byte) bool {
 		return true
 	}
 	order := func(bound string) int {
-		if l.By == "" && !canon.HasISODate(label) {
+		if l.By == "" && !canon.HasISODate(label) && l.partition.typ != canon.Date && l.partition.typ != canon.Instant {
 			return compareValues(string(label), bound)
+		}
+		if hasLongYear(label) {
+			return 1
 		}
 		shorter := min(len(label), len(bound))
 		return bytes.Compare(label[:shorter], []byte(bound[:shorter]))

@@ -5,7 +5,9 @@ import (
 	"fmt"
 
 	"github.com/hatbus/hatbus/internal/canon"
+	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/table"
+	"github.com/hatbus/hatbus/internal/words"
 )
 
 const byFlag = "--type"
@@ -26,6 +28,9 @@ func (l *layout) resolveTypes() error {
 	return nil
 }
 
+// asText returns the flag that has a column read as text, as a shell takes it.
+func (c *column) asText() string { return byFlag + " " + words.Shell(c.name+"=text") }
+
 // holders lists, for a type, those that a database uses for it when it has no better.
 var holders = map[canon.Type]canon.Type{canon.Instant: canon.Date, canon.Boolean: canon.Number, canon.UUID: canon.Binary}
 
@@ -43,8 +48,8 @@ func (l *layout) resolveType(c *column) error {
 		}
 	}
 	if c.typ == "" {
-		return fmt.Errorf("the column %s is %s on the left and %s on the right, which cannot be compared: say how to read it, as with --type %s=text, or leave it out with --ignore",
-			table.Quote(c.name), cmp.Or(c.in[left].Declared, string(declared[left])), cmp.Or(c.in[right].Declared, string(declared[right])), c.name)
+		return fmt.Errorf("the column %s is %s on the left and %s on the right, which cannot be compared: say how to read it, as with %s, or leave it out with --ignore",
+			table.Quote(c.name), cmp.Or(c.in[left].Declared, string(declared[left])), cmp.Or(c.in[right].Declared, string(declared[right])), c.asText())
 	}
 	if c.typ == canon.Auto && c.from != byFlag {
 		c.from = "each cell"
@@ -59,6 +64,19 @@ func (l *layout) resolveType(c *column) error {
 	return nil
 }
 
+// neutralise frees from their databases' settings the columns whose text depends on them on both sides. Against a file
+// or a text column the usual text stays, since that is what an export holds.
+func (l *layout) neutralise(tables [2]location.Table) {
+	for _, c := range l.compared {
+		if !c.in[left].Local || !c.in[right].Local {
+			continue
+		}
+		for side, t := range tables {
+			t.(location.Neutraliser).Neutralise(c.at[side])
+		}
+	}
+}
+
 func (l *layout) ruleFor(c *column, side int, typ canon.Type) canon.Rule {
 	own, other, isFile := c.in[side], c.in[1-side], l.schemas[side].Text
 	rule := canon.Rule{
@@ -67,9 +85,17 @@ func (l *layout) ruleFor(c *column, side int, typ canon.Type) canon.Rule {
 		Lenient: !isFile && c.from != byFlag,
 		Literal: own.Type == canon.Text && c.from != byFlag,
 		Padded:  own.Padded || own.Type == canon.Auto && other != nil && other.Padded,
+		Blobs:   own.Type == canon.Binary,
+
+		AnyLineEnd: l.IgnoreLineEnds,
 	}
+	for _, in := range c.in {
+		rule.Float32 = rule.Float32 || in != nil && in.FloatBits == 32
+		rule.Float64 = rule.Float64 || in != nil && in.FloatBits == 64
+	}
+
 	switch {
-	case l.Null != nil && isFile && typ != canon.Text && typ != canon.Auto:
+	case l.Null != nil && isFile && typ != canon.Text && typ != canon.UTF8 && typ != canon.Auto:
 		// Quotes make it text only in a column that can hold text.
 		rule.Null = []byte(*l.Null)
 	case l.Null == nil && (isFile || l.schemas[1-side].Text):

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -15,32 +16,42 @@ import (
 
 const bufferSize = 64 << 10
 
-// Decode returns the text that r holds: without gzip, and in UTF-8 if it starts
-// with a byte order mark. Other bytes pass unchanged, so that two values that
-// differ in the file still differ afterwards.
+// Decode returns the text that r holds: without gzip, and in UTF-8 if it starts with a byte order mark.
+// Other bytes pass unchanged.
 func Decode(r io.Reader) (io.Reader, error) {
 	text, _, err := decode(r)
 	return text, err
 }
 
 // decode also says whether the text is r's very bytes, so that a place in one is the same place in the other.
-func decode(r io.Reader) (_ io.Reader, verbatim bool, _ error) {
+// Two texts that differ in the file still differ afterwards.
+func decode(r io.Reader) (text io.Reader, verbatim bool, err error) {
 	buffered := bufio.NewReaderSize(r, bufferSize)
 	magic, err := buffered.Peek(2)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, false, err
 	}
-	if r = buffered; len(magic) > 0 && ' ' <= magic[0] && magic[0] <= '~' {
-		return r, true, nil
-	}
-	if string(magic) == "\x1f\x8b" {
+
+	switch {
+	case len(magic) > 0 && ' ' <= magic[0] && magic[0] <= '~':
+		return buffered, true, nil
+	case string(magic) == "\x1f\x8b":
 		unzipped, err := gzip.NewReader(buffered)
 		if err != nil {
 			return nil, false, damaged(err)
 		}
-		r = gzipReader{unzipped}
+		buffered = bufio.NewReaderSize(gzipReader{unzipped}, bufferSize)
+		magic, _ = buffered.Peek(2) // gzip gives its error again at the next read
 	}
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), false, nil
+
+	decoder := unicode.BOMOverride(transform.Nop)
+	switch string(magic) {
+	case "\xff\xfe":
+		decoder = &utf16Decoder{order: binary.LittleEndian}
+	case "\xfe\xff":
+		decoder = &utf16Decoder{order: binary.BigEndian}
+	}
+	return transform.NewReader(buffered, decoder), false, nil
 }
 
 // gzipReader explains gzip's errors, of which "unexpected EOF" is the usual one.
@@ -56,30 +67,6 @@ func (g gzipReader) Read(p []byte) (int, error) {
 
 func damaged(cause error) error {
 	return fmt.Errorf("the gzip data is cut off or damaged (%w): copy or compress the file again", cause)
-}
-
-// peekLines shows the start of text, with lines that end in a line feed.
-func (t *Text) peekLines(text io.Reader) (err error) {
-	t.buffered = bufio.NewReaderSize(text, headSize)
-	t.head, err = t.buffered.Peek(headSize)
-	if (err == nil || errors.Is(err, io.EOF)) && bytes.IndexByte(t.head, '\n') < 0 && bytes.IndexByte(t.head, '\r') >= 0 {
-		t.verbatim = false
-		return t.peekLines(macLines{t.buffered})
-	}
-	return err
-}
-
-// macLines reads Excel's "CSV (Macintosh)", whose lines end in a carriage return alone.
-type macLines struct{ io.Reader }
-
-func (m macLines) Read(p []byte) (int, error) {
-	n, err := m.Reader.Read(p)
-	for i, c := range p[:n] {
-		if c == '\r' {
-			p[i] = '\n'
-		}
-	}
-	return n, err
 }
 
 // sniffSize is short, because a NUL further down may be a real cell's.

@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"encoding/csv"
 	"regexp"
 	"slices"
 	"strings"
@@ -74,9 +73,7 @@ func findLayout(head []byte, opts Options) layout {
 }
 
 func bestRow(head []byte, separator rune, opts Options) layout {
-	rows := csv.NewReader(bytes.NewReader(head))
-	// A title is free text, and need not follow the rules for quotes.
-	rows.Comma, rows.FieldsPerRecord, rows.LazyQuotes = separator, -1, true
+	rows := lenientReader(head, separator)
 	var (
 		guesses []layout
 		// widths counts each row's cells, and a guess those up to the last that holds anything.

@@ -22,13 +22,11 @@ type splitter struct {
 	separator byte
 	// padded lets a quoted cell stand between spaces.
 	padded bool
+	// mac lets a carriage return alone end a line.
+	mac bool
 
 	// lines counts those read so far, and size the bytes of the row in hand.
 	lines, size int
-	// crlf says that the first line ends in CRLF. Then a CRLF inside a cell is
-	// taken to be the file's doing and not the value's, and converted counts them.
-	crlf      bool
-	converted int
 	// ended says that the row in hand ends in a line end.
 	ended bool
 
@@ -40,25 +38,47 @@ type splitter struct {
 
 // readLine returns the next line without its end, and that end.
 func (s *splitter) readLine() (line, end []byte, err error) {
-	line, err = s.from.ReadSlice('\n')
+	line, err = s.readSlice()
 	if errors.Is(err, bufio.ErrBufferFull) {
-		for s.long = append(s.long[:0], line...); errors.Is(err, bufio.ErrBufferFull) && s.size+len(s.long) <= maxRowInFile; {
-			line, err = s.from.ReadSlice('\n')
+		s.long = append(s.long[:0], line...)
+		for errors.Is(err, bufio.ErrBufferFull) && s.size+len(s.long) <= maxRowInFile {
+			line, err = s.readSlice()
 			s.long = append(s.long, line...)
 		}
 		line = s.long
 	}
-	if s.size += len(line); s.size > maxRowInFile {
+
+	s.size += len(line)
+	if s.size > maxRowInFile {
 		return nil, nil, errLongRow
 	}
-	if s.ended = err == nil; !s.ended && (len(line) == 0 || !errors.Is(err, io.EOF)) {
+	s.ended = err == nil
+	if !s.ended && (len(line) == 0 || !errors.Is(err, io.EOF)) {
 		return nil, nil, err
 	}
+
+	s.lines++
 	text := bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
-	if s.lines++; s.lines == 1 {
-		s.crlf = len(line)-len(text) == 2
-	}
 	return text, line[len(text):], nil
+}
+
+// readSlice reads up to and including a line end, as bufio.Reader.ReadSlice does.
+func (s *splitter) readSlice() ([]byte, error) {
+	if !s.mac {
+		return s.from.ReadSlice('\n')
+	}
+
+	if _, err := s.from.Peek(1); err != nil {
+		return nil, err
+	}
+	ahead, _ := s.from.Peek(s.from.Buffered()) // what is buffered can be looked at, and discarded
+	end := bytes.IndexAny(ahead, "\r\n")
+	if end < 0 {
+		_, _ = s.from.Discard(len(ahead))
+		return ahead, bufio.ErrBufferFull
+	}
+	_, _ = s.from.Discard(end + 1)
+	return ahead[:end+1], nil
 }
 
 // next returns the cells of the next row, or io.EOF. They hold until the next call.
@@ -124,24 +144,26 @@ func (s *splitter) unquote(line, end []byte) (_ [][]byte, err error) {
 }
 
 // readQuoted takes in a cell from after its opening quote, and returns what follows its closing one.
+// A line end inside the quotes is part of the value, whatever the file's own lines end in.
 func (s *splitter) readQuoted(line, end []byte) (rest, restEnd []byte, err error) {
 	for {
 		text, after, closed := bytes.Cut(line, []byte(`"`))
 		s.quoted = append(s.quoted, text...)
-		switch {
-		case closed && bytes.HasPrefix(after, []byte(`"`)):
-			s.quoted, line = append(s.quoted, '"'), after[1:]
+		if closed && bytes.HasPrefix(after, []byte(`"`)) {
+			s.quoted = append(s.quoted, '"')
+			line = after[1:]
 			continue
-		case closed:
-			return after, end, nil
-		case s.crlf && len(end) == 2:
-			end = end[1:]
-			s.converted++
 		}
+		if closed {
+			return after, end, nil
+		}
+
 		s.quoted = append(s.quoted, end...)
-		if line, end, err = s.readLine(); errors.Is(err, io.EOF) {
+		line, end, err = s.readLine()
+		if errors.Is(err, io.EOF) {
 			return nil, nil, errQuote
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, nil, err
 		}
 	}

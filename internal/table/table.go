@@ -43,7 +43,7 @@ type Reader struct {
 	header []string
 	// skipped counts the lines above the header, which rows never sees.
 	skipped          int
-	title            []string
+	start            Start
 	headerLine, line int
 	null             *string
 	// blanks counts the empty rows that had a cell for each column.
@@ -66,16 +66,20 @@ func NewReader(source io.Reader, name string, opts Options) (*Reader, error) {
 
 // Table reads a text of which nothing has been read yet, up to and including the header.
 func (t *Text) Table(opts Options) (*Reader, error) {
-	r := &Reader{text: t, trim: opts.Trim}
 	found := findLayout(t.head, opts)
-	for ; r.skipped < found.line-1; r.skipped++ {
-		line, _ := t.buffered.ReadSlice('\n') // these lines are already in the buffer
-		r.offset += int64(len(line))
-		if text := bytes.Trim(line, allSeparators+" \r\n"); found.titled && len(text) > 0 {
-			r.title = append(r.title, string(text))
-		}
+	r := &Reader{text: t, trim: opts.Trim, skipped: found.line - 1}
+	r.rows = splitter{from: t.buffered, separator: byte(found.separator), padded: opts.Trim, mac: t.mac}
+
+	below := t.head
+	for range r.skipped {
+		_, below, _ = bytes.Cut(below, []byte("\n"))
 	}
-	r.rows = splitter{from: t.buffered, separator: byte(found.separator), padded: opts.Trim}
+	above := t.head[:len(t.head)-len(below)]
+	if opts.SkipLines == nil {
+		r.start = judgeStart(above, below, found)
+	}
+	r.offset = int64(len(above))
+	_, _ = t.buffered.Discard(len(above)) // these lines are already in the buffer
 
 	header, err := r.nextRow()
 	if errors.Is(err, io.EOF) {
@@ -91,18 +95,16 @@ func (t *Text) Table(opts Options) (*Reader, error) {
 	for _, name := range header {
 		r.header = append(r.header, string(bytes.TrimSpace(name)))
 	}
-	r.headerLine, r.null = r.line, opts.Null
+	r.headerLine = r.line
+	r.null = opts.Null
 	return r, nil
 }
 
-// Title returns the lines above the header that were skipped without the caller's asking.
-func (r *Reader) Title() []string { return r.title }
+// Start says what was found at the start of the file. It is the zero value under SkipLines, where nothing is guessed.
+func (r *Reader) Start() Start { return r.start }
 
 // Blanks counts the skipped rows that might stand for a row of NULLs.
 func (r *Reader) Blanks() int { return r.blanks }
-
-// ConvertedBreaks counts the line breaks inside cells that were read as LF, in a file whose lines end in CRLF.
-func (r *Reader) ConvertedBreaks() int { return r.rows.converted }
 
 // Header returns the columns' names as written, without the space around them.
 func (r *Reader) Header() []string { return r.header }
@@ -192,17 +194,26 @@ func (r *Reader) Next() ([]string, error) {
 
 func (r *Reader) nextRow() ([][]byte, error) {
 	for {
-		r.line, r.offset = r.skipped+r.rows.lines+1, r.offset+int64(r.rows.size)
-		switch cells, err := r.rows.next(); {
-		case err == nil && (!isEmpty(cells) || r.null != nil && len(cells) == len(r.header)):
+		r.line = r.skipped + r.rows.lines + 1
+		r.offset += int64(r.rows.size)
+		cells, err := r.rows.next()
+		switch {
+		case err == nil && !isEmpty(cells):
 			return cells, nil
-		case err == nil && len(cells) == len(r.header):
-			r.blanks++
 		case errors.Is(err, io.EOF):
 			return nil, io.EOF
 		case err != nil:
 			return nil, r.Errorf(r.line, "%w", err)
+		case len(cells) != len(r.header):
+			continue
 		}
+
+		// Unless cells are trimmed, a space is a value.
+		hasSpace := slices.ContainsFunc(cells, func(cell []byte) bool { return len(cell) > 0 })
+		if r.null != nil || hasSpace && !r.trim {
+			return cells, nil
+		}
+		r.blanks++
 	}
 }
 

@@ -106,7 +106,8 @@ func TestHeaderByItsShape(t *testing.T) {
 		{"lines to skip", "Orders, March, 2026\nid;a\n1;2\n", new(1), [][]string{{"id", "a"}, {"1", "2"}}},
 		{"none to skip", "tags\na;b\nc;d\n", new(0), [][]string{{"tags"}, {"a;b"}, {"c;d"}}},
 		{"a CRLF that is the value's", "a\n\"x\r\ny\"\n5\" disk\n", nil, [][]string{{"a"}, {"x\r\ny"}, {`5" disk`}}},
-		{"a CRLF that is the file's", "a\r\n\"x\r\ny\"\r\n", nil, [][]string{{"a"}, {"x\ny"}}},
+		{"a CRLF in a file of CRLF", "a\r\n\"x\r\ny\"\r\n", nil, [][]string{{"a"}, {"x\r\ny"}}},
+		{"line ends in a file of CR", "a\r\"x\ry\nz\r\n\"\rlast", nil, [][]string{{"a"}, {"x\ry\nz\r\n"}, {"last"}}},
 	} {
 		if _, rows, err := readAll(strings.NewReader(c.text), table.Options{SkipLines: c.skip}); err != nil || !cmp.Equal(rows, c.want) {
 			t.Errorf("%s: got %q, %v", c.name, rows, err)

@@ -32,12 +32,18 @@ func Find(tb testing.TB, program, install string) string {
 			return path
 		}
 	}
-	giveUp := tb.Skipf
-	if os.Getenv("CI") != "" {
-		giveUp = tb.Fatalf
-	}
-	giveUp("%s is neither in bin/ nor on PATH: %s", program, install)
+	giveUp(tb, "%s is neither in bin/ nor on PATH: %s", program, install)
 	return ""
+}
+
+// giveUp skips the test for lack of a tool, or in CI fails it.
+func giveUp(tb testing.TB, format string, args ...any) {
+	tb.Helper()
+	if os.Getenv("CI") != "" {
+		tb.Fatalf(format, args...)
+		return
+	}
+	tb.Skipf(format, args...)
 }
 
 // checkout returns the nearest folder, from the test's own upward, that has a go.mod.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Number writes n with its thousands set apart.
@@ -73,13 +74,16 @@ func Shell(text string) string {
 }
 
 // Excerpt returns text or, if it is longer than size bytes, a copy of about that many around a place in it.
+// It cuts between characters, and keeps bytes that are not UTF-8.
 func Excerpt(text string, around, size int) string {
 	if len(text) <= size {
 		return text
 	}
-	start := max(around-size/2, 0)
-	end := min(start+size, len(text))
-	excerpt := strings.ToValidUTF8(strings.Clone(text[min(start, end):end]), "")
+	start := min(max(around-size/2, 0), len(text))
+	end := RuneStart(text, min(start+size, len(text)))
+	start = min(RuneStart(text, start), end)
+
+	excerpt := strings.Clone(text[start:end])
 	if start > 0 {
 		excerpt = "…" + excerpt
 	}
@@ -87,6 +91,16 @@ func Excerpt(text string, around, size int) string {
 		excerpt += "…"
 	}
 	return excerpt
+}
+
+// RuneStart moves an index of text back to the start of the character that it lies in.
+func RuneStart(text string, at int) int {
+	for start := at; start >= 0 && start > at-utf8.UTFMax; start-- {
+		if start == len(text) || utf8.RuneStart(text[start]) {
+			return start
+		}
+	}
+	return at
 }
 
 // Parting returns the index at which two texts stop being the same.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/hatbus/hatbus/internal/reconcile"
 	"github.com/hatbus/hatbus/internal/words"
@@ -18,6 +19,8 @@ type Differences struct {
 	writer  *csv.Writer
 	pending []*reconcile.Difference
 	size    int
+	// keyWidth is the number of the key's columns.
+	keyWidth int
 }
 
 // NewDifferences writes nothing yet.
@@ -25,6 +28,7 @@ func NewDifferences(to io.Writer) *Differences { return &Differences{writer: csv
 
 // Begin writes the header, with the names of the key's columns.
 func (l *Differences) Begin(key []string) error {
+	l.keyWidth = len(key)
 	return l.write(slices.Concat([]string{"difference", "partition"}, key, []string{"column", "left", "right", "cause"}))
 }
 
@@ -38,21 +42,39 @@ func (l *Differences) Add(d *reconcile.Difference) error {
 	if l.size < sortedBytes {
 		return nil
 	}
-	return l.Close()
+	return l.writePending()
 }
 
-// Close writes what is pending.
-func (l *Differences) Close() error {
-	slices.SortFunc(l.pending, (*reconcile.Difference).Compare)
-	for _, d := range l.pending {
-		line := slices.Concat([]string{string(d.Kind), d.Partition}, d.Key, []string{d.Column, valueIn(d, d.Left), valueIn(d, d.Right), string(d.Cause)})
+// End writes what is pending, and then a line for each thing that the comparison does not cover.
+func (l *Differences) End(r *reconcile.Result) error {
+	if err := l.writePending(); err != nil {
+		return err
+	}
+
+	for _, omission := range r.NotCovered {
+		columns := strings.Join(omission.Columns, ", ")
+		line := slices.Concat([]string{"not_covered", ""}, make([]string, l.keyWidth),
+			[]string{columns, omission.Text, "", string(omission.Kind)})
 		if err := l.write(line); err != nil {
 			return err
 		}
 	}
-	l.pending, l.size = nil, 0
 	l.writer.Flush()
 	return l.writer.Error()
+}
+
+func (l *Differences) writePending() error {
+	slices.SortFunc(l.pending, (*reconcile.Difference).Compare)
+	for _, d := range l.pending {
+		line := slices.Concat([]string{string(d.Kind), d.Partition}, d.Key,
+			[]string{d.Column, valueIn(d, d.Left), valueIn(d, d.Right), string(d.Cause)})
+		if err := l.write(line); err != nil {
+			return err
+		}
+	}
+	l.pending = nil
+	l.size = 0
+	return nil
 }
 
 // valueIn writes a changed cell's NULL as \N, to tell it from the empty text.

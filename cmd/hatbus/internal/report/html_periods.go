@@ -13,7 +13,7 @@ import (
 
 const (
 	// maxTableCells is how many cells the tables of periods may have. A longer history gets plain lines,
-	// which take a tenth of the bytes, and which a browser loads at once.
+	// which take a fraction of the bytes, and which a browser loads at once.
 	maxTableCells = 25_000
 	// maxListed is how many periods a page lists. It is more than twenty years of hours.
 	maxListed = 200_000
@@ -166,7 +166,7 @@ func (x *periodIndex) table(periods []int) web.Block {
 	}
 
 	for i, r := range x.results {
-		columns = append(columns, columnOf(r.Scenario, false, periods, func(period int) cell {
+		columns = append(columns, columnOf(label(r), false, periods, func(period int) cell {
 			end := ending(&r.Periods[period])
 			end.text += ", " + words.Count(x.runs[i][x.label(period)], "run")
 			return end
@@ -178,7 +178,7 @@ func (x *periodIndex) table(periods []int) web.Block {
 func (x *periodIndex) lines(periods []int) web.Block {
 	heading := []string{"period", "landed"}
 	for _, r := range x.results {
-		heading = append(heading, r.Scenario)
+		heading = append(heading, label(r))
 	}
 
 	rows := make([][]string, len(periods))

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
 	"github.com/hatbus/hatbus/internal/reconcile"
@@ -27,25 +28,36 @@ func ReconciledHTML(to io.Writer, r *reconcile.Result) error {
 		web.Term{Name: "changed", Value: countWords("wrong", r.Differences.Changed)},
 		web.Term{Name: "only left", Value: countWords("wrong", r.Differences.OnlyLeft)},
 		web.Term{Name: "only right", Value: countWords("wrong", r.Differences.OnlyRight)}))
-	for _, warning := range reconciledWarnings(r) {
-		page.Body = append(page.Body, web.Notice(web.Wary, "Warning: "+warning))
+	for _, sentence := range notCompared(r) {
+		page.Body = append(page.Body, web.Notice(web.Wary, sentence))
 	}
-	page.Body = append(page.Body, causesSection(r), partitionsSection(r))
-	if len(r.Samples) > 0 {
-		page.Body = append(page.Body, web.Section("The first differences", "By key. --out FILE lists them all.", webTable("Differences", sampleColumns(r, r.Samples))))
+
+	// A paragraph would make one space of several.
+	whole := func(text string, _ int) string {
+		return `"` + strings.ReplaceAll(spelledOut(text), "  ", `\x20\x20`) + `"`
 	}
+	var warnings []web.Block
+	for _, warning := range reconciledWarnings(r, whole) {
+		warnings = append(warnings, web.Notice(web.Wary, "Warning: "+warning))
+	}
+
+	page.Body = append(page.Body, web.Several(shownWarnings, warnings...), causesSection(r), samplesSection(r), partitionsSection(r))
 	return page.Write(to)
 }
 
 func causesSection(r *reconcile.Result) web.Block {
-	body := []web.Block{causesChart(r.Causes, reconcile.AllCauses)}
-	for _, f := range r.Findings[:min(len(r.Findings), shownFindings)] {
-		body = append(body, web.Stack(web.Heading(findingSentence(f)), when(f.Fix != "", web.Text(web.Plain, f.Fix)), web.Text(web.Faint, findingExample(r, f))))
+	if r.Causes == (reconcile.Causes{}) {
+		return web.Block{}
 	}
-	if more := len(r.Findings) - shownFindings; more > 0 {
-		body = append(body, web.Text(web.Faint, "--format json lists "+words.Count(more, "more finding")+"."))
+
+	var findings []web.Block
+	for _, f := range r.Findings {
+		fix := when(f.Fix != "", web.Text(web.Plain, f.Fix))
+		findings = append(findings, web.Stack(web.Heading(findingSentence(f)), fix, differenceEntry(r, &f.Example)))
 	}
-	return when(r.Causes != reconcile.Causes{}, web.Section("Why the rows differ", "A row with two causes counts under both. A cause explains a difference, and only late excuses it.", body...))
+	return web.Section("Why the rows differ",
+		"A row with two causes counts under both. A cause explains a difference, and only late excuses it.",
+		causesChart(r.Causes, reconcile.AllCauses), web.Several(shownFindings, findings...))
 }
 
 func causesChart(causes reconcile.Causes, shown []reconcile.Cause) web.Block {
@@ -73,8 +85,7 @@ func causesChart(causes reconcile.Causes, shown []reconcile.Cause) web.Block {
 }
 
 func partitionsSection(r *reconcile.Result) web.Block {
-	shown, note := worstPartitions(r)
-	if len(shown) == 0 {
+	if len(r.Partitions) == 0 {
 		return web.Block{}
 	}
 	var differing int
@@ -83,10 +94,72 @@ func partitionsSection(r *reconcile.Result) web.Block {
 			differing++
 		}
 	}
-	lead := fmt.Sprintf("%s of %s %s.", words.Number(differing), words.Count(len(r.Partitions), "partition"), words.Pick(differing, "differs", "differ"))
-	return web.Section("The evidence", lead,
-		when(len(r.Partitions) > 1, web.Stack(partitionsChart(r.Partitions, lead), web.Legend(equalBar, unequalBar, differingBar))),
-		webTable("Partitions", partitionColumns(shown)), when(note != "", web.Text(web.Faint, note)))
+	lead := fmt.Sprintf("%s of %s %s.",
+		words.Number(differing), words.Count(len(r.Partitions), "partition"), words.Pick(differing, "differs", "differ"))
+	chart := when(len(r.Partitions) > 1,
+		web.Stack(partitionsChart(r.Partitions, lead), web.Legend(equalBar, unequalBar, differingBar)))
+
+	// The table has all that differ. Equal ones that would only be folded take a line each, which keeps the page light.
+	all := partitionsInOrder(r)
+	inTable := min(len(all), shownPartitions)
+	for inTable < len(all) && !all[inTable].Equal {
+		inTable++
+	}
+	if len(all) > shownPartitions && differing > 0 {
+		lead += " Those that differ most come first."
+	}
+	return web.Section("The evidence", lead, chart, partitionsTable(all[:inTable]), equalPartitions(all[inTable:]))
+}
+
+func equalPartitions(partitions []*reconcile.Partition) web.Block {
+	if len(partitions) == 0 {
+		return web.Block{}
+	}
+	heading := []string{"partition", "rows", "hash"}
+	for _, column := range partitions[0].Left.Sums.Columns {
+		heading = append(heading, "the sum of "+column)
+	}
+
+	rows := make([][]string, len(partitions))
+	for i, p := range partitions {
+		rows[i] = append([]string{p.Label, words.Number(p.Left.Rows), p.Left.Hash[:shownHash]}, p.Left.Sums.Values...)
+	}
+	return web.Folded("Show "+words.Count(len(rows), "other equal partition"), web.Lines(heading, rows))
+}
+
+func partitionsTable(partitions []*reconcile.Partition) web.Block {
+	columns := webColumns(partitionColumns(partitions))
+	sums := web.Column{Heading: "sums"}
+	for i, p := range partitions {
+		// The label is as it is written, since two may differ only in their spaces.
+		columns[0].Cells[i].Text = p.Label
+		columns[0].Exact = columns[0].Exact || strings.Contains(p.Label, " ")
+		sums.Blocks = append(sums.Blocks, sumsCell(p))
+	}
+	columns[len(columns)-1] = sums
+	return web.LongTable("Partitions", shownPartitions, columns...)
+}
+
+// sumsCell lists the sums that differ, and folds those that do not.
+func sumsCell(p *reconcile.Partition) web.Block {
+	const openSums = 3
+	list := func(first int, sums []string, t tone) web.Block {
+		entries := make([]web.Words, len(sums))
+		for i, sum := range sums {
+			entries[i] = toned(sum, t)
+		}
+		return web.List(first, entries...)
+	}
+
+	differing, equal := partitionSums(p)
+	if len(equal) == 0 {
+		return list(openSums, differing, bad)
+	}
+	folded := web.Folded(words.Number(len(equal))+" equal", list(len(equal), equal, plain))
+	if len(differing) == 0 {
+		return folded
+	}
+	return web.Stack(list(openSums, differing, bad), folded)
 }
 
 // partitionsChart hangs the rows that differ below the line, where one in a million still has a bar.

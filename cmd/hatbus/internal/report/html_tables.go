@@ -64,11 +64,17 @@ func delayWords(t *sink.Tally) web.Words {
 }
 
 func headlineFigures(t *sink.Tally) web.Block {
-	return web.Figures(
-		web.Term{Name: "missing", Value: countWords("missing", t.Missing)},
+	figures := []web.Term{{Name: "missing", Value: countWords("missing", t.Missing)}}
+	if t.Unfinished > 0 {
+		figures = append(figures, web.Term{Name: "unfinished", Value: countWords("unfinished", t.Unfinished)})
+	}
+
+	figures = append(figures,
 		web.Term{Name: "stale", Value: countWords("stale", t.Stale)},
 		web.Term{Name: "runs", Value: countWords("runs", t.Runs)},
-		web.Term{Name: "mean delay", Value: delayWords(t)})
+		web.Term{Name: "mean delay", Value: delayWords(t)},
+	)
+	return web.Figures(figures...)
 }
 
 func headlineFacts(r result) web.Block {

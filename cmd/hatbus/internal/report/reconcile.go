@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hatbus/hatbus/internal/reconcile"
@@ -17,6 +16,8 @@ import (
 const (
 	shownSamples, shownPartitions, shownFindings = 10, 24, 20
 	shownValue                                   = 44
+	shownHash                                    = 12
+	shownWarnings                                = 10
 )
 
 // ReconciledJSON writes a comparison.
@@ -39,13 +40,18 @@ func Reconciled(to io.Writer, r *reconcile.Result) error {
 	p.line(t, "%s", sentence)
 	p.line(faint, "left:  %s, %s", r.Left.Name, words.Count(r.Left.Rows, "row"))
 	p.line(faint, "right: %s, %s", r.Right.Name, words.Count(r.Right.Rows, "row"))
-	if r.Left.Outside+r.Right.Outside > 0 {
-		p.line(faint, "Not compared, as outside --from and --to: %s on the left and %s on the right.", words.Count(r.Left.Outside, "row"), words.Number(r.Right.Outside))
-	}
 	p.line(faint, "%s", keyNote(r))
-	for _, warning := range reconciledWarnings(r) {
+	for _, sentence := range notCompared(r) {
+		p.line(wary, "%s", sentence)
+	}
+
+	warnings := reconciledWarnings(r, shownText)
+	for _, warning := range warnings[:min(len(warnings), shownWarnings)] {
 		p.blank()
 		p.line(wary, "warning: %s", warning)
+	}
+	if more := len(warnings) - shownWarnings; more > 0 {
+		p.line(faint, "and %s more; --report FILE shows them all", words.Number(more))
 	}
 
 	if len(r.Findings) > 0 {
@@ -56,7 +62,8 @@ func Reconciled(to io.Writer, r *reconcile.Result) error {
 		if f.Fix != "" {
 			p.line(plain, "  %s", f.Fix)
 		}
-		p.line(faint, "  %s", findingExample(r, f))
+		// Wrapping would make one space of several.
+		p.WriteString("  " + p.paint(faint, findingExample(r, f)) + "\n")
 	}
 	if more := len(r.Findings) - shownFindings; more > 0 {
 		p.line(faint, "and %s more; --format json lists them all", words.Number(more))
@@ -82,25 +89,43 @@ func Reconciled(to io.Writer, r *reconcile.Result) error {
 
 // worstPartitions returns all the partitions or, with a note, those that differ most.
 func worstPartitions(r *reconcile.Result) (shown []*reconcile.Partition, note string) {
-	for i := range r.Partitions {
-		shown = append(shown, &r.Partitions[i])
-	}
+	shown = partitionsInOrder(r)
 	if len(shown) <= shownPartitions {
 		return shown, ""
 	}
-	slices.SortStableFunc(shown, func(a, b *reconcile.Partition) int { return cmp.Compare(b.Differences, a.Differences) })
-	return shown[:shownPartitions], fmt.Sprintf("These are %d of %s, those that differ most; --format json has all, with their sums.", shownPartitions, words.Count(len(shown), "partition"))
+	note = fmt.Sprintf("These are %d of %s, those that differ most; --format json has all, with their sums.",
+		shownPartitions, words.Count(len(shown), "partition"))
+	return shown[:shownPartitions], note
+}
+
+// partitionsInOrder returns the partitions by label if they can all be shown, and else by how much they differ.
+func partitionsInOrder(r *reconcile.Result) []*reconcile.Partition {
+	all := make([]*reconcile.Partition, len(r.Partitions))
+	for i := range all {
+		all[i] = &r.Partitions[i]
+	}
+	if len(all) > shownPartitions {
+		// A partition that a row moved into differs, though the row counts where it came from.
+		weight := func(p *reconcile.Partition) int64 {
+			if p.Equal {
+				return -1
+			}
+			return p.Differences
+		}
+		slices.SortStableFunc(all, func(a, b *reconcile.Partition) int { return cmp.Compare(weight(b), weight(a)) })
+	}
+	return all
 }
 
 func reconciledVerdict(r *reconcile.Result) (string, tone) {
-	late := words.Count(r.Causes.Late, "key") + " changed after the cutoff"
 	if r.Equal {
 		sentence := fmt.Sprintf("The tables are equal: %s of %s match", words.Count(r.Left.Rows, "row"), words.Count(len(r.Columns), "column"))
-		if r.Causes.Late > 0 {
-			sentence += ", leaving out " + late
+		if parts := leftOut(r); parts != nil {
+			sentence += ", leaving out " + words.List(parts, "and")
 		}
 		return sentence + ".", good
 	}
+
 	var parts []string
 	add := func(count int64, one, many string) {
 		if count > 0 {
@@ -112,13 +137,47 @@ func reconciledVerdict(r *reconcile.Result) (string, tone) {
 	add(r.Differences.OnlyRight, "is only on the right", "are only on the right")
 	for i, names := range [...][]string{r.Left.OnlyColumns, r.Right.OnlyColumns} {
 		if len(names) > 0 {
-			parts = append(parts, fmt.Sprintf("only the %s has the %s %s", [...]string{"left", "right"}[i], words.Pick(len(names), "column", "columns"), strings.Join(names, ", ")))
+			side := [...]string{"left", "right"}[i]
+			parts = append(parts, fmt.Sprintf("only the %s has the %s %s", side, words.Pick(len(names), "column", "columns"), strings.Join(names, ", ")))
 		}
 	}
 	if r.TooLate {
-		parts = append(parts, late+", which is more than --max-late allows")
+		parts = append(parts, lateKeys(r)+", which is more than --max-late allows")
 	}
 	return "The tables differ: " + cmp.Or(words.List(parts, "and"), "their hashes do") + ".", bad
+}
+
+func lateKeys(r *reconcile.Result) string {
+	return words.Count(r.Causes.Late, "key") + " changed after the cutoff"
+}
+
+// leftOut names in a few words what the user's flags took out of a comparison.
+func leftOut(r *reconcile.Result) (parts []string) {
+	for _, omission := range r.NotCovered {
+		switch omission.Kind {
+		case reconcile.IgnoredColumns:
+			parts = append(parts, words.Count(len(omission.Columns), "ignored column"))
+		case reconcile.OutsideRange:
+			if outside := max(r.Left.Outside, r.Right.Outside); outside > 0 {
+				parts = append(parts, words.Count(outside, "row")+" of other partitions")
+			}
+		case reconcile.AfterCutoff:
+			parts = append(parts, lateKeys(r))
+		case reconcile.LineEnds:
+			parts = append(parts, "line ends")
+		}
+	}
+	return parts
+}
+
+// notCompared has a sentence for each thing that the verdict does not cover, unless a warning tells of it.
+func notCompared(r *reconcile.Result) (sentences []string) {
+	for _, omission := range r.NotCovered {
+		if omission.Kind != reconcile.NotRead {
+			sentences = append(sentences, "Not compared: "+omission.Text+".")
+		}
+	}
+	return sentences
 }
 
 func keyNote(r *reconcile.Result) string {
@@ -129,13 +188,18 @@ func keyNote(r *reconcile.Result) string {
 }
 
 // reconciledWarnings adds the columns that were equal only after normalising, and what to do about columns on one side.
-func reconciledWarnings(r *reconcile.Result) []string {
+// Show writes a value, of which the part around an index matters most.
+func reconciledWarnings(r *reconcile.Result, show func(text string, around int) string) []string {
 	warnings := slices.Clone(r.Warnings)
 	for _, c := range r.Columns {
-		if c.Normalised > 0 {
-			warnings = append(warnings, fmt.Sprintf("%s: %s equal only after normalising, such as %s and %s; if the spelling matters, give --type %[1]s=text",
-				c.Name, words.Count(c.Normalised, "row")+words.Pick(c.Normalised, " is", " are"), shownText(c.Example[0], 0), shownText(c.Example[1], 0)))
+		if c.Normalised == 0 {
+			continue
 		}
+		rows := words.Count(c.Normalised, "row") + words.Pick(c.Normalised, " is", " are")
+		parting := words.Parting(c.Example[0], c.Example[1])
+		warnings = append(warnings, fmt.Sprintf(
+			"%s: %s equal only after normalising, such as %s and %s; if the spelling matters, give --type %s",
+			c.Name, rows, show(c.Example[0], parting), show(c.Example[1], parting), words.Shell(c.Name+"=text")))
 	}
 	if len(r.Left.OnlyColumns)+len(r.Right.OnlyColumns) > 0 {
 		warnings = append(warnings, "a column on one side only is a difference: pair it with --map OLD=NEW, or leave it out with --ignore")
@@ -165,7 +229,7 @@ func typesNote(r *reconcile.Result) string {
 }
 
 func shownText(text string, around int) string {
-	return strconv.Quote(words.Excerpt(text, around, shownValue))
+	return `"` + spelledOut(words.Excerpt(text, around, shownValue)) + `"`
 }
 
 // shownPair returns both values of a difference. Of long ones it shows the place where they part.
@@ -199,9 +263,9 @@ func sampleColumns(r *reconcile.Result, samples []reconcile.Difference) []column
 		columnOf("right", false, samples, func(d sample) cell { _, right := shownPair(&d); return cell{text: right} }))
 }
 
+// partitionColumns has the sums in its last column.
 func partitionColumns(partitions []*reconcile.Partition) []column {
 	type partition = *reconcile.Partition
-	const shownHash = 12
 	return []column{
 		columnOf("partition", false, partitions, func(p partition) cell { return cell{text: p.Label} }),
 		columnOf("left rows", true, partitions, func(p partition) cell { return figure("", p.Left.Rows) }),
@@ -214,12 +278,7 @@ func partitionColumns(partitions []*reconcile.Partition) []column {
 			return cell{p.Left.Hash[:shownHash] + " ≠ " + p.Right.Hash[:shownHash], bad}
 		}),
 		columnOf("sums", false, partitions, func(p partition) cell {
-			var differing []string
-			for i, name := range p.Left.Sums.Columns {
-				if l, r := p.Left.Sums.Values[i], p.Right.Sums.Values[i]; l != r {
-					differing = append(differing, fmt.Sprintf("%s %s ≠ %s", name, l, r))
-				}
-			}
+			differing, _ := partitionSums(p)
 			switch {
 			case len(differing) > 1:
 				return cell{fmt.Sprintf("%s, and %d more", differing[0], len(differing)-1), bad}
@@ -229,4 +288,18 @@ func partitionColumns(partitions []*reconcile.Partition) []column {
 			return cell{text: fmt.Sprint(len(p.Left.Sums.Columns), " equal")}
 		}),
 	}
+}
+
+// partitionSums words each column's sums.
+func partitionSums(p *reconcile.Partition) (differing, equal []string) {
+	for i, name := range p.Left.Sums.Columns {
+		left := p.Left.Sums.Values[i]
+		right := p.Right.Sums.Values[i]
+		if left == right {
+			equal = append(equal, name+" "+left)
+		} else {
+			differing = append(differing, fmt.Sprintf("%s %s ≠ %s", name, left, right))
+		}
+	}
+	return differing, equal
 }

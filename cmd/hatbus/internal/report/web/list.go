@@ -24,12 +24,13 @@ func LongTerms(first int, terms ...Term) Block {
 	return firstAndRest(first, len(terms), func(from, to int) Block { return Terms(terms[from:to]...) })
 }
 
-// Lines is a table as plain text, for rows that are too many for Table. It takes no markup for a row or a cell.
+// Lines is a table as plain text, for rows that are too many for Table. It takes three bytes of markup a row.
 // The fields of a row stand at tab stops, so they should be short.
 func Lines(heading []string, rows [][]string) Block {
 	var text strings.Builder
 	for _, row := range rows {
-		text.WriteString(tabbed(row) + "\n")
+		// HTML lets a paragraph go without its end tag.
+		text.WriteString("<p>" + tabbed(row))
 	}
 
 	// A heading may be too long for its tab stop, so the headings are named in their order instead.

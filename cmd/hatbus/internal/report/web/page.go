@@ -19,7 +19,7 @@ var (
 	//go:embed style.css
 	styleSheet string
 
-	functions = template.FuncMap{"safe": shown, "prose": prose, "wholeWords": wholeWords}
+	functions = template.FuncMap{"safe": shown, "prose": prose, "spaced": spaced, "wholeWords": wholeWords}
 	templates = template.Must(template.New("").Funcs(functions).Parse(markup))
 )
 
