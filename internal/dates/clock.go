@@ -1,6 +1,7 @@
 package dates
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,10 @@ func (g grammar) withClock(day match) match {
 		return day
 	}
 
+	if !g.inPath && (separator == "t" || separator == " ") && c.hasOffsetForMinute() {
+		c = clock{time: c.time.Truncate(time.Hour), rest: text[c.hourDigits:]}
+	}
+
 	timed := day
 	timed.Stamp, timed.rest = g.withZone(day.Stamp, c)
 	if !g.inPath || isSurelyTime(separator, c, timed) {
@@ -41,6 +46,13 @@ func (g grammar) withClock(day match) match {
 		day.FinerIsFolder = separator == "/" && c.fields == 1 && endsFolder(timed.rest)
 	}
 	return day
+}
+
+// hasOffsetForMinute knows the 05-08 that ends a cell, which ISO 8601 reads as five o'clock, eight hours behind UTC.
+// A path, which may not hold a colon, means eight minutes past by it.
+func (c clock) hasOffsetForMinute() bool {
+	minutes := c.time % time.Hour / time.Minute
+	return c.mark == "-" && c.fields == 2 && c.rest == "" && !c.twelveHour && 1 <= minutes && minutes <= 12
 }
 
 // isSurelyTime reports whether the digits after a day in a path can be nothing but its time.
@@ -58,6 +70,10 @@ func isSurelyTime(separator string, c clock, timed match) bool {
 // cutClockSeparator reads what stands between a day and its time. A + is how a URL writes a space.
 func (g grammar) cutClockSeparator(text string) (separator, rest string) {
 	if !g.inPath {
+		if !startsWithDigit(strings.TrimPrefix(text, ".")) {
+			// Hungarian and Korean end a date with a dot.
+			text = strings.TrimPrefix(text, ".")
+		}
 		text = skipWeekday(text)
 	}
 	for _, long := range [...]string{", at ", " at ", ", ", " - ", "_t", "-t"} {
@@ -85,7 +101,7 @@ func cutClock(text string) (clock, bool) {
 			}
 			fields[c.fields] = field
 			c.fields++
-			c.mark = mark
+			c.mark = cmp.Or(c.mark, mark)
 			rest = afterField
 		}
 	case 4, 6, 9:
@@ -124,7 +140,7 @@ func cutClockField(text, previous string) (mark, field, rest string) {
 	field, rest = cutDigits(rest)
 
 	switch {
-	case mark == "", previous != "" && mark != previous:
+	case mark == "", previous != "" && mark != previous && previous+mark != ":.":
 	case len(field) != 2 && (len(field) != 1 || mark != ":"), number(field) > 59 && mark != ":":
 	case mark == "-" && strings.HasPrefix(rest, ":"):
 		// This is the offset of T05-08:00.

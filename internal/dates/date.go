@@ -148,6 +148,11 @@ func (g grammar) belongsToOtherWord(p part) bool {
 		if g.date(name).err == nil {
 			return true
 		}
+		// Writers number their files 0.parquet and 1_0_0.parquet.
+		_, afterMark := cutOneOf(p.rest, "_-")
+		if p.digits == "0" || len(p.digits) == 1 && startsWithDigit(afterMark) {
+			return true
+		}
 	}
 
 	word, afterWord := cutLetters(p.rest)

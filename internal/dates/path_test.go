@@ -41,7 +41,7 @@ var datedPaths = map[string][]string{
 		"month=2026-03/a.csv", "2026/03/part-0001.csv", "year=2026/month=03/export-20260402.csv", "meters_202603.csv", "trips_2026-03.parquet",
 		"backup-20250101/2026/03/a.csv", "2026/03/1a2b3c.parquet", "2026/03/12ab34.parquet", "2026-03-5min.csv", "2026-03_01.csv",
 		"month=2026-03/01.parquet", "2026/03/invoice-10102001.pdf", "2026/03/a1b2-0_0-25-30_20260302011407.parquet",
-		"region/01/2026/03/a.csv", "2026/March/a.csv",
+		"region/01/2026/03/a.csv", "2026/03/0.parquet", "2026/03/2_0_0.parquet", "2026/March/a.csv",
 	},
 	"2026-03-02 00:00:00 week": {
 		"week=2026-W10/a.csv", "week=202610/a", "yearweek=2026-10/a", "2026/W10/a", "sales_week_10_2026.csv",
