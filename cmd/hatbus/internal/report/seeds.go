@@ -18,6 +18,7 @@ func SeedsJSON(to io.Writer, all []*seeds.Summary) error {
 	type entry struct {
 		Scenario      string                 `json:"scenario"`
 		Hindsight     bool                   `json:"hindsight"`
+		Best          bool                   `json:"best"`
 		Seed          int64                  `json:"seed"`
 		Seeds         int                    `json:"seeds"`
 		CompleteShare float64                `json:"complete_share"`
@@ -27,14 +28,21 @@ func SeedsJSON(to io.Writer, all []*seeds.Summary) error {
 		Tally         map[string]seeds.Stats `json:"tally"`
 		Requirements  map[string]float64     `json:"requirements,omitempty"`
 	}
+
+	best := bestScenarios(all)
 	entries := make([]entry, len(all))
 	for i, s := range all {
-		entries[i] = entry{s.Worst.Scenario, s.Worst.Hindsight, s.FirstSeed, s.Seeds, s.CompleteShare(), s.WorstSeed, s.Worst.Digest, s.Replay, map[string]seeds.Stats{}, s.HeldShares()}
+		entries[i] = entry{
+			Scenario: s.Worst.Scenario, Hindsight: s.Worst.Hindsight, Best: slices.Contains(best, s),
+			Seed: s.FirstSeed, Seeds: s.Seeds, CompleteShare: s.CompleteShare(),
+			WorstSeed: s.WorstSeed, WorstDigest: s.Worst.Digest, Replay: s.Replay,
+			Tally: map[string]seeds.Stats{}, Requirements: s.HeldShares(),
+		}
 		for _, spread := range s.Spreads {
 			entries[i].Tally[spread.Name] = spread.Stats()
 		}
 	}
-	return JSON(to, map[string]any{"results": entries})
+	return JSON(to, map[string]any{"results": entries, "tie": len(best) > 1})
 }
 
 // Seeds shows each scenario's spread.
@@ -156,39 +164,4 @@ func spreadCell(name string, value float64, misses bool) cell {
 		return cell{"<0.01", alarms[name]}
 	}
 	return cell{strconv.FormatFloat(math.Round(value*100)/100, 'f', -1, 64), alarms[name]}
-}
-
-// seedsVerdict says in one sentence which scenario did best: by what it misses, then by what it
-// leaves unfinished or stale, then by its runs, then by its delay. Hindsight never wins.
-func seedsVerdict(all []*seeds.Summary) string {
-	if migrations := sweptMigrations(all); len(migrations) > 0 {
-		if pipelines := sweptPipelines(all); len(pipelines) > 0 {
-			return seedsVerdict(pipelines) + " " + heldVerdict(migrations)
-		}
-		return heldVerdict(migrations)
-	}
-	fair := slices.DeleteFunc(slices.Clone(all), func(s *seeds.Summary) bool { return s.Worst.Hindsight })
-	if len(fair) == 0 {
-		return "Every one of these rests on hindsight, so none can be built."
-	}
-	means := func(s *seeds.Summary) (all []float64) {
-		for _, name := range []string{"missing", "unfinished", "stale", "runs", "delay_seconds"} {
-			all = append(all, s.Spread(name).Stats().Mean)
-		}
-		return all
-	}
-	best := slices.MinFunc(fair, func(a, b *seeds.Summary) int { return slices.Compare(means(a), means(b)) })
-	who, runs := best.Worst.Scenario, fmt.Sprintf("in %.1f runs on average", best.Spread("runs").Stats().Mean)
-	if stale := best.Spread("stale").Stats().Mean; stale > 0 {
-		runs += fmt.Sprintf(", with %.1f periods left stale", stale)
-	}
-	switch {
-	case best.Complete < best.Seeds && len(all) == 1:
-		return fmt.Sprintf("%s misses data under %s of %s.", who, percent(1-best.CompleteShare()), words.Count(best.Seeds, "seed"))
-	case best.Complete < best.Seeds:
-		return fmt.Sprintf("None is safe: %s misses least, and still misses data under %s of %s.", who, percent(1-best.CompleteShare()), words.Count(best.Seeds, "seed"))
-	case len(all) == 1:
-		return fmt.Sprintf("%s misses nothing under any of %s, %s.", who, words.Count(best.Seeds, "seed"), runs)
-	}
-	return fmt.Sprintf("%s does best: it misses nothing under any of %s, %s.", who, words.Count(best.Seeds, "seed"), runs)
 }

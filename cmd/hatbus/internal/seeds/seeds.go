@@ -26,6 +26,8 @@ type Summary struct {
 	Worst     *scenarios.Result
 	Replay    string
 	badness   [7]int64
+	// batches lets two scenarios be compared seed by seed.
+	batches []batch
 
 	// Held counts, for each requirement of a migration, the seeds under which it holds. It is nil for other scenarios.
 	Held                 map[string]int
@@ -51,6 +53,7 @@ func (s *Summary) Add(seed int64, c *sink.Counts) {
 	for i, count := range counts {
 		s.Spreads[i].Seeds[count.Value]++
 	}
+	s.addToBatch(t)
 	if t.Missing == 0 {
 		s.Complete++
 	}

@@ -1,0 +1,96 @@
+package seeds
+
+import (
+	"math"
+	"slices"
+
+	"github.com/hatbus/hatbus/sink"
+)
+
+// maxBatches bounds the memory of a summary. Up to so many seeds, each is a batch of its own.
+const maxBatches = 1024
+
+// batch sums, over some seeds, the counts that scenarios are ranked by. The most important comes first.
+type batch [5]float64
+
+func (s *Summary) addToBatch(t *sink.Tally) {
+	if s.Seeds < maxBatches {
+		s.batches = append(s.batches, batch{})
+	}
+	for i, count := range [...]int64{t.Missing, t.Unfinished, t.Stale, t.Runs, t.DelaySeconds} {
+		s.batches[s.Seeds%maxBatches][i] += float64(count)
+	}
+}
+
+func (s *Summary) totals() []float64 {
+	var total batch
+	for _, b := range s.batches {
+		for i, sum := range b {
+			total[i] += sum
+		}
+	}
+	return total[:]
+}
+
+// Best returns the scenario that misses least, then leaves least unfinished and stale, then takes the fewest runs, and
+// then has the least delay. After it come all that the seeds cannot show to be worse. All must have had the same seeds.
+func Best(all []*Summary) []*Summary {
+	leader := slices.MinFunc(all, func(a, b *Summary) int { return slices.Compare(a.totals(), b.totals()) })
+
+	best := []*Summary{leader}
+	for _, other := range all {
+		if other != leader && !leader.surelyBeats(other) {
+			best = append(best, other)
+		}
+	}
+	return best
+}
+
+// Equals reports whether two scenarios had the same counts under every seed, as far as they are ranked by them.
+func (s *Summary) Equals(other *Summary) bool { return slices.Equal(s.batches, other.batches) }
+
+// surelyBeats goes by the first count whose difference is beyond the noise.
+func (s *Summary) surelyBeats(other *Summary) bool {
+	differences := make([]float64, len(s.batches))
+	for count := range len(batch{}) {
+		sum := 0.0
+		for i := range differences {
+			differences[i] = other.batches[i][count] - s.batches[i][count]
+			sum += differences[i]
+		}
+		if sum != 0 && (s.Certain && other.Certain || isBeyondNoise(differences)) {
+			return sum > 0
+		}
+	}
+	return false
+}
+
+// isBeyondNoise is a paired t-test. Its level is 1%, so that the five counts together err about one time in twenty.
+func isBeyondNoise(differences []float64) bool {
+	if len(differences) < 2 {
+		return false
+	}
+
+	n := float64(len(differences))
+	var mean, variance float64
+	for _, difference := range differences {
+		mean += difference / n
+	}
+	for _, difference := range differences {
+		variance += (difference - mean) * (difference - mean) / (n - 1)
+	}
+
+	// Counts are whole numbers, so a few may agree by chance. The variance is at least that of one seed in n being off by 1.
+	variance = max(variance, 1/n)
+	return math.Abs(mean) > criticalT(len(differences)-1)*math.Sqrt(variance/n)
+}
+
+// criticalT returns the 99.5th percentile of Student's t. Past the table it is the Cornish-Fisher expansion.
+func criticalT(freedom int) float64 {
+	table := [...]float64{1: 63.657, 9.925, 5.841, 4.604, 4.032, 3.707, 3.499, 3.355, 3.250, 3.169}
+	if freedom < len(table) {
+		return table[freedom]
+	}
+	f := float64(freedom)
+	return 2.576 + 4.917/f + 8.835/(f*f)
+}
