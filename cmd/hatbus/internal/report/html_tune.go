@@ -9,7 +9,6 @@ import (
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
 	"github.com/hatbus/hatbus/internal/words"
-	"github.com/hatbus/hatbus/sink"
 )
 
 var (
@@ -59,16 +58,24 @@ func TuneHTML(to io.Writer, r *tune.Result) error {
 }
 
 func fitSection(r *tune.Result) web.Block {
-	part := func(title, which string, t *sink.Tally) web.Block {
-		return web.Stack(web.Stack(web.Heading(title), web.Text(web.Faint, which)), headlineFigures(t))
+	parts := recommendedParts(r)
+	columns := recommendedColumns(parts)
+	part := func(title string, index int) web.Block {
+		var figures []web.Term
+		for _, c := range columns {
+			value := toned(strings.TrimSpace(c.cells[index].text), c.cells[index].tone)
+			figures = append(figures, web.Term{Name: strings.TrimSpace(c.heading), Value: value})
+		}
+		return web.Stack(web.Stack(web.Heading(title), web.Text(web.Faint, parts[index].periods)), web.Figures(figures...))
 	}
+
 	best := r.Recommended
 	notes := []web.Block{when(best.Train.Missing+best.Holdout.Missing > 0, web.Text(web.Faint, missingDelayNote))}
 	for _, note := range r.Notes {
 		notes = append(notes, web.Text(web.Faint, note))
 	}
 	return web.Section("How it does", "",
-		web.Grid(part("Fitted on", r.Train, &best.Train), part("Held out", r.Holdout, &best.Holdout)),
+		web.Grid(part("Fitted on", 0), part("Held out", 1)),
 		endingChart(r.Whole, true), endingLegend([]result{r.Whole}, notes...))
 }
 

@@ -36,6 +36,12 @@ func around(sorted []calendar.Span, extra calendar.Span, percents ...int) []cale
 	return slices.Compact(spans)
 }
 
+// waits returns round spans that cover those shares of a list, but none that is too long to be of use.
+func (h habits) waits(sorted []calendar.Span, extra calendar.Span, percents ...int) []calendar.Span {
+	longest := roundUp(h.longestWait())
+	return slices.DeleteFunc(around(sorted, extra, percents...), func(wait calendar.Span) bool { return wait > longest })
+}
+
 // singles returns the triggers of one kind that are worth a try. It may repeat some.
 func (h habits) singles(kind plan.TriggerKind, manifests bool) []plan.Trigger {
 	switch kind {
@@ -50,12 +56,18 @@ func (h habits) singles(kind plan.TriggerKind, manifests bool) []plan.Trigger {
 }
 
 func (h habits) schedules() (all []plan.Trigger) {
-	for _, offset := range slices.Concat([]calendar.Span{0}, around(h.landed, 0, 50, 75, 90, 95, 99, 100), around(h.settled, 0, 90, 100)) {
+	onTime := []calendar.Span{0}
+	for _, offset := range slices.Concat(onTime, h.waits(h.landed, 0, 50, 75, 90, 95, 99, 100), h.waits(h.settled, 0, 90, 100)) {
 		all = append(all, plan.Trigger{Offset: offset})
 	}
-	for _, offset := range append([]calendar.Span{0}, around(h.landed, 0, 50, 90)...) {
-		for _, reach := range []calendar.Span{offset + 1, percentile(h.landed, 95), percentile(h.landed, 100), percentile(h.settled, 95), percentile(h.settled, 100)} {
-			if periods := int((reach - offset + h.length - 1) / h.length); periods > 0 && periods <= maxLookback {
+
+	reaches := []calendar.Span{
+		percentile(h.landed, 95), percentile(h.landed, 100), percentile(h.settled, 95), percentile(h.settled, 100),
+	}
+	for _, offset := range slices.Concat(onTime, h.waits(h.landed, 0, 50, 90)) {
+		for _, reach := range slices.Concat([]calendar.Span{offset + 1}, reaches) {
+			periods := int((reach - offset + h.length - 1) / h.length)
+			if periods > 0 && periods <= maxLookback {
 				all = append(all, plan.Trigger{Offset: offset, Lookback: periods})
 			}
 		}
@@ -72,7 +84,7 @@ func (h habits) events() []plan.Trigger {
 	// A quiet period must be longer than the gaps that it is to bridge. The fixed ones fill in where the gaps' percentiles lie far apart.
 	quiets := around(h.gaps, 1, 10, 25, 50, 75, 90, 95, 99, 100)
 	for _, quiet := range slices.Concat(quiets, []calendar.Span{minute, 5 * minute, 15 * minute, hour, 3 * hour, 6 * hour, 12 * hour, day}) {
-		if quiet <= min(quiets[len(quiets)-1], 2*h.length) {
+		if quiet <= min(quiets[len(quiets)-1], max(h.length, 2*hour)) {
 			all = append(all, plan.Trigger{Quiet: quiet})
 		}
 	}
@@ -87,10 +99,15 @@ func (h habits) readiness(manifests bool) (all []plan.Trigger) {
 	for _, percent := range []int{0, 50} {
 		signs = append(signs, plan.Until{Chunks: int64(max(percentile(h.chunks, percent), 1))})
 	}
+
+	timeouts := h.waits(h.landed, 0, 75, 95, 100)
+	if len(timeouts) == 0 {
+		timeouts = around(h.landed, 0, 50)
+	}
 	for _, until := range slices.Compact(signs) {
 		// The poll is for sources whose notifications get lost.
 		all = append(all, plan.Trigger{Until: until}, plan.Trigger{Until: until, Refire: true}, plan.Trigger{Until: until, Poll: roundUp(h.length / 288)})
-		for _, timeout := range around(h.landed, 0, 75, 95, 100) {
+		for _, timeout := range timeouts {
 			waits := plan.Trigger{Until: until, Timeout: &timeout, OnTimeout: plan.Run}
 			refires := waits
 			refires.Refire = true

@@ -38,6 +38,37 @@ func front(all []*Candidate) (kept []*Candidate) {
 	return kept
 }
 
+// useful drops from a front the candidates that nobody would choose. A missing period adds no delay and may take no
+// run, so a candidate can be unbeaten merely because it loses periods.
+func useful(front []*Candidate, h habits) []*Candidate {
+	fewestMissing := slices.MinFunc(front, func(a, b *Candidate) int {
+		return cmp.Compare(a.Train.Missing, b.Train.Missing)
+	}).Train.Missing
+
+	return slices.DeleteFunc(slices.Clone(front), func(c *Candidate) bool {
+		if 4*(c.Train.Missing-fewestMissing) > withData(&c.Train) {
+			return true
+		}
+		charged := h.chargeForMissing(c)
+		return slices.ContainsFunc(front, func(other *Candidate) bool {
+			return other.Train.Missing < c.Train.Missing && noWorse(h.chargeForMissing(other), charged)
+		})
+	})
+}
+
+// chargeForMissing adds, for each period that a candidate misses, a run and the lateness of one of the latest periods.
+func (h habits) chargeForMissing(c *Candidate) *Candidate {
+	charged := *c
+	charged.Train.Runs += c.Train.Missing
+	for _, late := range h.landed[max(len(h.landed)-int(c.Train.Missing), 0):] {
+		charged.Train.DelaySeconds += int64(max(late, 0) / calendar.Second)
+	}
+	return &charged
+}
+
+// withData counts the periods for which something arrived.
+func withData(t *sink.Tally) int64 { return t.Periods - t.Absent }
+
 func noWorse(a, b *Candidate) bool {
 	theirs := objectives(&b.Train)
 	for i, value := range objectives(&a.Train) {

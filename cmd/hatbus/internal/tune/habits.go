@@ -1,8 +1,6 @@
 package tune
 
 import (
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/hatbus/hatbus/internal/calendar"
@@ -65,67 +63,8 @@ func filling(every string, periods []sink.Period, recordedUntil calendar.Time) i
 	return undue + min(within, (len(periods)-undue+4)/5)
 }
 
-// change is a period from which the source behaves otherwise.
-type change struct{ label, what string }
-
-// changes finds where lateness, or the number of chunks, has at least doubled or halved and stayed so.
-func changes(every string, periods []sink.Period) (found []change) {
-	periods = slices.DeleteFunc(slices.Clone(periods), func(p sink.Period) bool { return p.Chunks == 0 })
-	// All that lands within a twelfth of a period after the due time counts as on time.
-	slack := float64(lengths[every] / 12)
-	for _, trait := range []struct {
-		measure func(sink.Period) float64
-		tell    func(habits) string
-	}{
-		{func(p sink.Period) float64 { return max(float64(p.LandedAt.Sub(p.DueAt))/slack, 1) }, habits.lateness},
-		{func(p sink.Period) float64 { return float64(p.Chunks) }, func(h habits) string { return fmt.Sprint(percentile(h.chunks, 50), " chunks") }},
-	} {
-		series := make([]float64, len(periods))
-		for i, p := range periods {
-			series[i] = math.Log2(trait.measure(p))
-		}
-		cuts := slices.Concat([]int{0}, steps(series, 2), []int{len(series)})
-		for i := 1; i < len(cuts)-1; i++ {
-			before, after := observe(every, periods[cuts[i-1]:cuts[i]]), observe(every, periods[cuts[i]:cuts[i+1]])
-			found = append(found, change{periods[cuts[i]].Label, fmt.Sprintf("a typical period went from %s to %s", trait.tell(before), trait.tell(after))})
-		}
-	}
-	return found
-}
-
-func (h habits) lateness() string {
-	late := percentile(h.landed, 50)
-	if late <= 0 {
-		return "on time"
-	}
-	return late.Rough().String() + " late"
-}
-
-// steps returns the indexes at which the mean of a series moves by at least 1, by binary
-// segmentation. A step needs five values on each side, and a t statistic of 6: so high,
-// because the best of many cuts is tested and late periods come in streaks.
-func steps(series []float64, depth int) []int {
-	const least, sure = 5, 6
-	n := float64(len(series))
-	var total, squares, sum, best, shift float64
-	for _, value := range series {
-		total, squares = total+value, squares+value*value
-	}
-	cut := 0
-	for i := 1; i <= len(series)-least; i++ {
-		sum += series[i-1]
-		k := float64(i)
-		difference := (total-sum)/(n-k) - sum/k
-		if explained := k * (n - k) / n * difference * difference; i >= least && explained > best {
-			best, shift, cut = explained, difference, i
-		}
-	}
-	if noise := (squares - total*total/n - best) / (n - 2); depth == 0 || cut == 0 || math.Abs(shift) < 1-1e-9 || best < sure*sure*noise {
-		return nil
-	}
-	cuts := append(steps(series[:cut], depth-1), cut)
-	for _, later := range steps(series[cut:], depth-1) {
-		cuts = append(cuts, cut+later)
-	}
-	return cuts
+// longestWait is the longest offset, quiet period or time-out that is worth a try. A longer one holds every period
+// back for the sake of a few, such as those of a backfill, which a look-back or a sweep reads at no such cost.
+func (h habits) longestWait() calendar.Span {
+	return 2*max(percentile(h.landed, 50), 0) + 3*h.length
 }

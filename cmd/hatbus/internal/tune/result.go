@@ -2,6 +2,10 @@
 package tune
 
 import (
+	"math"
+	"strconv"
+
+	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/plan"
 	"github.com/hatbus/hatbus/scenarios"
 	"github.com/hatbus/hatbus/sink"
@@ -10,13 +14,18 @@ import (
 // Result is a recommendation, with what it rests on.
 type Result struct {
 	Recommended *Candidate
-	// Front holds the candidates that no other beats on missing, stale, runs, looks and delay at once. The best come first.
+	// Front holds the useful candidates that no other beats on missing, stale, runs, looks and delay at once.
+	// The best come first.
 	Front []*Candidate
 	// Tried counts all the candidates.
 	Tried int
 	// Train and Holdout say in words which periods or seeds each part is.
 	Train, Holdout string
-	// Notes say what was left out, and Warnings why the recommendation may not hold.
+	// TrainSeeds and HoldoutSeeds count the simulations that each tally of a candidate is the sum of.
+	TrainSeeds, HoldoutSeeds int
+	// TrainDelay and HoldoutDelay are those of the recommendation.
+	TrainDelay, HoldoutDelay Delay
+	// Notes say what was left out and what the counts do not show. Warnings say why the recommendation may not hold.
 	Notes, Warnings []string
 	// Changes labels the periods from which the source has other habits.
 	Changes []string
@@ -37,6 +46,25 @@ type Candidate struct {
 	// Flag is the triggers as --trigger takes them.
 	Flag           string
 	Train, Holdout sink.Tally
+}
+
+// Delay describes the delays of the periods that became whole. Unlike their mean, a few late periods do not move it.
+type Delay struct {
+	Median, P95 calendar.Span
+}
+
+// PerSeed writes a sum over seeds as the count for one. It never rounds a count to nothing.
+func PerSeed(sum int64, seeds int) string {
+	mean := float64(sum) / float64(seeds)
+	switch {
+	case mean == 0:
+		return "0"
+	case mean < 0.005:
+		return "<0.01"
+	case mean < 1:
+		return strconv.FormatFloat(math.Round(mean*100)/100, 'f', -1, 64)
+	}
+	return strconv.FormatFloat(math.Round(mean*10)/10, 'f', -1, 64)
 }
 
 // Setting is where a scheduler has the recommended trigger.

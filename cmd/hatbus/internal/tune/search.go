@@ -9,7 +9,6 @@ import (
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/words"
 	"github.com/hatbus/hatbus/scenarios"
 	"github.com/hatbus/hatbus/sink"
 )
@@ -45,6 +44,10 @@ func (s *search) warn(format string, args ...any) {
 	s.result.Warnings = append(s.result.Warnings, fmt.Sprintf(format, args...))
 }
 
+func (s *search) note(format string, args ...any) {
+	s.result.Notes = append(s.result.Notes, fmt.Sprintf(format, args...))
+}
+
 // Search tries candidates on one part of the scenario, chooses among them, and checks the front on the other part.
 func Search(ctx context.Context, on *bus.Bus, options Options) (*Result, error) {
 	s := &search{Options: options, on: on}
@@ -59,10 +62,12 @@ func Search(ctx context.Context, on *bus.Bus, options Options) (*Result, error) 
 	if err := s.split(all, whole); err != nil {
 		return nil, err
 	}
-	h, err := s.train.observe(ctx)
+	periods, err := s.train.periodsOf(ctx, s.train.scenario)
 	if err != nil {
 		return nil, err
 	}
+
+	h := observe(whole.Setup.Every, periods)
 	j := judge{length: h.length, maxDelay: s.MaxDelay}
 	for _, late := range h.landed {
 		j.floor += max(late, 0) / calendar.Span(len(h.landed))
@@ -72,7 +77,10 @@ func Search(ctx context.Context, on *bus.Bus, options Options) (*Result, error) 
 	}
 
 	r := &s.result
-	r.Tried, r.Front = len(s.tried), front(s.tried)
+	r.Tried = len(s.tried)
+	r.TrainSeeds = s.train.seeds
+	r.HoldoutSeeds = s.holdout.seeds
+	r.Front = useful(front(s.tried), h)
 	j.rank(r.Front)
 	r.Recommended = j.choose(r.Front)
 	if err := s.simulate(ctx, s.holdout, r.Front, func(c *Candidate) *sink.Tally { return &c.Holdout }); err != nil {
@@ -84,8 +92,17 @@ func Search(ctx context.Context, on *bus.Bus, options Options) (*Result, error) 
 	if r.Whole, err = r.Scenario.Run(ctx, nil); err != nil {
 		return nil, err
 	}
+	if r.TrainDelay, err = s.delay(ctx, s.train); err != nil {
+		return nil, err
+	}
+	if r.HoldoutDelay, err = s.delay(ctx, s.holdout); err != nil {
+		return nil, err
+	}
+
+	s.explainCounts()
 	s.doubt(j)
-	r.Sentence, r.Settings = sentence(r.Recommended, whole.Setup.Every), settings(r.Recommended)
+	r.Sentence = sentence(r.Recommended, whole.Setup.Every)
+	r.Settings = settings(r.Recommended)
 	return r, nil
 }
 
@@ -118,7 +135,7 @@ func (s *search) fit(ctx context.Context, h habits, j judge, manifests bool) err
 			best = append(best, c.Triggers[0])
 		}
 		// A partner makes up for what a trigger misses, so the quick ones that miss a little get a turn, and so do the sweeps that look least.
-		own = slices.DeleteFunc(own, func(c *Candidate) bool { return 2*c.Train.Missing > c.Train.Periods })
+		own = slices.DeleteFunc(own, func(c *Candidate) bool { return 2*c.Train.Missing > withData(&c.Train) })
 		slices.SortStableFunc(own, j.asPartner)
 		for _, c := range own[:min(len(own), pairedOfEachKind)] {
 			best = append(best, c.Triggers[0])
@@ -170,38 +187,31 @@ func (s *search) simulate(ctx context.Context, on part, all []*Candidate, into f
 	})
 }
 
-// doubt warns of all that speaks against the recommendation.
-func (s *search) doubt(j judge) {
-	c := s.result.Recommended
-	train, holdout := &c.Train, &c.Holdout
-	if train.Missing > 0 {
-		s.warn("no candidate missed nothing: the best still misses %s of %s; allow a sweep, or look at the tasks that fail",
-			words.Number(train.Missing), words.Count(train.Periods, "period"))
+// delay measures the recommendation in one part, period by period, which a sweep's tallies cannot do.
+func (s *search) delay(ctx context.Context, in part) (Delay, error) {
+	scenario, err := s.Load(s.result.Recommended.Flag, in.bounds...)
+	if err != nil {
+		return Delay{}, err
 	}
-	if j.excess(train) > 0 {
-		s.warn("no candidate that misses so little keeps the mean delay within %s: the source itself is %s late on average, and this one comes closest, at %s",
-			j.maxDelay, j.floor.Rough(), meanDelay(train).Rough())
-	}
-	if whole := &s.result.Whole.Tally; whole.Unfinished > 0 {
-		s.warn("%s of all %s ran but never finished, because a task failed or waits for a period that never ran",
-			words.Number(whole.Unfinished), words.Count(whole.Periods, "period"))
+	periods, err := in.periodsOf(ctx, scenario)
+	if err != nil {
+		return Delay{}, err
 	}
 
-	share := func(count int64, t *sink.Tally) float64 { return float64(count) / float64(t.Periods) }
-	var worse []string
-	if share(holdout.Missing, holdout) > share(train.Missing, train) {
-		worse = append(worse, fmt.Sprintf("it misses %s of %s", words.Number(holdout.Missing), words.Count(holdout.Periods, "period")))
+	var delays []calendar.Span
+	for _, p := range periods {
+		if p.WholeAt != calendar.Never {
+			delays = append(delays, delayOf(p))
+		}
 	}
-	if share(holdout.Stale, holdout) > 1.5*share(train.Stale, train)+0.01 {
-		worse = append(worse, fmt.Sprintf("it leaves %s stale", words.Count(holdout.Stale, "period")))
+	slices.Sort(delays)
+	return Delay{Median: percentile(delays, 50), P95: percentile(delays, 95)}, nil
+}
+
+// delayOf is zero for a period that never became whole, as in a tally.
+func delayOf(p sink.Period) calendar.Span {
+	if p.WholeAt == calendar.Never {
+		return 0
 	}
-	if share(holdout.Runs, holdout) > 1.5*share(train.Runs, train) {
-		worse = append(worse, fmt.Sprintf("it takes %.1f runs a period, not %.1f", share(holdout.Runs, holdout), share(train.Runs, train)))
-	}
-	if meanDelay(holdout) > meanDelay(train)*3/2+j.length/24 || j.excess(holdout) > 0 && j.excess(train) == 0 {
-		worse = append(worse, fmt.Sprintf("its mean delay is %s, not %s", meanDelay(holdout).Rough(), meanDelay(train).Rough()))
-	}
-	if worse != nil {
-		s.warn("the recommendation does worse on the held-out part: %s", words.List(worse, "and"))
-	}
+	return max(p.WholeAt.Sub(p.DueAt), 0)
 }
