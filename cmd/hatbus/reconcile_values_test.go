@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"path/filepath"
 	"testing"
@@ -95,6 +96,17 @@ func TestValuesOfPostgres(t *testing.T) {
 		}
 	})
 
+	t.Run("copies of a CHAR that keep its padding", func(t *testing.T) {
+		source.Do(`CREATE TABLE padded (id int PRIMARY KEY, code char(3)); INSERT INTO padded VALUES (1, 'ş')`)
+		type row struct {
+			ID   int32  `parquet:"id"`
+			Code string `parquet:"code"`
+		}
+		for code, equal := range map[string]bool{"ş": true, "ş  ": true, "ş ": false, " ş ": false} {
+			wantVerdict(t, equal, source.Where, saveParquet(t, []row{{ID: 1, Code: code}}), "--table", "padded")
+		}
+	})
+
 	t.Run("the settings of a database", func(t *testing.T) {
 		const table = `CREATE SCHEMA shop; CREATE TABLE shop.item ();
 			CREATE TABLE settled (id int PRIMARY KEY, span interval, times timestamptz[], blobs bytea[], ratios float8[],
@@ -115,6 +127,35 @@ func TestValuesOfPostgres(t *testing.T) {
 		other.Do(`UPDATE settled SET prices = '{100.5,1.20,NULL}'`)
 		wantVerdict(t, false, source.Where, other.Where, "--table", "settled")
 	})
+}
+
+func TestMoneyIsItsAmountInEveryLocale(t *testing.T) {
+	t.Parallel()
+	server := testtool.Postgres(t)
+	server.AddLocales(t, "ja_JP", "de_DE")
+	amounts := saveTable(t, "t.csv", "id,price,fee\n1,1234567,-5\n2,0,\n")
+
+	var first *testtool.Database
+	for _, locale := range []string{"C", "ja_JP.UTF-8", "de_DE.UTF-8"} {
+		created := server.Create(t)
+		created.Do("ALTER DATABASE " + created.Ask("SELECT current_database()") + " SET lc_monetary = '" + locale + "'")
+		database := testtool.Open(t, created.Where)
+		database.Do(`CREATE DOMAIN fee AS money;
+			CREATE TABLE t (id int PRIMARY KEY, price money, fee fee, prices money[], fees fee[]);
+			INSERT INTO t VALUES (1, 1234567::money, (-5)::money, ARRAY[1230::money], ARRAY[5::money::fee]),
+				(2, 0::money, NULL, NULL, NULL)`)
+		first = cmp.Or(first, database)
+
+		export := filepath.Join(t.TempDir(), "export.csv")
+		exportTable(t, database, "COPY t TO STDOUT (FORMAT csv, HEADER)", export)
+		wantVerdict(t, true, database.Where, export)
+		wantVerdict(t, true, database.Where, amounts, "--ignore", "prices,fees")
+		wantVerdict(t, true, database.Where, first.Where)
+
+		database.Do("CREATE TABLE negated AS SELECT id, price, fee * -1 AS fee, prices, fees FROM t")
+		wantVerdict(t, false, database.Where, export, "--table", "negated")
+		database.Do("DROP TABLE negated")
+	}
 }
 
 // bareCodec writes no bytes for no data, as Spark does in a version 2 page.

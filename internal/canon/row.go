@@ -57,7 +57,7 @@ func (r *Row) Add(rule *Rule, cell []byte) (err error) {
 // how much of the cell's start is its canonical form, or 0 to leave it to Append.
 func (f *field) shortcut(rule *Rule, cell []byte) int {
 	switch {
-	case len(cell) == 0 || len(rule.Null) > 0 || rule.Padded || rule.AnyLineEnd:
+	case len(cell) == 0 || len(rule.Null) > 0 || rule.Padded || rule.PaddedTo > 0 || rule.AnyLineEnd:
 		return 0
 	case rule.Type == Text || rule.Type == Auto && cell[0] > '9':
 		f.kind, f.verbatim = IsText, true

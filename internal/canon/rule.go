@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"time"
+	"unicode/utf8"
 )
 
 // Rule says how the cells of one column of one table are read.
@@ -13,8 +14,11 @@ type Rule struct {
 	Lenient bool
 	// Literal keeps a number as text unless it stands for itself as under Auto, so that the text 007 is not 7.
 	Literal bool
-	// Padded drops trailing spaces.
-	Padded bool
+	// Padded drops trailing spaces. PaddedTo drops them only from a cell of so many characters, unless it is 0.
+	Padded   bool
+	PaddedTo int
+	// Currency, unless it is nil, also allows a number to be written as money.
+	Currency *Currency
 	// Null, unless it is nil, is the text that stands for NULL.
 	Null []byte
 	// Comma also allows a decimal comma. DateOrder, "dmy" or "mdy", also allows dates such as 03/04/2026.
@@ -43,7 +47,7 @@ const (
 
 // Append appends a cell's canonical form to out. A nil cell is NULL, which has none.
 func (r *Rule) Append(out, cell []byte) ([]byte, Kind, error) {
-	if r.Padded && cell != nil {
+	if cell != nil && (r.Padded || r.PaddedTo > 0 && utf8.RuneCount(cell) == r.PaddedTo) {
 		cell = cell[:len(bytes.TrimRight(cell, " "))]
 	}
 	if r.Type == UTF8 && r.Blobs && cell != nil {
@@ -60,7 +64,7 @@ func (r *Rule) Append(out, cell []byte) ([]byte, Kind, error) {
 		return appendBinary(out, cell), IsText, nil
 	case r.Type == Text || r.Type == UTF8 || len(cell) == 0:
 		return append(out, cell...), IsText, nil
-	case r.Type == Auto || r.Literal && r.Type == Number:
+	case r.Type == Auto || r.Literal && r.Type == Number && r.Currency == nil:
 		out, kind := r.appendAuto(out, cell)
 		return out, kind, nil
 	}
@@ -126,6 +130,8 @@ func (r *Rule) appendTyped(out, cell []byte) (done []byte, kind Kind, ok bool) {
 		done, ok = appendNumber(out, cell, r.Comma, true)
 		if ok {
 			done = r.shortenFloat(done, len(out))
+		} else if r.Currency != nil {
+			done, ok = r.Currency.append(out, cell)
 		}
 		return done, IsNumber, ok
 	case Instant:

@@ -27,6 +27,10 @@ type Column struct {
 	Local bool
 	// Padded is set for CHAR(n), whose trailing spaces mean nothing.
 	Padded bool
+	// PaddedTo is the n to which the database fills the cells of a CHAR(n), or 0. A copy as text keeps those spaces.
+	PaddedTo int
+	// Currency is set for money. Its cells are plain numbers, but those of an export are not.
+	Currency *canon.Currency
 	// Unreadable is set for a type whose cells cannot be given as text without loss. Such a column cannot be scanned.
 	Unreadable bool
 }

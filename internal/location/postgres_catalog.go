@@ -101,9 +101,12 @@ func PostgresKey(ctx context.Context, conn *pgconn.PgConn, r Relation) ([]string
 
 // postgresColumns returns the columns, and the SQL that reads each.
 func postgresColumns(ctx context.Context, conn *pgconn.PgConn, r Relation) ([]Column, []columnRead, error) {
-	declared, err := askAbout(ctx, conn, r, `
-		SELECT pg_catalog.format_type(atttypid, atttypmod) FROM pg_catalog.pg_attribute
-		WHERE attrelid = $1::pg_catalog.regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum`)
+	// A domain has the output function of its base type.
+	attributes, err := Ask(ctx, conn, `
+		SELECT pg_catalog.format_type(atttypid, atttypmod), element.typoutput = 'pg_catalog.cash_out'::pg_catalog.regproc
+		FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type t ON t.oid = atttypid
+		LEFT JOIN pg_catalog.pg_type element ON element.oid = t.typelem
+		WHERE attrelid = $1::pg_catalog.regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, r.SQL())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -112,14 +115,26 @@ func postgresColumns(ctx context.Context, conn *pgconn.PgConn, r Relation) ([]Co
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(description.Fields) != len(declared) {
+	if len(description.Fields) != len(attributes) {
 		return nil, nil, errors.New("its columns changed while it was opened")
 	}
 
-	columns := make([]Column, len(declared))
-	reads := make([]columnRead, len(declared))
+	columns := make([]Column, len(attributes))
+	reads := make([]columnRead, len(attributes))
 	for i, field := range description.Fields {
-		columns[i], reads[i] = describePostgres(field, declared[i])
+		declared := attributes[i][0]
+		if arrayOfMoney := attributes[i][1] == "t"; arrayOfMoney {
+			field.DataTypeOID = moneyArrayOID
+		}
+		columns[i], reads[i] = describePostgres(field, declared)
+
+		if field.DataTypeOID == moneyOID {
+			zero, err := Ask(ctx, conn, "SELECT 0::pg_catalog.money")
+			if err != nil {
+				return nil, nil, err
+			}
+			columns[i].Currency = canon.NewCurrency(zero[0][0])
+		}
 	}
 	return columns, reads, nil
 }
@@ -148,6 +163,8 @@ func describePostgres(field pgconn.FieldDescription, declared string) (Column, c
 	case oid == pgtype.NumericOID && modifier >= 0:
 		// After a header of 4, the low 11 bits are the scale, with a sign.
 		column.Digits = max(0, ((modifier-4)&0x7ff^0x400)-0x400)
+	case oid == pgtype.BPCharOID && modifier >= 0:
+		column.PaddedTo = modifier - 4
 	case hasClock && modifier < 0:
 		column.Digits = 6
 	case hasClock:

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/internal/canon"
-	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/table"
 	"github.com/hatbus/hatbus/internal/words"
 )
@@ -60,7 +59,7 @@ func (l *layout) headersInDoubt() bool {
 func (s *side) misread(c *column, rule *canon.Rule, cause error) error {
 	advice := "correct the cell"
 	if s.schemas[s.index].Text {
-		advice = adviseOn(bytes.TrimSpace(s.cell(c)), *rule, c.in[1-s.index], s.Null)
+		advice = adviseOn(bytes.TrimSpace(s.cell(c)), *rule, s.Null)
 	}
 
 	if rule == &s.stamps[0] || rule == &s.stamps[1] {
@@ -73,8 +72,8 @@ func (s *side) misread(c *column, rule *canon.Rule, cause error) error {
 // nullWord matches what may be a file's way to write NULL, such as NA, \N, (null) or #DIV/0!.
 var nullWord = regexp.MustCompile(`^(?:[[:graph:]]{1,5}|[^\d\pC]{1,9}|#DIV/0!|0000-00-00(?: 00:00:00)?)$`)
 
-// adviseOn names a flag only if the cell can be read with it. The other side's column may be nil.
-func adviseOn(cell []byte, rule canon.Rule, other *location.Column, null *string) string {
+// adviseOn names a flag only if the cell can be read with it.
+func adviseOn(cell []byte, rule canon.Rule, null *string) string {
 	readableWith := func(change func(*canon.Rule)) bool {
 		changed := rule
 		change(&changed)
@@ -86,8 +85,8 @@ func adviseOn(cell []byte, rule canon.Rule, other *location.Column, null *string
 	monthFirst := readableWith(func(r *canon.Rule) { r.DateOrder = "mdy" })
 
 	switch {
-	case other != nil && other.Declared == "money" && bytes.ContainsAny(cell, "0123456789"):
-		return "export the column as a plain number, with a cast to numeric"
+	case rule.Currency != nil && !withComma && bytes.ContainsAny(cell, "0123456789"):
+		return "this is not how the database writes money, so export the column with a cast to numeric"
 	case withComma:
 		return commaAdvice
 	case dayFirst && monthFirst:

@@ -89,6 +89,11 @@ func (l *layout) ruleFor(c *column, side int, typ canon.Type) canon.Rule {
 
 		AnyLineEnd: l.IgnoreLineEnds,
 	}
+	if other != nil && (own.Type == canon.Text || own.Type == canon.Auto) {
+		// These cells may be the other table's, as its database writes them.
+		rule.PaddedTo = other.PaddedTo
+		rule.Currency = other.Currency
+	}
 	for _, in := range c.in {
 		rule.Float32 = rule.Float32 || in != nil && in.FloatBits == 32
 		rule.Float64 = rule.Float64 || in != nil && in.FloatBits == 64
