@@ -56,6 +56,8 @@ type Scenario struct {
 	// settings are those of Options.Set, and altered is set if options changed what its file says that it does.
 	settings []string
 	altered  bool
+	// figures says where those of a migration come from.
+	figures *Figures
 }
 
 // Name returns the name that its results carry.

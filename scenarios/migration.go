@@ -104,7 +104,11 @@ func (d *draft) resolveMigration() error {
 	if ahead := p.Calendar.Due(0).Sub(m.Evenings[0]); ahead >= 12*calendar.Hour {
 		d.warn("migration.old.start is %s before the cutoff; for a time after midnight, write one such as \"+1d 02:00\"", ahead)
 	}
-	return d.checkMigration(&m)
+
+	if err := d.checkMigration(&m); err != nil {
+		return err
+	}
+	return d.traceFigures()
 }
 
 // nightly places a time, written as a due time is, in each night.

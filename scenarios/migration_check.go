@@ -25,6 +25,7 @@ func (d *draft) checkMigration(m *plan.Migration) error {
 		count("tables", m.Tables, 2, 50_000), count("models", m.Models, 2, 5000), count("packages", m.Packages, 2, 50_000),
 		count("months", m.Months, 1, 120), count("proof_periods", m.ProofPeriods, 0, 120), d.chance("migration.dead", m.Dead),
 		count("old.slots", m.Old.Slots, 1, 1000), d.spread("migration.old.duration", m.Old.Duration),
+		count("old.defects", m.Old.Defects, 0, 1000),
 		amount("new.slot_hours", m.New.SlotHours, tiny), count("new.critical_path", m.New.CriticalPath, 1, 5000), d.spread("migration.new.model", m.New.Model),
 		count("new.month_end_slots", m.New.MonthEndSlots, 0, plan.MaxNodes), amount("new.month_end_work", m.New.MonthEndWork, tiny),
 		count("differences.per_wave", m.Differences.PerWave, 0, 1000), count("differences.sample_rows", m.Differences.SampleRows, 2, 100),

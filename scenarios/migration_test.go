@@ -1,11 +1,13 @@
 package scenarios_test
 
 import (
+	"cmp"
 	"go/build"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/hatbus/hatbus/internal/migration"
 	"github.com/hatbus/hatbus/internal/reconcile"
 	"github.com/hatbus/hatbus/scenarios"
 	"github.com/hatbus/hatbus/sink"
@@ -21,12 +23,15 @@ func smallEstate(set ...string) scenarios.Options {
 
 func TestEachRequirementCanFail(t *testing.T) {
 	t.Parallel()
-	// Each is a setting, with the requirements that it breaks and a word of the evidence.
+	// Each is a setting, with the requirements that it breaks and some phrases of the evidence.
 	for setting, want := range map[string]string{
 		"seed=1":                                         ":",
 		"seed=2":                                         ":",
-		"migration.proof_periods=0":                      "R1 R3:wrong figure",
+		"migration.proof_periods=0":                      "R1 R3:from the new platform|0 of 2",
 		"migration.publish_both=true":                    "R1:both platforms",
+		"migration.old.defects=2":                        "R1:from the old platform",
+		"migration.domains.ecom.budget=1":                "R4:ecom spent",
+		"migration.new.limit=1h":                         "R2:nights over the limit",
 		"migration.months=4":                             "R1:had not moved",
 		"ingest.method=period":                           "R1:wrong figure",
 		"triggers=[{kind: schedule}]":                    "R1:fresh on both platforms",
@@ -37,11 +42,11 @@ func TestEachRequirementCanFail(t *testing.T) {
 		"slots=100":                                      "R2:the batch took",
 		"migration.proof_periods=1":                      "R3:1 of 2",
 		"migration.cost.analysts.cap_tb=0":               "R4:of a budget",
-		"migration.layers.assertions=false":              "R6:below zero",
+		"migration.layers.assertions=false":              "R6:below zero|built with no assertions",
 		"write=append":                                   "R6:run twice",
 		"migration.layers.select_all=true":               "R6:reached the mart",
-		"migration.layers.pseudonyms=false":              "R7:raw customer id",
-		"migration.layers.expire=false":                  "R7:could still be found",
+		"migration.layers.pseudonyms=false":              "R7:staging has a raw customer id",
+		"migration.layers.expire=false":                  "R7:could still be found|landing had rows|staging had rows",
 		"migration.layers.log_reads=false":               "R7:in the log",
 		"migration.consumers.retire_by_date=true":        "R5:had been renamed",
 		"triggers=[{kind: readiness, until: watermark}]": "R2:after the deadline",
@@ -49,7 +54,7 @@ func TestEachRequirementCanFail(t *testing.T) {
 		t.Run(setting, func(t *testing.T) {
 			t.Parallel()
 			verdict := simulateWith(t, "goc", smallEstate(setting)).Migration
-			broken, word, _ := strings.Cut(want, ":")
+			broken, phrases, _ := strings.Cut(want, ":")
 			var lines []string
 			for _, q := range verdict.Requirements {
 				if !q.Passed {
@@ -57,7 +62,8 @@ func TestEachRequirementCanFail(t *testing.T) {
 				}
 			}
 			evidence := strings.Join(lines, "\n")
-			if strings.Join(verdict.Failed(), " ") != broken || !strings.Contains(evidence, word) {
+			isLacking := func(phrase string) bool { return !strings.Contains(evidence, phrase) }
+			if strings.Join(verdict.Failed(), " ") != broken || slices.ContainsFunc(strings.Split(phrases, "|"), isLacking) {
 				t.Errorf("want %s, got:\n%s", want, evidence)
 			}
 		})
@@ -120,5 +126,92 @@ func TestTheAuditSharesNoLogicWithThePlan(t *testing.T) {
 		return strings.HasSuffix(path, "/estate") || strings.HasSuffix(path, "/vault") || strings.HasSuffix(path, "/cutover")
 	}) {
 		t.Errorf("it imports %q: %v", audit.Imports, err)
+	}
+}
+
+func TestRetiringByDateBreaksTheViewsThatAreStillRead(t *testing.T) {
+	t.Parallel()
+	r5 := func(byDate string) (passed bool, evidence string) {
+		q := simulateWith(t, "goc", smallEstate("migration.consumers.copy_back=0", "migration.consumers.repoint=3000d",
+			"migration.consumers.retire_by_date="+byDate)).Migration.Requirements[4]
+		return q.Passed, q.Evidence
+	}
+
+	if passed, evidence := r5("true"); passed || !strings.Contains(evidence, "legacy views that had been dropped") {
+		t.Errorf("by date: %s", evidence)
+	}
+	// 640 consumers read on each of 212 days.
+	if passed, evidence := r5("false"); !passed || !strings.Contains(evidence, "135,680 of legacy views") {
+		t.Errorf("by use: %s", evidence)
+	}
+}
+
+func TestAFailedRequirementNamesItsWorstNightAndMonth(t *testing.T) {
+	t.Parallel()
+	result := simulateWith(t, "goc", smallEstate("slots=100", "migration.cost.analysts.cap_tb=0"))
+	course := result.Course
+
+	var missed []migration.Night
+	for _, night := range course.Nights {
+		if night.NewMorning == migration.Missed {
+			missed = append(missed, night)
+		}
+	}
+	worst := slices.MaxFunc(missed, func(a, b migration.Night) int {
+		return cmp.Compare(a.NewFinish.Sub(a.Deadline), b.NewFinish.Sub(b.Deadline))
+	})
+	if r2 := result.Migration.Requirements[1].Evidence; worst.Day == missed[0].Day || !strings.Contains(r2, worst.Day+" came out") {
+		t.Errorf("the first miss is %s and the worst %s: %s", missed[0].Day, worst.Day, r2)
+	}
+
+	fullest := slices.MaxFunc(course.Domains, func(a, b migration.Domain) int {
+		return cmp.Compare(slices.Max(a.Charged)/a.Budget, slices.Max(b.Charged)/b.Budget)
+	})
+	month := course.Months[slices.Index(fullest.Charged, slices.Max(fullest.Charged))]
+	if r4 := result.Migration.Requirements[3].Evidence; !strings.HasPrefix(r4, fullest.Name) || !strings.Contains(r4, "in "+month) {
+		t.Errorf("the fullest budget is that of %s in %s: %s", fullest.Name, month, r4)
+	}
+}
+
+func TestEachFigureIsGivenOrAssumed(t *testing.T) {
+	t.Parallel()
+	const file = `
+calendar: {from: 2026-01-01, to: 2026-01-02, due: "+1d 02:00"}
+sources: [{name: erp, feed: {lag: 5m}}]
+triggers: [{kind: readiness, until: watermark}]
+migration: {tables: 55, packages: 23, models: 10, new: {critical_path: 3}, publish_both: false}
+`
+	sizes := []string{"migration.tables=55", "migration.packages=23", "migration.models=10", "migration.new.critical_path=3"}
+
+	for name, c := range map[string]struct {
+		scenario   string
+		set        []string
+		moreGiven  []string
+		wantAssume scenarios.Figure
+	}{
+		"a file": {
+			scenario:   saveScenario(t, file),
+			moreGiven:  []string{"migration.publish_both"},
+			wantAssume: scenarios.Figure{Key: "migration.old.duration", Value: "{median: 9h, p95: 10h30m}"},
+		},
+		"a built-in scenario with settings": {
+			scenario:   "goc",
+			set:        append([]string{"calendar.to=2026-01-02", "migration.old.duration.median=8h", "migration.domains.ecom.budget=9"}, sizes...),
+			moreGiven:  []string{"migration.domains.2.budget", "migration.old.duration.median"},
+			wantAssume: scenarios.Figure{Key: "migration.old.duration.p95", Value: "10h30m"},
+		},
+	} {
+		figures := simulateWith(t, c.scenario, scenarios.Options{Set: c.set}).Setup.Figures
+
+		var given []string
+		for _, figure := range figures.Given {
+			given = append(given, figure.Key)
+		}
+		want := append(c.moreGiven, "migration.tables", "migration.packages", "migration.models", "migration.new.critical_path")
+		expect(t, name, slices.Sorted(slices.Values(given)), slices.Sorted(slices.Values(want)))
+
+		if !slices.Contains(figures.Assumed, c.wantAssume) {
+			t.Errorf("%s: %v is not among the assumed figures %v", name, c.wantAssume, figures.Assumed)
+		}
 	}
 }

@@ -47,6 +47,8 @@ type Setup struct {
 	Tasks    []Task   `json:"tasks"`
 	// RecordedUntil is the last arrival of the scenario's histories, or null if all its sources come from the seed.
 	RecordedUntil event.Time `json:"recorded_until"`
+	// Figures is given for a migration.
+	Figures *Figures `json:"figures,omitempty"`
 }
 
 // Graph is the size of the graph over all periods.
@@ -140,6 +142,7 @@ func (s *Scenario) describe() *Result {
 		},
 	}
 	result.About = s.about()
+	result.Setup.Figures = s.figures.clone()
 	for _, task := range p.Tasks {
 		shown := Task{Name: task.Name, Reads: slices.Clone(task.Reads)}
 		for _, need := range task.Needs {

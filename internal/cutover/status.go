@@ -130,10 +130,12 @@ func (s *State) tableStatus(t *Table, now time.Time) TableStatus {
 
 // nextStep says what a group waits for.
 func (s *State) nextStep(g *Group, tables []TableStatus) string {
-	var unproven, doubted, standing, renamed int
+	var unproven, doubted, standing, renamed, renamedUnproven int
 	for _, t := range tables {
 		switch {
 		case t.State == Dropped:
+		case t.State == Renamed && (t.Lacks != "" || t.Doubts != nil):
+			renamedUnproven++
 		case t.State == Renamed:
 			renamed++
 		case t.Lacks != "":
@@ -167,6 +169,8 @@ func (s *State) nextStep(g *Group, tables []TableStatus) string {
 			rollbackPeriods, s.owned(g)[0])
 	case standing > 0:
 		return "retire " + words.Count(standing, "old table")
+	case renamedUnproven > 0:
+		return "explain why " + words.Count(renamedUnproven, "renamed table") + " lost the proof; the drop needs that as its --reason"
 	case renamed > 0:
 		return fmt.Sprintf("retire %s again, to drop, %d periods after the renaming",
 			words.Count(renamed, "old table"), dropPeriods)

@@ -60,6 +60,11 @@ type Night struct {
 	Deadline  calendar.Time `json:"deadline"`
 	OldFinish calendar.Time `json:"legacy_finished_at"`
 	NewFinish calendar.Time `json:"new_finished_at"`
+	// OldMorning and NewMorning say what the stores got from each platform: shadow, on_time, stale or missed.
+	OldMorning string `json:"legacy_morning"`
+	NewMorning string `json:"new_morning"`
+	// NewSeconds is how long the new batch took, at its longest if it ran more than once.
+	NewSeconds int64 `json:"new_batch_seconds"`
 	// LagSeconds is from the cutoff until the slowest source had passed it.
 	LagSeconds  int64 `json:"lag_seconds"`
 	Alarms      int   `json:"alarms"`
@@ -69,6 +74,15 @@ type Night struct {
 	OnNewNames int `json:"on_new_names"`
 	CopiedBack int `json:"copied_back"`
 }
+
+// The values of Night.OldMorning and Night.NewMorning. A Shadow platform owned nothing, so the stores did not wait
+// for it. Stale is on time, but with stale tables among those that it owned.
+const (
+	Shadow = "shadow"
+	OnTime = "on_time"
+	Stale  = "stale"
+	Missed = "missed"
+)
 
 // Wave is tables that switch together.
 type Wave struct {

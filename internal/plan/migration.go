@@ -50,6 +50,8 @@ type OldBatch struct {
 	Start    string `yaml:"start"`
 	Duration Spread `yaml:"duration"`
 	Slots    int    `yaml:"slots"`
+	// Defects counts those of its packages.
+	Defects int `yaml:"defects,omitempty"`
 }
 
 // NewBatch is the new platform's.

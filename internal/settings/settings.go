@@ -56,6 +56,9 @@ func Decode(name, text string, into any) (*Document, error) {
 // Has reports whether the value at path was written, even if as zero.
 func (d *Document) Has(path string) bool { return d.places[path] != "" }
 
+// Origin says where the value at path was written: at a line of the text, or by the origin that Set was given.
+func (d *Document) Origin(path string) string { return d.places[path] }
+
 // Errorf returns an error that points at path or, if that was not written, at the nearest thing around it.
 func (d *Document) Errorf(path, format string, args ...any) error {
 	for path != "" && !d.Has(path) {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/migration"
@@ -21,23 +22,39 @@ type layers struct {
 	calendar *calendar.Calendar
 	faults   struct{ quality, privacy finding }
 
-	// tonight is the last night that has landed.
+	// tonight is the last night that has landed, and bad has those on which the source sent an amount below zero.
 	tonight int
+	bad     map[int]bool
 	ids     map[string]bool
-	// erased has the night on which each person asked for it. original has the source's first columns, and added any that came later.
-	erased   map[string]int
+	// erased has the night on which each person asked for it.
+	erased map[string]int
+	// original has the source's first columns, and added one that came later.
 	original note.Columns
 	added    string
-	// models counts those that have been built, each of which reads personal data. held has the nights on which one failed an assertion.
+
+	// models counts those that have been built, and reads has their reads of personal data, one for each.
 	models int
-	held   []int
+	reads  map[note.Read]int
+	// held has the nights on which a model failed an assertion, and metBad says that a bad night was built at all.
+	held   map[int]bool
+	metBad bool
+
 	// before is the inventory of a night's first pass, and last the latest of all.
 	before, last   *note.Warehouse
 	reruns, probed int
 }
 
 func newLayers(promises *plan.Layers, in *calendar.Calendar) layers {
-	return layers{promises: promises, calendar: in, ids: map[string]bool{}, erased: map[string]int{}, last: &note.Warehouse{}}
+	return layers{
+		promises: promises,
+		calendar: in,
+		bad:      map[int]bool{},
+		ids:      map[string]bool{},
+		erased:   map[string]int{},
+		reads:    map[note.Read]int{},
+		held:     map[int]bool{},
+		last:     &note.Warehouse{},
+	}
 }
 
 func (l *layers) landed(night int, source *note.Source) {
@@ -45,8 +62,14 @@ func (l *layers) landed(night int, source *note.Source) {
 	for _, id := range source.Erase {
 		l.erased[id] = night
 	}
+
 	for _, row := range source.Rows {
-		if l.ids[row.Customer] = true; l.original == nil {
+		l.ids[row.Customer] = true
+		if strings.HasPrefix(row.Amount, "-") {
+			l.bad[night] = true
+		}
+
+		if l.original == nil {
 			l.original = row.Columns
 		}
 		for column := range row.Columns {
@@ -58,58 +81,110 @@ func (l *layers) landed(night int, source *note.Source) {
 }
 
 func (l *layers) built(night, task int, model *note.Model) {
-	if l.models++; !model.Asserted {
-		l.faults.quality.add("unasserted", "%s was built with no assertions for %s", note.Tasks[task], l.calendar.Label(night))
+	name := note.Tasks[task]
+	l.models++
+	l.reads[note.Read{Night: night, Task: name}]++
+	l.metBad = l.metBad || l.bad[night]
+
+	if !model.Asserted {
+		l.faults.quality.first("such builds", "%s was built with no assertions for %s", name, l.calendar.Label(night))
 	}
-	if model.Failure != "" && !slices.Contains(l.held, night) {
-		l.held = append(l.held, night)
+	if model.Failure != "" {
+		l.held[night] = true
 	}
-	if slices.ContainsFunc(people(&model.Tables), func(person string) bool { return l.ids[person] }) {
-		l.faults.privacy.add("raw", "%s has a raw customer id for %s", note.Tasks[task], l.calendar.Label(night))
+	if holdsAny(&model.Tables, l.ids) {
+		l.faults.privacy.first("builds with one", "%s has a raw customer id for %s", name, l.calendar.Label(night))
 	}
 }
 
-func people(t *note.Tables) (all []string) {
-	for _, sale := range slices.Concat(t.Staging, t.Links) {
-		all = append(all, sale.Person)
+// holdsAny reports whether one of some names is anywhere in the tables: as a key, or in a column.
+func holdsAny(t *note.Tables, names map[string]bool) bool {
+	inColumns := func(columns note.Columns) bool {
+		for _, value := range columns {
+			if names[value] {
+				return true
+			}
+		}
+		return false
 	}
-	for _, hub := range t.Hubs {
-		all = append(all, hub.Key)
-	}
-	for _, satellite := range t.Satellites {
-		all = append(all, satellite.Person)
-	}
-	return all
+	inSale := func(s note.Sale) bool { return names[s.Person] || inColumns(s.Columns) }
+
+	return slices.ContainsFunc(t.Hubs, func(h note.Hub) bool { return names[h.Key] }) ||
+		slices.ContainsFunc(t.Staging, inSale) ||
+		slices.ContainsFunc(t.Links, inSale) ||
+		slices.ContainsFunc(t.Satellites, func(s note.Satellite) bool { return names[s.Person] || inColumns(s.Columns) }) ||
+		slices.ContainsFunc(t.Mart, func(f note.Fact) bool { return inColumns(f.Columns) })
 }
 
+// inspect takes in an inventory. A night that is built twice has one after each pass.
 func (l *layers) inspect(w *note.Warehouse) {
-	tonight := l.calendar.Label(l.tonight)
-	if l.last = w; w.Pass == 1 {
+	l.last = w
+	if w.Pass == 1 {
 		l.before = w
 		return
 	}
-	if l.reruns++; !reflect.DeepEqual(l.before.Tables, w.Tables) {
-		l.faults.quality.add("rerun", "the night of %s, run twice, left other tables", tonight)
+
+	l.reruns++
+	tonight := l.calendar.Label(l.tonight)
+	if !reflect.DeepEqual(l.before.Tables, w.Tables) {
+		l.faults.quality.first("such nights", "the night of %s, run twice, left other tables", tonight)
 	}
-	age := func(night int) calendar.Span { return calendar.Span(l.tonight-night) * calendar.Day }
-	if slices.ContainsFunc(w.Landing, func(r note.Raw) bool { return age(r.Night) > l.promises.Landing }) ||
-		slices.ContainsFunc(w.Staging, func(r note.Sale) bool { return age(r.Night) > l.promises.Staging }) {
-		l.faults.privacy.add("retention", "rows were past their retention on %s", tonight)
+	if holdsAny(&w.Tables, l.ids) {
+		l.faults.privacy.first("checks that found one", "the warehouse held a raw customer id past landing on %s", tonight)
 	}
-	if len(w.Log) != l.models {
-		l.faults.privacy.add("log", "%s of %s of personal data were in the log on %s", words.Number(len(w.Log)), words.Count(l.models, "read"), tonight)
+
+	l.inspectRetention(w)
+	l.inspectLog(w)
+	l.inspectErasures(w)
+}
+
+func (l *layers) age(night int) calendar.Span { return calendar.Span(l.tonight-night) * calendar.Day }
+
+func (l *layers) inspectRetention(w *note.Warehouse) {
+	tonight := l.calendar.Label(l.tonight)
+	if slices.ContainsFunc(w.Landing, func(r note.Raw) bool { return l.age(r.Night) > l.promises.Landing }) {
+		l.faults.privacy.first("checks of landing", "landing had rows past their retention on %s", tonight)
 	}
+	if slices.ContainsFunc(w.Staging, func(r note.Sale) bool { return l.age(r.Night) > l.promises.Staging }) {
+		l.faults.privacy.first("checks of staging", "staging had rows past their retention on %s", tonight)
+	}
+}
+
+// inspectLog looks for each read's own line, since another read's line is no record of it.
+func (l *layers) inspectLog(w *note.Warehouse) {
+	unlogged := maps.Clone(l.reads)
+	logged := 0
+	for _, line := range w.Log {
+		if unlogged[line] > 0 {
+			unlogged[line]--
+			logged++
+		}
+	}
+
+	if logged < l.models {
+		l.faults.privacy.worst("checks of the log", float64(l.models-logged), "%s of %s of personal data were in the log on %s",
+			words.Number(logged), words.Count(l.models, "read"), l.calendar.Label(l.tonight))
+	}
+}
+
+func (l *layers) inspectErasures(w *note.Warehouse) {
 	l.probed = 0
 	for _, id := range slices.Sorted(maps.Keys(l.erased)) {
-		if age(l.erased[id]) >= l.promises.Landing {
-			if l.probed++; recovers(w, id) {
-				l.faults.privacy.add("erasure", "%s, erased on %s, could still be found on %s", id, l.calendar.Label(l.erased[id]), tonight)
-			}
+		if l.age(l.erased[id]) < l.promises.Landing {
+			continue
+		}
+
+		l.probed++
+		inLanding := slices.ContainsFunc(w.Landing, func(r note.Raw) bool { return r.Customer == id })
+		if inLanding || recovers(w, id) {
+			l.faults.privacy.first("such finds", "%s, erased on %s, could still be found on %s",
+				id, l.calendar.Label(l.erased[id]), l.calendar.Label(l.tonight))
 		}
 	}
 }
 
-// recovers looks for a person as someone would who has the id and all of the warehouse: in the clear, and under every key that is left.
+// recovers looks for a person past landing as someone would who has the id and all of the warehouse: in the clear, and
+// under every key that is left.
 func recovers(w *note.Warehouse, id string) bool {
 	names := map[string]bool{id: true}
 	for _, key := range w.Keys {
@@ -117,42 +192,60 @@ func recovers(w *note.Warehouse, id string) bool {
 		mac.Write([]byte(id))
 		names[fmt.Sprintf("%.8x", mac.Sum(nil))] = true
 	}
-	return slices.ContainsFunc(w.Landing, func(r note.Raw) bool { return r.Customer == id }) || slices.ContainsFunc(w.Hubs, func(h note.Hub) bool { return names[h.Key] })
+	return holdsAny(&w.Tables, names)
 }
 
+// quality is R6.
 func (l *layers) quality() migration.Requirement {
 	f := &l.faults.quality
 	for _, fact := range l.last.Mart {
-		if fact.Cents < 0 || slices.Contains(l.held, fact.Night) {
-			f.add("published", "the mart of %s was published with sales below zero", l.calendar.Label(fact.Night))
+		night := l.calendar.Label(fact.Night)
+		if l.bad[fact.Night] || fact.Cents < 0 {
+			f.first("such rows", "the mart of %s was published, from sales below zero", night)
+		} else if l.held[fact.Night] {
+			f.first("rows that were not held back", "the mart of %s was published, although an assertion had failed", night)
 		}
 		if _, has := fact.Columns[l.added]; has {
-			f.add("column", "the new column %s reached the mart of %s", l.added, l.calendar.Label(fact.Night))
+			f.first("rows with it", "the new column %s reached the mart of %s", l.added, night)
 		}
 	}
+
+	hasAdded := func(s note.Satellite) bool { return s.Columns[l.added] != "" }
 	switch {
 	case l.reruns == 0:
-		f.add("unseen", "no night was run twice, so there is no evidence")
+		f.once("no night was run twice, so there is no evidence")
 	case l.last.Mart == nil:
-		f.add("unseen", "no mart was ever published, so there is no evidence")
-	case l.added != "" && !slices.ContainsFunc(l.last.Satellites, func(s note.Satellite) bool { return s.Columns[l.added] != "" }):
-		f.add("lost", "the new column %s reached no satellite", l.added)
+		f.once("no mart was ever published, so there is no evidence")
+	case !l.metBad:
+		f.once("no night with bad rows was built, so there is no evidence")
+	case l.added == "":
+		f.once("the source never added a column, so there is no evidence")
+	case !slices.ContainsFunc(l.last.Satellites, hasAdded):
+		f.once("the new column %s reached no satellite", l.added)
 	}
-	return f.judge("R6", "bad models are held back, reruns change nothing, and new columns reach no mart",
-		"assertions ran before all %s, and held back %s; %s run twice left the same tables; the new column %q is in a satellite and in no mart",
+
+	held := fmt.Sprintf("assertions ran before all %s, and held back %s; %s run twice left the same tables; "+
+		"the new column %q is in a satellite and in no mart",
 		words.Count(l.models, "build"), words.Count(len(l.held), "night"), words.Count(l.reruns, "night"), l.added)
+	return f.judge("R6", "bad models are held back, reruns change nothing, and new columns reach no mart", held)
 }
 
+// privacy is R7.
 func (l *layers) privacy() migration.Requirement {
 	f := &l.faults.privacy
+
 	// If the search cannot find those who stay, it proves nothing of those who left.
-	if !slices.ContainsFunc(slices.Sorted(maps.Keys(l.ids)), func(id string) bool { return recovers(&note.Warehouse{Keys: l.last.Keys, Tables: l.last.Tables}, id) }) {
-		f.add("blind", "no customer at all can be found by a key, so the search for erased ones proves nothing")
+	isFound := func(id string) bool { return recovers(l.last, id) }
+	if !slices.ContainsFunc(slices.Sorted(maps.Keys(l.ids)), isFound) {
+		f.once("no customer at all can be found by a key, so the search for erased ones proves nothing")
 	}
 	if l.probed == 0 {
-		f.add("unseen", "the calendar ends before landing has expired for anyone who was erased, so there is no evidence")
+		f.once("the calendar ends before landing has expired for anyone who was erased, so there is no evidence")
 	}
-	return f.judge("R7", "no raw id passes landing, erasure and retention hold, and reads are logged",
-		"no id of %s is past landing; none of %s whose landing has expired can be found under any key; retention held in %s; all %s are logged",
-		words.Count(len(l.ids), "customer"), words.Count(l.probed, "erased customer"), words.Count(l.reruns, "check"), words.Count(len(l.last.Log), "read"))
+
+	held := fmt.Sprintf("no id of %s is past landing; none of %s whose landing has expired can be found under any key; "+
+		"retention held in %s; all %s are logged",
+		words.Count(len(l.ids), "customer"), words.Count(l.probed, "erased customer"),
+		words.Count(l.reruns, "check"), words.Count(len(l.last.Log), "read"))
+	return f.judge("R7", "no raw id passes landing, erasure and retention hold, and reads are logged", held)
 }

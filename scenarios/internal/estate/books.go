@@ -131,7 +131,9 @@ func (b *Books) keep(e *event.Event, rows event.Rows, commit *note.Commit, out [
 				}
 			}
 			book.shared += 100 * b.Cost.CopyBack * float64(len(day.CopiedBack))
-			commit.Tables, commit.Downstream = day.Old, day.CopiedBack
+			commit.Tables = day.Old
+			commit.Downstream = day.CopiedBack
+			commit.Views = day.Views
 			return out
 		})
 	}

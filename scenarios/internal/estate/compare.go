@@ -18,8 +18,14 @@ import (
 // Evidence for each table costs more than the comparison, so it is made only on the nights that the sink keeps.
 func (e *Estate) reconcile(night int, orders *note.Orders) (*note.Evidence, error) {
 	wave := orders.Waves[0]
-	cutoff, w, fresh := e.plan.Calendar.Due(night), e.waves[wave], e.tablesOf(wave, e.sourcesBut(orders.Behind))
-	tables := [...]location.Table{sampleTable{e.sample(night, fresh, nil), cutoff}, sampleTable{e.sample(night, fresh, e.faults(night, orders.Mended)), calendar.Never}}
+	w := e.waves[wave]
+	cutoff := e.plan.Calendar.Due(night)
+	fresh := e.tablesOf(wave, e.sourcesBut(orders.Behind))
+	tables := [...]location.Table{
+		sampleTable{rows: e.sample(night, fresh, e.faults(note.OldBatch, night, orders.Mended)), until: cutoff},
+		sampleTable{rows: e.sample(night, fresh, e.faults(note.NewBatch, night, orders.Mended)), until: calendar.Never},
+	}
+
 	options := reconcile.Options{ChangedAt: "changed_at", Cutoff: cutoff.String(), MaxLate: 1, Zone: time.UTC}
 	whole, err := reconcile.Compare(context.Background(), tables, options)
 	if err != nil {

@@ -103,7 +103,7 @@ func (c *conductor) ring(night int, timer string) error {
 		}
 		// A wave leaves the old batch once it can no longer roll back.
 		if waves := c.wavesThat(func(wave int) bool { return c.switched[wave] < 0 || c.state.CanRollBack(c.state.Groups[wave]) }); waves != nil {
-			c.nights[night].orders[note.OldBatch] = &note.Orders{Waves: waves}
+			c.nights[night].orders[note.OldBatch] = &note.Orders{Waves: waves, Mended: c.mended(note.OldBatch)}
 			c.start(note.OldBatch, night, c.nights[night].orders[note.OldBatch])
 		}
 	}
@@ -111,14 +111,20 @@ func (c *conductor) ring(night int, timer string) error {
 }
 
 func (c *conductor) ordersOfNew(night int) *note.Orders {
-	orders := &note.Orders{Waves: c.wavesThat(func(wave int) bool { return c.Waves[wave] <= c.months[night]+1 })}
-	for i := range c.defects {
-		if at, found := c.mendedAt[i]; found && at <= c.cause.At {
-			orders.Mended = append(orders.Mended, i)
-		}
-	}
+	hasStarted := func(wave int) bool { return c.Waves[wave] <= c.months[night]+1 }
+	orders := &note.Orders{Waves: c.wavesThat(hasStarted), Mended: c.mended(note.NewBatch)}
 	c.nights[night].orders[note.NewBatch] = orders
 	return orders
+}
+
+// mended lists the defects that a batch has had, and has no more.
+func (c *conductor) mended(batch int) (defects []int) {
+	for i, d := range c.defects {
+		if at, found := c.mendedAt[i]; found && d.batch == batch && at <= c.cause.At {
+			defects = append(defects, i)
+		}
+	}
+	return defects
 }
 
 // follow starts what a write lets go on.
@@ -165,9 +171,13 @@ func (c *conductor) startReconciling(night int) {
 	if !n.finished[note.NewBatch] || !n.finished[note.OldBatch] {
 		return
 	}
-	for _, wave := range n.orders[note.OldBatch].Waves {
-		if ran := n.orders[note.NewBatch]; slices.Contains(ran.Waves, wave) {
-			c.start(note.Reconcile, night, &note.Orders{Waves: []int{wave}, Mended: ran.Mended, Behind: n.behind})
+
+	oldOrders := n.orders[note.OldBatch]
+	newOrders := n.orders[note.NewBatch]
+	mended := slices.Concat(oldOrders.Mended, newOrders.Mended)
+	for _, wave := range oldOrders.Waves {
+		if slices.Contains(newOrders.Waves, wave) {
+			c.start(note.Reconcile, night, &note.Orders{Waves: []int{wave}, Mended: mended, Behind: n.behind})
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/cutover"
 	"github.com/hatbus/hatbus/scenarios/internal/note"
 )
@@ -21,20 +22,34 @@ type cutting struct {
 	// uses has the last read of each old table, and copiedBack those that the copy back still feeds.
 	uses       map[int]cutover.Use
 	copiedBack []int
+	// viewReadAt has the last read of each table's legacy view, and viewDropped those that are gone.
+	viewReadAt  []event.Time
+	viewDropped []bool
 }
 
 func newCutting(e *Estate) cutting {
-	return cutting{cutover.NewState(e.ProofPeriods), slices.Repeat([]int{-1}, len(e.waves)), map[[2]int]bool{}, map[int]cutover.Use{}, nil}
+	return cutting{
+		state:       cutover.NewState(e.ProofPeriods),
+		switched:    slices.Repeat([]int{-1}, len(e.waves)),
+		recorded:    map[[2]int]bool{},
+		uses:        map[int]cutover.Use{},
+		viewReadAt:  slices.Repeat([]event.Time{calendar.Never}, e.Tables),
+		viewDropped: make([]bool, e.Tables),
+	}
 }
 
-func (c *conductor) apply(entry cutover.Entry) error {
-	entry.At, entry.Actor = c.cause.At.Time(), "the plan"
-	return c.state.Apply(&entry)
+func (c *conductor) stamp(entry cutover.Entry) *cutover.Entry {
+	entry.At = c.cause.At.Time()
+	entry.Actor = "the plan"
+	return &entry
 }
 
-// try reports whether the rules allow an entry.
+// apply tells the state of something that has happened.
+func (c *conductor) apply(entry cutover.Entry) error { return c.state.Apply(c.stamp(entry)) }
+
+// try takes a step if the rules and the guards allow it, and reports whether they do.
 func (c *conductor) try(entry cutover.Entry) (bool, error) {
-	err := c.apply(entry)
+	err := c.state.Take(c.stamp(entry))
 	if errors.As(err, &cutover.Refusal{}) {
 		return false, nil
 	}
@@ -110,34 +125,69 @@ func (c *conductor) noteUse(commit *note.Commit) {
 	for _, table := range commit.Tables {
 		c.uses[table] = cutover.Use{LastRead: c.cause.At.Time()}
 	}
+	for _, table := range commit.Views {
+		c.viewReadAt[table] = c.cause.At
+	}
 	c.copiedBack = commit.Downstream
 }
 
-// retire takes each old table as far as the rules let it go. By date, it does not tell them of any use.
+// retire takes the old names of each wave that has switched as far as they may go.
 func (c *conductor) retire(month int) error {
-	for i, g := range c.state.Groups {
-		steps := map[cutover.Stage]*note.Step{cutover.Renamed: {Action: note.Rename, Month: month, Wave: i}, cutover.Dropped: {Action: note.Drop, Month: month, Wave: i}}
-		for place := 0; c.switched[i] >= 0 && place < len(g.Tables); place++ {
-			table := c.waves[i].first + place
-			use := c.uses[table]
-			if slices.Contains(c.copiedBack, table) {
-				use.Downstream = []string{"the copy back"}
-			}
-			if c.Consumers.RetireByDate {
-				use = cutover.Use{}
-			}
-			if allowed, err := c.try(cutover.Entry{Action: cutover.Retire, Table: g.Tables[place].Name, Use: &use}); err != nil {
+	for wave, g := range c.state.Groups {
+		if c.switched[wave] < 0 {
+			continue
+		}
+
+		tables := map[string][]int{}
+		for place, t := range g.Tables {
+			table := c.waves[wave].first + place
+			actions, err := c.retireTable(table, t)
+			if err != nil {
 				return err
-			} else if allowed {
-				step := steps[c.state.Stage(g.Tables[place])]
-				step.Tables = append(step.Tables, table)
+			}
+			for _, action := range actions {
+				tables[action] = append(tables[action], table)
 			}
 		}
-		for _, stage := range []cutover.Stage{cutover.Renamed, cutover.Dropped} {
-			if steps[stage].Tables != nil {
-				c.announce(*steps[stage])
+
+		for _, action := range []string{note.Rename, note.Drop, note.DropView} {
+			if tables[action] != nil {
+				c.announce(note.Step{Action: action, Month: month, Wave: wave, Tables: tables[action]})
 			}
 		}
 	}
 	return nil
+}
+
+// retireTable returns the actions that it has taken on an old table and its legacy view. The view goes after the
+// table has been renamed, once it too has had no reader for long enough. By date, no reader counts for either.
+func (c *conductor) retireTable(table int, t *cutover.Table) (actions []string, err error) {
+	use := c.uses[table]
+	if slices.Contains(c.copiedBack, table) {
+		use.Downstream = []string{"the copy back"}
+	}
+	viewIsQuiet := c.viewReadAt[table] == calendar.Never || c.cause.At.Sub(c.viewReadAt[table]) >= cutover.QuietDays*calendar.Day
+	if c.Consumers.RetireByDate {
+		use = cutover.Use{}
+		viewIsQuiet = true
+	}
+
+	allowed, err := c.try(cutover.Entry{Action: cutover.Retire, Table: t.Name, Use: &use})
+	if err != nil {
+		return nil, err
+	}
+
+	stage := c.state.Stage(t)
+	if allowed && stage == cutover.Renamed {
+		actions = append(actions, note.Rename)
+	} else if allowed {
+		actions = append(actions, note.Drop)
+	}
+
+	isRetired := stage == cutover.Renamed || stage == cutover.Dropped
+	if isRetired && viewIsQuiet && !c.viewDropped[table] {
+		c.viewDropped[table] = true
+		actions = append(actions, note.DropView)
+	}
+	return actions, nil
 }

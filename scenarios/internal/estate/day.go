@@ -23,28 +23,45 @@ func (e *Estate) drawConsumers(from random.Stream) {
 	}
 }
 
-// day is the business day that follows a night. Queries come to the new platform as its share of the tables grows.
+// day is the business day that follows a night.
 func (e *Estate) day(night int, switched []int) *note.Day {
-	day, moved := &note.Day{}, 0.0
+	day := &note.Day{Queries: e.queries(night, switched)}
 	for _, c := range e.consumers {
 		since := switched[e.waveOf(c.table)]
 		switch {
 		case since >= 0 && night >= since+c.stays:
 			day.OnNewNames++
+			day.NewNames = append(day.NewNames, c.table)
 		case !c.copyBack:
 			day.OnViews++
-		case since >= 0 && !slices.Contains(day.CopiedBack, c.table):
-			day.CopiedBack = append(day.CopiedBack, c.table)
-			fallthrough
+			day.Views = append(day.Views, c.table)
 		default:
 			day.Old = append(day.Old, c.table)
+			if since >= 0 && !slices.Contains(day.CopiedBack, c.table) {
+				day.CopiedBack = append(day.CopiedBack, c.table)
+			}
 		}
 	}
+
+	day.Views = distinct(day.Views)
+	day.NewNames = distinct(day.NewNames)
+	return day
+}
+
+func distinct(tables []int) []int {
+	slices.Sort(tables)
+	return slices.Compact(tables)
+}
+
+// queries come to the new platform as its share of the tables grows.
+func (e *Estate) queries(night int, switched []int) (queries []note.Query) {
+	moved := 0.0
 	for i, w := range e.waves {
 		if switched[i] >= 0 {
 			moved += float64(w.end-w.first) / float64(e.Tables)
 		}
 	}
+
 	from := e.random("queries").Split(int64(night))
 	for _, kind := range []plan.Queries{e.Cost.Analysts, e.Cost.Pipelines} {
 		for range int(moved * float64(kind.Daily)) {
@@ -52,8 +69,12 @@ func (e *Estate) day(night int, switched []int) *note.Day {
 			if from.Chance(e.Cost.Runaway) {
 				size = e.Cost.RunawayTB
 			}
-			day.Queries = append(day.Queries, note.Query{Domain: e.drawDomain(&from), Megabytes: int64(min(size, 1e6) * 1e6), Refused: kind.CapTB > 0 && size > kind.CapTB})
+			queries = append(queries, note.Query{
+				Domain:    e.drawDomain(&from),
+				Megabytes: int64(min(size, 1e6) * 1e6),
+				Refused:   kind.CapTB > 0 && size > kind.CapTB,
+			})
 		}
 	}
-	return day
+	return queries
 }

@@ -62,6 +62,7 @@ func New(p *plan.Plan) *Estate {
 	e.drawPackages(e.random("packages"))
 	e.planWaves()
 	e.drawDefects(e.random("defects"))
+	e.drawOldDefects(e.random("old defects"))
 	e.drawConsumers(e.random("consumers"))
 	return e
 }

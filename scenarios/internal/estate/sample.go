@@ -13,8 +13,11 @@ import (
 	"github.com/hatbus/hatbus/scenarios/internal/note"
 )
 
-// defect is a fault of a new model, which shows from a night on and takes some time to mend once it has been found.
+// defect is a fault of a new model or an old package. It shows from a night on, and takes some time to mend once it
+// has been found.
 type defect struct {
+	// batch is note.NewBatch or note.OldBatch.
+	batch       int
 	table, from int
 	mend        calendar.Span
 	spoil       func(*row)
@@ -45,17 +48,38 @@ func (e *Estate) drawDefects(from random.Stream) {
 		start := slices.Index(e.months, e.Waves[i]-1)
 		for count := 0; count < e.Differences.PerWave && start >= 0; count++ {
 			e.defects = append(e.defects, defect{
-				table: w.first + below(&from, w.end-w.first), from: start + int(from.Float()*float64(e.Differences.Within/calendar.Day)),
-				mend: e.Differences.Mend.Draw(&from), spoil: spoilers[len(e.defects)%len(spoilers)],
+				batch: note.NewBatch,
+				table: w.first + below(&from, w.end-w.first),
+				from:  start + e.drawOnset(&from),
+				mend:  e.Differences.Mend.Draw(&from),
+				spoil: spoilers[len(e.defects)%len(spoilers)],
 			})
 		}
 	}
 }
 
-// faults returns the defects that the new models have on a night.
-func (e *Estate) faults(night int, mended []int) (active []defect) {
+// drawOldDefects makes the old packages lose some of a table's amounts, from early in the calendar on.
+func (e *Estate) drawOldDefects(from random.Stream) {
+	for range e.Old.Defects {
+		e.defects = append(e.defects, defect{
+			batch: note.OldBatch,
+			table: below(&from, e.Tables),
+			from:  e.drawOnset(&from),
+			mend:  e.Differences.Mend.Draw(&from),
+			spoil: func(r *row) { r.amount = max(r.amount/2, 10_000) },
+		})
+	}
+}
+
+// drawOnset returns the nights until a defect shows.
+func (e *Estate) drawOnset(from *random.Stream) int {
+	return int(from.Float() * float64(e.Differences.Within/calendar.Day))
+}
+
+// faults returns the defects that a batch has on a night.
+func (e *Estate) faults(batch, night int, mended []int) (active []defect) {
 	for i, d := range e.defects {
-		if d.from <= night && !slices.Contains(mended, i) {
+		if d.batch == batch && d.from <= night && !slices.Contains(mended, i) {
 			active = append(active, d)
 		}
 	}
@@ -115,16 +139,24 @@ func (e *Estate) sample(night int, tables iter.Seq[int], faults []defect) iter.S
 // null stands for NULL as a city.
 const null = "\x00"
 
-// parts sums, for each of some waves, the rows that a source has for a night. It leaves out the late ones, which belong to the next day.
+// figure is what a row adds to a close.
+func (r *row) figure() note.Figure {
+	var room [32]byte
+	content := binary.LittleEndian.AppendUint64(room[:0], uint64(r.amount))
+	content = binary.LittleEndian.AppendUint64(content, uint64(r.soldAt))
+	content = append(content, r.city...)
+	return note.Figure{Cents: r.amount / 100, Check: uint32(xxh3.Hash(content))}
+}
+
+// parts is how a platform sums, for each of some waves, the rows that it has from a source for a night. It leaves out
+// the late ones, which belong to the next day.
 func (e *Estate) parts(night, source int, waves []int, faults []defect) (parts []note.Part) {
-	var buffer []byte
 	cutoff := e.plan.Calendar.Due(night)
 	for _, wave := range waves {
 		part := note.Part{Night: night, Wave: wave, Source: source}
 		for r := range e.sample(night, e.tablesOf(wave, []int{source}), faults) {
 			if r.changedAt <= cutoff {
-				buffer = append(binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(buffer[:0], uint64(r.amount)), uint64(r.soldAt)), r.city...)
-				part.Figure = part.Plus(note.Figure{Cents: r.amount / 100, Check: uint32(xxh3.Hash(buffer))})
+				part.Figure = part.Plus(r.figure())
 			}
 		}
 		parts = append(parts, part)
@@ -132,10 +164,33 @@ func (e *Estate) parts(night, source int, waves []int, faults []defect) (parts [
 	return parts
 }
 
-// trueParts is a night as the sources have it.
-func (e *Estate) trueParts(night int, waves []int) (parts []note.Part) {
+// controlTotals is a night as the sources book it, row by row. Both platforms' closes are judged by it, so it does not
+// use their way of choosing and summing rows.
+func (e *Estate) controlTotals(night int) []note.Part {
+	var totals []note.Part
 	for source := range e.plan.Sources {
-		parts = append(parts, e.parts(night, source, waves, nil)...)
+		for wave := range e.waves {
+			totals = append(totals, note.Part{Night: night, Wave: wave, Source: source})
+		}
 	}
-	return parts
+
+	everyTable := func(yield func(int) bool) {
+		for table := range e.Tables {
+			if !yield(table) {
+				return
+			}
+		}
+	}
+
+	cutoff := e.plan.Calendar.Due(night)
+	for r := range e.sample(night, everyTable, nil) {
+		if r.changedAt > cutoff {
+			continue
+		}
+
+		source := r.table % len(e.plan.Sources)
+		total := &totals[source*len(e.waves)+e.waveOf(r.table)]
+		total.Figure = total.Plus(r.figure())
+	}
+	return totals
 }

@@ -1,6 +1,8 @@
 package estate
 
 import (
+	"slices"
+
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/scenarios/internal/note"
 	"github.com/hatbus/hatbus/scenarios/internal/vault"
@@ -10,7 +12,7 @@ import (
 func (e *Estate) Producer(sources event.Step) event.Step {
 	return func(cause *event.Event, out []event.Event) ([]event.Event, error) {
 		for night := 0; cause.Kind == event.Start && night < len(e.months); night++ {
-			change := &note.Source{Parts: e.trueParts(night, e.wavesThat(func(int) bool { return true }))}
+			change := &note.Source{Parts: e.controlTotals(night)}
 			change.Rows, change.Erase = vault.Source(&e.Layers, e.random("layers"), night, len(e.months))
 			out = append(out, event.Event{Kind: event.Changed, At: e.plan.Calendar.Due(night), Period: night, Body: &event.Change{Position: int64(night + 1), Changes: event.Pack(change)}})
 		}
@@ -40,9 +42,11 @@ func (e *Estate) Worker(task int, read event.Reader, graph event.Step) event.Ste
 			batch := e.load(night, orders, write.Saw)
 			took, used := e.runNew(night, orders.Waves)
 			batch.SlotSeconds = used
-			done.At, write.Rows = done.At.Add(took), event.Pack(batch)
+			done.At = done.At.Add(took)
+			write.Rows = event.Pack(batch)
 		case note.OldBatch:
-			done.At, write.Rows = done.At.Add(e.runOld(night, orders.Waves)), event.Pack(&note.Batch{Waves: orders.Waves, Parts: e.trueParts(night, orders.Waves)})
+			done.At = done.At.Add(e.runOld(night, orders.Waves))
+			write.Rows = event.Pack(e.loadOld(night, orders))
 		case note.Reconcile:
 			evidence, err := e.reconcile(night, orders)
 			write.Rows = event.Pack(evidence)
@@ -56,21 +60,37 @@ func (e *Estate) Worker(task int, read event.Reader, graph event.Step) event.Ste
 	}
 }
 
+// loadOld computes the old batch's night. It reads the sources' own databases, so no feed can be behind.
+func (e *Estate) loadOld(night int, orders *note.Orders) *note.Batch {
+	batch := &note.Batch{Waves: orders.Waves}
+	faults := e.faults(note.OldBatch, night, orders.Mended)
+	for source := range e.plan.Sources {
+		batch.Parts = append(batch.Parts, e.parts(night, source, orders.Waves, faults)...)
+	}
+	return batch
+}
+
 // load computes what the new batch has read. A stale table's rows come with a later night, if the method reads them then.
 func (e *Estate) load(night int, orders *note.Orders, saw []event.Seen) *note.Batch {
-	batch, faults, fresh := &note.Batch{Waves: orders.Waves}, e.faults(night, orders.Mended), []int{}
+	batch := &note.Batch{Waves: orders.Waves}
+	faults := e.faults(note.NewBatch, night, orders.Mended)
+
+	var fresh []int
 	for _, s := range saw {
 		if s.To == 0 {
 			continue
 		}
-		if batch.Parts = append(batch.Parts, e.parts(int(s.Period), int(s.Source), orders.Waves, faults)...); int(s.Period) == night {
+		batch.Parts = append(batch.Parts, e.parts(int(s.Period), int(s.Source), orders.Waves, faults)...)
+		if int(s.Period) == night {
 			fresh = append(fresh, int(s.Source))
 		}
 	}
+
 	batch.Behind = e.sourcesBut(fresh)
 	for _, wave := range orders.Waves {
-		for range e.tablesOf(wave, batch.Behind) {
-			batch.Stale++
+		if stale := slices.Collect(e.tablesOf(wave, batch.Behind)); len(stale) > 0 {
+			batch.Stale += len(stale)
+			batch.StaleWaves = append(batch.StaleWaves, wave)
 		}
 	}
 	return batch

@@ -47,7 +47,7 @@ type Source struct {
 // Orders are all that a task needs beside the estate.
 type Orders struct {
 	Waves []int `json:"waves,omitempty"`
-	// Mended lists the defects that the new models no longer have.
+	// Mended lists the defects that the batches no longer have.
 	Mended []int `json:"mended,omitempty"`
 	// Behind lists the sources whose tables are stale, and so cannot be compared.
 	Behind []int `json:"behind,omitempty"`
@@ -67,6 +67,8 @@ type Batch struct {
 	// Behind lists the sources that had not passed the cutoff, and Stale counts their tables.
 	Behind []int `json:"behind,omitempty"`
 	Stale  int   `json:"stale,omitempty"`
+	// StaleWaves lists the waves that have some of those tables.
+	StaleWaves []int `json:"stale_waves,omitempty"`
 }
 
 // Evidence is one wave's comparison for a night.
@@ -102,8 +104,12 @@ type Day struct {
 	// Old lists the tables that were read in the old database, under their own names. CopiedBack lists those that the copy back wrote there.
 	Old        []int `json:"old,omitempty"`
 	CopiedBack []int `json:"copied_back,omitempty"`
-	OnViews    int   `json:"on_views"`
-	OnNewNames int   `json:"on_new_names"`
+	// Views and NewNames list, once each, the tables that were read through their legacy view and under their new name.
+	Views    []int `json:"views,omitempty"`
+	NewNames []int `json:"new_names,omitempty"`
+	// OnViews and OnNewNames count the consumers that did so.
+	OnViews    int `json:"on_views"`
+	OnNewNames int `json:"on_new_names"`
 }
 
 // Query is one that was asked of the new platform.
@@ -122,6 +128,8 @@ type Commit struct {
 	Behind     []int `json:"behind,omitempty"`
 	Held       bool  `json:"held,omitempty"`
 	Pass       int   `json:"pass,omitempty"`
+	// Views lists the tables that were read through their legacy view.
+	Views []int `json:"views,omitempty"`
 }
 
 // Step is a change of the cutover's state.
@@ -143,6 +151,8 @@ const (
 	Switch = "switch"
 	Rename = "rename"
 	Drop   = "drop"
+	// DropView removes the legacy views of some tables.
+	DropView = "drop view"
 )
 
 // Morning is a night's result, as the stores get it.

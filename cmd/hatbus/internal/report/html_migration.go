@@ -1,27 +1,21 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
-	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/migration"
 	"github.com/hatbus/hatbus/internal/reconcile"
 	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/scenarios"
 )
 
 var (
-	oldMark   = web.Style{Shape: web.Dash, Tone: web.Wary, Meaning: "the old batch ends"}
-	newMark   = web.Style{Shape: web.Speck, Tone: web.Accent, Meaning: "the new batch ends"}
-	lateMark  = web.Style{Shape: web.Cross, Tone: web.Bad, Meaning: "the new batch ends after the deadline"}
 	limitLine = web.Style{Shape: web.Dashed, Tone: web.Bad, Meaning: "the deadline"}
-	lagMark   = web.Style{Shape: web.Speck, Tone: web.Accent, Meaning: "the slowest feed passes the cutoff"}
-	staleMark = web.Style{Shape: web.Cross, Tone: web.Bad, Meaning: "too late: its tables ran stale"}
-	alarmMark = web.Style{Shape: web.Ring, Tone: web.Wary, Meaning: "an alarm was raised"}
 	viewsLine = web.Style{Shape: web.Stroke, Tone: web.Wary, Meaning: "consumers on a legacy view"}
 	namesLine = web.Style{Shape: web.Stroke, Tone: web.Accent, Meaning: "consumers on a new name"}
 	copyLine  = web.Style{Shape: web.Dashed, Tone: web.Plain, Meaning: "tables copied back each night"}
@@ -38,107 +32,105 @@ var (
 
 // migrationPage is the dashboard of one rehearsal, or of several, one after another.
 func migrationPage(results []result) *web.Page {
-	page := &web.Page{Command: "hatbus run", Subject: label(results[0]) + ": " + subject(results), Verdict: toned(migrationVerdict(results[0])), Footer: append(digests(results), modelNote)}
+	footer := append(digests(results), modelNote)
 	if len(results) == 1 {
-		page.Body = dashboard(results[0], "")
-		return page
+		return &web.Page{
+			Command: "hatbus run",
+			Subject: label(results[0]) + ": " + subject(results),
+			Verdict: toned(migrationVerdict(results[0])),
+			Body:    dashboard(results[0], ""),
+			Footer:  footer,
+		}
 	}
-	sentences, worst := make([]string, len(results)), good
-	for i, r := range results {
+
+	var sentences []string
+	worst := good
+	body := []web.Block{webTable("Requirements", requirementColumns(results))}
+	for _, r := range results {
 		outcome := "keeps every promise"
 		if failed := r.Migration.Failed(); failed != nil {
-			outcome, worst = "fails "+words.List(failed, "and"), bad
+			outcome = "fails " + words.List(failed, "and")
+			worst = bad
 		}
-		sentences[i] = fmt.Sprintf("%s misses %s on the old platform and %s on the new, and %s.",
-			label(r), words.Count(r.Migration.MissedOld, "morning"), words.Number(r.Migration.MissedNew), outcome)
+		sentences = append(sentences, fmt.Sprintf("%s misses %s on the old platform and %s on the new, and %s.",
+			label(r), words.Count(r.Migration.MissedOld, "morning"), words.Number(r.Migration.MissedNew), outcome))
+		body = append(body, dashboard(r, label(r)+": ")...)
 	}
-	page.Command, page.Subject, page.Verdict = "hatbus compare", subject(results), toned(strings.Join(sentences, " "), worst)
-	page.Body = []web.Block{webTable("Requirements", requirementColumns(results))}
-	for _, r := range results {
-		page.Body = append(page.Body, dashboard(r, label(r)+": ")...)
+	if slices.ContainsFunc(results, mixesFigures) {
+		sentences = append(sentences, "This rests on assumed figures, which are listed below.")
 	}
-	return page
+
+	return &web.Page{
+		Command: "hatbus compare",
+		Subject: subject(results),
+		Verdict: toned(strings.Join(sentences, " "), worst),
+		Body:    body,
+		Footer:  footer,
+	}
 }
 
+// dashboard has the sections of one rehearsal. Among those of others, their titles start with a prefix.
 func dashboard(r result, prefix string) []web.Block {
-	c, m := r.Course, r.Migration
-	var promises []web.Block
+	c := r.Course
+	return []web.Block{
+		when(prefix == "", migrationFigures(r.Migration)),
+		worstSection(prefix+"At its worst", r),
+		promisesSection(prefix+"The promises", r.Migration),
+		finishSection(prefix+"Each night's finish", r),
+		lagSection(prefix+"Change-feed lag and stale tables", r),
+		nightsSection(prefix+"Month by month, and night by night", r),
+		switchesSection(prefix+"The waves", c),
+		waveCausesSection(prefix+"Differences by cause", c),
+		costSection(prefix+"Cost against budget", c),
+		useSection(prefix+"Use of the old names", c),
+		assumedSection(prefix+"What was assumed", r.Setup.Figures),
+	}
+}
+
+func migrationFigures(m *migration.Verdict) web.Block {
+	return web.Figures(
+		web.Term{Name: "mornings missed, old", Value: countWords("partial", int64(m.MissedOld))},
+		web.Term{Name: "mornings missed, new", Value: countWords("wrong", int64(m.MissedNew))},
+		web.Term{Name: "tables switched", Value: countWords("", int64(m.Switched))},
+		web.Term{Name: "requirements that fail", Value: countWords("wrong", int64(len(m.Failed())))},
+	)
+}
+
+// promisesSection puts those that fail first.
+func promisesSection(title string, m *migration.Verdict) web.Block {
+	var failed, held []web.Block
 	for _, q := range m.Requirements {
 		verdict := passCell(q)
-		promises = append(promises, web.Stack(web.Heading(q.ID+": "+q.Promise, toned(verdict.text, verdict.tone)), web.Text(web.Faint, q.Evidence)))
-	}
-	causes := c.Causes()
-	// Late rows are many, and no difference.
-	late := causes.Late
-	causes.Late = 0
-	return []web.Block{
-		when(prefix == "", web.Figures(
-			web.Term{Name: "mornings missed, old", Value: countWords("partial", int64(m.MissedOld))}, web.Term{Name: "mornings missed, new", Value: countWords("wrong", int64(m.MissedNew))},
-			web.Term{Name: "tables switched", Value: countWords("", int64(m.Switched))}, web.Term{Name: "requirements that fail", Value: countWords("wrong", int64(len(m.Failed())))})),
-		web.Section(prefix+"The promises", "", web.Grid(promises...)),
-		web.Section(prefix+"Each night's finish", "The old batch shortens as waves leave it, two months after they switch.", finishChart(r), web.Legend(oldMark, newMark, lateMark, limitLine)),
-		web.Section(prefix+"The waves", "A difference spoils its month, and the count of clean ones starts again.", wavesChart(c),
-			web.Legend(monthStyles[migration.InLegacy], monthStyles[migration.Differed], monthStyles[migration.Clean], monthStyles[migration.InNew])),
-		web.Section(prefix+"Differences by cause", fmt.Sprintf("Rows of the nightly samples. %s more came after the cutoff, which is no difference.", words.Number(late)),
-			causesChart(causes, slices.DeleteFunc(slices.Clone(reconcile.AllCauses), func(c reconcile.Cause) bool { return c == reconcile.Late })), webTable("Waves", waveColumns(c, false))),
-		web.Section(prefix+"Change-feed lag", "How long after the cutoff the last source had passed it.", lagChart(c), web.Legend(lagMark, alarmMark, staleMark)),
-		web.Section(prefix+"Cost against budget", "", web.Grid(costCharts(c)...), web.Legend(spentBar, overBar, limitLine.Means("the budget"))),
-		web.Section(prefix+"Use of the old names", "An old table retires only once nothing reads it.", useChart(c), web.Legend(viewsLine, namesLine, copyLine)),
-	}
-}
-
-// nightChart has the nights along it, and draws its axes.
-func nightChart(c *migration.Course, height float64, ticks []web.Tick) (chart *web.Chart, x func(night int) float64) {
-	x = func(night int) float64 { return (float64(night) + 0.5) / float64(len(c.Nights)) }
-	var months []web.Tick
-	for _, month := range c.Months {
-		first := slices.IndexFunc(c.Nights, func(n migration.Night) bool { return n.Day >= month })
-		months = append(months, web.Tick{At: x(first), Label: month})
-	}
-	chart = web.NewChart(height, max(widest(ticks), web.Width("00:00")), 0)
-	chart.YAxis(ticks)
-	chart.XAxis(web.Evenly(months), false)
-	return chart, x
-}
-
-func finishChart(r result) web.Block {
-	c, scale := r.Course, web.Scale{Low: -1, High: 1}
-	hours := func(n migration.Night, at calendar.Time) float64 {
-		return float64(at.Sub(n.Deadline)) / float64(calendar.Hour)
-	}
-	for _, n := range c.Nights {
-		for _, at := range []calendar.Time{n.OldFinish, n.NewFinish} {
-			if at != calendar.Never {
-				scale.Low, scale.High = min(scale.Low, hours(n, at)), max(scale.High, hours(n, at))
-			}
-		}
-	}
-	values := web.Scale{High: max(scale.High, -scale.Low)}.Round()
-	for i := range slices.Backward(values) {
-		values = slices.Insert(values, i+1, -values[i])
-	}
-	deadline := c.Nights[0].Deadline.Time().In(zoneOf(r))
-	chart, x := nightChart(c, 260, scale.Ticks(values, func(hours float64) string {
-		if scale.High >= 12 && hours != 0 {
-			return map[bool]string{true: "+", false: "−"}[hours > 0] + roughSpan(math.Abs(hours)*float64(calendar.Hour))
-		}
-		return deadline.Add(time.Duration(hours) * time.Hour).Format("15:04")
-	}))
-	chart.Line(limitLine, web.Point{Y: chart.Y(scale.At(0))}, web.Point{X: 1, Y: chart.Y(scale.At(0))})
-	for i, n := range c.Nights {
-		mark := func(style web.Style, at calendar.Time) {
-			if at != calendar.Never {
-				chart.Mark(style, web.Point{X: x(i), Y: chart.Y(scale.At(hours(n, at)))})
-			}
-		}
-		if mark(oldMark, n.OldFinish); n.NewFinish > n.Deadline {
-			mark(lateMark, n.NewFinish)
+		heading := web.Heading(q.ID+": "+q.Promise, toned(verdict.text, verdict.tone))
+		if q.Passed {
+			held = append(held, web.Stack(heading, web.Text(web.Faint, q.Evidence)))
 		} else {
-			mark(newMark, n.NewFinish)
+			failed = append(failed, web.Stack(heading, web.Text(web.Plain, q.Evidence)))
 		}
 	}
-	sentence, _ := migrationVerdict(r)
-	return chart.Block("When each batch ended, night by night. " + sentence)
+	return web.Section(title, "", web.Grid(append(failed, held...)...))
+}
+
+func assumedSection(title string, figures *scenarios.Figures) web.Block {
+	if len(figures.Assumed) == 0 {
+		return web.Block{}
+	}
+
+	terms := func(all []scenarios.Figure) web.Block {
+		var terms []web.Term
+		for _, figure := range all {
+			name := strings.NewReplacer("migration.", "", "_", " ", ".", ": ").Replace(figure.Key)
+			terms = append(terms, web.Term{Name: name, Value: toned(figure.Value, plain)})
+		}
+		return web.LongTerms(shownRows, terms...)
+	}
+
+	if len(figures.Given) == 0 {
+		return web.Section(title, fictionalNote, terms(figures.Assumed))
+	}
+	lead := "These figures were not given. They are those of the built-in estate, a fictional retailer's, " +
+		"and the result rests on them as much as on the given ones."
+	return web.Section(title, lead, terms(figures.Assumed), web.Folded("The figures that were given", terms(figures.Given)))
 }
 
 func monthTicks(c *migration.Course) (ticks []web.Tick) {
@@ -153,74 +145,157 @@ func monthSpan(c *migration.Course, month int) (left, right float64) {
 	return (float64(month) + 0.04) / float64(len(c.Months)), (float64(month) + 0.96) / float64(len(c.Months))
 }
 
+func switchesSection(title string, c *migration.Course) web.Block {
+	// inState names the months that a wave spent in a state.
+	inState := func(w migration.Wave, state string) (months []string) {
+		for month, its := range w.Months {
+			if its == state {
+				months = append(months, c.Months[month])
+			}
+		}
+		return months
+	}
+
+	columns := append(waveColumns(c, false)[:2],
+		columnOf("spoiled months", false, c.Waves, func(w migration.Wave) cell {
+			return cell{text: cmp.Or(strings.Join(inState(w, migration.Differed), ", "), "none")}
+		}),
+		columnOf("switched in", false, c.Waves, func(w migration.Wave) cell {
+			if months := inState(w, migration.InNew); months != nil {
+				return cell{text: months[0]}
+			}
+			return cell{text: "never", tone: bad}
+		}))
+
+	legend := web.Legend(monthStyles[migration.InLegacy], monthStyles[migration.Differed],
+		monthStyles[migration.Clean], monthStyles[migration.InNew])
+	return web.Section(title, "A difference spoils its month, and the count of clean ones starts again.",
+		wavesChart(c), legend, web.LongTable("When each wave switched", shownRows, webColumns(columns)...))
+}
+
 func wavesChart(c *migration.Course) web.Block {
 	const lane = 28.0
 	chart := web.NewChart(lane*float64(len(c.Waves)), web.Width(fmt.Sprint("wave ", len(c.Waves))), 0)
 	for i, w := range c.Waves {
 		y := lane * (float64(i) + 0.5)
 		chart.Left(toned(fmt.Sprint("wave ", i+1), plain), y)
+
 		for month, state := range w.Months {
 			left, right := monthSpan(c, month)
+			tip := fmt.Sprintf("wave %d, of %s, in %s: %s", i+1, words.Count(w.Tables, "table"), c.Months[month], monthStyles[state].Meaning)
 			chart.Bar(monthStyles[state], left, right, y-10, y+10)
-			chart.Tip(fmt.Sprintf("wave %d, %s: %s", i+1, c.Months[month], monthStyles[state].Meaning), left, right, y-10, y+10)
+			chart.Tip(tip, left, right, y-10, y+10)
 		}
 	}
+
 	chart.XAxis(monthTicks(c), false)
 	return chart.Block("Each wave's state, month by month.")
 }
 
-func lagChart(c *migration.Course) web.Block {
-	lags := make([]float64, len(c.Nights))
-	for i, n := range c.Nights {
-		lags[i] = float64(calendar.Span(n.LagSeconds) * calendar.Second)
-	}
-	scale := spanScale(lags)
-	chart, x := nightChart(c, 190, scale.Ticks(roundSpans, roughSpan))
-	for i, n := range c.Nights {
-		at := web.Point{X: x(i), Y: chart.Y(scale.At(lags[i]))}
-		switch {
-		case n.StaleTables > 0:
-			chart.Mark(staleMark, at)
-		case n.Alarms > 0:
-			chart.Mark(alarmMark, at)
-		default:
-			chart.Mark(lagMark, at)
-		}
-	}
-	return chart.Block("The lag of the slowest feed on each night, up to " + roughSpan(slices.Max(lags)) + ".")
+// waveCausesSection leaves late rows out of its chart, since they are many and no difference.
+func waveCausesSection(title string, c *migration.Course) web.Block {
+	causes := c.Causes()
+	lead := fmt.Sprintf("Rows of the nightly samples. %s more came after the cutoff, which is no difference.", words.Number(causes.Late))
+
+	causes.Late = 0
+	shown := slices.DeleteFunc(slices.Clone(reconcile.AllCauses), func(cause reconcile.Cause) bool { return cause == reconcile.Late })
+	return web.Section(title, lead, causesChart(causes, shown), webTable("Waves", waveColumns(c, false)))
 }
 
-func costCharts(c *migration.Course) (charts []web.Block) {
+func amountText(amount float64) string { return words.Number(int64(math.Round(amount))) }
+
+// chargeText sets a month's charge against its budget.
+func chargeText(d migration.Domain, month int) string {
+	return fmt.Sprintf("%s of %s, or %.0f%%", amountText(d.Charged[month]), amountText(d.Budget), 100*d.Charged[month]/d.Budget)
+}
+
+func dearestMonth(d migration.Domain) int { return slices.Index(d.Charged, slices.Max(d.Charged)) }
+
+func chargeTone(d migration.Domain, month int) tone {
+	if d.Charged[month] > d.Budget {
+		return bad
+	}
+	return plain
+}
+
+func costSection(title string, c *migration.Course) web.Block {
+	var panels []web.Block
 	for _, d := range c.Domains {
-		scale := web.Scale{High: max(d.Budget, slices.Max(d.Charged))}
-		ticks := scale.Ticks(scale.Round(), wholeNumber)
-		chart := web.NewChart(120, widest(ticks), 0)
-		chart.YAxis(ticks)
-		for month, charged := range d.Charged {
-			left, right := monthSpan(c, month)
-			chart.Bar(map[bool]web.Style{false: spentBar, true: overBar}[charged > d.Budget], left, right, chart.Y(scale.At(charged)), chart.Y(0))
-			chart.Tip(fmt.Sprintf("%s: %.2f", c.Months[month], charged), left, right, 0, chart.Y(0))
-		}
-		chart.Line(limitLine, web.Point{Y: chart.Y(scale.At(d.Budget))}, web.Point{X: 1, Y: chart.Y(scale.At(d.Budget))})
-		chart.XAxis(monthTicks(c), false)
-		charts = append(charts, web.Panel(web.Heading(d.Name), chart.Block(fmt.Sprintf("%s was charged up to %.0f a month, of a budget of %.0f.", d.Name, slices.Max(d.Charged), d.Budget))))
+		dearest := dearestMonth(d)
+		summary := fmt.Sprintf("At most %s, in %s.", chargeText(d, dearest), c.Months[dearest])
+		head := web.Stack(web.Heading(d.Name), web.Text(webTones[chargeTone(d, dearest)], summary))
+		panels = append(panels, web.Panel(head, costChart(c, d, summary)))
 	}
-	return charts
+
+	columns := []column{columnOf("month", false, c.Months, func(month string) cell { return cell{text: month} })}
+	for _, d := range c.Domains {
+		charges := column{heading: d.Name, figures: true}
+		for month, charged := range d.Charged {
+			text := fmt.Sprintf("%s (%.0f%%)", amountText(charged), 100*charged/d.Budget)
+			charges.cells = append(charges.cells, cell{text: text, tone: chargeTone(d, month)})
+		}
+		columns = append(columns, charges)
+	}
+
+	return web.Section(title, "Each domain's chargeback, against its budget for a month.",
+		web.Grid(panels...),
+		web.Legend(spentBar, overBar, limitLine.Means("the budget")),
+		web.Folded("Each month's charges, with their share of the budget", webTable("The charges", columns)))
 }
 
-func useChart(c *migration.Course) web.Block {
+func costChart(c *migration.Course, d migration.Domain, summary string) web.Block {
+	scale := web.Scale{High: max(d.Budget, slices.Max(d.Charged))}
+	ticks := scale.Ticks(scale.Round(), wholeNumber)
+	chart := web.NewChart(120, widest(ticks), 0)
+	chart.YAxis(ticks)
+
+	for month, charged := range d.Charged {
+		style := spentBar
+		if charged > d.Budget {
+			style = overBar
+		}
+
+		left, right := monthSpan(c, month)
+		chart.Bar(style, left, right, chart.Y(scale.At(charged)), chart.Y(0))
+		chart.Tip(fmt.Sprintf("%s in %s: %s", d.Name, c.Months[month], chargeText(d, month)), left, right, 0, chart.Y(0))
+	}
+
+	budget := chart.Y(scale.At(d.Budget))
+	chart.Line(limitLine, web.Point{Y: budget}, web.Point{X: 1, Y: budget})
+	chart.XAxis(monthTicks(c), false)
+	return chart.Block("The charges of " + d.Name + ". " + summary)
+}
+
+func useText(n migration.Night) string {
+	return fmt.Sprintf("%s on a legacy view, %s on a new name, and %s copied back",
+		words.Count(n.OnViews, "consumer"), words.Number(n.OnNewNames), words.Count(n.CopiedBack, "table"))
+}
+
+func useSection(title string, c *migration.Course) web.Block {
 	scale := web.Scale{High: 1}
 	for _, n := range c.Nights {
 		scale.High = max(scale.High, float64(max(n.OnViews, n.OnNewNames, n.CopiedBack)))
 	}
-	chart, x := nightChart(c, 190, scale.Ticks(scale.Round(), wholeNumber))
-	for line, style := range []web.Style{viewsLine, namesLine, copyLine} {
+
+	chart := newNightChart(c, 190, scale.Ticks(scale.Round(), wholeNumber))
+	line := func(style web.Style, count func(migration.Night) int) {
 		var points []web.Point
 		for i, n := range c.Nights {
-			points = append(points, web.Point{X: x(i), Y: chart.Y(scale.At(float64([...]int{n.OnViews, n.OnNewNames, n.CopiedBack}[line])))})
+			points = append(points, chart.at(i, scale.At(float64(count(n)))))
 		}
 		chart.Line(style, points...)
 	}
-	last := c.Nights[len(c.Nights)-1]
-	return chart.Block(fmt.Sprintf("At the end %s use a legacy view, and %s a new name.", words.Count(last.OnViews, "consumer"), words.Number(last.OnNewNames)))
+	line(viewsLine, func(n migration.Night) int { return n.OnViews })
+	line(namesLine, func(n migration.Night) int { return n.OnNewNames })
+	line(copyLine, func(n migration.Night) int { return n.CopiedBack })
+
+	for _, month := range c.Months {
+		first, end := nightsOf(c, month)
+		last := c.Nights[end-1]
+		chart.tipNights(last.Day+": "+useText(last), first, end)
+	}
+
+	atEnd := "In the end there are " + useText(c.Nights[len(c.Nights)-1]) + "."
+	return web.Section(title, "An old table or its view retires only once nothing reads it. "+atEnd,
+		chart.Block(atEnd), web.Legend(viewsLine, namesLine, copyLine))
 }

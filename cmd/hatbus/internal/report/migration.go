@@ -9,6 +9,7 @@ import (
 	"github.com/hatbus/hatbus/internal/migration"
 	"github.com/hatbus/hatbus/internal/reconcile"
 	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/scenarios"
 )
 
 const modelNote = "Slots and costs are this model's figures, and no measurement of any warehouse."
@@ -18,15 +19,68 @@ func isMigration(r result) bool { return r.Migration != nil }
 // migrationVerdict opens with the mornings, so that a promise about the new platform does not hide the old one's misses.
 func migrationVerdict(r result) (string, tone) {
 	m := r.Migration
-	mornings := fmt.Sprintf("The stores missed %s on the old platform and %s on the new.", words.Count(m.MissedOld, "morning"), words.Number(m.MissedNew))
+	sentences := fmt.Sprintf("The stores missed %s on the old platform and %s on the new.",
+		words.Count(m.MissedOld, "morning"), words.Number(m.MissedNew))
 	if m.StaleNew > 0 {
-		mornings += fmt.Sprintf(" On %s, the new one was in time but had stale tables.", words.Count(m.StaleNew, "morning"))
+		sentences += fmt.Sprintf(" On %s, the new one was in time but had stale tables.", words.Count(m.StaleNew, "morning"))
 	}
-	moved := fmt.Sprintf("%s of %s switched", words.Number(m.Switched), words.Count(m.Tables, "table"))
+
+	outcome := fmt.Sprintf("all %d requirements hold", len(m.Requirements))
+	t := good
 	if failed := m.Failed(); failed != nil {
-		return fmt.Sprintf("%s %s, and %s %s.", mornings, moved, words.List(failed, "and"), words.Pick(len(failed), "fails", "fail")), bad
+		outcome = words.List(failed, "and") + words.Pick(len(failed), " fails", " fail")
+		t = bad
 	}
-	return fmt.Sprintf("%s %s, and all %d requirements hold.", mornings, moved, len(m.Requirements)), good
+	sentences += fmt.Sprintf(" %s of %s switched, and %s.", words.Number(m.Switched), words.Count(m.Tables, "table"), outcome)
+	return sentences + assumptionCaveat(r), t
+}
+
+// mixesFigures reports whether a rehearsal has both figures of the user's and assumed ones.
+func mixesFigures(r result) bool {
+	return len(r.Setup.Figures.Given) > 0 && len(r.Setup.Figures.Assumed) > 0
+}
+
+// assumptionCaveat is a sentence to follow a verdict, with a space before it, or nothing. The old platform's misses
+// lead the verdict and hardly depend on the estate's size, so it says when they follow from an assumed figure.
+func assumptionCaveat(r result) string {
+	if !mixesFigures(r) {
+		return ""
+	}
+
+	assumed := r.Setup.Figures.Assumed
+	caveat := " This rests on " + words.Count(len(assumed), "assumed figure")
+	isOldDuration := func(f scenarios.Figure) bool { return strings.HasPrefix(f.Key, "migration.old.duration") }
+	if slices.ContainsFunc(assumed, isOldDuration) {
+		caveat += ", among them the old batch's duration, which decides the mornings that it misses"
+	}
+	return caveat + "."
+}
+
+const fictionalNote = "Every figure is assumed: they are those of the built-in estate, a fictional retailer's."
+
+// assumptions lists the figures that the user did not give.
+func (p *page) assumptions(r result) {
+	figures := r.Setup.Figures
+	if len(figures.Given) == 0 {
+		p.line(faint, "%s", fictionalNote)
+		return
+	}
+	if len(figures.Assumed) == 0 {
+		return
+	}
+
+	// A line ends between two figures, and not inside one.
+	p.line(wary, "Assumed for %s, since they were not given:", label(r))
+	line := ""
+	for _, figure := range figures.Assumed {
+		item := "  " + strings.TrimPrefix(figure.Key, "migration.") + "=" + figure.Value
+		if line != "" && len(line+item) > width {
+			p.line(plain, "%s", line)
+			line = ""
+		}
+		line += item
+	}
+	p.line(plain, "%s", line)
 }
 
 func passCell(q migration.Requirement) cell {
@@ -73,6 +127,8 @@ func (p *page) migration(r result) {
 	p.table(waveColumns(r.Course, true))
 	p.line(faint, "· old platform only   ○ clean dual-run   × a difference   ● switched. Causes count sampled rows.")
 	p.line(faint, "%s", modelNote)
+	p.blank()
+	p.assumptions(r)
 }
 
 func requirementColumns(results []result) []column {
@@ -102,6 +158,17 @@ func (p *page) migrations(results []result) {
 			if !q.Passed {
 				p.line(plain, "  %s: %s", q.ID, q.Evidence)
 			}
+		}
+	}
+
+	// Scenarios that assume the same, as under several triggers, share one list.
+	var listed [][]scenarios.Figure
+	for _, r := range results {
+		isListed := func(figures []scenarios.Figure) bool { return slices.Equal(figures, r.Setup.Figures.Assumed) }
+		if mixesFigures(r) && !slices.ContainsFunc(listed, isListed) {
+			listed = append(listed, r.Setup.Figures.Assumed)
+			p.blank()
+			p.assumptions(r)
 		}
 	}
 }
@@ -148,6 +215,7 @@ func heldVerdict(all []*seeds.Summary) string {
 		} else {
 			sentences = append(sentences, fmt.Sprintf("It fails %s of %s.", words.List(failing, "and"), words.Count(s.Seeds, "seed")))
 		}
+		sentences[len(sentences)-1] += assumptionCaveat(s.Worst)
 	}
 	return strings.Join(sentences, " ")
 }

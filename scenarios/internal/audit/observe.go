@@ -1,0 +1,194 @@
+package audit
+
+import (
+	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/scenarios/internal/note"
+)
+
+// Observe takes in an event.
+func (a *Audit) Observe(e *event.Event) error {
+	switch body := e.Body.(type) {
+	case *event.Chunk:
+		a.feedPassed(e)
+	case *event.Decision:
+		a.course.Nights[e.Period].Alarms++
+	case *event.Run:
+		if e.Kind == event.RunStarted {
+			a.runs = append(a.runs, e.At)
+		}
+	case *event.Change:
+		return read(body.Changes, func(source *note.Source) {
+			a.monthOf(e).truth = append(a.monthOf(e).truth, source.Parts...)
+			a.layers.landed(e.Period, source)
+		})
+	case *event.Write:
+		return a.written(e, body)
+	case *event.Rows:
+		return a.published(e, *body)
+	}
+	return nil
+}
+
+func read[T any](rows event.Rows, use func(*T)) error {
+	content, err := event.Open[T](rows)
+	if err == nil {
+		use(content)
+	}
+	return err
+}
+
+func (a *Audit) monthOf(e *event.Event) *month { return &a.months[a.nights[e.Period].month] }
+
+func (a *Audit) feedPassed(e *event.Event) {
+	key := feedNight{source: int(e.Of), night: e.Period}
+	if _, known := a.landed[key]; known {
+		return
+	}
+	a.landed[key] = e.At
+
+	shown := &a.course.Nights[e.Period]
+	lag := e.At.Sub(a.calendar.Due(e.Period))
+	shown.LagSeconds = max(shown.LagSeconds, int64(lag/calendar.Second))
+}
+
+func (a *Audit) written(e *event.Event, w *event.Write) error {
+	switch e.Of {
+	case note.OldBatch:
+		a.course.Nights[e.Period].OldFinish = e.At
+		return read(w.Rows, func(batch *note.Batch) { a.keepFigures(e.Period, false, batch) })
+	case note.NewBatch:
+		return read(w.Rows, func(batch *note.Batch) { a.newBatchEnded(e, a.runs[w.Run-1], batch) })
+	case note.Reconcile:
+		return read(w.Rows, func(evidence *note.Evidence) { a.reconciled(e, evidence) })
+	case note.Business:
+		return read(w.Rows, func(day *note.Day) { a.dayEnded(e, day) })
+	}
+	return read(w.Rows, func(model *note.Model) { a.layers.built(e.Period, int(e.Of), model) })
+}
+
+// keepFigures leaves out what a batch caught up on, since no reconciliation is of those nights.
+func (a *Audit) keepFigures(night int, isNew bool, batch *note.Batch) {
+	figures := a.nights[night].figures
+	for _, part := range batch.Parts {
+		if part.Night != night {
+			continue
+		}
+
+		key := owner{wave: part.Wave, isNew: isNew}
+		if figures[key] == nil {
+			figures[key] = map[int]note.Figure{}
+		}
+		figures[key][part.Source] = part.Figure
+	}
+}
+
+func (a *Audit) newBatchEnded(e *event.Event, began event.Time, batch *note.Batch) {
+	a.keepFigures(e.Period, true, batch)
+	for _, wave := range batch.Waves {
+		a.names.built[wave] = true
+	}
+
+	m := a.monthOf(e)
+	m.early = m.early || m.closing != nil
+	for domain, seconds := range batch.SlotSeconds {
+		m.meters.slotSeconds[domain] += seconds
+	}
+
+	n := &a.nights[e.Period]
+	shown := &a.course.Nights[e.Period]
+	n.took = max(n.took, e.At.Sub(began))
+	shown.NewSeconds = int64(n.took / calendar.Second)
+
+	// Of several runs, the stores see the last before they open.
+	if shown.NewFinish == calendar.Never || e.At <= shown.Deadline {
+		shown.StaleTables = batch.Stale
+		n.staleWaves = batch.StaleWaves
+	}
+	shown.NewFinish = min(shown.NewFinish, e.At)
+}
+
+// reconciled takes a comparison's word for a difference, but not for there being none: the batches' figures must agree.
+func (a *Audit) reconciled(e *event.Event, evidence *note.Evidence) {
+	m := a.monthOf(e)
+	wave := evidence.Wave
+	shown := &a.course.Waves[wave]
+	shown.Causes.Add(evidence.Causes)
+
+	if evidence.Old.Rows+evidence.Causes.Late == int64(shown.Tables*a.promises.Differences.SampleRows) {
+		m.compared[wave] = min(m.compared[wave], e.At)
+	}
+	if evidence.Old != evidence.New || a.nights[e.Period].batchesDiffer(wave) {
+		m.differed[wave] = min(m.differed[wave], e.At)
+	}
+}
+
+func (n *night) batchesDiffer(wave int) bool {
+	old := n.figures[owner{wave: wave}]
+	for source, figure := range n.figures[owner{wave: wave, isNew: true}] {
+		if figure != old[source] {
+			return true
+		}
+	}
+	return false
+}
+
+func (a *Audit) dayEnded(e *event.Event, day *note.Day) {
+	m := a.monthOf(e)
+	m.early = m.early || m.closing != nil
+	m.meters.copies += int64(len(day.CopiedBack))
+	for _, q := range day.Queries {
+		if q.Refused {
+			a.refused++
+		} else {
+			m.meters.megabytes[q.Domain] += q.Megabytes
+		}
+	}
+
+	shown := &a.course.Nights[e.Period]
+	shown.OnViews = day.OnViews
+	shown.OnNewNames = day.OnNewNames
+	shown.CopiedBack = len(day.CopiedBack)
+	a.names.resolve(shown.Day, day)
+}
+
+func (a *Audit) published(e *event.Event, rows event.Rows) error {
+	switch e.Kind {
+	case event.Published:
+		return read(rows, func(morning *note.Morning) { a.nights[e.Period].publish(morning, e.At) })
+	case event.MonthClosed:
+		return read(rows, func(closing *note.Closing) { a.months[closing.Month].closing = closing })
+	case event.Inventory:
+		return read(rows, a.layers.inspect)
+	}
+	return read(rows, func(step *note.Step) { a.stepped(step, e.At) })
+}
+
+func (n *night) publish(morning *note.Morning, at event.Time) {
+	for _, wave := range morning.Waves {
+		key := owner{wave: wave, isNew: morning.New}
+		if _, known := n.published[key]; !known {
+			n.published[key] = at
+		}
+	}
+}
+
+func (a *Audit) stepped(step *note.Step, at event.Time) {
+	a.names.change(step)
+
+	m := &a.months[step.Month]
+	wave := &a.course.Waves[step.Wave]
+	switch step.Action {
+	case note.Add:
+		wave.Tables += len(step.Tables)
+	case note.Open:
+		m.opened = at
+		m.isNew = step.New
+	case note.Close:
+		m.closed = at
+	case note.Rename:
+		wave.Renamed += len(step.Tables)
+	case note.Drop:
+		wave.Dropped += len(step.Tables)
+	}
+}
