@@ -121,6 +121,43 @@ func TestNoSecretInASettingReachesAPage(t *testing.T) {
 	}
 }
 
+// The page of reconcile cuts a value where it differs, which may be in the middle of a secret.
+func TestNoSecretThatDiffersReachesAPage(t *testing.T) {
+	t.Parallel()
+	padding := strings.Repeat("x ", 300)
+	table := func(ending string) string {
+		lines := []string{"id,note,api_token"}
+		for i, text := range secretTexts {
+			text = strings.NewReplacer(plantedSecret, plantedSecret+ending, `"`, `""`).Replace(text)
+			lines = append(lines,
+				fmt.Sprintf(`short%d,"%s",same`, i, text),
+				fmt.Sprintf(`long%d,"%s",%s`, i, padding+text+" "+padding, plantedSecret+ending),
+			)
+		}
+		return writeFile(t, "logins.csv", strings.Join(lines, "\n"))
+	}
+
+	page := drawnPage(t, 1, "reconcile", table("OLDEN"), table("NEWER"), "--key", "id")
+	for _, part := range []string{plantedSecret, "OLDEN", "NEWER"} {
+		wantNoSecret(t, page, part, "They differ only in what is hidden")
+	}
+}
+
+func TestTextThatHoldsNoSecretIsShownWhole(t *testing.T) {
+	t.Parallel()
+	texts := []string{
+		"postgres://etl@db:5432/shop?sslmode=require",
+		"abfss://raw@lake.dfs.example/orders",
+		"http://wiki:8080/people/ali@example.org",
+		"tokens=12 design=flat password_changed=true",
+	}
+	args := []string{"run", "--in-memory"}
+	for _, text := range texts {
+		args = append(args, "--set", fmt.Sprintf("description=%q", text))
+	}
+	wantOnPage(t, drawnPage(t, 0, args...), texts...)
+}
+
 func TestNoSecretInAFileReachesAPage(t *testing.T) {
 	t.Parallel()
 	history := []string{"period,chunk,arrived_at"}

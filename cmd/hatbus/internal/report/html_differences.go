@@ -36,7 +36,7 @@ func samplesSection(r *reconcile.Result) web.Block {
 
 // differenceEntry shows a difference with its key and its values.
 func differenceEntry(r *reconcile.Result, d *reconcile.Difference) web.Block {
-	d = cmp.Or(d.Longer, d)
+	d = withoutSecrets(cmp.Or(d.Longer, d))
 
 	what := strings.ReplaceAll(string(d.Kind), "_", " ")
 	if d.Kind == reconcile.Changed {
@@ -59,6 +59,18 @@ func differenceEntry(r *reconcile.Result, d *reconcile.Difference) web.Block {
 	return web.Entry(caption, web.Stack(values, cut))
 }
 
+// withoutSecrets returns a copy of a difference whose values can be cut anywhere.
+func withoutSecrets(d *reconcile.Difference) *reconcile.Difference {
+	safe := *d
+	if d.Left != nil {
+		safe.Left = new(web.HideSecrets(d.Column, *d.Left))
+	}
+	if d.Right != nil {
+		safe.Right = new(web.HideSecrets(d.Column, *d.Right))
+	}
+	return &safe
+}
+
 func changedValues(d *reconcile.Difference) web.Block {
 	if d.Left == nil || d.Right == nil {
 		return foldedIfLong(d, "NULL", unquoted)
@@ -66,6 +78,10 @@ func changedValues(d *reconcile.Difference) web.Block {
 
 	c := contrastOf(*d.Left, *d.Right)
 	note := when(c.codePoints() != "", web.Text(web.Faint, c.codePoints()))
+	if *d.Left == *d.Right && web.HasHidden(*d.Left) {
+		note = web.Text(web.Faint, "They differ only in what is hidden; --out FILE has both values.")
+	}
+
 	if max(len(*d.Left), len(*d.Right)) <= openValue {
 		return web.Stack(markedValues(c), note)
 	}

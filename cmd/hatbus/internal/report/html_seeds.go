@@ -121,7 +121,7 @@ func completeRow(s *seeds.Summary) web.Block {
 	low, high := s.CompleteBounds()
 	return web.Row(
 		web.Stack(web.Heading(s.Worst.Scenario, badges(s.Worst)...),
-			web.Facts(toned("nothing missing under "+percent(share)+" of seeds", t), toned("95% sure of "+percent(low)+" to "+percent(high), faint))),
+			web.Facts(toned(percent(share)+" of seeds miss nothing", t), toned("95% sure of "+percent(low)+" to "+percent(high), faint))),
 		chart.Block(fmt.Sprintf("%s misses nothing under %s of %s.", label(s.Worst), words.Number(s.Complete), words.Count(s.Seeds, "seed"))))
 }
 

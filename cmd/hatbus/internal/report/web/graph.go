@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"github.com/jedib0t/go-pretty/v6/text"
-
-	"github.com/hatbus/hatbus/internal/words"
 )
 
 // Node is a box of a graph. The style of its outline, Stroke or Dashed, is also that of the edges that leave it.
@@ -170,4 +168,4 @@ func (n *Node) draw(c *canvas, label string, left, top, width float64) {
 	c.add(line+"</g>", Strong, centre, middle, label)
 }
 
-func shorten(name string) string { return text.Snip(words.Safe(name), maxName, "…") }
+func shorten(name string) string { return text.Snip(shown(name), maxName, "…") }

@@ -64,7 +64,7 @@ func (p *Page) Write(to io.Writer) error {
 		"style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
 
 	page := *p
-	if slices.ContainsFunc(p.Body, func(b Block) bool { return strings.Contains(string(b.HTML), hidden) }) {
+	if slices.ContainsFunc(p.Body, func(b Block) bool { return HasHidden(string(b.HTML)) }) {
 		page.Footer = append(slices.Clone(p.Footer), hiddenNote)
 	}
 

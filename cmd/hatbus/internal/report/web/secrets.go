@@ -22,8 +22,8 @@ const (
 
 // secrets match a credential. The first group is what comes before it, and the second what comes after.
 var secrets = []*regexp.Regexp{
-	// postgres://user:PASSWORD@host
-	regexp.MustCompile(`(://[^\s:/@]*:)\S+(@)`),
+	// postgres://user:PASSWORD@host. Digits and then a slash are a port and a path.
+	regexp.MustCompile(`(://[^\s:/@]*:)(?:\d*[^\s\d/"][^\s"]*|\d+)(@)`),
 	// nats://TOKEN@host
 	regexp.MustCompile(`(?i)(\b(?:nats|tls|wss?|https?)://)[^\s:/@]+(@)`),
 	// Server=db;Password=PASS WORD;, where only a semicolon ends the value.
@@ -34,13 +34,32 @@ var secrets = []*regexp.Regexp{
 	regexp.MustCompile(`(?i)(` + secretName + `\\?"\s*:\s*)(?:` + enclosedValue + `)()`),
 }
 
+var secretField = regexp.MustCompile(`(?i)` + secretName + `$`)
+
 // shown returns text as a page may show it. A page is made to be passed on, so it loses whatever looks like a
 // password or a token, wherever the text came from. Characters that cannot be seen are spelled out.
-func shown(text string) string {
-	if strings.ContainsAny(text, `@="`) {
-		for _, secret := range secrets {
-			text = secret.ReplaceAllString(text, "${1}"+hidden+"${2}")
-		}
+func shown(text string) string { return words.Safe(hideSecrets(text)) }
+
+// HideSecrets returns the value of a named field without its secrets, which is all of it if the name says so.
+// Every block hides the secrets that it can recognise. A caller needs this before it cuts a value into parts,
+// since a part of a secret no longer looks like one.
+func HideSecrets(name, value string) string {
+	if value != "" && secretField.MatchString(name) {
+		return hidden
 	}
-	return words.Safe(text)
+	return hideSecrets(value)
+}
+
+// HasHidden reports whether a secret was taken out of a text.
+func HasHidden(text string) bool { return strings.Contains(text, hidden) }
+
+func hideSecrets(text string) string {
+	if !strings.ContainsAny(text, `@="`) {
+		return text
+	}
+
+	for _, secret := range secrets {
+		text = secret.ReplaceAllString(text, "${1}"+hidden+"${2}")
+	}
+	return text
 }
