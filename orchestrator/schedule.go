@@ -1,8 +1,6 @@
 package orchestrator
 
 import (
-	"time"
-
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/plan"
@@ -11,15 +9,12 @@ import (
 // schedule fires by the clock, whatever has arrived.
 type schedule struct {
 	*plan.Trigger
-	// wall is the last cron tick on the wall clock, and tick the instant that it was placed at.
-	wall time.Time
+	// tick is the latest of a cron expression's ticks that has had its timer set.
 	tick event.Time
 }
 
 func (s *schedule) Start(c *Control) {
-	first := c.o.calendar.Due(0)
-	// A day early, because a tick in a skipped hour reads earlier on the wall than the instant it happens at.
-	s.wall, s.tick = calendar.Wall(first.Time(), c.o.calendar.Zone()).AddDate(0, 0, -1), first-1
+	s.tick = c.o.calendar.Due(0) - 1
 	s.next(c, 0)
 }
 
@@ -41,14 +36,14 @@ func (s *schedule) Woken(c *Control, period int) {
 func (s *schedule) next(c *Control, period int) {
 	at := c.o.calendar.Due(period)
 	if s.Ticks != nil {
-		for last := s.tick; s.tick <= last; {
-			if s.wall = s.Ticks.Next(s.wall); s.wall.IsZero() {
-				return
-			}
-			s.tick = calendar.TimeOf(calendar.Place(s.wall, c.o.calendar.Zone()))
+		s.tick = s.Ticks.After(s.tick, c.o.calendar.Zone())
+		if s.tick == calendar.Never {
+			return
 		}
-		at, period = s.tick, c.o.calendar.LatestDue(s.tick)
+		at = s.tick
+		period = c.o.calendar.LatestDue(s.tick)
 	}
+
 	if period < c.Periods()+s.Lookback {
 		c.wake(at.Add(s.Offset), period)
 	}

@@ -3,10 +3,6 @@ package scenarios
 import (
 	"cmp"
 	"slices"
-	"strings"
-	"time"
-
-	"github.com/robfig/cron/v3"
 
 	"github.com/hatbus/hatbus/internal/plan"
 	"github.com/hatbus/hatbus/internal/words"
@@ -65,24 +61,6 @@ func (d *draft) resolveTrigger(path string, t *plan.Trigger) (err error) {
 		if t.Every == 0 {
 			return d.Errorf(path+".every", "a sweep needs to know how often it looks, such as every: 6h")
 		}
-	}
-	return nil
-}
-
-func (d *draft) resolveSchedule(path string, t *plan.Trigger) error {
-	in := d.result.plan.Calendar
-	if err := between(d, path+".lookback", t.Lookback, 0, max(plan.MaxNodes/in.Len()-1, 0)); err != nil || t.Cron == "" {
-		return err
-	}
-	if strings.Contains(t.Cron, "TZ=") || strings.Contains(t.Cron, "@every") {
-		return d.Errorf(path+".cron", "cron is read on the calendar's wall clock: write five fields, and put the zone in calendar.timezone")
-	}
-	ticks, err := cron.ParseStandard(strings.TrimSpace(t.Cron))
-	if err != nil {
-		return d.Errorf(path+".cron", "%.60q is not a cron expression (%w): write five fields, such as \"30 2 * * *\"", t.Cron, err)
-	}
-	if t.Ticks = ticks; ticks.Next(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
-		return d.Errorf(path+".cron", "%.60q never fires: check its day and month", t.Cron)
 	}
 	return nil
 }

@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"github.com/goccy/go-yaml"
-	"github.com/robfig/cron/v3"
 
 	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/cron"
 )
 
 // TriggerKind names a rule that starts runs.
@@ -55,8 +55,8 @@ type Trigger struct {
 	Sources []string `yaml:"sources,omitempty,flow"`
 
 	// Ticks is Cron parsed, to be read on a wall clock. Watches is Sources resolved, and never empty.
-	Ticks   cron.Schedule `yaml:"-"`
-	Watches []int         `yaml:"-"`
+	Ticks   *cron.Schedule `yaml:"-"`
+	Watches []int          `yaml:"-"`
 }
 
 // String returns t as --trigger takes it.

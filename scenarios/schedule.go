@@ -1,0 +1,188 @@
+package scenarios
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/cron"
+	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/words"
+)
+
+func (d *draft) resolveSchedule(path string, t *plan.Trigger) error {
+	in := d.result.plan.Calendar
+	if err := between(d, path+".lookback", t.Lookback, 0, max(plan.MaxNodes/in.Len()-1, 0)); err != nil {
+		return err
+	}
+	if t.Cron == "" {
+		return nil
+	}
+
+	path += ".cron"
+	if strings.Contains(t.Cron, "TZ=") || strings.Contains(t.Cron, "@every") {
+		return d.Errorf(path,
+			"cron is read on the calendar's wall clock: write five fields, and put the zone in calendar.timezone")
+	}
+	ticks, caution, err := cron.Parse(t.Cron)
+	if err != nil {
+		return d.Errorf(path, "%.60q is not a cron expression: %w. Write five fields, such as \"30 2 * * *\"", t.Cron, err)
+	}
+	if ticks.After(-1, time.UTC) == calendar.Never {
+		return d.Errorf(path, "%.60q never fires: check its day and month", t.Cron)
+	}
+	t.Ticks = ticks
+
+	if caution != "" {
+		d.warn("cron %.60q %s", t.Cron, caution)
+	}
+	d.warnOfEarlyTicks(t)
+	if len(d.Triggers) == 1 && d.with.NewTrigger == nil {
+		d.warnOfSkippedPeriods(t)
+	}
+	return nil
+}
+
+// tickFinder finds a schedule's ticks for instants that never decrease, and searches only when it has passed the last.
+type tickFinder struct {
+	ticks *cron.Schedule
+	zone  *time.Location
+	found calendar.Time
+}
+
+func newTickFinder(t *plan.Trigger, in *calendar.Calendar) *tickFinder {
+	return &tickFinder{ticks: t.Ticks, zone: in.Zone(), found: -calendar.Never}
+}
+
+func (f *tickFinder) atOrAfter(t calendar.Time) calendar.Time {
+	if f.found < t {
+		f.found = f.ticks.After(t-1, f.zone)
+	}
+	return f.found
+}
+
+// warnOfEarlyTicks looks for ticks that seem meant for a period, but come before it is due and so run an older one.
+//
+// A tick seems meant for the period that has just ended, which is what schedulers load.
+// So does one in the last quarter of the wait for a due time, if that wait has no earlier tick.
+func (d *draft) warnOfEarlyTicks(t *plan.Trigger) {
+	in := d.result.plan.Calendar
+	afterEnd := newTickFinder(t, in)
+	afterLastDue := newTickFinder(t, in)
+
+	var (
+		count, example int
+		exampleTick    calendar.Time
+	)
+	for period := range in.Len() {
+		due := in.Due(period)
+		if t.Ticks.TicksADay() == 1 && (due == in.Due(period-1) || due == in.Due(period+1)) {
+			// Hours that are due together are loaded together, and not as each ends.
+			continue
+		}
+
+		tick := afterEnd.atOrAfter(in.Start(period + 1))
+		if tick >= min(due, in.Start(period+2)) {
+			lastDue := in.Due(period - 1)
+			tick = afterLastDue.atOrAfter(lastDue)
+			if tick >= due || due.Sub(tick) >= due.Sub(lastDue)/4 {
+				continue
+			}
+		}
+
+		// The best example is the first tick that runs some period.
+		if count == 0 || exampleTick < in.Due(0) {
+			example = period
+			exampleTick = tick
+		}
+		count++
+	}
+	if count == 0 {
+		return
+	}
+
+	runs := "nothing"
+	if exampleTick >= in.Due(0) {
+		runs = in.Label(in.LatestDue(exampleTick))
+	}
+	d.warn("cron %.60q ticks before the due time for %s of %s, and a tick runs the latest period that is due. "+
+		"The tick at %s runs %s, not %s, which is due at %s. "+
+		"If your job loads %s at that tick, set the due time to %q. "+
+		"If it should wait for the due time, move the tick, or leave out cron",
+		t.Cron, words.Number(count), words.Count(in.Len(), "period"),
+		in.Clock(exampleTick), runs, in.Label(example), in.Clock(in.Due(example)),
+		in.Label(example), dueText(in, example, exampleTick))
+}
+
+// dueText returns the value of calendar.due that makes a period due at an instant.
+func dueText(in *calendar.Calendar, period int, at calendar.Time) string {
+	end := in.Start(period + 1)
+	// Hours share a day and months differ in length, so no time counted from the first day suits them all.
+	if in.Every() == calendar.Hourly || in.Every() == calendar.Monthly && at >= end {
+		return "+" + max(at.Sub(end), 0).String()
+	}
+
+	wall := calendar.Wall(at.Time(), in.Zone())
+	firstDay := calendar.Wall(in.Start(period).Time(), in.Zone()).Truncate(24 * time.Hour)
+	days := calendar.FloorDiv(calendar.TimeOf(wall).Sub(calendar.TimeOf(firstDay)), calendar.Day)
+	if days == 0 {
+		return wall.Format("15:04")
+	}
+	return fmt.Sprintf("%+dd %s", days, wall.Format("15:04"))
+}
+
+// warnOfSkippedPeriods looks for periods that a scenario's only trigger never runs.
+// A scheduler would give them to its next tick, as part of a longer interval.
+func (d *draft) warnOfSkippedPeriods(t *plan.Trigger) {
+	in := d.result.plan.Calendar
+	finder := newTickFinder(t, in)
+	expected := d.periodsWithData()
+
+	var (
+		count, example, lookback int
+		ticksEnd                 bool
+	)
+	for period := range in.Len() {
+		tick := finder.atOrAfter(in.Due(period))
+		if !expected[period] || tick < in.Due(period+t.Lookback+1) {
+			continue
+		}
+
+		if count == 0 {
+			example = period
+		}
+		count++
+		if tick == calendar.Never {
+			ticksEnd = true
+		} else if tick >= in.Due(period+lookback+1) {
+			lookback = in.LatestDue(tick) - period
+		}
+	}
+	if count == 0 {
+		return
+	}
+
+	remedy := fmt.Sprintf("If your job loads all that is due since its last tick, lookback: %d runs them too", lookback)
+	if ticksEnd {
+		remedy = "Its ticks end before the calendar does: check its year"
+	}
+	d.warn("cron %.60q has no tick for %s of %s, such as %s: a tick runs only the latest period that is due. %s",
+		t.Cron, words.Number(count), words.Count(in.Len(), "period"), in.Label(example), remedy)
+}
+
+// periodsWithData says, by period, whether anything may arrive for it.
+func (d *draft) periodsWithData() []bool {
+	p := &d.result.plan
+	expected := make([]bool, p.Calendar.Len())
+	for _, source := range p.Sources {
+		if source.Record == nil {
+			return slices.Repeat([]bool{true}, len(expected))
+		}
+		for _, arrival := range source.Record.Arrivals {
+			expected[arrival.Period] = true
+		}
+	}
+	return expected
+}
