@@ -15,7 +15,7 @@ import (
 const (
 	// protocol changes whenever a worker of an earlier release could misread a brief or an event, or answer otherwise.
 	// An offer's protocol and id, and a refusal, never change their form.
-	protocol = 1
+	protocol = 2
 
 	offerSubject = "_HATBUS.offer"
 	offerEvery   = 500 * time.Millisecond

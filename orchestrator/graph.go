@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/active"
 	"github.com/hatbus/hatbus/internal/arena"
 	"github.com/hatbus/hatbus/internal/plan"
 )
@@ -15,13 +16,13 @@ type graph struct {
 	tasks []plan.Task
 	// nodes is by period and task, and positions by task.
 	nodes     []node
-	positions []*int64
+	positions []position
 	periods   []period
-	// runs is by number, and nil for those that have ended.
-	runs []*run
+	// runs holds those that have not ended.
+	runs active.List[run]
 	held map[*node][]waiter
 	// origins holds the position from which a job first read, while it may crash and after it has.
-	origins map[jobKey]*int64
+	origins map[jobKey]position
 
 	// ready is the jobs that wait only for a slot, from head on and oldest first.
 	ready           []job
@@ -53,20 +54,35 @@ type job struct {
 	attempt      event.Attempt
 }
 
+// position is how far a task has read: over all its sources and, where they can differ, in each.
+type position struct {
+	highest  *int64
+	bySource []int64
+}
+
 type jobKey struct {
 	node   *node
 	number int32
 }
 
 func newGraph(o *orchestrator) graph {
-	tasks, periods, a := o.plan.Tasks, o.calendar.Len(), o.plan.Arena()
+	tasks := o.plan.Tasks
+	periods := o.calendar.Len()
+	memory := o.plan.Arena()
+
 	g := graph{
-		o: o, tasks: tasks, nodes: arena.Make[node](a, periods*len(tasks)),
-		positions: make([]*int64, len(tasks)), periods: arena.Make[period](a, periods),
-		runs: arena.Make[*run](a, 2*periods)[:0], ready: arena.Make[job](a, 2*len(tasks))[:0],
+		o:         o,
+		tasks:     tasks,
+		nodes:     arena.Make[node](memory, periods*len(tasks)),
+		positions: make([]position, len(tasks)),
+		periods:   arena.Make[period](memory, periods),
+		runs:      active.In(arena.Make[*run](memory, 2*periods)),
+		ready:     arena.Make[job](memory, 2*len(tasks))[:0],
 	}
-	g.memory.jobs, g.memory.inputs = arena.Of[event.Job](a), arena.Of[event.Output](a)
-	g.memory.runs, g.memory.waits = arena.Of[run](a), arena.Of[int32](a)
+	g.memory.jobs = arena.Of[event.Job](memory)
+	g.memory.inputs = arena.Of[event.Output](memory)
+	g.memory.runs = arena.Of[run](memory)
+	g.memory.waits = arena.Of[int32](memory)
 	return g
 }
 
@@ -98,42 +114,66 @@ func (g *graph) canDispatch() bool {
 // dispatch starts ready jobs. It runs only once all writes of the instant are
 // in, so the versions that it names are those that the sink holds.
 func (g *graph) dispatch() {
-	for g.dispatching = g.dispatching && g.o.cause.Kind != event.Dispatch; g.canDispatch(); g.head++ {
-		j := g.ready[g.head]
-		task := &g.tasks[j.task]
-		body := g.memory.jobs.New()
-		body.Attempt, body.Position, body.Inputs = j.attempt, g.position(j), g.memory.inputs.Make(len(task.Needs))
-		for i, need := range task.Needs {
-			input := &body.Inputs[i]
-			if input.Task, input.Period = int32(need.Task), int32(j.period-need.Lag); input.Period >= 0 {
-				input.Version = g.node(need.Task, int(input.Period)).version
-			}
-		}
-		g.running++
-		g.o.sources.take(j.period, task.Sources)
-		g.o.emit(event.Task, j.period, j.task, body)
-		if g.o.tells(j.period) {
-			g.o.tell("%s starts (%s)", task.Name, occasion(j.attempt))
+	if g.o.cause.Kind == event.Dispatch {
+		g.dispatching = false
+	}
+
+	for g.canDispatch() {
+		g.startJob(&g.ready[g.head])
+		g.head++
+	}
+
+	// Drop the jobs that have started, also from a queue that is never empty.
+	if 2*g.head >= len(g.ready) {
+		waiting := copy(g.ready, g.ready[g.head:])
+		g.ready = g.ready[:waiting]
+		g.head = 0
+	}
+}
+
+func (g *graph) startJob(j *job) {
+	task := &g.tasks[j.task]
+	from := g.position(j)
+
+	body := g.memory.jobs.New()
+	body.Attempt = j.attempt
+	body.Position = from.highest
+	body.Positions = from.bySource
+	body.Inputs = g.memory.inputs.Make(len(task.Needs))
+	for i, need := range task.Needs {
+		input := &body.Inputs[i]
+		input.Task = int32(need.Task)
+		input.Period = int32(j.period - need.Lag)
+		if input.Period >= 0 {
+			input.Version = g.node(need.Task, int(input.Period)).version
 		}
 	}
-	if g.head == len(g.ready) {
-		g.ready, g.head = g.ready[:0], 0
+
+	g.running++
+	g.o.sources.take(j.period, task.Sources)
+	g.o.emit(event.Task, j.period, j.task, body)
+	if g.o.tells(j.period) {
+		g.o.tell("%s starts (%s)", task.Name, occasion(j.attempt))
 	}
 }
 
 // position returns where an attempt reads from. After a crash that is where the
 // job first did: another run may since have saved a position past the rows that the crash deleted.
-func (g *graph) position(j job) *int64 {
+func (g *graph) position(j *job) position {
 	saved := g.positions[j.task]
-	if task := &g.tasks[j.task]; task.Crash == 0 || len(task.Sources) == 0 {
+	task := &g.tasks[j.task]
+	if task.Crash == 0 || len(task.Sources) == 0 {
 		return saved
 	}
-	key := jobKey{g.node(j.task, j.period), j.attempt.Job}
-	if origin, crashed := g.origins[key]; crashed {
+
+	key := jobKey{node: g.node(j.task, j.period), number: j.attempt.Job}
+	origin, crashed := g.origins[key]
+	if crashed {
 		return origin
 	}
+
 	if g.origins == nil {
-		g.origins = map[jobKey]*int64{}
+		g.origins = map[jobKey]position{}
 	}
 	g.origins[key] = saved
 	return saved
@@ -211,7 +251,8 @@ func (g *graph) tryAgain(task, period int, c *event.Commit) {
 func (g *graph) endJob(task, period int, c *event.Commit) {
 	n := g.node(task, period)
 	n.busy--
-	delete(g.origins, jobKey{n, c.Job})
+	delete(g.origins, jobKey{node: n, number: c.Job})
+
 	if c.Failed {
 		// The output stays as it was, and the same inputs are not worth another job.
 		g.failed++
@@ -219,16 +260,20 @@ func (g *graph) endJob(task, period int, c *event.Commit) {
 		g.lose(task, period)
 	} else {
 		// A slow job that read older inputs may take built back; then it is repeated.
-		n.built, g.positions[task] = c.Began, c.Position
+		n.built = c.Began
+		g.positions[task] = position{highest: c.Position, bySource: c.Positions}
 		g.o.sources.commit(c.Saw)
 	}
+
+	// The sink tells of a reading task that finishes, because it knows how much of the load that saw.
 	if g.o.tells(period) && c.Failed {
 		g.o.tell("%s fails, and has no retry left", g.tasks[task].Name)
 	} else if g.o.tells(period) && len(g.tasks[task].Sources) == 0 {
 		g.o.tell("%s finishes", g.tasks[task].Name)
 	}
+
 	if c.Run > 0 {
-		g.conclude(g.runs[c.Run-1], task, c.Failed)
+		g.conclude(g.runs.Get(c.Run), task, c.Failed)
 	}
 	g.reconsider(task, period)
 	g.reconsiderFeeds(task, period)

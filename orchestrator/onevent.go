@@ -13,19 +13,29 @@ type onEvent struct {
 	*plan.Trigger
 	// quietAt is when each period's pause will be long enough, or Never while no timer is set.
 	quietAt []event.Time
+	// listensTo holds the names in Sources. It is nil if the trigger listens to all.
+	listensTo map[string]bool
 }
 
 func newOnEvent(t *plan.Trigger, periods int) *onEvent {
-	if t.Quiet == 0 {
-		periods = 0
+	trigger := &onEvent{Trigger: t}
+	if t.Quiet > 0 {
+		trigger.quietAt = slices.Repeat([]event.Time{calendar.Never}, periods)
 	}
-	return &onEvent{t, slices.Repeat([]event.Time{calendar.Never}, periods)}
+
+	if len(t.Sources) > 0 {
+		trigger.listensTo = make(map[string]bool, len(t.Sources))
+		for _, name := range t.Sources {
+			trigger.listensTo[name] = true
+		}
+	}
+	return trigger
 }
 
 func (*onEvent) Start(*Control) {}
 
 func (t *onEvent) Notified(c *Control, n Notice) {
-	if n.Marker || len(t.Sources) > 0 && !slices.Contains(t.Sources, n.Source) {
+	if n.Marker || t.listensTo != nil && !t.listensTo[n.Source] {
 		return
 	}
 	if t.Quiet == 0 {

@@ -28,30 +28,34 @@ type orchestrator struct {
 // New returns the orchestrator of p. The custom triggers work beside the plan's own.
 func New(p *plan.Plan, custom []Trigger) event.Step {
 	o := &orchestrator{plan: p, calendar: p.Calendar, controls: make([]Control, 0, len(p.Triggers)+len(custom))}
-	hears, looks := len(custom) > 0, len(custom) > 0
+
+	hears := len(custom) > 0
+	looks := len(custom) > 0
 	for i := range p.Triggers {
 		t := &p.Triggers[i]
-		o.add(builtIn(t, p.Calendar.Len()))
-		hears, looks = hears || t.Kind == plan.Readiness && t.Poll == 0, looks || t.Poll > 0
+		o.add(builtIn(t, p))
+		hears = hears || t.Kind == plan.Readiness && t.Poll == 0
+		looks = looks || t.Poll > 0
 	}
 	for _, trigger := range custom {
 		o.add(trigger)
 	}
+
 	o.sources = newSources(p, hears, looks)
 	o.graph = newGraph(o)
 	return o.step
 }
 
-func builtIn(t *plan.Trigger, periods int) Trigger {
+func builtIn(t *plan.Trigger, p *plan.Plan) Trigger {
 	switch t.Kind {
 	case plan.Schedule:
 		return &schedule{Trigger: t}
 	case plan.Event:
-		return newOnEvent(t, periods)
+		return newOnEvent(t, p.Calendar.Len())
 	case plan.Readiness:
-		return &readiness{Trigger: t, periods: make([]vigil, periods)}
+		return newReadiness(t, p)
 	}
-	return &sweep{Trigger: t, listed: make([]bool, periods)}
+	return &sweep{Trigger: t, listed: make([]bool, p.Calendar.Len())}
 }
 
 func (o *orchestrator) add(t Trigger) {
@@ -59,7 +63,9 @@ func (o *orchestrator) add(t Trigger) {
 }
 
 func (o *orchestrator) step(e *event.Event, out []event.Event) ([]event.Event, error) {
-	o.cause, o.out = e, out
+	o.cause = e
+	o.out = out
+
 	switch e.Kind {
 	case event.Start:
 		for i := range o.controls {
@@ -75,9 +81,6 @@ func (o *orchestrator) step(e *event.Event, out []event.Event) ([]event.Event, e
 		c := &o.controls[e.Body.(*event.Decision).Trigger]
 		c.trigger.Woken(c, e.Period)
 	case event.Fired:
-		if o.tells(e.Period) {
-			o.tell("trigger fires: %s", e.Body.(*event.Decision).Reason)
-		}
 		o.graph.fire(e.Period)
 	case event.Retry:
 		o.graph.retry(int(e.Of), e.Period, *e.Body.(*event.Attempt))
@@ -144,7 +147,7 @@ func (o *orchestrator) waitsFor(period int) string {
 	}
 	for i := range o.controls {
 		if r, ok := o.controls[i].trigger.(*readiness); ok && r.pending(period) {
-			return r.lacks(&o.controls[i], period)
+			return r.lacks(&o.controls[i], period, len(r.Watches))
 		}
 	}
 	return ""

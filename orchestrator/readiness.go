@@ -1,8 +1,6 @@
 package orchestrator
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hatbus/hatbus/bus/event"
@@ -15,6 +13,10 @@ import (
 type readiness struct {
 	*plan.Trigger
 	periods []vigil
+	// watched says, by source, whether it is among Watches.
+	watched []bool
+	// sums holds each period's load over the watched sources. It is nil unless the trigger waits for a count.
+	sums []Load
 	// passed counts the periods that the watermark has passed, and timedOut those whose time-out has come.
 	passed, timedOut int
 }
@@ -27,6 +29,8 @@ type vigil struct {
 	lookAt         event.Time
 	// settledAt is when the period last fired or was skipped.
 	settledAt event.Time
+	// laggard is the place in Watches of the source that was last found not to have signalled.
+	laggard int
 }
 
 type vigilState uint8
@@ -36,6 +40,18 @@ const (
 	skipped
 	fired
 )
+
+func newReadiness(t *plan.Trigger, p *plan.Plan) *readiness {
+	r := &readiness{Trigger: t, periods: make([]vigil, p.Calendar.Len()), watched: make([]bool, len(p.Sources))}
+	for _, source := range t.Watches {
+		r.watched[source] = true
+	}
+
+	if t.Until.Sign == "" && !t.WaitsForManifest() {
+		r.sums = make([]Load, p.Calendar.Len())
+	}
+	return r
+}
 
 func (r *readiness) Start(c *Control) { r.setTimeout(c) }
 
@@ -55,34 +71,40 @@ func (r *readiness) view(c *Control) *view {
 }
 
 func (r *readiness) observe(c *Control, n news) {
-	known, fresh := n.heard, n.newlyHeard
+	learned := n.heard
 	if r.Poll > 0 {
-		known, fresh = n.landed, n.newlyLanded
+		learned = n.landed
 	}
-	if !known || !slices.Contains(r.Watches, n.source) {
+	if !learned.known || !r.watched[n.source] {
 		return
 	}
-	if r.Until.Sign == plan.Watermark {
-		reached := c.Periods()
-		for _, source := range r.Watches {
-			reached = min(reached, r.view(c).reached[source])
-		}
-		for r.passed < reached {
-			r.passed++
-			r.consider(c, r.passed-1)
-		}
+
+	for r.Until.Sign == plan.Watermark && r.passed < c.Periods() && r.allSignalled(c, r.passed) {
+		r.passed++
+		r.consider(c, r.passed-1)
 	}
-	if n.period < c.Periods() {
-		// A run that fired at this instant has not read yet, so it will see this too.
-		v := &r.periods[n.period]
-		v.fresh = v.fresh || fresh && (v.state != fired || v.settledAt != c.o.now())
-		r.consider(c, n.period)
+	if n.period >= c.Periods() {
+		return
 	}
+
+	if r.sums != nil {
+		r.sums[n.period].add(learned.gain)
+	}
+	// A run that fired at this instant has not read yet, so it will see this too.
+	v := &r.periods[n.period]
+	justFired := v.state == fired && v.settledAt == c.o.now()
+	if learned.fresh && !justFired {
+		v.fresh = true
+	}
+	r.consider(c, n.period)
 }
 
 // consider fires if the period wants a run, or leaves that to the poll's next look.
 func (r *readiness) consider(c *Control, period int) {
-	switch v := &r.periods[period]; {
+	v := &r.periods[period]
+	switch {
+	case v.looking && !c.o.tells(period):
+		// The look decides, so there is nothing to do but tell.
 	case !r.wants(c, period):
 		if c.o.tells(period) {
 			c.o.tell("trigger holds: %s", r.whyNot(c, period))
@@ -91,7 +113,8 @@ func (r *readiness) consider(c *Control, period int) {
 		r.fire(c, period)
 	case !v.looking:
 		due := c.o.calendar.Due(period)
-		v.looking, v.lookAt = true, beat{due, r.Poll}.atOrAfter(max(due, c.o.now()))
+		v.looking = true
+		v.lookAt = beat{origin: due, every: r.Poll}.atOrAfter(max(due, c.o.now()))
 		c.wake(v.lookAt, period)
 		if c.o.tells(period) {
 			c.o.tell("trigger holds until its next look, at %s", c.o.calendar.Clock(v.lookAt))
@@ -148,16 +171,31 @@ func (r *readiness) Woken(c *Control, period int) {
 	}
 	r.settle(c, period, skipped)
 	if c.o.tells(period) {
-		c.o.tell("trigger times out %s after the due time, and skips the period: %s", *r.Timeout, r.lacks(c, period))
+		c.o.tell("trigger times out %s after the due time, and skips the period: %s",
+			*r.Timeout, r.lacks(c, period, len(r.Watches)))
 	}
 }
 
 func (r *readiness) ready(c *Control, period int) bool {
-	if r.Until.Sign == "" && !r.WaitsForManifest() {
-		have := r.view(c).total(period, r.Watches)
-		return have.Rows >= r.Until.Rows && have.Bytes >= r.Until.Bytes && int64(have.Chunks) >= r.Until.Chunks
+	if r.sums == nil {
+		return r.allSignalled(c, period)
 	}
-	return !slices.ContainsFunc(r.Watches, func(source int) bool { return !r.signalled(c, period, source) })
+
+	have := r.sums[period]
+	return have.Rows >= r.Until.Rows && have.Bytes >= r.Until.Bytes && int64(have.Chunks) >= r.Until.Chunks
+}
+
+// allSignalled starts with the source that held the period up last time.
+// So an arrival costs a check or two, however many sources there are.
+func (r *readiness) allSignalled(c *Control, period int) bool {
+	v := &r.periods[period]
+	for range r.Watches {
+		if !r.signalled(c, period, r.Watches[v.laggard]) {
+			return false
+		}
+		v.laggard = (v.laggard + 1) % len(r.Watches)
+	}
+	return true
 }
 
 func (r *readiness) signalled(c *Control, period, source int) bool {
@@ -177,7 +215,7 @@ func (r *readiness) signalled(c *Control, period, source int) bool {
 func (r *readiness) whyNot(c *Control, period int) string {
 	switch {
 	case r.pending(period):
-		return r.lacks(c, period)
+		return r.lacks(c, period, sourcesInALine)
 	case r.periods[period].state == skipped:
 		return "it has timed out, and refire is off"
 	case r.Refire || r.periods[period].settledAt == c.o.now():
@@ -186,41 +224,78 @@ func (r *readiness) whyNot(c *Control, period int) string {
 	return "it has fired once, and refire is off"
 }
 
-// lacks says what a period has of what it waits for.
-func (r *readiness) lacks(c *Control, period int) string {
-	var parts, unmoved []string
-	share := func(have, want int64, noun, from string) {
-		if have < want {
-			parts = append(parts, fmt.Sprintf("%s of %s%s", words.Number(have), words.Count(want, noun), from))
-		}
-	}
-	if r.Until.Sign == "" && !r.WaitsForManifest() {
-		have := r.view(c).total(period, r.Watches)
-		share(have.Rows, r.Until.Rows, "row", "")
-		share(have.Bytes, r.Until.Bytes, "byte", "")
-		share(int64(have.Chunks), r.Until.Chunks, "chunk", "")
+// sourcesInALine is how many sources the story names each time that the trigger holds, which is once an arrival.
+const sourcesInALine = 10
+
+// lacks says what a period has of what it waits for. It names at most that many sources.
+func (r *readiness) lacks(c *Control, period, most int) string {
+	var parts []string
+	if r.sums != nil {
+		parts = r.lacksInSum(period)
 	} else {
-		for _, source := range r.Watches {
-			switch l, from := r.view(c).of(period, source), c.o.from(source); {
-			case r.signalled(c, period, source):
-			case r.Until.Sign == plan.Watermark:
-				unmoved = append(unmoved, from)
-			case r.WaitsForManifest() && l.declared > 0:
-				share(int64(l.Chunks), int64(l.declared), "chunk", from)
-			case l.Chunks == 0:
-				parts = append(parts, "no chunk"+from)
-			default:
-				parts = append(parts, "no _SUCCESS marker"+from)
-			}
-		}
+		parts = r.lacksBySource(c, period, most)
 	}
-	if unmoved != nil {
-		return "nothing of a later period" + strings.Join(unmoved, " or") + " has moved the watermark"
-	}
-	if len(parts) == 0 {
+
+	switch {
+	case len(parts) == 0:
 		return "no look has found it ready"
+	case r.Until.Sign == plan.Watermark:
+		return "nothing of a later period" + strings.Join(parts, " or") + " has moved the watermark"
 	}
 	return words.List(parts, "and")
+}
+
+func (r *readiness) lacksInSum(period int) (parts []string) {
+	have := r.sums[period]
+	if have.Rows < r.Until.Rows {
+		parts = append(parts, share(have.Rows, r.Until.Rows, "row"))
+	}
+	if have.Bytes < r.Until.Bytes {
+		parts = append(parts, share(have.Bytes, r.Until.Bytes, "byte"))
+	}
+	if int64(have.Chunks) < r.Until.Chunks {
+		parts = append(parts, share(int64(have.Chunks), r.Until.Chunks, "chunk"))
+	}
+	return parts
+}
+
+func (r *readiness) lacksBySource(c *Control, period, most int) (parts []string) {
+	others := 0
+	for _, source := range r.Watches {
+		switch {
+		case r.signalled(c, period, source):
+		case len(parts) == most:
+			others++
+		default:
+			parts = append(parts, r.lacksOf(c, period, source)+c.o.from(source))
+		}
+	}
+
+	switch {
+	case others == 0:
+		return parts
+	case r.Until.Sign == plan.Watermark:
+		return append(parts, " from "+words.Count(others, "other source"))
+	}
+	return append(parts, "too little from "+words.Count(others, "other source"))
+}
+
+// lacksOf says what a source that has not signalled has. For a watermark, the source's name says it all.
+func (r *readiness) lacksOf(c *Control, period, source int) string {
+	l := r.view(c).of(period, source)
+	switch {
+	case r.Until.Sign == plan.Watermark:
+		return ""
+	case r.WaitsForManifest() && l.declared > 0:
+		return share(int64(l.Chunks), int64(l.declared), "chunk")
+	case l.Chunks == 0:
+		return "no chunk"
+	}
+	return "no _SUCCESS marker"
+}
+
+func share(have, want int64, noun string) string {
+	return words.Number(have) + " of " + words.Count(want, noun)
 }
 
 // looks counts each period's looks, from its due time until it is settled. With refire the poll never stops.

@@ -1,6 +1,8 @@
 package orchestrator
 
 import (
+	"slices"
+
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/plan"
 )
@@ -52,11 +54,18 @@ func (g *graph) fire(index int) {
 
 func (g *graph) start(index int) {
 	p := &g.periods[index]
-	p.live, p.ran, p.lastStart = true, true, g.o.now()
+	p.live = true
+	p.ran = true
+	p.lastStart = g.o.now()
 	p.active++
+
 	r := g.memory.runs.New()
-	r.Number, r.period, r.waits, r.left = len(g.runs)+1, index, g.memory.waits.Make(len(g.tasks)), len(g.tasks)
-	r.end, g.runs = r.Run, append(g.runs, r)
+	r.Number = g.runs.Add(r)
+	r.end = r.Run
+	r.period = index
+	r.waits = g.memory.waits.Make(len(g.tasks))
+	r.left = len(g.tasks)
+
 	g.o.sources.take(index, g.o.sources.all)
 	g.o.emit(event.RunStarted, index, 0, &r.Run)
 	if g.o.tells(index) {
@@ -64,21 +73,30 @@ func (g *graph) start(index int) {
 	}
 
 	for task := range g.tasks {
-		g.node(task, index).waiting++
-		for _, need := range g.tasks[task].Needs {
-			if earlier := index - need.Lag; need.Lag == 0 {
-				r.waits[task]++
-			} else if earlier >= 0 && !g.node(need.Task, earlier).done {
-				r.waits[task]++
-				g.hold(g.node(need.Task, earlier), waiter{r, task})
-				if g.o.tells(index) {
-					g.o.tell("%s waits for %s, which has never finished", g.tasks[task].Name, g.name(need.Task, earlier))
-				}
+		g.admit(r, task)
+	}
+}
+
+// admit counts what a new run's task waits for, and releases it if that is nothing.
+func (g *graph) admit(r *run, task int) {
+	g.node(task, r.period).waiting++
+
+	for _, need := range g.tasks[task].Needs {
+		earlier := r.period - need.Lag
+		switch {
+		case need.Lag == 0:
+			r.waits[task]++
+		case earlier >= 0 && !g.node(need.Task, earlier).done:
+			r.waits[task]++
+			g.hold(g.node(need.Task, earlier), waiter{run: r, task: task})
+			if g.o.tells(r.period) {
+				g.o.tell("%s waits for %s, which has never finished", g.tasks[task].Name, g.name(need.Task, earlier))
 			}
 		}
-		if r.waits[task] == 0 {
-			g.release(r, task)
-		}
+	}
+
+	if r.waits[task] == 0 {
+		g.release(r, task)
 	}
 }
 
@@ -88,11 +106,20 @@ type waiter struct {
 	task int
 }
 
+func (w waiter) calledOff() bool { return w.run.waits[w.task] < 0 }
+
 func (g *graph) hold(n *node, w waiter) {
 	if g.held == nil {
 		g.held = map[*node][]waiter{}
 	}
-	g.held[n] = append(g.held[n], w)
+
+	// A node that never finishes would otherwise keep every failed run that once waited for it.
+	waiters := g.held[n]
+	if len(waiters) == cap(waiters) {
+		waiters = slices.DeleteFunc(waiters, waiter.calledOff)
+		waiters = slices.Grow(waiters, len(waiters))
+	}
+	g.held[n] = append(waiters, w)
 }
 
 // satisfy notes that one thing that a run's task waited for is there.
@@ -119,16 +146,24 @@ func (g *graph) conclude(r *run, task int, failed bool) {
 			g.satisfy(r, next.Task)
 		}
 	}
-	if r.left--; r.left > 0 {
-		return
+
+	r.left--
+	if r.left == 0 {
+		g.end(r)
 	}
+}
+
+// end closes a run that has no task left, and starts the next of its period's queue.
+func (g *graph) end(r *run) {
 	g.o.emit(event.RunFinished, r.period, 0, &r.end)
 	if g.o.tells(r.period) {
 		g.o.tell("run %d ends", r.Number)
 	}
-	g.runs[r.Number-1] = nil
+	g.runs.Remove(r.Number)
+
 	p := &g.periods[r.period]
-	if p.active--; p.queued > 0 {
+	p.active--
+	if p.queued > 0 {
 		p.queued--
 		g.start(r.period)
 	}

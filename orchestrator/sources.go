@@ -26,40 +26,56 @@ type progress struct{ landed, taken, committed int32 }
 // news is what one event changed.
 type news struct {
 	period, source int
-	// heard and landed say which views took the event in; newlyHeard and
-	// newlyLanded, that it brought them data that they lacked.
-	heard, landed           bool
-	newlyHeard, newlyLanded bool
+	// heard and landed are what it changed in each view.
+	heard, landed change
+}
+
+// change is what one event meant to one way of knowing.
+type change struct {
+	// known says that the event was taken in, and fresh that it brought data that had been lacking.
+	known, fresh bool
+	// gain is what it added to its period's load. A rewrite may take something away.
+	gain Load
 }
 
 // newSources leaves a view empty unless some trigger will consult it.
 func newSources(p *plan.Plan, hears, looks bool) sources {
-	cells := p.Calendar.Len() * len(p.Sources)
-	s := sources{all: make([]int, len(p.Sources)), progress: make([]progress, cells), lastLanding: p.Calendar.Due(0)}
+	s := sources{
+		all:         make([]int, len(p.Sources)),
+		progress:    make([]progress, p.Calendar.Len()*len(p.Sources)),
+		lastLanding: p.Calendar.Due(0),
+	}
 	for i := range s.all {
 		s.all[i] = i
 	}
+
 	if hears {
-		s.heard = view{loads: make([]load, cells), reached: make([]int, len(p.Sources))}
+		s.heard = newView(p.Calendar.Len(), len(p.Sources))
 	}
 	if looks {
-		s.landed = view{loads: make([]load, cells), reached: make([]int, len(p.Sources))}
+		s.landed = newView(p.Calendar.Len(), len(p.Sources))
 	}
 	return s
 }
 
+// apply takes in a landing, a notification or a heartbeat.
 func (s *sources) apply(e *event.Event) news {
 	chunk, _ := e.Body.(*event.Chunk)
-	n := news{period: e.Period, source: int(e.Of), heard: e.Kind != event.Landed, landed: chunk == nil || !chunk.Echo}
-	if n.heard {
-		n.newlyHeard = s.heard.apply(n, chunk)
+	n := news{period: e.Period, source: int(e.Of)}
+
+	if e.Kind != event.Landed {
+		n.heard = s.heard.apply(n.period, n.source, chunk)
 	}
-	if n.landed {
-		s.lastLanding = max(s.lastLanding, e.At)
-		s.landed.apply(n, chunk)
-		if n.newlyLanded = chunk != nil && chunk.Number > 0; n.newlyLanded {
-			s.of(n.period)[n.source].landed++
-		}
+	if chunk != nil && chunk.Echo {
+		return n
+	}
+
+	s.lastLanding = max(s.lastLanding, e.At)
+	n.landed = s.landed.apply(n.period, n.source, chunk)
+	// A sweep needs to know this too, and keeps no view.
+	n.landed.fresh = chunk != nil && chunk.Number > 0
+	if n.landed.fresh {
+		s.of(n.period)[n.source].landed++
 	}
 	return n
 }
@@ -106,6 +122,16 @@ type view struct {
 	loads []load
 	// reached is each source's latest period so far. Its watermark has passed those before.
 	reached []int
+	// totals is by period, summed over the sources.
+	totals []Load
+}
+
+func newView(periods, sources int) view {
+	return view{
+		loads:   make([]load, periods*sources),
+		reached: make([]int, sources),
+		totals:  make([]Load, periods),
+	}
 }
 
 type load struct {
@@ -123,46 +149,52 @@ type size struct {
 
 func (v *view) of(period, source int) *load { return &v.loads[period*len(v.reached)+source] }
 
-// apply takes in a chunk, or with nil a heartbeat, and reports whether it was new data.
-func (v *view) apply(n news, chunk *event.Chunk) bool {
+// apply takes in a chunk, or with nil a heartbeat.
+func (v *view) apply(period, source int, chunk *event.Chunk) change {
+	result := change{known: true}
 	if v.loads == nil {
-		return false
+		return result
 	}
+
 	if chunk == nil || !chunk.Marker {
-		v.reached[n.source] = max(v.reached[n.source], n.period)
+		v.reached[source] = max(v.reached[source], period)
 	}
 	if chunk == nil {
-		return false
+		return result
 	}
-	l := v.of(n.period, n.source)
-	l.declared, l.marker = max(l.declared, int(chunk.Declared)), l.marker || chunk.Marker
+
+	l := v.of(period, source)
+	l.declared = max(l.declared, int(chunk.Declared))
+	l.marker = l.marker || chunk.Marker
 	if chunk.Number == 0 {
-		return false
+		return result
 	}
+
 	for len(l.sizes) < int(chunk.Number) {
 		l.sizes = append(l.sizes, size{})
 	}
-	known := &l.sizes[chunk.Number-1]
-	if chunk.Version <= known.version {
-		return false
+	before := &l.sizes[chunk.Number-1]
+	if chunk.Version <= before.version {
+		return result
 	}
-	if known.version == 0 {
-		l.Chunks++
+
+	result.fresh = true
+	result.gain = Load{Rows: chunk.Rows - before.rows, Bytes: chunk.Bytes - before.bytes}
+	if before.version == 0 {
+		result.gain.Chunks = 1
 	}
-	l.Rows, l.Bytes = l.Rows+chunk.Rows-known.rows, l.Bytes+chunk.Bytes-known.bytes
-	*known = size{chunk.Version, chunk.Rows, chunk.Bytes}
-	return true
+	*before = size{version: chunk.Version, rows: chunk.Rows, bytes: chunk.Bytes}
+	l.add(result.gain)
+	v.totals[period].add(result.gain)
+	return result
 }
 
-func (v *view) total(period int, sources []int) (sum Load) {
-	if period < 0 || period >= len(v.loads)/len(v.reached) {
-		return sum
+// total returns a period's load over all sources. One outside the calendar has none.
+func (v *view) total(period int) Load {
+	if period < 0 || period >= len(v.totals) {
+		return Load{}
 	}
-	for _, source := range sources {
-		l := v.of(period, source)
-		sum = Load{sum.Chunks + l.Chunks, sum.Rows + l.Rows, sum.Bytes + l.Bytes}
-	}
-	return sum
+	return v.totals[period]
 }
 
 // describe tells of an arrival or its notification in a period's story.

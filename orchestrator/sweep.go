@@ -27,7 +27,7 @@ func (*sweep) Notified(*Control, Notice) {}
 func (s *sweep) beat(c *Control) beat { return beat{c.o.calendar.Start(0), s.Every} }
 
 func (s *sweep) observe(c *Control, n news) {
-	if n.newlyLanded {
+	if n.landed.fresh {
 		s.list(c, n.period)
 	}
 }

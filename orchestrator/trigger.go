@@ -33,6 +33,12 @@ type Load struct {
 	Rows, Bytes int64
 }
 
+func (l *Load) add(gain Load) {
+	l.Chunks += gain.Chunks
+	l.Rows += gain.Rows
+	l.Bytes += gain.Bytes
+}
+
 // watcher is a trigger that looks at the source again and again. Stepping
 // through each look would cost periods × looks. So it is told of every landing,
 // wakes only for the looks that will find something, and works out the count at the end.
@@ -61,32 +67,42 @@ func (c *Control) Periods() int { return c.o.calendar.Len() }
 func (c *Control) Due(period int) time.Time { return c.o.calendar.Due(period).Time() }
 
 // Heard returns what the notifications so far say of a period.
-func (c *Control) Heard(period int) Load { return c.o.sources.heard.total(period, c.o.sources.all) }
+func (c *Control) Heard(period int) Load { return c.o.sources.heard.total(period) }
 
 // Look returns what is at the sources now, notified or not. It counts as a look.
 func (c *Control) Look(period int) Load {
 	c.looks++
-	return c.o.sources.landed.total(period, c.o.sources.all)
+	return c.o.sources.landed.total(period)
 }
 
 // Over reports whether the last arrival and the last due time have passed. A
-// trigger that wakes itself again and again must stop then, or the run never ends.
+// trigger that wakes itself again and again must stop then, or the simulation fails.
 func (c *Control) Over() bool {
 	return c.o.sources.drained == len(c.o.plan.Sources) && c.o.now() > c.horizon()
 }
 
 // Wake asks for a call of Woken with this period, after the arrivals and the finished tasks of that instant.
-func (c *Control) Wake(at time.Time, period int) { c.wake(calendar.TimeOf(at), period) }
+func (c *Control) Wake(at time.Time, period int) {
+	instant := calendar.TimeOf(at)
+	c.wake(instant, period)
+}
 
 // Fire asks for a run of a period. One outside the calendar is ignored.
 func (c *Control) Fire(period int, reason string) {
 	if period < 0 || period >= c.Periods() {
 		return
 	}
+
 	if c.fired == nil || c.fired.Reason != reason {
 		c.fired = &event.Decision{Trigger: c.timer.Trigger, Reason: strings.ToValidUTF8(reason, "?")}
 	}
 	c.o.emit(event.Fired, period, 0, c.fired)
+
+	// The story tells of the decision, and not of its event. That comes after
+	// the other arrivals of this instant, which already find the trigger fired.
+	if c.o.tells(period) {
+		c.o.tell("trigger fires: %s", c.fired.Reason)
+	}
 }
 
 func (c *Control) wake(at event.Time, period int) { c.o.emitAt(at, event.Timer, period, 0, &c.timer) }

@@ -10,15 +10,30 @@ import (
 	"github.com/hatbus/hatbus/internal/watermark"
 )
 
-// Read answers a query on a source as it was at an instant. It changes
+// Read answers a query on some sources as they were at an instant. It changes
 // nothing, so outside a sweep it may be called at any time, also beside Step.
 func (p *Producer) Read(q event.Query) (event.Answer, error) {
-	r := reading{source: &p.sources[q.Source], at: q.At, answer: event.Answer{Highest: watermark.Beginning}}
-	if r.answer.Saw = r.memory.seen.Make(1)[:0]; r.commits != nil {
+	sources := p.sources[q.Source:][:1+q.Following]
+	r := reading{source: &sources[0], at: q.At}
+	r.answer.Highest = watermark.Beginning
+	r.answer.Saw = r.memory.seen.Make(len(sources))[:0]
+
+	// Only the water meters have rows, and they are a scenario's only source.
+	if r.commits != nil {
 		r.take = r.memory.takes.New()
 		r.take.Batches = r.memory.batches.Make(1)[:0]
 		r.answer.Rows = event.Pack(r.take)
 	}
+
+	for i := range sources {
+		r.source = &sources[i]
+		r.read(&q)
+	}
+	return r.answer, nil
+}
+
+// read adds what the current source holds to the answer.
+func (r *reading) read(q *event.Query) {
 	switch {
 	case q.Ask == event.OnePeriod:
 		r.whole(q.Period)
@@ -31,7 +46,6 @@ func (p *Producer) Read(q event.Query) (event.Answer, error) {
 			r.stampedSince(q.Since, period)
 		}
 	}
-	return r.answer, nil
 }
 
 type reading struct {
@@ -67,7 +81,7 @@ func (r *reading) laterPeriods(first int) {
 	for period := first; period < len(r.versions) && r.opens[period] <= r.at; period++ {
 		if len(r.visible(period)) > 0 {
 			r.whole(period)
-			r.answer.Highest = int64(period)
+			r.answer.Highest = max(r.answer.Highest, int64(period))
 		}
 	}
 }
@@ -81,8 +95,10 @@ func (r *reading) landedSince(since event.Time, own int) {
 		if a.At > r.at {
 			break
 		}
-		periods, r.answer.Highest = append(periods, int(a.Period)), int64(a.At)
+		periods = append(periods, int(a.Period))
+		r.answer.Highest = max(r.answer.Highest, int64(a.At))
 	}
+
 	slices.Sort(periods)
 	for _, period := range slices.Compact(periods) {
 		r.whole(period)

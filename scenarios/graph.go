@@ -121,13 +121,22 @@ func (d *draft) sourceNames() []string {
 
 // findSources resolves the list of source names at path.
 func (d *draft) findSources(path string, wanted []string) ([]int, error) {
+	if d.sourceIndex == nil {
+		d.sourceIndex = map[string]int{}
+		for source, name := range d.sourceNames() {
+			d.sourceIndex[name] = source
+		}
+	}
+
 	var found []int
+	listed := map[int]bool{}
 	for i, name := range wanted {
-		source := slices.Index(d.sourceNames(), name)
-		if source < 0 {
+		source, ok := d.sourceIndex[name]
+		if !ok {
 			return nil, d.Errorf(at(path, i), "there is no source %.80q: %s", name, suggest.Hint(name, d.sourceNames()))
 		}
-		if !slices.Contains(found, source) {
+		if !listed[source] {
+			listed[source] = true
 			found = append(found, source)
 		}
 	}

@@ -17,6 +17,8 @@ type histories struct {
 	stdin   io.Reader
 	read    map[reading]*history.History
 	records map[placing]*plan.Record
+	// bySource holds, for a history of several sources, the places of each one's lines.
+	bySource map[*history.History][][]int32
 }
 
 type reading struct {
@@ -36,7 +38,12 @@ type placing struct {
 const allSources = -1
 
 func newHistories(stdin io.Reader) *histories {
-	return &histories{cmp.Or[io.Reader](stdin, os.Stdin), map[reading]*history.History{}, map[placing]*plan.Record{}}
+	return &histories{
+		stdin:    cmp.Or[io.Reader](stdin, os.Stdin),
+		read:     map[reading]*history.History{},
+		records:  map[placing]*plan.Record{},
+		bySource: map[*history.History][][]int32{},
+	}
 }
 
 func displayName(path string) string {
@@ -93,10 +100,31 @@ func (h *histories) readStdin(options history.Options) (*history.History, error)
 }
 
 func (h *histories) record(from *history.History, source int, in *calendar.Calendar) *plan.Record {
-	key := placing{from, source, in.Every(), in.Start(0), in.Len()}
+	key := placing{history: from, source: source, every: in.Every(), start: in.Start(0), periods: in.Len()}
 	if h.records[key] == nil {
-		keep := func(line *history.Line) bool { return source == allSources || int(line.Source) == source }
-		h.records[key] = plan.NewRecord(from.Lines, keep, in)
+		h.records[key] = plan.NewRecord(h.linesOf(from, source), in)
 	}
 	return h.records[key]
+}
+
+// linesOf goes through a history only once, however many sources it has.
+func (h *histories) linesOf(from *history.History, source int) []history.Line {
+	if source == allSources {
+		return from.Lines
+	}
+
+	if h.bySource[from] == nil {
+		places := make([][]int32, len(from.Sources))
+		for i, line := range from.Lines {
+			places[line.Source] = append(places[line.Source], int32(i))
+		}
+		h.bySource[from] = places
+	}
+
+	places := h.bySource[from][source]
+	lines := make([]history.Line, len(places))
+	for i, place := range places {
+		lines[i] = from.Lines[place]
+	}
+	return lines
 }

@@ -120,6 +120,8 @@ type draft struct {
 	with      Options
 	histories *histories
 	result    Scenario
+	// sourceIndex finds a source by its name. It is made when it is first needed, after the sources are resolved.
+	sourceIndex map[string]int
 }
 
 func load(name string, with Options, shared *histories) (*Scenario, error) {

@@ -37,7 +37,8 @@ type Counts struct {
 type Tally struct {
 	Periods int64 `json:"periods"`
 	Runs    int64 `json:"runs"`
-	// Empty runs saw nothing, and Partial runs some of the load but not all.
+	// Empty runs read their period and saw nothing, and Partial runs saw some of the load but not all.
+	// A run that was blocked before it read is not empty.
 	Empty   int64 `json:"empty"`
 	Partial int64 `json:"partial"`
 	// Duplicate counts the periods that ran more than once.
@@ -150,6 +151,8 @@ type Run struct {
 	Outcome    Outcome    `json:"outcome"`
 	// Failed is set if one of its tasks used up its retries.
 	Failed bool `json:"failed,omitempty"`
+	// Blocked is set if one of its reading tasks never started, because what that waits for failed or never finished.
+	Blocked bool `json:"blocked,omitempty"`
 }
 
 // Outcome says how much of its period's load a run saw.
@@ -160,6 +163,8 @@ const (
 	Empty   Outcome = "empty"
 	Partial Outcome = "partial"
 	Whole   Outcome = "whole"
+	// Blocked is a run that saw nothing, and of which a reading task never started. The data may well have been there.
+	Blocked Outcome = "blocked"
 )
 
 // Period is how one period ended.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/arena"
@@ -19,6 +20,8 @@ type Sink struct {
 	// A feed is one source as one task reads it. Those of a task start at firstFeed[task].
 	feeds     []int
 	firstFeed []int
+	// readers holds, for each source, its feeds in order.
+	readers [][]reader
 	// upstream holds the sources that reach each task within its period.
 	upstream [][]int
 
@@ -29,9 +32,7 @@ type Sink struct {
 	// rows is nil for volumes.
 	rows *store
 
-	runs []run
-	// seen holds how many versions each run saw, by run and feed.
-	seen    []int32
+	runs    runs
 	periods []Period
 	reads   []read
 	result  Result
@@ -40,11 +41,10 @@ type Sink struct {
 	touched *arena.Pool[event.Output]
 }
 
-type run struct {
-	started, finished event.Time
-	period            int32
-	failed            bool
-}
+// reader is a feed with its task, which is noTask for a source that nothing reads.
+type reader struct{ task, feed int }
+
+const noTask = -1
 
 // output is what one task has left for one period.
 type output struct {
@@ -63,26 +63,18 @@ type output struct {
 
 // New returns the sink of p.
 func New(p *plan.Plan) *Sink {
-	s := &Sink{plan: p, firstFeed: make([]int, len(p.Tasks)+1), upstream: make([][]int, len(p.Tasks))}
-	for task := range p.Tasks {
-		s.feeds = append(s.feeds, p.Tasks[task].Sources...)
-		s.firstFeed[task+1] = len(s.feeds)
-		for _, source := range p.Tasks[task].Sources {
-			s.spread(source, task)
-		}
-	}
-	// A source that no task reads gets a feed that nothing ever writes, so that its load counts as missing.
-	for source := range p.Sources {
-		if !slices.Contains(s.feeds, source) {
-			s.feeds = append(s.feeds, source)
-		}
-	}
 	periods := p.Calendar.Len()
-	s.loads = arena.Make[load](p.Arena(), periods*len(p.Sources))
-	s.holdings = arena.Make[holding](p.Arena(), periods*len(s.feeds))
-	s.outputs = arena.Make[output](p.Arena(), periods*len(p.Tasks))
-	s.runs, s.seen = arena.Make[run](p.Arena(), 2*periods)[:0], arena.Make[int32](p.Arena(), 2*periods)[:0]
-	s.commits, s.touched = arena.Of[event.Commit](p.Arena()), arena.Of[event.Output](p.Arena())
+	memory := p.Arena()
+
+	s := &Sink{plan: p}
+	s.numberFeeds()
+	s.loads = arena.Make[load](memory, periods*len(p.Sources))
+	s.holdings = arena.Make[holding](memory, periods*len(s.feeds))
+	s.outputs = arena.Make[output](memory, periods*len(p.Tasks))
+	s.runs = newRuns(p)
+	s.commits = arena.Of[event.Commit](memory)
+	s.touched = arena.Of[event.Output](memory)
+
 	if p.HasRows() {
 		s.rows = newStore(p)
 	}
@@ -92,11 +84,43 @@ func New(p *plan.Plan) *Sink {
 	return s
 }
 
+// numberFeeds works out which task reads which source, and which tasks each source then reaches.
+func (s *Sink) numberFeeds() {
+	tasks := s.plan.Tasks
+	s.firstFeed = make([]int, len(tasks)+1)
+	s.readers = make([][]reader, len(s.plan.Sources))
+	for task := range tasks {
+		for _, source := range tasks[task].Sources {
+			s.addFeed(task, source)
+		}
+		s.firstFeed[task+1] = len(s.feeds)
+	}
+
+	s.upstream = make([][]int, len(tasks))
+	for source, readers := range s.readers {
+		for _, r := range readers {
+			s.spread(source, r.task)
+		}
+		// A source that no task reads gets a feed that nothing ever writes, so that its load counts as missing.
+		if len(readers) == 0 {
+			s.addFeed(noTask, source)
+		}
+	}
+}
+
+func (s *Sink) addFeed(task, source int) {
+	s.readers[source] = append(s.readers[source], reader{task: task, feed: len(s.feeds)})
+	s.feeds = append(s.feeds, source)
+}
+
+// spread notes that a source reaches a task and all that come after it. Sources are spread in order.
 func (s *Sink) spread(source, task int) {
-	if slices.Contains(s.upstream[task], source) {
+	known := s.upstream[task]
+	if len(known) > 0 && known[len(known)-1] == source {
 		return
 	}
-	s.upstream[task] = append(s.upstream[task], source)
+
+	s.upstream[task] = append(known, source)
 	for _, next := range s.plan.Tasks[task].Feeds {
 		if next.Lag == 0 {
 			s.spread(source, next.Task)
@@ -110,8 +134,15 @@ func (s *Sink) holding(period, feed int) *holding { return &s.holdings[period*le
 
 func (s *Sink) output(period, task int) *output { return &s.outputs[period*len(s.plan.Tasks)+task] }
 
+// feed returns the feed through which a task reads one of its sources.
 func (s *Sink) feed(task int, source int32) int {
-	return s.firstFeed[task] + slices.Index(s.plan.Tasks[task].Sources, int(source))
+	readers := s.readers[source]
+	if len(readers) == 1 {
+		return readers[0].feed
+	}
+
+	place := sort.Search(len(readers), func(i int) bool { return readers[i].task >= task })
+	return readers[place].feed
 }
 
 // Step is the sink's event.Step.
@@ -124,13 +155,9 @@ func (s *Sink) Step(e *event.Event, out []event.Event) ([]event.Event, error) {
 	case event.Changed:
 		return out, s.rows.receive(e)
 	case event.RunStarted:
-		s.runs = append(s.runs, run{started: e.At, finished: calendar.Never, period: int32(e.Period)})
-		for range s.feeds {
-			s.seen = append(s.seen, 0)
-		}
+		s.startRun(e)
 	case event.RunFinished:
-		body := e.Body.(*event.Run)
-		s.runs[body.Number-1].finished, s.runs[body.Number-1].failed = e.At, body.Failed
+		s.finishRun(e)
 	case event.Done, event.Failed:
 		commit, err := s.write(e)
 		return append(out, event.Event{Kind: event.Committed, At: e.At, Period: e.Period, Of: e.Of, Body: commit}), err
@@ -150,12 +177,20 @@ func (s *Sink) Step(e *event.Event, out []event.Event) ([]event.Event, error) {
 
 func (s *Sink) land(e *event.Event, chunk int32) {
 	l := s.load(e.Period, int(e.Of))
-	if l.land(chunk); s.periods == nil {
+	l.land(chunk)
+	grew := l.whole == l.versions
+	if grew {
+		s.outgrow(e.Period)
+	}
+	if s.periods == nil {
 		return
 	}
+
 	p := &s.periods[e.Period]
-	if p.Arrivals = append(p.Arrivals, e.At); l.whole == l.versions {
-		p.Chunks, p.LandedAt = p.Chunks+1, e.At
+	p.Arrivals = append(p.Arrivals, e.At)
+	if grew {
+		p.Chunks++
+		p.LandedAt = e.At
 	}
 }
 

@@ -36,7 +36,24 @@ func (s *Sink) story(told []event.Line, end *event.Event) []event.Line {
 		lines = append(lines, event.Line{Cause: r.ID, At: r.At, Text: s.tell(r)})
 	}
 	slices.SortStableFunc(lines, func(a, b event.Line) int { return cmp.Compare(a.Cause, b.Cause) })
-	return append(lines, event.Line{Cause: end.ID, At: end.At, Text: s.verdict(s.plan.Explain)})
+
+	verdict := s.verdict(s.plan.Explain) + s.blockedRuns(s.plan.Explain)
+	return append(lines, event.Line{Cause: end.ID, At: end.At, Text: verdict})
+}
+
+// blockedRuns returns what the verdict adds if some of a period's runs had a reading task that never started.
+func (s *Sink) blockedRuns(period int) string {
+	count := 0
+	for _, run := range s.result.Runs {
+		if run.Blocked && run.Period == s.periods[period].Label {
+			count++
+		}
+	}
+
+	if count == 0 {
+		return ""
+	}
+	return "; " + words.Count(count, "run") + words.Pick(count, " was", " were") + " blocked before reading"
 }
 
 func (s *Sink) tell(r read) string {

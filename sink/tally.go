@@ -8,47 +8,63 @@ import (
 // close draws up the result. Only now is each period's load known.
 func (s *Sink) close(e *event.Event) {
 	summary := e.Body.(*event.Summary)
-	s.result.Tally = Tally{
-		Periods: int64(s.plan.Calendar.Len()), Runs: int64(len(s.runs)), Looks: summary.Looks,
-		Failed: int64(summary.Failed), Blocked: int64(summary.Blocked), Unfinished: int64(summary.Unfinished),
-	}
+	tally := &s.result.Tally
+	tally.Periods = int64(s.plan.Calendar.Len())
+	tally.Looks = summary.Looks
+	tally.Failed = int64(summary.Failed)
+	tally.Blocked = int64(summary.Blocked)
+	tally.Unfinished = int64(summary.Unfinished)
+
 	s.countPeriods()
-	s.countRuns()
+	s.closeRuns()
 	if len(s.plan.Sources) > 1 {
-		for source := range s.plan.Sources {
-			var sum completeness
-			for period := range s.plan.Calendar.Len() {
-				state, wholeAt := s.state(period, source)
-				sum.add(s.plan.Calendar, period, state, wholeAt)
-			}
-			s.result.Sources = append(s.result.Sources, SourceTally{s.plan.Sources[source].Name, sum.Completeness})
-		}
+		s.countSources()
 	}
 	if s.rows != nil {
 		s.rows.count(&s.result.Counts)
 	}
+
 	if s.plan.Explain >= 0 {
-		s.result.Explained, s.result.Story = s.periods[s.plan.Explain].Label, s.story(summary.Story, e)
+		s.result.Explained = s.periods[s.plan.Explain].Label
+		s.result.Story = s.story(summary.Story, e)
 	}
 }
 
-const everySource = -1
-
-// state judges a period by one source or by all, and says when it became whole.
-func (s *Sink) state(period, only int) (State, event.Time) {
-	state, wholeAt := Absent, calendar.Never
-	for feed, source := range s.feeds {
-		l, h := s.load(period, source), s.holding(period, feed)
-		switch {
-		case l.versions == 0 || only != everySource && source != only:
-			continue
-		case !h.whole(l):
-			return Missing, calendar.Never
-		case state == Absent:
-			state, wholeAt = Complete, h.wholeAt
+func (s *Sink) countSources() {
+	for source := range s.plan.Sources {
+		var sum completeness
+		for period := range s.plan.Calendar.Len() {
+			state, wholeAt := s.state(period, s.readers[source:source+1])
+			sum.add(s.plan.Calendar, period, state, wholeAt)
 		}
-		if wholeAt = max(wholeAt, h.wholeAt); h.fresh < l.versions {
-			state = Stale
+
+		tally := SourceTally{Name: s.plan.Sources[source].Name, Completeness: sum.Completeness}
+		s.result.Sources = append(s.result.Sources, tally)
+	}
+}
+
+// state judges a period by the feeds of some sources, and says when it became whole.
+func (s *Sink) state(period int, sources [][]reader) (State, event.Time) {
+	state := Absent
+	wholeAt := calendar.Never
+	for _, readers := range sources {
+		for _, r := range readers {
+			l := s.load(period, s.feeds[r.feed])
+			h := s.holding(period, r.feed)
+			switch {
+			case l.versions == 0:
+				continue
+			case !h.whole(l):
+				return Missing, calendar.Never
+			case state == Absent:
+				state = Complete
+				wholeAt = h.wholeAt
+			}
+
+			wholeAt = max(wholeAt, h.wholeAt)
+			if h.fresh < l.versions {
+				state = Stale
+			}
 		}
 	}
 	return state, wholeAt
@@ -86,7 +102,7 @@ func (s *Sink) countPeriods() {
 		finishDelay calendar.Span
 	)
 	for period := range in.Len() {
-		state, wholeAt := s.state(period, everySource)
+		state, wholeAt := s.state(period, s.readers)
 		sum.add(in, period, state, wholeAt)
 		if wholeAt != calendar.Never {
 			finishDelay += max(s.finishedAt(period, wholeAt).Sub(in.Due(period)), 0)
@@ -109,40 +125,4 @@ func (s *Sink) finishedAt(period int, wholeAt event.Time) event.Time {
 		}
 	}
 	return wholeAt
-}
-
-func (s *Sink) countRuns() {
-	tally, feeds := &s.result.Tally, len(s.feeds)
-	type history struct{ runs, last int32 }
-	periods := make([]history, s.plan.Calendar.Len())
-	if s.periods != nil {
-		s.result.Runs = make([]Run, len(s.runs))
-	}
-	for i, r := range s.runs {
-		p := &periods[r.period]
-		something, everything, news := false, true, p.runs == 0
-		for feed, seen := range s.seen[i*feeds:][:feeds] {
-			something = something || seen > 0
-			everything = everything && seen >= s.load(int(r.period), s.feeds[feed]).whole
-			news = news || seen > s.seen[int(p.last)*feeds+feed]
-		}
-		outcome := Whole
-		switch {
-		case !something:
-			outcome = Empty
-			tally.Empty++
-		case !everything:
-			outcome = Partial
-			tally.Partial++
-		}
-		if something && !news {
-			tally.Redundant++
-		}
-		if p.runs, p.last = p.runs+1, int32(i); p.runs == 2 {
-			tally.Duplicate++
-		}
-		if s.periods != nil {
-			s.result.Runs[i] = Run{s.periods[r.period].Label, r.started, r.finished, outcome, r.failed}
-		}
-	}
 }

@@ -8,10 +8,19 @@ import (
 
 // write applies the end of an attempt, and reports which outputs changed.
 func (s *Sink) write(e *event.Event) (*event.Commit, error) {
-	w, task := e.Body.(*event.Write), int(e.Of)
+	w := e.Body.(*event.Write)
+	task := int(e.Of)
+
 	c := s.commits.New()
-	c.Attempt, c.Began, c.Saw, c.Position = w.Attempt, w.Began, w.Saw, w.Position
-	c.Failed, c.Crashed, c.Outputs = e.Kind == event.Failed, w.Crashed, s.touched.Make(1)[:0]
+	c.Attempt = w.Attempt
+	c.Began = w.Began
+	c.Saw = w.Saw
+	c.Position = w.Position
+	c.Positions = w.Positions
+	c.Failed = e.Kind == event.Failed
+	c.Crashed = w.Crashed
+	c.Outputs = s.touched.Make(1)[:0]
+
 	reads := len(s.plan.Tasks[task].Sources) > 0
 	if reads {
 		s.noteRead(e, w)
@@ -26,6 +35,7 @@ func (s *Sink) write(e *event.Event) (*event.Commit, error) {
 	if !c.Failed {
 		own.mark = w.Mark
 	}
+
 	var err error
 	if reads {
 		err = s.ingest(e, w, c)
@@ -34,9 +44,11 @@ func (s *Sink) write(e *event.Event) (*event.Commit, error) {
 		changed, err = s.rows.keep(e.Period, task, w.Rows)
 		s.touch(e, c, e.Period, changed)
 	}
+
 	for i := range c.Outputs {
 		period := int(c.Outputs[i].Period)
-		if c.Outputs[i].Version = s.output(period, task).version; !c.Failed {
+		c.Outputs[i].Version = s.output(period, task).version
+		if !c.Failed {
 			s.noteFinish(e, w, period)
 			s.output(period, task).committed = true
 		}
@@ -105,12 +117,10 @@ func (s *Sink) withUnseen(saw []event.Seen) []event.Seen {
 	return all
 }
 
-// noteRead records what a run saw of its own period. Its last try counts.
+// noteRead keeps what the tally and the story need of a reading task's attempt.
 func (s *Sink) noteRead(e *event.Event, w *event.Write) {
-	for _, seen := range w.Saw {
-		if int(seen.Period) == e.Period && w.Run > 0 {
-			s.seen[(w.Run-1)*len(s.feeds)+s.feed(int(e.Of), seen.Source)] = seen.To
-		}
+	if w.Run > 0 {
+		s.noteSeen(int(e.Of), w)
 	}
 	if s.plan.Explain >= 0 {
 		s.noteStory(e, w)

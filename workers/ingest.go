@@ -1,6 +1,8 @@
 package workers
 
 import (
+	"slices"
+
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/plan"
 	"github.com/hatbus/hatbus/internal/watermark"
@@ -9,29 +11,83 @@ import (
 // ingest reads the task's sources by the scenario's method. The new position
 // travels with the rows, so that the two are saved together or not at all.
 func (w *worker) ingest(e *event.Event, job *event.Job, write *event.Write) error {
-	saved := watermark.Beginning
+	highest := watermark.Beginning
 	if job.Position != nil {
-		saved = *job.Position
+		highest = *job.Position
 	}
-	query, position := w.query(saved), saved
-	query.Period, query.At = e.Period, e.At
-	for _, source := range w.Sources {
-		query.Source = int32(source)
+	write.Positions = w.positionsOf(job)
+
+	// One position serves all sources, unless each has its own.
+	shared := highest
+	for first := 0; first < len(w.Sources); {
+		count := w.readTogether(first, write.Positions)
+		saved := shared
+		if write.Positions != nil {
+			saved = write.Positions[first]
+		}
+
+		query := w.query(saved)
+		query.Source = int32(w.Sources[first])
+		query.Following = int32(count - 1)
+		query.Period = e.Period
+		query.At = e.At
 		answer, err := w.read(query)
 		if err != nil {
 			return err
 		}
+
 		if write.Saw == nil {
 			write.Saw = answer.Saw
 		} else {
 			write.Saw = append(write.Saw, answer.Saw...)
 		}
-		write.Rows, position = answer.Rows, watermark.Advance(position, answer.Highest)
+		write.Rows = answer.Rows
+		highest = watermark.Advance(highest, answer.Highest)
+		if write.Positions != nil {
+			advance(write.Positions[first:], query.Source, answer.Saw)
+		}
+		first += count
 	}
-	if position != watermark.Beginning {
-		write.Position = new(position)
+
+	if highest != watermark.Beginning {
+		write.Position = new(highest)
 	}
 	return nil
+}
+
+// positionsOf returns a copy of each source's position, or nil if one position serves them all.
+//
+// An incremental load counts in periods, and one source may be periods ahead of another. The other methods follow the
+// time of landing. All sources share that clock and are read at one instant, so none can fall behind the position.
+func (w *worker) positionsOf(job *event.Job) []watermark.Position {
+	switch {
+	case w.plan.Ingest.Method != plan.Incremental || len(w.Sources) == 1:
+		return nil
+	case job.Positions == nil:
+		return slices.Repeat([]watermark.Position{watermark.Beginning}, len(w.Sources))
+	}
+	return slices.Clone(job.Positions)
+}
+
+// readTogether returns how many of the task's sources, from first on, one query can read:
+// those that follow one another in the scenario and stand at the same position.
+func (w *worker) readTogether(first int, positions []watermark.Position) int {
+	end := first + 1
+	for end < len(w.Sources) && w.Sources[end] == w.Sources[end-1]+1 {
+		if end < len(positions) && positions[end] != positions[first] {
+			break
+		}
+		end++
+	}
+	return end - first
+}
+
+// advance moves each source's position to the last period that was taken from it. positions starts at firstSource.
+func advance(positions []watermark.Position, firstSource int32, saw []event.Seen) {
+	for _, seen := range saw {
+		position := &positions[seen.Source-firstSource]
+		*position = watermark.Advance(*position, int64(seen.Period))
+	}
 }
 
 func (w *worker) query(saved watermark.Position) event.Query {

@@ -69,6 +69,9 @@ type Job struct {
 	Inputs []Output `json:"inputs,omitempty"`
 	// Position is what the task's last write saved, or nil before the first.
 	Position *int64 `json:"position,omitempty"`
+	// Positions is given for an incremental load of several sources. It holds the position of each, in the order
+	// in which the task reads them, and Position is then the highest of them.
+	Positions []int64 `json:"positions,omitempty"`
 	// Orders is what a migration's task is to do.
 	Orders Rows `json:"orders,omitzero"`
 }
@@ -91,6 +94,8 @@ type Write struct {
 	Crashed  bool   `json:"crashed,omitempty"`
 	Saw      []Seen `json:"saw,omitempty"`
 	Position *int64 `json:"position,omitempty"`
+	// Positions is as a job's.
+	Positions []int64 `json:"positions,omitempty"`
 	// Mark stands for the output of a task that moves no rows: it changes when an input does.
 	Mark uint64 `json:"mark,omitempty"`
 	Rows Rows   `json:"rows,omitzero"`
@@ -104,6 +109,8 @@ type Commit struct {
 	Crashed  bool   `json:"crashed,omitempty"`
 	Saw      []Seen `json:"saw,omitempty"`
 	Position *int64 `json:"position,omitempty"`
+	// Positions is as a job's.
+	Positions []int64 `json:"positions,omitempty"`
 	// Outputs lists what the write touched. A version is new only where the content is.
 	Outputs []Output `json:"outputs,omitempty"`
 	// Rows is what a migration's orchestrator needs of the write.

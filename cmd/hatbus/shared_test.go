@@ -157,9 +157,9 @@ func TestAWorkerOfAnotherProtocolRefuses(t *testing.T) {
 	t.Parallel()
 	c := startCluster(t, 1, "")
 	worker, refusals := c.worker(t), need(c.conn.SubscribeSync("_HATBUS.later.refusal"))
-	if err := c.conn.Publish("_HATBUS.offer", []byte(`{"protocol": 2, "id": "later", "brief": {"of": "another form"}}`)); err != nil {
+	if err := c.conn.Publish("_HATBUS.offer", []byte(`{"protocol": 3, "id": "later", "brief": {"of": "another form"}}`)); err != nil {
 		t.Fatal(err)
 	}
-	worker.await("Refused the run later: the run speaks version 2 of the protocol and the worker version 1")
+	worker.await("Refused the run later: the run speaks version 3 of the protocol and the worker version 2")
 	wantWords(t, string(need(refusals.NextMsgWithContext(t.Context())).Data), "version 2")
 }

@@ -41,21 +41,13 @@ type Record struct {
 	Declares, HasMarkers, HasRows, HasBytes bool
 }
 
-// NewRecord places the lines of a history that keep accepts. The order of the lines has no effect.
-func NewRecord(lines []history.Line, keep func(*history.Line) bool, in *calendar.Calendar) *Record {
-	record := &Record{Beyond: calendar.Never, Until: -calendar.Never}
-	kept := 0
+// NewRecord places one source's lines. Their order has no effect.
+func NewRecord(lines []history.Line, in *calendar.Calendar) *Record {
+	record := &Record{Beyond: calendar.Never, Until: -calendar.Never, Arrivals: make([]Arrival, 0, len(lines))}
 	for i := range lines {
-		if keep(&lines[i]) {
-			kept++
-		}
+		record.add(&lines[i], in)
 	}
-	record.Arrivals = make([]Arrival, 0, kept)
-	for i := range lines {
-		if line := &lines[i]; keep(line) {
-			record.add(line, in)
-		}
-	}
+
 	record.number(in.Len())
 	return record
 }

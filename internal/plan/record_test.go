@@ -43,7 +43,7 @@ func TestARecordTellsChunksVersionsAndPlaceholdersApart(t *testing.T) {
 		{At: 6, Bytes: 1, Chunk: 5, Version: 1},
 		{At: 7, Object: "dir/_SUCCESS", Marker: true},
 	}}
-	if diff := cmp.Diff(want, plan.NewRecord(lines, func(*history.Line) bool { return true }, oneDay)); diff != "" {
+	if diff := cmp.Diff(want, plan.NewRecord(lines, oneDay)); diff != "" {
 		t.Errorf("record (-want +got):\n%s", diff)
 	}
 }

@@ -31,12 +31,13 @@ var (
 		sink.Missing:  {Shape: web.Solid, Tone: web.Bad, Meaning: "missing, below the line"},
 	}
 
-	runOutcomes = []sink.Outcome{sink.Whole, sink.Partial, sink.Empty}
+	runOutcomes = []sink.Outcome{sink.Whole, sink.Partial, sink.Empty, sink.Blocked}
 	arrivalBar  = web.Style{Shape: web.Solid, Tone: web.Faint, Meaning: "arrivals"}
 	runBars     = map[sink.Outcome]web.Style{
 		sink.Whole:   {Shape: web.Solid, Tone: web.Good, Meaning: "whole runs"},
 		sink.Partial: {Shape: web.Hatched, Tone: web.Wary, Meaning: "partial runs"},
 		sink.Empty:   {Shape: web.Hollow, Tone: web.Wary, Meaning: "empty runs"},
+		sink.Blocked: {Shape: web.Hatched, Tone: web.Bad, Meaning: "blocked runs"},
 	}
 	baseline = web.Style{Shape: web.Rule}
 )
@@ -184,6 +185,12 @@ func activityChart(r result, peak float64, sides gutters) web.Block {
 		chart.Tip(fmt.Sprintf("%s: %s and %s", a.bin, words.Count(a.arrivals, "arrival"), words.Count(a.runs, "run")), a.left, a.right, 0, 2*lane)
 		arrivals += a.arrivals
 	}
-	return chart.Block(fmt.Sprintf("Over %s, %s has %s and %s, of which %s empty and %s partial.", words.Count(len(r.Periods), r.Setup.Every),
-		label(r), words.Count(arrivals, "arrival"), words.Count(r.Tally.Runs, "run"), words.Number(r.Tally.Empty), words.Number(r.Tally.Partial)))
+
+	wasted := []string{words.Number(r.Tally.Empty) + " empty", words.Number(r.Tally.Partial) + " partial"}
+	if blockedRuns(r) > 0 {
+		wasted = append(wasted, words.Number(blockedRuns(r))+" blocked")
+	}
+	return chart.Block(fmt.Sprintf("Over %s, %s has %s and %s, of which %s.",
+		words.Count(len(r.Periods), r.Setup.Every), label(r), words.Count(arrivals, "arrival"),
+		words.Count(r.Tally.Runs, "run"), words.List(wasted, "and")))
 }

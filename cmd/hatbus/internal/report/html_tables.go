@@ -95,7 +95,7 @@ func headlineFacts(r result) web.Block {
 }
 
 var glossary = []web.Term{
-	{Name: "empty, partial", Value: toned("runs that saw nothing, or only part of their period's load", plain)},
+	{Name: "empty, partial", Value: toned("runs that read their period and saw nothing, or only part of its load", plain)},
 	{Name: "duplicate", Value: toned("periods that ran more than once", plain)},
 	{Name: "redundant", Value: toned("runs that saw nothing that the run before had not seen", plain)},
 	{Name: "missing", Value: toned("periods whose load is not wholly in the sink at the end", plain)},

@@ -15,6 +15,7 @@ import (
 var (
 	arrivalStyle = web.Style{Shape: web.Upright, Tone: web.Plain, Meaning: "a chunk arrives"}
 	runStyles    = map[sink.Outcome]web.Style{
+		sink.Blocked: {Shape: web.Cross, Tone: web.Bad, Meaning: "blocked run"},
 		sink.Empty:   {Shape: web.Ring, Tone: web.Wary, Meaning: "empty run"},
 		sink.Partial: {Shape: web.Half, Tone: web.Wary, Meaning: "partial run"},
 		sink.Whole:   {Shape: web.Dot, Tone: web.Good, Meaning: "whole run"},
@@ -107,11 +108,24 @@ func timelineSection(title string, results []result, notes ...web.Block) web.Blo
 			" The worst are the missing periods, then the unfinished, the stale and the late, each by that time."
 	}
 
-	legends := web.Stack(
-		when(long, web.Legend(arrivalBar, runBars[sink.Whole], runBars[sink.Partial], runBars[sink.Empty])),
-		web.Legend(arrivalStyle, runStyles[sink.Whole], runStyles[sink.Partial], runStyles[sink.Empty], delayStyle),
-	)
-	return web.Section(title, lead, legends, web.Grid(panels...))
+	return web.Section(title, lead, timelineLegends(results, long), web.Grid(panels...))
+}
+
+// timelineLegends explains the lanes and, for a long history, the bars. It names blocked runs only if there are any.
+func timelineLegends(results []result, long bool) web.Block {
+	anyBlocked := slices.ContainsFunc(results, func(r result) bool { return blockedRuns(r) > 0 })
+
+	bars := []web.Style{arrivalBar}
+	marks := []web.Style{arrivalStyle}
+	for _, outcome := range runOutcomes {
+		if outcome != sink.Blocked || anyBlocked {
+			bars = append(bars, runBars[outcome])
+			marks = append(marks, runStyles[outcome])
+		}
+	}
+	marks = append(marks, delayStyle)
+
+	return web.Stack(when(long, web.Legend(bars...)), web.Legend(marks...))
 }
 
 func laneChart(r result, lanes []periodLane, scale web.Scale, sides gutters) web.Block {

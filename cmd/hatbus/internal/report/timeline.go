@@ -18,7 +18,7 @@ const (
 	arrivalMark = "▪"
 )
 
-var runMarks = map[sink.Outcome]string{sink.Empty: "○", sink.Partial: "◐", sink.Whole: "●"}
+var runMarks = map[sink.Outcome]string{sink.Blocked: "⊘", sink.Empty: "○", sink.Partial: "◐", sink.Whole: "●"}
 
 // timeline gives each period a line, with its arrivals and runs in columns by the due times that they came before.
 func (p *page) timeline(r result) {
@@ -41,7 +41,12 @@ func (p *page) timeline(r result) {
 		slots[:used],
 		[]column{columnOf("in the end", false, shown, func(period int) cell { return ending(&r.Periods[period]) })},
 	))
-	p.line(faint, "%s a chunk arrives   ○ empty run   ◐ partial run   ● whole run", arrivalMark)
+
+	legend := arrivalMark + " a chunk arrives   ○ empty run   ◐ partial run   ● whole run"
+	if blockedRuns(r) > 0 {
+		legend += "   ⊘ blocked run"
+	}
+	p.line(faint, "%s", legend)
 	if len(shown) < len(r.Periods) {
 		p.line(faint, "These are the %d worst of %s; --explain PERIOD tells the story of any.", len(shown), words.Count(len(r.Periods), "period"))
 	}
@@ -113,7 +118,7 @@ func dueAt(r result, period int) event.Time {
 // condense writes a mark that repeats with its count. If that is still long, it gives up the order.
 func condense(marks []string) string {
 	if len(slices.Compact(slices.Clone(marks))) > maxMarks {
-		const order = arrivalMark + "○◐●"
+		const order = arrivalMark + "⊘○◐●"
 		slices.SortFunc(marks, func(a, b string) int { return strings.Index(order, a) - strings.Index(order, b) })
 	}
 	var groups []string

@@ -19,7 +19,7 @@ func verdict(r *scenarios.Result) (string, tone) {
 	}
 	t := &r.Tally
 	switch damage := rowDamage(r); {
-	case isIngestion(r) && damage != "" && t.Failed+t.Unfinished+t.Empty == 0 && t.Runs >= t.Periods:
+	case isIngestion(r) && damage != "" && t.Failed+t.Unfinished+t.Empty+blockedRuns(r) == 0 && t.Runs >= t.Periods:
 		return "No task failed, but " + damage + ".", bad
 	case t.Missing > 0:
 		return fmt.Sprintf("%s of %s never reached the sink whole: %s.", words.Number(t.Missing), words.Count(t.Periods, "period"), whyMissing(r)), bad
@@ -40,7 +40,12 @@ func verdict(r *scenarios.Result) (string, tone) {
 	for _, kind := range []struct {
 		count int64
 		what  string
-	}{{t.Empty, "saw nothing"}, {t.Partial, "saw only part of the load"}, {t.Redundant, "saw nothing new"}} {
+	}{
+		{count: t.Empty, what: "saw nothing"},
+		{count: t.Partial, what: "saw only part of the load"},
+		{count: t.Redundant, what: "saw nothing new"},
+		{count: blockedRuns(r), what: "never got to read"},
+	} {
 		if kind.count > 0 && waste == nil {
 			waste = append(waste, fmt.Sprintf("%s of %s %s", words.Number(kind.count), words.Count(t.Runs, "run"), kind.what))
 		} else if kind.count > 0 {
@@ -62,22 +67,45 @@ func verdict(r *scenarios.Result) (string, tone) {
 	return "Nothing went wrong: each period was whole by its due time.", good
 }
 
+// blockedRuns counts the runs that saw nothing and had a reading task that never started.
+func blockedRuns(r *scenarios.Result) (count int64) {
+	for i := range r.Runs {
+		if r.Runs[i].Outcome == sink.Blocked {
+			count++
+		}
+	}
+	return count
+}
+
 // whyMissing sorts the missing periods by how their last run went.
 func whyMissing(r *scenarios.Result) string {
+	const (
+		waits = iota
+		neverRan
+		tooEarly
+		halfWay
+		blocked
+		failed
+		lost
+	)
+
 	last := map[string]sink.Run{}
 	for _, run := range r.Runs {
 		last[run.Period] = run
 	}
-	const waits, neverRan, tooEarly, halfWay, failed, lost = 0, 1, 2, 3, 4, 5
+
 	var counts [lost + 1]int
 	for _, p := range r.Periods {
-		switch run, ran := last[p.Label]; {
+		run, ran := last[p.Label]
+		switch {
 		case p.State != sink.Missing:
 		case !ran && p.WaitsFor != "":
 			counts[waits]++
 		case !ran:
 			counts[neverRan]++
-		case run.Failed || run.FinishedAt == calendar.Never && run.Outcome == sink.Empty && p.WaitsFor != "":
+		case run.Blocked:
+			counts[blocked]++
+		case run.Failed:
 			counts[failed]++
 		case run.Outcome == sink.Empty:
 			counts[tooEarly]++
@@ -87,15 +115,21 @@ func whyMissing(r *scenarios.Result) string {
 			counts[lost]++
 		}
 	}
+
 	var parts []string
 	for cause, what := range [...]string{
-		waits: words.Pick(counts[waits], "waits", "wait") + " for ever with no error", neverRan: "never ran",
-		tooEarly: "last ran before any data was there", halfWay: "last ran on part of the data",
-		failed: "had a task fail or wait for ever", lost: "lost data between the read and the target",
+		waits:    words.Pick(counts[waits], "waits", "wait") + " for ever with no error",
+		neverRan: "never ran",
+		tooEarly: "last ran before any data was there",
+		halfWay:  "last ran on part of the data",
+		blocked:  words.Pick(counts[blocked], "was", "were") + " blocked before reading",
+		failed:   "had a task fail",
+		lost:     "lost data between the read and the target",
 	} {
 		if int64(counts[cause]) == r.Tally.Missing {
 			return words.Pick(counts[cause], "it ", "they ") + what
-		} else if counts[cause] > 0 {
+		}
+		if counts[cause] > 0 {
 			parts = append(parts, words.Number(counts[cause])+" "+what)
 		}
 	}
