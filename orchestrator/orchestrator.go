@@ -19,6 +19,7 @@ type orchestrator struct {
 	sources  sources
 	graph    graph
 	story    []event.Line
+	runaway  runaway
 
 	// cause is the event in hand, and out what follows from it so far.
 	cause *event.Event
@@ -81,6 +82,7 @@ func (o *orchestrator) step(e *event.Event, out []event.Event) ([]event.Event, e
 		c := &o.controls[e.Body.(*event.Decision).Trigger]
 		c.trigger.Woken(c, e.Period)
 	case event.Fired:
+		o.runaway.pendingFires--
 		o.graph.fire(e.Period)
 	case event.Retry:
 		o.graph.retry(int(e.Of), e.Period, *e.Body.(*event.Attempt))
@@ -91,7 +93,7 @@ func (o *orchestrator) step(e *event.Event, out []event.Event) ([]event.Event, e
 	case event.End:
 		o.close()
 	}
-	return o.out, nil
+	return o.out, o.runaway.err
 }
 
 func (o *orchestrator) arrive(e *event.Event) {

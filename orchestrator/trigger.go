@@ -84,12 +84,14 @@ func (c *Control) Over() bool {
 // Wake asks for a call of Woken with this period, after the arrivals and the finished tasks of that instant.
 func (c *Control) Wake(at time.Time, period int) {
 	instant := calendar.TimeOf(at)
-	c.wake(instant, period)
+	if c.o.runaway.allowsWake(c, instant) {
+		c.wake(instant, period)
+	}
 }
 
 // Fire asks for a run of a period. One outside the calendar is ignored.
 func (c *Control) Fire(period int, reason string) {
-	if period < 0 || period >= c.Periods() {
+	if period < 0 || period >= c.Periods() || !c.o.runaway.allowsFire() {
 		return
 	}
 

@@ -86,20 +86,36 @@ func (s *Scenario) Size() int {
 }
 
 // Run simulates the scenario over a bus or, if that is nil, in memory. The result is the same.
+// A simulation that needs more than 10 million runs, retries or repeats is an error.
 func (s *Scenario) Run(ctx context.Context, on *bus.Bus) (*Result, error) {
 	digest := sha256.New()
 	sim, outcome := s.wire(&s.plan, digest)
 	sim.Brief = s.brief(nil)
-	run := bus.InMemory
-	if on != nil {
-		run = on.Run
-	}
-	if err := run(ctx, sim); err != nil {
+	if err := s.play(ctx, sim, on); err != nil {
 		return nil, err
 	}
+
 	result := s.describe()
-	result.Digest, result.Result = hex.EncodeToString(digest.Sum(nil)), outcome.Result()
+	result.Digest = hex.EncodeToString(digest.Sum(nil))
+	result.Result = outcome.Result()
 	return result, nil
+}
+
+// play steps the roles within the limit on runs.
+func (s *Scenario) play(ctx context.Context, sim *bus.Simulation, on *bus.Bus) error {
+	if on == nil {
+		s.limitInMemory(ctx, &s.plan, sim)
+		return bus.InMemory(ctx, sim)
+	}
+
+	// A dry run costs about a hundredth of what the bus does.
+	if s.canDryRun() {
+		if err := s.dryRun(ctx, s.plan); err != nil {
+			return err
+		}
+	}
+	s.limit(&s.plan, sim)
+	return on.Run(ctx, sim)
 }
 
 // wire makes the roles of one simulation.

@@ -119,6 +119,7 @@ func (s *Scenario) trial(ctx context.Context, o *Outcome, full bool, memory *are
 		digest = sha256.New()
 	}
 	sim, store := s.wire(&p, digest)
+	s.limitInMemory(ctx, &p, sim)
 	if err := bus.InMemory(ctx, sim); err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ func (d *draft) resolveTriggers() error {
 			return err
 		}
 	}
-	return nil
+	return d.refuseCertainExcess()
 }
 
 func (d *draft) resolveTrigger(path string, t *plan.Trigger) (err error) {

@@ -13,6 +13,10 @@ import (
 // MaxNodes bounds periods × tasks, and the chunks that a source may draw.
 const MaxNodes = 10_000_000
 
+// MaxRuns bounds the runs of one simulation. It bounds, each apart, the fires that start no run, the retries and the
+// repeats too.
+const MaxRuns = 10_000_000
+
 // Plan does not change during a simulation. Copies of it share what it points to.
 type Plan struct {
 	Seed     int64

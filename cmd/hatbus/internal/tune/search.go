@@ -59,6 +59,7 @@ func Search(ctx context.Context, on *bus.Bus, options Options) (*Result, error) 
 	if err != nil {
 		return nil, err
 	}
+	s.leaveOutHopelessSweeps(&whole.Tally)
 	if err := s.split(all, whole); err != nil {
 		return nil, err
 	}
