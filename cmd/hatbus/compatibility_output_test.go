@@ -41,6 +41,7 @@ func TestCompatibleJSONOfSimulations(t *testing.T) {
 	s.fieldsOf("compare --seeds", 0, "compare --in-memory --scenario olay --seeds 2")
 	s.fieldsOf("compare --seeds", 0, "compare --in-memory --scenario migration.yaml --to 2026-01-10 --seeds 1")
 	s.fieldsOf("tune", 0, "tune --in-memory --scenario recorded.yaml")
+	s.fieldsOf("tune", 0, "tune --in-memory --arrivals steady.csv --allow readiness")
 	s.fieldsOf("scenarios", 0, "scenarios")
 	s.fieldsOf("scenarios NAME", 0, "scenarios olay")
 }
