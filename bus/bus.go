@@ -40,7 +40,8 @@ type Options struct {
 
 	// Token is asked of the clients of an embedded server, or given to a shared one.
 	Token string
-	// Workers is how many this process runs: by default one for each task, and one for each core in a sweep. Below 0 it runs none.
+	// Workers is how many this process runs: by default one for each task, and one for each core in a sweep
+	// or where tasks share a consumer. Below 0 it runs none.
 	Workers int
 	// Pace is real time to spend on each virtual instant. On an embedded server the first waits a little for a subscriber.
 	Pace time.Duration
@@ -126,8 +127,13 @@ func (b *Bus) Streams() (names []string) {
 
 // Close removes all that the bus made, outside a store, and stops an embedded server.
 func (b *Bus) Close() error {
+	if b.client == nil {
+		return nil
+	}
+
 	b.endLeases()
-	if b.close(); b.server == nil {
+	b.close()
+	if b.server == nil {
 		return nil
 	}
 	return b.server.stop()
@@ -135,6 +141,11 @@ func (b *Bus) Close() error {
 
 // Run plays a simulation to its end.
 func (b *Bus) Run(ctx context.Context, sim *Simulation) error {
+	sim, err := sim.completed()
+	if err != nil {
+		return err
+	}
+
 	return b.host(ctx, sim, func(ctx context.Context, p *publisher) error {
 		if err := p.startRoles(ctx, p.answers); err != nil {
 			return err
@@ -147,6 +158,9 @@ func (b *Bus) Run(ctx context.Context, sim *Simulation) error {
 
 // host names a run, lets start set up its consumers and play publish its events, and cleans up after it.
 func (b *Bus) host(ctx context.Context, sim *Simulation, start, play func(context.Context, *publisher) error) (err error) {
+	if b.client == nil {
+		return errors.New("this bus is not open: make one with bus.Open")
+	}
 	b.running.Lock()
 	defer b.running.Unlock()
 	if b.options.Workers < 0 && (sim.Brief == nil || b.URL() == "") {
@@ -158,7 +172,7 @@ func (b *Bus) host(ctx context.Context, sim *Simulation, start, play func(contex
 	// The name is for people, and may come again once a server has gone. The id never does.
 	base, unique := escape(sim.Name[:min(len(sim.Name), 64)]), strings.ToLower(rand.Text()[:10])
 	if b.server != nil {
-		l.run, err = b.nameRun(ctx, base)
+		l.run, l.earlier, err = b.nameRun(ctx, base)
 		l.id = l.run + "-" + unique
 	} else {
 		l.run = strings.ReplaceAll(base, "%", "_") + "-" + unique
@@ -194,8 +208,8 @@ func (b *Bus) host(ctx context.Context, sim *Simulation, start, play func(contex
 	return p.acknowledge()
 }
 
-// nameRun numbers a name if the stream has had a run of it.
-func (b *Bus) nameRun(ctx context.Context, base string) (string, error) {
+// nameRun numbers a name if the stream has had a run of it. It also returns the place of the stream's last message.
+func (b *Bus) nameRun(ctx context.Context, base string) (run string, last uint64, err error) {
 	for number := 1; ; number++ {
 		name := base
 		if number > 1 {
@@ -203,11 +217,11 @@ func (b *Bus) nameRun(ctx context.Context, base string) (string, error) {
 		}
 		info, err := b.stream.Info(ctx, jetstream.WithSubjectFilter("hatbus."+name+".>"))
 		if err != nil {
-			return "", fmt.Errorf("list the stream's runs: %w", err)
+			return "", 0, fmt.Errorf("list the stream's runs: %w", err)
 		}
 		if len(info.State.Subjects) == 0 && !b.runs[name] {
 			b.runs[name] = true
-			return name, nil
+			return name, info.State.LastSeq, nil
 		}
 	}
 }

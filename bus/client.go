@@ -3,16 +3,13 @@ package bus
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"regexp"
-	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-	"github.com/synadia-io/orbit.go/natscontext"
 	"go.uber.org/zap"
 )
 
@@ -23,6 +20,8 @@ const (
 	requestTimeout = 3 * time.Second
 	patience       = time.Minute
 	retryPause     = 200 * time.Millisecond
+	// maxWorkers is far more than a machine has cores. A larger count is taken as this one.
+	maxWorkers = 1024
 )
 
 // client is a connection, of a bus or of a worker.
@@ -31,14 +30,17 @@ type client struct {
 	log     *zap.Logger
 	conn    *nats.Conn
 	js      jetstream.JetStream
-	// address is that of a shared server, as it may be shown.
+	// address is that of the server, as it may be shown.
 	address string
+	// apiPrefix is set if a context names a JetStream domain or a prefix of its own.
+	apiPrefix atomic.Pointer[string]
 	// failed ends, with its cause, when the server has refused something for good.
 	failed context.Context
 	fail   context.CancelCauseFunc
 }
 
 func newClient(options Options) *client {
+	options.Workers = min(options.Workers, maxWorkers)
 	c := &client{options: options, log: cmp.Or(options.Log, zap.NewNop())}
 	c.failed, c.fail = context.WithCancelCause(context.Background())
 	return c
@@ -62,19 +64,10 @@ func (c *client) watch(ctx context.Context) (context.Context, func(*error)) {
 	}
 }
 
-func (c *client) onError(_ *nats.Conn, _ *nats.Subscription, err error) {
-	switch {
-	case errors.Is(err, nats.ErrPermissionViolation):
-		c.fail(fmt.Errorf("the server denies a subject (%w): let this user publish to hatbus.>, _HATBUS.>, $JS.API.>, $JS.ACK.>, $JS.FC.> and $O.>, and subscribe to _HATBUS.> and _INBOX.>", err))
-	case errors.Is(err, nats.ErrMaxSubscriptionsExceeded):
-		c.fail(fmt.Errorf("the account is at a limit (%w): a run needs about ten subscriptions, and two for each task", err))
-	default:
-		c.log.Warn("NATS reports an error", zap.Error(err))
-	}
-}
-
 func (c *client) connectInside(server *embedded) (err error) {
-	if c.conn, err = nats.Connect("", nats.InProcessServer(server), nats.Name("hatbus"), nats.Token(c.options.Token), nats.ErrorHandler(c.onError)); err == nil {
+	c.address = "the embedded server"
+	c.conn, err = nats.Connect("", append(c.handlers(), nats.InProcessServer(server), nats.Name("hatbus"), nats.Token(c.options.Token))...)
+	if err == nil {
 		c.js, err = jetstream.New(c.conn)
 	}
 	if err != nil {
@@ -83,127 +76,34 @@ func (c *client) connectInside(server *embedded) (err error) {
 	return nil
 }
 
-// login matches a user with its password, or a token, in a list of URLs.
-var login = regexp.MustCompile(`(?s)(^[a-z]+://|^).*@`)
+// handlers see that no error of the connection goes unheard.
+func (c *client) handlers() []nats.Option {
+	return []nats.Option{
+		nats.ErrorHandler(c.onError),
+		nats.ClosedHandler(func(conn *nats.Conn) { c.fail(c.explain(cmp.Or(conn.LastError(), nats.ErrConnectionClosed))) }),
+		nats.NoCallbacksAfterClientClose(),
+	}
+}
 
-// dial connects to a shared server, and keeps connecting whenever that is lost.
-func (c *client) dial(name string) (err error) {
-	o := &c.options
-	c.address = cmp.Or(login.ReplaceAllString(o.Server, "$1"), fmt.Sprintf("the server of the context %q", o.Context))
-	options := []nats.Option{
-		nats.Name(name), nats.ErrorHandler(c.onError), nats.MaxReconnects(-1), nats.ReconnectWait(retryPause), nats.ReconnectJitter(retryPause, retryPause),
-		nats.PingInterval(5 * time.Second), nats.NoCallbacksAfterClientClose(),
-		nats.DisconnectErrHandler(func(*nats.Conn, error) { c.notify("The connection to the server is lost. Trying again.") }),
-		nats.ReconnectHandler(func(*nats.Conn) { c.notify("Connected again.") }),
-		nats.ClosedHandler(func(conn *nats.Conn) { c.fail(c.explain(conn.LastError())) }),
-	}
-	for _, given := range []struct {
-		value  string
-		option nats.Option
-	}{
-		{o.Server, func(to *nats.Options) error { to.Url, to.Servers = "", strings.Split(o.Server, ","); return nil }},
-		{o.Token, nats.Token(o.Token)}, {o.Creds, nats.UserCredentials(o.Creds)}, {o.TLSCA, nats.RootCAs(o.TLSCA)}, {o.TLSCert, nats.ClientCert(o.TLSCert, o.TLSKey)},
-	} {
-		if given.value != "" {
-			options = append(options, given.option)
-		}
-	}
-	var settings natscontext.Settings
-	if o.Context != "" {
-		c.conn, settings, err = natscontext.Connect(o.Context, options...)
-	} else {
-		c.conn, err = nats.Connect(o.Server, options...)
-	}
+func (c *client) onError(conn *nats.Conn, _ *nats.Subscription, err error) {
 	switch {
-	case err != nil:
-		return c.explain(err)
-	case settings.JSDomain != "":
-		c.js, err = jetstream.NewWithDomain(c.conn, settings.JSDomain)
-	case settings.JSAPIPrefix != "":
-		c.js, err = jetstream.NewWithAPIPrefix(c.conn, settings.JSAPIPrefix)
+	case errors.Is(err, nats.ErrPermissionViolation):
+		inbox := cmp.Or(conn.Opts.InboxPrefix, "_INBOX")
+		c.fail(fmt.Errorf("the server denies a subject (%w): let this user publish to hatbus.>, _HATBUS.>, %s, "+
+			"$JS.ACK.>, $JS.FC.> and $O.>, and subscribe to _HATBUS.> and %s.>", err, c.apiSubjects(), inbox))
+	case errors.Is(err, nats.ErrMaxSubscriptionsExceeded):
+		c.fail(fmt.Errorf("the account is at a limit (%w): a run needs about ten subscriptions, and two for each task", err))
 	default:
-		c.js, err = jetstream.New(c.conn)
+		c.log.Warn("NATS reports an error", zap.Error(err))
 	}
-	c.address = login.ReplaceAllString(c.conn.ConnectedUrl(), "$1")
-	return err
 }
 
-// explain adds the next step to a failure to connect.
-func (c *client) explain(err error) error {
-	advice := "check the address, and that the server runs"
-	_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
-	switch text := strings.ToLower(fmt.Sprint(err)); {
-	case strings.HasPrefix(text, "parse "):
-		// These words would quote the URL with its password.
-		return fmt.Errorf("%s is not a valid URL: write nats://USER:PASSWORD@HOST:PORT, with / # %% and spaces in a password as %%2F %%23 %%25 and %%20", c.address)
-	case strings.Contains(text, "authoriz") || strings.Contains(text, "authenticat"):
-		advice = "check the token, --creds or the context"
-	case errors.Is(err, nats.ErrSecureConnWanted):
-		advice = "the server has no TLS: write nats:// and leave out the --tls flags"
-	case unverified || strings.Contains(text, "tls"):
-		advice = "name the authority of the server's certificate with --tlsca, and your own with --tlscert and --tlskey"
-	case strings.Contains(text, "context") && c.options.Context != "":
-		advice = `"nats context ls" lists the contexts`
-	case strings.Contains(text, "no such file") || strings.Contains(text, "nkey"):
-		advice = "check the file"
+// apiSubjects names the subjects under which JetStream is asked.
+func (c *client) apiSubjects() string {
+	if prefix := c.apiPrefix.Load(); prefix != nil {
+		return "$JS.API.>, " + *prefix + ".>"
 	}
-	return fmt.Errorf("cannot connect to %s: %w; %s", c.address, err, advice)
-}
-
-// checkJetStream takes a server that does not answer for one that is choosing a leader.
-func (c *client) checkJetStream(ctx context.Context) (err error) {
-	ctx, end := c.watch(ctx)
-	defer end(&err)
-	return c.persist(ctx, func(ctx context.Context) error {
-		_, err := c.js.AccountInfo(ctx)
-		if errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) {
-			c.fail(fmt.Errorf("%s has no JetStream for this account: start the server with --jetstream, or enable it for the account", c.address))
-		} else if size := c.conn.MaxPayload(); size < minPayload {
-			// Only after a first answer is the account's own limit known.
-			c.fail(fmt.Errorf("%s has a max_payload of %d bytes, and hatbus needs %d: raise it in the server's configuration", c.address, size, minPayload))
-		}
-		return cmp.Or(c.failed.Err(), err)
-	})
-}
-
-// refusal returns nil for an error that may pass, as when a cluster chooses a leader, and else the error with its next step.
-func refusal(err error) error {
-	cause, told := errors.AsType[*jetstream.APIError](err)
-	if !told {
-		return nil
-	}
-	switch text := cause.Description; {
-	case strings.Contains(text, "maximum consumers") || strings.Contains(text, "number of streams"):
-		return fmt.Errorf("the account is at a limit (%s): a run needs up to two streams, with three consumers and one for each task", text)
-	case strings.Contains(text, "insufficient") || strings.Contains(text, "resource limits") || strings.Contains(text, "maximum") || strings.Contains(text, "no space"):
-		return fmt.Errorf("the server is out of storage, or the account at a limit (%s): a run needs a stream of %d MiB on disk", text, streamBound>>20)
-	case strings.Contains(text, "overlap"):
-		return fmt.Errorf("another stream on the server takes the subjects under hatbus (%s): use another server or account", text)
-	case cause.Code == 400 && !strings.Contains(text, "no suitable peers"):
-		return err
-	}
-	return nil
-}
-
-// persist tries a request to JetStream until it works, is refused, or has failed for too long.
-func (c *client) persist(ctx context.Context, request func(context.Context) error) error {
-	if !c.options.shared() {
-		return request(ctx)
-	}
-	defer time.AfterFunc(2*requestTimeout, func() { c.notify("Waiting for JetStream at %s, which does not answer.", c.address) }).Stop()
-	for deadline := time.Now().Add(patience); ; {
-		try, cancel := context.WithTimeout(ctx, requestTimeout)
-		err := request(try)
-		if cancel(); err == nil || refusal(err) != nil {
-			return refusal(err)
-		}
-		if time.Now().After(deadline) {
-			return fmt.Errorf("JetStream at %s has not worked for %v (%w): check the server, and that most of its cluster is up", c.address, patience, err)
-		}
-		if !pause(ctx, retryPause) {
-			return ctx.Err()
-		}
-	}
+	return "$JS.API.>"
 }
 
 // pause reports whether the time has passed with ctx still alive.

@@ -2,8 +2,10 @@ package bus
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash"
+	"strconv"
 
 	"github.com/hatbus/hatbus/bus/event"
 )
@@ -26,6 +28,41 @@ type Simulation struct {
 	Digest hash.Hash
 	// Brief, if set, describes the run so that a worker in another process can take part.
 	Brief func() ([]byte, error)
+}
+
+// completed returns the simulation with a stand-in for each part that it lacks. One that is needed gives an error.
+func (s *Simulation) completed() (*Simulation, error) {
+	switch {
+	case s == nil || s.Producer == nil || s.Orchestrator == nil:
+		return nil, errors.New("a simulation needs a Producer and an Orchestrator")
+	case s.Worker == nil && len(s.Tasks) > 0:
+		return nil, errors.New("a simulation with Tasks needs a Worker")
+	case s.Sink != nil && s.Source != nil && s.Store != nil && s.Label != nil:
+		return s, nil
+	}
+
+	whole := *s
+	if whole.Sink == nil {
+		whole.Sink = func(*event.Event, []event.Event) ([]event.Event, error) {
+			return nil, errors.New("the simulation has no Sink to take an event")
+		}
+	}
+	if whole.Source == nil {
+		whole.Source = missingReader("Source")
+	}
+	if whole.Store == nil {
+		whole.Store = missingReader("Store")
+	}
+	if whole.Label == nil {
+		whole.Label = strconv.Itoa
+	}
+	return &whole, nil
+}
+
+func missingReader(name string) event.Reader {
+	return func(event.Query) (event.Answer, error) {
+		return event.Answer{}, fmt.Errorf("the simulation has no %s to answer a query", name)
+	}
 }
 
 // round delivers events of one instant and phase, and hands what their

@@ -76,17 +76,27 @@ func (b *Bus) takeLease(ctx context.Context, stream, run string) (*lease, error)
 	config := l.renewed()
 	if err := b.persist(ctx, func(ctx context.Context) error {
 		_, err := b.js.CreateStream(ctx, config)
-		if config.Replicas > 1 && err != nil && (strings.Contains(err.Error(), "no suitable peers") || strings.Contains(err.Error(), "not supported") || refusal(err) != nil) {
-			config.Replicas, l.config.Replicas = 1, 1
+		if config.Duplicates > 0 && mentions(err, "duplicates window") {
+			// The window only spares the consumers some repeats, which they would drop. Without one, the server sets its own.
+			b.notify("The server's duplicate_window limit is under %v, so the run's stream takes that limit.", dedupeWindow)
+			config.Duplicates = 0
+			_, err = b.js.CreateStream(ctx, config)
+		}
+		if config.Replicas > 1 && (mentions(err, "no suitable peers", "not supported") || isRefusal(err)) {
+			config.Replicas = 1
 			_, err = b.js.CreateStream(ctx, config)
 		}
 		return err
 	}); err != nil {
 		return nil, fmt.Errorf("cannot create the run's stream: %w", err)
 	}
+
+	l.config = config
 	l.renewing.Go(func() {
 		for pause(renewals, leaseTime/4) {
-			if _, err := b.js.UpdateStream(renewals, l.renewed()); err != nil {
+			if _, err := b.js.UpdateStream(renewals, l.renewed()); isRefusal(err) {
+				b.log.Warn("the server refuses to renew the lease", zap.String("stream", stream), zap.Error(err))
+			} else if err != nil {
 				b.log.Info("the lease was not renewed", zap.String("stream", stream), zap.Error(err))
 			}
 		}

@@ -33,6 +33,12 @@ type link struct {
 	// lease is nil unless this process made the stream, on a shared server. consumers are those that it made.
 	lease     *lease
 	consumers []jetstream.ConsumerConfig
+	// earlier is the place in the stream up to which its messages are of earlier runs.
+	earlier uint64
+	// sharing is set if all tasks have one consumer.
+	sharing bool
+	// results is nil unless the work is code of the program's own.
+	results *results
 	// outside is set in a worker's process.
 	outside  bool
 	answered atomic.Int64
@@ -92,8 +98,10 @@ func (l *link) serve(name string, read event.Reader) error {
 		if err != nil {
 			found.Error = err.Error()
 		}
-		if err := l.sendJSON(msg.Reply, "", found); err != nil {
-			l.log.Info("a read was not answered", zap.Error(err))
+		if err := l.sendJSON(msg.Reply, "", found); lasting(err) {
+			l.fail(fmt.Errorf("a worker's read cannot be answered: %w", err))
+		} else if err != nil {
+			l.log.Info("a read was not answered, and will be asked again", zap.Error(err))
 		}
 	}))
 	return err
@@ -111,7 +119,9 @@ func (l *link) reader(ctx context.Context) (event.Reader, error) {
 		if asked++; q.ToSink() {
 			to = "read.sink"
 		}
-		if err := l.sendJSON(l.private(to), replies.Subject, request{asked, q}); err != nil {
+		if err := l.sendJSON(l.private(to), replies.Subject, request{Number: asked, Query: q}); lasting(err) {
+			return event.Answer{}, err
+		} else if err != nil {
 			return event.Answer{}, fmt.Errorf("%w: %w", errNoReply, err)
 		}
 		for {

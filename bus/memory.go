@@ -10,6 +10,11 @@ import (
 // InMemory steps the roles of sim with no broker between them. They see the
 // same events in the same order as over a Bus.
 func InMemory(ctx context.Context, sim *Simulation) error {
+	sim, err := sim.completed()
+	if err != nil {
+		return err
+	}
+
 	read := func(q event.Query) (event.Answer, error) {
 		if q.ToSink() {
 			return sim.Store(q)
@@ -23,7 +28,7 @@ func InMemory(ctx context.Context, sim *Simulation) error {
 	}
 
 	c := clocks.Get().(*stepper)
-	err := c.run(ctx, sim, func(events []event.Event, schedule func([]event.Event)) (err error) {
+	err = c.run(ctx, sim, func(events []event.Event, schedule func([]event.Event)) (err error) {
 		for i := range events {
 			c.answers = c.answers[:0]
 			for consumer := range consumersOf(&events[i]) {

@@ -34,6 +34,9 @@ type offer struct {
 	Brief  []byte `json:"brief,omitempty"`
 	Bucket string `json:"bucket,omitempty"`
 	Ended  bool   `json:"ended,omitempty"`
+	// Earlier and Sharing are as in link.
+	Earlier uint64 `json:"earlier,omitempty"`
+	Sharing bool   `json:"sharing,omitempty"`
 }
 
 func (l *link) offer(ctx context.Context) error {
@@ -41,7 +44,7 @@ func (l *link) offer(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("describe the run for its workers: %w", err)
 	}
-	o := offer{Protocol: protocol, ID: l.id, Run: l.run, Stream: l.stream, Brief: brief}
+	o := offer{Protocol: protocol, ID: l.id, Run: l.run, Stream: l.stream, Brief: brief, Earlier: l.earlier, Sharing: l.sharing}
 	if len(brief) > maxInline {
 		o.Brief, o.Bucket = nil, l.stream
 		if err := l.keepBrief(ctx, brief); err != nil {
@@ -54,7 +57,10 @@ func (l *link) offer(ctx context.Context) error {
 	l.busy.Go(func() {
 		for alive := true; !o.Ended; alive = pause(ctx, offerEvery) {
 			o.Ended = !alive
-			_ = l.sendJSON(offerSubject, "", o) // another follows, and a worker gives up a run that it no longer hears of
+			// After any other failure another offer follows, and a worker gives up a run that it no longer hears of.
+			if err := l.sendJSON(offerSubject, "", o); lasting(err) {
+				l.fail(fmt.Errorf("the run cannot be offered to workers: %w", err))
+			}
 		}
 	})
 	return nil

@@ -14,7 +14,8 @@ import (
 const headerPart = "Hatbus-Part"
 
 // headerRoom is left for the headers, which count against max_payload too.
-const headerRoom = 512
+// The longest holds the names of a stream and a consumer.
+const headerRoom = 1024
 
 func fits(msg *nats.Msg, maxPayload int64) bool { return len(msg.Data) <= int(maxPayload)-headerRoom }
 

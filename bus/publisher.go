@@ -68,6 +68,9 @@ func slot(consumer int) int {
 
 func newPublisher(l *link) *publisher {
 	p := &publisher{link: l, answers: make(chan answer, windowEvents), paced: l.sim.Begin}
+	if l.sim.Brief == nil {
+		l.results = &results{}
+	}
 	for _, task := range l.sim.Tasks {
 		p.tasks = append(p.tasks, escape(task))
 	}

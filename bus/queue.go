@@ -35,7 +35,7 @@ type Queue struct {
 // OpenQueue starts a server in this process.
 func OpenQueue(log *zap.Logger) (q *Queue, err error) {
 	q = &Queue{client: newClient(Options{Log: log})}
-	if q.server, err = startServer(Options{}, log); err != nil {
+	if q.server, err = startServer(Options{}, q.log); err != nil {
 		return nil, err
 	}
 	if err := q.connectInside(q.server); err != nil {

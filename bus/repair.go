@@ -22,6 +22,8 @@ const longQuiet = 10
 // hearReceipts passes on what the stream says of each publish: where it put the event, or why it never will.
 func (p *publisher) hearReceipts(ctx context.Context) error {
 	prefix := p.private("receipt.")
+	// refusedSince is when the stream began to refuse events, or is zero if it took the last.
+	var refusedSince time.Time
 	_, err := p.keep(p.conn.Subscribe(prefix+"*", func(msg *nats.Msg) {
 		var receipt struct {
 			Error *jetstream.APIError `json:"error"`
@@ -33,14 +35,17 @@ func (p *publisher) hearReceipts(ctx context.Context) error {
 		a := answer{stored: receipt.Seq}
 		a.event, _ = strconv.ParseUint(strings.TrimPrefix(msg.Subject, prefix), 10, 64) // the clock waits on no event 0
 		if receipt.Error != nil {
-			if a.err = refusal(receipt.Error); p.lease == nil {
-				a.err = receipt.Error
+			if refusedSince.IsZero() {
+				refusedSince = time.Now()
 			}
-			if a.err != nil {
-				p.fail(fmt.Errorf("the stream refused an event: %w", a.err))
+			// On a shared server, repair publishes the event again for as long as there is hope.
+			if p.lease == nil || time.Since(refusedSince) >= patienceWith(receipt.Error) {
+				p.fail(fmt.Errorf("the stream refused an event: %w", advise(receipt.Error)))
 			}
 			return
 		}
+
+		refusedSince = time.Time{}
 		select {
 		case p.answers <- a:
 		case <-ctx.Done():

@@ -58,7 +58,7 @@ func (l *link) startRoles(ctx context.Context, answers chan<- answer) error {
 		if err := l.declare(ctx, config); err != nil {
 			return err
 		}
-		l.consume(ctx, config.Durable, inTurn(ctx, number, step, answers))
+		l.consume(ctx, config.Durable, jetstream.DefaultMaxMessages, inTurn(ctx, number, step, answers))
 	}
 	return nil
 }

@@ -27,6 +27,8 @@ type embedded struct {
 
 func startServer(options Options, log *zap.Logger) (*embedded, error) {
 	config := &server.Options{ServerName: "hatbus", JetStream: true, NoSigs: true, DontListen: options.Listen == "", Authorization: options.Token}
+	// The runs on one server share its consumers, and each may add some for its own tasks.
+	config.JetStreamLimits.DefaultMaxConsumers = -1
 	if options.Listen != "" {
 		address, err := checkAddress(options.Listen, options.Token != "")
 		if err != nil {
@@ -56,6 +58,11 @@ func startServer(options Options, log *zap.Logger) (*embedded, error) {
 	e.Start()
 	if logger.fatal.Load() != nil || !e.ReadyForConnections(10*time.Second) {
 		return nil, errors.Join(fmt.Errorf("the embedded server did not start: %v", logger.fatal.Load()), e.stop())
+	}
+	if options.Store == "" {
+		// Nothing is written there, and a folder that is gone already cannot outlive a process that is killed.
+		// Where the system refuses, stop tries again.
+		_ = e.release()
 	}
 	return e, nil
 }

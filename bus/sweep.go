@@ -3,8 +3,10 @@ package bus
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"runtime"
 	"sync"
-	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -15,6 +17,7 @@ import (
 type Sweep struct {
 	Name string
 	// Count is the number of simulations, Batch how many a job holds, and Workers how many jobs run at once.
+	// With Workers 0, one runs on each core.
 	Count, Batch, Workers int
 	// Simulate returns the results of a job. It is called from several goroutines, and may be called twice for one job.
 	Simulate func(ctx context.Context, first, count int) ([]byte, error)
@@ -24,8 +27,27 @@ type Sweep struct {
 	Brief func() ([]byte, error)
 }
 
+// check refuses a sweep that could not be run.
+func (s *Sweep) check() error {
+	switch {
+	case s == nil || s.Simulate == nil || s.Collect == nil:
+		return errors.New("a sweep needs Simulate and Collect")
+	case s.Count < 0 || s.Batch < 1 || s.Workers < 0:
+		return fmt.Errorf("a sweep has Count %d, Batch %d and Workers %d: none can be negative, and Batch must be 1 or more",
+			s.Count, s.Batch, s.Workers)
+	}
+	return nil
+}
+
+// workers returns how many jobs run at once.
+func (s *Sweep) workers() int { return min(cmp.Or(s.Workers, runtime.GOMAXPROCS(0)), maxWorkers) }
+
 // Sweep hands the jobs to the workers through a durable consumer that they share.
 func (b *Bus) Sweep(ctx context.Context, s *Sweep) error {
+	if err := s.check(); err != nil {
+		return err
+	}
+
 	return b.host(ctx, &Simulation{Name: s.Name, Brief: s.Brief}, func(ctx context.Context, p *publisher) error {
 		return p.startJobs(ctx, s)
 	}, func(ctx context.Context, p *publisher) error {
@@ -61,33 +83,18 @@ func (l *link) startJobs(ctx context.Context, s *Sweep) error {
 		share.Results, err = s.Simulate(ctx, share.First, share.Count)
 		return append(out, *e), err
 	})
-	for range cmp.Or(l.options.Workers, s.Workers) {
-		l.consume(ctx, config.Durable, patiently(work), jetstream.PullMaxMessages(1))
+	for range cmp.Or(l.options.Workers, s.workers()) {
+		l.consume(ctx, config.Durable, 1, work)
 	}
 	return nil
 }
 
-// patiently tells the server that a long job is alive, so that it is not handed to another worker.
-func patiently(handle handler) handler {
-	return func(id uint64, data []byte, msg jetstream.Msg) error {
-		done := make(chan struct{})
-		defer close(done)
-		go func() {
-			for beat := time.Tick(ackWait / 4); ; {
-				select {
-				case <-done:
-					return
-				case <-beat:
-					_ = msg.InProgress() // at worst the job is done twice
-				}
-			}
-		}()
-		return handle(id, data, msg)
-	}
-}
-
 // SweepInMemory runs the jobs with no broker.
 func SweepInMemory(ctx context.Context, s *Sweep) error {
+	if err := s.check(); err != nil {
+		return err
+	}
+
 	type outcome struct {
 		results []byte
 		err     error
@@ -98,7 +105,8 @@ func SweepInMemory(ctx context.Context, s *Sweep) error {
 	defer cancel()
 
 	// Jobs may run a little ahead of the oldest, so that a slow one leaves no worker idle.
-	pending, slots := make(chan chan outcome, 16*s.Workers), make(chan struct{}, s.Workers)
+	pending := make(chan chan outcome, 16*s.workers())
+	slots := make(chan struct{}, s.workers())
 	running.Go(func() {
 		defer close(pending)
 		for first := 0; first < s.Count; first += s.Batch {

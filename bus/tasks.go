@@ -3,99 +3,126 @@ package bus
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
-	"strconv"
+	"fmt"
+	"runtime"
 	"strings"
+	"sync"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hatbus/hatbus/bus/event"
 )
 
-// A worker answers with the event that ends its attempt, or with an error in these headers.
 const (
-	// headerAck holds the subject that acknowledges the task's message.
-	headerAck = "Hatbus-Ack"
-	// headerError says that the data is the text of an error.
-	headerError = "Hatbus-Error"
+	// maxOwnConsumers is up to how many tasks each has a consumer of its own.
+	// With the roles' they are the 1,000 that a server allows a stream by default.
+	maxOwnConsumers = 1000 - firstWorker
+	// sharedConsumer takes all tasks of a run that has more. No escaped name ends in %.
+	sharedConsumer = "tasks%"
+	// maxConsumerName is well within the 255 bytes that a server allows.
+	maxConsumerName = 192
+	// taskBatch is how many messages a worker takes at a time. They are few, since they wait for it if it stalls.
+	taskBatch = 16
 )
 
-// startTasks starts the workers of each task. They share nothing with the clock but the bus.
+// startTasks starts the workers of the tasks. They share nothing with the clock but the bus.
 func (l *link) startTasks(ctx context.Context) error {
-	for task, name := range l.sim.Tasks {
-		config := jetstream.ConsumerConfig{
-			Durable: consumerName(name), Description: "Runs the task " + strconv.Quote(name),
-			FilterSubject: subject("*", event.Task, escape(name)),
-		}
-		if err := l.declare(ctx, config); err != nil {
+	if !l.outside {
+		if err := l.declareTasks(ctx); err != nil {
 			return err
 		}
+	}
+	if l.sharing {
+		return l.startSharedWorkers(ctx)
+	}
+
+	for task, name := range l.sim.Tasks {
 		for range cmp.Or(l.options.Workers, 1) {
 			read, err := l.reader(ctx)
 			if err != nil {
 				return err
 			}
-			// A worker takes few at a time, since they wait for it if it stalls.
-			l.consume(ctx, config.Durable, l.work(ctx, l.sim.Worker(task, read)), jetstream.PullMaxMessages(16))
+			l.consume(ctx, consumerName(name), taskBatch, l.work(ctx, l.sim.Worker(task, read)))
 		}
 	}
 	return nil
 }
 
-// consumerName keeps a task that is called like a role off that role's consumer. No escaped name ends in %.
+// declareTasks gives each task a consumer or, if they are too many for that, one to all of them.
+func (l *link) declareTasks(ctx context.Context) error {
+	if len(l.sim.Tasks) <= maxOwnConsumers {
+		err := l.declareEachTask(ctx)
+		if !errors.Is(err, jetstream.ErrMaximumConsumersLimit) {
+			return err
+		}
+		if err := l.withdraw(ctx, firstWorker); err != nil {
+			return err
+		}
+	}
+
+	l.sharing = true
+	return l.declare(ctx, jetstream.ConsumerConfig{
+		Durable:       sharedConsumer,
+		Description:   "Runs every task",
+		FilterSubject: subject("*", event.Task, "*"),
+	})
+}
+
+func (l *link) declareEachTask(ctx context.Context) error {
+	for _, name := range l.sim.Tasks {
+		err := l.declare(ctx, jetstream.ConsumerConfig{
+			Durable:       consumerName(name),
+			Description:   fmt.Sprintf("Runs the task %.200q", name),
+			FilterSubject: subject("*", event.Task, escape(name)),
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startSharedWorkers starts workers that each take any task.
+func (l *link) startSharedWorkers(ctx context.Context) error {
+	// A simulation need not make its steps from several goroutines at once.
+	var making sync.Mutex
+	for range cmp.Or(l.options.Workers, runtime.GOMAXPROCS(0)) {
+		read, err := l.reader(ctx)
+		if err != nil {
+			return err
+		}
+
+		steps := map[int32]event.Step{}
+		anyTask := func(e *event.Event, out []event.Event) ([]event.Event, error) {
+			if e.Of < 0 || int(e.Of) >= len(l.sim.Tasks) {
+				return nil, fmt.Errorf("the run has no task number %d", e.Of)
+			}
+			if steps[e.Of] == nil {
+				making.Lock()
+				steps[e.Of] = l.sim.Worker(int(e.Of), read)
+				making.Unlock()
+			}
+			return steps[e.Of](e, out)
+		}
+		l.consume(ctx, sharedConsumer, taskBatch, l.work(ctx, anyTask))
+	}
+	return nil
+}
+
+// consumerName returns the name of a task's own consumer: the task's, escaped. No escaped name ends in %,
+// so that mark keeps a task that is called like a role off that role's consumer, and a shortened name off any task's.
 func consumerName(task string) string {
 	for _, role := range roles {
 		if strings.EqualFold(role.name, task) {
 			return task + "%"
 		}
 	}
-	return escape(task)
-}
 
-func (l *link) work(ctx context.Context, step event.Step) handler {
-	return func(id uint64, data []byte, msg jetstream.Msg) error {
-		answer := &nats.Msg{Subject: l.private("answer"), Header: nats.Header{
-			headerEvent: {strconv.FormatUint(id, 10)}, headerAck: {msg.Reply()},
-		}}
-		events, err := play(step, data)
-		if errors.Is(err, errNoReply) || err != nil && ctx.Err() != nil {
-			// That says nothing of the job.
-			return errors.Join(err, msg.NakWithDelay(retryPause))
-		}
-		if err == nil {
-			answer.Data, err = encode(&events[0], l.sim)
-		}
-		if err != nil {
-			answer.Header.Set(headerError, "true")
-			answer.Data = []byte(err.Error())
-		}
-		l.answered.Add(1)
-		return l.send(answer)
+	name := escape(task)
+	if len(name) > maxConsumerName {
+		return fmt.Sprintf("%.128s-%.12x%%", name, sha256.Sum256([]byte(task)))
 	}
-}
-
-// hearTasks passes the workers' answers on to the clock.
-func (l *link) hearTasks(ctx context.Context, answers chan<- answer) error {
-	pieces := joiner{}
-	_, err := l.keep(l.conn.Subscribe(l.private("answer"), func(msg *nats.Msg) {
-		if data, whole := pieces.join(msg.Header, msg.Data); whole {
-			select {
-			case answers <- accept(msg.Header, data):
-			case <-ctx.Done():
-			}
-		}
-	}))
-	return err
-}
-
-func accept(header nats.Header, data []byte) answer {
-	a := answer{consumer: firstWorker, events: make([]event.Event, 1), ack: header.Get(headerAck)}
-	a.event, _ = strconv.ParseUint(header.Get(headerEvent), 10, 64) // the clock waits on no event 0
-	if header.Get(headerError) != "" {
-		a.err = errors.New(string(data))
-	} else {
-		a.events[0], a.err = decode(data)
-	}
-	return a
+	return name
 }

@@ -3,6 +3,7 @@ package bus
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -56,16 +57,22 @@ type envelope struct {
 }
 
 func encode(e *event.Event, sim *Simulation) ([]byte, error) {
-	wrapped := envelope{Kind: e.Kind.Traits().Subject, ID: e.ID, At: e.At, PeriodIndex: e.Period, Index: e.Of, Body: e.Body}
+	traits := e.Kind.Traits()
+	wrapped := envelope{Kind: traits.Subject, ID: e.ID, At: e.At, PeriodIndex: e.Period, Index: e.Of, Body: e.Body}
 	if e.Period >= 0 {
 		wrapped.Period = sim.Label(e.Period)
 	}
-	if traits := e.Kind.Traits(); traits.OfSource {
+	if traits.OfSource {
 		wrapped.Source = sim.Sources[e.Of]
 	} else if traits.OfTask {
 		wrapped.Task = sim.Tasks[e.Of]
 	}
-	return json.Marshal(wrapped)
+
+	data, err := json.Marshal(wrapped)
+	if failure, ok := errors.AsType[*json.MarshalerError](err); ok {
+		return nil, fmt.Errorf("the bus cannot carry a %s event: %w", traits.Subject, failure.Unwrap())
+	}
+	return data, err
 }
 
 // decode reads what encode wrote. The kind comes first there, so that one pass finds the body's type and fills it.

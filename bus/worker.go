@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"sync"
 	"time"
-
-	"go.uber.org/zap"
 )
 
 // silence is how long a worker stays with a run that it no longer hears of.
@@ -22,6 +20,10 @@ func Work(ctx context.Context, options Options, prepare Prepare) (err error) {
 	if !options.shared() || options.Workers < 0 {
 		return errors.New("a worker needs a server to take work from, and at least one worker of its own")
 	}
+	if prepare == nil {
+		return errors.New("a worker needs a Prepare, which turns a brief into work")
+	}
+
 	c := newClient(options)
 	if err := c.dial("hatbus worker"); err != nil {
 		c.close()
@@ -66,7 +68,7 @@ func Work(ctx context.Context, options Options, prepare Prepare) (err error) {
 			runs.Store(o.ID, time.AfterFunc(silence, cancel))
 			serving.Go(func() {
 				defer runs.Delete(o.ID)
-				l := &link{client: c, id: o.ID, run: o.Run, stream: o.Stream, outside: true}
+				l := &link{client: c, id: o.ID, run: o.Run, stream: o.Stream, earlier: o.Earlier, sharing: o.Sharing, outside: true}
 				defer l.close(cancel)
 				l.serveRun(ctx, &o, prepare)
 			})
@@ -80,10 +82,12 @@ func (l *link) serveRun(ctx context.Context, o *offer, prepare Prepare) {
 	if o.Protocol != protocol {
 		refused = fmt.Errorf("the run speaks version %d of the protocol and the worker version %d: use one release of hatbus for both", o.Protocol, protocol)
 	} else if err := l.fetchBrief(ctx, o); err != nil {
-		l.log.Info("the scenario cannot be fetched yet", zap.String("run", o.Run), zap.Error(err))
-		return // the next offer brings another try
+		refused = fmt.Errorf("its scenario cannot be fetched: %w", err)
 	} else {
 		refused = l.takeUp(ctx, o.Brief, prepare)
+	}
+	if refused != nil && ctx.Err() != nil {
+		return // the run has ended meanwhile
 	}
 	if refused != nil {
 		l.notify("Refused the run %s: %v.", o.ID, refused)
@@ -100,24 +104,32 @@ func (l *link) fetchBrief(ctx context.Context, o *offer) error {
 	if o.Bucket == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	try, stop := context.WithTimeout(ctx, requestTimeout)
-	defer stop()
-	bucket, err := l.js.ObjectStore(try, o.Bucket)
-	if err == nil {
-		o.Brief, err = bucket.GetBytes(ctx, o.ID)
-	}
-	return err
+
+	return l.persist(ctx, func(try context.Context) error {
+		bucket, err := l.js.ObjectStore(try, o.Bucket)
+		if err != nil {
+			return err
+		}
+
+		// A large scenario takes longer than one request may.
+		fetching, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		o.Brief, err = bucket.GetBytes(fetching, o.ID)
+		return err
+	})
 }
 
-func (l *link) takeUp(ctx context.Context, brief []byte, prepare Prepare) (err error) {
-	var sweep *Sweep
-	if l.sim, sweep, err = prepare(brief); err != nil {
+func (l *link) takeUp(ctx context.Context, brief []byte, prepare Prepare) error {
+	sim, sweep, err := prepare(brief)
+	switch {
+	case err != nil:
 		return err
-	} else if sweep == nil {
+	case sweep != nil && sweep.Simulate != nil:
+		l.sim = &Simulation{}
+		return l.startJobs(ctx, sweep)
+	case sim != nil && sim.Worker != nil:
+		l.sim = sim
 		return l.startTasks(ctx)
 	}
-	l.sim = &Simulation{}
-	return l.startJobs(ctx, sweep)
+	return errors.New("its brief was turned into neither tasks nor a sweep")
 }

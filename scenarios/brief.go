@@ -46,8 +46,8 @@ func Work(ctx context.Context, on bus.Options) error {
 		}
 		s := &Scenario{file: file{Name: b.Name, Sources: b.Plan.Sources}, plan: b.Plan}
 		if b.Sweep == nil {
-			sim, _ := s.wire(&s.plan, nil)
-			return sim, nil, nil
+			sim, _, err := s.wire(&s.plan, nil)
+			return sim, nil, err
 		}
 		b.Sweep.Workers = 0
 		sweep, err := s.jobs(*b.Sweep)

@@ -76,10 +76,11 @@ var badFiles = []struct {
 
 	{"calendar: {every: hour, from: 1900-01-01, to: 2999-01-01}\ntriggers: [{kind: event}]\ntasks: [{name: a}, {name: b}]", "the limit of 10 million periods × tasks", false},
 	{smallest + "sources: [{draw: {chunks: 4000000}}]", "over the limit of 10 million arrivals", false},
-	{smallest + "#" + strings.Repeat("x", 1<<20), "larger than the limit of 1 MiB", false},
+	{smallest + "#" + strings.Repeat("x", 16<<20), "larger than the limit of 16 MiB", false},
+	{smallest + "tasks: [" + strings.Repeat("a,", 1<<20) + "]", "more than a million lines and values", false},
 	{smallest + "name: " + strings.Repeat("[", 5000), "nested more than 32 levels deep", false},
 	{smallest + strings.Repeat("k: 1\n", 300), "more than 256 keys", false},
-	{aliasBomb(), "with its aliases expanded, the file is larger than the limit of 1 MiB", false},
+	{aliasBomb(), "with its aliases expanded, the file is past the limit of 16 MiB or a million values", false},
 }
 
 func aliasBomb() string {

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// maxName leaves room for escaping in the name of a task's consumer.
-	maxName    = 64
+	// maxName keeps a task's subject, with every byte escaped, within the 4,096 bytes of a line of NATS.
+	maxName    = 1024
 	maxRetries = 1000
 )
 

@@ -68,7 +68,10 @@ func (s *Scenario) dryRun(ctx context.Context, p plan.Plan) error {
 	p.Explain = -1
 	p.UseArena(new(arena.Arena))
 
-	sim, _ := s.wire(&p, nil)
+	sim, _, err := s.wire(&p, nil)
+	if err != nil {
+		return err
+	}
 	s.limit(&p, sim)
 	return bus.InMemory(ctx, sim)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"hash"
 	"slices"
 
@@ -88,8 +89,15 @@ func (s *Scenario) Size() int {
 // Run simulates the scenario over a bus or, if that is nil, in memory. The result is the same.
 // A simulation that needs more than 10 million runs, retries or repeats is an error.
 func (s *Scenario) Run(ctx context.Context, on *bus.Bus) (*Result, error) {
+	if !s.isLoaded() {
+		return nil, errNotLoaded
+	}
+
 	digest := sha256.New()
-	sim, outcome := s.wire(&s.plan, digest)
+	sim, outcome, err := s.wire(&s.plan, digest)
+	if err != nil {
+		return nil, err
+	}
 	sim.Brief = s.brief(nil)
 	if err := s.play(ctx, sim, on); err != nil {
 		return nil, err
@@ -118,12 +126,20 @@ func (s *Scenario) play(ctx context.Context, sim *bus.Simulation, on *bus.Bus) e
 	return on.Run(ctx, sim)
 }
 
+var errNotLoaded = errors.New("this scenario is empty: make one with scenarios.Load")
+
+func (s *Scenario) isLoaded() bool { return s != nil && s.plan.Calendar != nil }
+
 // wire makes the roles of one simulation.
-func (s *Scenario) wire(p *plan.Plan, digest hash.Hash) (*bus.Simulation, *sink.Sink) {
+func (s *Scenario) wire(p *plan.Plan, digest hash.Hash) (*bus.Simulation, *sink.Sink, error) {
 	source, store := producer.New(p), sink.New(p)
 	var custom []orchestrator.Trigger
 	if s.newTrigger != nil {
-		custom = append(custom, s.newTrigger())
+		trigger := s.newTrigger()
+		if trigger == nil {
+			return nil, nil, errors.New("Options.NewTrigger returned nil: it must return a trigger for each simulation")
+		}
+		custom = append(custom, trigger)
 	}
 	sim := &bus.Simulation{
 		Begin:    source.First(min(p.Calendar.Start(0), p.Calendar.Due(0))),
@@ -144,7 +160,7 @@ func (s *Scenario) wire(p *plan.Plan, digest hash.Hash) (*bus.Simulation, *sink.
 	if p.Migration != nil {
 		migrate(p, sim, store)
 	}
-	return sim, store
+	return sim, store, nil
 }
 
 // describe returns the part of a result that needs no simulation.

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/gob"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"hash"
 	"math"
@@ -52,9 +53,17 @@ type Outcome struct {
 // Sweep runs many simulations, as jobs over a bus or, if that is nil, in memory. Either way a worker steps
 // the same roles as Run does. each gets the outcomes by variant and then by seed, and must not keep the pointer.
 func (s *Scenario) Sweep(ctx context.Context, on *bus.Bus, sweep Sweep, each func(*Outcome) error) error {
-	if sweep.Seeds < 1 || sweep.Seeds > MaxSeeds || s.plan.Seed > math.MaxInt64-int64(sweep.Seeds) {
+	switch {
+	case !s.isLoaded():
+		return errNotLoaded
+	case sweep.Seeds < 1 || sweep.Seeds > MaxSeeds || s.plan.Seed > math.MaxInt64-int64(sweep.Seeds):
 		return fmt.Errorf("cannot sweep %d seeds from %d: choose from 1 to 100 million of them", sweep.Seeds, s.plan.Seed)
+	case sweep.Workers < 0:
+		return fmt.Errorf("Sweep.Workers is %d: choose 1 or more, or 0 for one on each core", sweep.Workers)
+	case each == nil:
+		return errors.New("a sweep needs a function to hand its outcomes to")
 	}
+
 	work, err := s.jobs(sweep)
 	if err != nil {
 		return err
@@ -88,7 +97,7 @@ func (s *Scenario) jobs(sweep Sweep) (*bus.Sweep, error) {
 	}
 
 	work := &bus.Sweep{Name: s.file.Name, Count: len(variants) * sweep.Seeds, Workers: cmp.Or(sweep.Workers, runtime.GOMAXPROCS(0))}
-	work.Batch = max(min(jobSize/s.Size(), work.Count/(4*work.Workers)), 1)
+	work.Batch = max(min(jobSize/s.Size(), work.Count/4/work.Workers), 1)
 	if s.IsMigration() {
 		work.Batch = 1
 	}
@@ -118,7 +127,10 @@ func (s *Scenario) trial(ctx context.Context, o *Outcome, full bool, memory *are
 	if full {
 		digest = sha256.New()
 	}
-	sim, store := s.wire(&p, digest)
+	sim, store, err := s.wire(&p, digest)
+	if err != nil {
+		return err
+	}
 	s.limitInMemory(ctx, &p, sim)
 	if err := bus.InMemory(ctx, sim); err != nil {
 		return err

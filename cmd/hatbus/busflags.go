@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os/signal"
 	"runtime"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -61,12 +59,9 @@ func (f *busFlags) with(cmd *cobra.Command, work func(context.Context, *bus.Bus)
 		return show()
 	}
 
-	if f.hold {
-		// A closed pipe must not end the process before it has cleaned up.
-		signal.Ignore(syscall.SIGPIPE)
-	}
 	options := f.options
-	if options.Hold = f.hold; options.Listen == "" && !f.shared() && (f.hold || options.Pace > 0) {
+	options.Hold = f.hold
+	if options.Listen == "" && !f.shared() && (f.hold || options.Pace > 0) {
 		options.Listen = defaultAddress()
 	}
 	on, err := bus.Open(ctx, options)
@@ -92,13 +87,14 @@ func (f *busFlags) with(cmd *cobra.Command, work func(context.Context, *bus.Bus)
 		say(cmd, "  hatbus worker %s", reach)
 	}
 	if err := work(ctx, on); err != nil || !f.hold {
-		// The server goes first, so that a closed pipe on standard output leaves nothing behind.
+		// The server goes first, so that it does not wait for a slow reader of the result.
 		if err = errors.Join(err, on.Close()); err != nil {
 			return err
 		}
 		return show()
 	}
-	if err = show(); errors.Is(err, syscall.EPIPE) {
+	err = show()
+	if isClosedPipe(err) {
 		return errors.Join(err, on.Close())
 	}
 	streams := on.Streams()

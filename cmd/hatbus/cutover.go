@@ -8,7 +8,6 @@ import (
 	"math"
 	"os"
 	"os/user"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/secret"
 	"github.com/hatbus/hatbus/internal/cutover"
 	"github.com/hatbus/hatbus/internal/ledger"
 	"github.com/hatbus/hatbus/internal/suggest"
@@ -40,8 +40,10 @@ func (f *ledgerFlags) register(flags *pflag.FlagSet) {
 func (f *ledgerFlags) stamp(action cutover.Action) *cutover.Entry {
 	f.entry.Action = action
 	f.entry.At = time.Now().Truncate(time.Second)
-	f.entry.Actor = withoutPasswords(cmp.Or(f.entry.Actor, systemUser()))
-	f.entry.Reason = withoutPasswords(f.entry.Reason)
+
+	// The log can never be edited, so no password may get into it.
+	f.entry.Actor = secret.Mask(cmp.Or(f.entry.Actor, systemUser()))
+	f.entry.Reason = secret.Mask(f.entry.Reason)
 	return &f.entry
 }
 
@@ -52,15 +54,9 @@ func systemUser() string {
 	return cmp.Or(os.Getenv("USER"), fmt.Sprint("user ", os.Getuid()))
 }
 
-// password matches that of a URL, and one among settings. Its groups are what may stay.
-var password = regexp.MustCompile(`(?i)(://[^\s:/@]*):\S*(@)|(\b(?:\w*password|pwd)=)\S+`)
-
-// withoutPasswords makes text fit for a log that can never be edited.
-func withoutPasswords(text string) string { return password.ReplaceAllString(text, "$1$2$3") }
-
 // checkNames refuses a location in the place of a name or a file, before a message or the ledger could repeat it.
 func checkNames(names ...string) error {
-	if slices.ContainsFunc(names, password.MatchString) {
+	if slices.ContainsFunc(names, func(name string) bool { return secret.Mask(name) != name }) {
 		return errors.New("a location with a password stands where the name of a table, a schema or a file belongs: " +
 			"check the order of the arguments")
 	}

@@ -10,12 +10,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
 	"github.com/hatbus/hatbus/internal/suggest"
-	"github.com/hatbus/hatbus/internal/words"
 )
 
 func main() {
@@ -34,22 +30,44 @@ func main() {
 // answerIsNo is the error of a command that did its work and found what the user feared.
 type answerIsNo struct{ error }
 
+// statusClosedPipe is what a shell reports of a program that SIGPIPE has ended.
+const statusClosedPipe = 141
+
 // execute returns the exit status: 0 done, 1 the answer is no, 2 it could not be done.
 func execute() int {
+	surviveClosedPipes()
+
+	line := os.Args[1:]
+	if len(line) > 0 && strings.HasPrefix(line[0], cobra.ShellCompRequestCmd) {
+		// The library quotes a line that it cannot complete.
+		line = hideEach(line)
+	}
+
 	root := newRoot()
+	root.SetArgs(line)
+	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error { return checkCommandLine(cmd, line, args) }
+
 	err := root.Execute()
-	if err == nil {
+	switch {
+	case err == nil:
 		return 0
+	case isClosedPipe(err):
+		return statusClosedPipe
 	}
-	lines := strings.FieldsFunc(err.Error(), func(r rune) bool { return r == '\n' })
-	for i, line := range lines {
-		lines[i] = words.Safe(strings.TrimLeft(line, "\t"))
-	}
-	root.PrintErrln("hatbus: " + strings.Join(lines, "\n  "))
+
+	sayError(root, err)
 	if errors.As(err, &answerIsNo{}) {
 		return 1
 	}
 	return 2
+}
+
+func hideEach(line []string) []string {
+	hidden := make([]string, len(line))
+	for i, word := range line {
+		hidden[i] = secrets().Hide(word)
+	}
+	return hidden
 }
 
 func newRoot() *cobra.Command {
@@ -72,6 +90,7 @@ empty, partial or repeated and the periods that never became whole.`,
 	root.AddCommand(newRun(), newCompare(), newTune(), newWorker(), newReconcile(), newSync(), newWaves(), newCutover(), newScenarios(), newSchema())
 	completeChoices(root)
 	refuseUnknownShells(root)
+	refuseUnknownTopics(root)
 	return root
 }
 
@@ -101,29 +120,4 @@ func version() string {
 		return info.Main.Version
 	}
 	return "devel"
-}
-
-func explainFlagError(cmd *cobra.Command, err error) error {
-	unknown, ok := errors.AsType[*pflag.NotExistError](err)
-	if !ok || unknown.GetSpecifiedShortnames() != "" {
-		return fmt.Errorf("%w (see \"%s --help\")", err, cmd.CommandPath())
-	}
-	if unknown.GetSpecifiedName() == "seeds" && cmd.Name() == "run" {
-		return fmt.Errorf("%w: run takes one --seed, and compare takes --seeds", err)
-	}
-	var known []string
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, "--"+flag.Name) })
-	return fmt.Errorf("%w: %s", err, suggest.Hint("--"+unknown.GetSpecifiedName(), known))
-}
-
-func newLogger(cmd *cobra.Command) *zap.Logger {
-	// The flag takes only names that zap knows.
-	level, _ := zapcore.ParseLevel(cmd.Flag("log-level").Value.String())
-	encoder := zapcore.NewConsoleEncoder(zap.NewDevelopmentEncoderConfig())
-	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(cmd.ErrOrStderr())), level))
-}
-
-// say tells the user something beside the result, on standard error.
-func say(cmd *cobra.Command, format string, args ...any) {
-	cmd.PrintErrln(words.Safe(fmt.Sprintf(format, args...)))
 }

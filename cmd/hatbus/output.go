@@ -33,11 +33,12 @@ func (o output) check(inputs []string) error {
 			}
 		}
 	}
-	draft, err := o.draft()
+
+	trial, err := newDraft(o.path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(draft.Close(), os.Remove(draft.Name()))
+	return trial.discard()
 }
 
 // apart refuses one file for both --out and --report.
@@ -48,35 +49,27 @@ func apart(out, report output) error {
 	return nil
 }
 
-func (o output) draft() (*os.File, error) {
-	// Not os.CreateTemp, whose files only their owner can read: a report is for a team.
-	name := filepath.Join(filepath.Dir(o.path), fmt.Sprintf(".hatbus-%d.tmp", os.Getpid()))
-	draft, err := os.Create(name)
-	if err != nil {
-		return nil, fmt.Errorf("cannot write %s: %w; check that its folder exists and is yours to write in", o.path, errors.Unwrap(err))
-	}
-	return draft, nil
-}
-
 // write replaces the file in one step, so that a failure leaves the old one whole.
 func (o output) write(cmd *cobra.Command, fill func(io.Writer) error) error {
 	if o.path == "" {
 		return nil
 	}
-	draft, err := o.draft()
+	file, err := newDraft(o.path)
 	if err != nil {
 		return err
 	}
-	buffered := bufio.NewWriter(draft)
+
+	buffered := bufio.NewWriter(file)
 	if err := fill(buffered); err != nil {
-		return errors.Join(err, draft.Close(), os.Remove(draft.Name()))
+		return errors.Join(err, file.discard())
 	}
-	if err = errors.Join(buffered.Flush(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), o.path)
+	if err := buffered.Flush(); err != nil {
+		return errors.Join(fmt.Errorf("write %s: %w", o.path, err), file.discard())
 	}
-	if err != nil {
-		return errors.Join(fmt.Errorf("write %s: %w", o.path, err), os.Remove(draft.Name()))
+	if err := file.replace(o.path); err != nil {
+		return fmt.Errorf("write %s: %w", o.path, err)
 	}
+
 	say(cmd, "Wrote %s", o.path)
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/secret"
 	"github.com/hatbus/hatbus/internal/words"
 	"github.com/hatbus/hatbus/scenarios"
 )
@@ -73,7 +74,7 @@ func (f *scenarioFlags) again(cmd *cobra.Command, name, trigger string, seed int
 	for _, setting := range f.options.Set {
 		// In compare, a setting does not reach into a --trigger.
 		if trigger == "" || !strings.HasPrefix(setting, "triggers") {
-			line = append(line, "--set", words.Shell(setting))
+			line = append(line, "--set", words.Shell(secret.Mask(setting)))
 		}
 	}
 	return strings.Join(line, " ")

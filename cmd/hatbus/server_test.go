@@ -30,8 +30,8 @@ func TestHeldRunEndsOnASignal(t *testing.T) {
 				t.Skip("under nohup, hatbus ignores a hang-up too")
 			}
 			run, _ := hold(t, "run", "--arrivals", exampleHistory, "--to", "2026-03-02")
-			if made := entries(t, run.temp); len(made) != 1 {
-				t.Fatalf("the server's temporary files are %q, want one folder", made)
+			if made := entries(t, run.temp); len(made) != 0 {
+				t.Fatalf("the server keeps the temporary files %q, which a kill would leave behind", made)
 			}
 			run.send(ending)
 			run.exits(0)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 	"sync"
@@ -65,9 +66,15 @@ func (f *serverFlags) resolve(cmd *cobra.Command) error {
 		return nil
 	}
 	text, err := table.ReadText(f.tokenFile, 1<<16)
-	if o.Token = strings.TrimSpace(text); err != nil {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		// The name is left out, because it may be the token itself.
+		return fmt.Errorf("--token-file: %w; give the path of a file that holds the token, or set HATBUS_TOKEN", failure.Err)
+	} else if err != nil {
 		return fmt.Errorf("--token-file: %w; check the path", err)
-	} else if o.Token == "" || strings.ContainsAny(o.Token, "\r\n") {
+	}
+
+	o.Token = strings.TrimSpace(text)
+	if o.Token == "" || strings.ContainsAny(o.Token, "\r\n") {
 		return fmt.Errorf("--token-file: %s must hold the token on one line, and nothing else", f.tokenFile)
 	}
 	return nil

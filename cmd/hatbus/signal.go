@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
@@ -28,4 +29,16 @@ func endingSignals() []os.Signal {
 		return []os.Signal{os.Interrupt, syscall.SIGTERM}
 	}
 	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+}
+
+// surviveClosedPipes turns a write to a reader that has gone, such as "| head -1", into an error.
+// Otherwise it would end the process before that has removed its streams and files.
+func surviveClosedPipes() {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+}
+
+// isClosedPipe reports whether the reader of standard output has gone. A socket's error is of another type.
+func isClosedPipe(err error) bool {
+	failure, ok := errors.AsType[*fs.PathError](err)
+	return ok && errors.Is(failure, syscall.EPIPE)
 }

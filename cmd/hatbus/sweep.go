@@ -52,7 +52,7 @@ func (s *simulation) sweep(cmd *cobra.Command, names []string, all []*scenarios.
 			if err == nil {
 				summary.Worst, err = scenario.AtSeed(summary.WorstSeed).Run(ctx, nil)
 			}
-			if err != nil && s.format.value == "csv" && i+summary.Seeds > 0 {
+			if err != nil && !isClosedPipe(err) && s.format.value == "csv" && i+summary.Seeds > 0 {
 				say(cmd, "The lines so far are whole, and only a part of the sweep.")
 				err = errors.Join(err, lines.Close())
 			}

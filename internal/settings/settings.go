@@ -19,7 +19,10 @@ import (
 )
 
 // MaxSize bounds a document, with its aliases expanded.
-const MaxSize = 1 << 20
+const MaxSize = 16 << 20
+
+// maxValues bounds the values of a document too, because each takes some hundred bytes to parse and to bind.
+const maxValues = 1 << 20
 
 // These keep out nesting and mappings that no setting needs, and that the parser takes quadratic time over.
 const maxDepth, maxKeys = 32, 256
@@ -102,8 +105,13 @@ func start(node ast.Node) *token.Position {
 // parse returns the text's one document, or nil if it has none.
 func (b *binder) parse(text string) (ast.Node, error) {
 	if len(text) > MaxSize {
-		return nil, fmt.Errorf("%s: it is larger than the limit of 1 MiB; keep arrivals in a history file", b.place(&token.Position{Line: 1, Column: 1}))
+		return nil, fmt.Errorf("%s: it is larger than the limit of 16 MiB; keep arrivals in a history file", b.place(&token.Position{Line: 1, Column: 1}))
 	}
+	if countSeparators(text) > maxValues {
+		return nil, fmt.Errorf("%s: it has more than a million lines and values; keep arrivals in a history file",
+			b.place(&token.Position{Line: 1, Column: 1}))
+	}
+
 	tokens := lexer.Tokenize(strings.ReplaceAll(text, "\r\n", "\n"))
 	if at := tooDeep(tokens); at != nil {
 		return nil, fmt.Errorf("%s: this is nested more than %d levels deep; no setting is", b.place(at), maxDepth)
@@ -135,6 +143,15 @@ func (b *binder) parse(text string) (ast.Node, error) {
 	b.aliases = map[*ast.AliasNode]ast.Node{}
 	_, err = b.expand(body, map[string]anchor{})
 	return body, err
+}
+
+// countSeparators estimates the values of a text without parsing it.
+func countSeparators(text string) int {
+	count := 0
+	for _, separator := range []string{"\n", ",", "[", "{", "- "} {
+		count += strings.Count(text, separator)
+	}
+	return count
 }
 
 func tooDeep(tokens token.Tokens) *token.Position {
@@ -178,20 +195,23 @@ func tooWide(tokens token.Tokens) *token.Position {
 
 type anchor struct {
 	node ast.Node
-	size int
+	size extent
 }
 
+// extent is the size of a node with its aliases written out.
+type extent struct{ bytes, values int }
+
 // expand resolves the aliases under a node, and returns the size that it would have with them written out.
-func (b *binder) expand(node ast.Node, anchors map[string]anchor) (int, error) {
+func (b *binder) expand(node ast.Node, anchors map[string]anchor) (extent, error) {
 	var parts []ast.Node
 	switch n := node.(type) {
 	case nil:
-		return 0, nil
+		return extent{}, nil
 	case *ast.AliasNode:
 		name := n.Value.GetToken().Value
 		target, ok := anchors[name]
 		if !ok {
-			return 0, b.errorf(n, "no anchor %q is complete before this alias; to write a *, put the value in quotes", name)
+			return extent{}, b.errorf(n, "no anchor %q is complete before this alias; to write a *, put the value in quotes", name)
 		}
 		b.aliases[n] = target.node
 		return target.size, nil
@@ -210,14 +230,18 @@ func (b *binder) expand(node ast.Node, anchors map[string]anchor) (int, error) {
 			parts = append(parts, pair.Key, pair.Value)
 		}
 	}
-	size := len(node.GetToken().Value)
+
+	size := extent{bytes: len(node.GetToken().Value)}
 	for _, part := range parts {
 		more, err := b.expand(part, anchors)
 		if err != nil {
-			return 0, err
+			return extent{}, err
 		}
-		if size += more + 1; size > MaxSize {
-			return 0, b.errorf(part, "with its aliases expanded, the file is larger than the limit of 1 MiB; use fewer of them")
+
+		size.bytes += more.bytes + 1
+		size.values += more.values + 1
+		if size.bytes > MaxSize || size.values > maxValues {
+			return extent{}, b.errorf(part, "with its aliases expanded, the file is past the limit of 16 MiB or a million values; use fewer of them")
 		}
 	}
 	return size, nil

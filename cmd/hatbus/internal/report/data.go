@@ -5,11 +5,14 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/words"
 	"github.com/hatbus/hatbus/scenarios"
 	"github.com/hatbus/hatbus/sink"
@@ -25,6 +28,10 @@ func JSON(to io.Writer, value any) error {
 
 // RunJSON writes one result.
 func RunJSON(to io.Writer, result *scenarios.Result) error {
+	if err := checkJSON(result); err != nil {
+		return err
+	}
+
 	w := &jsonWriter{Writer: bufio.NewWriter(to)}
 	w.result(result, "")
 	return w.end("\n")
@@ -32,6 +39,12 @@ func RunJSON(to io.Writer, result *scenarios.Result) error {
 
 // CompareJSON writes several.
 func CompareJSON(to io.Writer, results []*scenarios.Result) error {
+	for _, result := range results {
+		if err := checkJSON(result); err != nil {
+			return err
+		}
+	}
+
 	w := &jsonWriter{Writer: bufio.NewWriter(to)}
 	w.text("{\n  \"results\": [")
 	for i, result := range results {
@@ -42,6 +55,40 @@ func CompareJSON(to io.Writer, results []*scenarios.Result) error {
 		w.result(result, "    ")
 	}
 	return w.end("\n  ]\n}\n")
+}
+
+// checkJSON finds what JSON cannot hold before any of a result is written, so that the output is never cut off.
+// Of the long lists it tries only the first and the last instant.
+func checkJSON(result *scenarios.Result) error {
+	first := calendar.Never
+	last := -calendar.Never
+	note := func(times ...calendar.Time) {
+		for _, at := range times {
+			if at != calendar.Never {
+				first = min(first, at)
+				last = max(last, at)
+			}
+		}
+	}
+	for _, run := range result.Runs {
+		note(run.StartedAt, run.FinishedAt)
+	}
+	for _, period := range result.Periods {
+		note(period.DueAt, period.LandedAt, period.WholeAt)
+	}
+
+	short := *result
+	short.Periods = nil
+	short.Runs = nil
+	if first <= last {
+		short.Runs = []sink.Run{{StartedAt: first, FinishedAt: last}}
+	}
+
+	_, err := json.Marshal(&short)
+	if failure, ok := errors.AsType[*json.MarshalerError](err); ok {
+		return fmt.Errorf("%s: %w", result.Scenario, failure.Unwrap())
+	}
+	return err
 }
 
 // jsonWriter writes long lists one item at a time and one a line,

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/secret"
+	"github.com/hatbus/hatbus/internal/suggest"
+)
+
+// These commands connect to their arguments, and these flags to their values. A password belongs nowhere else.
+var (
+	connectingCommands = []string{"reconcile", "sync"}
+	connectingFlags    = []string{"server"}
+)
+
+// checkCommandLine applies the rules that hold for every command, once its flags are parsed.
+func checkCommandLine(cmd *cobra.Command, line, args []string) error {
+	if cmd.DisableFlagParsing {
+		return nil // the shell is asking how to complete a line
+	}
+
+	// A flag keeps only its last value, so the line is parsed again.
+	var problems []error
+	counts := map[string]int{}
+	again := pflag.NewFlagSet(cmd.Name(), pflag.ContinueOnError)
+	again.AddFlagSet(cmd.Flags())
+	err := again.ParseAll(line, func(flag *pflag.Flag, value string) error {
+		counts[flag.Name]++
+		if secret.InAddress(value) && !slices.Contains(connectingFlags, flag.Name) && !isProse(flag, value) {
+			problems = append(problems, misplacedSecret("--"+flag.Name))
+		}
+		return nil
+	})
+	problems = append(problems, err)
+
+	for _, arg := range args {
+		connects := slices.Contains(connectingCommands, cmd.Name()) && !strings.HasPrefix(arg, "sqlite:")
+		if secret.InAddress(arg) && !connects {
+			problems = append(problems, misplacedSecret("an argument of "+cmd.Name()))
+		}
+	}
+	if err := errors.Join(problems...); err != nil {
+		return err
+	}
+
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		_, isList := flag.Value.(pflag.SliceValue)
+		if counts[flag.Name] > 1 && !isList {
+			say(cmd, "warning: --%s takes one value and is given %d times, so only the last counts", flag.Name, counts[flag.Name])
+		}
+	})
+	return nil
+}
+
+// isProse reports whether a flag's value is text for people, which may mention any address. It is masked where it is shown.
+func isProse(flag *pflag.Flag, value string) bool {
+	return flag.Name == "reason" || flag.Name == "actor" || flag.Name == "set" && strings.HasPrefix(value, "description=")
+}
+
+// misplacedSecret refuses a secret that would end up in a file's name, a result, the ledger or an event.
+func misplacedSecret(place string) error {
+	return fmt.Errorf("%s holds an address with a password or a token, and hatbus does not connect to it: "+
+		"leave the secret out, or give it as a URL to --server, or as a side of reconcile or sync", place)
+}
+
+func explainFlagError(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	switch {
+	case !ok:
+		return fmt.Errorf("%w (see \"%s --help\")", err, cmd.CommandPath())
+	case unknown.GetSpecifiedShortnames() != "":
+		// The library would quote the rest of the word too, which in -pSECRET is a password.
+		return fmt.Errorf("unknown shorthand flag: -%s (see \"%s --help\")", unknown.GetSpecifiedName(), cmd.CommandPath())
+	case unknown.GetSpecifiedName() == "seeds" && cmd.Name() == "run":
+		return fmt.Errorf("%w: run takes one --seed, and compare takes --seeds", err)
+	}
+
+	var known []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, "--"+flag.Name) })
+	return fmt.Errorf("%w: %s", err, suggest.Hint("--"+unknown.GetSpecifiedName(), known))
+}
+
+// refuseUnknownTopics makes "hatbus help WORD" an error like any other, where the library would print the word itself.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	for _, cmd := range root.Commands() {
+		if cmd.Name() != "help" {
+			continue
+		}
+		cmd.Args = func(_ *cobra.Command, args []string) error {
+			_, _, err := root.Find(args)
+			return err
+		}
+	}
+}

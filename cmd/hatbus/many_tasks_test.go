@@ -1,0 +1,98 @@
+package main
+
+// A graph of any size, with names of up to 1,024 bytes, gives over the bus what it gives in memory.
+
+import (
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	client "github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// treeOfTasks writes a scenario of one day in which each task waits for its parent.
+func treeOfTasks(t *testing.T, count int, name func(int) string) string {
+	t.Helper()
+	var text strings.Builder
+	text.WriteString("name: tree\ncalendar: {from: 2026-03-01, to: 2026-03-01}\ntriggers: [{kind: event}]\ntasks:\n")
+	fmt.Fprintf(&text, "  - {name: %q}\n", name(0))
+	for i := 1; i < count; i++ {
+		fmt.Fprintf(&text, "  - {name: %q, after: [%q], duration: 1m}\n", name(i), name((i-1)/2))
+	}
+	return writeFile(t, "tree.yaml", text.String())
+}
+
+func shortTaskName(i int) string { return fmt.Sprint("t", i) }
+
+// longTaskName has 1,024 bytes, nearly all of which are escaped in a subject. Only the last few differ.
+func longTaskName(i int) string { return fmt.Sprintf("%s%04d", strings.Repeat("ç", 510), i) }
+
+// connectTo gives a server that is running a client of the test's own.
+func connectTo(t *testing.T, address string) *cluster {
+	t.Helper()
+	c := &cluster{url: address, conn: need(client.Connect(address))}
+	t.Cleanup(c.conn.Close)
+	c.js = need(jetstream.New(c.conn))
+	return c
+}
+
+func TestLargeGraphsWithOutsideWorkers(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t, 1, "")
+	c.worker(t)
+	for name, scenario := range map[string]string{
+		"20,000 tasks":           treeOfTasks(t, 20_000, shortTaskName),
+		"long names":             treeOfTasks(t, 3, longTaskName),
+		"many tasks, long names": treeOfTasks(t, 998, longTaskName),
+	} {
+		args := []string{"run", "--scenario", scenario, "--format", "json"}
+		want := start(t, "hatbus", append(args, "--in-memory")...).exits(0)
+		got := start(t, "hatbus", append(args, "--server", c.url, "--workers", "0")...).exits(0)
+		if result(got) != result(want) {
+			t.Errorf("with %s, the result differs on a shared server:\n%.500s", name, got)
+		}
+	}
+	c.wantStreams(t)
+}
+
+func TestTasksThatShareAConsumerKeepTheirSubjects(t *testing.T) {
+	t.Parallel()
+	const count = 998
+	run, address := hold(t, "run", "--scenario", treeOfTasks(t, count, longTaskName))
+	stream := need(connectTo(t, address).js.Stream(t.Context(), "HATBUS"))
+	state := need(stream.Info(t.Context(), jetstream.WithSubjectFilter("hatbus.tree.task.*"))).State
+	for i := range count {
+		if sent := state.Subjects["hatbus.tree.task."+url.PathEscape(longTaskName(i))]; sent != 1 {
+			t.Fatalf("task %d has %d messages on its subject, want 1", i, sent)
+		}
+	}
+	if state.Consumers != 4 {
+		t.Errorf("there are %d consumers, want the roles' and one more", state.Consumers)
+	}
+	run.send(os.Interrupt)
+	run.exits(0)
+}
+
+// A new consumer first meets the tasks of the runs before, and they are more than may wait for an acknowledgement.
+func TestOutsideWorkersPassOverEarlierRuns(t *testing.T) {
+	t.Parallel()
+	store := filepath.Join(t.TempDir(), "store")
+	start(t, "hatbus", "run", "--scenario", treeOfTasks(t, 20, shortTaskName), "--to", "2026-04-30", "--store", store).exits(0)
+
+	args := []string{"run", "--scenario", treeOfTasks(t, 998, shortTaskName), "--format", "json"}
+	run := start(t, "hatbus", append(args, "--store", store, "--listen", "127.0.0.1:0", "--workers", "0")...)
+	start(t, "hatbus", "worker", "-s", run.await(`hatbus worker -s (\S+)`)[1])
+	if got := run.exits(0); result(got) != result(start(t, "hatbus", append(args, "--in-memory")...).exits(0)) {
+		t.Errorf("the result differs:\n%.500s", got)
+	}
+}
+
+func TestALongerNameIsRefused(t *testing.T) {
+	t.Parallel()
+	scenario := treeOfTasks(t, 1, func(i int) string { return longTaskName(i) + "x" })
+	wantWords(t, start(t, "hatbus", "run", "--scenario", scenario).exits(2), "1 to 1024 bytes")
+}
