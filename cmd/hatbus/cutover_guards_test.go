@@ -54,12 +54,12 @@ func (d dualRun) compare(status int, table, as, period string, more ...string) s
 	return d.do(status, append(args, more...)...)
 }
 
-// months opens each, compares a table in it, and closes it.
-func (d dualRun) months(status int, table, periods string, more ...string) {
+// months opens each, compares the table orders in it, and closes it.
+func (d dualRun) months(status int, periods string, more ...string) {
 	d.Helper()
 	for period := range strings.FieldsSeq(periods) {
 		d.cutover(0, "open", period)
-		d.compare(status, table, table, period, more...)
+		d.compare(status, "orders", "orders", period, more...)
 		d.cutover(0, "close", period)
 	}
 }
@@ -156,7 +156,7 @@ func TestAnOldProofDoesNotSwitch(t *testing.T) {
 	t.Parallel()
 	d := newDualRun(t, "orders")
 	d.says(0, "add shop orders")
-	d.months(0, "orders", "2020-03 2020-04")
+	d.months(0, "2020-03 2020-04")
 
 	// Two more months may have opened. Skipping months after the switch makes the proof as old.
 	d.says(0, "open 2020-05")
@@ -169,9 +169,9 @@ func TestAnOldProofDoesNotSwitch(t *testing.T) {
 	d.says(1, "switch shop", "its proof is old: it ends in 2020-04, and the ledger has gone on to 2020-07")
 	d.says(0, "status", "Next: mend the proof of 1 table", "its proof is old")
 
-	d.months(0, "orders", "2020-11")
+	d.months(0, "2020-11")
 	d.says(1, "switch shop", "its proof is old")
-	d.months(0, "orders", "2020-12")
+	d.months(0, "2020-12")
 	d.says(0, "switch shop")
 	d.says(0, "open 2021-01", "`shop` is now the new platform's")
 }
@@ -181,13 +181,13 @@ func TestADifferenceAfterTheSwitchKeepsTheOldTable(t *testing.T) {
 	d := newDualRun(t, "orders")
 	retire := "retire orders --reads " + writeFile(t, "reads.csv", "table,last_read\norders,\n")
 	d.says(0, "add shop orders")
-	d.months(0, "orders", "2020-01 2020-02")
+	d.months(0, "2020-01 2020-02")
 	d.says(0, "switch shop")
 
 	d.newDB.Do("UPDATE orders SET amount = 6")
-	d.months(1, "orders", "2020-03")
+	d.months(1, "2020-03")
 	d.says(0, "status", "Next: roll back, or mend 1 table", "2020-03 differed in 1 row, after the switch")
-	d.months(1, "orders", "2020-04")
+	d.months(1, "2020-04")
 	d.says(1, retire, "2020-03 differed in 1 row", "2020-04 differed in 1 row", "lost its proof")
 	d.says(0, "status --format json", `"period": "2020-04", "comparisons": 1`, `"since_switch": true`)
 
@@ -195,9 +195,9 @@ func TestADifferenceAfterTheSwitchKeepsTheOldTable(t *testing.T) {
 	d.says(0, "void orders --reason again")
 	d.says(1, retire, "lost its proof")
 	d.newDB.Do("UPDATE orders SET amount = 5")
-	d.months(0, "orders", "2020-05")
+	d.months(0, "2020-05")
 	d.says(1, retire, "1 of 2 clean periods")
-	d.months(0, "orders", "2020-06")
+	d.months(0, "2020-06")
 
 	// A difference that is filed under a month long past is one all the same.
 	d.newDB.Do("UPDATE orders SET amount = 7")
@@ -212,9 +212,9 @@ func TestReadsOfANamesakeDoNotRetireATable(t *testing.T) {
 	t.Parallel()
 	d := newDualRun(t, "orders")
 	d.says(0, "add shop orders --legacy sales")
-	d.months(0, "orders", "2020-01 2020-02")
+	d.months(0, "2020-01 2020-02")
 	d.says(0, "switch shop")
-	d.months(0, "orders", "2020-03 2020-04")
+	d.months(0, "2020-03 2020-04")
 
 	reads := func(lines string) string { return writeFile(t, "reads.csv", "table,last_read\n"+lines) }
 	d.says(1, "retire orders --reads "+reads("archive.orders,\n"), "a line for archive.orders, but none for sales.orders")
@@ -229,7 +229,7 @@ func TestWhatAProofLeavesOutIsShown(t *testing.T) {
 	d.says(0, "add shop orders refunds --needs-signature")
 	d.says(0, "sign shop", "`orders` is not proven")
 
-	d.months(0, "orders", "2020-01 2020-02", "--ignore", "amount", "--partition", "day:month", "--from", "2020-01",
+	d.months(0, "2020-01 2020-02", "--ignore", "amount", "--partition", "day:month", "--from", "2020-01",
 		"--changed-at", "day", "--cutoff", "2020-03-01", "--max-late", "100%")
 	d.compare(0, "refunds", "refunds", "2020-01", "--allow-empty")
 	d.compare(0, "refunds", "refunds", "2020-02", "--allow-empty")
@@ -260,7 +260,7 @@ func TestAMisspeltNameIsCorrected(t *testing.T) {
 	}
 
 	// The evidence of a table stays when the name is brought to it, and does not move on to another table.
-	d.months(0, "orders", "2020-01 2020-02")
+	d.months(0, "2020-01 2020-02")
 	d.compare(0, "stock", "stok", "2020-01")
 	d.compare(0, "stock", "stok", "2020-02")
 	d.says(1, "amend shop --table stok --to payments --reason typo", "hatbus cutover void")
@@ -283,9 +283,9 @@ func TestRemovingATableDoesNotForgetItsDifference(t *testing.T) {
 	t.Parallel()
 	d := newDualRun(t, "orders")
 	d.says(0, "add shop orders")
-	d.months(0, "orders", "2020-01")
+	d.months(0, "2020-01")
 	d.newDB.Do("UPDATE orders SET amount = 6")
-	d.months(1, "orders", "2020-02")
+	d.months(1, "2020-02")
 
 	d.newDB.Do("UPDATE orders SET amount = 5")
 	d.says(0, "remove shop orders --reason again")

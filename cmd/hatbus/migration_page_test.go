@@ -48,7 +48,8 @@ func TestAMigrationsPageNamesItsNights(t *testing.T) {
 			}
 		}
 	}
-	if err := json.NewDecoder(strings.NewReader(output[strings.Index(output, "{"):])).Decode(&result); err != nil {
+	_, object, _ := strings.Cut(output, "{") // a note comes before it
+	if err := json.NewDecoder(strings.NewReader("{" + object)).Decode(&result); err != nil {
 		t.Fatal(err)
 	}
 

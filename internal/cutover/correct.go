@@ -37,19 +37,19 @@ func (s *State) delist(t *Table) {
 	}
 }
 
-// member finds a table of a group.
-func (s *State) member(g *Group, name string) (*Table, error) {
+// checkMember says why a name is not that of a group's table, or nil.
+func (s *State) checkMember(g *Group, name string) error {
 	t, err := s.Table(name)
 	if err == nil && t.Group != g {
-		return nil, fmt.Errorf("`%s` is in the group `%s`, and not in `%s`", t.Name, t.Group.Name, g.Name)
+		return fmt.Errorf("`%s` is in the group `%s`, and not in `%s`", t.Name, t.Group.Name, g.Name)
 	}
-	return t, err
+	return err
 }
 
 func (s *State) checkRemove(e *Entry, g *Group) error {
 	named := map[string]bool{}
 	for _, name := range e.Tables {
-		if _, err := s.member(g, name); err != nil {
+		if err := s.checkMember(g, name); err != nil {
 			return err
 		}
 		if named[name] {
@@ -105,7 +105,7 @@ func (s *State) checkAmend(e *Entry, g *Group) error {
 		return errors.New("--table and --to go together, as in --table ordrs --to orders")
 	}
 	if e.Table != "" {
-		if _, err := s.member(g, e.Table); err != nil {
+		if err := s.checkMember(g, e.Table); err != nil {
 			return err
 		}
 	}
@@ -171,10 +171,9 @@ func (s *State) amend(e *Entry, g *Group) {
 	for i, t := range g.Tables {
 		t.Name = after.Tables[i].Name
 		s.enlist(t)
-		if t.oldSide != nil && t.isReversed(t.oldSide, t.newSide) {
-			old := t.newSide
-			t.newSide = t.oldSide
-			t.oldSide = old
+		if t.oldSide != nil {
+			// The right schemas may show that the evidence had the new table on its left.
+			t.oldSide, t.newSide = t.Sides(&Evidence{Left: *t.oldSide, Right: *t.newSide})
 		}
 	}
 
