@@ -124,9 +124,16 @@ func (s *side) hasComma() bool {
 	return slices.ContainsFunc(s.shapes, func(h shapes) bool { return h.comma != "" })
 }
 
-// mayLearn spares most cells a closer look.
-func (h *shapes) mayLearn(cell []byte, kind canon.Kind) bool {
-	return len(cell) > 0 && cell[0] <= '9' && kind != canon.IsNull && (kind != canon.IsInstant || !h.isoDate)
+// mayLearn spares most cells a closer look. Comma says that decimal commas are allowed.
+func (h *shapes) mayLearn(cell []byte, kind canon.Kind, comma bool) bool {
+	switch kind {
+	case canon.IsNumber:
+		// Without decimal commas, numbers matter only in that there are some, and that some have a point.
+		return comma || !h.number || !h.point && slices.Contains(cell, '.')
+	case canon.IsInstant:
+		return !h.isoDate
+	}
+	return kind != canon.IsNull && len(cell) > 0 && cell[0] <= '9'
 }
 
 func (h *shapes) note(s *side, cell []byte, kind canon.Kind) {

@@ -136,7 +136,7 @@ func (s *side) take(cells [][]byte) error {
 	}
 	for _, i := range s.spelt {
 		cell := cells[i]
-		if _, kind := s.row.Field(i); s.shapes[i].mayLearn(cell, kind) {
+		if _, kind := s.row.Field(i); s.shapes[i].mayLearn(cell, kind, s.Comma) {
 			s.shapes[i].note(s, cell, kind)
 		}
 		if s.row.Respelt(i, cell) {

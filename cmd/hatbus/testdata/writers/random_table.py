@@ -409,7 +409,7 @@ def main() -> None:
             row[column.name] = None if RANDOM.random() < nulls else column.draw()
 
     formats = []
-    for (name, write), column in zip(FORMATS.items(), shuffled(COLUMNS)):
+    for (name, write), column in zip(FORMATS.items(), shuffled(COLUMNS), strict=False):
         changed = [dict(row) for row in rows]
         row = RANDOM.choice(changed)
         row[column.name] = changed_value(column, row[column.name])
