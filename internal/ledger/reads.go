@@ -143,5 +143,6 @@ func parseLastRead(text, dateOrder string) (at time.Time, ok bool) {
 	rule := canon.Rule{Type: canon.Instant, Zone: time.UTC, DateOrder: dateOrder}
 	canonical, _, _ := rule.Append(nil, []byte(text)) // what is no instant fails the next step too
 	at, _, ok = canon.SplitInstant(canonical)
-	return at, ok
+	// A year that does not have four digits is a mistake in a log of reads.
+	return at, ok && canon.HasISODate(canonical)
 }
