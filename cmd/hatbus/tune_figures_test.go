@@ -58,7 +58,8 @@ func tuneBothWays(t *testing.T, args ...string) (result tunedResult, text string
 	text = strings.Join(strings.Fields(start(t, "hatbus", args...).exits(0)), " ")
 
 	output := start(t, "hatbus", append(args, "--format", "json")...).exits(0)
-	if err := json.Unmarshal([]byte(output[strings.Index(output, "{\n"):]), &result); err != nil {
+	_, afterNotes, _ := strings.Cut(output, "{\n")
+	if err := json.Unmarshal([]byte("{"+afterNotes), &result); err != nil {
 		t.Fatal(err)
 	}
 	return result, text

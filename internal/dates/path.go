@@ -21,6 +21,9 @@ var (
 	dateKeys  = []string{"dt", "ds", "date", "day", "week", "wk", "month", "hour", "time", "period"}
 )
 
+// nearby is how far around a date its meaning is looked for, so that a long name takes time in line with its length.
+const nearby = 128
+
 // Label is the period that a path names.
 type Label struct {
 	Stamp
@@ -83,17 +86,19 @@ func findDates(all []candidate, path string) []candidate {
 	// nameStart is the index of the folder's or the file's name that is being read.
 	nameStart := 0
 	for at := 0; at < len(path); {
-		next := at + 1
-		if size := identifierAt(path, at); size > 0 {
-			next = at + size
-		} else if isDigit(path[at]) || isLetter(path[at]) {
-			next = at + wordLength(path[at:])
-			if c := dateAt(path, nameStart, at); c.rank != notADate {
-				all = append(all, c)
-				next = c.end
+		size := identifierAt(path, at)
+		if size == 0 {
+			word := wordAt(path, at)
+			size = max(len(word), 1)
+			if mayStartDate(word) {
+				if c := dateAt(path, nameStart, at); c.rank != notADate {
+					all = append(all, c)
+					size = c.end - at
+				}
 			}
 		}
 
+		next := at + size
 		if slash := strings.LastIndexByte(path[at:next], '/'); slash >= 0 {
 			nameStart = at + slash + 1
 		}
@@ -102,15 +107,27 @@ func findDates(all []candidate, path string) []candidate {
 	return all
 }
 
-func wordLength(text string) int {
-	digits, _ := cutDigits(text)
-	letters, _ := cutLetters(text)
-	return len(digits) + len(letters)
+// wordAt returns the digits or the letters that start at an index.
+func wordAt(path string, at int) string {
+	if isDigit(path[at]) {
+		digits, _ := cutDigits(path[at:])
+		return digits
+	}
+	letters, _ := cutLetters(path[at:])
+	return letters
+}
+
+// mayStartDate keeps most words of a path away from the grammar, which is slow beside this.
+func mayStartDate(word string) bool {
+	if startsWithDigit(word) {
+		return len(word) <= 4 || len(word) == 8 || word[0] == '1' || word[0] == '2'
+	}
+	return word != "" && (nameNumber(monthNames, word) > 0 || slices.Contains(weekWords, word))
 }
 
 // dateAt reads and ranks the date that starts at an index of a path.
 func dateAt(path string, nameStart, at int) candidate {
-	before := path[nameStart:at]
+	before := path[max(nameStart, at-nearby):at]
 	key, isValue := strings.CutSuffix(before, "=")
 	if !isValue {
 		key = ""
@@ -148,7 +165,8 @@ func scanValue(key, text string) match {
 		return inPath.scan(text)
 	}
 
-	value, below, _ := strings.Cut(text, "/")
+	value, _, _ := strings.Cut(text[:min(len(text), nearby)], "/")
+	below := strings.TrimPrefix(text[len(value):], "/")
 	switch {
 	case strings.Contains(key, "quarter"):
 		if m := inPath.scan(text); m.Grain != Month {
@@ -161,7 +179,7 @@ func scanValue(key, text string) match {
 			return matchOf(newWeek(year, week)).before(text[len(value):])
 		}
 
-	case strings.Contains(key, "month") && !strings.Contains(below, "/"):
+	case strings.Contains(key, "month") && len(value) < nearby && !strings.Contains(below, "/"):
 		// The 01 of month=2026-03/01.parquet is no day.
 		if m := inPath.scan(value); m.err == nil {
 			return m.before(text[len(value)-len(m.rest):])
@@ -221,7 +239,7 @@ func plainRank(m match, before, written string, isFolder bool) rank {
 	switch {
 	case m.spelling == unixTime && !isRound(m.Stamp):
 		return notADate
-	case len(digits) >= len("20260301051407") && hudiToken.MatchString(before[max(len(before)-40, 0):]):
+	case len(digits) >= len("20260301051407") && hudiToken.MatchString(before):
 		return timeOfWriting
 	case m.Grain == Month && !isFolder && isPartName(before):
 		return notADate

@@ -60,6 +60,10 @@ func isHidden(name string) bool {
 // hiddenFolders returns those that a path lies in, from the top down.
 func hiddenFolders(path string) (hidden []string) {
 	folders, _ := splitPath(belowHost(path))
+	if strings.IndexByte(folders, '_') < 0 && strings.IndexByte(folders, '.') < 0 {
+		return nil
+	}
+
 	for folder := range strings.SplitSeq(folders, "/") {
 		if isHidden(folder) {
 			hidden = append(hidden, folder)

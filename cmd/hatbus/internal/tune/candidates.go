@@ -37,9 +37,9 @@ func around(sorted []calendar.Span, extra calendar.Span, percents ...int) []cale
 }
 
 // waits returns round spans that cover those shares of a list, but none that is too long to be of use.
-func (h habits) waits(sorted []calendar.Span, extra calendar.Span, percents ...int) []calendar.Span {
+func (h habits) waits(sorted []calendar.Span, percents ...int) []calendar.Span {
 	longest := roundUp(h.longestWait())
-	return slices.DeleteFunc(around(sorted, extra, percents...), func(wait calendar.Span) bool { return wait > longest })
+	return slices.DeleteFunc(around(sorted, 0, percents...), func(wait calendar.Span) bool { return wait > longest })
 }
 
 // singles returns the triggers of one kind that are worth a try. It may repeat some.
@@ -57,14 +57,14 @@ func (h habits) singles(kind plan.TriggerKind, manifests bool) []plan.Trigger {
 
 func (h habits) schedules() (all []plan.Trigger) {
 	onTime := []calendar.Span{0}
-	for _, offset := range slices.Concat(onTime, h.waits(h.landed, 0, 50, 75, 90, 95, 99, 100), h.waits(h.settled, 0, 90, 100)) {
+	for _, offset := range slices.Concat(onTime, h.waits(h.landed, 50, 75, 90, 95, 99, 100), h.waits(h.settled, 90, 100)) {
 		all = append(all, plan.Trigger{Offset: offset})
 	}
 
 	reaches := []calendar.Span{
 		percentile(h.landed, 95), percentile(h.landed, 100), percentile(h.settled, 95), percentile(h.settled, 100),
 	}
-	for _, offset := range slices.Concat(onTime, h.waits(h.landed, 0, 50, 90)) {
+	for _, offset := range slices.Concat(onTime, h.waits(h.landed, 50, 90)) {
 		for _, reach := range slices.Concat([]calendar.Span{offset + 1}, reaches) {
 			periods := int((reach - offset + h.length - 1) / h.length)
 			if periods > 0 && periods <= maxLookback {
@@ -100,7 +100,7 @@ func (h habits) readiness(manifests bool) (all []plan.Trigger) {
 		signs = append(signs, plan.Until{Chunks: int64(max(percentile(h.chunks, percent), 1))})
 	}
 
-	timeouts := h.waits(h.landed, 0, 75, 95, 100)
+	timeouts := h.waits(h.landed, 75, 95, 100)
 	if len(timeouts) == 0 {
 		timeouts = around(h.landed, 0, 50)
 	}

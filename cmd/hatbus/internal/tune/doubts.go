@@ -101,7 +101,8 @@ func (s *search) worseWhenHeldOut(j judge) (worse []string) {
 	case isLonger(meanDelay(holdout), meanDelay(train)), j.excess(holdout) > 0 && j.excess(train) == 0:
 		worse = append(worse, fmt.Sprintf("its mean delay is %s, not %s", meanDelay(holdout).Rough(), meanDelay(train).Rough()))
 	case isLonger(r.HoldoutDelay.Median, r.TrainDelay.Median) && r.HoldoutDelay.Median > r.TrainDelay.P95:
-		worse = append(worse, fmt.Sprintf("its median delay is %s, not %s", r.HoldoutDelay.Median.Rough(), r.TrainDelay.Median.Rough()))
+		worse = append(worse, fmt.Sprintf("its median delay is %s, not %s",
+			r.HoldoutDelay.Median.Rough(), r.TrainDelay.Median.Rough()))
 	}
 	return worse
 }
