@@ -62,13 +62,13 @@ func (h habits) schedules() (all []plan.Trigger) {
 	}
 
 	reaches := []calendar.Span{
-		percentile(h.landed, 95), percentile(h.landed, 100), percentile(h.settled, 95), percentile(h.settled, 100),
+		percentile(h.landed, 95), percentile(h.landed, 99), percentile(h.landed, 100),
+		percentile(h.settled, 95), percentile(h.settled, 100),
 	}
 	for _, offset := range slices.Concat(onTime, h.waits(h.landed, 50, 90)) {
 		for _, reach := range slices.Concat([]calendar.Span{offset + 1}, reaches) {
-			periods := int((reach - offset + h.length - 1) / h.length)
-			if periods > 0 && periods <= maxLookback {
-				all = append(all, plan.Trigger{Offset: offset, Lookback: periods})
+			if periods := int((reach - offset + h.length - 1) / h.length); periods > 0 {
+				all = append(all, plan.Trigger{Offset: offset, Lookback: min(periods, maxLookback)})
 			}
 		}
 	}

@@ -63,8 +63,10 @@ func filling(every string, periods []sink.Period, recordedUntil calendar.Time) i
 	return undue + min(within, (len(periods)-undue+4)/5)
 }
 
-// longestWait is the longest offset, quiet period or time-out that is worth a try. A longer one holds every period
+// longestWait is the longest offset or time-out that is worth a try. A longer one holds every period
 // back for the sake of a few, such as those of a backfill, which a look-back or a sweep reads at no such cost.
 func (h habits) longestWait() calendar.Span {
-	return 2*max(percentile(h.landed, 50), 0) + 3*h.length
+	// A source may deliver its hours twice a day, or its days once a fortnight.
+	batched := 14 * min(h.length, calendar.Day)
+	return max(2*max(percentile(h.landed, 50), 0)+3*h.length, batched)
 }
