@@ -104,6 +104,8 @@ var secretTexts = []string{
 	`{"password": "` + plantedSecret + `"}`,
 }
 
+func inCSVQuotes(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
+
 func TestNoSecretInASettingReachesAPage(t *testing.T) {
 	t.Parallel()
 	var settings []string
@@ -128,10 +130,10 @@ func TestNoSecretThatDiffersReachesAPage(t *testing.T) {
 	table := func(ending string) string {
 		lines := []string{"id,note,api_token"}
 		for i, text := range secretTexts {
-			text = strings.NewReplacer(plantedSecret, plantedSecret+ending, `"`, `""`).Replace(text)
+			text = strings.Replace(text, plantedSecret, plantedSecret+ending, 1)
 			lines = append(lines,
-				fmt.Sprintf(`short%d,"%s",same`, i, text),
-				fmt.Sprintf(`long%d,"%s",%s`, i, padding+text+" "+padding, plantedSecret+ending),
+				fmt.Sprintf("short%d,%s,same", i, inCSVQuotes(text)),
+				fmt.Sprintf("long%d,%s,%s", i, inCSVQuotes(padding+text+" "+padding), plantedSecret+ending),
 			)
 		}
 		return writeFile(t, "logins.csv", strings.Join(lines, "\n"))
@@ -166,7 +168,7 @@ func TestNoSecretInAFileReachesAPage(t *testing.T) {
 	packages := t.TempDir()
 	model := string(need(os.ReadFile("../../examples/ssis/Sales.dtsx")))
 	for i, text := range secretTexts {
-		field := `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+		field := inCSVQuotes(text)
 		history = append(history, "2026-03-01,"+field+",2026-03-02T01:00:00Z")
 		left = append(left, fmt.Sprintf("%d,%s", i, field))
 		right = append(right, fmt.Sprintf("%d,other", i))
