@@ -67,7 +67,7 @@ linters:
             - "${base-path}/bus/event/**"
             # A test may wire roles together, and read its own files.
             - "!$test"
-            # These are the roles' adapters to real databases.
+            # These only forward to the engines of sync.
             - "!${base-path}/producer/extract/**"
             - "!${base-path}/sink/merge/**"
           deny:
@@ -148,10 +148,6 @@ linters:
         linters: [forbidigo]
         text: '"clock: '
         path-except: ^(producer|orchestrator|workers|sink|bus/event)/
-      - # Real databases live on real time.
-        linters: [forbidigo]
-        text: '"clock: '
-        path: ^(producer/extract|sink/merge)/
       - # main hands standard output to the commands, and an example is judged by what it prints.
         linters: [forbidigo]
         text: '"output: '

@@ -1,10 +1,13 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test race lint compat compat-record bench faults golden picture tools pyarrow
+.PHONY: help build test race lint compat compat-record bench faults golden picture tools pyarrow postgres
 
 # The tools are pinned here, not in go.mod, so that users do not inherit their dependencies.
 GOLANGCI_LINT_VERSION := v2.12.2
 NATS_VERSION := v0.5.0
 PYARROW_VERSION := 27.0.0
+POSTGRES_VERSIONS := 15 18
+# Under root the servers run as another user, who may not be able to enter the checkout.
+POSTGRES_HOME := $(if $(filter 0,$(shell id -u)),/opt/hatbus/postgres,$(CURDIR)/bin/postgres)
 INSTALL := CGO_ENABLED=0 GOBIN="$(CURDIR)/bin" go install
 RACE := ./...
 # RELEASE is the commit that hatbus stays compatible with.
@@ -53,6 +56,12 @@ picture: ## Regenerate docs/report.png, in Chromium
 tools: bin/golangci-lint bin/nats ## Install the pinned linter and nats CLI into bin/
 
 pyarrow: bin/python/pyarrow ## Install into bin/ the pinned pyarrow, with which a test writes Parquet
+
+postgres: ## Install the versions of PostgreSQL that the tests need and the system lacks, with micromamba
+	@for version in $(POSTGRES_VERSIONS); do \
+		test -e /usr/lib/postgresql/$$version/bin/initdb || test -e $(POSTGRES_HOME)/$$version/bin/initdb || \
+		micromamba create -qy -p $(POSTGRES_HOME)/$$version -c conda-forge postgresql=$$version || exit 1; \
+	done
 
 bin/python/pyarrow: Makefile
 	python3 -m pip install --quiet --upgrade --target bin/python pyarrow==$(PYARROW_VERSION)

@@ -5,6 +5,7 @@ package bench
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -96,5 +97,37 @@ func BenchmarkSyncMemory(b *testing.B) {
 		d.sync("log").report(b, "tenfold-")
 		d.source.Do("UPDATE t SET qty = qty + 1 WHERE id <= 2000000")
 		d.sync("log").report(b, "transaction-")
+	}
+}
+
+// BenchmarkSyncTables loads 160 tables of one row and then 1,600, and syncs each set once more with nothing changed.
+func BenchmarkSyncTables(b *testing.B) {
+	binary := build(b)
+	server := testtool.Postgres(b, "max_locks_per_transaction=512")
+	engines := map[string]func(testing.TB) *testtool.Database{"sqlite": testtool.SQLite, "postgres": server.Create}
+
+	for name, create := range engines {
+		b.Run(name, func(b *testing.B) {
+			measureTables := func(count int) (first, again cost) {
+				source := create(b)
+				var tables []string
+				for i := range count {
+					tables = append(tables, fmt.Sprint("t", i))
+					source.Do(fmt.Sprintf("CREATE TABLE t%d (id int PRIMARY KEY, v text); INSERT INTO t%[1]d VALUES (1, 'a')", i))
+				}
+				args := []string{"sync", source.Where, create(b).Where, "--method", "full", "--table", strings.Join(tables, ",")}
+				return measure(b, binary, args...), measure(b, binary, args...)
+			}
+
+			for b.Loop() {
+				fewFirst, fewAgain := measureTables(160)
+				manyFirst, manyAgain := measureTables(1600)
+				b.ReportMetric(manyFirst.cpu.Seconds(), "first-cpu-s")
+				b.ReportMetric(manyAgain.cpu.Seconds(), "again-cpu-s")
+				b.ReportMetric(float64(manyFirst.cpu)/float64(fewFirst.cpu), "first-cpu-ratio")
+				b.ReportMetric(float64(manyAgain.cpu)/float64(fewAgain.cpu), "again-cpu-ratio")
+				b.ReportMetric(float64(manyAgain.wall)/float64(fewAgain.wall), "again-wall-ratio")
+			}
+		})
 	}
 }

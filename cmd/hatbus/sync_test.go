@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -160,4 +161,73 @@ func TestSyncOnAFullDisk(t *testing.T) {
 		t.Errorf("the cause is not named:\n%s", output)
 	}
 	target.Want("SELECT * FROM t", "1,a")
+}
+
+// A program that reads a SQLite file and closes it removes its write-ahead log, unless another holds a lock on it.
+func TestSyncKeepsItsLocksOnSQLite(t *testing.T) {
+	t.Parallel()
+	source := testtool.SQLite(t)
+	target := "sqlite:" + filepath.Join(t.TempDir(), "copy.db")
+	briefly := func(use func(*testtool.Database)) {
+		db := testtool.Open(t, target)
+		defer db.Close()
+		use(db)
+	}
+
+	source.Do("PRAGMA journal_mode = wal; CREATE TABLE t (id INTEGER PRIMARY KEY); INSERT INTO t VALUES (1)")
+	p := start(t, "hatbus", "sync", source.Where, target, "--table", "t", "--method", "full", "--follow", "--verify", "--interval", "20ms")
+	p.await("^Following until")
+	briefly(func(db *testtool.Database) { db.Want("SELECT id FROM t", "1") })
+	briefly(func(db *testtool.Database) { db.Do("CREATE TABLE own AS SELECT 'kept' AS v") })
+
+	source.Do("INSERT INTO t VALUES (2), (3)")
+	p.await("t: 3 read, 2 written")
+	briefly(func(db *testtool.Database) { db.Want("SELECT id FROM t", "1 | 2 | 3") })
+	p.send(os.Interrupt)
+	p.exits(0)
+	briefly(func(db *testtool.Database) { db.Want("SELECT v FROM own", "kept") })
+}
+
+// Each cut comes after another number of bytes, so the connection is lost at every kind of step, the first load included.
+func TestSyncFollowsAcrossLostConnections(t *testing.T) {
+	t.Parallel()
+	server := testtool.Postgres(t, "wal_writer_delay=10ms")
+	source := server.Create(t)
+	target := server.Create(t)
+	source.Do("CREATE TABLE t (id serial PRIMARY KEY)")
+	name := target.Ask("SELECT current_database()")
+
+	var wire tripwire
+	cut := make(chan struct{}, 1)
+	cutAfter := func(bytes int64) {
+		wire.left.Store(bytes)
+		wire.trip.Store(new(func() {
+			_, _ = source.Exec("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '" + name + "'")
+			cut <- struct{}{}
+		}))
+	}
+	cutAfter(8000)
+	p := start(t, "hatbus", "sync", source.Where, wire.before(t, target.Where), "--table", "t", "--method", "log", "--follow", "--interval", "1ms")
+
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		p.readAll()
+	}()
+	for points := rand.New(rand.NewPCG(7, 3)); source.Ask("SELECT count(*) FROM t") != "12"; {
+		select {
+		case <-cut:
+		case <-ended:
+			t.Fatalf("it gave up:\n%s", &p.output)
+		}
+		source.Do("INSERT INTO t DEFAULT VALUES")
+		cutAfter(12_000 + points.Int64N(40_000))
+	}
+	wire.trip.Store(nil)
+	p.send(os.Interrupt)
+	<-ended
+	p.exits(0)
+
+	start(t, "hatbus", "sync", source.Where, target.Where, "--table", "t", "--method", "log").exits(0)
+	testtool.Open(t, target.Where).Want("SELECT count(*) FROM t", "12")
 }

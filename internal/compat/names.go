@@ -3,12 +3,17 @@ package compat
 import (
 	"go/types"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 // growing are the constants that count something, and so change when there is one more.
 var growing = []string{"bus/event.Kinds", "bus/event.Phases"}
+
+// uncallable are the methods that no program could call in the release. They are those of a value that was opened with
+// nil for its internal options, and either read those options or need the result of a method that does.
+var uncallable = regexp.MustCompile(`internal/transfer\.(Source|Target) method (Abandon|Begin|Describe|End|Inspect|Read|Snapshot|Write)$`)
 
 // GoNames lists the exported names of packages, and the fields and methods of each of the module's types that a
 // program can reach from them, also in internal packages.
@@ -114,7 +119,9 @@ func (w *walk) members(name string, named *types.Named) {
 	switch underlying := named.Underlying().(type) {
 	case *types.Interface:
 		for method := range underlying.Methods() {
-			w.add(name+" method "+method.Name(), "", method.Type())
+			if about := name + " method " + method.Name(); !uncallable.MatchString(about) {
+				w.add(about, "", method.Type())
+			}
 		}
 		if w.public[named] {
 			// All its methods together are a fact too, because one more would break the types that implement it.

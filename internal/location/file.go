@@ -14,7 +14,7 @@ func openFiles(ctx context.Context, where string, options Options) (Table, error
 	root, pattern, empty := where, []string(nil), "the folder %s holds no .csv, .tsv or .parquet file: check the path, and that the export has finished"
 	switch info, err := os.Stat(where); {
 	case err == nil && !info.IsDir():
-		return openFile(where, options)
+		return openFile(ctx, where, options)
 	case err == nil:
 	case strings.ContainsAny(where, wildcards) && Redact(where) == where:
 		root, pattern = splitGlob(where)
@@ -32,11 +32,11 @@ func openFiles(ctx context.Context, where string, options Options) (Table, error
 	return openFolder(ctx, where, found, options)
 }
 
-func openFile(path string, options Options) (Table, error) {
+func openFile(ctx context.Context, path string, options Options) (Table, error) {
 	switch {
 	case isParquet(path):
 		return openParquet(path, options.TempDir)
-	case sqlitePageSize(path) > 0:
+	case sqlitePageSize(ctx, path) > 0:
 		return nil, fmt.Errorf("%s is a SQLite database: give it as %s", path, words.Shell("sqlite:"+path))
 	}
 	return openText(path, options)

@@ -58,7 +58,7 @@ func (f *folder) visit(ctx context.Context, path string, use func(*part) error) 
 	if err != nil {
 		return err
 	}
-	file, err := openFile(path, f.options)
+	file, err := openFile(ctx, path, f.options)
 	if err != nil {
 		return err
 	}

@@ -123,4 +123,6 @@ type Options struct {
 	// Snapshot is one that PostgreSQL has exported, and Within a transaction of SQLite, to read in place of a new one.
 	Snapshot string
 	Within   *sql.Tx
+	// NoTimeouts turns off the time limits that the server sets for this user's sessions.
+	NoTimeouts bool
 }

@@ -11,7 +11,8 @@ import (
 
 // PlainText makes the text of a value independent of the server's settings and the user's, and hidden rows an error.
 const PlainText = `SET client_encoding = 'UTF8'; SET DateStyle = 'ISO, YMD'; SET IntervalStyle = 'postgres'; SET TimeZone = 'UTC';
-	SET extra_float_digits = 3; SET bytea_output = 'hex'; SET row_security = off;`
+	SET extra_float_digits = 3; SET bytea_output = 'hex'; SET row_security = off;
+	SET array_nulls = on; SET xmloption = content; SET standard_conforming_strings = on; SET quote_all_identifiers = off;`
 
 // BeginSnapshot starts a transaction that reads one snapshot: an exported one, unless that is empty.
 // Its settings are its own, so that they also hold behind a pooler.
@@ -33,7 +34,11 @@ type postgresTable struct {
 }
 
 func openPostgres(ctx context.Context, address string, options Options) (Table, error) {
-	conn, err := ConnectPostgres(ctx, address, false)
+	connect := ConnectPostgres
+	if options.NoTimeouts {
+		connect = ConnectSession
+	}
+	conn, err := connect(ctx, address, false)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +54,11 @@ func (t *postgresTable) open(ctx context.Context, options Options) (err error) {
 	if err := t.exec(ctx, BeginSnapshot("")); err != nil {
 		return err
 	}
-	if t.relation, err = FindInPostgres(ctx, t.conn, t.schema.Name, options.Table); err != nil {
+	catalog, err := ListPostgres(ctx, t.conn, t.schema.Name)
+	if err != nil {
+		return err
+	}
+	if t.relation, err = catalog.Find(options.Table); err != nil {
 		return err
 	}
 	t.schema.Name += " (" + t.relation.String() + ")"

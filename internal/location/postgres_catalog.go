@@ -49,8 +49,8 @@ func qualifiedObject(catalogue string) string {
 // columnRead is the SQL that reads a column. Only a Local one has a neutral way.
 type columnRead struct{ usual, neutral string }
 
-// FindInPostgres finds a table or a view. database is how errors call the database.
-func FindInPostgres(ctx context.Context, conn *pgconn.PgConn, database, name string) (Relation, error) {
+// ListPostgres lists the tables and views. database is how errors call the database.
+func ListPostgres(ctx context.Context, conn *pgconn.PgConn, database string) (*Catalog, error) {
 	const query = `
 		SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid), c.relkind IN ('r', 'p') AND NOT c.relispartition,
 			c.relkind IN ('r', 'p', 'v') AND pg_catalog.has_table_privilege(c.oid, 'SELECT')
@@ -59,13 +59,13 @@ func FindInPostgres(ctx context.Context, conn *pgconn.PgConn, database, name str
 		ORDER BY 3 DESC, 1, 2`
 	rows, err := Ask(ctx, conn, query)
 	if err != nil {
-		return Relation{}, fmt.Errorf("cannot list the tables of %s: %w", database, err)
+		return nil, fmt.Errorf("cannot list the tables of %s: %w", database, err)
 	}
 	all := make([]Relation, len(rows))
 	for i, row := range rows {
 		all[i] = Relation{Schema: row[0], Name: row[1], Visible: row[2] == "t", table: row[3] == "t", lockable: row[4] == "t"}
 	}
-	return findRelation(database, name, all, func(written, stored string) bool { return lowerASCII(written) == stored })
+	return newCatalog(database, all, false), nil
 }
 
 // Ask runs a query, and returns its rows as text. NULL is the empty text.

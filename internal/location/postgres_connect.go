@@ -88,17 +88,25 @@ func strayPassword(address string) bool {
 	return stray(place)
 }
 
-// ConnectSession connects for long work, in which values are plain text, money too, and the server soon notices a client that has gone.
+// sessionSettings turns off each time limit that this version of the server has. Compiling a query of sync takes longer
+// than it saves.
+const sessionSettings = `
+	SELECT pg_catalog.set_config(name, '0', false) FROM pg_catalog.pg_settings
+	WHERE name IN ('statement_timeout', 'transaction_timeout', 'idle_in_transaction_session_timeout', 'idle_session_timeout', 'jit');
+	SET tcp_keepalives_idle = 60;`
+
+// ConnectSession connects for long work. Values are plain text, and the server soon notices a client that has gone.
 func ConnectSession(ctx context.Context, address string, replication bool) (*pgconn.PgConn, error) {
 	conn, err := ConnectPostgres(ctx, address, replication)
 	if err != nil {
 		return nil, err
 	}
-	const settings = PlainText + `SET lc_monetary = 'C'; SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0; SET tcp_keepalives_idle = 60`
-	if err := conn.Exec(ctx, settings).Close(); err != nil {
+	if err := conn.Exec(ctx, sessionSettings+PlainText).Close(); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", Redact(address), err), conn.Close(ctx))
 	}
-	_ = conn.Exec(ctx, "SET client_connection_check_interval = '500ms'").Close() // it came with PostgreSQL 14, and not on every system
+
+	// This setting came with PostgreSQL 14, and not on every system.
+	_ = conn.Exec(ctx, "SET client_connection_check_interval = '500ms'").Close()
 	return conn, nil
 }
 

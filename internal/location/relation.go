@@ -34,7 +34,7 @@ func (r Relation) Lock() string {
 	return "LOCK TABLE " + r.SQL() + " IN ACCESS SHARE MODE;"
 }
 
-// String returns a name by which findRelation finds it.
+// String returns a name by which Catalog.Find finds it.
 func (r Relation) String() string {
 	plain := func(name string) string {
 		if strings.ContainsAny(name, `".`) {
@@ -67,45 +67,91 @@ func SplitName(name string) Relation {
 // StateTable is where sync keeps what it knows of the tables beside it.
 const StateTable = "hatbus_sync"
 
-// findRelation finds table or schema.table, as written and else as the database
-// folds a name that is not quoted. With no name, it finds the only table.
-func findRelation(database, name string, all []Relation, folded func(written, stored string) bool) (Relation, error) {
-	var names []string
-	var tables []Relation
+// Catalog lists the tables and views of a database.
+type Catalog struct {
+	// database is how errors call the database.
+	database string
+	all      []Relation
+	// folds says that the database stores a name in any case, and finds it in any other. Otherwise it stores a name
+	// that is not quoted in lower case.
+	folds bool
+	// byName has the relations by their name in lower case.
+	byName map[string][]Relation
+}
+
+func newCatalog(database string, all []Relation, folds bool) *Catalog {
+	c := &Catalog{database: database, all: all, folds: folds, byName: map[string][]Relation{}}
 	for _, r := range all {
-		if names = append(names, r.String()); r.table && r.Name != StateTable {
-			tables = append(tables, r)
+		name := LowerASCII(r.Name)
+		c.byName[name] = append(c.byName[name], r)
+	}
+	return c
+}
+
+// Find finds table or schema.table, as written and else as the database folds a name that is not quoted.
+// With no name, it finds the only table.
+func (c *Catalog) Find(name string) (Relation, error) {
+	if len(c.all) == 0 {
+		return Relation{}, fmt.Errorf("%s has no tables: check that it is the right database", c.database)
+	}
+	if name == "" {
+		return c.onlyTable()
+	}
+
+	exact := func(written, stored string) bool { return written == stored }
+	folded := func(written, stored string) bool {
+		return LowerASCII(written) == stored || c.folds && LowerASCII(written) == LowerASCII(stored)
+	}
+	for _, same := range []func(written, stored string) bool{exact, folded} {
+		if r, found := c.match(name, same); found {
+			return r, nil
 		}
 	}
-	switch {
-	case len(all) == 0:
-		return Relation{}, fmt.Errorf("%s has no tables: check that it is the right database", database)
-	case name == "" && len(tables) == 1:
-		return tables[0], nil
-	case name == "":
-		return Relation{}, fmt.Errorf("%s: say which table with --table: %s", database, listNames(names))
+
+	hint := suggest.Hint(name, c.names())
+	if at := slices.IndexFunc(c.all, func(r Relation) bool { return strings.EqualFold(r.Name, name) }); at >= 0 {
+		hint = fmt.Sprintf("did you mean %q?", c.all[at])
 	}
-	parts := qualifiedName.FindStringSubmatch(name)
-	for _, same := range []func(written, stored string) bool{func(a, b string) bool { return a == b }, folded} {
-		is := func(written, stored string) bool {
-			return written == Quote(stored) || written[0] != '"' && same(written, stored)
-		}
-		at := slices.IndexFunc(all, func(r Relation) bool {
-			return len(parts) == 3 && is(parts[2], r.Name) && (parts[1] == "" && r.Visible || parts[1] != "" && is(parts[1], r.Schema))
-		})
-		if at < 0 {
-			// The dots and quotes may be the name's own.
-			at = slices.IndexFunc(all, func(r Relation) bool { return r.Visible && same(name, r.Name) })
-		}
-		if at >= 0 {
-			return all[at], nil
+	return Relation{}, fmt.Errorf("%s has no table %q: %s", c.database, name, hint)
+}
+
+func (c *Catalog) match(name string, same func(written, stored string) bool) (Relation, bool) {
+	is := func(written, stored string) bool {
+		return written == Quote(stored) || written[0] != '"' && same(written, stored)
+	}
+	if parts := qualifiedName.FindStringSubmatch(name); parts != nil {
+		schema := parts[1]
+		for _, r := range c.byName[LowerASCII(SplitName(name).Name)] {
+			inSchema := schema == "" && r.Visible || schema != "" && is(schema, r.Schema)
+			if inSchema && is(parts[2], r.Name) {
+				return r, true
+			}
 		}
 	}
-	hint := suggest.Hint(name, names)
-	if at := slices.IndexFunc(all, func(r Relation) bool { return strings.EqualFold(r.Name, name) }); at >= 0 {
-		hint = fmt.Sprintf("did you mean %q?", names[at])
+
+	// The dots and quotes may be the name's own.
+	for _, r := range c.byName[LowerASCII(name)] {
+		if r.Visible && same(name, r.Name) {
+			return r, true
+		}
 	}
-	return Relation{}, fmt.Errorf("%s has no table %q: %s", database, name, hint)
+	return Relation{}, false
+}
+
+func (c *Catalog) onlyTable() (Relation, error) {
+	tables := slices.DeleteFunc(slices.Clone(c.all), func(r Relation) bool { return !r.table || r.Name == StateTable })
+	if len(tables) != 1 {
+		return Relation{}, fmt.Errorf("%s: say which table with --table: %s", c.database, listNames(c.names()))
+	}
+	return tables[0], nil
+}
+
+func (c *Catalog) names() []string {
+	names := make([]string, len(c.all))
+	for i, r := range c.all {
+		names[i] = r.String()
+	}
+	return names
 }
 
 func listNames(names []string) string {
@@ -116,8 +162,8 @@ func listNames(names []string) string {
 	return "choose from " + strings.Join(names, ", ")
 }
 
-// lowerASCII folds as both databases do, which leave other letters alone.
-func lowerASCII(name string) string {
+// LowerASCII folds as both databases do, which leave other letters alone.
+func LowerASCII(name string) string {
 	return strings.Map(func(r rune) rune {
 		if 'A' <= r && r <= 'Z' {
 			return r - 'A' + 'a'
@@ -127,4 +173,4 @@ func lowerASCII(name string) string {
 }
 
 // Unquoted returns the name that PostgreSQL stores for one that is written without quotes.
-func Unquoted(name string) string { return lowerASCII(name) }
+func Unquoted(name string) string { return LowerASCII(name) }

@@ -27,7 +27,7 @@ type sqliteTable struct {
 }
 
 func openSQLite(ctx context.Context, path string, options Options) (Table, error) {
-	db, err := ReadSQLite(path)
+	db, err := ReadSQLite(ctx, path)
 	if err != nil {
 		return nil, err
 	}
@@ -39,16 +39,20 @@ func openSQLite(ctx context.Context, path string, options Options) (Table, error
 }
 
 // ReadSQLite opens a database that exists, for reading only.
-func ReadSQLite(path string) (*sql.DB, error) {
-	switch info, err := os.Stat(path); {
-	case path == "":
+func ReadSQLite(ctx context.Context, path string) (*sql.DB, error) {
+	if path == "" {
 		return nil, errors.New("sqlite: names no file: write sqlite:PATH")
-	case err != nil:
+	}
+	info, err := os.Stat(path)
+	if err != nil {
 		return nil, cannotOpen(path, err)
-	case !info.Mode().IsRegular():
+	}
+	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file: write sqlite:PATH with the path of the database's own file", path)
-	case info.Size()%max(1, sqlitePageSize(path)) != 0:
-		// SQLite would fill the rest of the page with zeros.
+	}
+
+	// SQLite would fill the rest of a page that is cut off with zeros. If it cannot read the file at all, the first query says so.
+	if pageSize := sqlitePageSize(ctx, path); pageSize > 0 && info.Size()%pageSize != 0 {
 		return nil, fmt.Errorf("%s is cut off inside a page: copy the file again", path)
 	}
 	return ConnectSQLite(path, "mode=ro")
@@ -64,24 +68,28 @@ func ConnectSQLite(path, settings string) (*sql.DB, error) {
 	return sql.Open("sqlite", address.String())
 }
 
-// sqlitePageSize returns 0 unless path is a SQLite database. It looks only
-// into a regular file, since what is read from a pipe is gone.
-func sqlitePageSize(path string) int64 {
-	const magic = "SQLite format 3\x00"
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+// sqlitePageSize returns 0 unless path is a SQLite database that has pages.
+//
+// It asks SQLite, and never opens the file itself. Closing it would drop the locks of all this process's connections
+// to it, and another program could then remove the write-ahead log under them.
+func sqlitePageSize(ctx context.Context, path string) int64 {
+	// What is read from a pipe is gone.
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
 		return 0
 	}
-	file, err := os.Open(path)
+	db, err := ConnectSQLite(path, "mode=ro")
 	if err != nil {
 		return 0
 	}
-	defer file.Close()
-	var header [len(magic) + 2]byte
-	if _, err := file.ReadAt(header[:], 0); err != nil || string(header[:len(magic)]) != magic {
+	defer db.Close()
+
+	var size int64
+	err = db.QueryRowContext(ctx, "SELECT page_size FROM pragma_page_size, pragma_page_count WHERE page_count > 0").Scan(&size)
+	if err != nil {
 		return 0
 	}
-	// The size is big-endian, with 1 for 65536.
-	return int64(header[len(magic)])<<8 | int64(header[len(magic)+1])<<16
+	return size
 }
 
 func (t *sqliteTable) open(ctx context.Context, name string) (err error) {
@@ -91,7 +99,11 @@ func (t *sqliteTable) open(ctx context.Context, name string) (err error) {
 			return t.failure(ctx, err)
 		}
 	}
-	if t.relation, err = FindInSQLite(ctx, t.tx, t.schema.Name, name); err != nil {
+	catalog, err := ListSQLite(ctx, t.tx, t.schema.Name)
+	if err != nil {
+		return err
+	}
+	if t.relation, err = catalog.Find(name); err != nil {
 		return err
 	}
 	t.schema.Name, t.schema.relation = t.schema.Name+" ("+t.relation.String()+")", t.relation.SQL()

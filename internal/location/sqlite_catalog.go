@@ -28,15 +28,15 @@ func eachRow(ctx context.Context, tx *sql.Tx, query string, arguments, targets [
 	return rows.Err()
 }
 
-// FindInSQLite finds a table or a view. database is how errors call the database.
-func FindInSQLite(ctx context.Context, tx *sql.Tx, database, name string) (Relation, error) {
+// ListSQLite lists the tables and views. database is how errors call the database.
+func ListSQLite(ctx context.Context, tx *sql.Tx, database string) (*Catalog, error) {
 	const query = `SELECT name, type = 'table' FROM main.sqlite_schema WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY name`
 	r := Relation{Schema: "main", Visible: true}
 	var all []Relation
 	if err := eachRow(ctx, tx, query, nil, []any{&r.Name, &r.table}, func() { all = append(all, r) }); err != nil {
-		return r, sqliteFailure(ctx, database, err)
+		return nil, sqliteFailure(ctx, database, err)
 	}
-	return findRelation(database, name, all, func(written, stored string) bool { return lowerASCII(written) == lowerASCII(stored) })
+	return newCatalog(database, all, true), nil
 }
 
 // SQLiteColumns returns the columns as they are declared, and the primary key.

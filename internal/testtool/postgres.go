@@ -24,15 +24,38 @@ type Server struct {
 	// Programs is the folder of the server's programs.
 	Programs string
 
+	folder  string
 	process *exec.Cmd
 	start   func(port string) *exec.Cmd
 	port    string
 }
 
-// Postgres starts a server, with settings such as wal_level=replica. With none installed it gives up as Find does.
+// PostgresVersions are the oldest and the newest version that sync is tested on.
+var PostgresVersions = []int{15, 18}
+
+// Postgres starts a server of any version, with settings such as wal_level=replica. With none installed it gives up as
+// Find does.
 func Postgres(tb testing.TB, settings ...string) *Server {
 	tb.Helper()
-	programs := postgresPrograms(tb)
+	return startPostgres(tb, postgresPrograms(tb), settings)
+}
+
+// PostgresOf starts a server of one major version, as Postgres does.
+func PostgresOf(tb testing.TB, version int, settings ...string) *Server {
+	tb.Helper()
+	// These are the folders of "make postgres", for another user and for root, and Debian's.
+	for _, folder := range []string{filepath.Join(checkout(tb), "bin", "postgres"), "/opt/hatbus/postgres", "/usr/lib/postgresql"} {
+		programs := filepath.Join(folder, strconv.Itoa(version), "bin")
+		if _, err := os.Stat(filepath.Join(programs, "initdb")); err == nil {
+			return startPostgres(tb, programs, settings)
+		}
+	}
+	giveUp(tb, `PostgreSQL %d is not installed: run "make postgres"`, version)
+	return nil
+}
+
+func startPostgres(tb testing.TB, programs string, settings []string) *Server {
+	tb.Helper()
 	// The folder of TempDir lies in one that another user cannot enter.
 	folder, err := os.MkdirTemp("", "hatbus-postgres-") //nolint:usetesting // see above
 	must(tb, err)
@@ -40,7 +63,9 @@ func Postgres(tb testing.TB, settings ...string) *Server {
 	owner := postgresOwner(tb, folder)
 	command := func(program string, arguments ...string) *exec.Cmd {
 		cmd := exec.Command(filepath.Join(programs, program), arguments...) //nolint:gosec // running it is the point
-		cmd.Dir, cmd.Env, cmd.SysProcAttr = folder, []string{"LC_ALL=C", "TZ=UTC"}, &syscall.SysProcAttr{Credential: owner}
+		cmd.Dir = folder
+		cmd.Env = []string{"LC_ALL=C", "TZ=UTC", "LOCPATH=" + folder}
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: owner}
 		return cmd
 	}
 
@@ -50,7 +75,7 @@ func Postgres(tb testing.TB, settings ...string) *Server {
 	if output, err := initdb.CombinedOutput(); err != nil {
 		tb.Fatalf("initdb: %v\n%s", err, output)
 	}
-	s := &Server{Programs: programs, start: func(port string) *exec.Cmd {
+	s := &Server{Programs: programs, folder: folder, start: func(port string) *exec.Cmd {
 		arguments := []string{"-D", "data", "-p", port, "--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--fsync=off", "--full_page_writes=off",
 			"--shared_buffers=32MB", "--dynamic_shared_memory_type=mmap", "--wal_level=logical", "--max_replication_slots=64"}
 		for _, setting := range settings {
@@ -92,6 +117,23 @@ func (s *Server) Create(tb testing.TB) *Database {
 	admin.Do("CREATE DATABASE " + name)
 	must(tb, admin.Close())
 	return Open(tb, strings.Replace(s.URL, "/postgres?", "/"+name+"?", 1))
+}
+
+// AddLocale compiles a locale, such as ja_JP, for this server alone, and returns its name.
+func (s *Server) AddLocale(tb testing.TB, language string) string {
+	tb.Helper()
+	const install = `install the locales' sources, as with "apt-get install locales"`
+	localedef := Find(tb, "localedef", install)
+	if _, err := os.Stat("/usr/share/i18n/locales/" + language); err != nil {
+		giveUp(tb, "there is no locale %s: %s", language, install)
+	}
+
+	name := language + ".UTF-8"
+	compile := exec.Command(localedef, "--inputfile", language, "--charmap", "UTF-8", filepath.Join(s.folder, name)) //nolint:gosec // running it is the point
+	if output, err := compile.CombinedOutput(); err != nil {
+		tb.Fatalf("localedef: %v\n%s", err, output)
+	}
+	return name
 }
 
 // postgresPrograms returns the folder of the server's programs, which Debian keeps off PATH.

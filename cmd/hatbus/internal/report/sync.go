@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/syncing"
+	"github.com/hatbus/hatbus/internal/tables/replicate"
 	"github.com/hatbus/hatbus/internal/words"
 )
 
@@ -25,7 +25,7 @@ func NewSynced(to io.Writer, json, following bool) *Synced {
 }
 
 // Round shows one round.
-func (s *Synced) Round(r *syncing.Result) error {
+func (s *Synced) Round(r *replicate.Result) error {
 	var notes []string
 	for _, t := range r.Tables {
 		for _, note := range t.Notes {
@@ -34,7 +34,7 @@ func (s *Synced) Round(r *syncing.Result) error {
 			}
 		}
 	}
-	changed := slices.DeleteFunc(slices.Clone(r.Tables), func(t syncing.Table) bool { return t.Written+t.Deleted == 0 })
+	changed := slices.DeleteFunc(slices.Clone(r.Tables), func(t replicate.Table) bool { return t.Written+t.Deleted == 0 })
 	switch s.rounds++; {
 	case s.rounds > 1 && len(changed)+len(notes) == 0:
 		return nil
@@ -60,17 +60,17 @@ func (s *Synced) Round(r *syncing.Result) error {
 	return s.verified(p, r)
 }
 
-func (p *page) syncedTables(r *syncing.Result) {
-	count := func(heading string, of func(syncing.Table) int64) column {
-		return columnOf(heading, true, r.Tables, func(t syncing.Table) cell { return cell{text: words.Number(of(t))} })
+func (p *page) syncedTables(r *replicate.Result) {
+	count := func(heading string, of func(replicate.Table) int64) column {
+		return columnOf(heading, true, r.Tables, func(t replicate.Table) cell { return cell{text: words.Number(of(t))} })
 	}
 	p.table([]column{
-		columnOf("table", false, r.Tables, func(t syncing.Table) cell { return cell{t.Table, strong} }),
-		columnOf("target", false, r.Tables, func(t syncing.Table) cell { return cell{text: t.Target} }),
-		columnOf("method", false, r.Tables, func(t syncing.Table) cell { return cell{text: string(t.Method)} }),
-		count("read", func(t syncing.Table) int64 { return t.Read }),
-		count("written", func(t syncing.Table) int64 { return t.Written }),
-		count("deleted", func(t syncing.Table) int64 { return t.Deleted }),
+		columnOf("table", false, r.Tables, func(t replicate.Table) cell { return cell{t.Table, strong} }),
+		columnOf("target", false, r.Tables, func(t replicate.Table) cell { return cell{text: t.Target} }),
+		columnOf("method", false, r.Tables, func(t replicate.Table) cell { return cell{text: string(t.Method)} }),
+		count("read", func(t replicate.Table) int64 { return t.Read }),
+		count("written", func(t replicate.Table) int64 { return t.Written }),
+		count("deleted", func(t replicate.Table) int64 { return t.Deleted }),
 	})
 	if IsTerminal(p.to) {
 		var read int64
@@ -82,7 +82,7 @@ func (p *page) syncedTables(r *syncing.Result) {
 }
 
 // verified ends the page with what --verify found.
-func (s *Synced) verified(p *page, r *syncing.Result) error {
+func (s *Synced) verified(p *page, r *replicate.Result) error {
 	for _, t := range r.Tables {
 		if t.Verified != nil && t.Verified.Equal {
 			p.line(good, "%s: verified, with %s equal to the source's.", t.Table, words.Count(t.Verified.Left.Rows, "row"))
@@ -100,7 +100,7 @@ func (s *Synced) verified(p *page, r *syncing.Result) error {
 }
 
 // Detached shows what --detach removed.
-func (s *Synced) Detached(r *syncing.Result) error {
+func (s *Synced) Detached(r *replicate.Result) error {
 	if s.json {
 		return JSON(s.to, r)
 	}

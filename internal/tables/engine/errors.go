@@ -1,0 +1,21 @@
+package engine
+
+import "errors"
+
+// RereadError says that the changes alone cannot make the target right, and that reading every row can.
+// The round is then rolled back and run again.
+type RereadError struct {
+	// Reason completes the sentence "Every row was read again, because …".
+	Reason string
+}
+
+func (e *RereadError) Error() string { return e.Reason }
+
+var (
+	// ErrReshaped is the RereadError of a table whose Shape has changed.
+	ErrReshaped = &RereadError{Reason: "the source's table, its columns or its partitions have changed"}
+	// ErrUncertain marks a failed commit, which may have taken effect all the same.
+	ErrUncertain = errors.New("the commit was not confirmed, and the next run will find out whether it took effect")
+	// ErrBusy marks a table that another sync holds.
+	ErrBusy = errors.New("wait for it to end, or stop it")
+)

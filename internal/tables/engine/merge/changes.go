@@ -1,0 +1,308 @@
+package merge
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/hatbus/hatbus/internal/tables/engine"
+)
+
+// The log's changes are reduced to their net effect, so that they can be merged as a set. That happens in memory, a
+// batch at a time, and then once more in the stage if there were several batches. The table itself is written only
+// when all have come, since a state halfway through a transaction need not satisfy its constraints.
+//
+// The log identifies a row by its key or, under WholeRows, by all its values. Beside the source's columns, the stage has:
+//
+//	identity  a digest of what identifies the row
+//	origin    the identity under which an earlier batch has the values that the log left out
+//	was0, …   the key under which the table has those values, if no batch does
+//	missing   a character for each column, which is 1 if the log left the value out
+//	live      1 if the row exists after the batch, and 0 if it was deleted
+//	net       the row's inserts minus its deletes
+//	batch     the number of the batch
+
+const (
+	// maxPending bounds the memory that changes take before they are staged, however large their transaction is.
+	maxPending = 16 << 20
+	// changeOverhead is about how much memory a change takes beside its row.
+	changeOverhead = 160
+)
+
+// changeLog holds the changes of one table.
+type changeLog struct {
+	// pending has the batch that is not staged yet, and byIdentity indexes it.
+	pending    []change
+	byIdentity map[string]int
+
+	batches    int
+	hasDeletes bool
+	// truncated says that none of the table's rows has survived.
+	truncated bool
+}
+
+// change is the net effect of a batch on one row.
+type change struct {
+	identity string
+	// row is nil once the row is deleted. origin is the key that it had before the batch.
+	row    []byte
+	origin []byte
+	net    int
+}
+
+// find returns the pending change of a row, and adds one if there is none. It is valid until the next call.
+func (l *changeLog) find(identity []byte) *change {
+	at, known := l.byIdentity[string(identity)]
+	if !known {
+		if l.byIdentity == nil {
+			l.byIdentity = map[string]int{}
+		}
+		at = len(l.pending)
+		l.pending = append(l.pending, change{identity: string(identity)})
+		l.byIdentity[l.pending[at].identity] = at
+	}
+	return &l.pending[at]
+}
+
+// addChange takes in an insert, an update or a delete, and returns about how much memory it takes.
+func (t *Table) addChange(frame engine.Frame) int {
+	switch {
+	case t.Source.WholeRows && frame.Kind == engine.Insert:
+		t.log.find(frame.Data).net++
+	case frame.Kind == engine.Delete:
+		deleted := t.log.find(frame.Data)
+		deleted.row = nil
+		deleted.net--
+	default:
+		t.addRow(frame)
+	}
+	return changeOverhead + len(frame.Data)
+}
+
+// addRow takes in an insert or an update of a row that is identified by its key.
+func (t *Table) addRow(frame engine.Frame) {
+	width := len(t.Columns)
+	values := engine.DecodeValues(make([]engine.Value, 0, width+len(t.Source.Key)), frame.Data)
+
+	var origin []byte
+	if frame.Kind == engine.Update {
+		origin = engine.AppendValues(nil, values[width:]...)
+		values = values[:width]
+
+		before := t.log.find(origin)
+		if before.row != nil && slices.ContainsFunc(values, isUnchanged) {
+			for i, earlier := range engine.DecodeValues(nil, before.row) {
+				if isUnchanged(values[i]) {
+					values[i] = earlier
+				}
+			}
+			origin = before.origin
+		}
+		before.row = nil
+		before.net--
+	}
+
+	var key []byte
+	for _, i := range t.Source.Key {
+		key = engine.AppendValues(key, values[i])
+	}
+	after := t.log.find(key)
+	after.row = engine.AppendValues(make([]byte, 0, len(frame.Data)), values...)
+	after.origin = origin
+	after.net++
+}
+
+func isUnchanged(value engine.Value) bool { return value.Class == engine.UnchangedValue }
+
+// truncate forgets all changes so far, and all the rows that the table has.
+func (t *Table) truncate(ctx context.Context) error {
+	t.log = changeLog{truncated: true}
+	return t.dropStages(ctx)
+}
+
+// stageChanges moves the pending batch into the stage.
+func (t *Table) stageChanges(ctx context.Context) error {
+	pending := t.log.pending
+	if len(pending) == 0 && (t.rows.exists || !t.log.truncated) {
+		return nil
+	}
+	t.log.pending = nil
+	t.log.byIdentity = nil
+	t.log.batches++
+
+	encoder := changeEncoder{table: t, missing: make([]int64, len(t.Columns))}
+	next := func() (engine.Frame, error) {
+		if len(pending) == 0 {
+			return engine.Frame{}, io.EOF
+		}
+		row := encoder.encode(pending[0])
+		pending = pending[1:]
+		return engine.Frame{Kind: engine.Row, Data: row}, nil
+	}
+	if err := t.fill(ctx, &t.rows, t.changeColumns(), next); err != nil {
+		return err
+	}
+
+	for column, count := range encoder.missing {
+		if count == 0 {
+			continue
+		}
+		if err := t.restoreValues(ctx, column, count); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Table) changeColumns() []stageColumn {
+	columns := t.stageColumns(t.Source.All())
+	for i, name := range numbered("was", t.Source.Key) {
+		was := stageColumn{Column: t.Columns[t.Source.Key[i]], name: name}
+		was.Key = false
+		columns = append(columns, was)
+	}
+	for _, name := range []string{"identity", "origin", "missing"} {
+		columns = append(columns, stageColumn{Column: Column{StageType: "text"}, name: name})
+	}
+	for _, name := range []string{"live", "net", "batch"} {
+		columns = append(columns, stageColumn{Column: Column{StageType: "integer"}, name: name})
+	}
+	return columns
+}
+
+// changeEncoder writes changes as rows of the stage.
+type changeEncoder struct {
+	table *Table
+	// missing counts, for each column, the values that the log left out.
+	missing []int64
+	values  []engine.Value
+	row     []byte
+}
+
+func (e *changeEncoder) encode(c change) []byte {
+	t := e.table
+	live := c.row != nil
+	switch {
+	case t.Source.WholeRows:
+		live = c.net > 0
+		e.values = engine.DecodeValues(e.values[:0], []byte(c.identity))
+	case live:
+		e.values = engine.DecodeValues(e.values[:0], c.row)
+	default:
+		// Of a deleted row only the key is known.
+		e.values = append(e.values[:0], make([]engine.Value, len(t.Columns))...)
+		for i, value := range engine.DecodeValues(nil, []byte(c.identity)) {
+			e.values[t.Source.Key[i]] = value
+		}
+	}
+	if !live {
+		t.log.hasDeletes = true
+	}
+
+	var origin, missing engine.Value
+	was := make([]engine.Value, len(t.Source.Key))
+	if slices.ContainsFunc(e.values, isUnchanged) {
+		was = engine.DecodeValues(was[:0], c.origin)
+		origin = digestOf(string(c.origin))
+		missing = e.markMissing()
+	}
+
+	liveFlag := 0
+	if live {
+		liveFlag = 1
+	}
+	e.row = engine.AppendValues(e.row[:0], e.values...)
+	e.row = engine.AppendValues(e.row, was...)
+	e.row = engine.AppendValues(e.row, digestOf(c.identity), origin, missing)
+	e.row = engine.AppendValues(e.row, integerOf(liveFlag), integerOf(c.net), integerOf(t.log.batches))
+	return e.row
+}
+
+// markMissing counts the values of the row in hand that the log left out, and returns the stage's column "missing".
+func (e *changeEncoder) markMissing() engine.Value {
+	marks := make([]byte, len(e.values))
+	for i, value := range e.values {
+		marks[i] = '0'
+		if isUnchanged(value) {
+			marks[i] = '1'
+			e.missing[i]++
+		}
+	}
+	return engine.Value{Class: engine.TextValue, Data: marks}
+}
+
+func digestOf(identity string) engine.Value {
+	digest := xxh3.HashString128(identity).Bytes()
+	return engine.Value{Class: engine.TextValue, Data: hex.AppendEncode(nil, digest[:])}
+}
+
+func integerOf(n int) engine.Value {
+	return engine.Value{Class: engine.IntegerValue, Data: strconv.AppendInt(nil, int64(n), 10)}
+}
+
+// restoreValues gives a column of the newest batch the values that the log left out. They are in the latest earlier
+// batch that has the row, or else in the table.
+func (t *Table) restoreValues(ctx context.Context, column int, count int64) error {
+	stage := t.rows.name
+	lacking := fmt.Sprintf("s.batch = %d AND substr(s.missing, %d, 1) = '1'", t.log.batches, column+1)
+	earlier := fmt.Sprintf("FROM %s AS e WHERE e.identity = s.origin AND e.batch < s.batch AND e.live = 1", stage)
+
+	var statements []string
+	if t.log.batches > 1 {
+		indexes := "CREATE INDEX IF NOT EXISTS %[1]s_identity ON %[1]s (identity, batch); " +
+			"CREATE INDEX IF NOT EXISTS %[1]s_batch ON %[1]s (batch)"
+		if _, err := t.db.Exec(ctx, fmt.Sprintf(indexes, stage)); err != nil {
+			return err
+		}
+		statements = append(statements, fmt.Sprintf(
+			"UPDATE %[1]s AS s SET c%[2]d = (SELECT e.c%[2]d %[3]s ORDER BY e.batch DESC LIMIT 1) WHERE %[4]s AND EXISTS (SELECT 1 %[3]s)",
+			stage, column, earlier, lacking))
+		lacking += " AND NOT EXISTS (SELECT 1 " + earlier + ")"
+	}
+	value := t.held([]int{column})[0] + t.Columns[column].Uncast
+	sameKey := allEqual(t.held(t.Source.Key), t.cast("s.was", t.Source.Key))
+	statements = append(statements,
+		fmt.Sprintf("UPDATE %s AS s SET c%d = %s FROM %s AS t WHERE %s AND %s", stage, column, value, t.SQL(), lacking, sameKey))
+
+	for _, statement := range statements {
+		restored, err := t.db.Exec(ctx, statement)
+		if err != nil {
+			return err
+		}
+		count -= restored
+	}
+	if count > 0 {
+		return &engine.RereadError{Reason: "the target lacks a row that the source updated, and the log leaves out its large values"}
+	}
+	return nil
+}
+
+// reduceChanges leaves one row in the stage for each identity, with the net effect of all batches.
+func (t *Table) reduceChanges(ctx context.Context) error {
+	var statements []string
+	if t.log.batches > 1 {
+		statements = append(statements,
+			"CREATE TEMPORARY TABLE hatbus_repeated AS "+
+				"SELECT identity, max(batch) AS batch, sum(net) AS net FROM %[1]s GROUP BY identity HAVING count(*) > 1",
+			"CREATE INDEX hatbus_repeated_identity ON hatbus_repeated (identity); ANALYZE hatbus_repeated; "+
+				"DELETE FROM %[1]s AS s WHERE EXISTS (SELECT 1 FROM hatbus_repeated AS r WHERE r.identity = s.identity AND r.batch > s.batch)",
+			"UPDATE %[1]s AS s SET net = r.net FROM hatbus_repeated AS r WHERE r.identity = s.identity; DROP TABLE hatbus_repeated")
+	}
+	if t.Source.WholeRows {
+		statements = append(statements,
+			"DELETE FROM %[1]s WHERE net = 0",
+			"UPDATE %[1]s SET live = 1 - live WHERE (live = 1) <> (net > 0)")
+	}
+
+	for _, statement := range statements {
+		if _, err := t.db.Exec(ctx, fmt.Sprintf(statement, t.rows.name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package merge
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hatbus/hatbus/internal/tables/engine"
+)
+
+// stage is a temporary table, which lasts for one transaction.
+type stage struct {
+	name   string
+	exists bool
+	// rows counts what has been copied into it.
+	rows int64
+}
+
+// stageColumn is a column under its name in a stage.
+type stageColumn struct {
+	Column
+	name string
+}
+
+func (t *Table) stageColumns(columns []int) []stageColumn {
+	staged := make([]stageColumn, len(columns))
+	for i, name := range numbered("c", columns) {
+		staged[i] = stageColumn{Column: t.Columns[columns[i]], name: name}
+	}
+	return staged
+}
+
+// receive takes in the rows or the keys of a snapshot.
+func (t *Table) receive(ctx context.Context, kind engine.FrameKind, next func() (engine.Frame, error)) error {
+	switch {
+	case kind == engine.BeginKeys:
+		return t.fill(ctx, &t.keys, t.stageColumns(t.Source.Key), next)
+	case t.Catalog.Exists:
+		return t.fill(ctx, &t.rows, t.stageColumns(t.Source.All()), next)
+	}
+	return t.create(ctx, next)
+}
+
+// fill adds rows to a stage, and creates the stage first if need be.
+func (t *Table) fill(ctx context.Context, s *stage, columns []stageColumn, next func() (engine.Frame, error)) error {
+	into := Copy{Table: t, Into: s.name, Next: next}
+	var definitions []string
+	for _, column := range columns {
+		into.Columns = append(into.Columns, column.Column)
+		definition := column.name + " " + column.StageType
+		if column.Cast == "" {
+			definition += column.Collation
+		}
+		definitions = append(definitions, definition)
+	}
+
+	if !s.exists {
+		if _, err := t.db.Exec(ctx, "CREATE TEMPORARY TABLE "+s.name+" ("+list(definitions)+")"); err != nil {
+			return err
+		}
+		s.exists = true
+	}
+
+	copied, err := t.db.Copy(ctx, into)
+	s.rows += copied
+	return err
+}
+
+// prepareStages makes the stages quick to join by key.
+func (t *Table) prepareStages(ctx context.Context) error {
+	if t.Source.Key == nil {
+		return nil
+	}
+	for _, s := range []stage{t.rows, t.keys} {
+		if !s.exists {
+			continue
+		}
+		columns := numbered("c", t.Source.Key)
+		if t.FromLog() {
+			columns = append(columns, "live")
+		}
+		if _, err := t.db.Exec(ctx, fmt.Sprintf(t.db.Syntax().PrepareStage, s.name, list(columns))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Table) dropStages(ctx context.Context) error {
+	for _, s := range []*stage{&t.rows, &t.keys} {
+		if !s.exists {
+			continue
+		}
+		if _, err := t.db.Exec(ctx, "DROP TABLE "+s.name); err != nil {
+			return err
+		}
+		s.exists = false
+	}
+	return nil
+}

@@ -1,0 +1,268 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hatbus/hatbus/internal/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/tables/engine/cursor"
+	"github.com/hatbus/hatbus/internal/tables/engine/merge"
+)
+
+type source struct {
+	*session
+	address string
+	notify  func(string)
+	// log is nil until the log is followed. It stays open from round to round.
+	log *logReader
+
+	round
+}
+
+// round is what a source knows of the round in hand.
+type round struct {
+	tables []*sourceTable
+	plans  []engine.Plan
+	// cursors has an entry for each table under the method Watermark.
+	cursors map[int]*cursor.Cursor
+	// inSnapshot says that the session has a transaction open.
+	inSnapshot bool
+	// stop is the position up to which the log is read.
+	stop int64
+	// newSlot names the slot that this round has created, if any.
+	newSlot string
+}
+
+// OpenSource connects to a source.
+func (Engine) OpenSource(ctx context.Context, address string, notify func(string)) (engine.Source, error) {
+	session, err := connect(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	return &source{session: session, address: address, notify: notify}, nil
+}
+
+func (s *source) Describe(ctx context.Context, tables []engine.Settings) ([]engine.Description, error) {
+	s.round = round{}
+	catalog, err := location.ListPostgres(ctx, s.conn, location.Redact(s.address))
+	if err != nil {
+		return nil, err
+	}
+	for _, settings := range tables {
+		relation, err := catalog.Find(settings.Table)
+		if err != nil {
+			return nil, err
+		}
+		s.tables = append(s.tables, &sourceTable{relation: relation, settings: settings})
+	}
+
+	if err := s.readCatalog(ctx, s.tables); err != nil {
+		return nil, fmt.Errorf("cannot look up the source's tables: %w", err)
+	}
+	triggers, err := query[trigger](ctx, s.session, triggersOfFamilies, oidsOf(s.tables))
+	if err != nil {
+		return nil, fmt.Errorf("cannot look up the source's triggers: %w", err)
+	}
+
+	descriptions := make([]engine.Description, len(tables))
+	for i, table := range s.tables {
+		descriptions[i], err = s.describe(table)
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, trigger := range triggers {
+		descriptions[trigger.Table].Triggers = append(descriptions[trigger.Table].Triggers, trigger.Trigger)
+	}
+	if err := s.checkLog(ctx, descriptions); err != nil {
+		return nil, err
+	}
+	return descriptions, s.readOwnStates(ctx, descriptions)
+}
+
+func (s *source) describe(table *sourceTable) (engine.Description, error) {
+	settings := table.settings
+	d := engine.Description{
+		Relation: table.relation,
+		Label:    s.label(table.relation),
+		Shape:    table.shape(),
+		Bulk:     engine.BulkFormat{Name: dialect, Version: s.server.major()},
+	}
+	if table.relation.Schema != "public" {
+		d.OwnSchema = table.relation.Schema
+	}
+	if table.Grants != "" {
+		return d, fmt.Errorf("this user may not read %s; run:\n%s", table.relation, table.Grants)
+	}
+
+	for _, column := range table.columns {
+		if column.Generated != "" && settings.Method == engine.Log {
+			d.Notes = append(d.Notes, fmt.Sprintf("the log leaves out the generated column %q, and so does this load", column.Name))
+			continue
+		}
+		if column.HoldsMoney && !s.server.PlainMoney {
+			return d, fmt.Errorf("the column %q of %s has money inside its type %s, and the text of that depends on lc_monetary: "+
+				"sync a view that gives the amounts as numeric", column.Name, table.relation, column.Declared)
+		}
+		table.read = append(table.read, column)
+		d.Columns = append(d.Columns, engine.Column{Name: column.Name, Type: describeType(column.Declared, column.Builtin)})
+	}
+
+	if err := settings.ChooseColumns(&d, table.PrimaryKey); err != nil {
+		return d, err
+	}
+	key := d.Names(d.Key)
+	d.SharedKey = true
+	for _, index := range table.UniqueIndexes {
+		if !table.inherited() && isSubset(index.Columns, key) {
+			d.UniqueKey = true
+			d.SharedKey = d.SharedKey && !index.Immediate
+		}
+	}
+	d.WholeRows = d.SharedKey && !slices.ContainsFunc(table.members, func(m member) bool { return m.Identity != identityFull })
+
+	if settings.Method == engine.Watermark {
+		if _, err := cursorType(settings, &d); err != nil {
+			return d, err
+		}
+	}
+	return d, nil
+}
+
+func isSubset(part, whole []string) bool {
+	return !slices.ContainsFunc(part, func(name string) bool { return !slices.Contains(whole, name) })
+}
+
+// readOwnStates says of each table whether a sync has loaded it, as far as the user may know.
+func (s *source) readOwnStates(ctx context.Context, descriptions []engine.Description) error {
+	schemas, err := stateSchemas(ctx, s.session)
+	if err != nil {
+		return fmt.Errorf("cannot look for the state of sync in the source: %w", err)
+	}
+	states := map[string]map[string]*engine.State{}
+	for i := range descriptions {
+		relation := descriptions[i].Relation
+		if states[relation.Schema] == nil && slices.Contains(schemas, relation.Schema) {
+			states[relation.Schema], err = merge.LoadedFrom(relation.Schema, func(sql string) ([][]string, error) {
+				return location.Ask(ctx, s.conn, sql)
+			})
+			if err != nil {
+				return fmt.Errorf("cannot read the state of sync in the source: %w", err)
+			}
+		}
+		descriptions[i].LoadedFrom = states[relation.Schema][relation.Name]
+	}
+	return nil
+}
+
+func (s *source) followsLog() bool { return s.plans[0].Settings.Method == engine.Log }
+
+func (s *source) Begin(ctx context.Context, plans []engine.Plan, verify bool) error {
+	s.plans = plans
+	switch {
+	case s.followsLog():
+		return s.beginLog(ctx, verify)
+	case slices.ContainsFunc(plans, func(plan engine.Plan) bool { return plan.Settings.Method == engine.Watermark }):
+		return s.beginWatermark(ctx)
+	}
+	return s.beginSnapshot(ctx, "")
+}
+
+// beginSnapshot takes a new snapshot, or an exported one. It locks the tables first, since one that is truncated or
+// rewritten looks empty to an older snapshot.
+func (s *source) beginSnapshot(ctx context.Context, exported string) error {
+	var statements strings.Builder
+	statements.WriteString(location.BeginSnapshot(exported))
+	locked := make([]*sourceTable, len(s.tables))
+	for i, table := range s.tables {
+		statements.WriteString(table.relation.Lock())
+		locked[i] = &sourceTable{relation: table.relation, settings: table.settings}
+	}
+	s.inSnapshot = true
+	if err := s.exec(ctx, statements.String()); err != nil {
+		return fmt.Errorf("cannot take a snapshot of the source: %w", explain(err))
+	}
+
+	// A table may have been altered before it was locked.
+	if err := s.readCatalog(ctx, locked); err != nil {
+		return fmt.Errorf("cannot look up the source's tables: %w", err)
+	}
+	for i, table := range locked {
+		if table.shape() != s.plans[i].Source.Shape {
+			return engine.ErrReshaped
+		}
+	}
+	return nil
+}
+
+func (s *source) Read(ctx context.Context, to *engine.Writer) ([]engine.Progress, error) {
+	var err error
+	if s.plans[0].FromLog() {
+		s.stop, err = s.log.read(ctx, s.stop, s.newChangeWriter(to))
+	} else {
+		err = to.WriteSnapshot(s.plans, func(q engine.Query) error { return s.read(ctx, q, to) })
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	progress := make([]engine.Progress, len(s.plans))
+	for i := range progress {
+		progress[i].Position = []byte(formatInt(s.stop))
+	}
+	for i, c := range s.cursors {
+		progress[i], err = c.Progress()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return progress, nil
+}
+
+func (s *source) Snapshot(ctx context.Context, table int) (location.Options, error) {
+	snapshot, err := queryValue[string](ctx, s.session, "pg_catalog.pg_export_snapshot()")
+	return location.Options{Table: s.tables[table].relation.SQL(), Snapshot: snapshot}, err
+}
+
+func (s *source) End(ctx context.Context) error {
+	if s.inSnapshot {
+		if err := s.exec(ctx, "ROLLBACK"); err != nil {
+			return fmt.Errorf("cannot end the snapshot of the source: %w", err)
+		}
+	}
+	if !s.followsLog() || s.newSlot != "" {
+		return nil
+	}
+
+	// The slot lets go of the log up to what the target has committed. That moves on even while only other tables change.
+	if err := s.openLog(ctx, s.plans[0].Slot, s.stop); err != nil {
+		return err
+	}
+	return s.log.confirm(ctx, s.stop)
+}
+
+func (s *source) Abandon(ctx context.Context) error {
+	if s.newSlot == "" {
+		return nil
+	}
+
+	// The slot would hold back the log for no one. This session may be in any state, so a new one removes it.
+	session, err := connect(ctx, s.address)
+	if err == nil {
+		fresh := &source{session: session}
+		defer fresh.Close()
+		_, err = fresh.Release(ctx, s.newSlot)
+	}
+	if err != nil {
+		return fmt.Errorf("the slot %s is left in the source, and %s removes it: %w", s.newSlot, s.plans[0].Settings.Name("detach"), err)
+	}
+	return nil
+}
+
+func (s *source) Close() {
+	s.closeLog()
+	location.HangUp(s.conn)
+}

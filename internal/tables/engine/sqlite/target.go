@@ -1,0 +1,255 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/gofrs/flock"
+	codes "modernc.org/sqlite/lib"
+
+	"github.com/hatbus/hatbus/internal/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/tables/engine/merge"
+)
+
+// target is a merge.Database.
+type target struct {
+	path     string
+	identity engine.Identity
+	db       *sql.DB
+	// conn is the one connection, which has the transaction and the stages.
+	conn  *sql.Conn
+	locks []*flock.Flock
+
+	// schema and strict are read once a round. Both go by a table's name in lower case.
+	schema map[string][]schemaEntry
+	strict map[string]bool
+	// dropped has the definitions of the triggers that BeginWrites has dropped.
+	dropped []string
+}
+
+// OpenTarget opens a file, and creates it if it is not there.
+func (Engine) OpenTarget(ctx context.Context, where string) (engine.Target, error) {
+	path := strings.TrimPrefix(where, scheme)
+	if path == "" {
+		return nil, errors.New("sqlite: names no file: write sqlite:PATH")
+	}
+	settings := "_pragma=cache_size(-16384)&_pragma=foreign_keys(off)"
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		// In this mode a load keeps no reader waiting.
+		settings += "&_pragma=journal_mode(wal)"
+	}
+	db, err := location.ConnectSQLite(path, settings)
+	if err != nil {
+		return nil, err
+	}
+
+	t := &target{path: path, db: db}
+	t.conn, err = db.Conn(ctx)
+	if err == nil {
+		t.identity, err = identify(path)
+	}
+	if err != nil {
+		t.Close()
+		return nil, fmt.Errorf("cannot open %s: %w; check that it is a SQLite database, and that its folder exists and is yours to write in",
+			where, err)
+	}
+	return merge.NewTarget(t), nil
+}
+
+func (t *target) Identity() engine.Identity { return t.identity }
+
+// Close rolls back what has not been committed. What has been is safe, whatever these calls return.
+func (t *target) Close() {
+	if t.conn != nil {
+		_ = t.conn.Close()
+	}
+	_ = t.db.Close()
+	for _, lock := range t.locks {
+		_ = os.Remove(lock.Path())
+		_ = lock.Close()
+	}
+}
+
+func (t *target) Syntax() merge.Syntax {
+	return merge.Syntax{
+		Begin:          "BEGIN IMMEDIATE",
+		PrepareStage:   "CREATE INDEX %[1]s_key ON %[1]s (%[2]s)",
+		WithoutWaiting: "%s",
+		Differ:         differ,
+		Widen:          widen,
+	}
+}
+
+// differ tells 1 from 1.0, and a from A under any collation.
+func differ(a, b []string) string {
+	var left, right []string
+	for i := range a {
+		left = append(left, a[i]+" COLLATE BINARY, typeof("+a[i]+")")
+		right = append(right, b[i]+", typeof("+b[i]+")")
+	}
+	return "(" + strings.Join(left, ", ") + ") IS NOT (" + strings.Join(right, ", ") + ")"
+}
+
+// widen has no statement to offer, since SQLite cannot alter a column.
+func widen(*merge.Table, *merge.Column) string {
+	return "make the table anew with that column as plain TEXT, or drop it and let the next run create it"
+}
+
+// explain marks an error, or adds the next step.
+func explain(err error) error {
+	switch code := extendedCode(err); {
+	case code == codes.SQLITE_CONSTRAINT_UNIQUE, code == codes.SQLITE_CONSTRAINT_PRIMARYKEY, code == codes.SQLITE_CONSTRAINT_ROWID:
+		return merge.Mark(err, merge.ErrNotUnique)
+	case code == codes.SQLITE_CONSTRAINT_DATATYPE:
+		return fmt.Errorf("%w; %s", err, widen(nil, nil))
+	case primaryCode(err) == codes.SQLITE_CONSTRAINT:
+		return fmt.Errorf("%w; correct the source's rows, or make the table anew without that constraint", err)
+	case primaryCode(err) == codes.SQLITE_FULL, primaryCode(err) == codes.SQLITE_IOERR:
+		return fmt.Errorf("%w; make room on the disks of the target and of temporary files, and run again", err)
+	case primaryCode(err) == codes.SQLITE_BUSY:
+		return fmt.Errorf("%w; run again when the program that uses the target has finished", err)
+	}
+	return err
+}
+
+func (t *target) Exec(ctx context.Context, statements string) (int64, error) {
+	result, err := t.conn.ExecContext(ctx, statements)
+	if err != nil {
+		return 0, explain(err)
+	}
+	return result.RowsAffected()
+}
+
+func (t *target) Query(ctx context.Context, query string, arguments ...string) ([][]string, error) {
+	rows, err := queryText(ctx, t.conn, query, arguments...)
+	return rows, explain(err)
+}
+
+func (t *target) Locate(ctx context.Context, tables []*merge.Table) error {
+	var err error
+	t.schema, err = readSchema(ctx, t.conn)
+	if err != nil {
+		return fmt.Errorf("cannot read the target: %w", explain(err))
+	}
+
+	for _, table := range tables {
+		if table.Settings.TargetSchema != "" {
+			return fmt.Errorf("%s: SQLite has no schemas, so leave it out", table.Settings.Name("target-schema"))
+		}
+		name := cmp.Or(table.Settings.TargetTable, table.Source.Relation.Name)
+		for _, entry := range t.schema[location.LowerASCII(name)] {
+			if entry.kind == "table" || entry.kind == "view" {
+				name = entry.name
+			}
+		}
+		table.Target.Relation = location.Relation{Schema: "main", Name: name, Visible: true}
+		table.Target.Label = label(t.path, table.Target.Relation)
+	}
+	return nil
+}
+
+// Lock takes a file beside the database.
+func (t *target) Lock(_ context.Context, table location.Relation) (bool, error) {
+	path := t.identity.Lasting + "-hatbus-" + engine.Digest(strings.ToLower(table.Name)) + ".lock"
+	for {
+		lock := flock.New(path)
+		free, err := lock.TryLock()
+		if !free {
+			return false, err
+		}
+
+		// The last holder may have removed the very file that was opened.
+		locked, err := lock.Stat()
+		if err != nil {
+			return false, errors.Join(err, lock.Close())
+		}
+		current, err := os.Stat(path)
+		if err == nil && os.SameFile(locked, current) {
+			t.locks = append(t.locks, lock)
+			return true, nil
+		}
+		if err := lock.Close(); err != nil {
+			return false, err
+		}
+	}
+}
+
+func (t *target) StateSchemas(context.Context) ([]string, error) {
+	if t.schema[location.StateTable] == nil {
+		return nil, nil
+	}
+	return []string{"main"}, nil
+}
+
+func (t *target) CreateStateTable(ctx context.Context, _, create string) error {
+	_, err := t.Exec(ctx, create)
+	return err
+}
+
+func (t *target) Copy(ctx context.Context, into merge.Copy) (int64, error) {
+	placeholders := strings.Repeat(", ?", len(into.Columns))[2:]
+	insert, err := t.conn.PrepareContext(ctx, "INSERT INTO "+into.Into+" VALUES ("+placeholders+")") //nolint:gosec // the name is quoted
+	if err != nil {
+		return 0, explain(err)
+	}
+	defer insert.Close()
+
+	// The driver starts a goroutine for each statement that can be cancelled. The frames end with ctx anyway.
+	uncancelled := context.Background()
+	arguments := make([]any, len(into.Columns))
+	var values []engine.Value
+	for count := int64(0); ; count++ {
+		frame, err := into.Next()
+		if errors.Is(err, io.EOF) {
+			return count, nil
+		}
+		if err != nil {
+			return 0, err
+		}
+
+		values = engine.DecodeValues(values[:0], frame.Data)
+		if err := convertRow(into, values, arguments); err != nil {
+			return 0, err
+		}
+		if _, err := insert.ExecContext(uncancelled, arguments...); err != nil {
+			return 0, explain(err)
+		}
+	}
+}
+
+// BeginWrites drops the shared triggers. No other connection sees that, since they are back before the commit.
+func (t *target) BeginWrites(ctx context.Context, tables []*merge.Table, _ bool) (bool, error) {
+	t.dropped = nil
+	for _, table := range tables {
+		for _, entry := range t.schema[location.LowerASCII(table.Target.Relation.Name)] {
+			if entry.kind != "trigger" || !table.Shares(entry.trigger()) {
+				continue
+			}
+			if _, err := t.Exec(ctx, "DROP TRIGGER main."+location.Quote(entry.name)); err != nil {
+				return false, err
+			}
+			t.dropped = append(t.dropped, entry.sql)
+		}
+	}
+	return false, nil
+}
+
+func (t *target) EndWrites(ctx context.Context) error {
+	for _, definition := range t.dropped {
+		if _, err := t.Exec(ctx, definition); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AdvanceSequences has nothing to do, since SQLite gives out keys past the highest one by itself.
+func (t *target) AdvanceSequences(context.Context, *merge.Table) error { return nil }

@@ -1,0 +1,80 @@
+package replicate
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/tables/engines"
+)
+
+const (
+	// Between two rounds that lie further apart than this, the source is left alone. A server cannot shut down while
+	// it waits for a reader of its log.
+	disconnectAfter = 5 * time.Second
+	// After a transient error, the pause before the next attempt doubles from firstRetry up to lastRetry.
+	firstRetry = 250 * time.Millisecond
+	lastRetry  = 4 * time.Second
+)
+
+// Follow runs a round after each interval, and calls report with its result, or with nil if it has failed and will be
+// tried again. It waits for a database that restarts. It ends with nil when ctx does, once a round has succeeded.
+func (s *Sync) Follow(ctx context.Context, interval time.Duration, report func(*Result) error) error {
+	var retry time.Duration
+	for {
+		following := s.loaded
+		result, err := s.Round(ctx)
+		if err != nil && (ctx.Err() != nil || !s.mayRetry(err)) {
+			return s.endOfFollow(ctx, err)
+		}
+		if err := report(result); err != nil {
+			return err
+		}
+
+		pause := interval
+		switch {
+		case err != nil:
+			if retry == 0 {
+				s.Notify("Trying again until this passes: " + err.Error())
+			}
+			retry = min(max(2*retry, firstRetry), lastRetry)
+			pause = retry
+		case !following:
+			s.Notify("Following until Ctrl-C.")
+			retry = 0
+		case retry > 0:
+			s.Notify("Following again.")
+			retry = 0
+		}
+
+		if interval > disconnectAfter {
+			s.closeSource()
+		}
+		select {
+		case <-ctx.Done():
+			return s.endOfFollow(ctx, nil)
+		case <-time.After(pause):
+		}
+	}
+}
+
+// mayRetry reports whether an error will go away. A database that was never reached is more likely misspelt than
+// restarting, and a table that is busy from the start belongs to another sync.
+func (s *Sync) mayRetry(err error) bool {
+	if errors.Is(err, engine.ErrBusy) {
+		return s.loaded
+	}
+	return s.reached && engines.Transient(err)
+}
+
+// endOfFollow puts the end of ctx in the place of an error, since the drivers have many words for an interruption.
+func (s *Sync) endOfFollow(ctx context.Context, err error) error {
+	switch {
+	case ctx.Err() == nil:
+		return err
+	case s.loaded:
+		return nil
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,37 @@
+package replicate
+
+import (
+	"github.com/hatbus/hatbus/internal/reconcile"
+	"github.com/hatbus/hatbus/internal/tables/engine"
+)
+
+// Result is what a round did.
+type Result struct {
+	Tables []Table `json:"tables"`
+	// Slot is set under the method Log.
+	Slot    *Slot   `json:"slot,omitempty"`
+	Seconds float64 `json:"-"`
+}
+
+// Table is what a round did with one table.
+type Table struct {
+	Table  string        `json:"table"`
+	Target string        `json:"target"`
+	Method engine.Method `json:"method"`
+	Read   int64         `json:"read"`
+	// Written counts the rows that were inserted or really changed.
+	Written int64 `json:"written"`
+	Deleted int64 `json:"deleted"`
+	// Whole says that every row was read.
+	Whole bool     `json:"whole"`
+	Notes []string `json:"notes"`
+	// Verified is set if the round was verified.
+	Verified *reconcile.Result `json:"verified,omitempty"`
+}
+
+// Slot is a replication slot, and how much of the source's log it holds back.
+type Slot struct {
+	Name          string `json:"name"`
+	RetainedBytes int64  `json:"retained_bytes"`
+	Removed       bool   `json:"removed,omitempty"`
+}
