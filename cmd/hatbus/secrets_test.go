@@ -128,9 +128,12 @@ func TestAMessageKeepsWhatIsNoSecret(t *testing.T) {
 	wantWords(t, runKeepingSecrets(t, "postgres://etl:Zq7Xw9@db/shop"), `unknown command "postgres://etl:[hidden]@db/shop"`)
 	wantWords(t, runKeepingSecrets(t, "cutover", "add", "g", "postgres://etl:Zq7Xw9@db/shop", "--ledger", "l.db"),
 		"an argument of add holds an address with a password")
+	wantWords(t, runKeepingSecrets(t, "reconcile", "postgres://postgres:postgres@127.0.0.1:port/db", "b.csv", "--table", "t"),
+		"postgres://postgres@127.0.0.1", "write postgres://USER:PASSWORD@HOST")
+	wantWords(t, runKeepingSecrets(t, "host=db password=Zq7Xw9"), `"host=db password=[hidden]" for "hatbus"`)
 
 	// Text for people may mention an address.
-	const prose = "see postgres://etl:Zq7Xw9@db/shop"
+	const prose = "see postgres://etl:Zq7Xw9@db/shop" //nolint:gosec // it opens nothing
 	ledger := filepath.Join(t.TempDir(), "move.db")
 	runKeepingSecrets(t, "cutover", "add", "g", "t", "--ledger", ledger, "--reason", prose)
 	wantWords(t, runKeepingSecrets(t, "cutover", "log", "--ledger", ledger), "see postgres://etl:[hidden]@db/shop")

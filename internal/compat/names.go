@@ -41,8 +41,8 @@ func GoNames(packages []*types.Package, promises []string) []string {
 	}
 
 	// Describing a type may add to the queue.
-	for i := 0; i < len(w.queue); i++ {
-		w.members(w.queue[i], w.bound[w.queue[i]])
+	for done := 0; done < len(w.queue); done++ { //nolint:intrange // a range would miss those
+		w.members(w.queue[done], w.bound[w.queue[done]])
 	}
 	return w.facts
 }

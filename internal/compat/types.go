@@ -56,22 +56,22 @@ func (w *typeWriter) write(typ types.Type) string {
 		}
 		return "interface{" + strings.Join(methods, "; ") + "}"
 	case *types.Named:
-		name := w.name(typ.Origin())
+		parts := []string{w.name(typ.Origin())}
 		for argument := range typ.TypeArgs().Types() {
-			name += "[" + w.write(argument) + "]"
+			parts = append(parts, "["+w.write(argument)+"]")
 		}
-		return name
+		return strings.Join(parts, "")
 	}
 	return typ.String()
 }
 
 func (w *typeWriter) signature(signature *types.Signature) string {
-	text := "func"
+	var constraints []string
 	for parameter := range signature.TypeParams().TypeParams() {
-		text += "[" + w.write(parameter.Constraint()) + "]"
+		constraints = append(constraints, "["+w.write(parameter.Constraint())+"]")
 	}
 
-	text += "(" + w.list(signature.Params())
+	text := "func" + strings.Join(constraints, "") + "(" + w.list(signature.Params())
 	if signature.Variadic() {
 		text += "..."
 	}

@@ -23,8 +23,6 @@ const (
 	minAlone = 12
 
 	addressNames = `(?:host|hostaddr|server|port|user|uid|user id|dbname|database)`
-	// placeholder is how messages show the form of a login.
-	placeholder = "USER:PASSWORD@"
 )
 
 // In each of these patterns, the first group is the secret. It reaches as far as it might,
@@ -51,6 +49,9 @@ var (
 		regexp.MustCompile(`(?s)-----BEGIN (.+)`),
 	}
 )
+
+// harmless matches what only looks like a secret in a message: the form of a login, and a value that is gone already.
+var harmless = regexp.MustCompile(`USER:PASSWORD@|=…|=` + regexp.QuoteMeta(Mark) + `["':]`)
 
 // InAddress reports whether text holds a URL or a connection string with a password or a token.
 func InAddress(text string) bool {
@@ -112,11 +113,15 @@ func (all Secrets) Hide(message string) string {
 	}
 
 	// A file may have held others.
-	parts := strings.Split(message, placeholder)
-	for i := range parts {
-		parts[i] = Mask(parts[i])
+	var masked strings.Builder
+	done := 0
+	for _, span := range harmless.FindAllStringIndex(message, -1) {
+		masked.WriteString(Mask(message[done:span[0]]))
+		masked.WriteString(message[span[0]:span[1]])
+		done = span[1]
 	}
-	return strings.Join(parts, placeholder)
+	masked.WriteString(Mask(message[done:]))
+	return masked.String()
 }
 
 // hideStart hides as much of the secret as follows the text that led up to it.
@@ -138,13 +143,11 @@ func (s secret) hideStart(message string) string {
 	}
 }
 
-// hideEnd hides as much of the secret's end as stands before an @.
+// hideEnd hides the last piece of a secret that was split at a comma or the like. The @ after it tells it.
 func (s secret) hideEnd(message string) string {
-	for start := 0; start <= len(s.text)-minPiece; start++ {
-		piece := s.text[start:] + "@"
-		// A user's name may be the password too, and to hide it would tell so.
-		if !strings.Contains(message, "//"+piece) {
-			message = strings.ReplaceAll(message, piece, Mark+"@")
+	for i, r := range s.text {
+		if strings.ContainsRune(",.=/ ", r) && len(s.text)-i > minPiece {
+			message = strings.ReplaceAll(message, s.text[i+1:]+"@", Mark+"@")
 		}
 	}
 	return message
