@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/arena"
 	"github.com/hatbus/hatbus/internal/calendar"
 	"github.com/hatbus/hatbus/internal/plan"
 )
@@ -28,7 +29,10 @@ type orchestrator struct {
 
 // New returns the orchestrator of p. The custom triggers work beside the plan's own.
 func New(p *plan.Plan, custom []Trigger) event.Step {
-	o := &orchestrator{plan: p, calendar: p.Calendar, controls: make([]Control, 0, len(p.Triggers)+len(custom))}
+	o := arena.Of[orchestrator](p.Arena()).New()
+	o.plan = p
+	o.calendar = p.Calendar
+	o.controls = make([]Control, 0, len(p.Triggers)+len(custom))
 
 	hears := len(custom) > 0
 	looks := len(custom) > 0

@@ -36,7 +36,8 @@ const usualWork = 100_000
 
 // limit puts a limiter around the orchestrator of a simulation.
 func (s *Scenario) limit(p *plan.Plan, sim *bus.Simulation) *limiter {
-	l := &limiter{
+	l := arena.Of[limiter](p.Arena()).New()
+	*l = limiter{
 		plan:         p,
 		orchestrator: sim.Orchestrator,
 		firesOf:      make([]int, len(p.Triggers)+1),

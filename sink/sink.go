@@ -66,7 +66,8 @@ func New(p *plan.Plan) *Sink {
 	periods := p.Calendar.Len()
 	memory := p.Arena()
 
-	s := &Sink{plan: p}
+	s := arena.Of[Sink](memory).New()
+	s.plan = p
 	s.numberFeeds()
 	s.loads = arena.Make[load](memory, periods*len(p.Sources))
 	s.holdings = arena.Make[holding](memory, periods*len(s.feeds))

@@ -61,20 +61,39 @@ func Clean(rows Rows) Output {
 // Consume is stage 3: each clean row's index minus that of the period before.
 func Consume(rows, earlier Rows, memory *arena.Pool[Reading]) Output {
 	used := memory.Make(min(len(rows), len(earlier)))
-	count, at := 0, 0
-	for _, row := range rows {
+
+	// Two periods mostly have the same subscribers, and as far as they do nothing needs to be searched for.
+	count := 0
+	for i, row := range rows[:len(used)] {
+		before := earlier[i]
+		if before.Key != row.Key || (row.Value | before.Value).Is(Garbled) {
+			break
+		}
+		used[i] = consumed(row, before)
+		count++
+	}
+
+	at := count
+	for _, row := range rows[count:] {
 		for at < len(earlier) && earlier[at].Key < row.Key {
 			at++
 		}
 		if at == len(earlier) {
 			break
 		}
-		if before := earlier[at]; before.Key == row.Key && !(row.Value | before.Value).Is(Garbled) {
-			used[count] = Reading{Key: row.Key, Value: row.Value.Plus(-before.Value.Index())}
-			count, at = count+1, at+1
+
+		before := earlier[at]
+		if before.Key == row.Key && !(row.Value | before.Value).Is(Garbled) {
+			used[count] = consumed(row, before)
+			count++
+			at++
 		}
 	}
 	return Output{Rows: used[:count], Dropped: Dropped{Unmatched: len(rows) - count}}
+}
+
+func consumed(row, before Reading) Reading {
+	return Reading{Key: row.Key, Value: row.Value.Plus(-before.Value.Index())}
 }
 
 // Summarize is stage 4: it sums consumption by region.
