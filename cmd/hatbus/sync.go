@@ -77,6 +77,7 @@ that fails leaves the target as it was.`,
 	flags.BoolVar(&s.settings.Resync, "resync", false, "start again from a full load")
 	flags.BoolVar(&s.detach, "detach", false, "remove the slot and the publication from the source, and load nothing")
 	flags.Var(s.format, "format", "how to print the result")
+	takeOneTable(cmd, "target-table")
 	return cmd
 }
 

@@ -29,7 +29,7 @@ func (o opened) Release(ctx context.Context, slot string) (bool, error) {
 }
 
 // Open connects to a source.
-func Open(ctx context.Context, where string, _ *engine.Settings) (source, error) { //nolint:revive // its result never had a public name
+func Open(ctx context.Context, where string, _ *engine.Settings) (source, error) {
 	connected, err := engines.OpenSource(ctx, where, func(string) {})
 	if err != nil {
 		return nil, err

@@ -82,7 +82,7 @@ func testDrawnSchema(t *testing.T, server *testtool.Server, d *drawing) {
 				t.Fatalf("by %s, the target differs:\n got %s\nwant %s", f.Method, got, want)
 			case err != nil && got != before:
 				t.Fatalf("by %s, the run failed with %v and changed the target:\n got %s\nwant %s", f.Method, err, got, before)
-			case err != nil && !(f.strict && strings.Contains(err.Error(), "stricter")):
+			case err != nil && (!f.strict || !strings.Contains(err.Error(), "stricter")):
 				t.Fatalf("by %s, the run failed: %v", f.Method, err)
 			}
 		}

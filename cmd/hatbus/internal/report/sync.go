@@ -86,6 +86,9 @@ func (s *Synced) verified(p *page, r *replicate.Result) error {
 	for _, t := range r.Tables {
 		if t.Verified != nil && t.Verified.Equal {
 			p.line(good, "%s: verified, with %s equal to the source's.", t.Table, words.Count(t.Verified.Left.Rows, "row"))
+			for _, sentence := range notCompared(t.Verified) {
+				p.line(wary, "%s", sentence)
+			}
 		}
 	}
 	err := p.flush()
