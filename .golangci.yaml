@@ -72,8 +72,8 @@ linters:
             - "!${base-path}/sink/merge/**"
           deny:
             - {pkg: github.com/nats-io, desc: only the bus speaks NATS}
-            - {pkg: math/rand, desc: "draw from internal/random, under the scenario's seed"}
-            - {pkg: crypto/rand, desc: "draw from internal/random, under the scenario's seed"}
+            - {pkg: math/rand, desc: "draw from internal/pipeline/random, under the scenario's seed"}
+            - {pkg: crypto/rand, desc: "draw from internal/pipeline/random, under the scenario's seed"}
             - {pkg: sync, desc: a role is stepped by one goroutine and starts none}
             - {pkg: golang.org/x/sync, desc: a role is stepped by one goroutine and starts none}
             - {pkg: os, desc: a role's I/O belongs in an adapter}

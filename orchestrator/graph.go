@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/active"
-	"github.com/hatbus/hatbus/internal/arena"
-	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/pipeline/active"
+	"github.com/hatbus/hatbus/internal/pipeline/arena"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
 // graph decides which task is next. A job is one task for one period: part of

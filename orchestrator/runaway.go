@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
 // runaway stops a trigger that would keep the simulation from ever ending, or fill the memory before a run starts.

@@ -2,8 +2,8 @@ package orchestrator
 
 import (
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
 // schedule fires by the clock, whatever has arrived.

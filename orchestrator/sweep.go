@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
 // sweep looks at the sources every so often, and fires each period that has something unread.

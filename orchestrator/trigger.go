@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 )
 
 // Trigger decides when runs start. It sees only the past, and acts through its

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/random"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/pipeline/random"
 )
 
 // draw makes a source of volumes. Its chunks declare their total, and a marker follows the last.

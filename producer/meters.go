@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/arena"
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/keyed"
-	"github.com/hatbus/hatbus/internal/meters"
-	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/random"
+	"github.com/hatbus/hatbus/internal/pipeline/arena"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/keyed"
+	"github.com/hatbus/hatbus/internal/pipeline/meters"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/pipeline/random"
 )
 
 // slowCommit is how long before the other rows of its period a late commit is

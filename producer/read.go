@@ -5,9 +5,9 @@ import (
 	"sort"
 
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/meters"
-	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/watermark"
+	"github.com/hatbus/hatbus/internal/pipeline/meters"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/pipeline/watermark"
 )
 
 // Read answers a query on some sources as they were at an instant. It changes

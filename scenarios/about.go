@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/keyed"
-	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/pipeline/keyed"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
 // About tells someone who did not start a simulation what went into it. Its wording may change in any release.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/bus"
-	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
 // brief is all that a worker in another process needs: the plan with its histories, and no file. Its form belongs to the bus's protocol.

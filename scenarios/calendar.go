@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/history"
-	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/history"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
 func (d *draft) zone(path, name string) (*time.Location, error) {

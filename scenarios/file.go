@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/keyed"
-	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/settings"
-	"github.com/hatbus/hatbus/internal/suggest"
-	"github.com/hatbus/hatbus/internal/table"
+	"github.com/hatbus/hatbus/internal/config"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/keyed"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/text/delimited"
+	"github.com/hatbus/hatbus/internal/text/suggest"
 )
 
 // formatVersion is that of the scenario file. A file that gives none has the first.
@@ -96,7 +96,7 @@ func FindBuiltin(name string) (Builtin, error) {
 			return Builtin{}, err
 		}
 		var f file
-		_, err = settings.Decode(names[0], string(text), &f)
+		_, err = config.Decode(names[0], string(text), &f)
 		return Builtin{names[0], names[1], f.Description, string(text)}, err
 	}
 	return Builtin{}, fmt.Errorf("there is no scenario %.60q: %s (\"hatbus scenarios\" lists them)", name, suggest.Hint(name, known))
@@ -109,7 +109,7 @@ func (d *draft) read(name string) error {
 	if unknown != nil {
 		var err error
 		// One byte past the limit, so that a larger file is refused and not cut.
-		text, err = table.ReadText(name, settings.MaxSize+1)
+		text, err = delimited.ReadText(name, config.MaxSize+1)
 		switch {
 		case errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, `./\`):
 			return unknown
@@ -119,7 +119,7 @@ func (d *draft) read(name string) error {
 		shown, d.result.path = name, name
 	}
 	var err error
-	if d.Document, err = settings.Decode(shown, text, &d.file); err != nil {
+	if d.Document, err = config.Decode(shown, text, &d.file); err != nil {
 		return err
 	}
 	if d.Name == "" {

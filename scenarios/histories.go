@@ -6,10 +6,10 @@ import (
 	"io"
 	"os"
 
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/history"
-	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/table"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/history"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/text/delimited"
 )
 
 // histories reads and places each history once, for all the scenarios that share it.
@@ -93,7 +93,7 @@ func (h *histories) readStdin(options history.Options) (*history.History, error)
 		return nil, errors.New("standard input can be read only once, and the scenarios have different time zones: give --timezone")
 	}
 	read, err := history.Read(from, displayName("-"), options)
-	if errors.Is(err, table.ErrEmpty) {
+	if errors.Is(err, delimited.ErrEmpty) {
 		return nil, errors.New("standard input is empty, as a listing is when its command fails or its path matches nothing: run the command alone to see which")
 	}
 	return read, err

@@ -12,8 +12,8 @@ import (
 	"strings"
 	_ "time/tzdata" // Zones work on a machine that has none installed.
 
-	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/settings"
+	"github.com/hatbus/hatbus/internal/config"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/orchestrator"
 	"github.com/hatbus/hatbus/workers"
 )
@@ -116,7 +116,7 @@ func LoadAll(names []string, with Options) ([]*Scenario, error) {
 // draft is a scenario on its way from text to plan.
 type draft struct {
 	file
-	*settings.Document
+	*config.Document
 	with      Options
 	histories *histories
 	result    Scenario

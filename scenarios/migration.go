@@ -7,10 +7,10 @@ import (
 
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/keyed"
-	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/settings"
+	"github.com/hatbus/hatbus/internal/config"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/keyed"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/scenarios/internal/audit"
 	"github.com/hatbus/hatbus/scenarios/internal/estate"
 	"github.com/hatbus/hatbus/scenarios/internal/note"
@@ -49,7 +49,7 @@ func (d *draft) completeMigration() error {
 	var shipped file
 	goc, err := FindBuiltin("goc")
 	if err == nil {
-		_, err = settings.Decode(goc.Name, goc.Text, &shipped)
+		_, err = config.Decode(goc.Name, goc.Text, &shipped)
 	}
 	if err != nil {
 		return err

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
 // maxLate is what reconcile allows by default. A wave's sample is too small to be held to it night by night.

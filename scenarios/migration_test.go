@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hatbus/hatbus/internal/migration"
-	"github.com/hatbus/hatbus/internal/reconcile"
+	"github.com/hatbus/hatbus/internal/migration/rehearsal"
+	"github.com/hatbus/hatbus/internal/tables/reconcile"
 	"github.com/hatbus/hatbus/scenarios"
 	"github.com/hatbus/hatbus/sink"
 )
@@ -151,20 +151,20 @@ func TestAFailedRequirementNamesItsWorstNightAndMonth(t *testing.T) {
 	result := simulateWith(t, "goc", smallEstate("slots=100", "migration.cost.analysts.cap_tb=0"))
 	course := result.Course
 
-	var missed []migration.Night
+	var missed []rehearsal.Night
 	for _, night := range course.Nights {
-		if night.NewMorning == migration.Missed {
+		if night.NewMorning == rehearsal.Missed {
 			missed = append(missed, night)
 		}
 	}
-	worst := slices.MaxFunc(missed, func(a, b migration.Night) int {
+	worst := slices.MaxFunc(missed, func(a, b rehearsal.Night) int {
 		return cmp.Compare(a.NewFinish.Sub(a.Deadline), b.NewFinish.Sub(b.Deadline))
 	})
 	if r2 := result.Migration.Requirements[1].Evidence; worst.Day == missed[0].Day || !strings.Contains(r2, worst.Day+" came out") {
 		t.Errorf("the first miss is %s and the worst %s: %s", missed[0].Day, worst.Day, r2)
 	}
 
-	fullest := slices.MaxFunc(course.Domains, func(a, b migration.Domain) int {
+	fullest := slices.MaxFunc(course.Domains, func(a, b rehearsal.Domain) int {
 		return cmp.Compare(slices.Max(a.Charged)/a.Budget, slices.Max(b.Charged)/b.Budget)
 	})
 	month := course.Months[slices.Index(fullest.Charged, slices.Max(fullest.Charged))]

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hatbus/hatbus/internal/history"
-	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/suggest"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/pipeline/history"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/text/suggest"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // readHistories returns a recording for each source, empty where it has none.

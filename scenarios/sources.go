@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/history"
-	"github.com/hatbus/hatbus/internal/meters"
-	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/pipeline/history"
+	"github.com/hatbus/hatbus/internal/pipeline/meters"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // maxMeterRows keeps a full load, which is one event, well under the bus's bound.

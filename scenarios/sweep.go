@@ -15,9 +15,9 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/bus"
-	"github.com/hatbus/hatbus/internal/arena"
-	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/settings"
+	"github.com/hatbus/hatbus/internal/config"
+	"github.com/hatbus/hatbus/internal/pipeline/arena"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/sink"
 )
 
@@ -157,7 +157,7 @@ func (s *Scenario) AtSeed(seed int64) *Scenario {
 // under returns the same scenario under other triggers.
 func (s *Scenario) under(triggers string) (*Scenario, error) {
 	d := &draft{file: s.file, result: *s}
-	d.Document = settings.Of(s.file.Name, &d.file)
+	d.Document = config.Of(s.file.Name, &d.file)
 	d.result.newTrigger, d.result.warnings, d.result.plan.Sources = nil, nil, slices.Clone(s.plan.Sources)
 	for i := range d.result.plan.Sources {
 		d.result.plan.Sources[i].Hindsight = false

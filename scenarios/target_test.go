@@ -8,7 +8,7 @@ import (
 
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/meters"
+	"github.com/hatbus/hatbus/internal/pipeline/meters"
 	"github.com/hatbus/hatbus/scenarios"
 )
 

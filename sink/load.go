@@ -4,7 +4,7 @@ import (
 	"sort"
 
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/keyed"
+	"github.com/hatbus/hatbus/internal/pipeline/keyed"
 )
 
 // load is what has landed for one source and period. A read sees the versions

@@ -2,8 +2,8 @@ package sink
 
 import (
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/meters"
-	"github.com/hatbus/hatbus/internal/migration"
+	"github.com/hatbus/hatbus/internal/migration/rehearsal"
+	"github.com/hatbus/hatbus/internal/pipeline/meters"
 )
 
 // Result is what the sink makes of a simulation.
@@ -137,10 +137,10 @@ type Rows struct {
 type Check = meters.Check
 
 // Migration is the verdict on one, with the fields of its JSON.
-type Migration = migration.Verdict
+type Migration = rehearsal.Verdict
 
 // Course has a migration's Nights, Months, Waves and Domains.
-type Course = migration.Course
+type Course = rehearsal.Course
 
 // Run is one start of the graph for one period.
 type Run struct {

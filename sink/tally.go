@@ -2,7 +2,7 @@ package sink
 
 import (
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 )
 
 // close draws up the result. Only now is each period's load known.

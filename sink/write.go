@@ -2,8 +2,8 @@ package sink
 
 import (
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/keyed"
-	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/pipeline/keyed"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
 // write applies the end of an attempt, and reports which outputs changed.

@@ -5,7 +5,7 @@ package event
 import (
 	"encoding/json"
 
-	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 )
 
 // Time is a virtual instant, in milliseconds since the Unix epoch. Its method

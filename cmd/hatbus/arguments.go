@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/secret"
-	"github.com/hatbus/hatbus/internal/suggest"
+	"github.com/hatbus/hatbus/internal/text/suggest"
 )
 
 // These commands connect to their arguments, and these flags to their values. A password belongs nowhere else.

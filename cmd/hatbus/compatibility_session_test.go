@@ -17,8 +17,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/hatbus/hatbus/internal/compat"
 	"github.com/hatbus/hatbus/internal/testtool"
+	"github.com/hatbus/hatbus/internal/testtool/compat"
 )
 
 // session runs commands in a folder that starts with a copy of testdata/release/input, and collects facts.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/compat"
+	"github.com/hatbus/hatbus/internal/testtool/compat"
 )
 
 func TestCompatibleGoNames(t *testing.T) {

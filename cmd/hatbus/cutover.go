@@ -19,9 +19,9 @@ import (
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/secret"
-	"github.com/hatbus/hatbus/internal/cutover"
-	"github.com/hatbus/hatbus/internal/ledger"
-	"github.com/hatbus/hatbus/internal/suggest"
+	"github.com/hatbus/hatbus/internal/migration/cutover"
+	"github.com/hatbus/hatbus/internal/migration/ledger"
+	"github.com/hatbus/hatbus/internal/text/suggest"
 )
 
 // ledgerFlags say where an entry goes, and who makes it.

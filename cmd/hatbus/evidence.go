@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hatbus/hatbus/internal/cutover"
-	"github.com/hatbus/hatbus/internal/ledger"
-	"github.com/hatbus/hatbus/internal/location"
-	"github.com/hatbus/hatbus/internal/reconcile"
+	"github.com/hatbus/hatbus/internal/migration/cutover"
+	"github.com/hatbus/hatbus/internal/migration/ledger"
+	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/reconcile"
 )
 
 // evidenceFlags make reconcile store its result in a ledger. With no ledger there is nothing to do.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hatbus/hatbus/internal/suggest"
+	"github.com/hatbus/hatbus/internal/text/suggest"
 )
 
 func main() {

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/canon"
-	"github.com/hatbus/hatbus/internal/location"
-	"github.com/hatbus/hatbus/internal/reconcile"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/tables/canon"
+	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/reconcile"
 )
 
 type reconciling struct {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/secret"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/scenarios"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hatbus/hatbus/bus"
-	"github.com/hatbus/hatbus/internal/table"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/text/delimited"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // maxWorkers is far more than any machine has cores, and keeps a slip from opening a million requests.
@@ -65,7 +65,7 @@ func (f *serverFlags) resolve(cmd *cobra.Command) error {
 		}
 		return nil
 	}
-	text, err := table.ReadText(f.tokenFile, 1<<16)
+	text, err := delimited.ReadText(f.tokenFile, 1<<16)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		// The name is left out, because it may be the token itself.
 		return fmt.Errorf("--token-file: %w; give the path of a file that holds the token, or set HATBUS_TOKEN", failure.Err)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
-	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/tables/engines"
 	"github.com/hatbus/hatbus/internal/tables/replicate"

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 )
 
 type tunedCandidate struct {

@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/hatbus/hatbus/internal/location"
+	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // Engine is one kind of place that holds tables. What it can do is said by the optional interfaces that it implements.

@@ -9,7 +9,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/table"
+	"github.com/hatbus/hatbus/internal/text/delimited"
 )
 
 // FrameKind says what a frame holds.
@@ -79,7 +79,7 @@ func (w *Writer) Count(index, size int) error {
 	}
 
 	// Bytes that are written as text take twice their room.
-	if size > 2*table.MaxRow+BatchSize {
+	if size > 2*delimited.MaxRow+BatchSize {
 		return errors.New("a row is larger than the limit of 64 MiB: sync a view that leaves the large column out")
 	}
 	return nil

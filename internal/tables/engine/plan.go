@@ -3,7 +3,7 @@ package engine
 import (
 	"encoding/json"
 
-	"github.com/hatbus/hatbus/internal/location"
+	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // Description is what a source says of one of its tables.

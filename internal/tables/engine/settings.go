@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/suggest"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/text/suggest"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // Method says how the changes of a table are found.

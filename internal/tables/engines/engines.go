@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/tables/engine/postgres"
 	"github.com/hatbus/hatbus/internal/tables/engine/sqlite"
+	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 var all = []engine.Engine{postgres.Engine{}, sqlite.Engine{}}

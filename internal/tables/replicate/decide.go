@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // decide completes the plans: whether each reads every row, and whether it looks for deletes.

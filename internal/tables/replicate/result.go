@@ -1,8 +1,8 @@
 package replicate
 
 import (
-	"github.com/hatbus/hatbus/internal/reconcile"
 	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/tables/reconcile"
 )
 
 // Result is what a round did.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hatbus/hatbus/internal/location"
-	"github.com/hatbus/hatbus/internal/reconcile"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/reconcile"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // verify compares the columns that were loaded with the snapshot that they were loaded from.

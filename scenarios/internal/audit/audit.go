@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/migration"
-	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/migration/rehearsal"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/scenarios/internal/note"
 )
 
@@ -20,7 +20,7 @@ import (
 type Audit struct {
 	promises *plan.Migration
 	calendar *calendar.Calendar
-	course   migration.Course
+	course   rehearsal.Course
 
 	nights []night
 	months []month
@@ -75,7 +75,7 @@ func New(p *plan.Plan) *Audit {
 		names:    newCatalogue(p.Migration),
 		layers:   newLayers(&p.Migration.Layers, p.Calendar),
 	}
-	a.course.Waves = make([]migration.Wave, len(p.Migration.Waves))
+	a.course.Waves = make([]rehearsal.Wave, len(p.Migration.Waves))
 
 	for i := range p.Calendar.Len() {
 		day := p.Calendar.Label(i)
@@ -89,7 +89,7 @@ func New(p *plan.Plan) *Audit {
 			published: map[owner]event.Time{},
 			figures:   map[owner]map[int]note.Figure{},
 		})
-		a.course.Nights = append(a.course.Nights, migration.Night{
+		a.course.Nights = append(a.course.Nights, rehearsal.Night{
 			Day:       day,
 			Deadline:  p.Migration.Mornings[i],
 			OldFinish: calendar.Never,
@@ -112,9 +112,9 @@ func newMonth(of *plan.Migration) month {
 }
 
 // Verdict is for when the simulation has ended.
-func (a *Audit) Verdict() (*migration.Verdict, *migration.Course) {
-	v := &migration.Verdict{Months: len(a.months)}
-	v.Requirements = []migration.Requirement{
+func (a *Audit) Verdict() (*rehearsal.Verdict, *rehearsal.Course) {
+	v := &rehearsal.Verdict{Months: len(a.months)}
+	v.Requirements = []rehearsal.Requirement{
 		a.moved(v),
 		a.mornings(v),
 		a.proven(),
@@ -135,13 +135,13 @@ func (a *Audit) Verdict() (*migration.Verdict, *migration.Course) {
 func (m *month) state(wave int) string {
 	switch {
 	case m.isNew[wave]:
-		return migration.InNew
+		return rehearsal.InNew
 	case m.differed[wave] != calendar.Never:
-		return migration.Differed
+		return rehearsal.Differed
 	case m.compared[wave] != calendar.Never:
-		return migration.Clean
+		return rehearsal.Clean
 	}
-	return migration.InLegacy
+	return rehearsal.InLegacy
 }
 
 // switchedIn returns the first month in which the new platform published a wave, or -1.

@@ -5,14 +5,14 @@ import (
 	"math"
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/migration"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/migration/rehearsal"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/scenarios/internal/note"
 )
 
 // moved is R1. It counts the tables in the verdict.
-func (a *Audit) moved(v *migration.Verdict) migration.Requirement {
+func (a *Audit) moved(v *rehearsal.Verdict) rehearsal.Requirement {
 	var f finding
 	lastMonth := 0
 	exception := ""

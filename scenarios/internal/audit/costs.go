@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/hatbus/hatbus/internal/migration"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/migration/rehearsal"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // meters has what the platform did in a month. The first two are by domain.
@@ -28,7 +28,7 @@ func (a *Audit) used(m *meters, domain int) float64 {
 }
 
 // costs is R4. A budget is held against what a domain used, since a wrong chargeback could hide that.
-func (a *Audit) costs() migration.Requirement {
+func (a *Audit) costs() rehearsal.Requirement {
 	var (
 		f              finding
 		total, fullest float64
@@ -36,7 +36,7 @@ func (a *Audit) costs() migration.Requirement {
 	)
 
 	for domain, d := range a.promises.Domains {
-		shown := migration.Domain{Name: d.Name, Budget: d.Budget, Charged: make([]float64, len(a.months))}
+		shown := rehearsal.Domain{Name: d.Name, Budget: d.Budget, Charged: make([]float64, len(a.months))}
 		for month, label := range a.course.Months {
 			m := &a.months[month]
 			if m.closing != nil && domain < len(m.closing.Chargeback) {

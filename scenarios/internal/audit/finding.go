@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/migration"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/migration/rehearsal"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // finding collects what speaks against a promise: one example of each kind of fault, and how many there were.
@@ -53,9 +53,9 @@ func (f *finding) add(next fault) {
 }
 
 // judge gives the faults as the evidence or, if there are none, what has held.
-func (f *finding) judge(id, promise, held string) migration.Requirement {
+func (f *finding) judge(id, promise, held string) rehearsal.Requirement {
 	if f.faults == nil {
-		return migration.Requirement{ID: id, Promise: promise, Passed: true, Evidence: held}
+		return rehearsal.Requirement{ID: id, Promise: promise, Passed: true, Evidence: held}
 	}
 
 	texts := make([]string, len(f.faults))
@@ -65,5 +65,5 @@ func (f *finding) judge(id, promise, held string) migration.Requirement {
 			texts[i] += fmt.Sprintf(" (the %s of %s %s)", fault.which, words.Number(fault.count), fault.kind)
 		}
 	}
-	return migration.Requirement{ID: id, Promise: promise, Evidence: strings.Join(texts, "; ")}
+	return rehearsal.Requirement{ID: id, Promise: promise, Evidence: strings.Join(texts, "; ")}
 }

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/migration"
-	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/migration/rehearsal"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/scenarios/internal/note"
 )
 
@@ -196,7 +196,7 @@ func recovers(w *note.Warehouse, id string) bool {
 }
 
 // quality is R6.
-func (l *layers) quality() migration.Requirement {
+func (l *layers) quality() rehearsal.Requirement {
 	f := &l.faults.quality
 	for _, fact := range l.last.Mart {
 		night := l.calendar.Label(fact.Night)
@@ -231,7 +231,7 @@ func (l *layers) quality() migration.Requirement {
 }
 
 // privacy is R7.
-func (l *layers) privacy() migration.Requirement {
+func (l *layers) privacy() rehearsal.Requirement {
 	f := &l.faults.privacy
 
 	// If the search cannot find those who stay, it proves nothing of those who left.

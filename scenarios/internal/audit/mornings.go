@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/migration"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/migration/rehearsal"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // morning says what the stores got from a platform after a night, and when it had published all that it owns.
 func (a *Audit) morning(night int, isNew bool) (outcome string, out calendar.Time) {
 	n := &a.nights[night]
-	outcome = migration.Shadow
+	outcome = rehearsal.Shadow
 
 	for wave, ownedByNew := range a.months[n.month].isNew {
 		if ownedByNew != isNew {
@@ -23,25 +23,25 @@ func (a *Audit) morning(night int, isNew bool) (outcome string, out calendar.Tim
 		if !published {
 			at = calendar.Never
 		}
-		if outcome == migration.Shadow {
-			outcome = migration.OnTime
+		if outcome == rehearsal.Shadow {
+			outcome = rehearsal.OnTime
 			out = at
 		}
 		out = max(out, at)
 
 		if isNew && slices.Contains(n.staleWaves, wave) {
-			outcome = migration.Stale
+			outcome = rehearsal.Stale
 		}
 	}
 
-	if outcome != migration.Shadow && out > a.course.Nights[night].Deadline {
-		outcome = migration.Missed
+	if outcome != rehearsal.Shadow && out > a.course.Nights[night].Deadline {
+		outcome = rehearsal.Missed
 	}
 	return outcome, out
 }
 
 // mornings is R2. It gives each night its outcomes, and counts them in the verdict.
-func (a *Audit) mornings(v *migration.Verdict) migration.Requirement {
+func (a *Audit) mornings(v *rehearsal.Verdict) rehearsal.Requirement {
 	var (
 		f finding
 		// owned counts the mornings of the new platform, and tightest is the one with the least to spare.
@@ -52,24 +52,24 @@ func (a *Audit) mornings(v *migration.Verdict) migration.Requirement {
 	for night := range a.nights {
 		shown := &a.course.Nights[night]
 		shown.OldMorning, _ = a.morning(night, false)
-		if shown.OldMorning == migration.Missed {
+		if shown.OldMorning == rehearsal.Missed {
 			v.MissedOld++
 		}
 
 		outcome, out := a.morning(night, true)
 		shown.NewMorning = outcome
 		switch outcome {
-		case migration.Missed:
+		case rehearsal.Missed:
 			v.MissedNew++
 			noteMiss(&f, shown, out)
-		case migration.Stale, migration.OnTime:
+		case rehearsal.Stale, rehearsal.OnTime:
 			owned++
 			if spare := shown.Deadline.Sub(out); spare < leastSpare {
 				leastSpare = spare
 				tightest = night
 			}
 		}
-		if outcome == migration.Stale {
+		if outcome == rehearsal.Stale {
 			v.StaleNew++
 		}
 
@@ -82,7 +82,7 @@ func (a *Audit) mornings(v *migration.Verdict) migration.Requirement {
 		}
 	}
 
-	if !slices.ContainsFunc(a.course.Nights, func(n migration.Night) bool { return n.NewFinish != calendar.Never }) {
+	if !slices.ContainsFunc(a.course.Nights, func(n rehearsal.Night) bool { return n.NewFinish != calendar.Never }) {
 		f.once("the new batch never ran, so there is no evidence")
 	}
 
@@ -97,7 +97,7 @@ func (a *Audit) mornings(v *migration.Verdict) migration.Requirement {
 	return f.judge("R2", promise, held)
 }
 
-func noteMiss(f *finding, night *migration.Night, out calendar.Time) {
+func noteMiss(f *finding, night *rehearsal.Night, out calendar.Time) {
 	if out == calendar.Never {
 		f.first("such nights", "%s was never published", night.Day)
 		return

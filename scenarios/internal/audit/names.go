@@ -3,9 +3,9 @@ package audit
 import (
 	"fmt"
 
-	"github.com/hatbus/hatbus/internal/migration"
-	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/migration/rehearsal"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/scenarios/internal/note"
 )
 
@@ -86,7 +86,7 @@ func (c *catalogue) isBrokenView(t tableNames) bool {
 	return t.hasView && !t.hasOld
 }
 
-func (c *catalogue) judge() migration.Requirement {
+func (c *catalogue) judge() rehearsal.Requirement {
 	held := fmt.Sprintf("all of %s found their name (%s of old tables, %s of legacy views and %s of new tables), while %s and %s retired",
 		words.Count(c.oldReads+c.viewReads+c.newReads, "read"),
 		words.Number(c.oldReads), words.Number(c.viewReads), words.Number(c.newReads),

@@ -3,9 +3,9 @@ package audit
 import (
 	"fmt"
 
-	"github.com/hatbus/hatbus/internal/migration"
-	"github.com/hatbus/hatbus/internal/reconcile"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/migration/rehearsal"
+	"github.com/hatbus/hatbus/internal/tables/reconcile"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // The audit asks for these, whatever the plan thinks is enough.
@@ -48,7 +48,7 @@ func (a *Audit) proofBefore(month, wave int) (p proof) {
 }
 
 // proven is R3.
-func (a *Audit) proven() migration.Requirement {
+func (a *Audit) proven() rehearsal.Requirement {
 	var (
 		f                 finding
 		switches, spoiled int

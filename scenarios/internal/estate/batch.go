@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 )
 
 // oldSpan runs the packages of some waves, the longest first, each on the slot that is free first. It returns how long that takes, in weights.

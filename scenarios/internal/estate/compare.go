@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/canon"
-	"github.com/hatbus/hatbus/internal/location"
-	"github.com/hatbus/hatbus/internal/reconcile"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/tables/canon"
+	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/reconcile"
 	"github.com/hatbus/hatbus/scenarios/internal/note"
 )
 

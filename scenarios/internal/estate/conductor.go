@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/scenarios/internal/note"
 )
 

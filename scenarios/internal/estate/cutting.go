@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/cutover"
+	"github.com/hatbus/hatbus/internal/migration/cutover"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/scenarios/internal/note"
 )
 

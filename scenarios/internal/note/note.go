@@ -2,7 +2,7 @@
 // Nights and months count from 0. A wave's tables have consecutive numbers.
 package note
 
-import "github.com/hatbus/hatbus/internal/reconcile"
+import "github.com/hatbus/hatbus/internal/tables/reconcile"
 
 // The tasks, by their numbers. The first is the scenario's graph.
 const (

@@ -4,8 +4,8 @@ package vault
 import (
 	"fmt"
 
-	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/random"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/pipeline/random"
 	"github.com/hatbus/hatbus/scenarios/internal/note"
 )
 

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/scenarios/internal/note"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hatbus/hatbus/internal/cutover"
-	"github.com/hatbus/hatbus/internal/ledger"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/migration/cutover"
+	"github.com/hatbus/hatbus/internal/migration/ledger"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // Step shows the entry that has just been added. Of a retirement it shows only the SQL, so that it can be piped.

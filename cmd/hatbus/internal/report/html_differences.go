@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
-	"github.com/hatbus/hatbus/internal/reconcile"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/tables/reconcile"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // A value of more than openValue bytes is folded. What shows of it is shownContext bytes around its difference.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/scenarios"
 )
 

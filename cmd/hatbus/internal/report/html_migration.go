@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
-	"github.com/hatbus/hatbus/internal/migration"
-	"github.com/hatbus/hatbus/internal/reconcile"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/migration/rehearsal"
+	"github.com/hatbus/hatbus/internal/tables/reconcile"
+	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/scenarios"
 )
 
@@ -23,10 +23,10 @@ var (
 	overBar   = web.Style{Shape: web.Hatched, Tone: web.Bad, Meaning: "over budget"}
 
 	monthStyles = map[string]web.Style{
-		migration.InLegacy: {Shape: web.Wash, Tone: web.Faint, Meaning: "old platform only"},
-		migration.Clean:    {Shape: web.Hollow, Tone: web.Good, Meaning: "dual-run, clean"},
-		migration.Differed: {Shape: web.Hatched, Tone: web.Bad, Meaning: "dual-run, spoiled by a difference"},
-		migration.InNew:    {Shape: web.Solid, Tone: web.Good, Meaning: "the new platform owns it"},
+		rehearsal.InLegacy: {Shape: web.Wash, Tone: web.Faint, Meaning: "old platform only"},
+		rehearsal.Clean:    {Shape: web.Hollow, Tone: web.Good, Meaning: "dual-run, clean"},
+		rehearsal.Differed: {Shape: web.Hatched, Tone: web.Bad, Meaning: "dual-run, spoiled by a difference"},
+		rehearsal.InNew:    {Shape: web.Solid, Tone: web.Good, Meaning: "the new platform owns it"},
 	}
 )
 
@@ -87,7 +87,7 @@ func dashboard(r result, prefix string) []web.Block {
 	}
 }
 
-func migrationFigures(m *migration.Verdict) web.Block {
+func migrationFigures(m *rehearsal.Verdict) web.Block {
 	return web.Figures(
 		web.Term{Name: "mornings missed, old", Value: countWords("partial", int64(m.MissedOld))},
 		web.Term{Name: "mornings missed, new", Value: countWords("wrong", int64(m.MissedNew))},
@@ -97,7 +97,7 @@ func migrationFigures(m *migration.Verdict) web.Block {
 }
 
 // promisesSection puts those that fail first.
-func promisesSection(title string, m *migration.Verdict) web.Block {
+func promisesSection(title string, m *rehearsal.Verdict) web.Block {
 	var failed, held []web.Block
 	for _, q := range m.Requirements {
 		verdict := passCell(q)
@@ -133,7 +133,7 @@ func assumedSection(title string, figures *scenarios.Figures) web.Block {
 	return web.Section(title, lead, terms(figures.Assumed), web.Folded("The figures that were given", terms(figures.Given)))
 }
 
-func monthTicks(c *migration.Course) (ticks []web.Tick) {
+func monthTicks(c *rehearsal.Course) (ticks []web.Tick) {
 	for i, month := range c.Months {
 		ticks = append(ticks, web.Tick{At: (float64(i) + 0.5) / float64(len(c.Months)), Label: month})
 	}
@@ -141,13 +141,13 @@ func monthTicks(c *migration.Course) (ticks []web.Tick) {
 }
 
 // monthSpan returns the edges of a month's bar.
-func monthSpan(c *migration.Course, month int) (left, right float64) {
+func monthSpan(c *rehearsal.Course, month int) (left, right float64) {
 	return (float64(month) + 0.04) / float64(len(c.Months)), (float64(month) + 0.96) / float64(len(c.Months))
 }
 
-func switchesSection(title string, c *migration.Course) web.Block {
+func switchesSection(title string, c *rehearsal.Course) web.Block {
 	// inState names the months that a wave spent in a state.
-	inState := func(w migration.Wave, state string) (months []string) {
+	inState := func(w rehearsal.Wave, state string) (months []string) {
 		for month, its := range w.Months {
 			if its == state {
 				months = append(months, c.Months[month])
@@ -157,23 +157,23 @@ func switchesSection(title string, c *migration.Course) web.Block {
 	}
 
 	columns := append(waveColumns(c, false)[:2],
-		columnOf("spoiled months", false, c.Waves, func(w migration.Wave) cell {
-			return cell{text: cmp.Or(strings.Join(inState(w, migration.Differed), ", "), "none")}
+		columnOf("spoiled months", false, c.Waves, func(w rehearsal.Wave) cell {
+			return cell{text: cmp.Or(strings.Join(inState(w, rehearsal.Differed), ", "), "none")}
 		}),
-		columnOf("switched in", false, c.Waves, func(w migration.Wave) cell {
-			if months := inState(w, migration.InNew); months != nil {
+		columnOf("switched in", false, c.Waves, func(w rehearsal.Wave) cell {
+			if months := inState(w, rehearsal.InNew); months != nil {
 				return cell{text: months[0]}
 			}
 			return cell{text: "never", tone: bad}
 		}))
 
-	legend := web.Legend(monthStyles[migration.InLegacy], monthStyles[migration.Differed],
-		monthStyles[migration.Clean], monthStyles[migration.InNew])
+	legend := web.Legend(monthStyles[rehearsal.InLegacy], monthStyles[rehearsal.Differed],
+		monthStyles[rehearsal.Clean], monthStyles[rehearsal.InNew])
 	return web.Section(title, "A difference spoils its month, and the count of clean ones starts again.",
 		wavesChart(c), legend, web.LongTable("When each wave switched", shownRows, webColumns(columns)...))
 }
 
-func wavesChart(c *migration.Course) web.Block {
+func wavesChart(c *rehearsal.Course) web.Block {
 	const lane = 28.0
 	chart := web.NewChart(lane*float64(len(c.Waves)), web.Width(fmt.Sprint("wave ", len(c.Waves))), 0)
 	for i, w := range c.Waves {
@@ -193,7 +193,7 @@ func wavesChart(c *migration.Course) web.Block {
 }
 
 // waveCausesSection leaves late rows out of its chart, since they are many and no difference.
-func waveCausesSection(title string, c *migration.Course) web.Block {
+func waveCausesSection(title string, c *rehearsal.Course) web.Block {
 	causes := c.Causes()
 	lead := fmt.Sprintf("Rows of the nightly samples. %s more came after the cutoff, which is no difference.", words.Number(causes.Late))
 
@@ -205,20 +205,20 @@ func waveCausesSection(title string, c *migration.Course) web.Block {
 func amountText(amount float64) string { return words.Number(int64(math.Round(amount))) }
 
 // chargeText sets a month's charge against its budget.
-func chargeText(d migration.Domain, month int) string {
+func chargeText(d rehearsal.Domain, month int) string {
 	return fmt.Sprintf("%s of %s, or %.0f%%", amountText(d.Charged[month]), amountText(d.Budget), 100*d.Charged[month]/d.Budget)
 }
 
-func dearestMonth(d migration.Domain) int { return slices.Index(d.Charged, slices.Max(d.Charged)) }
+func dearestMonth(d rehearsal.Domain) int { return slices.Index(d.Charged, slices.Max(d.Charged)) }
 
-func chargeTone(d migration.Domain, month int) tone {
+func chargeTone(d rehearsal.Domain, month int) tone {
 	if d.Charged[month] > d.Budget {
 		return bad
 	}
 	return plain
 }
 
-func costSection(title string, c *migration.Course) web.Block {
+func costSection(title string, c *rehearsal.Course) web.Block {
 	var panels []web.Block
 	for _, d := range c.Domains {
 		dearest := dearestMonth(d)
@@ -243,7 +243,7 @@ func costSection(title string, c *migration.Course) web.Block {
 		web.Folded("Each month's charges, with their share of the budget", webTable("The charges", columns)))
 }
 
-func costChart(c *migration.Course, d migration.Domain, summary string) web.Block {
+func costChart(c *rehearsal.Course, d rehearsal.Domain, summary string) web.Block {
 	scale := web.Scale{High: max(d.Budget, slices.Max(d.Charged))}
 	ticks := scale.Ticks(scale.Round(), wholeNumber)
 	chart := web.NewChart(120, widest(ticks), 0)
@@ -266,28 +266,28 @@ func costChart(c *migration.Course, d migration.Domain, summary string) web.Bloc
 	return chart.Block("The charges of " + d.Name + ". " + summary)
 }
 
-func useText(n migration.Night) string {
+func useText(n rehearsal.Night) string {
 	return fmt.Sprintf("%s on a legacy view, %s on a new name, and %s copied back",
 		words.Count(n.OnViews, "consumer"), words.Number(n.OnNewNames), words.Count(n.CopiedBack, "table"))
 }
 
-func useSection(title string, c *migration.Course) web.Block {
+func useSection(title string, c *rehearsal.Course) web.Block {
 	scale := web.Scale{High: 1}
 	for _, n := range c.Nights {
 		scale.High = max(scale.High, float64(max(n.OnViews, n.OnNewNames, n.CopiedBack)))
 	}
 
 	chart := newNightChart(c, 190, scale.Ticks(scale.Round(), wholeNumber))
-	line := func(style web.Style, count func(migration.Night) int) {
+	line := func(style web.Style, count func(rehearsal.Night) int) {
 		var points []web.Point
 		for i, n := range c.Nights {
 			points = append(points, chart.at(i, scale.At(float64(count(n)))))
 		}
 		chart.Line(style, points...)
 	}
-	line(viewsLine, func(n migration.Night) int { return n.OnViews })
-	line(namesLine, func(n migration.Night) int { return n.OnNewNames })
-	line(copyLine, func(n migration.Night) int { return n.CopiedBack })
+	line(viewsLine, func(n rehearsal.Night) int { return n.OnViews })
+	line(namesLine, func(n rehearsal.Night) int { return n.OnNewNames })
+	line(copyLine, func(n rehearsal.Night) int { return n.CopiedBack })
 
 	for _, month := range c.Months {
 		first, end := nightsOf(c, month)

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/migration"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/migration/rehearsal"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // Red is for a morning that the verdict counts, and for nothing else.
@@ -34,7 +34,7 @@ type nightChart struct {
 	counts map[web.Style]int
 }
 
-func newNightChart(c *migration.Course, height float64, ticks []web.Tick) *nightChart {
+func newNightChart(c *rehearsal.Course, height float64, ticks []web.Tick) *nightChart {
 	chart := &nightChart{
 		Chart:  web.NewChart(height, max(widest(ticks), web.Width("00:00")), 0),
 		nights: len(c.Nights),
@@ -116,7 +116,7 @@ func finishScale(r result) (web.Scale, []web.Tick) {
 	return scale, ticks
 }
 
-func finishTip(r result, n migration.Night) string {
+func finishTip(r result, n rehearsal.Night) string {
 	return fmt.Sprintf("%s. Old: %s. New: %s.", n.Day, oldBatch(n).text(r), newBatch(n).text(r))
 }
 
@@ -131,7 +131,7 @@ func finishSection(title string, r result) web.Block {
 	// A batch that never ended is drawn at the top.
 	place := func(night int, b batch) web.Point { return chart.at(night, scale.At(min(hoursLate(b), scale.High))) }
 	draw := func(night int, b batch, usual, missed web.Style) {
-		if b.morning == migration.Missed {
+		if b.morning == rehearsal.Missed {
 			chart.mark(missed, place(night, b))
 		} else if b.ran() {
 			chart.mark(usual, place(night, b))
@@ -147,14 +147,14 @@ func finishSection(title string, r result) web.Block {
 		labelled = -1
 		latest   batch
 	)
-	for _, of := range []func(migration.Night) batch{oldBatch, newBatch} {
+	for _, of := range []func(rehearsal.Night) batch{oldBatch, newBatch} {
 		night := worstNight(c, of)
 		if night >= 0 && of(c.Nights[night]).ran() && (labelled < 0 || of(c.Nights[night]).lateness() > latest.lateness()) {
 			labelled = night
 			latest = of(c.Nights[night])
 		}
 	}
-	if labelled >= 0 && latest.morning == migration.Missed {
+	if labelled >= 0 && latest.morning == rehearsal.Missed {
 		above := place(labelled, latest)
 		above.Y -= 13
 		chart.Label(toned(c.Nights[labelled].Day+", "+latest.lateness().Rough().String()+" late", bad), above)
@@ -165,16 +165,16 @@ func finishSection(title string, r result) web.Block {
 	}
 	for i, n := range c.Nights {
 		for _, b := range []batch{oldBatch(n), newBatch(n)} {
-			if b.morning == migration.Missed {
+			if b.morning == rehearsal.Missed {
 				chart.tipMark(finishTip(r, n), place(i, b))
 			}
 		}
 	}
 
-	missed := func(name string, of func(migration.Night) batch) web.Block {
+	missed := func(name string, of func(rehearsal.Night) batch) web.Block {
 		return someNights("The mornings that the "+name+" platform missed, the worst first", r,
-			func(n migration.Night) bool { return of(n).morning == migration.Missed },
-			func(a, b migration.Night) int { return cmp.Compare(of(b).lateness(), of(a).lateness()) })
+			func(n rehearsal.Night) bool { return of(n).morning == rehearsal.Missed },
+			func(a, b rehearsal.Night) int { return cmp.Compare(of(b).lateness(), of(a).lateness()) })
 	}
 
 	sentence, _ := migrationVerdict(r)
@@ -186,11 +186,11 @@ func finishSection(title string, r result) web.Block {
 		missed("new", newBatch), missed("old", oldBatch))
 }
 
-func lagStyle(n migration.Night) web.Style {
+func lagStyle(n rehearsal.Night) web.Style {
 	switch {
-	case n.NewMorning == migration.Stale:
+	case n.NewMorning == rehearsal.Stale:
 		return staleMark
-	case n.StaleTables > 0 && n.NewMorning == migration.Missed:
+	case n.StaleTables > 0 && n.NewMorning == rehearsal.Missed:
 		return staleMissedMark
 	case n.StaleTables > 0:
 		return staleShadowMark
@@ -200,7 +200,7 @@ func lagStyle(n migration.Night) web.Style {
 	return lagMark
 }
 
-func lagTip(n migration.Night) string {
+func lagTip(n rehearsal.Night) string {
 	tip := n.Day + ": a lag of " + secondsText(n.LagSeconds)
 	if n.StaleTables > 0 {
 		tip += ", " + words.Count(n.StaleTables, "stale table")
@@ -238,8 +238,8 @@ func lagSection(title string, r result) web.Block {
 		"platform owns them. " + longest
 	legend := append([]web.Style{lagMark}, chart.counted(alarmMark, staleShadowMark, staleMissedMark, staleMark)...)
 	stale := someNights("The mornings on which the stores got stale tables", r,
-		func(n migration.Night) bool { return n.NewMorning == migration.Stale },
-		func(a, b migration.Night) int { return cmp.Compare(b.StaleTables, a.StaleTables) })
+		func(n rehearsal.Night) bool { return n.NewMorning == rehearsal.Stale },
+		func(a, b rehearsal.Night) int { return cmp.Compare(b.StaleTables, a.StaleTables) })
 
 	return web.Section(title, lead, chart.Block("The lag of the slowest feed on each night. "+longest), web.Legend(legend...), stale)
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/migration"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/migration/rehearsal"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // batch is what one platform did in a night.
@@ -19,11 +19,11 @@ type batch struct {
 	morning string
 }
 
-func oldBatch(n migration.Night) batch {
+func oldBatch(n rehearsal.Night) batch {
 	return batch{end: n.OldFinish, deadline: n.Deadline, morning: n.OldMorning}
 }
 
-func newBatch(n migration.Night) batch {
+func newBatch(n rehearsal.Night) batch {
 	return batch{end: n.NewFinish, deadline: n.Deadline, morning: n.NewMorning}
 }
 
@@ -39,7 +39,7 @@ func (b batch) lateness() calendar.Span {
 
 // text says when it ended, as in "07:42, 42m late".
 func (b batch) text(r result) string {
-	if !b.ran() && b.morning == migration.Missed {
+	if !b.ran() && b.morning == rehearsal.Missed {
 		return "never"
 	} else if !b.ran() {
 		return "did not run"
@@ -47,7 +47,7 @@ func (b batch) text(r result) string {
 
 	clock := b.end.Time().In(zoneOf(r)).Format("15:04")
 	switch late := b.lateness(); {
-	case late > 0 && b.morning == migration.Shadow:
+	case late > 0 && b.morning == rehearsal.Shadow:
 		return fmt.Sprintf("%s, %s late as a shadow", clock, late.Rough())
 	case late > 0:
 		return fmt.Sprintf("%s, %s late", clock, late.Rough())
@@ -57,7 +57,7 @@ func (b batch) text(r result) string {
 }
 
 func (b batch) cell(r result) cell {
-	tones := map[string]tone{migration.Missed: bad, migration.Shadow: faint}
+	tones := map[string]tone{rehearsal.Missed: bad, rehearsal.Shadow: faint}
 	return cell{text: b.text(r), tone: tones[b.morning]}
 }
 
@@ -66,8 +66,8 @@ func secondsText(seconds int64) string {
 }
 
 // nightsOf returns the index of a month's first night, and that after its last.
-func nightsOf(c *migration.Course, month string) (first, end int) {
-	first = slices.IndexFunc(c.Nights, func(n migration.Night) bool { return strings.HasPrefix(n.Day, month) })
+func nightsOf(c *rehearsal.Course, month string) (first, end int) {
+	first = slices.IndexFunc(c.Nights, func(n rehearsal.Night) bool { return strings.HasPrefix(n.Day, month) })
 	end = first
 	for end < len(c.Nights) && strings.HasPrefix(c.Nights[end].Day, month) {
 		end++
@@ -76,10 +76,10 @@ func nightsOf(c *migration.Course, month string) (first, end int) {
 }
 
 // worstNight returns the night on which a platform was latest with what it owned, or -1 if it never owned anything.
-func worstNight(c *migration.Course, of func(migration.Night) batch) int {
+func worstNight(c *rehearsal.Course, of func(rehearsal.Night) batch) int {
 	worst := -1
 	for i, n := range c.Nights {
-		if of(n).morning != migration.Shadow && (worst < 0 || of(n).lateness() > of(c.Nights[worst]).lateness()) {
+		if of(n).morning != rehearsal.Shadow && (worst < 0 || of(n).lateness() > of(c.Nights[worst]).lateness()) {
 			worst = i
 		}
 	}
@@ -89,22 +89,22 @@ func worstNight(c *migration.Course, of func(migration.Night) batch) int {
 // monthTally counts a month's mornings.
 type monthTally struct {
 	month                          string
-	nights                         []migration.Night
+	nights                         []rehearsal.Night
 	missedOld, missedNew, staleNew int
 }
 
-func monthTallies(c *migration.Course) (all []monthTally) {
+func monthTallies(c *rehearsal.Course) (all []monthTally) {
 	for _, month := range c.Months {
 		first, end := nightsOf(c, month)
 		tally := monthTally{month: month, nights: c.Nights[first:end]}
 		for _, n := range tally.nights {
-			if n.OldMorning == migration.Missed {
+			if n.OldMorning == rehearsal.Missed {
 				tally.missedOld++
 			}
 			switch n.NewMorning {
-			case migration.Missed:
+			case rehearsal.Missed:
 				tally.missedNew++
-			case migration.Stale:
+			case rehearsal.Stale:
 				tally.staleNew++
 			}
 		}
@@ -123,13 +123,13 @@ func worstSection(title string, r result) web.Block {
 		worstMonthTerms("worst month, old", c, func(t monthTally) int { return t.missedOld }),
 	)
 
-	longest := slices.MaxFunc(c.Nights, func(a, b migration.Night) int { return cmp.Compare(a.NewSeconds, b.NewSeconds) })
+	longest := slices.MaxFunc(c.Nights, func(a, b rehearsal.Night) int { return cmp.Compare(a.NewSeconds, b.NewSeconds) })
 	if longest.NewSeconds > 0 {
 		text := longest.Day + ": " + secondsText(longest.NewSeconds)
 		terms = append(terms, web.Term{Name: "longest new batch", Value: toned(text, plain)})
 	}
 
-	d := slices.MaxFunc(c.Domains, func(a, b migration.Domain) int {
+	d := slices.MaxFunc(c.Domains, func(a, b rehearsal.Domain) int {
 		return cmp.Compare(slices.Max(a.Charged)/a.Budget, slices.Max(b.Charged)/b.Budget)
 	})
 	dearest := dearestMonth(d)
@@ -140,7 +140,7 @@ func worstSection(title string, r result) web.Block {
 }
 
 // worstMonthTerms names the month in which a platform missed the most mornings, if it missed any.
-func worstMonthTerms(name string, c *migration.Course, missed func(monthTally) int) []web.Term {
+func worstMonthTerms(name string, c *rehearsal.Course, missed func(monthTally) int) []web.Term {
 	worst := slices.MaxFunc(monthTallies(c), func(a, b monthTally) int { return cmp.Compare(missed(a), missed(b)) })
 	if missed(worst) == 0 {
 		return nil
@@ -150,7 +150,7 @@ func worstMonthTerms(name string, c *migration.Course, missed func(monthTally) i
 	return []web.Term{{Name: name, Value: toned(text, bad)}}
 }
 
-func worstNightWords(r result, of func(migration.Night) batch) web.Words {
+func worstNightWords(r result, of func(rehearsal.Night) batch) web.Words {
 	worst := worstNight(r.Course, of)
 	if worst < 0 {
 		return toned("it never owned anything", faint)
@@ -191,20 +191,20 @@ func nightsSection(title string, r result) web.Block {
 		web.LongTable("The mornings", shownRows, webColumns(columns)...), web.Folded("Every night", months...))
 }
 
-func nightColumns(r result, nights []migration.Night) []column {
+func nightColumns(r result, nights []rehearsal.Night) []column {
 	return []column{
-		columnOf("night", false, nights, func(n migration.Night) cell { return cell{text: n.Day} }),
-		columnOf("old batch", false, nights, func(n migration.Night) cell { return oldBatch(n).cell(r) }),
-		columnOf("new batch", false, nights, func(n migration.Night) cell { return newBatch(n).cell(r) }),
-		columnOf("new one took", true, nights, func(n migration.Night) cell {
+		columnOf("night", false, nights, func(n rehearsal.Night) cell { return cell{text: n.Day} }),
+		columnOf("old batch", false, nights, func(n rehearsal.Night) cell { return oldBatch(n).cell(r) }),
+		columnOf("new batch", false, nights, func(n rehearsal.Night) cell { return newBatch(n).cell(r) }),
+		columnOf("new one took", true, nights, func(n rehearsal.Night) cell {
 			if !newBatch(n).ran() {
 				return cell{}
 			}
 			return cell{text: secondsText(n.NewSeconds)}
 		}),
-		columnOf("feed lag", true, nights, func(n migration.Night) cell { return cell{text: secondsText(n.LagSeconds)} }),
-		columnOf("stale tables", true, nights, func(n migration.Night) cell {
-			if n.NewMorning == migration.Stale {
+		columnOf("feed lag", true, nights, func(n rehearsal.Night) cell { return cell{text: secondsText(n.LagSeconds)} }),
+		columnOf("stale tables", true, nights, func(n rehearsal.Night) cell {
+			if n.NewMorning == rehearsal.Stale {
 				return cell{text: words.Number(n.StaleTables), tone: bad}
 			}
 			return cell{text: words.Number(n.StaleTables), tone: faint}
@@ -213,10 +213,10 @@ func nightColumns(r result, nights []migration.Night) []column {
 }
 
 // someNights is a table of the nights that pass a test, in an order, or nothing if there are none.
-func someNights(title string, r result, keep func(migration.Night) bool, order func(a, b migration.Night) int) web.Block {
+func someNights(title string, r result, keep func(rehearsal.Night) bool, order func(a, b rehearsal.Night) int) web.Block {
 	const shown = 5
 
-	nights := slices.DeleteFunc(slices.Clone(r.Course.Nights), func(n migration.Night) bool { return !keep(n) })
+	nights := slices.DeleteFunc(slices.Clone(r.Course.Nights), func(n rehearsal.Night) bool { return !keep(n) })
 	if len(nights) == 0 {
 		return web.Block{}
 	}

@@ -14,9 +14,9 @@ import (
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/survey"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
-	"github.com/hatbus/hatbus/internal/location"
-	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/reconcile"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/reconcile"
 	"github.com/hatbus/hatbus/scenarios"
 )
 

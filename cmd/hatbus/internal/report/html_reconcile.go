@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
-	"github.com/hatbus/hatbus/internal/reconcile"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/tables/reconcile"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 var (

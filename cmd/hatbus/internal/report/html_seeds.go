@@ -7,8 +7,8 @@ import (
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 var (

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/scenarios"
 	"github.com/hatbus/hatbus/sink"
 )

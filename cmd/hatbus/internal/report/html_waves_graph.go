@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // packageBoxes has a box for each cycle, and for each package that is in none. A box goes by its first package.

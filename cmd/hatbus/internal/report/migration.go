@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
-	"github.com/hatbus/hatbus/internal/migration"
-	"github.com/hatbus/hatbus/internal/reconcile"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/migration/rehearsal"
+	"github.com/hatbus/hatbus/internal/tables/reconcile"
+	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/scenarios"
 )
 
@@ -83,27 +83,27 @@ func (p *page) assumptions(r result) {
 	p.line(plain, "%s", line)
 }
 
-func passCell(q migration.Requirement) cell {
+func passCell(q rehearsal.Requirement) cell {
 	if q.Passed {
 		return cell{"holds", good}
 	}
 	return cell{"FAILS", bad}
 }
 
-var monthMarks = map[string]string{migration.InLegacy: "·", migration.Clean: "○", migration.Differed: "×", migration.InNew: "●"}
+var monthMarks = map[string]string{rehearsal.InLegacy: "·", rehearsal.Clean: "○", rehearsal.Differed: "×", rehearsal.InNew: "●"}
 
 // waveColumns has the month marks only for a terminal.
-func waveColumns(c *migration.Course, marks bool) []column {
-	count := func(heading string, of func(migration.Wave) int64) column {
-		return columnOf(heading, true, c.Waves, func(w migration.Wave) cell { return cell{text: words.Number(of(w))} })
+func waveColumns(c *rehearsal.Course, marks bool) []column {
+	count := func(heading string, of func(rehearsal.Wave) int64) column {
+		return columnOf(heading, true, c.Waves, func(w rehearsal.Wave) cell { return cell{text: words.Number(of(w))} })
 	}
 	number := 0
 	columns := []column{
-		columnOf("wave", false, c.Waves, func(migration.Wave) cell { number++; return cell{words.Number(number), strong} }),
-		count("tables", func(w migration.Wave) int64 { return int64(w.Tables) }),
+		columnOf("wave", false, c.Waves, func(rehearsal.Wave) cell { number++; return cell{words.Number(number), strong} }),
+		count("tables", func(w rehearsal.Wave) int64 { return int64(w.Tables) }),
 	}
 	if marks {
-		columns = append(columns, columnOf("months", false, c.Waves, func(w migration.Wave) (marks cell) {
+		columns = append(columns, columnOf("months", false, c.Waves, func(w rehearsal.Wave) (marks cell) {
 			for _, state := range w.Months {
 				marks.text += monthMarks[state]
 			}
@@ -111,9 +111,9 @@ func waveColumns(c *migration.Course, marks bool) []column {
 		}))
 	}
 	for _, cause := range reconcile.AllCauses {
-		columns = append(columns, count(string(cause), func(w migration.Wave) int64 { return *w.Causes.Of(cause) }))
+		columns = append(columns, count(string(cause), func(w rehearsal.Wave) int64 { return *w.Causes.Of(cause) }))
 	}
-	return append(columns, count("renamed", func(w migration.Wave) int64 { return int64(w.Renamed) }), count("dropped", func(w migration.Wave) int64 { return int64(w.Dropped) }))
+	return append(columns, count("renamed", func(w rehearsal.Wave) int64 { return int64(w.Renamed) }), count("dropped", func(w rehearsal.Wave) int64 { return int64(w.Dropped) }))
 }
 
 // migration shows the body of one rehearsal.
@@ -132,13 +132,13 @@ func (p *page) migration(r result) {
 }
 
 func requirementColumns(results []result) []column {
-	count := func(heading string, of func(*migration.Verdict) int) column {
+	count := func(heading string, of func(*rehearsal.Verdict) int) column {
 		return columnOf(heading, true, results, func(r result) cell { return cell{text: words.Number(of(r.Migration))} })
 	}
 	columns := []column{
-		names(results), count("missed, old", func(v *migration.Verdict) int { return v.MissedOld }),
-		count("missed, new", func(v *migration.Verdict) int { return v.MissedNew }), count("stale, new", func(v *migration.Verdict) int { return v.StaleNew }),
-		count("switched", func(v *migration.Verdict) int { return v.Switched }),
+		names(results), count("missed, old", func(v *rehearsal.Verdict) int { return v.MissedOld }),
+		count("missed, new", func(v *rehearsal.Verdict) int { return v.MissedNew }), count("stale, new", func(v *rehearsal.Verdict) int { return v.StaleNew }),
+		count("switched", func(v *rehearsal.Verdict) int { return v.Switched }),
 	}
 	for i, q := range results[0].Migration.Requirements {
 		columns = append(columns, columnOf(q.ID, false, results, func(r result) cell { return passCell(r.Migration.Requirements[i]) }))

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 const (

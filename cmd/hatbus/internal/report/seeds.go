@@ -9,8 +9,8 @@ import (
 	"strconv"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // SeedsJSON writes each scenario's spread.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // seedsVerdict says which scenario did best, or which tie, and how each migration fared.

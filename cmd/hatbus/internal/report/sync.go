@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/hatbus/hatbus/internal/tables/replicate"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // Synced shows the rounds of a sync. After the first it shows only those that changed something, and no note twice.

@@ -8,8 +8,8 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
-	"github.com/hatbus/hatbus/internal/calendar"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/sink"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/ssis"
+	"github.com/hatbus/hatbus/internal/migration/ssis"
 )
 
 // linkCalls finds the package that each call means.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/tsql"
+	"github.com/hatbus/hatbus/internal/migration/tsql"
 )
 
 // table is a table, a view or a procedure in one place. A server or a database that the files do not tell is empty, and

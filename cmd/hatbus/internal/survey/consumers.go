@@ -7,9 +7,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/hatbus/hatbus/internal/ssis"
-	texttable "github.com/hatbus/hatbus/internal/table"
-	"github.com/hatbus/hatbus/internal/tsql"
+	"github.com/hatbus/hatbus/internal/migration/ssis"
+	"github.com/hatbus/hatbus/internal/migration/tsql"
+	texttable "github.com/hatbus/hatbus/internal/text/delimited"
 )
 
 // consumerLine is a line of the consumers' file that holds something.

@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/ssis"
+	"github.com/hatbus/hatbus/internal/migration/ssis"
 )
 
 // variant is packages with the same content and the same settings. They may still call different packages.

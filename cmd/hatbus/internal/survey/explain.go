@@ -5,7 +5,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // explain gives the reason why each package need not move, and lists what was not checked.

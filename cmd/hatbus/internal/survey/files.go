@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/ssis"
+	"github.com/hatbus/hatbus/internal/migration/ssis"
 )
 
 // packageFile is a package or a file of its project, on disk or in an .ispac.

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/suggest"
-	texttable "github.com/hatbus/hatbus/internal/table"
-	"github.com/hatbus/hatbus/internal/tsql"
+	"github.com/hatbus/hatbus/internal/migration/tsql"
+	texttable "github.com/hatbus/hatbus/internal/text/delimited"
+	"github.com/hatbus/hatbus/internal/text/suggest"
 )
 
 // lineage is the file that says what views, procedures and packages read, write and call.

@@ -3,9 +3,9 @@ package survey
 import (
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/ssis"
-	"github.com/hatbus/hatbus/internal/tsql"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/migration/ssis"
+	"github.com/hatbus/hatbus/internal/migration/tsql"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // needSearch works back from the consumers to the packages that they need.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/waves"
+	"github.com/hatbus/hatbus/internal/migration/waves"
 )
 
 // order puts the live packages and their tables into waves.

@@ -3,7 +3,7 @@ package survey
 import (
 	"path"
 
-	"github.com/hatbus/hatbus/internal/ssis"
+	"github.com/hatbus/hatbus/internal/migration/ssis"
 )
 
 // search visits packages breadth first, each once, and keeps the reason for which each was first found.

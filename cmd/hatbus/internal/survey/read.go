@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/hatbus/hatbus/internal/ssis"
-	"github.com/hatbus/hatbus/internal/suggest"
+	"github.com/hatbus/hatbus/internal/migration/ssis"
+	"github.com/hatbus/hatbus/internal/text/suggest"
 )
 
 // readPackages reads all that is below a folder, and returns the packages that --entry names.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/hatbus/hatbus/internal/tsql"
+	"github.com/hatbus/hatbus/internal/migration/tsql"
 )
 
 // servers gives each server one name.

@@ -11,7 +11,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/ssis"
+	"github.com/hatbus/hatbus/internal/migration/ssis"
 )
 
 // Status says why a package need not move, or that it must.

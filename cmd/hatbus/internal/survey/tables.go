@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/ssis"
-	"github.com/hatbus/hatbus/internal/suggest"
-	"github.com/hatbus/hatbus/internal/tsql"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/migration/ssis"
+	"github.com/hatbus/hatbus/internal/migration/tsql"
+	"github.com/hatbus/hatbus/internal/text/suggest"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // usage is what a package, a view or a procedure touches.

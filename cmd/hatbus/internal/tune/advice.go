@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/plan"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
 // sentence says a candidate in words, and what it cannot see.

@@ -3,8 +3,8 @@ package tune
 import (
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/plan"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/sink"
 )
 

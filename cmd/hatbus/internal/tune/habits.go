@@ -3,7 +3,7 @@ package tune
 import (
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/sink"
 )
 

@@ -19,10 +19,10 @@ else
 fi
 
 recorded=$source/cmd/hatbus/testdata/release
-rm -rf "$recorded" "$source/internal/compat"
+rm -rf "$recorded" "$source/internal/testtool/compat"
 mkdir -p "$recorded/promises"
 cp -R "$here/input" "$recorded"
-cp -R "$checkout/internal/compat" "$source/internal"
+cp -R "$checkout/internal/testtool/compat" "$source/internal/testtool"
 cp "$checkout"/cmd/hatbus/compatibility*_test.go "$source/cmd/hatbus"
 
 # With CI set, a test that lacks PostgreSQL fails instead of recording nothing.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hatbus/hatbus/internal/pipeline/watermark"
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/watermark"
 )
 
 // The overlaps that are read when none is given and the source's open transactions are not known.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // A stage holds only the net effect of the source's transactions, and not the order in which they kept its

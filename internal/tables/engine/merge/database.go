@@ -11,8 +11,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // Database is one connection to a target.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/location"
+	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // This file has the pieces that the statements are made of. In all of them the target's table is t and its stage is s.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // stateRow is one row of a state table, which lies in the schema of the tables that it describes.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // Table is the target of one plan, for one round.

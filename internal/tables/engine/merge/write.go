@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/location"
+	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // prepare makes the stage ready to be written, and checks it.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // sourceTable is what the catalog says of a table that is to be read.

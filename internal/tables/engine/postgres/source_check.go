@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // A table's UPDATE and DELETE fail while it is published without a usable replica identity. So all that the method Log

@@ -11,8 +11,8 @@ import (
 
 	"github.com/jackc/pglogrepl"
 
-	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // A slot has a publication of the same name. A position is the number of a byte of the log.

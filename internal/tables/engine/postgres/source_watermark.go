@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/tables/engine/cursor"
+	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // The types that a cursor is compared as, from the one that says least about a moment to the one that says most.

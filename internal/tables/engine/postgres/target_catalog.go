@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/tables/engine/merge"
+	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // targetTable is what the catalog says of a target table, beyond its merge.Catalog.

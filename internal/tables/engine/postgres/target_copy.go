@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/tables/engine/merge"
+	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 func (t *target) Copy(ctx context.Context, into merge.Copy) (int64, error) {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/tables/engine/cursor"
+	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // These formats make a stamp of a column's value, or NULL. Text is read as SQLite's date functions read it, or with an

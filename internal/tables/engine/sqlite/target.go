@@ -14,9 +14,9 @@ import (
 	"github.com/gofrs/flock"
 	codes "modernc.org/sqlite/lib"
 
-	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/tables/engine/merge"
+	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // target is a merge.Database.

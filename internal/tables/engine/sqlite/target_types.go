@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/location"
 	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/tables/engine/merge"
+	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // declarations has the type of a new column for the values of another engine. The word TEXT keeps SQLite from making a

@@ -3,7 +3,7 @@ package web
 import (
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // List sets entries one under another. It shows the first few, and the reader can open the rest.

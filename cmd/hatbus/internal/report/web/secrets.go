@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/secret"
-	"github.com/hatbus/hatbus/internal/words"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // hidden stands where a secret was.

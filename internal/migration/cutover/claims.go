@@ -1,0 +1,124 @@
+package cutover
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hatbus/hatbus/internal/tables/location"
+)
+
+// claim says that a side has been a table's evidence. One table's rows prove nothing of another.
+type claim struct {
+	table *Table
+	side  *Side
+}
+
+// marks returns the keys under which a side may have been claimed. That of a file includes its columns, since one path
+// may hold the export of one table after another.
+func (e *Evidence) marks(side *Side) (marks []string) {
+	if side.Identity != "" {
+		marks = append(marks, side.Identity)
+	}
+
+	switch {
+	case side.inDatabase():
+		marks = append(marks, side.Location)
+	case side.Location != "":
+		columns := slices.AppendSeq(e.Recipe.ignored(), maps.Keys(e.Recipe.Columns))
+		marks = append(marks, fmt.Sprintf("%q %q", side.Location, foldedSet(columns)))
+	}
+	return marks
+}
+
+func (s *State) claim(t *Table, e *Evidence) {
+	for _, side := range []*Side{&e.Left, &e.Right} {
+		for _, mark := range e.marks(side) {
+			if !slices.Contains(t.marks, mark) {
+				t.marks = append(t.marks, mark)
+				s.claims[mark] = append(s.claims[mark], claim{table: t, side: side})
+			}
+		}
+	}
+}
+
+func (s *State) dropClaims(t *Table) {
+	for _, mark := range t.marks {
+		s.claims[mark] = slices.DeleteFunc(s.claims[mark], func(c claim) bool { return c.table == t })
+	}
+	t.marks = nil
+}
+
+// foreign says why some evidence seems to be of another table than t, or nothing.
+func (s *State) foreign(t *Table, e *Evidence) string {
+	for _, side := range []*Side{&e.Left, &e.Right} {
+		if other := s.namedBy(side, t); other != nil {
+			return fmt.Sprintf("%s has the name of `%s`, which is another table of the ledger", side.Location, other.Name)
+		}
+		if other := s.claimant(e, side, t); other != nil {
+			return fmt.Sprintf("%s is already the evidence of `%s`", side.Location, other.Name)
+		}
+		if side.StandsInFor != "" {
+			return fmt.Sprintf("%s is not %s, which the ledger names and which that database also has",
+				side.Location, side.StandsInFor)
+		}
+	}
+	return ""
+}
+
+// claimant returns the table that had a side as its evidence before t did, or nil. A side that bears t's name is t's,
+// whoever had it first.
+func (s *State) claimant(e *Evidence, side *Side, t *Table) *Table {
+	bearsName := func(of *Table) bool { return side.is(location.Relation{Name: of.Old().Name}) }
+	for _, mark := range e.marks(side) {
+		for _, c := range s.claims[mark] {
+			if c.table == t {
+				break
+			}
+			if side.isSame(c.side) && (!bearsName(t) || bearsName(c.table)) {
+				return c.table
+			}
+		}
+	}
+	return nil
+}
+
+// namedBy returns the table whose name a side bears more plainly than it bears t's, or nil.
+func (s *State) namedBy(side *Side, t *Table) *Table {
+	if !side.inDatabase() {
+		return s.namedByFile(side.fileWords(), t)
+	}
+
+	isAt := func(of *Table) bool { return side.is(of.named(Legacy)) || side.is(of.named(New)) }
+	if isAt(t) {
+		return nil
+	}
+
+	name := side.relation().Name
+	for _, other := range s.namesakes[nameKey(name)] {
+		if isAt(other) || strings.EqualFold(name, other.Old().Name) && !strings.EqualFold(name, t.Old().Name) {
+			return other
+		}
+	}
+	return nil
+}
+
+// namedByFile looks for the longest name among the words of a file's, so that order_items_2026.csv is of order_items,
+// and not of items.
+func (s *State) namedByFile(words []string, t *Table) *Table {
+	for length := len(words); length > 0; length-- {
+		var found []*Table
+		for start := 0; start+length <= len(words); start++ {
+			found = append(found, s.namesakes[strings.Join(words[start:start+length], " ")]...)
+		}
+
+		if slices.Contains(found, t) {
+			return nil
+		}
+		if len(found) > 0 {
+			return found[0]
+		}
+	}
+	return nil
+}

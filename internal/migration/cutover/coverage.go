@@ -1,0 +1,81 @@
+package cutover
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hatbus/hatbus/internal/text/words"
+)
+
+// Finding says in a few words what differs, such as "3 rows".
+func (e *Evidence) Finding() string {
+	var found []string
+	if rows := e.Differences.Rows(); rows > 0 {
+		found = append(found, words.Count(rows, "row"))
+	}
+	if columns := slices.Concat(e.Left.OnlyColumns, e.Right.OnlyColumns); len(columns) > 0 {
+		found = append(found, theColumns(columns)+", which one side lacks")
+	}
+	if found == nil {
+		return "more late rows than --max-late allows"
+	}
+	return strings.Join(found, " and ")
+}
+
+func theColumns(names []string) string {
+	return words.Pick(len(names), "the column ", "the columns ") + words.List(names, "and")
+}
+
+// leavesOut lists what no comparison by this recipe sees.
+func (r *Recipe) leavesOut() (all []string) {
+	if ignored := r.ignored(); len(ignored) > 0 {
+		all = append(all, theColumns(ignored))
+	}
+	if r.Options["ignore-line-ends"] != "" {
+		all = append(all, "the kind of line ends inside cells")
+	}
+	return all
+}
+
+// LeavesOut lists all that the comparison says nothing of.
+func (e *Evidence) LeavesOut() []string {
+	return append(e.Recipe.leavesOut(), e.rowsLeftOut()...)
+}
+
+func (e *Evidence) rowsLeftOut() (all []string) {
+	if e.From != "" {
+		all = append(all, "the partitions before "+e.From)
+	}
+	if e.To != "" {
+		all = append(all, "the partitions after "+e.To)
+	}
+	if e.Causes.Late > 0 {
+		all = append(all, fmt.Sprintf("%s changed after %s", words.Count(e.Causes.Late, "row"), e.Cutoff))
+	}
+	if e.Left.Rows+e.Right.Rows == 0 {
+		all = append(all, "any values, since both tables were empty")
+	}
+	return all
+}
+
+// LeavesOut lists what a table's proof says nothing of. Before there is a proof, it speaks of the latest clean months.
+func (s *State) LeavesOut(t *Table) []string {
+	if t.recipe == nil {
+		return nil
+	}
+
+	months := s.proof(t)
+	if months == nil {
+		months = slices.DeleteFunc(slices.Clone(s.Periods), func(p Period) bool { return p <= t.spoiled || t.clean[p] == nil })
+		months = months[max(len(months)-s.proofPeriods, 0):]
+	}
+
+	all := t.recipe.leavesOut()
+	for _, p := range months {
+		if rows := t.clean[p].Evidence.rowsLeftOut(); rows != nil {
+			all = append(all, fmt.Sprintf("in %s, %s", p, words.List(rows, "and")))
+		}
+	}
+	return all
+}

@@ -1,0 +1,21 @@
+package cutover_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/hatbus/hatbus/internal/migration/cutover"
+)
+
+// A business in the earliest zone opens February at its own midnight, whatever the zone of the machine.
+func TestAMonthOpensOnceItHasBegunAnywhere(t *testing.T) {
+	midnight := time.Date(2026, 2, 1, 0, 0, 0, 0, time.FixedZone("Kiritimati", 14*60*60))
+	february := cutover.PeriodOf(midnight)
+
+	for at, want := range map[time.Time]bool{midnight.UTC(): true, midnight.Add(-time.Second): false} {
+		err := cutover.NewState(cutover.ProofPeriods).Take(&cutover.Entry{Action: cutover.Open, Period: february, At: at})
+		if opened := err == nil; opened != want {
+			t.Errorf("at %s: got %v", at, err)
+		}
+	}
+}

@@ -1,0 +1,155 @@
+package cutover
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/hatbus/hatbus/internal/tables/location"
+)
+
+// Side is one of the two tables of a comparison.
+type Side struct {
+	Location    string            `json:"location"`
+	Rows        int64             `json:"rows"`
+	Sums        map[string]string `json:"sums"`
+	Hash        string            `json:"hash"`
+	OnlyColumns []string          `json:"only_columns,omitempty"`
+
+	// An entry need not have the fields below, and then Location is all that is known.
+
+	// Schema and Table are as a database's catalogue spells them.
+	Schema string `json:"schema,omitempty"`
+	Table  string `json:"table,omitempty"`
+	// Identity is the same for all names of one table.
+	Identity string `json:"identity,omitempty"`
+	// StandsInFor is the table that the ledger names, if the database has that one too and this is another.
+	StandsInFor string `json:"stands_in_for,omitempty"`
+}
+
+// NewSide names a table that is about to be compared.
+func NewSide(of *location.Schema) Side {
+	return Side{Location: of.Name, Schema: of.Table.Schema, Table: of.Table.Name, Identity: of.Identity()}
+}
+
+func (s *Side) inPostgres() bool { return location.IsPostgres(s.Location) }
+
+func (s *Side) inSQLite() bool { return strings.HasPrefix(s.Location, "sqlite:") }
+
+func (s *Side) inDatabase() bool { return s.inPostgres() || s.inSQLite() }
+
+// relation returns the table of a database. Its schema is empty in SQLite, and where it is not known.
+func (s *Side) relation() location.Relation {
+	found := location.Relation{Schema: s.Schema, Name: s.Table}
+	if s.Table == "" {
+		// The location ends with the table in brackets. A URL holds no space, but a path may.
+		at := strings.Index(s.Location, " (")
+		if s.inSQLite() {
+			at = strings.LastIndex(s.Location, " (")
+		}
+		if at >= 0 {
+			found = location.SplitName(strings.TrimSuffix(s.Location[at+len(" ("):], ")"))
+		}
+	}
+
+	if s.inSQLite() {
+		found.Schema = ""
+	}
+	return found
+}
+
+// is reports whether the side has a name, in any case. A schema counts only where both have one, and a file has
+// every name that is some of the words of its own.
+func (s *Side) is(name location.Relation) bool {
+	if !s.inDatabase() {
+		return strings.Contains(" "+strings.Join(s.fileWords(), " ")+" ", " "+nameKey(name.Name)+" ")
+	}
+
+	own := s.relation()
+	sameSchema := own.Schema == "" || name.Schema == "" || strings.EqualFold(own.Schema, name.Schema)
+	return sameSchema && strings.EqualFold(own.Name, name.Name)
+}
+
+// fileWords returns the words in the name of a file or folder, or in the last part of a glob that has any.
+func (s *Side) fileWords() []string {
+	base := filepath.Base(s.Location)
+	found := wordsOf(strings.TrimSuffix(base, filepath.Ext(base)))
+	if len(found) == 0 {
+		return wordsOf(filepath.Base(filepath.Dir(s.Location)))
+	}
+	return found
+}
+
+func wordsOf(name string) []string {
+	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// nameKey is the same for order_items, Order-Items and ORDER ITEMS.
+func nameKey(name string) string { return strings.Join(wordsOf(name), " ") }
+
+// nameKeys are those of a table's name with its schema and without.
+func (t *Table) nameKeys() []string {
+	return slices.Compact([]string{nameKey(t.Name), nameKey(t.Old().Name)})
+}
+
+// Sides tells the old table of some evidence from the new. The left is the old one, unless the schemas or the table's
+// earlier evidence say otherwise.
+func (t *Table) Sides(e *Evidence) (oldSide, newSide *Side) {
+	if t.isReversed(&e.Left, &e.Right) {
+		return &e.Right, &e.Left
+	}
+	if t.oldSide == nil || t.isReversed(&e.Right, &e.Left) {
+		return &e.Left, &e.Right
+	}
+	if e.Left.isSame(t.newSide) || e.Right.isSame(t.oldSide) {
+		return &e.Right, &e.Left
+	}
+	return &e.Left, &e.Right
+}
+
+// isReversed reports whether the schemas of two sides say that the first is the new table.
+func (t *Table) isReversed(first, second *Side) bool {
+	in := func(side *Side, owner Owner) bool {
+		return side.inPostgres() && strings.EqualFold(side.relation().Schema, t.named(owner).Schema)
+	}
+	return (in(first, New) || in(second, Legacy)) && !in(first, Legacy) && !in(second, New)
+}
+
+// isSame reports whether two sides are one table.
+func (s *Side) isSame(other *Side) bool {
+	if s.Identity == "" || other.Identity == "" {
+		return s.Location == other.Location
+	}
+	// The identity of a PostgreSQL table does not outlast a restart.
+	return s.Identity == other.Identity || s.inPostgres() && s.Location == other.Location && s.Schema == other.Schema
+}
+
+// side returns a platform's side of the table's latest evidence, or nil.
+func (t *Table) side(of Owner) *Side {
+	if of == New {
+		return t.newSide
+	}
+	return t.oldSide
+}
+
+// Alternatives lists the names under which a side's database may have the table that the ledger means, if the side
+// is not that table by its name. Each is written as --table takes it.
+func (t *Table) Alternatives(side *Side, of Owner) (names []string) {
+	named := t.named(of)
+	if !side.inDatabase() || side.is(named) {
+		return nil
+	}
+	if side.inSQLite() {
+		return []string{named.Name}
+	}
+
+	candidates := spellings(named)
+	if !strings.EqualFold(side.Table, named.Name) {
+		candidates = append(candidates, spellings(location.Relation{Schema: side.Schema, Name: named.Name})...)
+	}
+	for _, candidate := range candidates {
+		names = append(names, candidate.SQL())
+	}
+	return names
+}

@@ -1,0 +1,148 @@
+package ledger
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hatbus/hatbus/internal/migration/cutover"
+	"github.com/hatbus/hatbus/internal/tables/canon"
+	"github.com/hatbus/hatbus/internal/text/delimited"
+)
+
+// The names that each column of a file of reads may have.
+var (
+	tableColumn      = []string{"table", "table_name", "name"}
+	lastReadColumn   = []string{"last_read", "last_read_at", "read_at", "last_access", "last_accessed"}
+	downstreamColumn = []string{"downstream"}
+)
+
+// noDownstream lists the ways of saying that nothing is downstream.
+var noDownstream = []string{"", "0", "no", "none", "false", "null"}
+
+// ReadUse finds a table in a CSV file of last reads, by its name alone or in any schema but the new platform's. It
+// returns nil if no line names it.
+func ReadUse(path string, of *cutover.Table, dateOrder string) (*cutover.Use, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("--reads: %w; check the path", err)
+	}
+	defer file.Close()
+
+	rows, err := delimited.NewReader(file, path, delimited.Options{Columns: slices.Concat(tableColumn, lastReadColumn), Trim: true})
+	if err != nil {
+		return nil, err
+	}
+	columns, err := findColumns(rows)
+	if err != nil {
+		return nil, err
+	}
+
+	var (
+		use      cutover.Use
+		foundOwn bool
+	)
+	for {
+		cells, err := rows.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+
+		switch relate(cells[columns.table], of) {
+		case unrelated:
+			continue
+		case own:
+			foundOwn = true
+		case namesake:
+			use.Namesake = cells[columns.table]
+		}
+
+		if columns.downstream >= 0 && !slices.Contains(noDownstream, strings.ToLower(cells[columns.downstream])) {
+			use.Downstream = append(use.Downstream, cells[columns.downstream])
+		}
+		lastRead, ok := parseLastRead(cells[columns.lastRead], dateOrder)
+		if !ok {
+			return nil, rows.Errorf(rows.Line(), "%s is not a time: write one such as 2026-07-14 08:43, "+
+				"give --date-order for 03/04/2026, or leave it empty for never", delimited.Quote(cells[columns.lastRead]))
+		}
+		if lastRead.After(use.LastRead) {
+			use.LastRead = lastRead
+		}
+	}
+
+	if foundOwn {
+		use.Namesake = ""
+	} else if use.Namesake == "" {
+		return nil, nil
+	}
+	return &use, nil
+}
+
+// readColumns has the index of each column of a file of reads, or -1.
+type readColumns struct{ table, lastRead, downstream int }
+
+func findColumns(rows *delimited.Reader) (columns readColumns, err error) {
+	find := func(names []string) int {
+		at := -1
+		for i := 0; at < 0 && err == nil && i < len(names); i++ {
+			at, err = rows.Column(names[i])
+		}
+		return at
+	}
+
+	columns = readColumns{table: find(tableColumn), lastRead: find(lastReadColumn), downstream: find(downstreamColumn)}
+	if err == nil && min(columns.table, columns.lastRead) < 0 {
+		err = rows.Errorf(rows.Line(), "the header needs the columns table and last_read, and has %.200q", rows.Header())
+	}
+	return columns, err
+}
+
+// kinship says what a line of the file has to do with an old table.
+type kinship int
+
+const (
+	unrelated kinship = iota
+	// A namesake is in another schema. Its reads count against a retirement, but its silence does not count for one.
+	namesake
+	own
+)
+
+var withoutQuotes = strings.NewReplacer("[", "", "]", "", `"`, "")
+
+func relate(written string, to *cutover.Table) kinship {
+	fold := func(name string) string { return "." + strings.ToLower(withoutQuotes.Replace(name)) }
+	endsWith := func(name string) bool { return strings.HasSuffix(fold(written), fold(name)) }
+	// Where nothing has said in which schema the old table lies, any may be the one.
+	anySchema := to.Group.Legacy == "" && to.Old().Name == to.Name
+
+	kin := unrelated
+	for _, place := range append(to.OldPlaces(), to.Old()) {
+		switch {
+		case !endsWith(place.Name) || endsWith(to.Group.New+"."+place.Name):
+		case anySchema || fold(written) == fold(place.Name) || endsWith(place.Schema+"."+place.Name):
+			return own
+		default:
+			kin = namesake
+		}
+	}
+	return kin
+}
+
+// parseLastRead returns the zero time for never.
+func parseLastRead(text, dateOrder string) (at time.Time, ok bool) {
+	if text == "" || strings.EqualFold(text, "null") || strings.EqualFold(text, "never") {
+		return time.Time{}, true
+	}
+
+	rule := canon.Rule{Type: canon.Instant, Zone: time.UTC, DateOrder: dateOrder}
+	canonical, _, _ := rule.Append(nil, []byte(text)) // what is no instant fails the next step too
+	at, _, ok = canon.SplitInstant(canonical)
+	// A year that does not have four digits is a mistake in a log of reads.
+	return at, ok && canon.HasISODate(canonical)
+}

@@ -1,0 +1,286 @@
+package history
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/text/dates"
+	"github.com/hatbus/hatbus/internal/text/words"
+)
+
+const (
+	maxLines = 10_000_000
+	// Drafts are kept in blocks, because growing one slice would copy it again and again.
+	blockSize = 4096
+)
+
+// entry is one arrival as a format's reader finds it.
+type entry struct {
+	at     dates.Stamp
+	object string
+	// rows and bytes are -1 where they are not given.
+	rows, bytes    int64
+	chunks, source int32
+	// label is the period that a column gives. With none, the period comes from the object's path.
+	label *label
+	// byLoadTime is set if at is when the file was loaded, for want of when it arrived.
+	byLoadTime bool
+}
+
+// fate says whether a draft becomes a line, or why it does not.
+type fate uint8
+
+const (
+	kept fate = iota
+	undated
+	twoDates
+	sideFile
+	// tooLong is for a path that names a longer period than the history has, such as a month's summary among days.
+	tooLong
+	fateCount
+)
+
+// draft is an entry in few bytes, since all of them are in memory beside the lines that they become.
+type draft struct {
+	at             calendar.Time
+	rows, bytes    int64
+	label          *label
+	chunks, source int32
+	objectSize     int32
+	// line is where in the file it stands, or 0 in a folder.
+	line int32
+	fate fate
+	// fromPath is set if no column gave its period, and local if its time has no offset.
+	fromPath, local, byLoadTime bool
+}
+
+type block struct {
+	drafts []draft
+	// objects holds the drafts' names end to end.
+	objects string
+	// swapped holds, for each time that reads both ways, the reading with the month first.
+	swapped map[int]calendar.Time
+}
+
+// drafts gathers the entries of a history in any format. They cannot become lines until the last is in: it may settle
+// whether days or months come first, which folders hold the data, and how long a period is.
+type drafts struct {
+	name string
+	// line says how far the reading has come. It is 0 for a folder.
+	line  func() int
+	opts  Options
+	order orderEvidence
+
+	full    []block
+	open    block
+	objects []byte
+	labels  labelSet
+	// seen includes the lines that are no files, such as headings.
+	seen int
+	// hasPaths and hasLabels say whether any period comes from a path, and whether any from a column.
+	hasPaths, hasLabels bool
+	manySources         bool
+
+	// folders counts the objects that only stand for a folder.
+	folders int
+	// byFate counts the drafts of each fate, once settle has run.
+	byFate          [fateCount]sample
+	notes, warnings []string
+}
+
+func newDrafts(name string, line func() int, opts Options) *drafts {
+	return &drafts{name: name, line: line, opts: opts, order: orderEvidence{flag: orderFlags[opts.DateOrder]}}
+}
+
+// errorf returns an error that names the history and, unless it is 0, a line of it.
+func (d *drafts) errorf(line int, format string, args ...any) error {
+	if line == 0 {
+		return fmt.Errorf("%s: %w", d.name, fmt.Errorf(format, args...))
+	}
+	return fmt.Errorf("%s: line %d: %w", d.name, line, fmt.Errorf(format, args...))
+}
+
+// cellError takes an error that reads on from the quoted cell.
+func (d *drafts) cellError(at cell, err error) error {
+	return d.errorf(at.line, "%s %w", at, err)
+}
+
+func (d *drafts) notef(format string, args ...any) {
+	d.notes = append(d.notes, fmt.Sprintf(format, args...))
+}
+
+func (d *drafts) warnf(format string, args ...any) {
+	d.warnings = append(d.warnings, d.name+": "+fmt.Sprintf(format, args...))
+}
+
+func (d *drafts) noteLeftOut(s sample, noun, why string) {
+	if s.count > 0 {
+		d.notef("left out %s %s: %s", words.Count(s.count, noun), why, s)
+	}
+}
+
+// count holds one more line against the limit.
+func (d *drafts) count() error {
+	d.seen++
+	if d.seen > maxLines {
+		return d.errorf(d.line(),
+			"the history is longer than the limit of 10 million lines: keep fewer periods or sources in it")
+	}
+	return nil
+}
+
+// readTime reads a time of arrival.
+func (d *drafts) readTime(column, text string) (dates.Stamp, error) {
+	stamp, err := dates.ParseTime(text)
+	if err == nil && stamp.Order != dates.NoOrder {
+		err = d.order.note(stamp, cell{line: d.line(), column: column, text: text})
+	}
+	if err != nil {
+		return dates.Stamp{}, d.cellError(cell{line: d.line(), column: column, text: text}, err)
+	}
+	return stamp, nil
+}
+
+// readLabel reads a cell of the column "period".
+func (d *drafts) readLabel(text string) (*label, error) {
+	stamp, err := dates.ParseLabel(text)
+	if err == nil {
+		err = stamp.CheckYear()
+	}
+	if err == nil && stamp.Order != dates.NoOrder {
+		err = d.order.note(stamp, cell{line: d.line(), column: "period", text: text})
+	}
+	if err == nil {
+		stamp, err = stamp.ResolveZoneName(d.opts.Zone)
+	}
+	if err != nil {
+		return nil, d.cellError(cell{line: d.line(), column: "period", text: text}, err)
+	}
+	return d.labels.find(dates.Label{Stamp: stamp}), nil
+}
+
+// add takes an entry, and holds it against the limit.
+func (d *drafts) add(e *entry) error {
+	if e.label == nil && isFolderObject(e.object) {
+		d.folders++
+		return d.count()
+	}
+	if len(d.open.drafts) == cap(d.open.drafts) {
+		d.nextBlock()
+	}
+
+	b := &d.open
+	if e.at.Order == dates.EitherFirst {
+		b.swapped[len(b.drafts)] = calendar.TimeOf(calendar.Instant(e.at.WithMonthFirst(), d.opts.ListingZone))
+	}
+	b.drafts = append(b.drafts, draft{
+		at:   calendar.TimeOf(calendar.Instant(e.at, d.opts.ListingZone)),
+		rows: e.rows, bytes: e.bytes, chunks: e.chunks, source: e.source,
+		label: e.label, objectSize: int32(len(e.object)), line: int32(d.line()),
+		fromPath: e.label == nil, local: !e.at.Zoned, byLoadTime: e.byLoadTime,
+	})
+	d.objects = append(d.objects, e.object...)
+
+	d.hasPaths = d.hasPaths || e.label == nil
+	d.hasLabels = d.hasLabels || e.label != nil
+	d.manySources = d.manySources || e.source > 0
+	return d.count()
+}
+
+func (d *drafts) nextBlock() {
+	d.open.objects = string(d.objects)
+	d.objects = d.objects[:0]
+	d.full = append(d.full, d.open)
+	d.open = block{drafts: make([]draft, 0, blockSize), swapped: map[int]calendar.Time{}}
+}
+
+// all yields each draft with its object's name. It is for after the last entry.
+func (d *drafts) all() iter.Seq2[*draft, string] {
+	return func(yield func(*draft, string) bool) {
+		for _, b := range d.full {
+			objects := b.objects
+			for i := range b.drafts {
+				size := b.drafts[i].objectSize
+				if !yield(&b.drafts[i], objects[:size]) {
+					return
+				}
+				objects = objects[size:]
+			}
+		}
+	}
+}
+
+// settle gives each draft its period or a reason to be left out. It returns the length of period that the labels show.
+func (d *drafts) settle() (calendar.Every, error) {
+	d.nextBlock()
+	if d.hasPaths {
+		d.placePaths()
+	}
+	if err := d.checkPathLabels(); err != nil {
+		return "", err
+	}
+	if err := d.settleOrder(); err != nil {
+		return "", err
+	}
+	every := d.settleLength()
+
+	for draft, object := range d.all() {
+		d.byFate[draft.fate].add(object)
+	}
+	return every, nil
+}
+
+// settleOrder puts the month first in every date that reads both ways, if the file or the flag says so.
+func (d *drafts) settleOrder() error {
+	monthFirst, doubtful := d.order.settle()
+	if doubtful.text != "" {
+		return d.errorf(doubtful.line, "%s is ambiguous: the day or the month could be first, and no other line "+
+			"settles it: give --date-order dmy or --date-order mdy", doubtful)
+	}
+	if !monthFirst {
+		return nil
+	}
+
+	for _, l := range d.labels.all {
+		l.Stamp = l.WithMonthFirst()
+		l.Finer = l.Finer.WithMonthFirst()
+	}
+	for _, b := range d.full {
+		for i, at := range b.swapped {
+			b.drafts[i].at = at
+		}
+	}
+	return nil
+}
+
+// history turns the drafts that settle has kept into the lines of one source.
+func (d *drafts) history(format string, every calendar.Every) *History {
+	h := &History{Lines: make([]Line, 0, d.byFate[kept].count), Sources: []string{""}, Every: every, Format: format}
+	local := 0
+	for draft, object := range d.all() {
+		if draft.fate != kept {
+			continue
+		}
+		h.Lines = append(h.Lines, Line{
+			At: draft.at, Period: draft.label.start, Object: object,
+			Rows: draft.rows, Bytes: draft.bytes, Chunks: draft.chunks, Source: draft.source,
+		})
+		if draft.local {
+			local++
+		}
+	}
+	h.stretches = d.stretches(every)
+
+	if local > 0 {
+		h.Notes = append(h.Notes, fmt.Sprintf(
+			"%s with no offset read in %s: if the clock was in another zone, give --listing-timezone",
+			words.Count(local, "time"), d.opts.ListingZone))
+	}
+	d.noteLeftOut(d.byFate[undated], "file", "with no date in the path")
+	d.noteLeftOut(d.byFate[twoDates], "file", "with two dates in the path")
+	d.noteLeftOut(d.byFate[sideFile], "side file", "with no data")
+	h.Notes = append(h.Notes, d.notes...)
+	h.Warnings = d.warnings
+	return h
+}

@@ -1,0 +1,65 @@
+package history
+
+import (
+	"fmt"
+
+	"github.com/hatbus/hatbus/internal/text/dates"
+	"github.com/hatbus/hatbus/internal/text/words"
+)
+
+// format is a kind of listing.
+type format struct {
+	name string
+	// descend is the step that makes the listing go into folders.
+	descend string
+}
+
+// listing makes a history of files that some tool has listed.
+type listing struct {
+	*drafts
+	format format
+	// unopened holds the folders whose files the listing is known not to show.
+	unopened sample
+}
+
+func newListing(f format, name string, line func() int, opts Options) *listing {
+	return &listing{drafts: newDrafts(name, line, opts), format: f}
+}
+
+// addFile takes -1 for a size that the listing does not give.
+func (l *listing) addFile(path string, at dates.Stamp, bytes int64) error {
+	return l.add(&entry{at: at, object: path, rows: -1, bytes: bytes})
+}
+
+func (l *listing) finish() (*History, error) {
+	every, err := l.settle()
+	if err != nil {
+		return nil, err
+	}
+	if l.byFate[kept].count == 0 {
+		return nil, l.errorf(0, "read as %s, %s", l.format.name, l.whyEmpty())
+	}
+
+	if l.unopened.count > 0 {
+		l.warnf("the files in %s are not listed (%s): %s",
+			words.Count(l.unopened.count, "folder"), l.unopened, l.format.descend)
+	}
+	return l.history(l.format.name, every), nil
+}
+
+func (l *listing) whyEmpty() string {
+	if l.unopened.count > 0 {
+		return fmt.Sprintf("it names %s (%s) but not the files inside: %s",
+			words.Count(l.unopened.count, "folder"), l.unopened, l.format.descend)
+	}
+	if why := l.whyNoPeriod(`write a table with the columns "arrived_at" and "period"`); why != "" {
+		return why
+	}
+	if l.folders > 0 && l.format.descend != "" {
+		return "it has folders but no files of data: check the path, and " + l.format.descend
+	}
+	if aside := l.byFate[sideFile]; aside.count > 0 {
+		return fmt.Sprintf("it lists no files of data, only side files (%s): check the path or the query", aside)
+	}
+	return "it lists no files of data: check the path or the query"
+}

@@ -1,0 +1,112 @@
+package plan
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/history"
+)
+
+// MaxSize bounds the rows and the bytes of a chunk, far above any real one, so that their sums do not overflow.
+const MaxSize = 1 << 48
+
+// Arrival is one thing that lands at a source.
+type Arrival struct {
+	At          calendar.Time
+	Object      string
+	Rows, Bytes int64
+	Period      int32
+	// Chunk numbers a period's chunks from 1, in the order in which they first
+	// land. It is 0 for a marker and a placeholder, which are not data.
+	Chunk int32
+	// Version counts the versions of a chunk from 1.
+	Version  int32
+	Declared int32
+	Marker   bool
+}
+
+// Record is one source's history, placed in a calendar.
+type Record struct {
+	// Arrivals is sorted by time.
+	Arrivals []Arrival
+	// Beyond is when the first chunk of a period after the calendar arrived,
+	// which moved the source's watermark past all of it.
+	Beyond calendar.Time
+	// Until is when the last line arrived, inside the calendar or not: nothing later is known.
+	Until calendar.Time
+	// These say what any line of the source gives, inside the calendar or not.
+	Declares, HasMarkers, HasRows, HasBytes bool
+}
+
+// NewRecord places one source's lines. Their order has no effect.
+func NewRecord(lines []history.Line, in *calendar.Calendar) *Record {
+	record := &Record{Beyond: calendar.Never, Until: -calendar.Never, Arrivals: make([]Arrival, 0, len(lines))}
+	for i := range lines {
+		record.add(&lines[i], in)
+	}
+
+	record.number(in.Len())
+	return record
+}
+
+func (r *Record) add(line *history.Line, in *calendar.Calendar) {
+	r.Until = max(r.Until, line.At)
+	marker := path.Base(line.Object) == "_SUCCESS" || strings.HasSuffix(line.Object, `\_SUCCESS`)
+	r.Declares, r.HasMarkers = r.Declares || line.Chunks > 0, r.HasMarkers || marker
+	r.HasRows, r.HasBytes = r.HasRows || line.Rows >= 0, r.HasBytes || line.Bytes >= 0
+	switch period := in.Index(line.Period); {
+	case period >= in.Len():
+		r.Beyond = min(r.Beyond, line.At)
+	case period >= 0:
+		r.Arrivals = append(r.Arrivals, Arrival{
+			At: line.At, Object: strings.ToValidUTF8(line.Object, "\uFFFD"), Rows: line.Rows, Bytes: line.Bytes,
+			Period: int32(period), Declared: line.Chunks, Marker: marker,
+		})
+	}
+}
+
+// number sorts the arrivals by time, and tells chunks, their versions and placeholders apart.
+func (r *Record) number(periods int) {
+	arrivals := r.Arrivals
+	// Of two versions at one instant the smaller comes first: content follows its placeholder.
+	slices.SortFunc(arrivals, func(a, b Arrival) int {
+		if a.At != b.At {
+			return cmp.Compare(a.At, b.At)
+		}
+		return cmp.Or(cmp.Compare(a.Period, b.Period), cmp.Compare(a.Object, b.Object),
+			cmp.Compare(a.Bytes, b.Bytes), cmp.Compare(a.Rows, b.Rows), cmp.Compare(a.Declared, b.Declared))
+	})
+
+	byPeriod := make([][]int32, periods)
+	for i := range arrivals {
+		byPeriod[arrivals[i].Period] = append(byPeriod[arrivals[i].Period], int32(i))
+	}
+	type object struct{ last, chunk, versions int32 }
+	for _, indexes := range byPeriod {
+		objects := map[string]object{}
+		for _, i := range indexes {
+			objects[arrivals[i].Object] = object{last: i}
+		}
+		chunks := int32(0)
+		for _, i := range indexes {
+			a := &arrivals[i]
+			o := objects[a.Object]
+			if a.Object == "" {
+				o = object{last: i}
+			}
+			empty := a.Bytes == 0 || a.Bytes < 0 && a.Rows == 0
+			a.Rows, a.Bytes = min(max(a.Rows, 0), MaxSize), min(max(a.Bytes, 0), MaxSize)
+			if a.Marker || empty && i != o.last {
+				continue
+			}
+			if o.versions++; o.versions == 1 {
+				chunks++
+				o.chunk = chunks
+			}
+			a.Chunk, a.Version, objects[a.Object] = o.chunk, o.versions, o
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package suggest_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/hatbus/hatbus/internal/text/suggest"
+)
+
+func TestFoldDropsCaseAndAccents(t *testing.T) {
+	for name, want := range map[string]string{"hazırlık": "hazirlik", "DEĞİŞİKLİK": "degisiklik", "Çözüm_1": "cozum_1", "e\u0301": "e"} {
+		if got := suggest.Fold(name); got != want {
+			t.Errorf("%q: got %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestHint(t *testing.T) {
+	known := []string{"zaman", "olay", "hazirlik"}
+	for _, c := range []struct {
+		name  string
+		known []string
+		want  string
+	}{
+		{"oley", known, `did you mean "olay"?`},
+		{"HAZIRLK", known, `did you mean "hazirlik"?`},
+		{"banana", known, "choose from zaman, olay, hazirlik"},
+		{"xy", []string{"al"}, "choose from al"},
+		{"olay", nil, "there are none"},
+		{"olay", strings.Split("abcdefghijklmnopq", ""), "choose from a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p and others"},
+	} {
+		if got := suggest.Hint(c.name, c.known); got != c.want {
+			t.Errorf("%q: got %q, want %q", c.name, got, c.want)
+		}
+	}
+}
+
+func TestFileOffersANeighbour(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("orders.csv", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]string{
+		"order.csv":          `did you mean "orders.csv"?`,
+		"orders.csv":         "check the path",
+		"refunds.yaml":       "check the path",
+		"nowhere/orders.csv": "check the path",
+	} {
+		if got := suggest.File(path); got != want {
+			t.Errorf("%s: got %q, want %q", path, got, want)
+		}
+	}
+}
