@@ -11,9 +11,9 @@ import (
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/keyed"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
-	"github.com/hatbus/hatbus/scenarios/internal/audit"
 	"github.com/hatbus/hatbus/scenarios/internal/estate"
-	"github.com/hatbus/hatbus/scenarios/internal/note"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/audit"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 	"github.com/hatbus/hatbus/sink"
 )
 
@@ -27,9 +27,11 @@ func (s *Scenario) IsMigration() bool { return s.plan.Migration != nil }
 func migrate(p *plan.Plan, sim *bus.Simulation, store *sink.Sink) {
 	e, judge, graph := estate.New(p), audit.New(p), sim.Worker
 	books := e.Sink(sim.Sink)
-	sim.Begin, sim.Tasks = min(sim.Begin, p.Migration.Evenings[0]), note.Tasks
+	sim.Begin, sim.Tasks = min(sim.Begin, p.Migration.Evenings[0]), payload.Tasks
 	sim.Producer, sim.Orchestrator, sim.Store = e.Producer(sim.Producer), e.Orchestrator(sim.Orchestrator), books.Read
-	sim.Worker = func(task int, read event.Reader) event.Step { return e.Worker(task, read, graph(note.NewBatch, read)) }
+	sim.Worker = func(task int, read event.Reader) event.Step {
+		return e.Worker(task, read, graph(payload.NewBatch, read))
+	}
 	sim.Sink = func(cause *event.Event, out []event.Event) ([]event.Event, error) {
 		if err := judge.Observe(cause); err != nil {
 			return out, err
@@ -91,7 +93,7 @@ func (d *draft) resolveMigration() error {
 	case len(d.Tasks) > 1 || t.After != nil || t.Fail+t.Crash > 0:
 		return d.Errorf("tasks", "a migration has tasks of its own: leave tasks out")
 	}
-	p.Tasks[0].Name = note.Tasks[note.NewBatch]
+	p.Tasks[0].Name = payload.Tasks[payload.NewBatch]
 	if m.Evenings, err = d.nightly("migration.old.start", m.Old.Start); err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/scenarios/internal/note"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
 // plant may change an event on its way to the sink, or return false to lose it.
@@ -59,7 +59,7 @@ func inWritten[T any](task int, change func(night int, content *T)) plant {
 }
 
 // inSource changes what the sources say of each night.
-func inSource(change func(*note.Source)) plant {
+func inSource(change func(*payload.Source)) plant {
 	return func(t *testing.T, e *event.Event) bool {
 		t.Helper()
 		if body, ok := e.Body.(*event.Change); ok {
@@ -71,9 +71,9 @@ func inSource(change func(*note.Source)) plant {
 	}
 }
 
-func inClosing(change func(*note.Closing)) plant { return inPublished(event.MonthClosed, change) }
+func inClosing(change func(*payload.Closing)) plant { return inPublished(event.MonthClosed, change) }
 
-func inInventory(change func(*note.Warehouse)) plant { return inPublished(event.Inventory, change) }
+func inInventory(change func(*payload.Warehouse)) plant { return inPublished(event.Inventory, change) }
 
 // plantedFaults has, by its name, each fault with a requirement that it breaks and a phrase of the evidence.
 var plantedFaults = map[string]struct {
@@ -83,16 +83,16 @@ var plantedFaults = map[string]struct {
 }{
 	"a close is lost": {
 		requirement: "R1", evidence: "was never published for wave 1",
-		plant: inClosing(func(c *note.Closing) { c.Entries = c.Entries[1:] }),
+		plant: inClosing(func(c *payload.Closing) { c.Entries = c.Entries[1:] }),
 	},
 	"the shadow's close is published": {
 		requirement: "R1", evidence: "which did not own it",
-		plant: inClosing(func(c *note.Closing) { c.Entries[0].New = !c.Entries[0].New }),
+		plant: inClosing(func(c *payload.Closing) { c.Entries[0].New = !c.Entries[0].New }),
 	},
 	"the old batch loses a source before any dual run": {
 		requirement: "R1", evidence: "2026-01 was published with a wrong figure for wave 2, from the old platform",
 		set: []string{"migration.waves=[1, 2]"},
-		plant: inWritten(note.OldBatch, func(night int, b *note.Batch) {
+		plant: inWritten(payload.OldBatch, func(night int, b *payload.Batch) {
 			if night == 3 {
 				b.Parts = b.Parts[:len(b.Parts)-1]
 			}
@@ -104,7 +104,7 @@ var plantedFaults = map[string]struct {
 	},
 	"the new batch never ends": {
 		requirement: "R2", evidence: "the new batch never ran",
-		plant: func(_ *testing.T, e *event.Event) bool { return e.Kind != event.Done || e.Of != note.NewBatch },
+		plant: func(_ *testing.T, e *event.Event) bool { return e.Kind != event.Done || e.Of != payload.NewBatch },
 	},
 	"no night is run twice": {
 		requirement: "R6", evidence: "no night was run twice",
@@ -112,7 +112,7 @@ var plantedFaults = map[string]struct {
 	},
 	"reconciling overlooks a difference": {
 		requirement: "R3", evidence: "with 0 of 2 clean periods",
-		plant: inWritten(note.NewBatch, func(night int, b *note.Batch) {
+		plant: inWritten(payload.NewBatch, func(night int, b *payload.Batch) {
 			if night == 40 {
 				b.Parts[len(b.Parts)-1].Cents++
 			}
@@ -120,7 +120,7 @@ var plantedFaults = map[string]struct {
 	},
 	"reconciling leaves out rows": {
 		requirement: "R3", evidence: "with 0 of 2 clean periods",
-		plant: inWritten(note.Reconcile, func(_ int, e *note.Evidence) {
+		plant: inWritten(payload.Reconcile, func(_ int, e *payload.Evidence) {
 			e.Old.Rows--
 			e.New.Rows--
 		}),
@@ -128,35 +128,35 @@ var plantedFaults = map[string]struct {
 	"reconciling stops long before the switch": {
 		requirement: "R3", evidence: "on an old proof, which ended in 2026-02",
 		set: []string{"migration.proof_periods=4", "calendar.to=2026-06-03"},
-		plant: inWritten(note.Reconcile, func(night int, e *note.Evidence) {
+		plant: inWritten(payload.Reconcile, func(night int, e *payload.Evidence) {
 			if night >= 31+28 {
-				e.Sides = note.Sides{}
+				e.Sides = payload.Sides{}
 			}
 		}),
 	},
 	"the chargeback loses money": {
 		requirement: "R4", evidence: "and the bill",
-		plant: inClosing(func(c *note.Closing) { c.Chargeback[0] -= 5 }),
+		plant: inClosing(func(c *payload.Closing) { c.Chargeback[0] -= 5 }),
 	},
 	"one domain pays for another": {
 		requirement: "R4", evidence: "and had used",
-		plant: inClosing(func(c *note.Closing) {
+		plant: inClosing(func(c *payload.Closing) {
 			c.Chargeback[0] -= 500
 			c.Chargeback[1] += 500
 		}),
 	},
 	"old tables are renamed under their views": {
 		requirement: "R5", evidence: "whose table was not there",
-		plant: inPublished(event.Cutover, func(s *note.Step) {
-			if s.Action == note.Close && s.Month == 0 {
-				*s = note.Step{Action: note.Rename, Tables: []int{0, 1, 2, 3, 4, 5}}
+		plant: inPublished(event.Cutover, func(s *payload.Step) {
+			if s.Action == payload.Close && s.Month == 0 {
+				*s = payload.Step{Action: payload.Rename, Tables: []int{0, 1, 2, 3, 4, 5}}
 			}
 		}),
 	},
 	"a new name is read before its table is built": {
 		requirement: "R5", evidence: "1 new table that had not been built",
 		set:   []string{"migration.waves=[1, 2]"},
-		plant: inWritten(note.Business, func(_ int, d *note.Day) { d.NewNames = append(d.NewNames, plantedTables-1) }),
+		plant: inWritten(payload.Business, func(_ int, d *payload.Day) { d.NewNames = append(d.NewNames, plantedTables-1) }),
 	},
 	"a model fails and is published": {
 		requirement: "R6", evidence: "although an assertion had failed",
@@ -164,11 +164,11 @@ var plantedFaults = map[string]struct {
 	},
 	"assertions pass whatever the rows": {
 		requirement: "R6", evidence: "from sales below zero",
-		plant: inWritten(note.Mart, func(_ int, m *note.Model) { m.Failure = "" }),
+		plant: inWritten(payload.Mart, func(_ int, m *payload.Model) { m.Failure = "" }),
 	},
 	"the new column is lost": {
 		requirement: "R6", evidence: "reached no satellite",
-		plant: inInventory(func(w *note.Warehouse) {
+		plant: inInventory(func(w *payload.Warehouse) {
 			for _, satellite := range w.Satellites {
 				delete(satellite.Columns, "loyalty")
 			}
@@ -176,7 +176,7 @@ var plantedFaults = map[string]struct {
 	},
 	"the source adds no column": {
 		requirement: "R6", evidence: "never added a column",
-		plant: inSource(func(s *note.Source) {
+		plant: inSource(func(s *payload.Source) {
 			for _, row := range s.Rows {
 				delete(row.Columns, "loyalty")
 			}
@@ -184,19 +184,19 @@ var plantedFaults = map[string]struct {
 	},
 	"the source sends no bad row": {
 		requirement: "R6", evidence: "no night with bad rows",
-		plant: inSource(func(s *note.Source) { s.Rows[0].Amount = strings.TrimPrefix(s.Rows[0].Amount, "-") }),
+		plant: inSource(func(s *payload.Source) { s.Rows[0].Amount = strings.TrimPrefix(s.Rows[0].Amount, "-") }),
 	},
 	"a raw id is kept in a column": {
 		requirement: "R7", evidence: "held a raw customer id past landing",
-		plant: inInventory(func(w *note.Warehouse) { w.Satellites[0].Columns["note"] = w.Landing[0].Customer }),
+		plant: inInventory(func(w *payload.Warehouse) { w.Satellites[0].Columns["note"] = w.Landing[0].Customer }),
 	},
 	"landing keeps a row too long": {
 		requirement: "R7", evidence: "landing had rows past their retention",
-		plant: inInventory(func(w *note.Warehouse) { w.Landing[0].Night = 0 }),
+		plant: inInventory(func(w *payload.Warehouse) { w.Landing[0].Night = 0 }),
 	},
 	"staging keeps a row too long": {
 		requirement: "R7", evidence: "staging had rows past their retention",
-		plant: inInventory(func(w *note.Warehouse) { w.Staging[0].Night = -90 }),
+		plant: inInventory(func(w *payload.Warehouse) { w.Staging[0].Night = -90 }),
 	},
 	"a backup keeps destroyed keys": {
 		requirement: "R7", evidence: "could still be found",
@@ -205,18 +205,18 @@ var plantedFaults = map[string]struct {
 	},
 	"one read is logged in place of another": {
 		requirement: "R7", evidence: "were in the log",
-		plant: inInventory(func(w *note.Warehouse) { w.Log[0] = w.Log[1] }),
+		plant: inInventory(func(w *payload.Warehouse) { w.Log[0] = w.Log[1] }),
 	},
 	"the search for people is blind": {
 		requirement: "R7", evidence: "no customer at all can be found",
-		plant: inInventory(func(w *note.Warehouse) { clear(w.Keys) }),
+		plant: inInventory(func(w *payload.Warehouse) { clear(w.Keys) }),
 	},
 }
 
 // keepsKeys adds to each inventory the keys of all earlier ones.
 func keepsKeys() plant {
 	backup := map[string]string{}
-	return inInventory(func(w *note.Warehouse) {
+	return inInventory(func(w *payload.Warehouse) {
 		maps.Copy(backup, w.Keys)
 		w.Keys = maps.Clone(backup)
 	})
@@ -225,12 +225,12 @@ func keepsKeys() plant {
 // failsYetPublishes fails an assertion of one night's mart, and has that night in the mart all the same.
 func failsYetPublishes(t *testing.T, e *event.Event) bool {
 	t.Helper()
-	failed := inWritten(note.Mart, func(night int, m *note.Model) {
+	failed := inWritten(payload.Mart, func(night int, m *payload.Model) {
 		if night == 20 {
 			m.Failure = "planted"
 		}
 	})
-	published := inInventory(func(w *note.Warehouse) { w.Mart = append(w.Mart, note.Fact{Night: 20}) })
+	published := inInventory(func(w *payload.Warehouse) { w.Mart = append(w.Mart, payload.Fact{Night: 20}) })
 	return failed(t, e) && published(t, e)
 }
 

@@ -121,9 +121,9 @@ func TestAMigrationIsTheSameOverTheBus(t *testing.T) {
 }
 
 func TestTheAuditSharesNoLogicWithThePlan(t *testing.T) {
-	audit, err := build.ImportDir("internal/audit", 0)
+	audit, err := build.ImportDir("internal/estate/audit", 0)
 	if err != nil || slices.ContainsFunc(audit.Imports, func(path string) bool {
-		return strings.HasSuffix(path, "/estate") || strings.HasSuffix(path, "/vault") || strings.HasSuffix(path, "/cutover")
+		return strings.HasSuffix(path, "/estate") || strings.HasSuffix(path, "/layers") || strings.HasSuffix(path, "/cutover")
 	}) {
 		t.Errorf("it imports %q: %v", audit.Imports, err)
 	}

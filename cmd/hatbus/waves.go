@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/survey"
+	"github.com/hatbus/hatbus/internal/migration/waves"
 )
 
 type planning struct {
-	options survey.Options
+	options waves.Options
 	format  *choice
 	report  output
 }
@@ -72,7 +72,7 @@ func (p *planning) run(cmd *cobra.Command, folder string) (err error) {
 
 	progress := report.NewProgress(cmd.ErrOrStderr(), "package")
 	p.options.Progress = progress.Show
-	result, err := survey.Folder(ctx, folder, p.options)
+	result, err := waves.Survey(ctx, folder, p.options)
 	progress.Close()
 	if err != nil {
 		return err

@@ -1,4 +1,3 @@
-// Package waves orders the jobs of a warehouse so that nothing moves before what it reads, and a cycle moves together.
 package waves
 
 import "slices"

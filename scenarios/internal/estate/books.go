@@ -5,15 +5,15 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/scenarios/internal/note"
-	"github.com/hatbus/hatbus/scenarios/internal/vault"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/layers"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
 // Books is the sink's part: the evidence, both platforms' results, the costs and the small domain. It publishes the owner's results.
 type Books struct {
 	*Estate
 	graph  event.Step
-	layers *vault.Store
+	layers *layers.Store
 	// ledger is by month.
 	ledger []monthBook
 }
@@ -21,9 +21,9 @@ type Books struct {
 type monthBook struct {
 	// isNew says which waves the new platform owns.
 	isNew   []bool
-	figures map[figureKey]note.Figure
+	figures map[figureKey]payload.Figure
 	// evidence is by wave.
-	evidence []*note.Evidence
+	evidence []*payload.Evidence
 	// spent is by domain, and shared belongs to none. Both are in cents.
 	spent  []float64
 	shared float64
@@ -36,9 +36,9 @@ type figureKey struct {
 
 // Sink wraps the scenario's own, which tallies the new batch's runs.
 func (e *Estate) Sink(graph event.Step) *Books {
-	b := &Books{Estate: e, graph: graph, layers: vault.NewStore(&e.Layers), ledger: make([]monthBook, e.months[len(e.months)-1]+1)}
+	b := &Books{Estate: e, graph: graph, layers: layers.NewStore(&e.Layers), ledger: make([]monthBook, e.months[len(e.months)-1]+1)}
 	for i := range b.ledger {
-		b.ledger[i] = monthBook{make([]bool, len(e.waves)), map[figureKey]note.Figure{}, make([]*note.Evidence, len(e.waves)), make([]float64, len(e.Domains)), 0}
+		b.ledger[i] = monthBook{make([]bool, len(e.waves)), map[figureKey]payload.Figure{}, make([]*payload.Evidence, len(e.waves)), make([]float64, len(e.Domains)), 0}
 	}
 	return b
 }
@@ -52,23 +52,23 @@ func (b *Books) Read(q event.Query) (event.Answer, error) {
 func (b *Books) Step(e *event.Event, out []event.Event) ([]event.Event, error) {
 	switch e.Kind {
 	case event.Changed:
-		source, err := event.Open[note.Source](e.Body.(*event.Change).Changes)
+		source, err := event.Open[payload.Source](e.Body.(*event.Change).Changes)
 		if err == nil {
 			b.layers.Land(e.Period, source)
 		}
 		return out, err
 	case event.Cutover:
-		step, err := event.Open[note.Step](*e.Body.(*event.Rows))
-		if err == nil && step.Action == note.Open {
+		step, err := event.Open[payload.Step](*e.Body.(*event.Rows))
+		if err == nil && step.Action == payload.Open {
 			b.ledger[step.Month].isNew = step.New
-		} else if err == nil && step.Action == note.Close {
+		} else if err == nil && step.Action == payload.Close {
 			out = append(out, publication(event.MonthClosed, e, b.close(step.Month)))
 		}
 		return out, err
 	case event.Done:
-		write, commit := e.Body.(*event.Write), &note.Commit{}
+		write, commit := e.Body.(*event.Write), &payload.Commit{}
 		out, err := b.keep(e, write.Rows, commit, out)
-		if err != nil || e.Of != note.NewBatch {
+		if err != nil || e.Of != payload.NewBatch {
 			return append(out, event.Event{Kind: event.Committed, At: e.At, Period: e.Period, Of: e.Of, Body: &event.Commit{Attempt: write.Attempt, Began: write.Began, Rows: event.Pack(commit)}}), err
 		}
 		own := len(out)
@@ -88,11 +88,11 @@ func publication[T any](kind event.Kind, cause *event.Event, content *T) event.E
 }
 
 // keep stores what a task has written, and fills in what the orchestrator needs of it.
-func (b *Books) keep(e *event.Event, rows event.Rows, commit *note.Commit, out []event.Event) ([]event.Event, error) {
+func (b *Books) keep(e *event.Event, rows event.Rows, commit *payload.Commit, out []event.Event) ([]event.Event, error) {
 	switch book := &b.ledger[b.months[e.Period]]; e.Of {
-	case note.NewBatch, note.OldBatch:
-		return with(rows, func(batch *note.Batch) []event.Event {
-			owned := &note.Morning{New: e.Of == note.NewBatch}
+	case payload.NewBatch, payload.OldBatch:
+		return with(rows, func(batch *payload.Batch) []event.Event {
+			owned := &payload.Morning{New: e.Of == payload.NewBatch}
 			commit.Behind = batch.Behind
 			for _, p := range batch.Parts {
 				b.ledger[b.months[p.Night]].figures[figureKey{p.Night, p.Wave, p.Source, owned.New}] = p.Figure
@@ -110,8 +110,8 @@ func (b *Books) keep(e *event.Event, rows event.Rows, commit *note.Commit, out [
 			}
 			return append(out, publication(event.Published, e, owned))
 		})
-	case note.Reconcile:
-		return with(rows, func(evidence *note.Evidence) []event.Event {
+	case payload.Reconcile:
+		return with(rows, func(evidence *payload.Evidence) []event.Event {
 			if kept := book.evidence[evidence.Wave]; kept == nil || !kept.Differ() {
 				book.evidence[evidence.Wave] = evidence
 			}
@@ -123,8 +123,8 @@ func (b *Books) keep(e *event.Event, rows event.Rows, commit *note.Commit, out [
 			}
 			return out
 		})
-	case note.Business:
-		return with(rows, func(day *note.Day) []event.Event {
+	case payload.Business:
+		return with(rows, func(day *payload.Day) []event.Event {
 			for _, q := range day.Queries {
 				if !q.Refused {
 					book.spent[q.Domain] += 100 * b.Cost.Terabyte * float64(q.Megabytes) / 1e6
@@ -137,9 +137,9 @@ func (b *Books) keep(e *event.Event, rows event.Rows, commit *note.Commit, out [
 			return out
 		})
 	}
-	return with(rows, func(model *note.Model) []event.Event {
+	return with(rows, func(model *payload.Model) []event.Event {
 		b.layers.Write(e.Period, model)
-		if commit.Held, commit.Pass = model.Failure != "", model.Pass; e.Of != note.Mart || model.Pass == 0 {
+		if commit.Held, commit.Pass = model.Failure != "", model.Pass; e.Of != payload.Mart || model.Pass == 0 {
 			return out
 		}
 		return append(out, publication(event.Inventory, e, b.layers.Inventory(model.Pass)))
@@ -147,9 +147,9 @@ func (b *Books) keep(e *event.Event, rows event.Rows, commit *note.Commit, out [
 }
 
 // close publishes a month. Shared costs go by the domains' shares, and each charge is rounded so that no cent is lost.
-func (b *Books) close(month int) *note.Closing {
-	book, closing := &b.ledger[month], &note.Closing{Month: month, Evidence: slices.Clone(b.ledger[month].evidence)}
-	sums := map[figureKey]note.Figure{}
+func (b *Books) close(month int) *payload.Closing {
+	book, closing := &b.ledger[month], &payload.Closing{Month: month, Evidence: slices.Clone(b.ledger[month].evidence)}
+	sums := map[figureKey]payload.Figure{}
 	for key, figure := range book.figures {
 		key.night, key.source = 0, 0
 		sums[key] = sums[key].Plus(figure)
@@ -157,7 +157,7 @@ func (b *Books) close(month int) *note.Closing {
 	for wave := range b.waves {
 		for _, isNew := range []bool{false, true} {
 			if sum, ran := sums[figureKey{wave: wave, isNew: isNew}]; isNew == book.isNew[wave] || ran && b.PublishBoth {
-				closing.Entries = append(closing.Entries, note.Entry{Wave: wave, New: isNew, Figure: sum})
+				closing.Entries = append(closing.Entries, payload.Entry{Wave: wave, New: isNew, Figure: sum})
 			}
 		}
 	}

@@ -11,19 +11,19 @@ import (
 	"github.com/hatbus/hatbus/internal/tables/canon"
 	"github.com/hatbus/hatbus/internal/tables/location"
 	"github.com/hatbus/hatbus/internal/tables/reconcile"
-	"github.com/hatbus/hatbus/scenarios/internal/note"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
 // reconcile compares a wave's two samples, but for its stale tables. The old batch ran before the late ones came.
 // Evidence for each table costs more than the comparison, so it is made only on the nights that the sink keeps.
-func (e *Estate) reconcile(night int, orders *note.Orders) (*note.Evidence, error) {
+func (e *Estate) reconcile(night int, orders *payload.Orders) (*payload.Evidence, error) {
 	wave := orders.Waves[0]
 	w := e.waves[wave]
 	cutoff := e.plan.Calendar.Due(night)
 	fresh := e.tablesOf(wave, e.sourcesBut(orders.Behind))
 	tables := [...]location.Table{
-		sampleTable{rows: e.sample(night, fresh, e.faults(note.OldBatch, night, orders.Mended)), until: cutoff},
-		sampleTable{rows: e.sample(night, fresh, e.faults(note.NewBatch, night, orders.Mended)), until: calendar.Never},
+		sampleTable{rows: e.sample(night, fresh, e.faults(payload.OldBatch, night, orders.Mended)), until: cutoff},
+		sampleTable{rows: e.sample(night, fresh, e.faults(payload.NewBatch, night, orders.Mended)), until: calendar.Never},
 	}
 
 	options := reconcile.Options{ChangedAt: "changed_at", Cutoff: cutoff.String(), MaxLate: 1, Zone: time.UTC}
@@ -31,11 +31,11 @@ func (e *Estate) reconcile(night int, orders *note.Orders) (*note.Evidence, erro
 	if err != nil {
 		return nil, err
 	}
-	evidence := &note.Evidence{Wave: wave, Sides: sides(&whole.Partitions[0]), Causes: whole.Causes, Behind: orders.Behind}
+	evidence := &payload.Evidence{Wave: wave, Sides: sides(&whole.Partitions[0]), Causes: whole.Causes, Behind: orders.Behind}
 	if whole.Equal && !e.isMonthEnd(night) {
 		return evidence, nil
 	}
-	options.Partition, evidence.Tables = "table", make([]note.Sides, w.end-w.first)
+	options.Partition, evidence.Tables = "table", make([]payload.Sides, w.end-w.first)
 	each, err := reconcile.Compare(context.Background(), tables, options)
 	if err != nil {
 		return nil, err
@@ -47,11 +47,11 @@ func (e *Estate) reconcile(night int, orders *note.Orders) (*note.Evidence, erro
 	return evidence, nil
 }
 
-func sides(p *reconcile.Partition) note.Sides {
-	side := func(of *reconcile.Evidence) note.Side {
-		return note.Side{Rows: of.Rows, Sum: of.Sums.Values[0], Hash: of.Hash}
+func sides(p *reconcile.Partition) payload.Sides {
+	side := func(of *reconcile.Evidence) payload.Side {
+		return payload.Side{Rows: of.Rows, Sum: of.Sums.Values[0], Hash: of.Hash}
 	}
-	return note.Sides{Old: side(&p.Left), New: side(&p.Right)}
+	return payload.Sides{Old: side(&p.Left), New: side(&p.Right)}
 }
 
 // sampleTable gives reconcile the rows that had come by some time.

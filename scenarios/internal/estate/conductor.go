@@ -6,7 +6,7 @@ import (
 
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
-	"github.com/hatbus/hatbus/scenarios/internal/note"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
 // The conductor's timers.
@@ -30,8 +30,8 @@ type conductor struct {
 
 // night has what each batch was told to run, which of them have finished, and the sources that the new one lacked.
 type night struct {
-	orders   [note.OldBatch + 1]*note.Orders
-	finished [note.OldBatch + 1]bool
+	orders   [payload.OldBatch + 1]*payload.Orders
+	finished [payload.OldBatch + 1]bool
 	behind   []int
 }
 
@@ -40,7 +40,7 @@ func (e *Estate) Orchestrator(graph event.Step) event.Step {
 	c := &conductor{Estate: e, cutting: newCutting(e), nights: make([]night, len(e.months)), mendedAt: map[int]event.Time{}}
 	return func(cause *event.Event, out []event.Event) (_ []event.Event, err error) {
 		c.cause, c.out = cause, out
-		if err := c.step(); err != nil || cause.Kind == event.Planned || cause.Kind == event.Committed && cause.Of != note.NewBatch {
+		if err := c.step(); err != nil || cause.Kind == event.Planned || cause.Kind == event.Committed && cause.Of != payload.NewBatch {
 			return c.out, err
 		}
 		own := len(c.out)
@@ -58,7 +58,7 @@ func (c *conductor) emit(kind event.Kind, at event.Time, night, of int, body any
 	c.out = append(c.out, event.Event{Kind: kind, At: at, Period: night, Of: int32(of), Body: body})
 }
 
-func (c *conductor) start(task, night int, orders *note.Orders) {
+func (c *conductor) start(task, night int, orders *payload.Orders) {
 	c.emit(event.Task, c.cause.At, night, task, &event.Job{Attempt: event.Attempt{Job: 1, Try: 1}, Orders: event.Pack(orders)})
 }
 
@@ -80,7 +80,7 @@ func (c *conductor) step() error {
 	case event.Planned:
 		return c.ring(night, c.cause.Body.(*event.Decision).Reason)
 	case event.Committed:
-		commit, err := event.Open[note.Commit](c.cause.Body.(*event.Commit).Rows)
+		commit, err := event.Open[payload.Commit](c.cause.Body.(*event.Commit).Rows)
 		if err != nil {
 			return err
 		}
@@ -92,7 +92,7 @@ func (c *conductor) step() error {
 func (c *conductor) ring(night int, timer string) error {
 	switch month := c.months[night]; timer {
 	case morning:
-		c.start(note.Business, night, &note.Orders{Switched: slices.Clone(c.switched)})
+		c.start(payload.Business, night, &payload.Orders{Switched: slices.Clone(c.switched)})
 	case closing:
 		return c.closeMonth(month)
 	default:
@@ -103,17 +103,17 @@ func (c *conductor) ring(night int, timer string) error {
 		}
 		// A wave leaves the old batch once it can no longer roll back.
 		if waves := c.wavesThat(func(wave int) bool { return c.switched[wave] < 0 || c.state.CanRollBack(c.state.Groups[wave]) }); waves != nil {
-			c.nights[night].orders[note.OldBatch] = &note.Orders{Waves: waves, Mended: c.mended(note.OldBatch)}
-			c.start(note.OldBatch, night, c.nights[night].orders[note.OldBatch])
+			c.nights[night].orders[payload.OldBatch] = &payload.Orders{Waves: waves, Mended: c.mended(payload.OldBatch)}
+			c.start(payload.OldBatch, night, c.nights[night].orders[payload.OldBatch])
 		}
 	}
 	return nil
 }
 
-func (c *conductor) ordersOfNew(night int) *note.Orders {
+func (c *conductor) ordersOfNew(night int) *payload.Orders {
 	hasStarted := func(wave int) bool { return c.Waves[wave] <= c.months[night]+1 }
-	orders := &note.Orders{Waves: c.wavesThat(hasStarted), Mended: c.mended(note.NewBatch)}
-	c.nights[night].orders[note.NewBatch] = orders
+	orders := &payload.Orders{Waves: c.wavesThat(hasStarted), Mended: c.mended(payload.NewBatch)}
+	c.nights[night].orders[payload.NewBatch] = orders
 	return orders
 }
 
@@ -128,25 +128,25 @@ func (c *conductor) mended(batch int) (defects []int) {
 }
 
 // follow starts what a write lets go on.
-func (c *conductor) follow(task, night int, commit *note.Commit) error {
+func (c *conductor) follow(task, night int, commit *payload.Commit) error {
 	switch n := &c.nights[night]; {
-	case task == note.Reconcile:
+	case task == payload.Reconcile:
 		for i, d := range c.defects {
 			if _, found := c.mendedAt[i]; !found && d.from <= night && slices.Contains(commit.Tables, d.table) {
 				c.mendedAt[i] = c.cause.At.Add(d.mend)
 			}
 		}
 		return c.record(night, commit)
-	case task == note.Business:
+	case task == payload.Business:
 		c.noteUse(commit)
-	case task == note.Mart && commit.Pass == 1:
-		c.start(note.Staging, night, &note.Orders{Pass: 2})
-	case task == note.Staging && !commit.Held, task == note.Core && !commit.Held:
-		c.start(task+1, night, &note.Orders{Pass: commit.Pass})
-	case task == note.OldBatch:
+	case task == payload.Mart && commit.Pass == 1:
+		c.start(payload.Staging, night, &payload.Orders{Pass: 2})
+	case task == payload.Staging && !commit.Held, task == payload.Core && !commit.Held:
+		c.start(task+1, night, &payload.Orders{Pass: commit.Pass})
+	case task == payload.OldBatch:
 		n.finished[task] = true
 		c.startReconciling(night)
-	case task == note.NewBatch && (!n.finished[task] || len(commit.Behind) < len(n.behind)):
+	case task == payload.NewBatch && (!n.finished[task] || len(commit.Behind) < len(n.behind)):
 		if !n.finished[task] {
 			c.startLayers(night)
 		}
@@ -158,26 +158,26 @@ func (c *conductor) follow(task, night int, commit *note.Commit) error {
 
 // startLayers builds them twice in the middle of each month, and on the last night.
 func (c *conductor) startLayers(night int) {
-	orders := &note.Orders{}
+	orders := &payload.Orders{}
 	if night == len(c.months)-1 || calendar.Wall(c.plan.Calendar.Start(night).Time(), c.plan.Calendar.Zone()).Day() == 15 {
 		orders.Pass = 1
 	}
-	c.start(note.Staging, night, orders)
+	c.start(payload.Staging, night, orders)
 }
 
 // startReconciling takes each wave that both batches have run.
 func (c *conductor) startReconciling(night int) {
 	n := &c.nights[night]
-	if !n.finished[note.NewBatch] || !n.finished[note.OldBatch] {
+	if !n.finished[payload.NewBatch] || !n.finished[payload.OldBatch] {
 		return
 	}
 
-	oldOrders := n.orders[note.OldBatch]
-	newOrders := n.orders[note.NewBatch]
+	oldOrders := n.orders[payload.OldBatch]
+	newOrders := n.orders[payload.NewBatch]
 	mended := slices.Concat(oldOrders.Mended, newOrders.Mended)
 	for _, wave := range oldOrders.Waves {
 		if slices.Contains(newOrders.Waves, wave) {
-			c.start(note.Reconcile, night, &note.Orders{Waves: []int{wave}, Mended: mended, Behind: n.behind})
+			c.start(payload.Reconcile, night, &payload.Orders{Waves: []int{wave}, Mended: mended, Behind: n.behind})
 		}
 	}
 }

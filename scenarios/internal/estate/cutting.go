@@ -9,7 +9,7 @@ import (
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/migration/cutover"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
-	"github.com/hatbus/hatbus/scenarios/internal/note"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
 // cutting is what the conductor knows of the cutover. Each wave is a group of the state machine, which alone says what is allowed.
@@ -56,13 +56,13 @@ func (c *conductor) try(entry cutover.Entry) (bool, error) {
 	return err == nil, err
 }
 
-func (c *conductor) announce(step note.Step) {
+func (c *conductor) announce(step payload.Step) {
 	c.emit(event.Cutover, c.cause.At, c.cause.Period, 0, new(event.Pack(&step)))
 }
 
 func (c *conductor) addGroups() error {
 	for i, w := range c.waves {
-		entry, step := cutover.Entry{Action: cutover.Add, Group: fmt.Sprint("wave ", i+1), NeedsSignature: i == len(c.waves)-1}, note.Step{Action: note.Add, Wave: i}
+		entry, step := cutover.Entry{Action: cutover.Add, Group: fmt.Sprint("wave ", i+1), NeedsSignature: i == len(c.waves)-1}, payload.Step{Action: payload.Add, Wave: i}
 		for table := w.first; table < w.end; table++ {
 			entry.Tables, step.Tables = append(entry.Tables, strconv.Itoa(table)), append(step.Tables, table)
 		}
@@ -77,7 +77,7 @@ func (c *conductor) addGroups() error {
 // openMonth first switches each wave that has started, once all that it reads has switched and the rules let it.
 func (c *conductor) openMonth(night int) error {
 	month, groups := c.months[night], c.state.Groups
-	step := note.Step{Action: note.Open, Month: month}
+	step := payload.Step{Action: payload.Open, Month: month}
 	for i, g := range groups {
 		if c.Waves[i] <= month+1 && !slices.ContainsFunc(c.waves[i].needs, func(need int) bool { return groups[need].Next == cutover.Legacy }) {
 			if err := c.apply(cutover.Entry{Action: cutover.Sign, Group: g.Name}); err != nil {
@@ -87,7 +87,7 @@ func (c *conductor) openMonth(night int) error {
 				return err
 			} else if allowed {
 				c.switched[i] = night
-				c.announce(note.Step{Action: note.Switch, Month: month, Wave: i})
+				c.announce(payload.Step{Action: payload.Switch, Month: month, Wave: i})
 			}
 		}
 		step.New = append(step.New, g.Next == cutover.New)
@@ -100,12 +100,12 @@ func (c *conductor) openMonth(night int) error {
 }
 
 func (c *conductor) closeMonth(month int) error {
-	c.announce(note.Step{Action: note.Close, Month: month})
+	c.announce(payload.Step{Action: payload.Close, Month: month})
 	return c.apply(cutover.Entry{Action: cutover.Close, Period: c.first + cutover.Period(month)})
 }
 
 // record tells the rules of a comparison. One that left out stale tables can spoil its month, but not make it clean.
-func (c *conductor) record(night int, commit *note.Commit) error {
+func (c *conductor) record(night int, commit *payload.Commit) error {
 	w, key := c.waves[commit.Wave], [2]int{commit.Wave, c.months[night]}
 	first := !c.recorded[key] && len(commit.Behind) == 0
 	for table := w.first; table < w.end; table++ {
@@ -121,7 +121,7 @@ func (c *conductor) record(night int, commit *note.Commit) error {
 	return nil
 }
 
-func (c *conductor) noteUse(commit *note.Commit) {
+func (c *conductor) noteUse(commit *payload.Commit) {
 	for _, table := range commit.Tables {
 		c.uses[table] = cutover.Use{LastRead: c.cause.At.Time()}
 	}
@@ -150,9 +150,9 @@ func (c *conductor) retire(month int) error {
 			}
 		}
 
-		for _, action := range []string{note.Rename, note.Drop, note.DropView} {
+		for _, action := range []string{payload.Rename, payload.Drop, payload.DropView} {
 			if tables[action] != nil {
-				c.announce(note.Step{Action: action, Month: month, Wave: wave, Tables: tables[action]})
+				c.announce(payload.Step{Action: action, Month: month, Wave: wave, Tables: tables[action]})
 			}
 		}
 	}
@@ -179,15 +179,15 @@ func (c *conductor) retireTable(table int, t *cutover.Table) (actions []string, 
 
 	stage := c.state.Stage(t)
 	if allowed && stage == cutover.Renamed {
-		actions = append(actions, note.Rename)
+		actions = append(actions, payload.Rename)
 	} else if allowed {
-		actions = append(actions, note.Drop)
+		actions = append(actions, payload.Drop)
 	}
 
 	isRetired := stage == cutover.Renamed || stage == cutover.Dropped
 	if isRetired && viewIsQuiet && !c.viewDropped[table] {
 		c.viewDropped[table] = true
-		actions = append(actions, note.DropView)
+		actions = append(actions, payload.DropView)
 	}
 	return actions, nil
 }

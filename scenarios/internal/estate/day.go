@@ -6,7 +6,7 @@ import (
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/pipeline/random"
-	"github.com/hatbus/hatbus/scenarios/internal/note"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
 // consumer is a report or a system. It goes on using its table's old name until some nights after the switch.
@@ -24,8 +24,8 @@ func (e *Estate) drawConsumers(from random.Stream) {
 }
 
 // day is the business day that follows a night.
-func (e *Estate) day(night int, switched []int) *note.Day {
-	day := &note.Day{Queries: e.queries(night, switched)}
+func (e *Estate) day(night int, switched []int) *payload.Day {
+	day := &payload.Day{Queries: e.queries(night, switched)}
 	for _, c := range e.consumers {
 		since := switched[e.waveOf(c.table)]
 		switch {
@@ -54,7 +54,7 @@ func distinct(tables []int) []int {
 }
 
 // queries come to the new platform as its share of the tables grows.
-func (e *Estate) queries(night int, switched []int) (queries []note.Query) {
+func (e *Estate) queries(night int, switched []int) (queries []payload.Query) {
 	moved := 0.0
 	for i, w := range e.waves {
 		if switched[i] >= 0 {
@@ -69,7 +69,7 @@ func (e *Estate) queries(night int, switched []int) (queries []note.Query) {
 			if from.Chance(e.Cost.Runaway) {
 				size = e.Cost.RunawayTB
 			}
-			queries = append(queries, note.Query{
+			queries = append(queries, payload.Query{
 				Domain:    e.drawDomain(&from),
 				Megabytes: int64(min(size, 1e6) * 1e6),
 				Refused:   kind.CapTB > 0 && size > kind.CapTB,

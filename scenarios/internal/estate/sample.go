@@ -10,13 +10,13 @@ import (
 
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/random"
-	"github.com/hatbus/hatbus/scenarios/internal/note"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
 // defect is a fault of a new model or an old package. It shows from a night on, and takes some time to mend once it
 // has been found.
 type defect struct {
-	// batch is note.NewBatch or note.OldBatch.
+	// batch is payload.NewBatch or payload.OldBatch.
 	batch       int
 	table, from int
 	mend        calendar.Span
@@ -48,7 +48,7 @@ func (e *Estate) drawDefects(from random.Stream) {
 		start := slices.Index(e.months, e.Waves[i]-1)
 		for count := 0; count < e.Differences.PerWave && start >= 0; count++ {
 			e.defects = append(e.defects, defect{
-				batch: note.NewBatch,
+				batch: payload.NewBatch,
 				table: w.first + below(&from, w.end-w.first),
 				from:  start + e.drawOnset(&from),
 				mend:  e.Differences.Mend.Draw(&from),
@@ -62,7 +62,7 @@ func (e *Estate) drawDefects(from random.Stream) {
 func (e *Estate) drawOldDefects(from random.Stream) {
 	for range e.Old.Defects {
 		e.defects = append(e.defects, defect{
-			batch: note.OldBatch,
+			batch: payload.OldBatch,
 			table: below(&from, e.Tables),
 			from:  e.drawOnset(&from),
 			mend:  e.Differences.Mend.Draw(&from),
@@ -140,20 +140,20 @@ func (e *Estate) sample(night int, tables iter.Seq[int], faults []defect) iter.S
 const null = "\x00"
 
 // figure is what a row adds to a close.
-func (r *row) figure() note.Figure {
+func (r *row) figure() payload.Figure {
 	var room [32]byte
 	content := binary.LittleEndian.AppendUint64(room[:0], uint64(r.amount))
 	content = binary.LittleEndian.AppendUint64(content, uint64(r.soldAt))
 	content = append(content, r.city...)
-	return note.Figure{Cents: r.amount / 100, Check: uint32(xxh3.Hash(content))}
+	return payload.Figure{Cents: r.amount / 100, Check: uint32(xxh3.Hash(content))}
 }
 
 // parts is how a platform sums, for each of some waves, the rows that it has from a source for a night. It leaves out
 // the late ones, which belong to the next day.
-func (e *Estate) parts(night, source int, waves []int, faults []defect) (parts []note.Part) {
+func (e *Estate) parts(night, source int, waves []int, faults []defect) (parts []payload.Part) {
 	cutoff := e.plan.Calendar.Due(night)
 	for _, wave := range waves {
-		part := note.Part{Night: night, Wave: wave, Source: source}
+		part := payload.Part{Night: night, Wave: wave, Source: source}
 		for r := range e.sample(night, e.tablesOf(wave, []int{source}), faults) {
 			if r.changedAt <= cutoff {
 				part.Figure = part.Plus(r.figure())
@@ -166,11 +166,11 @@ func (e *Estate) parts(night, source int, waves []int, faults []defect) (parts [
 
 // controlTotals is a night as the sources book it, row by row. Both platforms' closes are judged by it, so it does not
 // use their way of choosing and summing rows.
-func (e *Estate) controlTotals(night int) []note.Part {
-	var totals []note.Part
+func (e *Estate) controlTotals(night int) []payload.Part {
+	var totals []payload.Part
 	for source := range e.plan.Sources {
 		for wave := range e.waves {
-			totals = append(totals, note.Part{Night: night, Wave: wave, Source: source})
+			totals = append(totals, payload.Part{Night: night, Wave: wave, Source: source})
 		}
 	}
 

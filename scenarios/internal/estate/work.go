@@ -4,16 +4,16 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/scenarios/internal/note"
-	"github.com/hatbus/hatbus/scenarios/internal/vault"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/layers"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
 // Producer adds each night's change to what the sources publish.
 func (e *Estate) Producer(sources event.Step) event.Step {
 	return func(cause *event.Event, out []event.Event) ([]event.Event, error) {
 		for night := 0; cause.Kind == event.Start && night < len(e.months); night++ {
-			change := &note.Source{Parts: e.controlTotals(night)}
-			change.Rows, change.Erase = vault.Source(&e.Layers, e.random("layers"), night, len(e.months))
+			change := &payload.Source{Parts: e.controlTotals(night)}
+			change.Rows, change.Erase = layers.Source(&e.Layers, e.random("layers"), night, len(e.months))
 			out = append(out, event.Event{Kind: event.Changed, At: e.plan.Calendar.Due(night), Period: night, Body: &event.Change{Position: int64(night + 1), Changes: event.Pack(change)}})
 		}
 		return sources(cause, out)
@@ -24,11 +24,11 @@ func (e *Estate) Producer(sources event.Step) event.Step {
 func (e *Estate) Worker(task int, read event.Reader, graph event.Step) event.Step {
 	return func(cause *event.Event, out []event.Event) (_ []event.Event, err error) {
 		job, night := cause.Body.(*event.Job), cause.Period
-		orders, err := event.Open[note.Orders](job.Orders)
+		orders, err := event.Open[payload.Orders](job.Orders)
 		if err != nil {
 			return out, err
 		}
-		if task == note.NewBatch {
+		if task == payload.NewBatch {
 			if out, err = graph(cause, out); err != nil {
 				return out, err
 			}
@@ -38,20 +38,20 @@ func (e *Estate) Worker(task int, read event.Reader, graph event.Step) event.Ste
 		done := &out[len(out)-1]
 		write := done.Body.(*event.Write)
 		switch task {
-		case note.NewBatch:
+		case payload.NewBatch:
 			batch := e.load(night, orders, write.Saw)
 			took, used := e.runNew(night, orders.Waves)
 			batch.SlotSeconds = used
 			done.At = done.At.Add(took)
 			write.Rows = event.Pack(batch)
-		case note.OldBatch:
+		case payload.OldBatch:
 			done.At = done.At.Add(e.runOld(night, orders.Waves))
 			write.Rows = event.Pack(e.loadOld(night, orders))
-		case note.Reconcile:
+		case payload.Reconcile:
 			evidence, err := e.reconcile(night, orders)
 			write.Rows = event.Pack(evidence)
 			return out, err
-		case note.Business:
+		case payload.Business:
 			write.Rows = event.Pack(e.day(night, orders.Switched))
 		default:
 			write.Rows, err = e.build(task, night, orders.Pass, read)
@@ -61,9 +61,9 @@ func (e *Estate) Worker(task int, read event.Reader, graph event.Step) event.Ste
 }
 
 // loadOld computes the old batch's night. It reads the sources' own databases, so no feed can be behind.
-func (e *Estate) loadOld(night int, orders *note.Orders) *note.Batch {
-	batch := &note.Batch{Waves: orders.Waves}
-	faults := e.faults(note.OldBatch, night, orders.Mended)
+func (e *Estate) loadOld(night int, orders *payload.Orders) *payload.Batch {
+	batch := &payload.Batch{Waves: orders.Waves}
+	faults := e.faults(payload.OldBatch, night, orders.Mended)
 	for source := range e.plan.Sources {
 		batch.Parts = append(batch.Parts, e.parts(night, source, orders.Waves, faults)...)
 	}
@@ -71,9 +71,9 @@ func (e *Estate) loadOld(night int, orders *note.Orders) *note.Batch {
 }
 
 // load computes what the new batch has read. A stale table's rows come with a later night, if the method reads them then.
-func (e *Estate) load(night int, orders *note.Orders, saw []event.Seen) *note.Batch {
-	batch := &note.Batch{Waves: orders.Waves}
-	faults := e.faults(note.NewBatch, night, orders.Mended)
+func (e *Estate) load(night int, orders *payload.Orders, saw []event.Seen) *payload.Batch {
+	batch := &payload.Batch{Waves: orders.Waves}
+	faults := e.faults(payload.NewBatch, night, orders.Mended)
 
 	var fresh []int
 	for _, s := range saw {
@@ -101,11 +101,11 @@ func (e *Estate) build(task, night, pass int, read event.Reader) (event.Rows, er
 	if err != nil {
 		return event.Rows{}, err
 	}
-	view, err := event.Open[note.Warehouse](answer.Rows)
+	view, err := event.Open[payload.Warehouse](answer.Rows)
 	if err != nil {
 		return event.Rows{}, err
 	}
-	model := vault.Build(&e.Layers, e.random("layers"), task, night, view)
+	model := layers.Build(&e.Layers, e.random("layers"), task, night, view)
 	model.Pass = pass
 	return event.Pack(model), nil
 }

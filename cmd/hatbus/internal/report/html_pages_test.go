@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/survey"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
+	"github.com/hatbus/hatbus/internal/migration/waves"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/tables/location"
 	"github.com/hatbus/hatbus/internal/tables/reconcile"
@@ -154,8 +154,8 @@ func wavesPage(t *testing.T, count int) string {
 			t.Fatal(err)
 		}
 	}
-	result := need(survey.Folder(t.Context(), folder, survey.Options{Progress: func(int, int) {}}))
-	return written(t, func(to io.Writer, r *survey.Result) error { return WavesHTML(to, "packages", r) }, result)
+	result := need(waves.Survey(t.Context(), folder, waves.Options{Progress: func(int, int) {}}))
+	return written(t, func(to io.Writer, r *waves.Result) error { return WavesHTML(to, "packages", r) }, result)
 }
 
 func written[T any](t *testing.T, write func(io.Writer, T) error, input T) string {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/survey"
+	"github.com/hatbus/hatbus/internal/migration/waves"
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
@@ -22,7 +22,7 @@ const (
 )
 
 // WavesHTML draws a survey.
-func WavesHTML(to io.Writer, folder string, r *survey.Result) error {
+func WavesHTML(to io.Writer, folder string, r *waves.Result) error {
 	var warnings []web.Block
 	for _, warning := range r.Warnings {
 		warnings = append(warnings, web.Notice(web.Wary, "Warning: "+warning))
@@ -53,14 +53,14 @@ func WavesHTML(to io.Writer, folder string, r *survey.Result) error {
 	return page.Write(to)
 }
 
-func statusFigures(r *survey.Result) web.Block {
+func statusFigures(r *waves.Result) web.Block {
 	var figures []web.Term
-	for _, status := range survey.Statuses {
+	for _, status := range waves.Statuses {
 		figure := web.Term{Name: string(status), Value: toned(words.Number(countStatus(r, status)), plain)}
 		switch {
-		case status == survey.Unreached && !r.Checked.Unreached:
+		case status == waves.Unreached && !r.Checked.Unreached:
 			figure = web.Term{Name: "unreached (give --entry)", Value: toned("not checked", faint)}
-		case status == survey.Unread && !r.Checked.Unread:
+		case status == waves.Unread && !r.Checked.Unread:
 			figure = web.Term{Name: "unread (give --consumers)", Value: toned("not checked", faint)}
 		}
 		figures = append(figures, figure)
@@ -96,7 +96,7 @@ func recordsOf[T any](items []T, record func(T) web.Block) web.Block {
 	return web.Several(shownRecords, records...)
 }
 
-func notCheckedSection(r *survey.Result) web.Block {
+func notCheckedSection(r *waves.Result) web.Block {
 	var gaps []web.Block
 	for _, gap := range r.NotChecked {
 		gaps = append(gaps, web.Stack(web.Text(web.Plain, gap.What), openableNames(0, gap.Names)))
@@ -104,7 +104,7 @@ func notCheckedSection(r *survey.Result) web.Block {
 	return when(gaps != nil, web.Section("What was not checked", "", gaps...))
 }
 
-func cyclesSection(r *survey.Result) web.Block {
+func cyclesSection(r *waves.Result) web.Block {
 	var cycles []web.Block
 	for i, cycle := range r.Cycles {
 		cycles = append(cycles, web.Stack(
@@ -117,7 +117,7 @@ func cyclesSection(r *survey.Result) web.Block {
 	return when(cycles != nil, web.Section("The cycles", "", web.Several(shownNames, cycles...)))
 }
 
-func wavesSection(r *survey.Result, byPath packagesByPath) web.Block {
+func wavesSection(r *waves.Result, byPath packagesByPath) web.Block {
 	// The waves of so few packages start open.
 	const fewPackages = 20
 
@@ -231,9 +231,9 @@ func (byPath packagesByPath) callsOf(p surveyed) []string {
 		switch {
 		case callee == nil:
 			names = append(names, path+" (not there)")
-		case callee.Status == survey.Duplicate:
+		case callee.Status == waves.Duplicate:
 			names = append(names, path+" (a copy of "+callee.DuplicateOf+")")
-		case callee.Status != survey.Live:
+		case callee.Status != waves.Live:
 			names = append(names, path+" ("+string(callee.Status)+")")
 		default:
 			names = append(names, path)
@@ -242,13 +242,13 @@ func (byPath packagesByPath) callsOf(p surveyed) []string {
 	return names
 }
 
-func stayingSection(r *survey.Result, byPath packagesByPath) web.Block {
+func stayingSection(r *waves.Result, byPath packagesByPath) web.Block {
 	const lead = "Schedules, triggers and foreign keys live outside the packages, so check them before you drop one."
 	rest := staying(r)
 	return when(len(rest) > 0, web.Section("What need not move", lead, recordsOf(rest, byPath.record)))
 }
 
-func doubtSection(r *survey.Result) web.Block {
+func doubtSection(r *waves.Result) web.Block {
 	doubted := inDoubt(r)
 	if len(doubted) == 0 {
 		return web.Block{}
@@ -264,18 +264,18 @@ func doubtSection(r *survey.Result) web.Block {
 	)
 }
 
-func unknownSection(r *survey.Result) web.Block {
+func unknownSection(r *waves.Result) web.Block {
 	all := opaque(r)
 	records := recordsOf(all, func(p surveyed) web.Block { return web.Record(p.Path, namesField("unknown", p.Unknown...)) })
 	return when(len(all) > 0, web.Section("What is unknown", unknownNote, records))
 }
 
-func surveyedTablesSection(r *survey.Result) web.Block {
+func surveyedTablesSection(r *waves.Result) web.Block {
 	const lead = "Those of the live packages. Each moves with the last package that writes it."
 	return when(len(r.Tables) > 0, web.Section("The tables", lead, recordsOf(r.Tables, tableRecord)))
 }
 
-func tableRecord(t *survey.Table) web.Block {
+func tableRecord(t *waves.Table) web.Block {
 	wave := ""
 	switch {
 	case t.Ignored:

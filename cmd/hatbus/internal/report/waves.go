@@ -6,40 +6,40 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/survey"
+	"github.com/hatbus/hatbus/internal/migration/waves"
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-type surveyed = *survey.Package
+type surveyed = *waves.Package
 
 // packagesWhere returns packages in the order of their waves.
-func packagesWhere(r *survey.Result, keep func(surveyed) bool) []surveyed {
+func packagesWhere(r *waves.Result, keep func(surveyed) bool) []surveyed {
 	found := slices.DeleteFunc(slices.Clone(r.Packages), func(p surveyed) bool { return !keep(p) })
 	slices.SortStableFunc(found, func(a, b surveyed) int { return a.Wave - b.Wave })
 	return found
 }
 
-func moving(r *survey.Result) []surveyed {
-	return packagesWhere(r, func(p surveyed) bool { return p.Status == survey.Live })
+func moving(r *waves.Result) []surveyed {
+	return packagesWhere(r, func(p surveyed) bool { return p.Status == waves.Live })
 }
 
-func staying(r *survey.Result) []surveyed {
-	return packagesWhere(r, func(p surveyed) bool { return p.Status != survey.Live })
+func staying(r *waves.Result) []surveyed {
+	return packagesWhere(r, func(p surveyed) bool { return p.Status != waves.Live })
 }
 
-func inDoubt(r *survey.Result) []surveyed {
+func inDoubt(r *waves.Result) []surveyed {
 	return packagesWhere(r, func(p surveyed) bool { return p.InDoubt })
 }
 
-func opaque(r *survey.Result) []surveyed {
-	return packagesWhere(r, func(p surveyed) bool { return p.Status == survey.Live && len(p.Unknown) > 0 })
+func opaque(r *waves.Result) []surveyed {
+	return packagesWhere(r, func(p surveyed) bool { return p.Status == waves.Live && len(p.Unknown) > 0 })
 }
 
-func countStatus(r *survey.Result, status survey.Status) int {
+func countStatus(r *waves.Result, status waves.Status) int {
 	return len(packagesWhere(r, func(p surveyed) bool { return p.Status == status }))
 }
 
-func wavesVerdict(r *survey.Result) string {
+func wavesVerdict(r *waves.Result) string {
 	live := len(moving(r))
 	sentence := fmt.Sprintf("%s of %s %s in %s", words.Number(live), words.Count(len(r.Packages), "package"),
 		words.Pick(live, "moves", "move"), words.Count(len(r.Waves), "wave"))
@@ -48,7 +48,7 @@ func wavesVerdict(r *survey.Result) string {
 	}
 
 	var rest []string
-	for _, status := range survey.Statuses[1:] {
+	for _, status := range waves.Statuses[1:] {
 		if count := countStatus(r, status); count > 0 {
 			rest = append(rest, words.Number(count)+words.Pick(count, " is ", " are ")+string(status))
 		}
@@ -108,7 +108,7 @@ const (
 )
 
 // cycleSentence names a cycle, and the flag that may open it.
-func cycleSentence(number int, cycle survey.Cycle) string {
+func cycleSentence(number int, cycle waves.Cycle) string {
 	sentence := fmt.Sprintf("Cycle %d: %s need one another, so they move together in wave %d.",
 		number, words.Count(len(cycle.Packages), "package"), cycle.Wave)
 	if len(cycle.Tables) == 0 {
@@ -124,7 +124,7 @@ func cycleSentence(number int, cycle survey.Cycle) string {
 const mostNames = 10
 
 // Waves shows a survey.
-func Waves(to io.Writer, r *survey.Result) error {
+func Waves(to io.Writer, r *waves.Result) error {
 	p := newPage(to)
 	p.line(strong, "%s", wavesVerdict(r))
 	if all := moving(r); len(all) > 0 {

@@ -13,7 +13,7 @@ import (
 	"github.com/hatbus/hatbus/internal/migration/rehearsal"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
-	"github.com/hatbus/hatbus/scenarios/internal/note"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
 // Audit takes in one simulation.
@@ -40,7 +40,7 @@ type night struct {
 	// published is when each wave was, by the old platform and by the new.
 	published map[owner]event.Time
 	// figures has what each platform last computed of this night's rows, by source.
-	figures map[owner]map[int]note.Figure
+	figures map[owner]map[int]payload.Figure
 	// took is how long the new batch did, at its longest. staleWaves are those of the run that the stores saw.
 	took       calendar.Span
 	staleWaves []int
@@ -56,9 +56,9 @@ type owner struct {
 type month struct {
 	opened, closed event.Time
 	isNew          []bool
-	closing        *note.Closing
+	closing        *payload.Closing
 	// truth has the sources' control totals.
-	truth []note.Part
+	truth []payload.Part
 	// compared and differed are by wave.
 	compared, differed []event.Time
 	meters             meters
@@ -87,7 +87,7 @@ func New(p *plan.Plan) *Audit {
 		a.nights = append(a.nights, night{
 			month:     len(a.months) - 1,
 			published: map[owner]event.Time{},
-			figures:   map[owner]map[int]note.Figure{},
+			figures:   map[owner]map[int]payload.Figure{},
 		})
 		a.course.Nights = append(a.course.Nights, rehearsal.Night{
 			Day:       day,

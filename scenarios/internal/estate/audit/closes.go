@@ -8,7 +8,7 @@ import (
 	"github.com/hatbus/hatbus/internal/migration/rehearsal"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/text/words"
-	"github.com/hatbus/hatbus/scenarios/internal/note"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
 // moved is R1. It counts the tables in the verdict.
@@ -45,11 +45,11 @@ func (a *Audit) moved(v *rehearsal.Verdict) rehearsal.Requirement {
 }
 
 // checkClose judges what was published of a wave for a month.
-func (a *Audit) checkClose(f *finding, month, wave int, owed note.Figure) {
+func (a *Audit) checkClose(f *finding, month, wave int, owed payload.Figure) {
 	m := &a.months[month]
-	var entries []note.Entry
+	var entries []payload.Entry
 	if m.closing != nil {
-		entries = slices.DeleteFunc(slices.Clone(m.closing.Entries), func(e note.Entry) bool { return e.Wave != wave })
+		entries = slices.DeleteFunc(slices.Clone(m.closing.Entries), func(e payload.Entry) bool { return e.Wave != wave })
 	}
 
 	label := a.course.Months[month]
@@ -83,7 +83,7 @@ func platform(isNew bool) string {
 
 // owed is the sources' figure for a wave's close. The last batch has no next one to catch up, so the new platform does
 // not owe what landed between that batch's start and the close.
-func (a *Audit) owed(m *month, wave int) (sum note.Figure, whole bool) {
+func (a *Audit) owed(m *month, wave int) (sum payload.Figure, whole bool) {
 	whole = true
 	for _, part := range m.truth {
 		if part.Wave != wave {

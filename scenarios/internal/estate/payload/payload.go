@@ -1,6 +1,6 @@
-// Package note is what a migration's events carry as their rows. It is all that the plan and its checker have in common.
+// Package payload is what a migration's events carry as their rows. It is all that the plan and its checker have in common.
 // Nights and months count from 0. A wave's tables have consecutive numbers.
-package note
+package payload
 
 import "github.com/hatbus/hatbus/internal/tables/reconcile"
 

@@ -1,18 +1,16 @@
-package survey
+package waves
 
 import (
 	"cmp"
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/hatbus/hatbus/internal/migration/waves"
 )
 
 // order puts the live packages and their tables into waves.
 func (s *survey) order() {
 	live := s.live()
-	waveOf, groupOf := waves.Order(jobsOf(live))
+	waveOf, groupOf := Order(jobsOf(live))
 
 	groups := map[int][]*Package{}
 	for i, p := range live {
@@ -31,13 +29,13 @@ func (s *survey) order() {
 	listNeeds(live)
 }
 
-func jobsOf(live []*Package) []waves.Job {
+func jobsOf(live []*Package) []Job {
 	places := map[*Package]int{}
 	for i, p := range live {
 		places[p] = i
 	}
 
-	jobs := make([]waves.Job, len(live))
+	jobs := make([]Job, len(live))
 	for i, p := range live {
 		job := &jobs[i]
 		for _, t := range p.orderingReads() {

@@ -1,4 +1,4 @@
-package note
+package payload
 
 // Columns are those of a customer, which the source may add to.
 type Columns map[string]string

@@ -3,7 +3,7 @@ package audit
 import (
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
-	"github.com/hatbus/hatbus/scenarios/internal/note"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
 // Observe takes in an event.
@@ -18,7 +18,7 @@ func (a *Audit) Observe(e *event.Event) error {
 			a.runs = append(a.runs, e.At)
 		}
 	case *event.Change:
-		return read(body.Changes, func(source *note.Source) {
+		return read(body.Changes, func(source *payload.Source) {
 			a.monthOf(e).truth = append(a.monthOf(e).truth, source.Parts...)
 			a.layers.landed(e.Period, source)
 		})
@@ -54,21 +54,21 @@ func (a *Audit) feedPassed(e *event.Event) {
 
 func (a *Audit) written(e *event.Event, w *event.Write) error {
 	switch e.Of {
-	case note.OldBatch:
+	case payload.OldBatch:
 		a.course.Nights[e.Period].OldFinish = e.At
-		return read(w.Rows, func(batch *note.Batch) { a.keepFigures(e.Period, false, batch) })
-	case note.NewBatch:
-		return read(w.Rows, func(batch *note.Batch) { a.newBatchEnded(e, a.runs[w.Run-1], batch) })
-	case note.Reconcile:
-		return read(w.Rows, func(evidence *note.Evidence) { a.reconciled(e, evidence) })
-	case note.Business:
-		return read(w.Rows, func(day *note.Day) { a.dayEnded(e, day) })
+		return read(w.Rows, func(batch *payload.Batch) { a.keepFigures(e.Period, false, batch) })
+	case payload.NewBatch:
+		return read(w.Rows, func(batch *payload.Batch) { a.newBatchEnded(e, a.runs[w.Run-1], batch) })
+	case payload.Reconcile:
+		return read(w.Rows, func(evidence *payload.Evidence) { a.reconciled(e, evidence) })
+	case payload.Business:
+		return read(w.Rows, func(day *payload.Day) { a.dayEnded(e, day) })
 	}
-	return read(w.Rows, func(model *note.Model) { a.layers.built(e.Period, int(e.Of), model) })
+	return read(w.Rows, func(model *payload.Model) { a.layers.built(e.Period, int(e.Of), model) })
 }
 
 // keepFigures leaves out what a batch caught up on, since no reconciliation is of those nights.
-func (a *Audit) keepFigures(night int, isNew bool, batch *note.Batch) {
+func (a *Audit) keepFigures(night int, isNew bool, batch *payload.Batch) {
 	figures := a.nights[night].figures
 	for _, part := range batch.Parts {
 		if part.Night != night {
@@ -77,13 +77,13 @@ func (a *Audit) keepFigures(night int, isNew bool, batch *note.Batch) {
 
 		key := owner{wave: part.Wave, isNew: isNew}
 		if figures[key] == nil {
-			figures[key] = map[int]note.Figure{}
+			figures[key] = map[int]payload.Figure{}
 		}
 		figures[key][part.Source] = part.Figure
 	}
 }
 
-func (a *Audit) newBatchEnded(e *event.Event, began event.Time, batch *note.Batch) {
+func (a *Audit) newBatchEnded(e *event.Event, began event.Time, batch *payload.Batch) {
 	a.keepFigures(e.Period, true, batch)
 	for _, wave := range batch.Waves {
 		a.names.built[wave] = true
@@ -109,7 +109,7 @@ func (a *Audit) newBatchEnded(e *event.Event, began event.Time, batch *note.Batc
 }
 
 // reconciled takes a comparison's word for a difference, but not for there being none: the batches' figures must agree.
-func (a *Audit) reconciled(e *event.Event, evidence *note.Evidence) {
+func (a *Audit) reconciled(e *event.Event, evidence *payload.Evidence) {
 	m := a.monthOf(e)
 	wave := evidence.Wave
 	shown := &a.course.Waves[wave]
@@ -133,7 +133,7 @@ func (n *night) batchesDiffer(wave int) bool {
 	return false
 }
 
-func (a *Audit) dayEnded(e *event.Event, day *note.Day) {
+func (a *Audit) dayEnded(e *event.Event, day *payload.Day) {
 	m := a.monthOf(e)
 	m.early = m.early || m.closing != nil
 	m.meters.copies += int64(len(day.CopiedBack))
@@ -155,16 +155,16 @@ func (a *Audit) dayEnded(e *event.Event, day *note.Day) {
 func (a *Audit) published(e *event.Event, rows event.Rows) error {
 	switch e.Kind {
 	case event.Published:
-		return read(rows, func(morning *note.Morning) { a.nights[e.Period].publish(morning, e.At) })
+		return read(rows, func(morning *payload.Morning) { a.nights[e.Period].publish(morning, e.At) })
 	case event.MonthClosed:
-		return read(rows, func(closing *note.Closing) { a.months[closing.Month].closing = closing })
+		return read(rows, func(closing *payload.Closing) { a.months[closing.Month].closing = closing })
 	case event.Inventory:
 		return read(rows, a.layers.inspect)
 	}
-	return read(rows, func(step *note.Step) { a.stepped(step, e.At) })
+	return read(rows, func(step *payload.Step) { a.stepped(step, e.At) })
 }
 
-func (n *night) publish(morning *note.Morning, at event.Time) {
+func (n *night) publish(morning *payload.Morning, at event.Time) {
 	for _, wave := range morning.Waves {
 		key := owner{wave: wave, isNew: morning.New}
 		if _, known := n.published[key]; !known {
@@ -173,22 +173,22 @@ func (n *night) publish(morning *note.Morning, at event.Time) {
 	}
 }
 
-func (a *Audit) stepped(step *note.Step, at event.Time) {
+func (a *Audit) stepped(step *payload.Step, at event.Time) {
 	a.names.change(step)
 
 	m := &a.months[step.Month]
 	wave := &a.course.Waves[step.Wave]
 	switch step.Action {
-	case note.Add:
+	case payload.Add:
 		wave.Tables += len(step.Tables)
-	case note.Open:
+	case payload.Open:
 		m.opened = at
 		m.isNew = step.New
-	case note.Close:
+	case payload.Close:
 		m.closed = at
-	case note.Rename:
+	case payload.Rename:
 		wave.Renamed += len(step.Tables)
-	case note.Drop:
+	case payload.Drop:
 		wave.Dropped += len(step.Tables)
 	}
 }

@@ -1,4 +1,4 @@
-package survey_test
+package waves_test
 
 import (
 	"encoding/json"
@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/survey"
+	"github.com/hatbus/hatbus/internal/migration/waves"
 )
 
 // These write the parts of a package of format 8.
@@ -49,7 +49,7 @@ func call(name string) string {
 	return task("Microsoft.ExecutePackageTask", "", `<ExecutePackageTask><UseProjectReference>True</UseProjectReference><PackageName>`+name+`.dtsx</PackageName></ExecutePackageTask>`)
 }
 
-func surveyOf(t *testing.T, options survey.Options, files map[string]string) *survey.Result {
+func surveyOf(t *testing.T, options waves.Options, files map[string]string) *waves.Result {
 	t.Helper()
 	folder := t.TempDir()
 	for name, text := range files {
@@ -59,7 +59,7 @@ func surveyOf(t *testing.T, options survey.Options, files map[string]string) *su
 		}
 	}
 	options.Progress = func(int, int) {}
-	result, err := survey.Folder(t.Context(), folder, options)
+	result, err := waves.Survey(t.Context(), folder, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -103,7 +103,7 @@ func TestWhatAPackageDoes(t *testing.T) {
 		pack(byConnection): "[] [] [far/child.dtsx] 0",
 		wide:               "[] [dbo.ş] [] 0",
 	} {
-		p := surveyOf(t, survey.Options{}, map[string]string{"a": text, "far/child": pack()}).Packages[0]
+		p := surveyOf(t, waves.Options{}, map[string]string{"a": text, "far/child": pack()}).Packages[0]
 		if got := fmt.Sprint(p.Reads, p.Writes, p.Calls, len(p.Unknown)); got != want {
 			t.Errorf("%s\n got %s %q\nwant %s", text, got, p.Unknown, want)
 		}
@@ -112,7 +112,7 @@ func TestWhatAPackageDoes(t *testing.T) {
 
 func TestStatusesAndWaves(t *testing.T) {
 	stage := pack(sql("insert Stage select * from source"))
-	result := surveyOf(t, survey.Options{Entries: []string{"./master.dtsx"}, Consumers: consumersFile(t, "dbo.REPORT")}, map[string]string{
+	result := surveyOf(t, waves.Options{Entries: []string{"./master.dtsx"}, Consumers: consumersFile(t, "dbo.REPORT")}, map[string]string{
 		"master": pack(call("stage2"), call("ping"), call("pong"), call("report"), call("spare"), call("hidden"), call("feeder")),
 		"stage":  stage, "stage2": strings.NewReplacer(`"p"`, `"copy"`, `"1">`, `"2">`).Replace(stage),
 		"ping": pack(sql("insert ping select * from STAGE, pong")), "pong": pack(sql("insert pong select * from ping")),
@@ -138,8 +138,8 @@ func TestOneBadPackageLeavesTheOthers(t *testing.T) {
 		"":                                 "no SSIS package",
 		pack(strings.Repeat("<a>", 300)):   "256 levels",
 	} {
-		result := surveyOf(t, survey.Options{Consumers: consumersFile(t, "dbo.x")}, map[string]string{"bad": text, "good": pack(sql("delete x"))})
-		if bad := result.Packages[0]; !strings.Contains(bad.Error, want) || bad.Status != survey.Live || len(result.Packages[1].Writes) != 1 {
+		result := surveyOf(t, waves.Options{Consumers: consumersFile(t, "dbo.x")}, map[string]string{"bad": text, "good": pack(sql("delete x"))})
+		if bad := result.Packages[0]; !strings.Contains(bad.Error, want) || bad.Status != waves.Live || len(result.Packages[1].Writes) != 1 {
 			t.Errorf("got %+v, want %q", bad, want)
 		}
 	}
@@ -147,8 +147,8 @@ func TestOneBadPackageLeavesTheOthers(t *testing.T) {
 
 func TestACopyThatCallsOtherPackagesIsNone(t *testing.T) {
 	master := pack(call("load"))
-	all := surveyOf(t, survey.Options{}, map[string]string{"a/m": master, "a/load": pack(sql("delete a")), "b/m": master, "b/load": pack(sql("delete b")), "c/m": master}).Packages
-	if all[3].Status != survey.Live || all[4].DuplicateOf != "a/m.dtsx" {
+	all := surveyOf(t, waves.Options{}, map[string]string{"a/m": master, "a/load": pack(sql("delete a")), "b/m": master, "b/load": pack(sql("delete b")), "c/m": master}).Packages
+	if all[3].Status != waves.Live || all[4].DuplicateOf != "a/m.dtsx" {
 		t.Errorf("got %+v and %+v", all[3], all[4])
 	}
 }

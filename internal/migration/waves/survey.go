@@ -1,9 +1,4 @@
-// Package survey reads a tree of SSIS packages, says which of them are live, and orders those into waves.
-//
-// It keeps to three rules. A package stays live while anything that it cannot see may need it. Two tables or two
-// packages are the same only if they are in the same place, however that place is spelled. What it could not check, it
-// lists.
-package survey
+package waves
 
 import (
 	"cmp"
@@ -160,8 +155,8 @@ type survey struct {
 	lineage *lineage
 }
 
-// Folder surveys all the packages below a folder, or in an .ispac file.
-func Folder(ctx context.Context, folder string, options Options) (*Result, error) {
+// Survey reads all the packages below a folder, or in an .ispac file.
+func Survey(ctx context.Context, folder string, options Options) (*Result, error) {
 	s := &survey{options: options, Result: &Result{
 		Waves:      []Wave{},
 		Cycles:     []Cycle{},

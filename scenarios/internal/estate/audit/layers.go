@@ -13,7 +13,7 @@ import (
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/text/words"
-	"github.com/hatbus/hatbus/scenarios/internal/note"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
 // layers judges the small domain by what its source sent, what its models built, and the inventories of its store.
@@ -29,18 +29,18 @@ type layers struct {
 	// erased has the night on which each person asked for it.
 	erased map[string]int
 	// original has the source's first columns, and added one that came later.
-	original note.Columns
+	original payload.Columns
 	added    string
 
 	// models counts those that have been built, and reads has their reads of personal data, one for each.
 	models int
-	reads  map[note.Read]int
+	reads  map[payload.Read]int
 	// held has the nights on which a model failed an assertion, and metBad says that a bad night was built at all.
 	held   map[int]bool
 	metBad bool
 
 	// before is the inventory of a night's first pass, and last the latest of all.
-	before, last   *note.Warehouse
+	before, last   *payload.Warehouse
 	reruns, probed int
 }
 
@@ -51,13 +51,13 @@ func newLayers(promises *plan.Layers, in *calendar.Calendar) layers {
 		bad:      map[int]bool{},
 		ids:      map[string]bool{},
 		erased:   map[string]int{},
-		reads:    map[note.Read]int{},
+		reads:    map[payload.Read]int{},
 		held:     map[int]bool{},
-		last:     &note.Warehouse{},
+		last:     &payload.Warehouse{},
 	}
 }
 
-func (l *layers) landed(night int, source *note.Source) {
+func (l *layers) landed(night int, source *payload.Source) {
 	l.tonight = night
 	for _, id := range source.Erase {
 		l.erased[id] = night
@@ -80,10 +80,10 @@ func (l *layers) landed(night int, source *note.Source) {
 	}
 }
 
-func (l *layers) built(night, task int, model *note.Model) {
-	name := note.Tasks[task]
+func (l *layers) built(night, task int, model *payload.Model) {
+	name := payload.Tasks[task]
 	l.models++
-	l.reads[note.Read{Night: night, Task: name}]++
+	l.reads[payload.Read{Night: night, Task: name}]++
 	l.metBad = l.metBad || l.bad[night]
 
 	if !model.Asserted {
@@ -98,8 +98,8 @@ func (l *layers) built(night, task int, model *note.Model) {
 }
 
 // holdsAny reports whether one of some names is anywhere in the tables: as a key, or in a column.
-func holdsAny(t *note.Tables, names map[string]bool) bool {
-	inColumns := func(columns note.Columns) bool {
+func holdsAny(t *payload.Tables, names map[string]bool) bool {
+	inColumns := func(columns payload.Columns) bool {
 		for _, value := range columns {
 			if names[value] {
 				return true
@@ -107,17 +107,17 @@ func holdsAny(t *note.Tables, names map[string]bool) bool {
 		}
 		return false
 	}
-	inSale := func(s note.Sale) bool { return names[s.Person] || inColumns(s.Columns) }
+	inSale := func(s payload.Sale) bool { return names[s.Person] || inColumns(s.Columns) }
 
-	return slices.ContainsFunc(t.Hubs, func(h note.Hub) bool { return names[h.Key] }) ||
+	return slices.ContainsFunc(t.Hubs, func(h payload.Hub) bool { return names[h.Key] }) ||
 		slices.ContainsFunc(t.Staging, inSale) ||
 		slices.ContainsFunc(t.Links, inSale) ||
-		slices.ContainsFunc(t.Satellites, func(s note.Satellite) bool { return names[s.Person] || inColumns(s.Columns) }) ||
-		slices.ContainsFunc(t.Mart, func(f note.Fact) bool { return inColumns(f.Columns) })
+		slices.ContainsFunc(t.Satellites, func(s payload.Satellite) bool { return names[s.Person] || inColumns(s.Columns) }) ||
+		slices.ContainsFunc(t.Mart, func(f payload.Fact) bool { return inColumns(f.Columns) })
 }
 
 // inspect takes in an inventory. A night that is built twice has one after each pass.
-func (l *layers) inspect(w *note.Warehouse) {
+func (l *layers) inspect(w *payload.Warehouse) {
 	l.last = w
 	if w.Pass == 1 {
 		l.before = w
@@ -140,18 +140,18 @@ func (l *layers) inspect(w *note.Warehouse) {
 
 func (l *layers) age(night int) calendar.Span { return calendar.Span(l.tonight-night) * calendar.Day }
 
-func (l *layers) inspectRetention(w *note.Warehouse) {
+func (l *layers) inspectRetention(w *payload.Warehouse) {
 	tonight := l.calendar.Label(l.tonight)
-	if slices.ContainsFunc(w.Landing, func(r note.Raw) bool { return l.age(r.Night) > l.promises.Landing }) {
+	if slices.ContainsFunc(w.Landing, func(r payload.Raw) bool { return l.age(r.Night) > l.promises.Landing }) {
 		l.faults.privacy.first("checks of landing", "landing had rows past their retention on %s", tonight)
 	}
-	if slices.ContainsFunc(w.Staging, func(r note.Sale) bool { return l.age(r.Night) > l.promises.Staging }) {
+	if slices.ContainsFunc(w.Staging, func(r payload.Sale) bool { return l.age(r.Night) > l.promises.Staging }) {
 		l.faults.privacy.first("checks of staging", "staging had rows past their retention on %s", tonight)
 	}
 }
 
 // inspectLog looks for each read's own line, since another read's line is no record of it.
-func (l *layers) inspectLog(w *note.Warehouse) {
+func (l *layers) inspectLog(w *payload.Warehouse) {
 	unlogged := maps.Clone(l.reads)
 	logged := 0
 	for _, line := range w.Log {
@@ -167,7 +167,7 @@ func (l *layers) inspectLog(w *note.Warehouse) {
 	}
 }
 
-func (l *layers) inspectErasures(w *note.Warehouse) {
+func (l *layers) inspectErasures(w *payload.Warehouse) {
 	l.probed = 0
 	for _, id := range slices.Sorted(maps.Keys(l.erased)) {
 		if l.age(l.erased[id]) < l.promises.Landing {
@@ -175,7 +175,7 @@ func (l *layers) inspectErasures(w *note.Warehouse) {
 		}
 
 		l.probed++
-		inLanding := slices.ContainsFunc(w.Landing, func(r note.Raw) bool { return r.Customer == id })
+		inLanding := slices.ContainsFunc(w.Landing, func(r payload.Raw) bool { return r.Customer == id })
 		if inLanding || recovers(w, id) {
 			l.faults.privacy.first("such finds", "%s, erased on %s, could still be found on %s",
 				id, l.calendar.Label(l.erased[id]), l.calendar.Label(l.tonight))
@@ -185,7 +185,7 @@ func (l *layers) inspectErasures(w *note.Warehouse) {
 
 // recovers looks for a person past landing as someone would who has the id and all of the warehouse: in the clear, and
 // under every key that is left.
-func recovers(w *note.Warehouse, id string) bool {
+func recovers(w *payload.Warehouse, id string) bool {
 	names := map[string]bool{id: true}
 	for _, key := range w.Keys {
 		mac := hmac.New(sha256.New, []byte(key))
@@ -210,7 +210,7 @@ func (l *layers) quality() rehearsal.Requirement {
 		}
 	}
 
-	hasAdded := func(s note.Satellite) bool { return s.Columns[l.added] != "" }
+	hasAdded := func(s payload.Satellite) bool { return s.Columns[l.added] != "" }
 	switch {
 	case l.reruns == 0:
 		f.once("no night was run twice, so there is no evidence")

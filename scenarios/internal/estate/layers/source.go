@@ -1,12 +1,12 @@
-// Package vault is the small domain of a migration, whose orders really pass through landing, staging, core and mart.
-package vault
+// Package layers is the small domain of a migration, whose orders really pass through landing, staging, core and mart.
+package layers
 
 import (
 	"fmt"
 
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/pipeline/random"
-	"github.com/hatbus/hatbus/scenarios/internal/note"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
 // The chances that an order is sent twice, and that it is some days late.
@@ -23,7 +23,7 @@ func spaced(seed random.Stream, index, count, nights int) int {
 }
 
 // Source returns a night's orders, and the customers who ask to be erased and order no more. From the middle of the calendar on it has one more column.
-func Source(l *plan.Layers, seed random.Stream, night, nights int) (rows []note.Raw, erase []string) {
+func Source(l *plan.Layers, seed random.Stream, night, nights int) (rows []payload.Raw, erase []string) {
 	gone := 0
 	for person := range l.Erasures {
 		if at := spaced(seed.Named("erasures"), person, l.Erasures, nights); at <= night {
@@ -35,9 +35,9 @@ func Source(l *plan.Layers, seed random.Stream, night, nights int) (rows []note.
 	own := seed.Split(int64(night))
 	for i := range l.Orders {
 		person := int(own.Between(int64(gone), int64(l.People-1)))
-		row := note.Raw{
+		row := payload.Raw{
 			Night: night, Day: night, Order: night*l.Orders + i, Customer: customer(person), Amount: fmt.Sprintf("%d.%02d", own.Between(1, 400), own.Between(0, 99)),
-			Columns: note.Columns{"city": cities[(person+night/200)%len(cities)]},
+			Columns: payload.Columns{"city": cities[(person+night/200)%len(cities)]},
 		}
 		if 2*night >= nights {
 			row.Columns["loyalty"] = fmt.Sprint(person % 3)

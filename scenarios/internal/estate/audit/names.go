@@ -6,7 +6,7 @@ import (
 	"github.com/hatbus/hatbus/internal/migration/rehearsal"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/text/words"
-	"github.com/hatbus/hatbus/scenarios/internal/note"
+	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
 // catalogue judges R5. It knows which of each table's three names exist: the old table, the legacy view over the
@@ -35,20 +35,20 @@ func newCatalogue(of *plan.Migration) catalogue {
 	}
 }
 
-func (c *catalogue) change(step *note.Step) {
-	if step.Action == note.Open {
+func (c *catalogue) change(step *payload.Step) {
+	if step.Action == payload.Open {
 		c.isNew = step.New
 	}
 
 	for _, table := range step.Tables {
 		names := &c.tables[table]
 		switch {
-		case step.Action == note.Add:
+		case step.Action == payload.Add:
 			*names = tableNames{wave: step.Wave, hasOld: true, hasView: true}
-		case (step.Action == note.Rename || step.Action == note.Drop) && names.hasOld:
+		case (step.Action == payload.Rename || step.Action == payload.Drop) && names.hasOld:
 			names.hasOld = false
 			c.oldGone++
-		case step.Action == note.DropView:
+		case step.Action == payload.DropView:
 			names.hasView = false
 			c.viewsGone++
 		}
@@ -56,7 +56,7 @@ func (c *catalogue) change(step *note.Step) {
 }
 
 // resolve looks up every name that was read on the day after a night.
-func (c *catalogue) resolve(night string, day *note.Day) {
+func (c *catalogue) resolve(night string, day *payload.Day) {
 	c.oldReads += len(day.Old)
 	c.viewReads += day.OnViews
 	c.newReads += day.OnNewNames
