@@ -13,6 +13,7 @@ import (
 	"github.com/hatbus/hatbus/internal/pipeline/keyed"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/text/delimited"
+	"github.com/hatbus/hatbus/internal/text/fold"
 	"github.com/hatbus/hatbus/internal/text/suggest"
 )
 
@@ -85,10 +86,10 @@ func Builtins() ([]Builtin, error) {
 
 // FindBuiltin finds a scenario by its name or alias, in any case and with or without Turkish letters.
 func FindBuiltin(name string) (Builtin, error) {
-	fold := func(name string) string { return strings.ReplaceAll(suggest.Fold(strings.TrimSpace(name)), "-", "_") }
+	wanted := fold.Accents(strings.ReplaceAll(name, "-", "_"))
 	var known []string
 	for _, names := range builtins {
-		if known = append(known, names[:]...); fold(name) != names[0] && fold(name) != fold(names[1]) {
+		if known = append(known, names[:]...); wanted != names[0] && wanted != strings.ReplaceAll(names[1], "-", "_") {
 			continue
 		}
 		text, err := builtinFiles.ReadFile("builtin/" + names[0] + ".yaml")

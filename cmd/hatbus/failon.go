@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hatbus/hatbus/internal/text/fold"
 	"github.com/hatbus/hatbus/internal/text/suggest"
 	"github.com/hatbus/hatbus/sink"
 )
@@ -58,7 +59,7 @@ func (f *failOn) register(cmd *cobra.Command) {
 
 func (f *failOn) check() error {
 	for i, typed := range f.names {
-		name := strings.ToLower(strings.TrimSpace(typed))
+		name := fold.Case(typed)
 		if name == "wrong" || name == "extra" {
 			name = "rows." + name
 		}

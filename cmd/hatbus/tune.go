@@ -18,6 +18,7 @@ import (
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/text/fold"
 	"github.com/hatbus/hatbus/internal/text/suggest"
 	"github.com/hatbus/hatbus/scenarios"
 )
@@ -78,7 +79,7 @@ func (t *tuning) options(cmd *cobra.Command) (tune.Options, error) {
 		return options, errors.New("tune needs something to tune on: give --arrivals FILE or --scenario FILE")
 	}
 	for _, typed := range t.allow {
-		kind := strings.ToLower(strings.TrimSpace(typed))
+		kind := fold.Case(typed)
 		if !slices.Contains(kindNames(), kind) {
 			return options, fmt.Errorf("--allow: there is no trigger %.60q: %s", typed, suggest.Hint(typed, kindNames()))
 		}

@@ -4,9 +4,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/text/fold"
 )
 
 // Side is one of the two tables of a comparison.
@@ -74,19 +74,15 @@ func (s *Side) is(name location.Relation) bool {
 // fileWords returns the words in the name of a file or folder, or in the last part of a glob that has any.
 func (s *Side) fileWords() []string {
 	base := filepath.Base(s.Location)
-	found := wordsOf(strings.TrimSuffix(base, filepath.Ext(base)))
+	found := fold.Words(strings.TrimSuffix(base, filepath.Ext(base)))
 	if len(found) == 0 {
-		return wordsOf(filepath.Base(filepath.Dir(s.Location)))
+		return fold.Words(filepath.Base(filepath.Dir(s.Location)))
 	}
 	return found
 }
 
-func wordsOf(name string) []string {
-	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-}
-
 // nameKey is the same for order_items, Order-Items and ORDER ITEMS.
-func nameKey(name string) string { return strings.Join(wordsOf(name), " ") }
+func nameKey(name string) string { return strings.Join(fold.Words(name), " ") }
 
 // nameKeys are those of a table's name with its schema and without.
 func (t *Table) nameKeys() []string {

@@ -12,6 +12,7 @@ import (
 	"github.com/hatbus/hatbus/internal/migration/cutover"
 	"github.com/hatbus/hatbus/internal/tables/canon"
 	"github.com/hatbus/hatbus/internal/text/delimited"
+	"github.com/hatbus/hatbus/internal/text/fold"
 )
 
 // The names that each column of a file of reads may have.
@@ -116,8 +117,8 @@ const (
 var withoutQuotes = strings.NewReplacer("[", "", "]", "", `"`, "")
 
 func relate(written string, to *cutover.Table) kinship {
-	fold := func(name string) string { return "." + strings.ToLower(withoutQuotes.Replace(name)) }
-	endsWith := func(name string) bool { return strings.HasSuffix(fold(written), fold(name)) }
+	dotted := func(name string) string { return "." + fold.Case(withoutQuotes.Replace(name)) }
+	endsWith := func(name string) bool { return strings.HasSuffix(dotted(written), dotted(name)) }
 	// Where nothing has said in which schema the old table lies, any may be the one.
 	anySchema := to.Group.Legacy == "" && to.Old().Name == to.Name
 
@@ -125,7 +126,7 @@ func relate(written string, to *cutover.Table) kinship {
 	for _, place := range append(to.OldPlaces(), to.Old()) {
 		switch {
 		case !endsWith(place.Name) || endsWith(to.Group.New+"."+place.Name):
-		case anySchema || fold(written) == fold(place.Name) || endsWith(place.Schema+"."+place.Name):
+		case anySchema || dotted(written) == dotted(place.Name) || endsWith(place.Schema+"."+place.Name):
 			return own
 		default:
 			kin = namesake

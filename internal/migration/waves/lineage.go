@@ -12,6 +12,7 @@ import (
 
 	"github.com/hatbus/hatbus/internal/migration/tsql"
 	texttable "github.com/hatbus/hatbus/internal/text/delimited"
+	"github.com/hatbus/hatbus/internal/text/fold"
 	"github.com/hatbus/hatbus/internal/text/suggest"
 )
 
@@ -111,7 +112,7 @@ func (l *lineage) read(from io.Reader) error {
 }
 
 func isNearColumn(heading string) bool {
-	heading = strings.ToLower(heading)
+	heading = fold.Case(heading)
 	return strings.HasPrefix(heading, "writ") || strings.HasPrefix(heading, "call") || strings.HasPrefix(heading, "read")
 }
 

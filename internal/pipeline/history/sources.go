@@ -7,6 +7,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/hatbus/hatbus/internal/text/delimited"
+	"github.com/hatbus/hatbus/internal/text/fold"
 )
 
 // sources numbers the names in the source column as they first appear.
@@ -28,7 +29,7 @@ func (s *sources) number(rows *delimited.Reader, written string) (int32, error) 
 	}
 	written = strings.Clone(written)
 	name := norm.NFKC.String(written)
-	key := strings.ToLower(name)
+	key := fold.Case(name)
 	number, ok := s.lowerCase[key]
 	if !ok {
 		number = int32(len(s.names))

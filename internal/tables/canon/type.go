@@ -7,8 +7,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/hatbus/hatbus/internal/text/fold"
 	"github.com/hatbus/hatbus/internal/text/suggest"
 )
 
@@ -44,7 +44,7 @@ var aliases = map[string]Type{
 
 // ParseType reads the name of a type, or what SQL calls it.
 func ParseType(name string) (Type, error) {
-	folded := strings.ToLower(strings.TrimSpace(name))
+	folded := fold.Case(name)
 	if typ := cmp.Or(aliases[folded], Type(folded)); slices.Contains(Types, typ) {
 		return typ, nil
 	}

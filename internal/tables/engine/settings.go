@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hatbus/hatbus/internal/text/fold"
 	"github.com/hatbus/hatbus/internal/text/suggest"
-	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // Method says how the changes of a table are found.
@@ -78,7 +78,7 @@ func (s Settings) findColumns(table *Description, setting string, names []string
 
 	var found []int
 	for _, name := range names {
-		at := words.Index(known, name)
+		at := fold.Index(known, name)
 		if at < 0 {
 			return nil, fmt.Errorf("%s: %s has no column %q: %s",
 				s.Name(setting), table.Relation, name, suggest.Hint(name, known))

@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hatbus/hatbus/internal/tables/canon"
+	"github.com/hatbus/hatbus/internal/text/fold"
 	"github.com/hatbus/hatbus/internal/text/words"
 )
-
-func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
 // folder is one table in many files, of which one is open at a time.
 type folder struct {
@@ -65,7 +63,7 @@ func (f *folder) visit(ctx context.Context, path string, use func(*part) error) 
 	defer file.Close()
 	p := &part{Table: file, columns: slices.Clone(file.Schema().Columns)}
 	for _, cell := range cells {
-		if slices.ContainsFunc(p.columns, func(c Column) bool { return fold(c.Name) == fold(cell.name) }) {
+		if slices.ContainsFunc(p.columns, func(c Column) bool { return fold.Case(c.Name) == fold.Case(cell.name) }) {
 			continue
 		}
 		if cell.value == nil && f.schema.Text && f.options.Null == nil {
@@ -119,14 +117,14 @@ func (f *folder) match(p *part) ([]int, error) {
 	path, first := p.Schema().Name, f.schema.Paths[0]
 	unmatched := map[string]int{}
 	for i, c := range p.columns {
-		if _, twice := unmatched[fold(c.Name)]; twice {
+		if _, twice := unmatched[fold.Case(c.Name)]; twice {
 			return nil, fmt.Errorf("%s has two columns named %q: rename one", path, c.Name)
 		}
-		unmatched[fold(c.Name)] = i
+		unmatched[fold.Case(c.Name)] = i
 	}
 	places := make([]int, len(f.schema.Columns))
 	for i, ours := range f.schema.Columns {
-		place, ok := unmatched[fold(ours.Name)]
+		place, ok := unmatched[fold.Case(ours.Name)]
 		if !ok {
 			return nil, fmt.Errorf("%s lacks the column %q, which %s has; %s", path, ours.Name, first, advice)
 		}
@@ -134,10 +132,10 @@ func (f *folder) match(p *part) ([]int, error) {
 			return nil, fmt.Errorf("the column %q is %s in %s and %s in %s; %s", ours.Name, ours.Declared, f.origins[i], theirs.Declared, path, advice)
 		}
 		places[i] = place
-		delete(unmatched, fold(ours.Name))
+		delete(unmatched, fold.Case(ours.Name))
 	}
 	for _, c := range p.columns {
-		if _, extra := unmatched[fold(c.Name)]; extra {
+		if _, extra := unmatched[fold.Case(c.Name)]; extra {
 			return nil, fmt.Errorf("%s has a column %q, which %s lacks; %s", path, c.Name, first, advice)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/hatbus/hatbus/internal/text/fold"
 )
 
 const hiveNull = "__HIVE_DEFAULT_PARTITION__"
@@ -33,7 +35,7 @@ func hiveCells(root, path string) ([]hiveCell, error) {
 		if value != hiveNull {
 			cell.value = []byte(unescape(value))
 		}
-		if slices.ContainsFunc(cells, func(other hiveCell) bool { return fold(other.name) == fold(cell.name) }) {
+		if slices.ContainsFunc(cells, func(other hiveCell) bool { return fold.Case(other.name) == fold.Case(cell.name) }) {
 			return nil, fmt.Errorf("%s: two of its folders give the column %q a value: rename one", path, cell.name)
 		}
 		cells = append(cells, cell)

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/hatbus/hatbus/internal/tables/canon"
-	"github.com/hatbus/hatbus/internal/text/suggest"
+	"github.com/hatbus/hatbus/internal/text/fold"
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
@@ -167,7 +167,7 @@ var collations = []struct {
 	{"differing in surrounding space", strings.TrimSpace},
 	{"differing in Unicode form", norm.NFKC.String},
 	{"differing in case", func(text string) string { return cases.Fold().String(turkishI.Replace(text)) }},
-	{"differing in accents", suggest.Fold},
+	{"differing in accents", fold.Accents},
 }
 
 func explainCollation(l, r string) (string, bool) {

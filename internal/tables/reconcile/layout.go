@@ -10,8 +10,8 @@ import (
 	"github.com/hatbus/hatbus/internal/tables/canon"
 	"github.com/hatbus/hatbus/internal/tables/location"
 	"github.com/hatbus/hatbus/internal/text/delimited"
+	"github.com/hatbus/hatbus/internal/text/fold"
 	"github.com/hatbus/hatbus/internal/text/suggest"
-	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // layout says which columns of the two tables go together, and how each is read.
@@ -44,8 +44,6 @@ type column struct {
 	spelling bool
 }
 
-func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
-
 func newLayout(schemas [2]*location.Schema, options *Options) (*layout, error) {
 	l := &layout{Options: options, schemas: schemas}
 	for _, step := range []func() error{l.refuseTitles, l.match, l.choose, l.resolveTypes, l.resolveKey, l.resolvePartition, l.resolveCutoff} {
@@ -66,9 +64,9 @@ func (l *layout) rename() (names [2][]string, err error) {
 		names[side] = slices.Clone(original[side])
 	}
 	for _, pair := range l.Map {
-		side, at := left, words.Index(original[left], pair[0])
+		side, at := left, fold.Index(original[left], pair[0])
 		if at < 0 {
-			side, at = right, words.Index(original[right], pair[0])
+			side, at = right, fold.Index(original[right], pair[0])
 		}
 		if at < 0 {
 			return names, fmt.Errorf("--map: neither table has a column %s: %s", delimited.Quote(pair[0]), suggest.Hint(pair[0], original[left]))
@@ -87,10 +85,10 @@ func (l *layout) match() error {
 	byName := map[string]*column{}
 	for side, schema := range l.schemas {
 		for at, name := range names[side] {
-			c := byName[fold(name)]
+			c := byName[fold.Case(name)]
 			if c == nil {
 				c = &column{name: name}
-				byName[fold(name)], l.all = c, append(l.all, c)
+				byName[fold.Case(name)], l.all = c, append(l.all, c)
 			}
 			if c.in[side] != nil {
 				return fmt.Errorf("%s has two columns called %s, since case does not count: give one another name, with --map if their case differs", schema.Name, delimited.Quote(name))
@@ -101,14 +99,14 @@ func (l *layout) match() error {
 	if l.schemas[left].Text || l.schemas[right].Text {
 		l.matchSpaced(byName)
 	}
-	slices.SortFunc(l.all, func(a, b *column) int { return cmp.Compare(fold(a.name), fold(b.name)) })
+	slices.SortFunc(l.all, func(a, b *column) int { return cmp.Compare(fold.Case(a.name), fold.Case(b.name)) })
 	return nil
 }
 
 // matchSpaced lets a header such as "Order ID" stand for order_id, where that has no partner either.
 func (l *layout) matchSpaced(byName map[string]*column) {
 	l.all = slices.DeleteFunc(l.all, func(c *column) bool {
-		other := byName[strings.Join(strings.Fields(fold(c.name)), "_")]
+		other := byName[strings.Join(strings.Fields(fold.Case(c.name)), "_")]
 		for side := range c.in {
 			if other != nil && other != c && c.in[1-side] == nil && other.in[side] == nil {
 				other.in[side], other.at[side] = c.in[side], c.at[side]
@@ -125,10 +123,10 @@ func (l *layout) find(flag, name string) (*column, error) {
 	for i, c := range l.all {
 		names[i] = c.name
 	}
-	at := words.Index(names, name)
+	at := fold.Index(names, name)
 	if at < 0 {
 		at = slices.IndexFunc(l.all, func(c *column) bool {
-			return slices.ContainsFunc(c.in[:], func(in *location.Column) bool { return in != nil && fold(in.Name) == fold(name) })
+			return slices.ContainsFunc(c.in[:], func(in *location.Column) bool { return in != nil && fold.Case(in.Name) == fold.Case(name) })
 		})
 	}
 	if at < 0 {

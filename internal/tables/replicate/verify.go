@@ -7,7 +7,7 @@ import (
 
 	"github.com/hatbus/hatbus/internal/tables/location"
 	"github.com/hatbus/hatbus/internal/tables/reconcile"
-	"github.com/hatbus/hatbus/internal/text/words"
+	"github.com/hatbus/hatbus/internal/text/fold"
 )
 
 // verify compares the columns that were loaded with the snapshot that they were loaded from.
@@ -45,7 +45,7 @@ func (s *Sync) verifyTable(ctx context.Context, r *round, index int) (*reconcile
 	synced := plan.Source.Names(plan.Source.All())
 	for _, side := range sides {
 		for _, column := range side.Schema().Columns {
-			if words.Index(synced, column.Name) < 0 {
+			if fold.Index(synced, column.Name) < 0 {
 				options.Ignore = append(options.Ignore, column.Name)
 			}
 		}

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/hatbus/hatbus/internal/text/fold"
 )
 
 const (
@@ -118,9 +120,9 @@ func (r *Reader) Line() int { return r.line }
 // Column returns the index of a column, or -1. Case, accents, spaces, _ and -
 // do not count. It is an error for two columns to have the name.
 func (r *Reader) Column(name string) (int, error) {
-	found, folded := -1, fold(name)
+	found, folded := -1, fold.Name(name)
 	for i, column := range r.header {
-		if fold(column) != folded {
+		if fold.Name(column) != folded {
 			continue
 		}
 		if found >= 0 {

@@ -5,9 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
-	"github.com/hatbus/hatbus/internal/text/suggest"
+	"github.com/hatbus/hatbus/internal/text/fold"
 )
 
 // The header is looked for in the first headSize bytes and headRows rows that hold anything.
@@ -115,24 +114,14 @@ func bestRow(head []byte, separator rune, opts Options) layout {
 
 func countWanted(cells, columns []string) (count int) {
 	for i, cell := range cells {
-		cells[i] = fold(cell)
+		cells[i] = fold.Name(cell)
 	}
 	for _, column := range columns {
-		if slices.Contains(cells, fold(column)) {
+		if slices.Contains(cells, fold.Name(column)) {
 			count++
 		}
 	}
 	return count
-}
-
-// fold makes "Arrived At", "arrivedAt" and "ARRIVED_AT" one name.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || strings.ContainsRune("_-\"\ufeff", r) {
-			return -1
-		}
-		return r
-	}, suggest.Fold(name))
 }
 
 func isEmpty(cells [][]byte) bool {

@@ -6,24 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode"
 
 	"github.com/agnivade/levenshtein"
-	"golang.org/x/text/unicode/norm"
-)
 
-// Fold drops case and accents from a name, and reads the Turkish ı as i.
-func Fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case unicode.Is(unicode.Mn, r):
-			return -1
-		case r == 'ı':
-			return 'i'
-		}
-		return unicode.ToLower(r)
-	}, norm.NFD.String(name))
-}
+	"github.com/hatbus/hatbus/internal/text/fold"
+)
 
 const (
 	maxListed  = 16
@@ -59,10 +46,10 @@ func File(path string) string {
 }
 
 func nearest(name string, known []string) string {
-	folded := Fold(name[:min(len(name), maxCompare)])
+	folded := fold.Accents(name[:min(len(name), maxCompare)])
 	best, distance := "", max(2, len(folded)/3)+1
 	for _, candidate := range known {
-		if d := levenshtein.ComputeDistance(folded, Fold(candidate)); d < distance && d < len(candidate) {
+		if d := levenshtein.ComputeDistance(folded, fold.Accents(candidate)); d < distance && d < len(candidate) {
 			best, distance = candidate, d
 		}
 	}

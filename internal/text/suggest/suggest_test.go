@@ -8,14 +8,6 @@ import (
 	"github.com/hatbus/hatbus/internal/text/suggest"
 )
 
-func TestFoldDropsCaseAndAccents(t *testing.T) {
-	for name, want := range map[string]string{"hazırlık": "hazirlik", "DEĞİŞİKLİK": "degisiklik", "Çözüm_1": "cozum_1", "e\u0301": "e"} {
-		if got := suggest.Fold(name); got != want {
-			t.Errorf("%q: got %q, want %q", name, got, want)
-		}
-	}
-}
-
 func TestHint(t *testing.T) {
 	known := []string{"zaman", "olay", "hazirlik"}
 	for _, c := range []struct {

@@ -2,7 +2,6 @@
 package words
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -118,12 +117,4 @@ func Set(text string) map[string]bool {
 		all[word] = true
 	}
 	return all
-}
-
-// Index finds a name as it is written or, failing that, in another case.
-func Index(names []string, name string) int {
-	if at := slices.Index(names, name); at >= 0 {
-		return at
-	}
-	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(strings.TrimSpace(other), strings.TrimSpace(name)) })
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/tables/location"
-	"github.com/hatbus/hatbus/internal/text/words"
+	"github.com/hatbus/hatbus/internal/text/fold"
 )
 
 // Table is the target of one plan, for one round.
@@ -141,7 +141,7 @@ func (t *Table) matchColumns() {
 	matched := map[int]bool{}
 	for i, name := range sourceNames {
 		column := Column{Name: name, Missing: true}
-		at := words.Index(targetNames, name)
+		at := fold.Index(targetNames, name)
 		if at >= 0 && (targetNames[at] == name || !slices.Contains(sourceNames, targetNames[at])) {
 			column = t.Catalog.Columns[at]
 			matched[at] = true

@@ -7,7 +7,7 @@ import (
 
 	"github.com/hatbus/hatbus/internal/tables/engine/merge"
 	"github.com/hatbus/hatbus/internal/tables/location"
-	"github.com/hatbus/hatbus/internal/text/words"
+	"github.com/hatbus/hatbus/internal/text/fold"
 )
 
 // sequence feeds a column of a target table.
@@ -44,7 +44,7 @@ func (t *target) readSequences(ctx context.Context, tables []*merge.Table, oids 
 	sequences, err := query[sequence](ctx, t.session, sequencesQuery, oids)
 	for _, s := range sequences {
 		source := &tables[s.Table].Source
-		if words.Index(source.Names(source.All()), s.Column) < 0 {
+		if fold.Index(source.Names(source.All()), s.Column) < 0 {
 			continue
 		}
 		table := t.tables[tables[s.Table]]
