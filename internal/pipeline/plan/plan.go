@@ -1,6 +1,7 @@
 // Package plan is a scenario as the roles read it: checked, with its names
 // resolved and its history placed in the calendar. The yaml tags make the same
-// types the parts of a scenario file.
+// types the parts of a scenario file, and the other tags, which package config
+// explains, give that file its bounds and its JSON Schema.
 package plan
 
 import (
@@ -87,9 +88,9 @@ const (
 
 // Ingest is the method with its options.
 type Ingest struct {
-	Method  Method `yaml:"method,omitempty"`
-	Cursor  Cursor `yaml:"cursor,omitempty"`
-	Overlap Margin `yaml:"overlap,omitempty"`
+	Method  Method `yaml:"method,omitempty" default:"period" doc:"The ingestion method."`
+	Cursor  Cursor `yaml:"cursor,omitempty" default:"timestamp" doc:"What a watermark follows."`
+	Overlap Margin `yaml:"overlap,omitempty" doc:"How far before its position a watermark reads: a duration for a timestamp, a count for a sequence."`
 }
 
 // Does names the stages of the water-meter pipeline that a task computes.
@@ -104,15 +105,15 @@ const (
 
 // Task is one task of the graph, which is repeated for each period.
 type Task struct {
-	Name       string        `yaml:"name"`
-	Reads      []string      `yaml:"reads,omitempty,flow"`
-	After      []string      `yaml:"after,omitempty,flow"`
-	Does       Does          `yaml:"does,omitempty"`
-	Duration   Spread        `yaml:"duration,omitempty"`
-	Fail       float64       `yaml:"fail,omitempty"`
-	Crash      float64       `yaml:"crash,omitempty"`
-	Retries    int           `yaml:"retries,omitempty"`
-	RetryDelay calendar.Span `yaml:"retry_delay,omitempty"`
+	Name       string        `yaml:"name" required:"true" form:"name" doc:"Its name, which is also its consumer's."`
+	Reads      []string      `yaml:"reads,omitempty,flow" doc:"The sources that it reads. If no task says, those that start a run read them all."`
+	After      []string      `yaml:"after,omitempty,flow" doc:"The tasks that it waits for; clean@-1 is clean of the period before."`
+	Does       Does          `yaml:"does,omitempty" doc:"The stage that it computes from the water meters' rows."`
+	Duration   Spread        `yaml:"duration,omitempty" doc:"How long an attempt takes."`
+	Fail       float64       `yaml:"fail,omitempty" range:"0..1" doc:"The chance that an attempt fails."`
+	Crash      float64       `yaml:"crash,omitempty" range:"0..1" doc:"The chance that a job's first attempt dies half way through its write. It is retried for free."`
+	Retries    int           `yaml:"retries,omitempty" range:"0..1000" doc:"How many more attempts a job gets."`
+	RetryDelay calendar.Span `yaml:"retry_delay,omitempty" doc:"The wait before each retry."`
 
 	// Sources is Reads resolved. Needs is After resolved, and Feeds its reverse.
 	Sources      []int  `yaml:"-"`

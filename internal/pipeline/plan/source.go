@@ -7,15 +7,15 @@ import (
 
 // Source is where chunks come from. It has one of Arrivals, Draw, Feed and Meters.
 type Source struct {
-	Name          string        `yaml:"name,omitempty"`
-	Arrivals      string        `yaml:"arrivals,omitempty"`
-	ListingZone   string        `yaml:"listing_timezone,omitempty"`
-	DateOrder     string        `yaml:"date_order,omitempty"`
-	Draw          *Draw         `yaml:"draw,omitempty"`
-	Feed          *Feed         `yaml:"feed,omitempty,flow"`
-	Meters        *Meters       `yaml:"meters,omitempty"`
-	Notifications Notifications `yaml:"notifications,omitempty"`
-	Heartbeat     calendar.Span `yaml:"heartbeat,omitempty"`
+	Name          string        `yaml:"name,omitempty" doc:"What tasks and triggers call it. It also picks its lines from a history that has a source column."`
+	Arrivals      string        `yaml:"arrivals,omitempty" doc:"A history, a listing or a folder, relative to this file."`
+	ListingZone   string        `yaml:"listing_timezone,omitempty" doc:"The zone of its times that have no offset; by default the calendar's."`
+	DateOrder     string        `yaml:"date_order,omitempty" form:"date_order" doc:"How to read a date such as 03/04/2026."`
+	Draw          *Draw         `yaml:"draw,omitempty" doc:"Volumes drawn from the seed."`
+	Feed          *Feed         `yaml:"feed,omitempty,flow" doc:"A change feed, whose watermark passes each due time."`
+	Meters        *Meters       `yaml:"meters,omitempty" doc:"The built-in water meters, whose rows pass through the tasks."`
+	Notifications Notifications `yaml:"notifications,omitempty" doc:"How the news of an arrival goes astray."`
+	Heartbeat     calendar.Span `yaml:"heartbeat,omitempty" doc:"How often the source reports the time, which moves its watermark."`
 
 	// Record is the history that Arrivals names.
 	Record *Record `yaml:"-"`
@@ -28,33 +28,33 @@ func (s *Source) Declares() bool { return s.Record == nil || s.Record.Declares |
 
 // Notifications says how the news of an arrival goes astray.
 type Notifications struct {
-	Delay     Spread  `yaml:"delay,omitempty"`
-	Duplicate float64 `yaml:"duplicate,omitempty"`
+	Delay     Spread  `yaml:"delay,omitempty" doc:"From the arrival to its notification."`
+	Duplicate float64 `yaml:"duplicate,omitempty" range:"0..1" doc:"The chance that a notification is repeated."`
 	// Copies is how many repeats a duplicated notification has; 0 stands for 1.
-	Copies int     `yaml:"copies,omitempty"`
-	Lost   float64 `yaml:"lost,omitempty"`
+	Copies int     `yaml:"copies,omitempty" range:"0..100" doc:"How many repeats there are then; by default 1."`
+	Lost   float64 `yaml:"lost,omitempty" range:"0..1" doc:"The chance that it never comes."`
 }
 
 // Draw is a source of volumes that comes from the seed.
 type Draw struct {
-	Chunks Range `yaml:"chunks"`
+	Chunks Range `yaml:"chunks" doc:"Chunks in a period; by default 1."`
 	// Rows and Bytes are a period's totals, which its chunks share.
-	Rows  Range `yaml:"rows,omitempty"`
-	Bytes Range `yaml:"bytes,omitempty"`
+	Rows  Range `yaml:"rows,omitempty" doc:"Rows in a period, which its chunks share."`
+	Bytes Range `yaml:"bytes,omitempty" doc:"Bytes in a period, which its chunks share."`
 	// Lateness is from Anchor to the first chunk, and Spacing from each chunk to the next.
-	Lateness Spread  `yaml:"lateness,omitempty"`
-	Anchor   Anchor  `yaml:"anchor,omitempty"`
-	Spacing  Spread  `yaml:"spacing,omitempty"`
-	Absent   float64 `yaml:"absent,omitempty"`
+	Lateness Spread  `yaml:"lateness,omitempty" doc:"From the anchor to the first chunk."`
+	Anchor   Anchor  `yaml:"anchor,omitempty" default:"due" doc:"The moment of the period that lateness counts from."`
+	Spacing  Spread  `yaml:"spacing,omitempty" doc:"From each chunk to the next."`
+	Absent   float64 `yaml:"absent,omitempty" range:"0..1" doc:"The chance that nothing comes for a period."`
 }
 
 // Feed is a change feed that comes from the seed. Its watermark passes each due time after a lag, or when an outage has ended.
 type Feed struct {
-	Lag          Spread  `yaml:"lag,omitempty"`
-	Outage       float64 `yaml:"outage,omitempty"`
-	OutageLength Spread  `yaml:"outage_length,omitempty"`
+	Lag          Spread  `yaml:"lag,omitempty" doc:"How far behind it is."`
+	Outage       float64 `yaml:"outage,omitempty" range:"0..1" doc:"The chance of an outage in a period."`
+	OutageLength Spread  `yaml:"outage_length,omitempty" doc:"How long an outage lasts."`
 	// Probe is how long before each due time it also reports its watermark.
-	Probe calendar.Span `yaml:"probe,omitempty"`
+	Probe calendar.Span `yaml:"probe,omitempty" doc:"How long before each due time it also reports its watermark."`
 }
 
 // Anchor is the moment of a period that lateness counts from.
@@ -69,11 +69,11 @@ const (
 
 // Meters is the water-meter source, whose rows come from the seed.
 type Meters struct {
-	Subscribers int `yaml:"subscribers"`
+	Subscribers int `yaml:"subscribers" required:"true" range:"1..999" doc:"How many meters."`
 	// Late is the chance that a load starts one step late, and Split that it comes in two chunks.
-	Late      float64    `yaml:"late,omitempty"`
-	Split     float64    `yaml:"split,omitempty"`
-	Accidents []Accident `yaml:"accidents,omitempty"`
+	Late      float64    `yaml:"late,omitempty" range:"0..1" doc:"The chance that a load starts one period late."`
+	Split     float64    `yaml:"split,omitempty" range:"0..1" doc:"The chance that a load comes in two chunks, a period apart."`
+	Accidents []Accident `yaml:"accidents,omitempty" doc:"What goes wrong at the source."`
 
 	// Labels names the periods in the change feed.
 	Labels []string `yaml:"-"`
@@ -102,9 +102,9 @@ const (
 
 // Accident is something that goes wrong at the water-meter source.
 type Accident struct {
-	Kind        Mishap `yaml:"kind"`
-	Subscribers string `yaml:"subscribers"`
-	Period      string `yaml:"period"`
+	Kind        Mishap `yaml:"kind" required:"true" doc:"What happens to the subscribers."`
+	Subscribers string `yaml:"subscribers" required:"true" form:"subscribers" doc:"One, or a range such as A001-A040."`
+	Period      string `yaml:"period" required:"true" form:"label" doc:"The period in which it happens."`
 
 	// First, Last and Index are Subscribers and Period resolved.
 	First, Last meters.Subscriber `yaml:"-"`

@@ -34,25 +34,25 @@ const (
 
 // Trigger holds the options of every kind; a kind sets only its own.
 type Trigger struct {
-	Kind TriggerKind `yaml:"kind"`
+	Kind TriggerKind `yaml:"kind" required:"true" doc:"What starts a run."`
 
-	Offset   calendar.Span `yaml:"offset,omitempty"`
-	Cron     string        `yaml:"cron,omitempty"`
-	Lookback int           `yaml:"lookback,omitempty"`
+	Offset   calendar.Span `yaml:"offset,omitempty" kinds:"schedule" doc:"Fires this much later."`
+	Cron     string        `yaml:"cron,omitempty" kinds:"schedule" form:"cron" doc:"Five fields, as croniter reads them, on the calendar's wall clock; each tick runs the latest period that is due."`
+	Lookback int           `yaml:"lookback,omitempty" kinds:"schedule" range:"0.." doc:"Also runs this many earlier periods."`
 
-	Quiet calendar.Span `yaml:"quiet,omitempty"`
+	Quiet calendar.Span `yaml:"quiet,omitempty" kinds:"event" doc:"Waits until no notification has come for this long."`
 
-	Until     Until          `yaml:"until,omitempty"`
-	Poll      calendar.Span  `yaml:"poll,omitempty"`
-	Timeout   *calendar.Span `yaml:"timeout,omitempty"`
-	OnTimeout OnTimeout      `yaml:"on_timeout,omitempty"`
-	Refire    bool           `yaml:"refire,omitempty"`
+	Until     Until          `yaml:"until,omitempty" kinds:"readiness" default:"manifest" doc:"What makes a period ready. All counts that are given must be reached."`
+	Poll      calendar.Span  `yaml:"poll,omitempty" kinds:"readiness" doc:"Looks this often from the due time on, as a sensor does, and ignores notifications."`
+	Timeout   *calendar.Span `yaml:"timeout,omitempty" kinds:"readiness" doc:"Gives up this long after the due time."`
+	OnTimeout OnTimeout      `yaml:"on_timeout,omitempty" kinds:"readiness" default:"skip" doc:"What giving up means."`
+	Refire    bool           `yaml:"refire,omitempty" kinds:"readiness" doc:"Fires again for what comes later."`
 
-	Every  calendar.Span `yaml:"every,omitempty"`
-	Window calendar.Span `yaml:"window,omitempty"`
+	Every  calendar.Span `yaml:"every,omitempty" kinds:"sweep" required:"true" doc:"How often it looks."`
+	Window calendar.Span `yaml:"window,omitempty" kinds:"sweep" doc:"Leaves out periods that were due longer ago; by default none."`
 
 	// Sources limits an event or readiness trigger to some of the sources.
-	Sources []string `yaml:"sources,omitempty,flow"`
+	Sources []string `yaml:"sources,omitempty,flow" kinds:"event,readiness" doc:"The sources to listen to; by default all."`
 
 	// Ticks is Cron parsed, to be read on a wall clock. Watches is Sources resolved, and never empty.
 	Ticks   *cron.Schedule `yaml:"-"`

@@ -15,8 +15,8 @@ import (
 
 // Spread is a fixed span, or a log-normal distribution of spans.
 type Spread struct {
-	Median calendar.Span `yaml:"median"`
-	P95    calendar.Span `yaml:"p95"`
+	Median calendar.Span `yaml:"median" required:"true" doc:"Half of the draws are shorter."`
+	P95    calendar.Span `yaml:"p95" required:"true" doc:"95% of the draws are shorter."`
 }
 
 // UnmarshalText reads the short form.
@@ -54,8 +54,8 @@ func (s Spread) Draw(from *random.Stream) calendar.Span {
 
 // Range is a fixed count, or counts that are all as likely.
 type Range struct {
-	Min int64 `yaml:"min"`
-	Max int64 `yaml:"max"`
+	Min int64 `yaml:"min" range:"0.." doc:"The lowest."`
+	Max int64 `yaml:"max" required:"true" range:"0.." doc:"The highest."`
 }
 
 // UnmarshalText reads the short form.
@@ -105,9 +105,9 @@ func (m Margin) MarshalYAML() (any, error) {
 // The zero value is the manifest.
 type Until struct {
 	Sign   Sign  `yaml:"-"`
-	Rows   int64 `yaml:"rows,omitempty"`
-	Bytes  int64 `yaml:"bytes,omitempty"`
-	Chunks int64 `yaml:"chunks,omitempty"`
+	Rows   int64 `yaml:"rows,omitempty" range:"1.." doc:"Rows, summed over the sources."`
+	Bytes  int64 `yaml:"bytes,omitempty" range:"1.." doc:"Bytes, summed over the sources."`
+	Chunks int64 `yaml:"chunks,omitempty" range:"1.." doc:"Chunks, summed over the sources."`
 }
 
 // Sign is how a source shows that a period is complete.
