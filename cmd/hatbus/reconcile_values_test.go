@@ -132,7 +132,8 @@ func TestValuesOfPostgres(t *testing.T) {
 func TestMoneyIsItsAmountInEveryLocale(t *testing.T) {
 	t.Parallel()
 	server := testtool.Postgres(t)
-	server.AddLocales(t, "ja_JP", "de_DE")
+	server.AddLocale(t, "ja_JP")
+	server.AddLocale(t, "de_DE")
 	amounts := saveTable(t, "t.csv", "id,price,fee\n1,1234567,-5\n2,0,\n")
 
 	var first *testtool.Database

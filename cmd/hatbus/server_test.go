@@ -27,7 +27,8 @@ func TestHeldRunEndsOnASignal(t *testing.T) {
 		t.Run(ending.String(), func(t *testing.T) {
 			t.Parallel()
 			if ending == syscall.SIGHUP && signal.Ignored(ending) {
-				t.Skip("under nohup, hatbus ignores a hang-up too")
+				// Under nohup hatbus would ignore the signal too. It does not inherit a handler.
+				signal.Notify(make(chan os.Signal, 1), ending)
 			}
 			run, _ := hold(t, "run", "--arrivals", exampleHistory, "--to", "2026-03-02")
 			if made := entries(t, run.temp); len(made) != 0 {

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -156,7 +157,11 @@ func TestSyncOnAFullDisk(t *testing.T) {
 	args := []string{"sync", source.Where, target.Where, "--table", "t", "--method", "full"}
 	start(t, "hatbus", args...).exits(0)
 	source.Do("UPDATE t SET v = zeroblob(3000000)")
-	limited := start(t, "sh", append([]string{"-c", `ulimit -f 1000; exec "$0" "$@"`, testtool.Find(t, "hatbus", "")}, args...)...)
+	hatbus, err := exec.LookPath("hatbus")
+	if err != nil {
+		t.Fatal(err)
+	}
+	limited := start(t, "/bin/sh", append([]string{"-c", `ulimit -f 1000; exec "$0" "$@"`, hatbus}, args...)...)
 	if output := limited.exits(2); !strings.Contains(output, "make room") {
 		t.Errorf("the cause is not named:\n%s", output)
 	}

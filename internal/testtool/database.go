@@ -1,7 +1,6 @@
 package testtool
 
 import (
-	"cmp"
 	"database/sql"
 	"path/filepath"
 	"slices"
@@ -23,17 +22,20 @@ type Database struct {
 // Open connects to a location until the test ends.
 func Open(tb testing.TB, where string) *Database {
 	tb.Helper()
-	driver, address := "pgx", where+"&default_query_exec_mode=simple_protocol&timezone=UTC"
+	driver := "pgx"
+	address := where + "&default_query_exec_mode=simple_protocol&timezone=UTC"
 	if path, ok := strings.CutPrefix(where, "sqlite:"); ok {
-		driver, address = "sqlite", path+"?_pragma=busy_timeout(30000)"
+		driver = "sqlite"
+		address = path + "?_pragma=busy_timeout(30000)"
 	}
+
 	db, err := sql.Open(driver, address)
 	must(tb, err)
 	tb.Cleanup(func() { _ = db.Close() })
-	return &Database{db, where, tb}
+	return &Database{DB: db, Where: where, tb: tb}
 }
 
-// SQLite names a file that is not there yet.
+// SQLite opens a database whose file is not there yet.
 func SQLite(tb testing.TB) *Database {
 	tb.Helper()
 	return Open(tb, "sqlite:"+filepath.Join(tb.TempDir(), "test.db"))
@@ -54,10 +56,12 @@ func (d *Database) Hold(statements string) (commit func(more string)) {
 	must(d.tb, err)
 	_, err = tx.ExecContext(d.tb.Context(), statements)
 	must(d.tb, err)
+
 	return func(more string) {
 		d.tb.Helper()
 		_, err := tx.ExecContext(d.tb.Context(), more)
-		must(d.tb, cmp.Or(err, tx.Commit()))
+		must(d.tb, err)
+		must(d.tb, tx.Commit())
 	}
 }
 
@@ -69,31 +73,45 @@ func (d *Database) Ask(query string) string {
 		d.tb.Fatalf("%.200s: %v", query, err)
 	}
 	defer rows.Close()
-	names, err := rows.Columns()
-	must(d.tb, err)
+
 	var lines []string
 	for rows.Next() {
-		cells, into, texts := make([]sql.NullString, len(names)), make([]any, len(names)), make([]string, len(names))
-		for i := range into {
-			into[i] = &cells[i]
-		}
-		must(d.tb, rows.Scan(into...))
-		for i, cell := range cells {
-			if texts[i] = cell.String; !cell.Valid {
-				texts[i] = "NULL"
-			}
-		}
-		lines = append(lines, strings.Join(texts, ","))
+		lines = append(lines, d.rowText(rows))
 	}
 	must(d.tb, rows.Err())
+
 	slices.Sort(lines)
 	return strings.Join(lines, " | ")
 }
 
-// Want fails the test unless Ask gives this.
+// rowText returns the current row, with commas between its values.
+func (d *Database) rowText(rows *sql.Rows) string {
+	d.tb.Helper()
+	names, err := rows.Columns()
+	must(d.tb, err)
+
+	cells := make([]sql.NullString, len(names))
+	pointers := make([]any, len(names))
+	for i := range cells {
+		pointers[i] = &cells[i]
+	}
+	must(d.tb, rows.Scan(pointers...))
+
+	texts := make([]string, len(names))
+	for i, cell := range cells {
+		texts[i] = "NULL"
+		if cell.Valid {
+			texts[i] = cell.String
+		}
+	}
+	return strings.Join(texts, ",")
+}
+
+// Want fails the test unless Ask gives want for the query.
 func (d *Database) Want(query, want string) {
 	d.tb.Helper()
-	if got := d.Ask(query); got != want {
+	got := d.Ask(query)
+	if got != want {
 		d.tb.Errorf("%s:\n got %.600s\nwant %.600s", query, got, want)
 	}
 }
