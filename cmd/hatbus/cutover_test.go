@@ -16,7 +16,7 @@ import (
 // TestWalkThrough runs the manual's commands. A line that follows one must be part of its output.
 func TestWalkThrough(t *testing.T) {
 	t.Parallel()
-	script := regexp.MustCompile("(?s)```console\n(.*?)```").FindSubmatch(need(os.ReadFile("../../docs/cutover.md")))[1]
+	script := regexp.MustCompile("(?s)```console\n(.*?)```").FindSubmatch(need(os.ReadFile("../../docs/guides/cutover.md")))[1]
 	folder, output := t.TempDir()+"/", ""
 	place := strings.NewReplacer("examples/", "../../examples/", "new.db", folder+"new.db", "stale.db", folder+"stale.db", "move.db", folder+"move.db")
 	for line := range strings.Lines(string(script)) {

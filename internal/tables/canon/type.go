@@ -1,6 +1,6 @@
 // Package canon is the canonical form of a table's cells: the text that two
 // cells share exactly when they are equal. Hashes of it are kept as evidence,
-// so it is a format with a version, which docs/reconcile.md spells out.
+// so it is a format with a version, which docs/reference/canonical-form.md spells out.
 package canon
 
 import (

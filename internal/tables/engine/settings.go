@@ -21,7 +21,7 @@ const (
 	Log Method = "log"
 )
 
-// Settings say how one table is synced. docs/sync.md describes each under the name of its flag.
+// Settings say how one table is synced. docs/reference/sync.md describes each under the name of its flag.
 type Settings struct {
 	Table        string
 	Method       Method

@@ -6,7 +6,7 @@ import (
 	"fmt"
 )
 
-// StateVersion is the version of State's JSON, which docs/sync.md describes.
+// StateVersion is the version of State's JSON, which docs/reference/sync.md describes.
 const StateVersion = 1
 
 // State is what a target remembers of a table. It commits with the rows.

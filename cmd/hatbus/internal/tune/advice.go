@@ -23,7 +23,7 @@ func catchesUp(t plan.Trigger) bool {
 	return t.Kind == plan.Event || t.Kind == plan.Sweep && t.Window == 0 || t.Refire && (t.Timeout != nil || t.Until.Chunks == 1) || declared && (t.Timeout == nil || t.Refire)
 }
 
-// counterparts says where Airflow, Dagster and Prefect have each part of a trigger. docs/schedulers.md has the sources.
+// counterparts says where Airflow, Dagster and Prefect have each part of a trigger. docs/reference/schedulers.md has the sources.
 var counterparts = []struct {
 	applies func(plan.Trigger) bool
 	in      [3]string

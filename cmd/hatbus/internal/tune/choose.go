@@ -9,7 +9,7 @@ import (
 	"github.com/hatbus/hatbus/sink"
 )
 
-// What each thing costs, counted in runs. docs/tune.md states these to the user.
+// What each thing costs, counted in runs. docs/reference/tune.md states these to the user.
 const (
 	stalePeriodCost = 10
 	lookCost        = 0.001
