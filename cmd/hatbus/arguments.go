@@ -86,16 +86,39 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w: %s", err, suggest.Hint("--"+unknown.GetSpecifiedName(), known))
 }
 
-// refuseUnknownTopics makes "hatbus help WORD" an error like any other, where the library would print the word itself.
+// refuseUnknownTopics makes "hatbus help WORD" an ordinary error if WORD is no command.
+// Cobra would print the word itself, even if it were a password.
 func refuseUnknownTopics(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
-	for _, cmd := range root.Commands() {
-		if cmd.Name() != "help" {
-			continue
-		}
-		cmd.Args = func(_ *cobra.Command, args []string) error {
-			_, _, err := root.Find(args)
-			return err
-		}
+
+	subcommand(root, "help").Args = func(_ *cobra.Command, args []string) error {
+		_, _, err := root.Find(args)
+		return err
 	}
+}
+
+// refuseUnknownShells keeps "hatbus completion bsh > file" from saving the help as a script.
+func refuseUnknownShells(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+
+	completion := subcommand(root, "completion")
+	completion.Args = cobra.ArbitraryArgs
+	completion.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
+		}
+
+		var shells []string
+		for _, shell := range cmd.Commands() {
+			shells = append(shells, shell.Name())
+		}
+		return fmt.Errorf("there is no completion for %.60q: %s", args[0], suggest.Hint(args[0], shells))
+	}
+}
+
+// subcommand returns the command of that name below parent. It must exist.
+func subcommand(parent *cobra.Command, name string) *cobra.Command {
+	commands := parent.Commands()
+	i := slices.IndexFunc(commands, func(cmd *cobra.Command) bool { return cmd.Name() == name })
+	return commands[i]
 }

@@ -3,120 +3,131 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"github.com/hatbus/hatbus/internal/text/suggest"
 )
 
+// The exit statuses.
+const (
+	statusDone = 0
+	// statusNo means that the command did its work, and a check did not pass.
+	statusNo = 1
+	// statusFailed means that the command could not do its work.
+	statusFailed = 2
+	// statusClosedPipe is what a shell reports of a program that SIGPIPE has ended.
+	statusClosedPipe = 141
+)
+
+// answerIsNo is the error of a command that ends with statusNo.
+type answerIsNo struct{ error }
+
 func main() {
-	// A long history is nearly all live, and by default the heap would grow to twice
-	// its size. The ballast is never touched, so it takes no memory; it keeps the
-	// collector from running all the time while the heap is small.
+	// Nearly all memory of a long history stays in use, and by default the heap would grow to twice that size.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(30)
 	}
+
+	// The ballast keeps the collector from running all the time while the heap is small.
+	// It is never touched, so it takes no real memory.
 	ballast := make([]byte, 64<<20)
 	status := execute()
 	runtime.KeepAlive(ballast)
+
 	os.Exit(status)
 }
 
-// answerIsNo is the error of a command that did its work and found what the user feared.
-type answerIsNo struct{ error }
-
-// statusClosedPipe is what a shell reports of a program that SIGPIPE has ended.
-const statusClosedPipe = 141
-
-// execute returns the exit status: 0 done, 1 the answer is no, 2 it could not be done.
+// execute runs the command line and returns the exit status.
 func execute() int {
 	surviveClosedPipes()
 
+	// The help lists commands in the order in which they are added.
+	cobra.EnableCommandSorting = false
+
 	line := os.Args[1:]
 	if len(line) > 0 && strings.HasPrefix(line[0], cobra.ShellCompRequestCmd) {
-		// The library quotes a line that it cannot complete.
-		line = hideEach(line)
+		// Cobra quotes a line that it cannot complete, with any password in it.
+		line = hideSecrets(line)
 	}
 
 	root := newRoot()
 	root.SetArgs(line)
-	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error { return checkCommandLine(cmd, line, args) }
+	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
+		return checkCommandLine(cmd, line, args)
+	}
 
 	err := root.Execute()
-	switch {
-	case err == nil:
-		return 0
-	case isClosedPipe(err):
+	if err == nil {
+		return statusDone
+	}
+	if isClosedPipe(err) {
 		return statusClosedPipe
 	}
 
 	sayError(root, err)
 	if errors.As(err, &answerIsNo{}) {
-		return 1
+		return statusNo
 	}
-	return 2
+	return statusFailed
 }
 
-func hideEach(line []string) []string {
-	hidden := make([]string, len(line))
-	for i, word := range line {
-		hidden[i] = secrets().Hide(word)
-	}
-	return hidden
-}
-
+// newRoot returns the command hatbus, with every command under its step.
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "hatbus",
 		Short: "Rehearse a data pipeline before you trust it",
-		Long: `hatbus rehearses a data pipeline before you trust it. It replays arrivals
-against a trigger over an embedded NATS server, and counts the runs that were
-empty, partial or repeated and the periods that never became whole.`,
+		Long: `hatbus rehearses a data pipeline before you trust it. It replays the arrivals
+of your data against a trigger, and counts the runs that were empty, partial or
+repeated, and the periods that were never complete. It also keeps copies of real
+tables up to date, and proves that two tables are equal.`,
 		Example: `  hatbus run --scenario olay
   hatbus compare
-  hatbus compare --arrivals arrivals.csv --timezone Europe/Istanbul --due "+1d 06:00"`,
+  hatbus compare --arrivals arrivals.csv --timezone Europe/Istanbul --due "+1d 06:00"
+  hatbus reconcile old.csv new.csv --key id`,
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetOut(os.Stdout)
 	root.SetFlagErrorFunc(explainFlagError)
-	root.PersistentFlags().Var(newChoice("warn", "debug", "info", "error"), "log-level", "what to log on standard error")
-	root.AddCommand(newRun(), newCompare(), newTune(), newWorker(), newReconcile(), newSync(), newWaves(), newCutover(), newScenarios(), newSchema())
+
+	logLevel := newChoice("warn", "debug", "info", "error")
+	root.PersistentFlags().Var(logLevel, "log-level", "log messages of this level and above on standard error")
+
+	addStep(root, "learn", "Learn what your pipeline does today:")
+	addStep(root, "rehearse", "Rehearse another trigger, graph or load:",
+		newRun(), newCompare(), newTune(), newScenarios(), newSchema(), newWorker())
+	addStep(root, "run", "Run it on real data:",
+		newSync())
+	addStep(root, "prove", "Prove that the result is right, and that the new may replace the old:",
+		newReconcile(), newWaves(), newCutover())
+
 	completeChoices(root)
 	refuseUnknownShells(root)
 	refuseUnknownTopics(root)
 	return root
 }
 
-// refuseUnknownShells keeps "hatbus completion bsh > file" from saving the help as a script.
-func refuseUnknownShells(root *cobra.Command) {
-	root.InitDefaultCompletionCmd()
-	for _, cmd := range root.Commands() {
-		if cmd.Name() != "completion" {
-			continue
-		}
-		cmd.Args = cobra.ArbitraryArgs
-		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return cmd.Help()
-			}
-			var shells []string
-			for _, shell := range cmd.Commands() {
-				shells = append(shells, shell.Name())
-			}
-			return fmt.Errorf("there is no completion for %.60q: %s", args[0], suggest.Hint(args[0], shells))
-		}
+// addStep adds commands under one heading of the help. A step with no command has no heading.
+func addStep(root *cobra.Command, id, heading string, commands ...*cobra.Command) {
+	if len(commands) == 0 {
+		return
+	}
+
+	root.AddGroup(&cobra.Group{ID: id, Title: heading})
+	for _, cmd := range commands {
+		cmd.GroupID = id
+		root.AddCommand(cmd)
 	}
 }
 
+// version returns the module's version, if the build knows it.
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+	info, ok := debug.ReadBuildInfo()
+	if ok && strings.HasPrefix(info.Main.Version, "v") {
 		return info.Main.Version
 	}
 	return "devel"

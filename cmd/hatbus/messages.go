@@ -22,6 +22,15 @@ var secrets = sync.OnceValue(func() secret.Secrets {
 	return secret.Find(os.Args[1:], os.Getenv("HATBUS_TOKEN"), os.Getenv("NATS_TOKEN"), os.Getenv("PGPASSWORD"))
 })
 
+// hideSecrets returns a command line without its passwords and tokens.
+func hideSecrets(line []string) []string {
+	hidden := make([]string, len(line))
+	for i, word := range line {
+		hidden[i] = secrets().Hide(word)
+	}
+	return hidden
+}
+
 // say tells the user something beside the result, on standard error.
 func say(cmd *cobra.Command, format string, args ...any) {
 	cmd.PrintErrln(words.Safe(secrets().Hide(fmt.Sprintf(format, args...))))
