@@ -23,7 +23,7 @@ const (
 )
 
 // work returns a handler that runs a worker's step, and sends the clock its answer.
-func (l *link) work(ctx context.Context, step event.Step) handler {
+func (l *participant) work(ctx context.Context, step event.Step) handler {
 	return func(id uint64, data []byte, msg jetstream.Msg) error {
 		done, err := l.results.once(id, func() (*result, error) {
 			defer keepAlive(msg)()
@@ -54,8 +54,8 @@ func (l *link) work(ctx context.Context, step event.Step) handler {
 }
 
 // attempt runs a step. Its error says nothing of the job, which is then left to be delivered again.
-func (l *link) attempt(ctx context.Context, step event.Step, data []byte) (*result, error) {
-	events, err := play(step, data)
+func (l *participant) attempt(ctx context.Context, step event.Step, data []byte) (*result, error) {
+	events, err := decodeAndStep(step, data)
 	if errors.Is(err, errNoReply) || err != nil && ctx.Err() != nil {
 		return nil, err
 	}
@@ -146,7 +146,7 @@ func (r *results) once(id uint64, compute func() (*result, error)) (*result, err
 }
 
 // hearTasks passes the workers' answers on to the clock.
-func (l *link) hearTasks(ctx context.Context, answers chan<- answer) error {
+func (l *participant) hearTasks(ctx context.Context, answers chan<- answer) error {
 	pieces := joiner{}
 	_, err := l.keep(l.conn.Subscribe(l.private("answer"), func(msg *nats.Msg) {
 		if data, whole := pieces.join(msg.Header, msg.Data); whole {
@@ -160,7 +160,7 @@ func (l *link) hearTasks(ctx context.Context, answers chan<- answer) error {
 }
 
 func accept(header nats.Header, data []byte) answer {
-	a := answer{consumer: firstWorker, events: make([]event.Event, 1), ack: header.Get(headerAck)}
+	a := answer{consumer: roleCount, events: make([]event.Event, 1), ack: header.Get(headerAck)}
 	a.event, _ = strconv.ParseUint(header.Get(headerEvent), 10, 64) // the clock waits on no event 0
 	if header.Get(headerError) != "" {
 		a.err = errors.New(string(data))
@@ -168,4 +168,25 @@ func accept(header nats.Header, data []byte) answer {
 		a.events[0], a.err = decode(data)
 	}
 	return a
+}
+
+// answer is what a consumer makes of one event, even if nothing follows from it.
+type answer struct {
+	event    uint64
+	consumer int
+	events   []event.Event
+	err      error
+	// ack is the subject that acknowledges the event's message. The clock does
+	// that, so a worker's answer that gets lost leaves its task to be delivered again.
+	ack string
+	// stored is set in place of all but event by the stream's receipt, and is the event's place there.
+	stored uint64
+}
+
+func decodeAndStep(step event.Step, data []byte) ([]event.Event, error) {
+	e, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	return step(&e, nil)
 }

@@ -141,7 +141,7 @@ func (b *Bus) Close() error {
 
 // Run plays a simulation to its end.
 func (b *Bus) Run(ctx context.Context, sim *Simulation) error {
-	sim, err := sim.completed()
+	sim, err := sim.withDefaults()
 	if err != nil {
 		return err
 	}
@@ -168,7 +168,7 @@ func (b *Bus) host(ctx context.Context, sim *Simulation, start, play func(contex
 	}
 	ctx, end := b.watch(ctx)
 	defer end(&err)
-	first, l := len(b.runs) == 0, &link{client: b.client, sim: sim, stream: streamName}
+	first, l := len(b.runs) == 0, &participant{client: b.client, sim: sim, stream: streamName}
 	// The name is for people, and may come again once a server has gone. The id never does.
 	base, unique := escape(sim.Name[:min(len(sim.Name), 64)]), strings.ToLower(rand.Text()[:10])
 	if b.server != nil {

@@ -27,7 +27,7 @@ type handler func(id uint64, data []byte, msg jetstream.Msg) error
 
 // declare creates a durable consumer. Filters take any run, so the runs of
 // an embedded server share their consumers, and one that a user paused stays paused.
-func (l *link) declare(ctx context.Context, config jetstream.ConsumerConfig) error {
+func (l *participant) createConsumer(ctx context.Context, config jetstream.ConsumerConfig) error {
 	if l.outside {
 		return nil
 	}
@@ -50,7 +50,7 @@ func (l *link) declare(ctx context.Context, config jetstream.ConsumerConfig) err
 }
 
 // withdraw deletes the consumers that were declared after the first few.
-func (l *link) withdraw(ctx context.Context, keep int) error {
+func (l *participant) withdraw(ctx context.Context, keep int) error {
 	for _, config := range l.consumers[keep:] {
 		err := l.persist(ctx, func(ctx context.Context) error {
 			err := l.js.DeleteConsumer(ctx, l.stream, config.Durable)
@@ -69,7 +69,7 @@ func (l *link) withdraw(ctx context.Context, keep int) error {
 
 // consume puts a handler behind a consumer until ctx ends, and again if the consumer is lost and made anew.
 // It asks for up to batch messages at a time. An error that will not pass ends the run.
-func (l *link) consume(ctx context.Context, durable string, batch int, handle handler) {
+func (l *participant) consume(ctx context.Context, durable string, batch int, handle handler) {
 	receive := l.receiver(ctx, handle)
 	l.busy.Go(func() {
 		for alive := true; alive; alive = pause(ctx, retryPause) {
@@ -81,7 +81,7 @@ func (l *link) consume(ctx context.Context, durable string, batch int, handle ha
 }
 
 // pull takes a consumer's messages until ctx ends or the consumer is lost.
-func (l *link) pull(ctx context.Context, durable string, batch int, receive jetstream.MessageHandler) error {
+func (l *participant) pull(ctx context.Context, durable string, batch int, receive jetstream.MessageHandler) error {
 	try, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	consumer, err := l.js.Consumer(try, l.stream, durable)
@@ -130,7 +130,7 @@ func (l *link) pull(ctx context.Context, durable string, batch int, receive jets
 }
 
 // judge ends the run for a consumer's error, unless that is known to pass.
-func (l *link) judge(durable string, err error) {
+func (l *participant) judge(durable string, err error) {
 	switch {
 	case isGone(err) && !l.options.shared():
 		// On a shared server the run makes it again, since a restart may have lost it.
@@ -145,7 +145,7 @@ func (l *link) judge(durable string, err error) {
 }
 
 // receiver returns what hands this run's events to a handler, and disposes of other messages.
-func (l *link) receiver(ctx context.Context, handle handler) jetstream.MessageHandler {
+func (l *participant) receiver(ctx context.Context, handle handler) jetstream.MessageHandler {
 	prefix := "hatbus." + l.run + "."
 	pieces := joiner{}
 	receive := func(msg jetstream.Msg) error {
@@ -181,7 +181,7 @@ func (l *link) receiver(ctx context.Context, handle handler) jetstream.MessageHa
 	}
 }
 
-func (l *link) isOfAnEarlierRun(msg jetstream.Msg) bool {
+func (l *participant) isOfAnEarlierRun(msg jetstream.Msg) bool {
 	about, err := msg.Metadata()
 	return err == nil && about.Sequence.Stream <= l.earlier
 }

@@ -7,9 +7,78 @@ import (
 	"github.com/hatbus/hatbus/bus/event"
 )
 
-// record is an event as the digest takes it in: without its rows, its story or
-// anything that the broker added. Every part is of known length.
+// record is an event as the digest takes it in: without its rows, the lines of --explain, or anything that the broker
+// added. A part of varying length starts with that length, so that it cannot be confused with the next part.
+//
+// Each method appends to the record and returns it, as append does.
 type record []byte
+
+func (r record) event(e *event.Event) record {
+	r = r.numbers(int64(e.Kind), int64(e.At), int64(e.Period), int64(e.Of))
+
+	switch body := e.Body.(type) {
+	case *event.Chunk:
+		r = r.text(body.Object)
+		r = r.flags(body.Marker, body.Echo)
+		r = r.numbers(int64(body.Number), int64(body.Declared), int64(body.Version), body.Rows, body.Bytes)
+	case *event.Change:
+		r = r.numbers(body.Position)
+	case *event.Decision:
+		r = r.numbers(int64(body.Trigger))
+		r = r.text(body.Reason)
+	case *event.Run:
+		r = r.numbers(int64(body.Number))
+		r = r.flags(body.Failed)
+	case *event.Attempt:
+		r = r.attempt(*body)
+	case *event.Job:
+		r = r.attempt(body.Attempt)
+		r = r.outputs(body.Inputs)
+		r = r.read(nil, body.Position)
+	case *event.Write:
+		r = r.attempt(body.Attempt)
+		r = r.numbers(int64(body.Began), int64(body.Mark))
+		r = r.flags(body.Crashed)
+		r = r.read(body.Saw, body.Position)
+	case *event.Commit:
+		r = r.attempt(body.Attempt)
+		r = r.flags(body.Failed)
+		r = r.outputs(body.Outputs)
+	case *event.Wait:
+		r = r.text(body.For)
+	case *event.Summary:
+		r = r.numbers(int64(body.Failed), int64(body.Blocked), int64(body.Unfinished), body.Looks)
+	case *json.RawMessage:
+		r = r.text(string(*body))
+	}
+	return r
+}
+
+func (r record) attempt(a event.Attempt) record {
+	return r.numbers(int64(a.Run), int64(a.Job), int64(a.Try), int64(a.Failures))
+}
+
+func (r record) outputs(outputs []event.Output) record {
+	r = r.numbers(int64(len(outputs)))
+	for _, output := range outputs {
+		r = r.numbers(int64(output.Task), int64(output.Period), int64(output.Version))
+	}
+	return r
+}
+
+// read appends what a task saw of its sources, and its position in them if it has one.
+func (r record) read(saw []event.Seen, position *int64) record {
+	r = r.numbers(int64(len(saw)))
+	for _, seen := range saw {
+		r = r.numbers(int64(seen.Source), int64(seen.Period), int64(seen.From), int64(seen.To))
+	}
+
+	r = r.flags(position != nil)
+	if position != nil {
+		r = r.numbers(*position)
+	}
+	return r
+}
 
 func (r record) numbers(values ...int64) record {
 	for _, value := range values {
@@ -18,6 +87,7 @@ func (r record) numbers(values ...int64) record {
 	return r
 }
 
+// flags appends up to eight values as the bits of one byte.
 func (r record) flags(values ...bool) record {
 	var bits byte
 	for i, set := range values {
@@ -29,58 +99,6 @@ func (r record) flags(values ...bool) record {
 }
 
 func (r record) text(value string) record {
-	return append(r.numbers(int64(len(value))), value...)
-}
-
-func (r record) attempt(a event.Attempt) record {
-	return r.numbers(int64(a.Run), int64(a.Job), int64(a.Try), int64(a.Failures))
-}
-
-func (r record) outputs(outputs []event.Output) record {
-	r = r.numbers(int64(len(outputs)))
-	for _, o := range outputs {
-		r = r.numbers(int64(o.Task), int64(o.Period), int64(o.Version))
-	}
-	return r
-}
-
-func (r record) read(saw []event.Seen, position *int64) record {
-	r = r.numbers(int64(len(saw)))
-	for _, s := range saw {
-		r = r.numbers(int64(s.Source), int64(s.Period), int64(s.From), int64(s.To))
-	}
-	if r = r.flags(position != nil); position != nil {
-		return r.numbers(*position)
-	}
-	return r
-}
-
-func (r record) event(e *event.Event) record {
-	r = r.numbers(int64(e.Kind), int64(e.At), int64(e.Period), int64(e.Of))
-	switch b := e.Body.(type) {
-	case *event.Chunk:
-		return r.text(b.Object).flags(b.Marker, b.Echo).
-			numbers(int64(b.Number), int64(b.Declared), int64(b.Version), b.Rows, b.Bytes)
-	case *event.Change:
-		return r.numbers(b.Position)
-	case *event.Decision:
-		return r.numbers(int64(b.Trigger)).text(b.Reason)
-	case *event.Run:
-		return r.numbers(int64(b.Number)).flags(b.Failed)
-	case *event.Attempt:
-		return r.attempt(*b)
-	case *event.Job:
-		return r.attempt(b.Attempt).outputs(b.Inputs).read(nil, b.Position)
-	case *event.Write:
-		return r.attempt(b.Attempt).numbers(int64(b.Began), int64(b.Mark)).flags(b.Crashed).read(b.Saw, b.Position)
-	case *event.Commit:
-		return r.attempt(b.Attempt).flags(b.Failed).outputs(b.Outputs)
-	case *event.Wait:
-		return r.text(b.For)
-	case *event.Summary:
-		return r.numbers(int64(b.Failed), int64(b.Blocked), int64(b.Unfinished), b.Looks)
-	case *json.RawMessage:
-		return r.text(string(*b))
-	}
-	return r
+	r = r.numbers(int64(len(value)))
+	return append(r, value...)
 }

@@ -21,11 +21,17 @@ import (
 // readTimeout is how long a worker waits for a reply, or its next part, before it leaves the task to be delivered again.
 const readTimeout = 3 * time.Second
 
+// The workers send their queries to these private subjects of a run.
+const (
+	readSource = "read.source"
+	readSink   = "read.sink"
+)
+
 // errNoReply means that the bus failed a read. It says nothing of the task.
 var errNoReply = errors.New("a read got no reply")
 
 // link is one run's presence on the bus.
-type link struct {
+type participant struct {
 	*client
 	sim *Simulation
 	// run is its name in the stream's subjects, and id that in all others.
@@ -48,9 +54,9 @@ type link struct {
 }
 
 // private returns a subject of this run outside the stream, which would keep any request sent under its own.
-func (l *link) private(name string) string { return "_HATBUS." + l.id + "." + name }
+func (l *participant) private(name string) string { return "_HATBUS." + l.id + "." + name }
 
-func (l *link) close(cancel context.CancelFunc) {
+func (l *participant) close(cancel context.CancelFunc) {
 	cancel()
 	l.busy.Wait()
 	for _, stop := range l.stops {
@@ -59,7 +65,7 @@ func (l *link) close(cancel context.CancelFunc) {
 }
 
 // keep ends a subscription with the run.
-func (l *link) keep(sub *nats.Subscription, err error) (*nats.Subscription, error) {
+func (l *participant) keep(sub *nats.Subscription, err error) (*nats.Subscription, error) {
 	if err != nil {
 		return nil, fmt.Errorf("subscribe: %w", err)
 	}
@@ -69,7 +75,7 @@ func (l *link) keep(sub *nats.Subscription, err error) (*nats.Subscription, erro
 }
 
 // send publishes a message outside the stream.
-func (l *link) send(msg *nats.Msg) error {
+func (l *participant) send(msg *nats.Msg) error {
 	for _, part := range split(msg, l.conn.MaxPayload(), rand.Text) {
 		if err := l.conn.PublishMsg(part); err != nil {
 			return fmt.Errorf("publish to %s: %w", msg.Subject, err)
@@ -78,7 +84,7 @@ func (l *link) send(msg *nats.Msg) error {
 	return nil
 }
 
-func (l *link) sendJSON(subject, replyTo string, value any) error {
+func (l *participant) sendJSON(subject, replyTo string, value any) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err
@@ -87,7 +93,7 @@ func (l *link) sendJSON(subject, replyTo string, value any) error {
 }
 
 // serve answers the workers' queries on one subject.
-func (l *link) serve(name string, read event.Reader) error {
+func (l *participant) serveReads(name string, read event.Reader) error {
 	_, err := l.keep(l.conn.Subscribe(l.private(name), func(msg *nats.Msg) {
 		var asked request
 		err := fastjson.Unmarshal(msg.Data, &asked)
@@ -108,16 +114,16 @@ func (l *link) serve(name string, read event.Reader) error {
 }
 
 // reader returns a Reader for one consumer, which asks one thing at a time.
-func (l *link) reader(ctx context.Context) (event.Reader, error) {
+func (l *participant) reader(ctx context.Context) (event.Reader, error) {
 	replies, err := l.keep(l.conn.SubscribeSync(l.private("reply." + rand.Text())))
 	if err != nil {
 		return nil, err
 	}
 	pieces, asked := joiner{}, uint64(0)
 	return func(q event.Query) (event.Answer, error) {
-		to := "read.source"
+		to := readSource
 		if asked++; q.ToSink() {
-			to = "read.sink"
+			to = readSink
 		}
 		if err := l.sendJSON(l.private(to), replies.Subject, request{Number: asked, Query: q}); lasting(err) {
 			return event.Answer{}, err

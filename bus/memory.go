@@ -7,10 +7,10 @@ import (
 	"github.com/hatbus/hatbus/bus/event"
 )
 
-// InMemory steps the roles of sim with no broker between them. They see the
-// same events in the same order as over a Bus.
+// InMemory plays sim with a function call in place of the broker.
+// The roles see the same events, in the same order, as over a Bus.
 func InMemory(ctx context.Context, sim *Simulation) error {
-	sim, err := sim.completed()
+	sim, err := sim.withDefaults()
 	if err != nil {
 		return err
 	}
@@ -21,55 +21,48 @@ func InMemory(ctx context.Context, sim *Simulation) error {
 		}
 		return sim.Source(q)
 	}
-	steps := make([]event.Step, firstWorker, firstWorker+len(sim.Tasks))
-	steps[0], steps[1], steps[2] = sim.Producer, sim.Orchestrator, sim.Sink
+
+	m := memoryRuns.Get().(*memoryRun)
+	m.steps = append(m.steps[:0], sim.Producer, sim.Orchestrator, sim.Sink)
 	for task := range sim.Tasks {
-		steps = append(steps, sim.Worker(task, read))
+		m.steps = append(m.steps, sim.Worker(task, read))
 	}
 
-	c := clocks.Get().(*stepper)
-	err = c.run(ctx, sim, func(events []event.Event, schedule func([]event.Event)) (err error) {
-		for i := range events {
-			c.answers = c.answers[:0]
-			for consumer := range consumersOf(&events[i]) {
-				if c.answers, err = steps[consumer](&events[i], c.answers); err != nil {
-					return err
-				}
-			}
-			schedule(c.answers)
-		}
-		return nil
-	})
-	// One that stopped early still holds events.
-	if err == nil {
-		clocks.Put(c)
+	if err := m.clock.run(ctx, sim, m.deliver); err != nil {
+		return err // the clock still holds events, so it cannot be used again
 	}
-	return err
+
+	clear(m.steps)
+	memoryRuns.Put(m)
+	return nil
 }
 
-// clocks spares each simulation of a sweep from growing the queues anew.
-var clocks = sync.Pool{New: func() any { return new(stepper) }}
+// memoryRuns lets a simulation use the slices that an earlier one has grown.
+var memoryRuns = sync.Pool{New: func() any { return new(memoryRun) }}
 
-type stepper struct {
-	clock
+// memoryRun is the state of one call of InMemory.
+type memoryRun struct {
+	clock clock
+	// steps holds the step of each consumer, by its number.
+	steps []event.Step
+	// answers is the buffer to which the consumers of one event append.
 	answers []event.Event
 }
 
-// Consumers are numbered: producer, orchestrator, sink, and then the tasks.
-const firstWorker = 3
+// deliver is the deliverFunc that calls each consumer's step.
+func (m *memoryRun) deliver(round []event.Event, schedule func([]event.Event)) error {
+	for i := range round {
+		e := &round[i]
+		m.answers = m.answers[:0]
 
-// consumersOf yields the numbers of the consumers that must answer e, in order.
-func consumersOf(e *event.Event) func(yield func(int) bool) {
-	return func(yield func(int) bool) {
-		to := e.Kind.Traits().To
-		if to == event.Worker {
-			yield(firstWorker + int(e.Of))
-			return
-		}
-		for consumer := range firstWorker {
-			if to&(1<<consumer) != 0 && !yield(consumer) {
-				return
+		for consumer := range consumersOf(e) {
+			var err error
+			m.answers, err = m.steps[consumer](e, m.answers)
+			if err != nil {
+				return err
 			}
 		}
+		schedule(m.answers)
 	}
+	return nil
 }

@@ -39,7 +39,7 @@ type offer struct {
 	Sharing bool   `json:"sharing,omitempty"`
 }
 
-func (l *link) offer(ctx context.Context) error {
+func (l *participant) offer(ctx context.Context) error {
 	brief, err := l.sim.Brief()
 	if err != nil {
 		return fmt.Errorf("describe the run for its workers: %w", err)
@@ -67,7 +67,7 @@ func (l *link) offer(ctx context.Context) error {
 }
 
 // keepBrief stores a brief in a bucket that is named as the stream is, and sees that it stays there.
-func (l *link) keepBrief(ctx context.Context, brief []byte) error {
+func (l *participant) keepBrief(ctx context.Context, brief []byte) error {
 	config := jetstream.ObjectStoreConfig{Bucket: l.stream, Description: "The scenario of a hatbus run, for its workers", TTL: briefLifetime, Storage: jetstream.MemoryStorage}
 	if l.lease != nil {
 		config.Storage, config.Replicas, config.MaxBytes = jetstream.FileStorage, l.lease.config.Replicas, int64(3*len(brief)+minPayload)

@@ -26,10 +26,10 @@ const (
 
 // publisher is the clock's side of the bus. Nothing else writes to the stream.
 type publisher struct {
-	*link
+	*participant
 	answers chan answer
 	tasks   []string
-	turns   [firstWorker]uint64
+	turns   [roleCount]uint64
 	paced   event.Time
 
 	// window holds the events in flight, oldest first, and bytes is their size.
@@ -54,20 +54,20 @@ type flight struct {
 	// awaited has a bit for each slot that is still to be answered. The three roles have a slot each; a worker has the first.
 	// An event that no one consumes awaits the stream's receipt.
 	awaited uint8
-	answers [firstWorker][]event.Event
+	answers [roleCount][]event.Event
 }
 
-const awaitReceipt = 1 << firstWorker
+const awaitReceipt = 1 << roleCount
 
 func slot(consumer int) int {
-	if consumer >= firstWorker {
+	if consumer >= roleCount {
 		return 0
 	}
 	return consumer
 }
 
-func newPublisher(l *link) *publisher {
-	p := &publisher{link: l, answers: make(chan answer, windowEvents), paced: l.sim.Begin}
+func newPublisher(l *participant) *publisher {
+	p := &publisher{participant: l, answers: make(chan answer, windowEvents), paced: l.sim.Begin}
 	if l.sim.Brief == nil {
 		l.results = &results{}
 	}
@@ -80,7 +80,7 @@ func newPublisher(l *link) *publisher {
 	return p
 }
 
-func (p *publisher) round(ctx context.Context) round {
+func (p *publisher) round(ctx context.Context) deliverFunc {
 	return func(events []event.Event, schedule func([]event.Event)) error {
 		if err := p.pace(ctx, events[0].At); err != nil {
 			return err
@@ -135,9 +135,9 @@ func (p *publisher) publish(e *event.Event) error {
 		return fmt.Errorf("one %s event has %d MiB, and the bus takes %d: run with --in-memory", e.Kind.Traits().Subject, len(data)>>20, maxEventSize>>20)
 	}
 	sent := flight{id: e.ID}
-	var turns [firstWorker]uint64
+	var turns [roleCount]uint64
 	for consumer := range consumersOf(e) {
-		if sent.awaited |= 1 << slot(consumer); consumer < firstWorker {
+		if sent.awaited |= 1 << slot(consumer); consumer < roleCount {
 			p.turns[consumer]++
 			turns[consumer] = p.turns[consumer]
 		}
@@ -154,7 +154,7 @@ func (p *publisher) publish(e *event.Event) error {
 		nats.MsgIdHdr: {p.id + "." + id},
 		headerEvent:   {id},
 	}}
-	if turns != [firstWorker]uint64{} {
+	if turns != [roleCount]uint64{} {
 		msg.Header.Set(headerTurn, fmt.Sprintf("%d,%d,%d", turns[0], turns[1], turns[2]))
 	}
 	if entry := p.log.Check(zap.DebugLevel, "event"); entry != nil {

@@ -2,9 +2,7 @@ package bus
 
 import (
 	"context"
-	"errors"
-	"strconv"
-	"strings"
+	"iter"
 	"sync"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -12,93 +10,123 @@ import (
 	"github.com/hatbus/hatbus/bus/event"
 )
 
-var roles = [firstWorker]struct{ name, description string }{
-	{"producer", "Says what arrives and when"},
-	{"orchestrator", "Decides when a run starts and which task is next"},
-	{"sink", "Stores what tasks write, and counts what the runs saw"},
+// roleCount is the number of roles that keep state. Consumers are numbered from 0: the producer, the orchestrator,
+// the sink, and then one for each task. A role's number is also the place of its bit in an event.Role.
+const roleCount = 3
+
+// roles describes the consumers of the roles that keep state.
+var roles = [roleCount]struct{ name, description string }{
+	{name: "producer", description: "Says what arrives and when"},
+	{name: "orchestrator", description: "Decides when a run starts and which task is next"},
+	{name: "sink", description: "Stores what tasks write, and counts what the runs saw"},
 }
 
-// answer is what a consumer makes of one event, even if nothing follows from it.
-type answer struct {
-	event    uint64
-	consumer int
-	events   []event.Event
-	err      error
-	// ack is the subject that acknowledges the event's message. The clock does
-	// that, so a worker's answer that gets lost leaves its task to be delivered again.
-	ack string
-	// stored is set in place of all but event by the stream's receipt, and is the event's place there.
-	stored uint64
-}
+// consumersOf yields the numbers of the consumers that must answer e, in order.
+func consumersOf(e *event.Event) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		to := e.Kind.Traits().To
+		if to == event.Worker {
+			yield(roleCount + int(e.Of))
+			return
+		}
 
-// startRoles starts the three roles that keep state. They live in the clock's
-// process, so their answers go to it directly and cannot be lost.
-func (l *link) startRoles(ctx context.Context, answers chan<- answer) error {
-	var store sync.Mutex
-	sinkStep := func(e *event.Event, out []event.Event) ([]event.Event, error) {
-		store.Lock()
-		defer store.Unlock()
-		return l.sim.Sink(e, out)
-	}
-	sinkRead := func(q event.Query) (event.Answer, error) {
-		store.Lock()
-		defer store.Unlock()
-		return l.sim.Store(q)
-	}
-	if err := errors.Join(l.serve("read.source", l.sim.Source), l.serve("read.sink", sinkRead)); err != nil {
-		return err
-	}
-	for number, step := range []event.Step{l.sim.Producer, l.sim.Orchestrator, sinkStep} {
-		config := jetstream.ConsumerConfig{Durable: roles[number].name, Description: roles[number].description}
-		for kind := range event.Kinds {
-			if kind.Traits().To&(1<<number) != 0 {
-				config.FilterSubjects = append(config.FilterSubjects, subject("*", kind, "*"))
+		for role := range roleCount {
+			if includesRole(to, role) && !yield(role) {
+				return
 			}
 		}
-		if err := l.declare(ctx, config); err != nil {
+	}
+}
+
+func includesRole(set event.Role, role int) bool { return set&(1<<role) != 0 }
+
+// startRoles starts the consumers of the producer, the orchestrator and the sink, and answers the workers' reads.
+// These roles live in the clock's process, so their answers go to it directly and cannot be lost.
+func (p *participant) startRoles(ctx context.Context, answers chan<- answer) error {
+	producer := &lockedRole{step: p.sim.Producer, read: p.sim.Source}
+	if err := p.serveReads(readSource, producer.Read); err != nil {
+		return err
+	}
+
+	sink := &lockedRole{step: p.sim.Sink, read: p.sim.Store}
+	if err := p.serveReads(readSink, sink.Read); err != nil {
+		return err
+	}
+
+	for role, step := range [roleCount]event.Step{producer.Step, p.sim.Orchestrator, sink.Step} {
+		config := roleConsumer(role)
+		if err := p.createConsumer(ctx, config); err != nil {
 			return err
 		}
-		l.consume(ctx, config.Durable, jetstream.DefaultMaxMessages, inTurn(ctx, number, step, answers))
+		p.consume(ctx, config.Durable, jetstream.DefaultMaxMessages, inTurn(ctx, role, step, answers))
 	}
 	return nil
 }
 
-// inTurn gives a role each of its events once, and in the order of their IDs.
-func inTurn(ctx context.Context, number int, step event.Step, answers chan<- answer) handler {
+// roleConsumer returns the configuration of the consumer that takes every kind of event that goes to a role.
+func roleConsumer(role int) jetstream.ConsumerConfig {
+	config := jetstream.ConsumerConfig{Durable: roles[role].name, Description: roles[role].description}
+	for kind := range event.Kinds {
+		if includesRole(kind.Traits().To, role) {
+			config.FilterSubjects = append(config.FilterSubjects, subject("*", kind, "*"))
+		}
+	}
+	return config
+}
+
+// lockedRole is a role that workers read. Its step and its reads come from two goroutines, and a task that is
+// delivered again may read at any moment, so a lock keeps them apart.
+type lockedRole struct {
+	lock sync.Mutex
+	step event.Step
+	read event.Reader
+}
+
+func (r *lockedRole) Step(e *event.Event, out []event.Event) ([]event.Event, error) {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	return r.step(e, out)
+}
+
+func (r *lockedRole) Read(q event.Query) (event.Answer, error) {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	return r.read(q)
+}
+
+// inTurn returns a handler that gives a role each of its events once, and in order.
+// It holds back an event that comes before its turn, and drops one that comes again.
+func inTurn(ctx context.Context, role int, step event.Step, answers chan<- answer) handler {
 	type delivery struct {
 		id   uint64
 		data []byte
 		ack  string
 	}
-	done, early := uint64(0), map[uint64]delivery{}
+	waiting := map[uint64]delivery{}
+	nextTurn := uint64(1)
+
 	return func(id uint64, data []byte, msg jetstream.Msg) error {
-		var turn uint64
-		if turns := strings.Split(msg.Headers().Get(headerTurn), ","); number < len(turns) {
-			turn, _ = strconv.ParseUint(turns[number], 10, 64) // 0 is no one's turn
-		}
-		if _, twice := early[turn]; twice || turn <= done {
+		turn := turnOf(msg, role)
+		_, isWaiting := waiting[turn]
+		if isWaiting || turn < nextTurn {
 			return msg.Ack()
 		}
-		early[turn] = delivery{id, data, msg.Reply()}
-		for next, ok := early[done+1]; ok; next, ok = early[done+1] {
-			done++
-			delete(early, done)
-			a := answer{event: next.id, consumer: number, ack: next.ack}
-			a.events, a.err = play(step, next.data)
+		waiting[turn] = delivery{id: id, data: data, ack: msg.Reply()}
+
+		for {
+			next, ok := waiting[nextTurn]
+			if !ok {
+				return nil
+			}
+			delete(waiting, nextTurn)
+			nextTurn++
+
+			events, err := decodeAndStep(step, next.data)
 			select {
-			case answers <- a:
+			case answers <- answer{event: next.id, consumer: role, events: events, err: err, ack: next.ack}:
 			case <-ctx.Done():
 				return ctx.Err()
 			}
 		}
-		return nil
 	}
-}
-
-func play(step event.Step, data []byte) ([]event.Event, error) {
-	e, err := decode(data)
-	if err != nil {
-		return nil, err
-	}
-	return step(&e, nil)
 }

@@ -73,9 +73,9 @@ func (b *Bus) Sweep(ctx context.Context, s *Sweep) error {
 	})
 }
 
-func (l *link) startJobs(ctx context.Context, s *Sweep) error {
+func (l *participant) startJobs(ctx context.Context, s *Sweep) error {
 	config := jetstream.ConsumerConfig{Durable: "sweep%", Description: "Runs batches of simulations", FilterSubject: subject("*", event.Batch, "")}
-	if err := l.declare(ctx, config); err != nil {
+	if err := l.createConsumer(ctx, config); err != nil {
 		return err
 	}
 	work := l.work(ctx, func(e *event.Event, out []event.Event) (_ []event.Event, err error) {

@@ -18,7 +18,7 @@ import (
 const (
 	// maxOwnConsumers is up to how many tasks each has a consumer of its own.
 	// With the roles' they are the 1,000 that a server allows a stream by default.
-	maxOwnConsumers = 1000 - firstWorker
+	maxOwnConsumers = 1000 - roleCount
 	// sharedConsumer takes all tasks of a run that has more. No escaped name ends in %.
 	sharedConsumer = "tasks%"
 	// maxConsumerName is well within the 255 bytes that a server allows.
@@ -28,7 +28,7 @@ const (
 )
 
 // startTasks starts the workers of the tasks. They share nothing with the clock but the bus.
-func (l *link) startTasks(ctx context.Context) error {
+func (l *participant) startTasks(ctx context.Context) error {
 	if !l.outside {
 		if err := l.declareTasks(ctx); err != nil {
 			return err
@@ -51,28 +51,28 @@ func (l *link) startTasks(ctx context.Context) error {
 }
 
 // declareTasks gives each task a consumer or, if they are too many for that, one to all of them.
-func (l *link) declareTasks(ctx context.Context) error {
+func (l *participant) declareTasks(ctx context.Context) error {
 	if len(l.sim.Tasks) <= maxOwnConsumers {
 		err := l.declareEachTask(ctx)
 		if !errors.Is(err, jetstream.ErrMaximumConsumersLimit) {
 			return err
 		}
-		if err := l.withdraw(ctx, firstWorker); err != nil {
+		if err := l.withdraw(ctx, roleCount); err != nil {
 			return err
 		}
 	}
 
 	l.sharing = true
-	return l.declare(ctx, jetstream.ConsumerConfig{
+	return l.createConsumer(ctx, jetstream.ConsumerConfig{
 		Durable:       sharedConsumer,
 		Description:   "Runs every task",
 		FilterSubject: subject("*", event.Task, "*"),
 	})
 }
 
-func (l *link) declareEachTask(ctx context.Context) error {
+func (l *participant) declareEachTask(ctx context.Context) error {
 	for _, name := range l.sim.Tasks {
-		err := l.declare(ctx, jetstream.ConsumerConfig{
+		err := l.createConsumer(ctx, jetstream.ConsumerConfig{
 			Durable:       consumerName(name),
 			Description:   fmt.Sprintf("Runs the task %.200q", name),
 			FilterSubject: subject("*", event.Task, escape(name)),
@@ -85,7 +85,7 @@ func (l *link) declareEachTask(ctx context.Context) error {
 }
 
 // startSharedWorkers starts workers that each take any task.
-func (l *link) startSharedWorkers(ctx context.Context) error {
+func (l *participant) startSharedWorkers(ctx context.Context) error {
 	// A simulation need not make its steps from several goroutines at once.
 	var making sync.Mutex
 	for range cmp.Or(l.options.Workers, runtime.GOMAXPROCS(0)) {

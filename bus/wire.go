@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	fastjson "github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hatbus/hatbus/bus/event"
 )
@@ -103,4 +105,14 @@ type reply struct {
 	Number uint64       `json:"number"`
 	Answer event.Answer `json:"answer"`
 	Error  string       `json:"error,omitempty"`
+}
+
+// turnOf returns an event's place among those for a role, from 1. It is 0 if the header gives none.
+func turnOf(msg jetstream.Msg, role int) uint64 {
+	turns := strings.Split(msg.Headers().Get(headerTurn), ",")
+	if role >= len(turns) {
+		return 0
+	}
+	turn, _ := strconv.ParseUint(turns[role], 10, 64)
+	return turn
 }

@@ -68,7 +68,7 @@ func Work(ctx context.Context, options Options, prepare Prepare) (err error) {
 			runs.Store(o.ID, time.AfterFunc(silence, cancel))
 			serving.Go(func() {
 				defer runs.Delete(o.ID)
-				l := &link{client: c, id: o.ID, run: o.Run, stream: o.Stream, earlier: o.Earlier, sharing: o.Sharing, outside: true}
+				l := &participant{client: c, id: o.ID, run: o.Run, stream: o.Stream, earlier: o.Earlier, sharing: o.Sharing, outside: true}
 				defer l.close(cancel)
 				l.serveRun(ctx, &o, prepare)
 			})
@@ -77,7 +77,7 @@ func Work(ctx context.Context, options Options, prepare Prepare) (err error) {
 }
 
 // serveRun works for one run, or says why it will not, and returns when that has ended.
-func (l *link) serveRun(ctx context.Context, o *offer, prepare Prepare) {
+func (l *participant) serveRun(ctx context.Context, o *offer, prepare Prepare) {
 	var refused error
 	if o.Protocol != protocol {
 		refused = fmt.Errorf("the run speaks version %d of the protocol and the worker version %d: use one release of hatbus for both", o.Protocol, protocol)
@@ -100,7 +100,7 @@ func (l *link) serveRun(ctx context.Context, o *offer, prepare Prepare) {
 	l.notify("Left the run %s, after %d of its jobs.", o.Run, l.answered.Load())
 }
 
-func (l *link) fetchBrief(ctx context.Context, o *offer) error {
+func (l *participant) fetchBrief(ctx context.Context, o *offer) error {
 	if o.Bucket == "" {
 		return nil
 	}
@@ -119,7 +119,7 @@ func (l *link) fetchBrief(ctx context.Context, o *offer) error {
 	})
 }
 
-func (l *link) takeUp(ctx context.Context, brief []byte, prepare Prepare) error {
+func (l *participant) takeUp(ctx context.Context, brief []byte, prepare Prepare) error {
 	sim, sweep, err := prepare(brief)
 	switch {
 	case err != nil:
