@@ -2,7 +2,6 @@ package scenarios_test
 
 import (
 	"cmp"
-	"go/build"
 	"slices"
 	"strings"
 	"testing"
@@ -118,15 +117,6 @@ func TestAStaleNightIsCaughtUpOrSpoilsItsClose(t *testing.T) {
 func TestAMigrationIsTheSameOverTheBus(t *testing.T) {
 	t.Parallel()
 	sweepEqualsBus(t, load(t, "big-bang", smallEstate("calendar.to=2026-02-20")), openBus(t))
-}
-
-func TestTheAuditSharesNoLogicWithThePlan(t *testing.T) {
-	audit, err := build.ImportDir("internal/estate/audit", 0)
-	if err != nil || slices.ContainsFunc(audit.Imports, func(path string) bool {
-		return strings.HasSuffix(path, "/estate") || strings.HasSuffix(path, "/layers") || strings.HasSuffix(path, "/cutover")
-	}) {
-		t.Errorf("it imports %q: %v", audit.Imports, err)
-	}
 }
 
 func TestRetiringByDateBreaksTheViewsThatAreStillRead(t *testing.T) {

@@ -1,4 +1,4 @@
-// Package rehearsal is the result of a rehearsed migration.
+// Package rehearsal has the types of a rehearsed migration's result: the verdict, and the course that it took.
 package rehearsal
 
 import (
@@ -12,7 +12,7 @@ type Verdict struct {
 	Switched int `json:"switched"`
 	// Months is how many were rehearsed.
 	Months int `json:"months"`
-	// These count the mornings on which a platform had not published what it owns by the deadline.
+	// MissedOld and MissedNew count the mornings on which a platform had not published its waves by the deadline.
 	MissedOld int `json:"missed_mornings_legacy"`
 	MissedNew int `json:"missed_mornings_new"`
 	// StaleNew counts those on which the new platform was in time, but with stale tables.
@@ -28,17 +28,22 @@ type Requirement struct {
 	Evidence string `json:"evidence"`
 }
 
-// Failed lists the requirements that do not hold. There are none without a verdict.
-func (v *Verdict) Failed() (ids []string) {
-	for i := 0; v != nil && i < len(v.Requirements); i++ {
-		if !v.Requirements[i].Passed {
-			ids = append(ids, v.Requirements[i].ID)
+// Failed returns the ids of the requirements that do not hold. A nil verdict has none.
+func (v *Verdict) Failed() []string {
+	if v == nil {
+		return nil
+	}
+
+	var ids []string
+	for _, r := range v.Requirements {
+		if !r.Passed {
+			ids = append(ids, r.ID)
 		}
 	}
 	return ids
 }
 
-// Course is how it went.
+// Course is how the migration went, night by night and month by month.
 type Course struct {
 	Nights  []Night  `json:"nights"`
 	Months  []string `json:"months"`
@@ -52,6 +57,19 @@ func (c *Course) Causes() (all reconcile.Causes) {
 		all.Add(w.Causes)
 	}
 	return all
+}
+
+// DifferingRows counts the rows that differed in all waves. Late rows are not among them.
+func (c *Course) DifferingRows() int64 {
+	causes := c.Causes()
+
+	var rows int64
+	for _, cause := range reconcile.AllCauses {
+		if cause != reconcile.Late {
+			rows += *causes.Of(cause)
+		}
+	}
+	return rows
 }
 
 // Night follows one day of business. A platform's finish is null if it did not run.
@@ -69,7 +87,8 @@ type Night struct {
 	LagSeconds  int64 `json:"lag_seconds"`
 	Alarms      int   `json:"alarms"`
 	StaleTables int   `json:"stale_tables"`
-	// These count the consumers that use a legacy view and a new name, and the old tables that are fed by the copy back.
+	// OnViews and OnNewNames count the consumers that use a legacy view and a new name. CopiedBack counts the old
+	// tables that the new platform still fills.
 	OnViews    int `json:"on_views"`
 	OnNewNames int `json:"on_new_names"`
 	CopiedBack int `json:"copied_back"`

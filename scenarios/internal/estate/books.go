@@ -9,24 +9,26 @@ import (
 	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
-// Books is the sink's part: the evidence, both platforms' results, the costs and the small domain. It publishes the owner's results.
+// Books is the estate's part of the sink. It keeps both platforms' figures, the evidence, the costs and the layered
+// domain, and publishes the results of the platform that owns each wave.
 type Books struct {
 	*Estate
-	graph  event.Step
+	// sink is the scenario's own, which tallies the runs of the new batch.
+	sink   event.Step
 	layers *layers.Store
-	// ledger is by month.
-	ledger []monthBook
+	months []monthBook
 }
 
 type monthBook struct {
-	// isNew says which waves the new platform owns.
+	// isNew says, by wave, whether the new platform owns it.
 	isNew   []bool
 	figures map[figureKey]payload.Figure
 	// evidence is by wave.
 	evidence []*payload.Evidence
-	// spent is by domain, and shared belongs to none. Both are in cents.
-	spent  []float64
-	shared float64
+
+	// spentCents is by domain. sharedCents belongs to no domain.
+	spentCents  []float64
+	sharedCents float64
 }
 
 type figureKey struct {
@@ -34,145 +36,243 @@ type figureKey struct {
 	isNew               bool
 }
 
-// Sink wraps the scenario's own, which tallies the new batch's runs.
-func (e *Estate) Sink(graph event.Step) *Books {
-	b := &Books{Estate: e, graph: graph, layers: layers.NewStore(&e.Layers), ledger: make([]monthBook, e.months[len(e.months)-1]+1)}
-	for i := range b.ledger {
-		b.ledger[i] = monthBook{make([]bool, len(e.waves)), map[figureKey]payload.Figure{}, make([]*payload.Evidence, len(e.waves)), make([]float64, len(e.Domains)), 0}
+// Sink wraps the scenario's own sink.
+func (e *Estate) Sink(sink event.Step) *Books {
+	b := &Books{Estate: e, sink: sink, layers: layers.NewStore(&e.Layers)}
+	for range e.monthOf[e.lastNight()] + 1 {
+		b.months = append(b.months, monthBook{
+			isNew:      make([]bool, len(e.waves)),
+			figures:    map[figureKey]payload.Figure{},
+			evidence:   make([]*payload.Evidence, len(e.waves)),
+			spentCents: make([]float64, len(e.Domains)),
+		})
 	}
 	return b
 }
 
-// Read answers a layer's task.
+func (b *Books) bookOf(night int) *monthBook { return &b.months[b.monthOf[night]] }
+
+// Read answers the query of a layer's task.
 func (b *Books) Read(q event.Query) (event.Answer, error) {
-	return event.Answer{Rows: event.Pack(b.layers.View(int(q.Output.Task), int(q.Output.Period)))}, nil
+	view := b.layers.View(int(q.Output.Task), int(q.Output.Period))
+	return event.Answer{Rows: event.Pack(view)}, nil
 }
 
 // Step is an event.Step.
 func (b *Books) Step(e *event.Event, out []event.Event) ([]event.Event, error) {
 	switch e.Kind {
 	case event.Changed:
-		source, err := event.Open[payload.Source](e.Body.(*event.Change).Changes)
-		if err == nil {
-			b.layers.Land(e.Period, source)
-		}
-		return out, err
+		return out, b.land(e)
 	case event.Cutover:
-		step, err := event.Open[payload.Step](*e.Body.(*event.Rows))
-		if err == nil && step.Action == payload.Open {
-			b.ledger[step.Month].isNew = step.New
-		} else if err == nil && step.Action == payload.Close {
-			out = append(out, publication(event.MonthClosed, e, b.close(step.Month)))
-		}
-		return out, err
+		return b.followCutover(e, out)
 	case event.Done:
-		write, commit := e.Body.(*event.Write), &payload.Commit{}
-		out, err := b.keep(e, write.Rows, commit, out)
-		if err != nil || e.Of != payload.NewBatch {
-			return append(out, event.Event{Kind: event.Committed, At: e.At, Period: e.Period, Of: e.Of, Body: &event.Commit{Attempt: write.Attempt, Began: write.Began, Rows: event.Pack(commit)}}), err
-		}
-		own := len(out)
-		out, err = b.graph(e, out)
-		for _, next := range out[own:] {
-			if next.Kind == event.Committed {
-				next.Body.(*event.Commit).Rows = event.Pack(commit)
-			}
-		}
+		return b.commit(e, out)
+	}
+	return b.sink(e, out)
+}
+
+func (b *Books) land(e *event.Event) error {
+	source, err := event.Open[payload.Source](e.Body.(*event.Change).Changes)
+	if err != nil {
+		return err
+	}
+	b.layers.Land(e.Period, source)
+	return nil
+}
+
+func (b *Books) followCutover(e *event.Event, out []event.Event) ([]event.Event, error) {
+	step, err := event.Open[payload.Step](*e.Body.(*event.Rows))
+	if err != nil {
 		return out, err
 	}
-	return b.graph(e, out)
+
+	switch step.Action {
+	case payload.Open:
+		b.months[step.Month].isNew = step.New
+	case payload.Close:
+		out = append(out, publication(event.MonthClosed, e, b.closeMonth(step.Month)))
+	}
+	return out, nil
 }
 
 func publication[T any](kind event.Kind, cause *event.Event, content *T) event.Event {
 	return event.Event{Kind: kind, At: cause.At, Period: cause.Period, Body: new(event.Pack(content))}
 }
 
-// keep stores what a task has written, and fills in what the orchestrator needs of it.
-func (b *Books) keep(e *event.Event, rows event.Rows, commit *payload.Commit, out []event.Event) ([]event.Event, error) {
-	switch book := &b.ledger[b.months[e.Period]]; e.Of {
+// commit stores what a task has written, and tells the orchestrator.
+func (b *Books) commit(done *event.Event, out []event.Event) ([]event.Event, error) {
+	write := done.Body.(*event.Write)
+	commit, published, err := b.store(done, write.Rows)
+	if err != nil {
+		return out, err
+	}
+	out = append(out, published...)
+
+	if done.Of != payload.NewBatch {
+		body := &event.Commit{Attempt: write.Attempt, Began: write.Began, Rows: event.Pack(commit)}
+		committed := event.Event{Kind: event.Committed, At: done.At, Period: done.Period, Of: done.Of, Body: body}
+		return append(out, committed), nil
+	}
+
+	// The scenario's sink commits the new batch, and the estate adds its payload.
+	before := len(out)
+	out, err = b.sink(done, out)
+	for _, next := range out[before:] {
+		if next.Kind == event.Committed {
+			next.Body.(*event.Commit).Rows = event.Pack(commit)
+		}
+	}
+	return out, err
+}
+
+// store keeps a task's rows. It returns what the orchestrator needs to know of them, and the events that publish them.
+func (b *Books) store(done *event.Event, rows event.Rows) (*payload.Commit, []event.Event, error) {
+	switch done.Of {
 	case payload.NewBatch, payload.OldBatch:
-		return with(rows, func(batch *payload.Batch) []event.Event {
-			owned := &payload.Morning{New: e.Of == payload.NewBatch}
-			commit.Behind = batch.Behind
-			for _, p := range batch.Parts {
-				b.ledger[b.months[p.Night]].figures[figureKey{p.Night, p.Wave, p.Source, owned.New}] = p.Figure
-			}
-			for _, wave := range batch.Waves {
-				if book.isNew[wave] == owned.New {
-					owned.Waves = append(owned.Waves, wave)
-				}
-			}
-			for domain, seconds := range batch.SlotSeconds {
-				book.spent[domain] += 100 * b.Cost.SlotHour * float64(seconds) / 3600
-			}
-			if owned.Waves == nil {
-				return out
-			}
-			return append(out, publication(event.Published, e, owned))
-		})
+		return b.storeBatch(done, rows)
 	case payload.Reconcile:
-		return with(rows, func(evidence *payload.Evidence) []event.Event {
-			if kept := book.evidence[evidence.Wave]; kept == nil || !kept.Differ() {
-				book.evidence[evidence.Wave] = evidence
-			}
-			commit.Wave, commit.Behind = evidence.Wave, evidence.Behind
-			for place, table := range evidence.Tables {
-				if table.Differ() {
-					commit.Tables = append(commit.Tables, b.waves[evidence.Wave].first+place)
-				}
-			}
-			return out
-		})
+		commit, err := b.storeEvidence(done.Period, rows)
+		return commit, nil, err
 	case payload.Business:
-		return with(rows, func(day *payload.Day) []event.Event {
-			for _, q := range day.Queries {
-				if !q.Refused {
-					book.spent[q.Domain] += 100 * b.Cost.Terabyte * float64(q.Megabytes) / 1e6
-				}
-			}
-			book.shared += 100 * b.Cost.CopyBack * float64(len(day.CopiedBack))
-			commit.Tables = day.Old
-			commit.Downstream = day.CopiedBack
-			commit.Views = day.Views
-			return out
-		})
+		commit, err := b.storeDay(done.Period, rows)
+		return commit, nil, err
+	default:
+		return b.storeLayer(done, rows)
 	}
-	return with(rows, func(model *payload.Model) []event.Event {
-		b.layers.Write(e.Period, model)
-		if commit.Held, commit.Pass = model.Failure != "", model.Pass; e.Of != payload.Mart || model.Pass == 0 {
-			return out
-		}
-		return append(out, publication(event.Inventory, e, b.layers.Inventory(model.Pass)))
-	})
 }
 
-// close publishes a month. Shared costs go by the domains' shares, and each charge is rounded so that no cent is lost.
-func (b *Books) close(month int) *payload.Closing {
-	book, closing := &b.ledger[month], &payload.Closing{Month: month, Evidence: slices.Clone(b.ledger[month].evidence)}
-	sums := map[figureKey]payload.Figure{}
-	for key, figure := range book.figures {
-		key.night, key.source = 0, 0
-		sums[key] = sums[key].Plus(figure)
+// storeBatch publishes the waves that the batch's platform owns.
+func (b *Books) storeBatch(done *event.Event, rows event.Rows) (*payload.Commit, []event.Event, error) {
+	batch, err := event.Open[payload.Batch](rows)
+	if err != nil {
+		return nil, nil, err
 	}
-	for wave := range b.waves {
-		for _, isNew := range []bool{false, true} {
-			if sum, ran := sums[figureKey{wave: wave, isNew: isNew}]; isNew == book.isNew[wave] || ran && b.PublishBoth {
-				closing.Entries = append(closing.Entries, payload.Entry{Wave: wave, New: isNew, Figure: sum})
-			}
+	isNew := done.Of == payload.NewBatch
+	book := b.bookOf(done.Period)
+
+	for _, part := range batch.Parts {
+		key := figureKey{night: part.Night, wave: part.Wave, source: part.Source, isNew: isNew}
+		b.bookOf(part.Night).figures[key] = part.Figure
+	}
+	for domain, seconds := range batch.SlotSeconds {
+		book.spentCents[domain] += 100 * b.Cost.SlotHour * float64(seconds) / 3600
+	}
+
+	morning := &payload.Morning{New: isNew}
+	for _, wave := range batch.Waves {
+		if book.isNew[wave] == isNew {
+			morning.Waves = append(morning.Waves, wave)
 		}
 	}
-	exact, charged := 0.0, int64(0)
-	for domain, spent := range book.spent {
-		exact += spent + book.shared*b.share(domain)
-		closing.Chargeback, charged = append(closing.Chargeback, int64(math.Round(exact))-charged), int64(math.Round(exact))
+
+	commit := &payload.Commit{Behind: batch.Behind}
+	if morning.Waves == nil {
+		return commit, nil, nil
 	}
-	return closing
+	return commit, []event.Event{publication(event.Published, done, morning)}, nil
 }
 
-func with[T any](rows event.Rows, use func(*T) []event.Event) ([]event.Event, error) {
-	content, err := event.Open[T](rows)
+// storeEvidence keeps a month's first comparison that differs or, until there is one, its latest.
+func (b *Books) storeEvidence(night int, rows event.Rows) (*payload.Commit, error) {
+	evidence, err := event.Open[payload.Evidence](rows)
 	if err != nil {
 		return nil, err
 	}
-	return use(content), nil
+
+	book := b.bookOf(night)
+	kept := book.evidence[evidence.Wave]
+	if kept == nil || kept.Old == kept.New {
+		book.evidence[evidence.Wave] = evidence
+	}
+
+	commit := &payload.Commit{Wave: evidence.Wave, Behind: evidence.Behind}
+	for i, table := range evidence.Tables {
+		if table.Old != table.New {
+			commit.Tables = append(commit.Tables, b.waves[evidence.Wave].first+i)
+		}
+	}
+	return commit, nil
+}
+
+// storeDay books the cost of a day's queries, and of copying tables back to the old database.
+func (b *Books) storeDay(night int, rows event.Rows) (*payload.Commit, error) {
+	day, err := event.Open[payload.Day](rows)
+	if err != nil {
+		return nil, err
+	}
+
+	book := b.bookOf(night)
+	for _, q := range day.Queries {
+		if !q.Refused {
+			book.spentCents[q.Domain] += 100 * b.Cost.Terabyte * float64(q.Megabytes) / 1e6
+		}
+	}
+	book.sharedCents += 100 * b.Cost.CopyBack * float64(len(day.CopiedBack))
+
+	return &payload.Commit{Tables: day.Old, Downstream: day.CopiedBack, Views: day.Views}, nil
+}
+
+// storeLayer publishes an inventory after each pass of a night that is built twice.
+func (b *Books) storeLayer(done *event.Event, rows event.Rows) (*payload.Commit, []event.Event, error) {
+	model, err := event.Open[payload.Model](rows)
+	if err != nil {
+		return nil, nil, err
+	}
+	b.layers.Write(done.Period, model)
+
+	commit := &payload.Commit{Held: model.Failure != "", Pass: model.Pass}
+	if done.Of != payload.Mart || model.Pass == 0 {
+		return commit, nil, nil
+	}
+	return commit, []event.Event{publication(event.Inventory, done, b.layers.Inventory(model.Pass))}, nil
+}
+
+// closeMonth returns what is published for a month.
+func (b *Books) closeMonth(month int) *payload.Closing {
+	book := &b.months[month]
+	return &payload.Closing{
+		Month:      month,
+		Entries:    b.entries(book),
+		Chargeback: b.chargeback(book),
+		Evidence:   slices.Clone(book.evidence),
+	}
+}
+
+// entries returns the owner's figure for each wave and, under PublishBoth, the other platform's too.
+func (b *Books) entries(book *monthBook) []payload.Entry {
+	sums := map[figureKey]payload.Figure{}
+	for key, figure := range book.figures {
+		whole := figureKey{wave: key.wave, isNew: key.isNew}
+		sums[whole] = addFigures(sums[whole], figure)
+	}
+
+	var entries []payload.Entry
+	for wave := range b.waves {
+		for _, isNew := range []bool{false, true} {
+			sum, ran := sums[figureKey{wave: wave, isNew: isNew}]
+			isOwner := isNew == book.isNew[wave]
+			if isOwner || (ran && b.PublishBoth) {
+				entries = append(entries, payload.Entry{Wave: wave, New: isNew, Figure: sum})
+			}
+		}
+	}
+	return entries
+}
+
+// chargeback returns each domain's charge in cents, with its share of the shared costs. The running total is rounded,
+// and not each charge, so that no cent is lost.
+func (b *Books) chargeback(book *monthBook) []int64 {
+	var (
+		charges []int64
+		exact   float64
+		charged int64
+	)
+	for domain, spent := range book.spentCents {
+		exact += spent + book.sharedCents*b.share(domain)
+		rounded := int64(math.Round(exact))
+
+		charges = append(charges, rounded-charged)
+		charged = rounded
+	}
+	return charges
 }

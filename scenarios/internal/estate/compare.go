@@ -14,16 +14,17 @@ import (
 	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
-// reconcile compares a wave's two samples, but for its stale tables. The old batch ran before the late ones came.
-// Evidence for each table costs more than the comparison, so it is made only on the nights that the sink keeps.
-func (e *Estate) reconcile(night int, orders *payload.Orders) (*payload.Evidence, error) {
-	wave := orders.Waves[0]
-	w := e.waves[wave]
+// reconcile compares a wave's samples on the two platforms, leaving out its stale tables. The old batch ran at the
+// cutoff, so it lacks the late rows.
+func (e *Estate) reconcile(night int, instructions *payload.Instructions) (*payload.Evidence, error) {
+	wave := instructions.Waves[0]
 	cutoff := e.plan.Calendar.Due(night)
-	fresh := e.tablesOf(wave, e.sourcesBut(orders.Behind))
+	fresh := e.tablesOf(wave, e.sourcesBut(instructions.Behind))
+	oldDefects := e.activeDefects(payload.OldBatch, night, instructions.Mended)
+	newDefects := e.activeDefects(payload.NewBatch, night, instructions.Mended)
 	tables := [...]location.Table{
-		sampleTable{rows: e.sample(night, fresh, e.faults(payload.OldBatch, night, orders.Mended)), until: cutoff},
-		sampleTable{rows: e.sample(night, fresh, e.faults(payload.NewBatch, night, orders.Mended)), until: calendar.Never},
+		sampleTable{rows: e.sample(night, fresh, oldDefects), until: cutoff},
+		sampleTable{rows: e.sample(night, fresh, newDefects), until: calendar.Never},
 	}
 
 	options := reconcile.Options{ChangedAt: "changed_at", Cutoff: cutoff.String(), MaxLate: 1, Zone: time.UTC}
@@ -31,15 +32,25 @@ func (e *Estate) reconcile(night int, orders *payload.Orders) (*payload.Evidence
 	if err != nil {
 		return nil, err
 	}
-	evidence := &payload.Evidence{Wave: wave, Sides: sides(&whole.Partitions[0]), Causes: whole.Causes, Behind: orders.Behind}
+	evidence := &payload.Evidence{
+		Wave:   wave,
+		Sides:  sides(&whole.Partitions[0]),
+		Causes: whole.Causes,
+		Behind: instructions.Behind,
+	}
+
+	// Evidence for each table costs more than the comparison, so it is made only on the nights that the sink keeps.
 	if whole.Equal && !e.isMonthEnd(night) {
 		return evidence, nil
 	}
-	options.Partition, evidence.Tables = "table", make([]payload.Sides, w.end-w.first)
+	options.Partition = "table"
 	each, err := reconcile.Compare(context.Background(), tables, options)
 	if err != nil {
 		return nil, err
 	}
+
+	w := e.waves[wave]
+	evidence.Tables = make([]payload.Sides, w.size())
 	for i, p := range each.Partitions {
 		table, _ := strconv.Atoi(p.Label) // Scan wrote it
 		evidence.Tables[table-w.first] = sides(&each.Partitions[i])
@@ -62,14 +73,21 @@ type sampleTable struct {
 
 func (sampleTable) Schema() *location.Schema {
 	return &location.Schema{Name: "a sample", Key: []string{"table", "id"}, Columns: []location.Column{
-		{Name: "table", Type: canon.Text}, {Name: "id", Type: canon.Text}, {Name: "amount", Type: canon.Number},
-		{Name: "sold_at", Type: canon.Instant}, {Name: "city", Type: canon.Text}, {Name: "changed_at", Type: canon.Instant},
+		{Name: "table", Type: canon.Text},
+		{Name: "id", Type: canon.Text},
+		{Name: "amount", Type: canon.Number},
+		{Name: "sold_at", Type: canon.Instant},
+		{Name: "city", Type: canon.Text},
+		{Name: "changed_at", Type: canon.Instant},
 	}}
 }
 
 func (t sampleTable) Scan(_ context.Context, columns []int, take func([][]byte) error) error {
+	// The buffers are reused from row to row, and each of the few distinct times is formatted once.
 	var table, id, amount []byte
-	cells, city, stamps := make([][]byte, len(columns)), []byte{}, map[calendar.Time][]byte{}
+	city := []byte{} // not nil, since an empty city is not NULL
+	cells := make([][]byte, len(columns))
+	stamps := map[calendar.Time][]byte{}
 	stamp := func(at calendar.Time) []byte {
 		text, known := stamps[at]
 		if !known {
@@ -78,20 +96,23 @@ func (t sampleTable) Scan(_ context.Context, columns []int, take func([][]byte) 
 		}
 		return text
 	}
+
 	for r := range t.rows {
 		if r.changedAt > t.until {
 			continue
 		}
-		table, id = strconv.AppendInt(table[:0], int64(r.table), 10), strconv.AppendInt(id[:0], int64(r.id), 10)
-		// Every amount is 1 or more. One that was rounded has two decimals.
-		amount, city = strconv.AppendInt(amount[:0], r.amount, 10), append(city[:0], r.city...)
-		if amount = slices.Insert(amount, len(amount)-4, '.'); r.amount%100 == 0 {
-			amount = amount[:len(amount)-2]
+
+		table = strconv.AppendInt(table[:0], int64(r.table), 10)
+		id = strconv.AppendInt(id[:0], int64(r.id), 10)
+		amount = appendAmount(amount[:0], r.amount)
+
+		var cityOrNull []byte
+		if r.city != nullCity {
+			city = append(city[:0], r.city...)
+			cityOrNull = city
 		}
-		all := [...][]byte{table, id, amount, stamp(r.soldAt), city, stamp(r.changedAt)}
-		if r.city == null {
-			all[4] = nil
-		}
+
+		all := [...][]byte{table, id, amount, stamp(r.soldAt), cityOrNull, stamp(r.changedAt)}
 		for i, column := range columns {
 			cells[i] = all[column]
 		}
@@ -105,3 +126,14 @@ func (t sampleTable) Scan(_ context.Context, columns []int, take func([][]byte) 
 func (sampleTable) Place() string   { return "a sample" }
 func (sampleTable) Notes() []string { return nil }
 func (sampleTable) Close() error    { return nil }
+
+// appendAmount writes hundredths of a cent with four decimals, or with two if they are whole cents. The amount must be
+// at least 1.00.
+func appendAmount(text []byte, amount int64) []byte {
+	text = strconv.AppendInt(text, amount, 10)
+	text = slices.Insert(text, len(text)-4, '.')
+	if amount%100 == 0 {
+		return text[:len(text)-2]
+	}
+	return text
+}

@@ -9,30 +9,36 @@ import (
 	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
-// consumer is a report or a system. It goes on using its table's old name until some nights after the switch.
+// consumer is a report or a system that reads one table.
 type consumer struct {
-	table, stays int
-	// copyBack is set if it can read only the old database, and not a view.
-	copyBack bool
+	table int
+	// nightsToRepoint is how long after the table's switch it goes on using the old name.
+	nightsToRepoint int
+	// needsCopyBack is set if it can read only the old database, and not a view.
+	needsCopyBack bool
 }
 
 func (e *Estate) drawConsumers(from random.Stream) {
 	c := &e.Consumers
 	for i := range c.Systems + c.Reports {
-		e.consumers = append(e.consumers, consumer{below(&from, e.Tables), int(c.Repoint.Draw(&from) / calendar.Day), i < c.CopyBack})
+		e.consumers = append(e.consumers, consumer{
+			table:           drawIndex(&from, e.Tables),
+			nightsToRepoint: int(c.Repoint.Draw(&from) / calendar.Day),
+			needsCopyBack:   i < c.CopyBack,
+		})
 	}
 }
 
-// day is the business day that follows a night.
+// day returns what the consumers read on the day after a night. switched has each wave's first night, or -1.
 func (e *Estate) day(night int, switched []int) *payload.Day {
 	day := &payload.Day{Queries: e.queries(night, switched)}
 	for _, c := range e.consumers {
 		since := switched[e.waveOf(c.table)]
 		switch {
-		case since >= 0 && night >= since+c.stays:
+		case since >= 0 && night >= since+c.nightsToRepoint:
 			day.OnNewNames++
 			day.NewNames = append(day.NewNames, c.table)
-		case !c.copyBack:
+		case !c.needsCopyBack:
 			day.OnViews++
 			day.Views = append(day.Views, c.table)
 		default:
@@ -53,12 +59,12 @@ func distinct(tables []int) []int {
 	return slices.Compact(tables)
 }
 
-// queries come to the new platform as its share of the tables grows.
+// queries draws a day's queries on the new platform. Their number grows with the share of the tables that it owns.
 func (e *Estate) queries(night int, switched []int) (queries []payload.Query) {
 	moved := 0.0
 	for i, w := range e.waves {
 		if switched[i] >= 0 {
-			moved += float64(w.end-w.first) / float64(e.Tables)
+			moved += float64(w.size()) / float64(e.Tables)
 		}
 	}
 

@@ -4,89 +4,28 @@ import (
 	"encoding/binary"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
-	"github.com/hatbus/hatbus/internal/pipeline/random"
 	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
-// defect is a fault of a new model or an old package. It shows from a night on, and takes some time to mend once it
-// has been found.
-type defect struct {
-	// batch is payload.NewBatch or payload.OldBatch.
-	batch       int
-	table, from int
-	mend        calendar.Span
-	spoil       func(*row)
-}
-
-// row is one of a table's sample. Its amount is in hundredths of a cent.
+// row is one row of a table's sample. The sample stands for all that the table receives in a night.
 type row struct {
 	table, id int
-	amount    int64
-	soldAt    calendar.Time
-	city      string
-	// changedAt is after the cutoff if it is late.
+	// amount is in hundredths of a cent.
+	amount int64
+	soldAt calendar.Time
+	city   string
+	// changedAt is after the night's cutoff if the row is late.
 	changedAt calendar.Time
 }
 
-// spoilers make a difference of the causes timezone, rounding, null, collation and real.
-var spoilers = []func(*row){
-	func(r *row) { r.soldAt = r.soldAt.Add(3 * calendar.Hour) },
-	func(r *row) { r.amount -= r.amount % 100 },
-	func(r *row) { r.city = strings.ReplaceAll(r.city, null, "") },
-	func(r *row) { r.city = strings.ToUpper(r.city) },
-	func(r *row) { r.amount += 100_000 },
-}
+// nullCity stands for NULL in row.city.
+const nullCity = "\x00"
 
-// drawDefects takes the causes in turn, so that each comes up.
-func (e *Estate) drawDefects(from random.Stream) {
-	for i, w := range e.waves {
-		start := slices.Index(e.months, e.Waves[i]-1)
-		for count := 0; count < e.Differences.PerWave && start >= 0; count++ {
-			e.defects = append(e.defects, defect{
-				batch: payload.NewBatch,
-				table: w.first + below(&from, w.end-w.first),
-				from:  start + e.drawOnset(&from),
-				mend:  e.Differences.Mend.Draw(&from),
-				spoil: spoilers[len(e.defects)%len(spoilers)],
-			})
-		}
-	}
-}
-
-// drawOldDefects makes the old packages lose some of a table's amounts, from early in the calendar on.
-func (e *Estate) drawOldDefects(from random.Stream) {
-	for range e.Old.Defects {
-		e.defects = append(e.defects, defect{
-			batch: payload.OldBatch,
-			table: below(&from, e.Tables),
-			from:  e.drawOnset(&from),
-			mend:  e.Differences.Mend.Draw(&from),
-			spoil: func(r *row) { r.amount = max(r.amount/2, 10_000) },
-		})
-	}
-}
-
-// drawOnset returns the nights until a defect shows.
-func (e *Estate) drawOnset(from *random.Stream) int {
-	return int(from.Float() * float64(e.Differences.Within/calendar.Day))
-}
-
-// faults returns the defects that a batch has on a night.
-func (e *Estate) faults(batch, night int, mended []int) (active []defect) {
-	for i, d := range e.defects {
-		if d.batch == batch && d.from <= night && !slices.Contains(mended, i) {
-			active = append(active, d)
-		}
-	}
-	return active
-}
-
-// tablesOf yields a wave's tables that some sources feed. The tables take the sources in turn.
+// tablesOf yields the tables of a wave that come from some sources. The tables take the sources in turn.
 func (e *Estate) tablesOf(wave int, sources []int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for table := e.waves[wave].first; table < e.waves[wave].end; table++ {
@@ -107,23 +46,37 @@ func (e *Estate) sourcesBut(some []int) (others []int) {
 	return others
 }
 
-// sample yields some tables' rows for a night, under some defects. The first of each table has a city, and the others have none.
-func (e *Estate) sample(night int, tables iter.Seq[int], faults []defect) iter.Seq[*row] {
+// sample yields a night's rows of some tables, as some defects leave them. The first row of each table has a city, and
+// the others have NULL. The yielded row is overwritten by the next.
+func (e *Estate) sample(night int, tables iter.Seq[int], defects []defect) iter.Seq[*row] {
 	seed := e.random("rows").Split(int64(night))
-	day, cutoff := e.plan.Calendar.Start(night), e.plan.Calendar.Due(night)
+	day := e.plan.Calendar.Start(night)
+	cutoff := e.plan.Calendar.Due(night)
+
 	return func(yield func(*row) bool) {
 		var r row
 		for table := range tables {
 			own := seed.Split(int64(table))
 			for id := range e.Differences.SampleRows {
-				r = row{table, id, 100*own.Between(100, 99_999) + own.Between(1, 49), day.Add(calendar.Span(own.Between(9, 20)) * calendar.Hour), null, cutoff}
+				cents := own.Between(100, 99_999)
+				fraction := own.Between(1, 49)
+				hour := calendar.Span(own.Between(9, 20))
+				r = row{
+					table:     table,
+					id:        id,
+					amount:    100*cents + fraction,
+					soldAt:    day.Add(hour * calendar.Hour),
+					city:      nullCity,
+					changedAt: cutoff,
+				}
 				if id == 0 {
 					r.city = "İzmir"
 				}
 				if own.Chance(e.Differences.Late) {
 					r.changedAt = cutoff.Add(calendar.Minute)
 				}
-				for _, d := range faults {
+
+				for _, d := range defects {
 					if d.table == table {
 						d.spoil(&r)
 					}
@@ -136,9 +89,6 @@ func (e *Estate) sample(night int, tables iter.Seq[int], faults []defect) iter.S
 	}
 }
 
-// null stands for NULL as a city.
-const null = "\x00"
-
 // figure is what a row adds to a close.
 func (r *row) figure() payload.Figure {
 	var room [32]byte
@@ -148,15 +98,19 @@ func (r *row) figure() payload.Figure {
 	return payload.Figure{Cents: r.amount / 100, Check: uint32(xxh3.Hash(content))}
 }
 
-// parts is how a platform sums, for each of some waves, the rows that it has from a source for a night. It leaves out
-// the late ones, which belong to the next day.
-func (e *Estate) parts(night, source int, waves []int, faults []defect) (parts []payload.Part) {
+func addFigures(a, b payload.Figure) payload.Figure {
+	return payload.Figure{Cents: a.Cents + b.Cents, Check: a.Check + b.Check}
+}
+
+// parts returns what a platform computes from one source's rows of a night: a figure for each of some waves. It leaves
+// out the late rows, which belong to the next day.
+func (e *Estate) parts(night, source int, waves []int, defects []defect) (parts []payload.Part) {
 	cutoff := e.plan.Calendar.Due(night)
 	for _, wave := range waves {
 		part := payload.Part{Night: night, Wave: wave, Source: source}
-		for r := range e.sample(night, e.tablesOf(wave, []int{source}), faults) {
+		for r := range e.sample(night, e.tablesOf(wave, []int{source}), defects) {
 			if r.changedAt <= cutoff {
-				part.Figure = part.Plus(r.figure())
+				part.Figure = addFigures(part.Figure, r.figure())
 			}
 		}
 		parts = append(parts, part)
@@ -164,8 +118,8 @@ func (e *Estate) parts(night, source int, waves []int, faults []defect) (parts [
 	return parts
 }
 
-// controlTotals is a night as the sources book it, row by row. Both platforms' closes are judged by it, so it does not
-// use their way of choosing and summing rows.
+// controlTotals returns the true figures of a night, as the sources book them. The audit judges both platforms by
+// these, so they are not computed with parts, tablesOf or addFigures.
 func (e *Estate) controlTotals(night int) []payload.Part {
 	var totals []payload.Part
 	for source := range e.plan.Sources {
@@ -190,7 +144,9 @@ func (e *Estate) controlTotals(night int) []payload.Part {
 
 		source := r.table % len(e.plan.Sources)
 		total := &totals[source*len(e.waves)+e.waveOf(r.table)]
-		total.Figure = total.Plus(r.figure())
+		figure := r.figure()
+		total.Cents += figure.Cents
+		total.Check += figure.Check
 	}
 	return totals
 }

@@ -8,87 +8,129 @@ import (
 	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
-// Producer adds each night's change to what the sources publish.
-func (e *Estate) Producer(sources event.Step) event.Step {
+// Producer wraps the scenario's own producer, and adds one change for each night.
+func (e *Estate) Producer(producer event.Step) event.Step {
 	return func(cause *event.Event, out []event.Event) ([]event.Event, error) {
-		for night := 0; cause.Kind == event.Start && night < len(e.months); night++ {
-			change := &payload.Source{Parts: e.controlTotals(night)}
-			change.Rows, change.Erase = layers.Source(&e.Layers, e.random("layers"), night, len(e.months))
-			out = append(out, event.Event{Kind: event.Changed, At: e.plan.Calendar.Due(night), Period: night, Body: &event.Change{Position: int64(night + 1), Changes: event.Pack(change)}})
+		if cause.Kind == event.Start {
+			for night := range e.monthOf {
+				out = append(out, e.change(night))
+			}
 		}
-		return sources(cause, out)
+		return producer(cause, out)
 	}
 }
 
-// Worker returns the consumer of a task. graph is the scenario's own, which reads the sources for the new batch.
-func (e *Estate) Worker(task int, read event.Reader, graph event.Step) event.Step {
-	return func(cause *event.Event, out []event.Event) (_ []event.Event, err error) {
-		job, night := cause.Body.(*event.Job), cause.Period
-		orders, err := event.Open[payload.Orders](job.Orders)
+// change returns the event that has a night's control totals, and the orders of the layered domain.
+func (e *Estate) change(night int) event.Event {
+	source := &payload.Source{Parts: e.controlTotals(night)}
+	source.Rows, source.Erase = layers.Source(&e.Layers, e.random("layers"), night, len(e.monthOf))
+
+	return event.Event{
+		Kind:   event.Changed,
+		At:     e.plan.Calendar.Due(night),
+		Period: night,
+		Body:   &event.Change{Position: int64(night + 1), Changes: event.Pack(source)},
+	}
+}
+
+// Worker returns the step that runs a task. newBatch is the scenario's own worker, which reads the sources.
+func (e *Estate) Worker(task int, read event.Reader, newBatch event.Step) event.Step {
+	begin := finishAtOnce
+	if task == payload.NewBatch {
+		begin = newBatch
+	}
+
+	return func(cause *event.Event, out []event.Event) ([]event.Event, error) {
+		instructions, err := event.Open[payload.Instructions](cause.Body.(*event.Job).Orders)
 		if err != nil {
 			return out, err
 		}
-		if task == payload.NewBatch {
-			if out, err = graph(cause, out); err != nil {
-				return out, err
-			}
-		} else {
-			out = append(out, event.Event{Kind: event.Done, At: cause.At, Period: night, Of: cause.Of, Body: &event.Write{Attempt: job.Attempt, Began: cause.ID}})
-		}
-		done := &out[len(out)-1]
-		write := done.Body.(*event.Write)
-		switch task {
-		case payload.NewBatch:
-			batch := e.load(night, orders, write.Saw)
-			took, used := e.runNew(night, orders.Waves)
-			batch.SlotSeconds = used
-			done.At = done.At.Add(took)
-			write.Rows = event.Pack(batch)
-		case payload.OldBatch:
-			done.At = done.At.Add(e.runOld(night, orders.Waves))
-			write.Rows = event.Pack(e.loadOld(night, orders))
-		case payload.Reconcile:
-			evidence, err := e.reconcile(night, orders)
-			write.Rows = event.Pack(evidence)
+		out, err = begin(cause, out)
+		if err != nil {
 			return out, err
-		case payload.Business:
-			write.Rows = event.Pack(e.day(night, orders.Switched))
-		default:
-			write.Rows, err = e.build(task, night, orders.Pass, read)
 		}
-		return out, err
+		return out, e.work(task, instructions, read, &out[len(out)-1])
 	}
 }
 
-// loadOld computes the old batch's night. It reads the sources' own databases, so no feed can be behind.
-func (e *Estate) loadOld(night int, orders *payload.Orders) *payload.Batch {
-	batch := &payload.Batch{Waves: orders.Waves}
-	faults := e.faults(payload.OldBatch, night, orders.Mended)
+// finishAtOnce is a worker that takes no time and writes nothing.
+func finishAtOnce(cause *event.Event, out []event.Event) ([]event.Event, error) {
+	write := &event.Write{Attempt: cause.Body.(*event.Job).Attempt, Began: cause.ID}
+	done := event.Event{Kind: event.Done, At: cause.At, Period: cause.Period, Of: cause.Of, Body: write}
+	return append(out, done), nil
+}
+
+// work does a task. It puts the rows into the event that says that the task is done, and delays that event by the time
+// that the task takes.
+func (e *Estate) work(task int, instructions *payload.Instructions, read event.Reader, done *event.Event) error {
+	night := done.Period
+	write := done.Body.(*event.Write)
+
+	switch task {
+	case payload.NewBatch:
+		took, slotSeconds := e.timeNewBatch(night, instructions.Waves)
+		done.At = done.At.Add(took)
+
+		batch := e.computeNewBatch(night, instructions, write.Saw)
+		batch.SlotSeconds = slotSeconds
+		write.Rows = event.Pack(batch)
+
+	case payload.OldBatch:
+		done.At = done.At.Add(e.timeOldBatch(night, instructions.Waves))
+		write.Rows = event.Pack(e.computeOldBatch(night, instructions))
+
+	case payload.Reconcile:
+		evidence, err := e.reconcile(night, instructions)
+		if err != nil {
+			return err
+		}
+		write.Rows = event.Pack(evidence)
+
+	case payload.Business:
+		write.Rows = event.Pack(e.day(night, instructions.Switched))
+
+	default:
+		model, err := e.buildLayer(task, night, read)
+		if err != nil {
+			return err
+		}
+		model.Pass = instructions.Pass
+		write.Rows = event.Pack(model)
+	}
+	return nil
+}
+
+// computeOldBatch returns the old platform's figures. It reads the sources' own databases, so no feed can be behind.
+func (e *Estate) computeOldBatch(night int, instructions *payload.Instructions) *payload.Batch {
+	batch := &payload.Batch{Waves: instructions.Waves}
+	defects := e.activeDefects(payload.OldBatch, night, instructions.Mended)
 	for source := range e.plan.Sources {
-		batch.Parts = append(batch.Parts, e.parts(night, source, orders.Waves, faults)...)
+		batch.Parts = append(batch.Parts, e.parts(night, source, instructions.Waves, defects)...)
 	}
 	return batch
 }
 
-// load computes what the new batch has read. A stale table's rows come with a later night, if the method reads them then.
-func (e *Estate) load(night int, orders *payload.Orders, saw []event.Seen) *payload.Batch {
-	batch := &payload.Batch{Waves: orders.Waves}
-	faults := e.faults(payload.NewBatch, night, orders.Mended)
+// computeNewBatch returns the new platform's figures for the chunks that it saw. The rows of a stale table come with a
+// later night, if the ingestion method reads them then.
+func (e *Estate) computeNewBatch(night int, instructions *payload.Instructions, saw []event.Seen) *payload.Batch {
+	batch := &payload.Batch{Waves: instructions.Waves}
+	defects := e.activeDefects(payload.NewBatch, night, instructions.Mended)
 
 	var fresh []int
 	for _, s := range saw {
 		if s.To == 0 {
 			continue
 		}
-		batch.Parts = append(batch.Parts, e.parts(int(s.Period), int(s.Source), orders.Waves, faults)...)
+		batch.Parts = append(batch.Parts, e.parts(int(s.Period), int(s.Source), instructions.Waves, defects)...)
 		if int(s.Period) == night {
 			fresh = append(fresh, int(s.Source))
 		}
 	}
 
 	batch.Behind = e.sourcesBut(fresh)
-	for _, wave := range orders.Waves {
-		if stale := slices.Collect(e.tablesOf(wave, batch.Behind)); len(stale) > 0 {
+	for _, wave := range instructions.Waves {
+		stale := slices.Collect(e.tablesOf(wave, batch.Behind))
+		if len(stale) > 0 {
 			batch.Stale += len(stale)
 			batch.StaleWaves = append(batch.StaleWaves, wave)
 		}
@@ -96,16 +138,15 @@ func (e *Estate) load(night int, orders *payload.Orders, saw []event.Seen) *payl
 	return batch
 }
 
-func (e *Estate) build(task, night, pass int, read event.Reader) (event.Rows, error) {
+// buildLayer reads a layer's input from the sink, and runs its model.
+func (e *Estate) buildLayer(task, night int, read event.Reader) (*payload.Model, error) {
 	answer, err := read(event.Query{Ask: event.Stored, Output: event.Output{Task: int32(task), Period: int32(night)}})
 	if err != nil {
-		return event.Rows{}, err
+		return nil, err
 	}
 	view, err := event.Open[payload.Warehouse](answer.Rows)
 	if err != nil {
-		return event.Rows{}, err
+		return nil, err
 	}
-	model := layers.Build(&e.Layers, e.random("layers"), task, night, view)
-	model.Pass = pass
-	return event.Pack(model), nil
+	return layers.Build(&e.Layers, e.random("layers"), task, night, view), nil
 }

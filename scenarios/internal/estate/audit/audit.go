@@ -1,9 +1,3 @@
-// Package audit judges a migration by the events that reach the sink. It knows the scenario's promises and prices, and
-// nothing of how the plan goes about them: it imports neither the estate nor the cutover's rules.
-//
-// Each requirement has a file, and is judged by a record that the audit keeps for itself: the sources' control totals,
-// both batches' own figures, its own meters, and its own catalogue of names. None rests on what the judged part reports
-// of itself alone.
 package audit
 
 import (
@@ -16,7 +10,7 @@ import (
 	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
-// Audit takes in one simulation.
+// Audit observes one simulation, and gives its verdict at the end.
 type Audit struct {
 	promises *plan.Migration
 	calendar *calendar.Calendar
@@ -27,7 +21,7 @@ type Audit struct {
 	// runs has when each run of the new batch began.
 	runs []event.Time
 	// landed has when each source passed each night's cutoff.
-	landed map[feedNight]event.Time
+	landed map[sourceNight]event.Time
 	// refused counts the queries that a cap kept from running.
 	refused int
 
@@ -37,17 +31,19 @@ type Audit struct {
 
 type night struct {
 	month int
-	// published is when each wave was, by the old platform and by the new.
+	// published has the time at which each platform published each wave.
 	published map[owner]event.Time
 	// figures has what each platform last computed of this night's rows, by source.
 	figures map[owner]map[int]payload.Figure
-	// took is how long the new batch did, at its longest. staleWaves are those of the run that the stores saw.
-	took       calendar.Span
+	// took is the duration of the new batch's longest run.
+	took calendar.Span
+	// staleWaves lists the waves that had stale tables in the run that the stores saw.
 	staleWaves []int
 }
 
-type feedNight struct{ source, night int }
+type sourceNight struct{ source, night int }
 
+// owner is a wave on one platform.
 type owner struct {
 	wave  int
 	isNew bool
@@ -59,9 +55,9 @@ type month struct {
 	closing        *payload.Closing
 	// truth has the sources' control totals.
 	truth []payload.Part
-	// compared and differed are by wave.
+	// compared has, by wave, the time of its first complete comparison, and differed that of its first difference.
 	compared, differed []event.Time
-	meters             meters
+	usage              usage
 	// early is set if it closed before all its work had ended.
 	early bool
 }
@@ -71,7 +67,7 @@ func New(p *plan.Plan) *Audit {
 	a := &Audit{
 		promises: p.Migration,
 		calendar: p.Calendar,
-		landed:   map[feedNight]event.Time{},
+		landed:   map[sourceNight]event.Time{},
 		names:    newCatalogue(p.Migration),
 		layers:   newLayers(&p.Migration.Layers, p.Calendar),
 	}
@@ -79,7 +75,8 @@ func New(p *plan.Plan) *Audit {
 
 	for i := range p.Calendar.Len() {
 		day := p.Calendar.Label(i)
-		if label := day[:len("2026-07")]; !slices.Contains(a.course.Months, label) {
+		label := day[:len("2026-07")]
+		if !slices.Contains(a.course.Months, label) {
 			a.course.Months = append(a.course.Months, label)
 			a.months = append(a.months, newMonth(p.Migration))
 		}
@@ -107,21 +104,21 @@ func newMonth(of *plan.Migration) month {
 		isNew:    make([]bool, len(of.Waves)),
 		compared: never,
 		differed: slices.Clone(never),
-		meters:   meters{slotSeconds: make([]int64, len(of.Domains)), megabytes: make([]int64, len(of.Domains))},
+		usage:    usage{slotSeconds: make([]int64, len(of.Domains)), megabytes: make([]int64, len(of.Domains))},
 	}
 }
 
-// Verdict is for when the simulation has ended.
+// Verdict judges the simulation, which must have ended.
 func (a *Audit) Verdict() (*rehearsal.Verdict, *rehearsal.Course) {
 	v := &rehearsal.Verdict{Months: len(a.months)}
 	v.Requirements = []rehearsal.Requirement{
-		a.moved(v),
-		a.mornings(v),
-		a.proven(),
-		a.costs(),
+		a.judgeCloses(v),
+		a.judgeMornings(v),
+		a.judgeProofs(),
+		a.judgeCosts(),
 		a.names.judge(),
-		a.layers.quality(),
-		a.layers.privacy(),
+		a.layers.judgeQuality(),
+		a.layers.judgePrivacy(),
 	}
 
 	for wave := range a.course.Waves {

@@ -11,8 +11,8 @@ import (
 	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
-// moved is R1. It counts the tables in the verdict.
-func (a *Audit) moved(v *rehearsal.Verdict) rehearsal.Requirement {
+// judgeCloses judges R1. It also counts the tables in the verdict.
+func (a *Audit) judgeCloses(v *rehearsal.Verdict) rehearsal.Requirement {
 	var f finding
 	lastMonth := 0
 	exception := ""
@@ -25,7 +25,8 @@ func (a *Audit) moved(v *rehearsal.Verdict) rehearsal.Requirement {
 			v.Switched += shown.Tables
 		}
 		if month < 0 || month >= a.promises.Months {
-			f.first("late waves", "wave %d, of %s, had not moved %s", wave+1, words.Count(shown.Tables, "table"), a.overdue(wave))
+			f.first("late waves", "wave %d, of %s, had not moved %s",
+				wave+1, words.Count(shown.Tables, "table"), a.overdue(wave))
 		}
 
 		for month := range a.months {
@@ -49,7 +50,11 @@ func (a *Audit) checkClose(f *finding, month, wave int, owed payload.Figure) {
 	m := &a.months[month]
 	var entries []payload.Entry
 	if m.closing != nil {
-		entries = slices.DeleteFunc(slices.Clone(m.closing.Entries), func(e payload.Entry) bool { return e.Wave != wave })
+		for _, entry := range m.closing.Entries {
+			if entry.Wave == wave {
+				entries = append(entries, entry)
+			}
+		}
 	}
 
 	label := a.course.Months[month]
@@ -70,7 +75,8 @@ func (a *Audit) checkClose(f *finding, month, wave int, owed payload.Figure) {
 
 		from := platform(entries[0].New)
 		f.worst("wrong closes of the "+from+" platform", math.Abs(off),
-			"the close of %s was published with a wrong figure for wave %d, from the %s platform, %s", label, wave+1, from, how)
+			"the close of %s was published with a wrong figure for wave %d, from the %s platform, %s",
+			label, wave+1, from, how)
 	}
 }
 
@@ -81,8 +87,8 @@ func platform(isNew bool) string {
 	return "old"
 }
 
-// owed is the sources' figure for a wave's close. The last batch has no next one to catch up, so the new platform does
-// not owe what landed between that batch's start and the close.
+// owed returns the sources' figure for a wave's close. The last batch has no next one to catch up, so the new platform
+// does not owe what landed between that batch's start and the close. whole is false if anything was left out for that.
 func (a *Audit) owed(m *month, wave int) (sum payload.Figure, whole bool) {
 	whole = true
 	for _, part := range m.truth {
@@ -90,17 +96,19 @@ func (a *Audit) owed(m *month, wave int) (sum payload.Figure, whole bool) {
 			continue
 		}
 
-		landed := a.landed[feedNight{source: part.Source, night: part.Night}]
-		if m.isNew[wave] && a.runs != nil && a.runs[len(a.runs)-1] < landed && landed <= m.closed {
+		landed := a.landed[sourceNight{source: part.Source, night: part.Night}]
+		afterLastBatch := a.runs != nil && a.runs[len(a.runs)-1] < landed
+		if m.isNew[wave] && afterLastBatch && landed <= m.closed {
 			whole = false
 		} else {
-			sum = sum.Plus(part.Figure)
+			sum.Cents += part.Cents
+			sum.Check += part.Check
 		}
 	}
 	return sum, whole
 }
 
-// overdue says by when a wave had not moved, and why if that is plain.
+// overdue says by when a wave had not moved, and gives the reason where it is known.
 func (a *Audit) overdue(wave int) string {
 	text := "after " + words.Count(min(a.promises.Months, len(a.months)), "month")
 	switch {

@@ -8,14 +8,14 @@ import (
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-// meters has what the platform did in a month. The first two are by domain.
-type meters struct {
+// usage is what the new platform did in a month. slotSeconds and megabytes are by domain.
+type usage struct {
 	slotSeconds, megabytes []int64
 	copies                 int64
 }
 
-// used prices a domain's work, and its share of the copy back.
-func (a *Audit) used(m *meters, domain int) float64 {
+// costOf prices a domain's usage, with its share of the tables that were copied back.
+func (a *Audit) costOf(m *usage, domain int) float64 {
 	shares := 0.0
 	for _, d := range a.promises.Domains {
 		shares += d.Share
@@ -27,8 +27,8 @@ func (a *Audit) used(m *meters, domain int) float64 {
 		prices.CopyBack*float64(m.copies)*a.promises.Domains[domain].Share/shares
 }
 
-// costs is R4. A budget is held against what a domain used, since a wrong chargeback could hide that.
-func (a *Audit) costs() rehearsal.Requirement {
+// judgeCosts judges R4. A budget is compared with what the domain used, since a wrong chargeback could hide that.
+func (a *Audit) judgeCosts() rehearsal.Requirement {
 	var (
 		f              finding
 		total, fullest float64
@@ -43,7 +43,7 @@ func (a *Audit) costs() rehearsal.Requirement {
 				shown.Charged[month] = float64(m.closing.Chargeback[domain]) / 100
 			}
 
-			used := a.used(&m.meters, domain)
+			used := a.costOf(&m.usage, domain)
 			total += used
 			share := used / d.Budget
 			if share > 1 {
@@ -63,7 +63,8 @@ func (a *Audit) costs() rehearsal.Requirement {
 	}
 
 	held := fmt.Sprintf("no domain used more than %.0f%% of a month's budget%s; the chargebacks add up to the bills, "+
-		"%s in all; the caps refused %s queries", 100*fullest, fullestPlace, words.Number(int64(total)), words.Number(a.refused))
+		"%s in all; the caps refused %s queries",
+		100*fullest, fullestPlace, words.Number(int64(total)), words.Number(a.refused))
 	return f.judge("R4", "every domain stays in budget, and the chargeback adds up to the bill", held)
 }
 
@@ -79,7 +80,7 @@ func (a *Audit) checkChargeback(f *finding, month int) {
 
 	var bill, charged float64
 	for domain, d := range a.course.Domains {
-		bill += a.used(&m.meters, domain)
+		bill += a.costOf(&m.usage, domain)
 		charged += d.Charged[month]
 	}
 
@@ -93,9 +94,10 @@ func (a *Audit) checkChargeback(f *finding, month int) {
 	}
 
 	for domain, d := range a.course.Domains {
-		used := a.used(&m.meters, domain)
+		used := a.costOf(&m.usage, domain)
 		if off := math.Abs(used - d.Charged[month]); off > rounding {
-			f.worst("wrong charges", off, "%s was charged %.2f for %s, and had used %.2f", d.Name, d.Charged[month], label, used)
+			f.worst("wrong charges", off, "%s was charged %.2f for %s, and had used %.2f",
+				d.Name, d.Charged[month], label, used)
 		}
 	}
 }

@@ -52,7 +52,7 @@ func (f *finding) add(next fault) {
 	}
 }
 
-// judge gives the faults as the evidence or, if there are none, what has held.
+// judge returns the requirement. Its evidence is the faults or, if there are none, the text held.
 func (f *finding) judge(id, promise, held string) rehearsal.Requirement {
 	if f.faults == nil {
 		return rehearsal.Requirement{ID: id, Promise: promise, Passed: true, Evidence: held}

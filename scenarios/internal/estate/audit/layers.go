@@ -16,7 +16,7 @@ import (
 	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
-// layers judges the small domain by what its source sent, what its models built, and the inventories of its store.
+// layers judges the layered domain by what its source sent, what its models built, and the inventories of its store.
 type layers struct {
 	promises *plan.Layers
 	calendar *calendar.Calendar
@@ -28,7 +28,7 @@ type layers struct {
 	ids     map[string]bool
 	// erased has the night on which each person asked for it.
 	erased map[string]int
-	// original has the source's first columns, and added one that came later.
+	// original has the columns of the source's first row, and added names a column that came later.
 	original payload.Columns
 	added    string
 
@@ -39,8 +39,9 @@ type layers struct {
 	held   map[int]bool
 	metBad bool
 
-	// before is the inventory of a night's first pass, and last the latest of all.
-	before, last   *payload.Warehouse
+	// before is the inventory of a night's first pass, and last the latest inventory of all.
+	before, last *payload.Warehouse
+	// reruns counts the nights that were built twice, and probed the erased customers that were last searched for.
 	reruns, probed int
 }
 
@@ -107,13 +108,16 @@ func holdsAny(t *payload.Tables, names map[string]bool) bool {
 		}
 		return false
 	}
+	inHub := func(h payload.Hub) bool { return names[h.Key] }
 	inSale := func(s payload.Sale) bool { return names[s.Person] || inColumns(s.Columns) }
+	inSatellite := func(s payload.Satellite) bool { return names[s.Person] || inColumns(s.Columns) }
+	inFact := func(f payload.Fact) bool { return inColumns(f.Columns) }
 
-	return slices.ContainsFunc(t.Hubs, func(h payload.Hub) bool { return names[h.Key] }) ||
+	return slices.ContainsFunc(t.Hubs, inHub) ||
 		slices.ContainsFunc(t.Staging, inSale) ||
 		slices.ContainsFunc(t.Links, inSale) ||
-		slices.ContainsFunc(t.Satellites, func(s payload.Satellite) bool { return names[s.Person] || inColumns(s.Columns) }) ||
-		slices.ContainsFunc(t.Mart, func(f payload.Fact) bool { return inColumns(f.Columns) })
+		slices.ContainsFunc(t.Satellites, inSatellite) ||
+		slices.ContainsFunc(t.Mart, inFact)
 }
 
 // inspect takes in an inventory. A night that is built twice has one after each pass.
@@ -130,7 +134,8 @@ func (l *layers) inspect(w *payload.Warehouse) {
 		l.faults.quality.first("such nights", "the night of %s, run twice, left other tables", tonight)
 	}
 	if holdsAny(&w.Tables, l.ids) {
-		l.faults.privacy.first("checks that found one", "the warehouse held a raw customer id past landing on %s", tonight)
+		l.faults.privacy.first("checks that found one",
+			"the warehouse held a raw customer id past landing on %s", tonight)
 	}
 
 	l.inspectRetention(w)
@@ -162,7 +167,8 @@ func (l *layers) inspectLog(w *payload.Warehouse) {
 	}
 
 	if logged < l.models {
-		l.faults.privacy.worst("checks of the log", float64(l.models-logged), "%s of %s of personal data were in the log on %s",
+		l.faults.privacy.worst("checks of the log", float64(l.models-logged),
+			"%s of %s of personal data were in the log on %s",
 			words.Number(logged), words.Count(l.models, "read"), l.calendar.Label(l.tonight))
 	}
 }
@@ -176,16 +182,16 @@ func (l *layers) inspectErasures(w *payload.Warehouse) {
 
 		l.probed++
 		inLanding := slices.ContainsFunc(w.Landing, func(r payload.Raw) bool { return r.Customer == id })
-		if inLanding || recovers(w, id) {
+		if inLanding || canIdentify(w, id) {
 			l.faults.privacy.first("such finds", "%s, erased on %s, could still be found on %s",
 				id, l.calendar.Label(l.erased[id]), l.calendar.Label(l.tonight))
 		}
 	}
 }
 
-// recovers looks for a person past landing as someone would who has the id and all of the warehouse: in the clear, and
-// under every key that is left.
-func recovers(w *payload.Warehouse, id string) bool {
+// canIdentify searches the layers past landing as someone would who has a person's id and the whole warehouse: for the
+// id itself, and for its pseudonym under every key that is left.
+func canIdentify(w *payload.Warehouse, id string) bool {
 	names := map[string]bool{id: true}
 	for _, key := range w.Keys {
 		mac := hmac.New(sha256.New, []byte(key))
@@ -195,15 +201,16 @@ func recovers(w *payload.Warehouse, id string) bool {
 	return holdsAny(&w.Tables, names)
 }
 
-// quality is R6.
-func (l *layers) quality() rehearsal.Requirement {
+// judgeQuality judges R6.
+func (l *layers) judgeQuality() rehearsal.Requirement {
 	f := &l.faults.quality
 	for _, fact := range l.last.Mart {
 		night := l.calendar.Label(fact.Night)
 		if l.bad[fact.Night] || fact.Cents < 0 {
 			f.first("such rows", "the mart of %s was published, from sales below zero", night)
 		} else if l.held[fact.Night] {
-			f.first("rows that were not held back", "the mart of %s was published, although an assertion had failed", night)
+			f.first("rows that were not held back",
+				"the mart of %s was published, although an assertion had failed", night)
 		}
 		if _, has := fact.Columns[l.added]; has {
 			f.first("rows with it", "the new column %s reached the mart of %s", l.added, night)
@@ -230,12 +237,12 @@ func (l *layers) quality() rehearsal.Requirement {
 	return f.judge("R6", "bad models are held back, reruns change nothing, and new columns reach no mart", held)
 }
 
-// privacy is R7.
-func (l *layers) privacy() rehearsal.Requirement {
+// judgePrivacy judges R7.
+func (l *layers) judgePrivacy() rehearsal.Requirement {
 	f := &l.faults.privacy
 
 	// If the search cannot find those who stay, it proves nothing of those who left.
-	isFound := func(id string) bool { return recovers(l.last, id) }
+	isFound := func(id string) bool { return canIdentify(l.last, id) }
 	if !slices.ContainsFunc(slices.Sorted(maps.Keys(l.ids)), isFound) {
 		f.once("no customer at all can be found by a key, so the search for erased ones proves nothing")
 	}
@@ -243,8 +250,8 @@ func (l *layers) privacy() rehearsal.Requirement {
 		f.once("the calendar ends before landing has expired for anyone who was erased, so there is no evidence")
 	}
 
-	held := fmt.Sprintf("no id of %s is past landing; none of %s whose landing has expired can be found under any key; "+
-		"retention held in %s; all %s are logged",
+	held := fmt.Sprintf("no id of %s is past landing; "+
+		"none of %s whose landing has expired can be found under any key; retention held in %s; all %s are logged",
 		words.Count(len(l.ids), "customer"), words.Count(l.probed, "erased customer"),
 		words.Count(l.reruns, "check"), words.Count(len(l.last.Log), "read"))
 	return f.judge("R7", "no raw id passes landing, erasure and retention hold, and reads are logged", held)

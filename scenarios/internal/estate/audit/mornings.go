@@ -40,8 +40,8 @@ func (a *Audit) morning(night int, isNew bool) (outcome string, out calendar.Tim
 	return outcome, out
 }
 
-// mornings is R2. It gives each night its outcomes, and counts them in the verdict.
-func (a *Audit) mornings(v *rehearsal.Verdict) rehearsal.Requirement {
+// judgeMornings judges R2. It also gives each night its outcomes, and counts them in the verdict.
+func (a *Audit) judgeMornings(v *rehearsal.Verdict) rehearsal.Requirement {
 	var (
 		f finding
 		// owned counts the mornings of the new platform, and tightest is the one with the least to spare.
@@ -93,7 +93,8 @@ func (a *Audit) mornings(v *rehearsal.Verdict) rehearsal.Requirement {
 		held += fmt.Sprintf("; on all %s that it owned, at least %s were to spare, after the night of %s",
 			words.Count(owned, "morning"), leastSpare.Rough(), a.calendar.Label(tightest))
 	}
-	promise := fmt.Sprintf("the new batch stays under %s, and what it owns is out by the deadline", a.promises.New.Limit)
+	promise := fmt.Sprintf("the new batch stays under %s, and what it owns is out by the deadline",
+		a.promises.New.Limit)
 	return f.judge("R2", promise, held)
 }
 

@@ -61,22 +61,26 @@ func (c *catalogue) resolve(night string, day *payload.Day) {
 	c.viewReads += day.OnViews
 	c.newReads += day.OnNewNames
 
-	check := func(tables []int, fails func(tableNames) bool, kind, noun, fate string) {
+	check := func(tables []int, fails func(tableNames) bool, kind, noun, problem string) {
 		failed := map[int]bool{}
 		for _, table := range tables {
 			if fails(c.tables[table]) {
 				failed[table] = true
 			}
 		}
-		if count := len(failed); count > 0 {
-			c.faults.worst(kind, float64(count), "consumers read %s %s, after the night of %s", words.Count(count, noun), fate, night)
+		if len(failed) > 0 {
+			c.faults.worst(kind, float64(len(failed)), "consumers read %s %s, after the night of %s",
+				words.Count(len(failed), noun), problem, night)
 		}
 	}
+	lacksOld := func(t tableNames) bool { return !t.hasOld }
+	lacksView := func(t tableNames) bool { return !t.hasView }
+	lacksNew := func(t tableNames) bool { return !c.built[t.wave] }
 
-	check(day.Old, func(t tableNames) bool { return !t.hasOld }, "days with renamed tables", "old table", "that had been renamed")
-	check(day.Views, func(t tableNames) bool { return !t.hasView }, "days with dropped views", "legacy view", "that had been dropped")
+	check(day.Old, lacksOld, "days with renamed tables", "old table", "that had been renamed")
+	check(day.Views, lacksView, "days with dropped views", "legacy view", "that had been dropped")
 	check(day.Views, c.isBrokenView, "days with broken views", "legacy view", "whose table was not there")
-	check(day.NewNames, func(t tableNames) bool { return !c.built[t.wave] }, "days with missing tables", "new table", "that had not been built")
+	check(day.NewNames, lacksNew, "days with missing tables", "new table", "that had not been built")
 }
 
 func (c *catalogue) isBrokenView(t tableNames) bool {
@@ -87,7 +91,8 @@ func (c *catalogue) isBrokenView(t tableNames) bool {
 }
 
 func (c *catalogue) judge() rehearsal.Requirement {
-	held := fmt.Sprintf("all of %s found their name (%s of old tables, %s of legacy views and %s of new tables), while %s and %s retired",
+	held := fmt.Sprintf("all of %s found their name (%s of old tables, %s of legacy views and %s of new tables), "+
+		"while %s and %s retired",
 		words.Count(c.oldReads+c.viewReads+c.newReads, "read"),
 		words.Number(c.oldReads), words.Number(c.viewReads), words.Number(c.newReads),
 		words.Count(c.oldGone, "old table"), words.Count(c.viewsGone, "view"))

@@ -10,7 +10,7 @@ import (
 func (a *Audit) Observe(e *event.Event) error {
 	switch body := e.Body.(type) {
 	case *event.Chunk:
-		a.feedPassed(e)
+		a.cutoffPassed(e)
 	case *event.Decision:
 		a.course.Nights[e.Period].Alarms++
 	case *event.Run:
@@ -30,18 +30,20 @@ func (a *Audit) Observe(e *event.Event) error {
 	return nil
 }
 
+// read opens an event's rows, and hands them to use.
 func read[T any](rows event.Rows, use func(*T)) error {
 	content, err := event.Open[T](rows)
-	if err == nil {
-		use(content)
+	if err != nil {
+		return err
 	}
-	return err
+	use(content)
+	return nil
 }
 
 func (a *Audit) monthOf(e *event.Event) *month { return &a.months[a.nights[e.Period].month] }
 
-func (a *Audit) feedPassed(e *event.Event) {
-	key := feedNight{source: int(e.Of), night: e.Period}
+func (a *Audit) cutoffPassed(e *event.Event) {
+	key := sourceNight{source: int(e.Of), night: e.Period}
 	if _, known := a.landed[key]; known {
 		return
 	}
@@ -67,7 +69,7 @@ func (a *Audit) written(e *event.Event, w *event.Write) error {
 	return read(w.Rows, func(model *payload.Model) { a.layers.built(e.Period, int(e.Of), model) })
 }
 
-// keepFigures leaves out what a batch caught up on, since no reconciliation is of those nights.
+// keepFigures keeps what a batch computed for its own night. Earlier nights that it caught up on are never compared.
 func (a *Audit) keepFigures(night int, isNew bool, batch *payload.Batch) {
 	figures := a.nights[night].figures
 	for _, part := range batch.Parts {
@@ -92,7 +94,7 @@ func (a *Audit) newBatchEnded(e *event.Event, began event.Time, batch *payload.B
 	m := a.monthOf(e)
 	m.early = m.early || m.closing != nil
 	for domain, seconds := range batch.SlotSeconds {
-		m.meters.slotSeconds[domain] += seconds
+		m.usage.slotSeconds[domain] += seconds
 	}
 
 	n := &a.nights[e.Period]
@@ -108,14 +110,16 @@ func (a *Audit) newBatchEnded(e *event.Event, began event.Time, batch *payload.B
 	shown.NewFinish = min(shown.NewFinish, e.At)
 }
 
-// reconciled takes a comparison's word for a difference, but not for there being none: the batches' figures must agree.
+// reconciled believes a comparison that finds a difference. One that finds none counts only if it covered every row,
+// and the two batches' own figures agree too.
 func (a *Audit) reconciled(e *event.Event, evidence *payload.Evidence) {
 	m := a.monthOf(e)
 	wave := evidence.Wave
 	shown := &a.course.Waves[wave]
 	shown.Causes.Add(evidence.Causes)
 
-	if evidence.Old.Rows+evidence.Causes.Late == int64(shown.Tables*a.promises.Differences.SampleRows) {
+	allRows := int64(shown.Tables * a.promises.Differences.SampleRows)
+	if evidence.Old.Rows+evidence.Causes.Late == allRows {
 		m.compared[wave] = min(m.compared[wave], e.At)
 	}
 	if evidence.Old != evidence.New || a.nights[e.Period].batchesDiffer(wave) {
@@ -136,12 +140,12 @@ func (n *night) batchesDiffer(wave int) bool {
 func (a *Audit) dayEnded(e *event.Event, day *payload.Day) {
 	m := a.monthOf(e)
 	m.early = m.early || m.closing != nil
-	m.meters.copies += int64(len(day.CopiedBack))
+	m.usage.copies += int64(len(day.CopiedBack))
 	for _, q := range day.Queries {
 		if q.Refused {
 			a.refused++
 		} else {
-			m.meters.megabytes[q.Domain] += q.Megabytes
+			m.usage.megabytes[q.Domain] += q.Megabytes
 		}
 	}
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/hatbus/hatbus/internal/migration/rehearsal"
-	"github.com/hatbus/hatbus/internal/tables/reconcile"
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
@@ -17,38 +16,41 @@ const (
 
 // proof is what had been shown of a wave when it switched.
 type proof struct {
-	// best is the longest run of clean closed months since the last difference, and end the last month that
-	// completed a run of cleanMonths.
-	best, end int
-	spoiled   int
+	// best is the longest streak of clean closed months since the last difference.
+	best int
+	// end is the last month that ended a streak of at least cleanMonths.
+	end int
+	// spoiled counts the months that differed.
+	spoiled int
 }
 
 func (a *Audit) proofBefore(month, wave int) (p proof) {
 	opened := a.months[month].opened
-	run := 0
+	streak := 0
 
 	for i := range month {
-		switch m := &a.months[i]; {
+		m := &a.months[i]
+		switch {
 		case m.differed[wave] <= opened:
-			run = 0
+			streak = 0
 			p.best = 0
 			p.spoiled++
 		case m.compared[wave] <= opened && m.closed <= opened:
-			run++
+			streak++
 		default:
-			run = 0
+			streak = 0
 		}
 
-		p.best = max(p.best, run)
-		if run >= cleanMonths {
+		p.best = max(p.best, streak)
+		if streak >= cleanMonths {
 			p.end = i
 		}
 	}
 	return p
 }
 
-// proven is R3.
-func (a *Audit) proven() rehearsal.Requirement {
+// judgeProofs judges R3.
+func (a *Audit) judgeProofs() rehearsal.Requirement {
 	var (
 		f                 finding
 		switches, spoiled int
@@ -73,17 +75,12 @@ func (a *Audit) proven() rehearsal.Requirement {
 		}
 	}
 
-	causes := a.course.Causes()
-	differing := -causes.Late
-	for _, cause := range reconcile.AllCauses {
-		differing += *causes.Of(cause)
-	}
-
 	held := "no wave switched"
 	if switches > 0 {
 		held = fmt.Sprintf("each of %s that switched followed two consecutive closed months with no difference; "+
 			"before that, %s had been spoiled", words.Count(switches, "wave"), words.Count(spoiled, "period"))
 	}
-	held += fmt.Sprintf("; reconciling found %s and %s", words.Count(differing, "differing row"), words.Count(causes.Late, "late one"))
+	held += fmt.Sprintf("; reconciling found %s and %s",
+		words.Count(a.course.DifferingRows(), "differing row"), words.Count(a.course.Causes().Late, "late one"))
 	return f.judge("R3", "no table switches without two proven periods", held)
 }

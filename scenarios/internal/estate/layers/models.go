@@ -14,31 +14,33 @@ import (
 	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
-// keyName is where a customer's key is filed, so that the store of keys holds no id.
+// keyName returns the name under which a customer's key is stored, so that the store of keys holds no id.
 func keyName(id string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(id))) }
 
 // Build runs one layer's model on what the store gave it.
-func Build(l *plan.Layers, seed random.Stream, task, night int, in *payload.Warehouse) *payload.Model {
-	m := &payload.Model{Asserted: l.Assertions}
+func Build(settings *plan.Layers, seed random.Stream, task, night int, in *payload.Warehouse) *payload.Model {
+	m := &payload.Model{Asserted: settings.Assertions}
 	switch task {
 	case payload.Staging:
-		stage(m, l, seed, in)
+		stage(m, settings, seed, in)
 	case payload.Core:
 		integrate(m, night, in)
 	default:
-		summarise(m, l, night, in)
+		summarise(m, settings, night, in)
 	}
-	if l.Assertions {
-		m.Failure = assert(&m.Tables)
+
+	if settings.Assertions {
+		m.Failure = failedAssertion(&m.Tables)
 	}
-	if l.LogReads {
+	if settings.LogReads {
 		m.Log = []payload.Read{{Night: night, Task: payload.Tasks[task]}}
 	}
 	return m
 }
 
-// stage types, deduplicates and pseudonymises. A late order goes to this night's partition, marked.
-func stage(m *payload.Model, l *plan.Layers, seed random.Stream, in *payload.Warehouse) {
+// stage gives the orders their types, drops repeats, and replaces each id with a pseudonym. A late order goes into the
+// partition of the night on which it landed, and is marked.
+func stage(m *payload.Model, settings *plan.Layers, seed random.Stream, in *payload.Warehouse) {
 	m.Keys = map[string]string{}
 	seen := map[int]bool{}
 	for _, row := range in.Landing {
@@ -46,9 +48,18 @@ func stage(m *payload.Model, l *plan.Layers, seed random.Stream, in *payload.War
 			continue
 		}
 		seen[row.Order] = true
+
 		cents, _ := strconv.ParseInt(strings.Replace(row.Amount, ".", "", 1), 10, 64) // the source writes two decimals
-		sale := payload.Sale{Night: row.Night, Order: row.Order, Person: row.Customer, Cents: cents, Late: row.Day < row.Night, Columns: row.Columns}
-		if l.Pseudonyms {
+		sale := payload.Sale{
+			Night:   row.Night,
+			Order:   row.Order,
+			Person:  row.Customer,
+			Cents:   cents,
+			Late:    row.Day < row.Night,
+			Columns: row.Columns,
+		}
+
+		if settings.Pseudonyms {
 			name := keyName(row.Customer)
 			key, known := in.Keys[name]
 			if !known {
@@ -56,29 +67,41 @@ func stage(m *payload.Model, l *plan.Layers, seed random.Stream, in *payload.War
 				key = fmt.Sprintf("%016x", uint64(seed.Named("keys").Named(name)))
 				m.Keys[name] = key
 			}
-			mac := hmac.New(sha256.New, []byte(key))
-			mac.Write([]byte(row.Customer))
-			sale.Person = fmt.Sprintf("%.8x", mac.Sum(nil))
+			sale.Person = pseudonym(row.Customer, key)
 		}
 		m.Staging = append(m.Staging, sale)
 	}
 }
 
-// integrate gives a person a new satellite only when a column has changed.
+// pseudonym can be worked out from an id only while the customer's key exists.
+func pseudonym(id, key string) string {
+	mac := hmac.New(sha256.New, []byte(key))
+	mac.Write([]byte(id))
+	return fmt.Sprintf("%.8x", mac.Sum(nil))
+}
+
+// integrate builds the core. A person gets a new satellite only when a column has changed.
 func integrate(m *payload.Model, night int, in *payload.Warehouse) {
-	latest := latestOf(in.Satellites)
+	latest := latestColumns(in.Satellites)
 	for _, sale := range in.Staging {
 		if !maps.Equal(latest[sale.Person], sale.Columns) {
-			latest[sale.Person], m.Satellites = sale.Columns, append(m.Satellites, payload.Satellite{Person: sale.Person, Night: night, Columns: sale.Columns})
+			latest[sale.Person] = sale.Columns
+			satellite := payload.Satellite{Person: sale.Person, Night: night, Columns: sale.Columns}
+			m.Satellites = append(m.Satellites, satellite)
 		}
-		sale.Columns = nil
-		m.Hubs, m.Links = append(m.Hubs, payload.Hub{Key: sale.Person, Night: night}, payload.Hub{Key: orderKey(sale), Night: night}), append(m.Links, sale)
+
+		m.Hubs = append(m.Hubs, payload.Hub{Key: sale.Person, Night: night})
+		m.Hubs = append(m.Hubs, payload.Hub{Key: orderKey(sale), Night: night})
+
+		link := sale
+		link.Columns = nil
+		m.Links = append(m.Links, link)
 	}
 }
 
 func orderKey(sale payload.Sale) string { return fmt.Sprint("order ", sale.Order) }
 
-func latestOf(satellites []payload.Satellite) map[string]payload.Columns {
+func latestColumns(satellites []payload.Satellite) map[string]payload.Columns {
 	latest := map[string]payload.Columns{}
 	for _, s := range satellites {
 		latest[s.Person] = s.Columns
@@ -86,37 +109,45 @@ func latestOf(satellites []payload.Satellite) map[string]payload.Columns {
 	return latest
 }
 
-// summarise sums by city or, as SELECT * would, by every column.
-func summarise(m *payload.Model, l *plan.Layers, night int, in *payload.Warehouse) {
-	latest := latestOf(in.Satellites)
+// summarise builds the mart. It groups the sales by city or, as SELECT * would, by every column.
+func summarise(m *payload.Model, settings *plan.Layers, night int, in *payload.Warehouse) {
+	latest := latestColumns(in.Satellites)
 	for _, link := range in.Links {
 		columns := latest[link.Person]
-		if !l.SelectAll {
+		if !settings.SelectAll {
 			columns = payload.Columns{"city": columns["city"]}
 		}
+
 		at := slices.IndexFunc(m.Mart, func(f payload.Fact) bool { return maps.Equal(f.Columns, columns) })
 		if at < 0 {
-			at, m.Mart = len(m.Mart), append(m.Mart, payload.Fact{Night: night, Columns: columns})
+			at = len(m.Mart)
+			m.Mart = append(m.Mart, payload.Fact{Night: night, Columns: columns})
 		}
-		if m.Mart[at].Cents += link.Cents; link.Late {
+
+		m.Mart[at].Cents += link.Cents
+		if link.Late {
 			m.Mart[at].Late++
 		}
 	}
 }
 
-// assert returns the first assertion that a model's rows fail.
-func assert(t *payload.Tables) string {
-	orders, hubs := map[int]bool{}, map[string]bool{}
+// failedAssertion returns the first assertion that a model's rows fail, or "".
+func failedAssertion(t *payload.Tables) string {
+	orders := map[int]bool{}
 	for _, sale := range t.Staging {
 		orders[sale.Order] = true
 	}
+
+	hubs := map[string]bool{}
 	for _, hub := range t.Hubs {
 		hubs[hub.Key] = true
 	}
+	lacksHub := func(link payload.Sale) bool { return !hubs[link.Person] || !hubs[orderKey(link)] }
+
 	switch {
 	case len(orders) < len(t.Staging):
 		return "an order is staged twice"
-	case slices.ContainsFunc(t.Links, func(link payload.Sale) bool { return !hubs[link.Person] || !hubs[orderKey(link)] }):
+	case slices.ContainsFunc(t.Links, lacksHub):
 		return "a link has no hub"
 	case slices.ContainsFunc(t.Mart, func(f payload.Fact) bool { return f.Cents < 0 }):
 		return "a city's sales are below zero"

@@ -59,14 +59,14 @@ type Read struct {
 	Task  string `json:"task"`
 }
 
-// Warehouse is all that the small domain holds, or what one task reads of it.
+// Warehouse is all that the layered domain holds, or what one task reads of it.
 type Warehouse struct {
 	Landing []Raw `json:"landing,omitempty"`
 	// Keys has each person's key, under a digest of the id.
 	Keys map[string]string `json:"keys,omitempty"`
 	Tables
 	Log []Read `json:"log,omitempty"`
-	// Pass is that of the orders after which it was taken down.
+	// Pass is 1 or 2 on a night that is built twice, and otherwise 0.
 	Pass int `json:"pass,omitempty"`
 }
 

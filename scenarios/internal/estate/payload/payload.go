@@ -1,10 +1,12 @@
-// Package payload is what a migration's events carry as their rows. It is all that the plan and its checker have in common.
+// Package payload has the types that the events of a migration carry as their rows. Both the estate and its audit use
+// them, so the package declares no functions: a mistake in a shared function could hide itself.
+//
 // Nights and months count from 0. A wave's tables have consecutive numbers.
 package payload
 
 import "github.com/hatbus/hatbus/internal/tables/reconcile"
 
-// The tasks, by their numbers. The first is the scenario's graph.
+// The numbers of the tasks. NewBatch is the one task of the scenario's own graph.
 const (
 	NewBatch = iota
 	OldBatch
@@ -15,7 +17,7 @@ const (
 	Business
 )
 
-// Tasks names them: new, old, reconciliation, the three layers after landing, and day.
+// Tasks has their names. The Turkish ones mean new, old, reconciliation and day.
 var Tasks = []string{"yeni", "eski", "mutabakat", "staging", "core", "mart", "gun"}
 
 // Figure is what a close reports of some rows: their amount, and a checksum of all their columns.
@@ -24,12 +26,7 @@ type Figure struct {
 	Check uint32 `json:"check"`
 }
 
-// Plus adds two.
-func (f Figure) Plus(other Figure) Figure {
-	return Figure{f.Cents + other.Cents, f.Check + other.Check}
-}
-
-// Part is the figure of a night's rows in those tables of a wave that one source feeds.
+// Part is the figure of a night's rows in those tables of a wave that come from one source.
 type Part struct {
 	Night  int `json:"night"`
 	Wave   int `json:"wave"`
@@ -37,15 +34,15 @@ type Part struct {
 	Figure
 }
 
-// Source is a night's change: its true figures, the small domain's rows, and who has asked to be erased.
+// Source is a night's change: its control totals, the layered domain's rows, and who has asked to be erased.
 type Source struct {
 	Parts []Part   `json:"parts"`
 	Rows  []Raw    `json:"rows"`
 	Erase []string `json:"erase,omitempty"`
 }
 
-// Orders are all that a task needs beside the estate.
-type Orders struct {
+// Instructions tell a task all that it needs to know besides the estate.
+type Instructions struct {
 	Waves []int `json:"waves,omitempty"`
 	// Mended lists the defects that the batches no longer have.
 	Mended []int `json:"mended,omitempty"`
@@ -88,9 +85,6 @@ type Sides struct {
 	New Side `json:"new"`
 }
 
-// Differ reports whether they do.
-func (s Sides) Differ() bool { return s.Old != s.New }
-
 // Side is some rows on one platform, without those that are late.
 type Side struct {
 	Rows int64  `json:"rows"`
@@ -101,7 +95,8 @@ type Side struct {
 // Day is what the business did with the warehouse.
 type Day struct {
 	Queries []Query `json:"queries,omitempty"`
-	// Old lists the tables that were read in the old database, under their own names. CopiedBack lists those that the copy back wrote there.
+	// Old lists the tables that were read in the old database, under their own names. CopiedBack lists those that the
+	// new platform copied back to there.
 	Old        []int `json:"old,omitempty"`
 	CopiedBack []int `json:"copied_back,omitempty"`
 	// Views and NewNames list, once each, the tables that were read through their legacy view and under their new name.
@@ -119,15 +114,19 @@ type Query struct {
 	Refused   bool  `json:"refused,omitempty"`
 }
 
-// Commit is what the orchestrator needs of a write.
+// Commit is what the orchestrator needs to know of a task's result. Each task sets only some fields.
 type Commit struct {
+	// Wave is the one that was compared.
 	Wave int `json:"wave,omitempty"`
-	// Tables are those that differ, or those of the old database that were read. Downstream are those that the copy back feeds.
-	Tables     []int `json:"tables,omitempty"`
+	// Tables lists those that differed in a comparison or, for a business day, the old tables that were read.
+	Tables []int `json:"tables,omitempty"`
+	// Downstream lists the old tables that the new platform copied back.
 	Downstream []int `json:"downstream,omitempty"`
-	Behind     []int `json:"behind,omitempty"`
-	Held       bool  `json:"held,omitempty"`
-	Pass       int   `json:"pass,omitempty"`
+	// Behind lists the sources that had not passed the cutoff.
+	Behind []int `json:"behind,omitempty"`
+	// Held says that a layer failed an assertion and was not published. Pass is that of its Instructions.
+	Held bool `json:"held,omitempty"`
+	Pass int  `json:"pass,omitempty"`
 	// Views lists the tables that were read through their legacy view.
 	Views []int `json:"views,omitempty"`
 }
@@ -155,7 +154,7 @@ const (
 	DropView = "drop view"
 )
 
-// Morning is a night's result, as the stores get it.
+// Morning says which waves a platform has published for the stores after a night.
 type Morning struct {
 	New   bool  `json:"new"`
 	Waves []int `json:"waves"`
@@ -167,7 +166,8 @@ type Closing struct {
 	Entries []Entry `json:"entries"`
 	// Chargeback is by domain, in cents.
 	Chargeback []int64 `json:"chargeback"`
-	// Evidence is by wave: its first comparison with a difference, or else its last. It is nil for one that did not run twice.
+	// Evidence has each wave's first comparison that differed, or else its last. It is nil for a wave that only one
+	// platform ran.
 	Evidence []*Evidence `json:"evidence"`
 }
 
