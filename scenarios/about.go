@@ -40,7 +40,11 @@ func (s *Scenario) about() About {
 	for _, source := range s.plan.Sources {
 		if source.Record == nil {
 			about.Simulated = append(about.Simulated, source.Name)
-		} else if name := displayName(source.Arrivals); !slices.Contains(about.Histories, name) {
+			continue
+		}
+
+		name := displayName(source.Arrivals)
+		if !slices.Contains(about.Histories, name) {
 			about.Histories = append(about.Histories, name)
 		}
 	}
@@ -72,9 +76,4 @@ func (s *Scenario) summary() string {
 		summary += fmt.Sprintf(" Its method is %s, and it writes by %s.", s.plan.Ingest.Method, s.plan.Write)
 	}
 	return strings.TrimSpace(summary)
-}
-
-// alter reports whether the options can change what a scenario does, beyond its seed and its dates.
-func (o *Options) alter() bool {
-	return len(o.Set) > 0 || len(o.Triggers) > 0 || o.NewTrigger != nil || o.Arrivals != "" || o.Every != ""
 }

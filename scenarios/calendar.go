@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -19,51 +20,54 @@ func (d *draft) zone(path, name string) (*time.Location, error) {
 	return zone, nil
 }
 
-// resolveCalendar takes what the scenario leaves open from the labels of its histories.
-func (d *draft) resolveCalendar(zone *time.Location, recorded []*history.History) error {
+// labelRange is what the labels of a scenario's histories show of its calendar.
+type labelRange struct {
+	// every is the shortest period that any history has. It is empty if there is no history.
+	every calendar.Every
+	// first and last are the starts of the earliest and the latest label.
+	first, last calendar.Time
+}
+
+func labelRangeOf(histories []*history.History) labelRange {
+	labels := labelRange{first: calendar.Never, last: -calendar.Never}
+	for _, h := range histories {
+		if labels.every == "" || slices.Index(calendar.Lengths, h.Every) < slices.Index(calendar.Lengths, labels.every) {
+			labels.every = h.Every
+		}
+		for i := range h.Lines {
+			labels.first = min(labels.first, h.Lines[i].Period)
+			labels.last = max(labels.last, h.Lines[i].Period)
+		}
+	}
+	return labels
+}
+
+// resolveCalendar makes the calendar. What the scenario leaves open comes from the labels of its histories.
+func (d *draft) resolveCalendar(zone *time.Location, histories []*history.History) error {
 	due, err := calendar.ParseDue(d.Calendar.Due)
 	if err != nil {
 		return d.Errorf("calendar.due", "%w", err)
 	}
-	every, shown := d.Calendar.Every, calendar.Every("")
-	first, last := calendar.Never, -calendar.Never
-	for _, h := range recorded {
-		if shown == "" || slices.Index(calendar.Lengths, h.Every) < slices.Index(calendar.Lengths, shown) {
-			shown = h.Every
-		}
-		for i := range h.Lines {
-			first, last = min(first, h.Lines[i].Period), max(last, h.Lines[i].Period)
-		}
-	}
-	every = cmp.Or(every, shown, calendar.LabelLength(d.Calendar.From))
-	if err := oneOf(d, "calendar.every", &every, calendar.Lengths...); err != nil {
+
+	labels := labelRangeOf(histories)
+	every, err := d.periodLength(labels)
+	if err != nil {
 		return err
 	}
-	if every == calendar.Hourly && shown != "" && shown != every && first != last {
-		return d.Errorf("calendar.every", "the history's labels name no hours, so its periods cannot be hours: choose %s", shown)
+
+	from, _, err := d.calendarBound("calendar.from", d.Calendar.From, zone, labels)
+	if err != nil {
+		return err
+	}
+	_, to, err := d.calendarBound("calendar.to", d.Calendar.To, zone, labels)
+	if err != nil {
+		return err
+	}
+	if every == calendar.Weekly && len(histories) > 0 {
+		from = d.firstWeek(from, zone, labels)
 	}
 
-	from, to := first, last
-	for _, bound := range []struct{ key, label string }{{"from", d.Calendar.From}, {"to", d.Calendar.To}} {
-		if bound.label == "" && shown == "" {
-			return d.Errorf("calendar", "the calendar needs from and to, such as {every: day, from: 2026-03-01, to: 2026-03-31}, unless a source has arrivals")
-		} else if bound.label == "" {
-			continue
-		}
-		start, end, err := calendar.ParseLabel(strings.TrimSpace(bound.label), zone)
-		if err != nil {
-			return d.Errorf("calendar."+bound.key, "%w", err)
-		}
-		if bound.key == "from" {
-			from = start
-		} else {
-			to = end
-		}
-	}
-	if every == calendar.Weekly && shown != "" {
-		from = weekStart(from, first, zone, shown == calendar.Weekly, d.Calendar.From != "")
-	}
-	in, err := calendar.New(every, from, to, zone, due, plan.MaxNodes/len(d.Tasks))
+	periods, err := calendar.New(every, from, to, zone, due, plan.MaxNodes/len(d.Tasks))
 	if err != nil {
 		path := "calendar.to"
 		if !d.Has(path) {
@@ -71,19 +75,95 @@ func (d *draft) resolveCalendar(zone *time.Location, recorded []*history.History
 		}
 		return d.Errorf(path, "%w", err)
 	}
-	d.result.plan.Calendar = in
+	d.result.plan.Calendar = periods
 	return nil
 }
 
-// weekStart says where the weeks of a history start: on the weekday of its
-// labels if they are weekly, else on the day that the user named, else on Monday.
-func weekStart(from, label calendar.Time, zone *time.Location, weekly, named bool) calendar.Time {
-	day, shift := calendar.Wall(from.Time(), zone), 0
-	switch {
-	case weekly:
-		shift = int(7+calendar.Wall(label.Time(), zone).Weekday()-day.Weekday()) % 7
-	case !named:
-		shift = -(int(7+day.Weekday()-time.Monday) % 7)
+func (d *draft) periodLength(labels labelRange) (calendar.Every, error) {
+	every := cmp.Or(d.Calendar.Every, labels.every, calendar.LabelLength(d.Calendar.From))
+	if err := oneOf(d, "calendar.every", &every, calendar.Lengths...); err != nil {
+		return "", err
 	}
-	return calendar.TimeOf(calendar.Place(day.AddDate(0, 0, shift), zone))
+
+	// A single label may be the hour that starts at midnight.
+	hasNoHours := labels.every != "" && labels.every != calendar.Hourly && labels.first != labels.last
+	if every == calendar.Hourly && hasNoHours {
+		return "", d.Errorf("calendar.every",
+			"the history's labels name no hours, so its periods cannot be hours: choose %s", labels.every)
+	}
+	return every, nil
+}
+
+// calendarBound returns the first and the last instant of the setting from or to. If that is left out, it returns
+// those of the histories' labels.
+func (d *draft) calendarBound(
+	path, label string, zone *time.Location, labels labelRange,
+) (first, last calendar.Time, err error) {
+	if label == "" && labels.every == "" {
+		return 0, 0, d.Errorf("calendar", "the calendar needs from and to, "+
+			"such as {every: day, from: 2026-03-01, to: 2026-03-31}, unless a source has arrivals")
+	}
+	if label == "" {
+		return labels.first, labels.last, nil
+	}
+
+	first, last, err = calendar.ParseLabel(strings.TrimSpace(label), zone)
+	if err != nil {
+		return 0, 0, d.Errorf(path, "%w", err)
+	}
+	return first, last, nil
+}
+
+// firstWeek returns where the first week of a history starts: on the weekday of its labels if they are weekly, else on
+// the day that the user named, else on Monday.
+func (d *draft) firstWeek(from calendar.Time, zone *time.Location, labels labelRange) calendar.Time {
+	day := calendar.Wall(from.Time(), zone)
+	switch {
+	case labels.every == calendar.Weekly:
+		weekday := calendar.Wall(labels.first.Time(), zone).Weekday()
+		day = day.AddDate(0, 0, daysBetween(day.Weekday(), weekday))
+	case d.Calendar.From == "":
+		day = day.AddDate(0, 0, -daysBetween(time.Monday, day.Weekday()))
+	}
+	return calendar.TimeOf(calendar.Place(day, zone))
+}
+
+// daysBetween counts the days from one weekday forward to another.
+func daysBetween(from, to time.Weekday) int { return int(7+to-from) % 7 }
+
+// period finds a label in the calendar.
+func (d *draft) period(label string) (int, error) {
+	periods := d.result.plan.Calendar
+	first, last, err := calendar.ParseLabel(strings.TrimSpace(label), periods.Zone())
+	if err != nil {
+		return 0, err
+	}
+
+	period := periods.Index(first)
+	if period != periods.Index(last) {
+		return 0, fmt.Errorf("%s is more than one period: write one as the calendar does, such as %s",
+			label, periods.Label(0))
+	}
+	if period < 0 || period >= periods.Len() {
+		return 0, fmt.Errorf("%s is outside the calendar: choose from %s", label, labelSpan(periods))
+	}
+	return period, nil
+}
+
+// labelSpan names a calendar's periods, as in "2026-03-01 to 2026-03-31".
+func labelSpan(periods *calendar.Calendar) string {
+	return periods.Label(0) + " to " + periods.Label(periods.Len()-1)
+}
+
+func (d *draft) resolveExplain() error {
+	if d.with.Explain == "" {
+		return nil
+	}
+
+	period, err := d.period(d.with.Explain)
+	if err != nil {
+		return fmt.Errorf("--explain: %w", err)
+	}
+	d.result.plan.Explain = period
+	return nil
 }

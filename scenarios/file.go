@@ -1,130 +1,54 @@
 package scenarios
 
 import (
-	"embed"
-	"errors"
-	"fmt"
-	"io/fs"
-	"path/filepath"
-	"strings"
-
-	"github.com/hatbus/hatbus/internal/config"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/keyed"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
-	"github.com/hatbus/hatbus/internal/text/delimited"
-	"github.com/hatbus/hatbus/internal/text/fold"
-	"github.com/hatbus/hatbus/internal/text/suggest"
 )
 
-// formatVersion is that of the scenario file. A file that gives none has the first.
+// formatVersion is the version of the scenario file. A file that gives none has the first.
 const formatVersion = 1
 
-// file is a scenario as it is written.
+// file is a scenario as it is written. Its tags, which package config explains, also make the JSON Schema.
 type file struct {
-	Version     int             `yaml:"version"`
-	Name        string          `yaml:"name,omitempty"`
-	Description string          `yaml:"description,omitempty"`
-	Seed        *int64          `yaml:"seed,omitempty"`
-	Calendar    fileCalendar    `yaml:"calendar,flow"`
-	Sources     []plan.Source   `yaml:"sources,omitempty"`
-	Triggers    []plan.Trigger  `yaml:"triggers"`
-	Overlap     plan.Overlap    `yaml:"overlap,omitempty"`
-	Tasks       []plan.Task     `yaml:"tasks,omitempty"`
-	Slots       int             `yaml:"slots,omitempty"`
-	Ingest      plan.Ingest     `yaml:"ingest,omitempty,flow"`
-	Write       keyed.Mode      `yaml:"write,omitempty"`
-	Migration   *plan.Migration `yaml:"migration,omitempty"`
+	Version     int    `yaml:"version" form:"version" doc:"The version of the file format."`
+	Name        string `yaml:"name,omitempty" doc:"The name in results and subjects; by default the file's."`
+	Description string `yaml:"description,omitempty" doc:"A note for people."`
+	Seed        *int64 `yaml:"seed,omitempty" form:"seed" doc:"Decides all that is drawn."`
+
+	Calendar fileCalendar `yaml:"calendar,flow" doc:"The periods. What is left out comes from a history's labels."`
+
+	Sources []plan.Source `yaml:"sources,omitempty" doc:"Where chunks come from. By default, one at each due time."`
+
+	Triggers []plan.Trigger `yaml:"triggers" required:"true" doc:"Any of them may start a run."`
+
+	Overlap plan.Overlap `yaml:"overlap,omitempty" default:"parallel" doc:"What happens if a running period fires."`
+
+	Tasks []plan.Task `yaml:"tasks,omitempty" doc:"The graph. By default one task reads all sources and takes no time."`
+	Slots int         `yaml:"slots,omitempty" range:"0..1e7" doc:"How many tasks may run at once; 0 is no limit."`
+
+	Ingest plan.Ingest `yaml:"ingest,omitempty,flow" doc:"What a reading task takes."`
+	Write  keyed.Mode  `yaml:"write,omitempty" default:"merge" doc:"How rows land in the target."`
+
+	Migration *plan.Migration `yaml:"migration,omitempty" doc:"A warehouse's move. What is left out is as in goc."`
 }
 
 type fileCalendar struct {
-	Every    calendar.Every `yaml:"every,omitempty"`
-	From     string         `yaml:"from,omitempty"`
-	To       string         `yaml:"to,omitempty"`
-	Timezone string         `yaml:"timezone,omitempty"`
-	Due      string         `yaml:"due,omitempty"`
+	Every calendar.Every `yaml:"every,omitempty" doc:"The length of a period."`
+
+	From string `yaml:"from,omitempty" form:"label" doc:"The first period."`
+	To   string `yaml:"to,omitempty" form:"label" doc:"The last period."`
+
+	Timezone string `yaml:"timezone,omitempty" default:"UTC" doc:"The IANA zone in which days start and times are read."`
+
+	Due string `yaml:"due,omitempty" form:"due" doc:"When a period's data is promised: a wall-clock time counted from the day it starts, or a duration after its end. By default its end."`
 }
 
-//go:embed schema.json
-var schema string
-
-// Schema returns the JSON Schema of a scenario file, for editors.
-func Schema() string { return schema }
-
-//go:embed builtin/*.yaml
-var builtinFiles embed.FS
-
-// builtins pairs each name with its English alias, in the order in which they are best read.
-var builtins = [][2]string{
-	{"zaman", "schedule"}, {"zaman_pencere", "lookback"}, {"olay", "event"}, {"hazirlik", "readiness"},
-	{"bildirilen_parca", "manifest"}, {"sabit_esik", "threshold"},
-	{"tam", "full"}, {"artimli", "incremental"}, {"degisiklik", "cdc"},
-	{"zaman_damgasi", "watermark"}, {"silme", "deletes"}, {"gec_commit", "late-commit"},
-	{"goc", "migration"}, {"goc_tek_seferde", "big-bang"},
-}
-
-// Builtin is a scenario that ships with hatbus.
-type Builtin struct {
-	Name        string `json:"name"`
-	Alias       string `json:"alias"`
-	Description string `json:"description"`
-	// Text is its scenario file.
-	Text string `json:"text,omitempty"`
-}
-
-// Builtins returns all the built-in scenarios.
-func Builtins() ([]Builtin, error) {
-	all := make([]Builtin, len(builtins))
-	for i, names := range builtins {
-		var err error
-		if all[i], err = FindBuiltin(names[0]); err != nil {
-			return nil, err
-		}
-	}
-	return all, nil
-}
-
-// FindBuiltin finds a scenario by its name or alias, in any case and with or without Turkish letters.
-func FindBuiltin(name string) (Builtin, error) {
-	wanted := fold.Accents(strings.ReplaceAll(name, "-", "_"))
-	var known []string
-	for _, names := range builtins {
-		if known = append(known, names[:]...); wanted != names[0] && wanted != strings.ReplaceAll(names[1], "-", "_") {
-			continue
-		}
-		text, err := builtinFiles.ReadFile("builtin/" + names[0] + ".yaml")
-		if err != nil {
-			return Builtin{}, err
-		}
-		var f file
-		_, err = config.Decode(names[0], string(text), &f)
-		return Builtin{names[0], names[1], f.Description, string(text)}, err
-	}
-	return Builtin{}, fmt.Errorf("there is no scenario %.60q: %s (\"hatbus scenarios\" lists them)", name, suggest.Hint(name, known))
-}
-
-// read decodes a built-in scenario or, failing that name, a file.
-func (d *draft) read(name string) error {
-	builtin, unknown := FindBuiltin(name)
-	text, shown := builtin.Text, "scenario "+builtin.Name
-	if unknown != nil {
-		var err error
-		// One byte past the limit, so that a larger file is refused and not cut.
-		text, err = delimited.ReadText(name, config.MaxSize+1)
-		switch {
-		case errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, `./\`):
-			return unknown
-		case err != nil:
-			return fmt.Errorf("cannot read the scenario file: %w; check the path", err)
-		}
-		shown, d.result.path = name, name
-	}
-	var err error
-	if d.Document, err = config.Decode(shown, text, &d.file); err != nil {
-		return err
-	}
-	if d.Name == "" {
-		d.Name = strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))
-	}
-	return nil
-}
+// The words that each setting takes, for both the checks and the schema. If the setting has a default, that is first.
+var (
+	overlaps       = []plan.Overlap{plan.Parallel, plan.Queue, plan.Merge, plan.Drop}
+	methods        = []plan.Method{plan.ByPeriod, plan.Full, plan.Incremental, plan.ByWatermark, plan.Log}
+	cursors        = []plan.Cursor{plan.Timestamp, plan.Sequence}
+	anchors        = []plan.Anchor{plan.FromDue, plan.FromEnd, plan.FromStart}
+	timeoutActions = []plan.OnTimeout{plan.Skip, plan.Run}
+)

@@ -15,119 +15,197 @@ import (
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-// readHistories returns a recording for each source, empty where it has none.
+// recording is the part of a history that one source replays. It is zero for a source that has no history.
+type recording struct {
+	history *history.History
+	// source indexes the history's Sources, or is allSources.
+	source int
+}
+
+// allSources takes a history's lines whatever their source column says.
+const allSources = -1
+
+func distinctHistories(recordings []recording) []*history.History {
+	var histories []*history.History
+	for _, r := range recordings {
+		if r.history != nil && !slices.Contains(histories, r.history) {
+			histories = append(histories, r.history)
+		}
+	}
+	return histories
+}
+
+// readHistories returns a recording for each source.
 func (d *draft) readHistories(zone *time.Location) ([]recording, error) {
+	// The file's paths are relative to the file, and that of --arrivals to the working directory.
 	for i := range d.Sources {
-		if s := &d.Sources[i]; s.Arrivals != "" && s.Arrivals != "-" && !filepath.IsAbs(s.Arrivals) {
-			s.Arrivals = filepath.Join(filepath.Dir(d.result.path), s.Arrivals)
+		source := &d.Sources[i]
+		if source.Arrivals != "" && source.Arrivals != stdinPath && !filepath.IsAbs(source.Arrivals) {
+			source.Arrivals = filepath.Join(filepath.Dir(d.result.path), source.Arrivals)
 		}
 	}
-	if d.with.Arrivals != "" {
-		if err := d.substitute(zone); err != nil {
-			return nil, err
-		}
+	if err := d.applyArrivalsOption(zone); err != nil {
+		return nil, err
 	}
+
 	recordings := make([]recording, len(d.Sources))
-	for i := 0; i < len(d.Sources); i++ {
-		s, path := &d.Sources[i], at("sources", i)
-		if s.Arrivals == "" {
+	for i := range d.Sources {
+		source := &d.Sources[i]
+		if source.Arrivals == "" {
 			continue
 		}
-		h, err := d.readHistory(path, s, zone)
+
+		path := at("sources", i)
+		h, err := d.readHistory(path, source, zone)
 		if err != nil {
 			return nil, err
 		}
-		recordings[i] = recording{h, slices.IndexFunc(h.Sources, func(name string) bool { return cmp.Or(name, defaultSource) == s.Name })}
-		switch {
-		case len(h.Sources) == 1:
-			recordings[i].source, s.Name = allSources, cmp.Or(s.Name, h.Sources[0])
-		case s.Name == "" && len(d.Sources) == 1:
-			// One source with no name stands for all that the history has.
-			d.Sources, recordings = slices.Repeat(d.Sources, len(h.Sources)), nil
-			for source, name := range h.Sources {
-				d.Sources[source].Name, recordings = name, append(recordings, recording{h, source})
-			}
-			return recordings, nil
-		case recordings[i].source < 0:
-			return nil, d.Errorf(path+".name", "%s has no source %.60q: %s", displayName(s.Arrivals), s.Name, suggest.Hint(s.Name, h.Sources))
+
+		if len(h.Sources) == 1 {
+			source.Name = cmp.Or(source.Name, h.Sources[0])
+			recordings[i] = recording{history: h, source: allSources}
+			continue
 		}
+		if source.Name == "" && len(d.Sources) == 1 {
+			return d.expandSource(h), nil
+		}
+
+		index := slices.IndexFunc(h.Sources, func(name string) bool {
+			return cmp.Or(name, defaultSource) == source.Name
+		})
+		if index < 0 {
+			return nil, d.Errorf(path+".name", "%s has no source %.60q: %s",
+				displayName(source.Arrivals), source.Name, suggest.Hint(source.Name, h.Sources))
+		}
+		recordings[i] = recording{history: h, source: index}
 	}
 	return recordings, nil
 }
 
-// substitute puts the history of --arrivals in place of the sources that it is of.
-func (d *draft) substitute(zone *time.Location) error {
-	h, err := d.readHistory("", &plan.Source{Arrivals: d.with.Arrivals}, zone)
-	if err != nil && len(d.Sources) > 1 {
-		return err
+// expandSource replaces the scenario's only source, which has no name, with a copy for each source of a history.
+func (d *draft) expandSource(h *history.History) []recording {
+	d.Sources = slices.Repeat(d.Sources, len(h.Sources))
+
+	recordings := make([]recording, len(h.Sources))
+	for i, name := range h.Sources {
+		d.Sources[i].Name = name
+		recordings[i] = recording{history: h, source: i}
 	}
-	var chosen, recorded []*plan.Source
-	for i := range d.Sources {
-		if s := &d.Sources[i]; len(d.Sources) == 1 || slices.Contains(h.Sources, s.Name) {
-			chosen = append(chosen, s)
-		} else if s.Arrivals != "" {
-			recorded = append(recorded, s)
-		}
-	}
-	if len(chosen) == 0 && len(recorded) != 1 {
-		return d.Errorf("sources", "the scenario has several sources, and nothing says which of them %s replaces: "+
-			"give it a source column, or use --set sources.NAME.arrivals=FILE", displayName(d.with.Arrivals))
-	} else if len(chosen) == 0 {
-		chosen = recorded
-	}
-	for _, s := range chosen {
-		s.Arrivals, s.Draw, s.Feed, s.Meters, s.ListingZone, s.DateOrder = d.with.Arrivals, nil, nil, nil, "", ""
-	}
-	return err
+	return recordings
 }
 
-func (d *draft) readHistory(path string, s *plan.Source, zone *time.Location) (*history.History, error) {
-	s.ListingZone, s.DateOrder = cmp.Or(d.with.ListingTimezone, s.ListingZone), cmp.Or(d.with.DateOrder, s.DateOrder)
-	options := history.Options{Zone: zone, ListingZone: zone, DateOrder: s.DateOrder, Every: d.Calendar.Every}
-	var err error
-	if s.ListingZone != "" {
-		if options.ListingZone, err = d.zone(path+".listing_timezone", s.ListingZone); err != nil {
+// applyArrivalsOption gives the history of --arrivals to the sources that it is a history of.
+func (d *draft) applyArrivalsOption(zone *time.Location) error {
+	if d.with.Arrivals == "" {
+		return nil
+	}
+
+	h, err := d.readHistory("", &plan.Source{Arrivals: d.with.Arrivals}, zone)
+	if err != nil {
+		return err
+	}
+
+	replaced := d.sourcesReplacedBy(h)
+	if len(replaced) == 0 {
+		return d.Errorf("sources", "the scenario has several sources, and nothing says which of them %s replaces: "+
+			"give it a source column, or use --set sources.NAME.arrivals=FILE", displayName(d.with.Arrivals))
+	}
+
+	for _, source := range replaced {
+		source.Arrivals = d.with.Arrivals
+		source.ListingZone = ""
+		source.DateOrder = ""
+		source.Draw = nil
+		source.Feed = nil
+		source.Meters = nil
+	}
+	return nil
+}
+
+// sourcesReplacedBy returns the scenario's only source, or else those that a history names, or else the only one that
+// has a history already.
+func (d *draft) sourcesReplacedBy(h *history.History) []*plan.Source {
+	var named, recorded []*plan.Source
+	for i := range d.Sources {
+		source := &d.Sources[i]
+		switch {
+		case len(d.Sources) == 1 || slices.Contains(h.Sources, source.Name):
+			named = append(named, source)
+		case source.Arrivals != "":
+			recorded = append(recorded, source)
+		}
+	}
+
+	if len(named) == 0 && len(recorded) == 1 {
+		return recorded
+	}
+	return named
+}
+
+// readHistory reads the history of the source at path.
+func (d *draft) readHistory(path string, source *plan.Source, zone *time.Location) (*history.History, error) {
+	source.ListingZone = cmp.Or(d.with.ListingTimezone, source.ListingZone)
+	source.DateOrder = cmp.Or(d.with.DateOrder, source.DateOrder)
+
+	options := history.Options{Zone: zone, ListingZone: zone, DateOrder: source.DateOrder, Every: d.Calendar.Every}
+	if source.ListingZone != "" {
+		listingZone, err := d.zone(path+".listing_timezone", source.ListingZone)
+		if err != nil {
 			return nil, err
 		}
+		options.ListingZone = listingZone
 	}
-	h, err := d.histories.history(s.Arrivals, options)
-	if unopened, ok := errors.AsType[*fs.PathError](err); ok && unopened.Op == "open" {
-		if s.Arrivals == d.with.Arrivals {
-			return nil, fmt.Errorf("--arrivals: %w; %s", err, suggest.File(s.Arrivals))
-		}
-		return nil, d.Errorf(path+".arrivals", "%w; paths are relative to the scenario file: %s", err, suggest.File(s.Arrivals))
+
+	h, err := d.histories.history(source.Arrivals, options)
+	failed, ok := errors.AsType[*fs.PathError](err)
+	if !ok || failed.Op != "open" {
+		return h, err
 	}
-	return h, err
+
+	hint := suggest.File(source.Arrivals)
+	if source.Arrivals == d.with.Arrivals {
+		return nil, fmt.Errorf("--arrivals: %w; %s", err, hint)
+	}
+	return nil, d.Errorf(path+".arrivals", "%w; paths are relative to the scenario file: %s", err, hint)
 }
 
 // describeHistories notes what was understood of each history, and refuses a calendar that holds none of it.
 func (d *draft) describeHistories(recordings []recording) error {
-	in, inside := d.result.plan.Calendar, map[*history.History]int{}
+	names := map[*history.History]string{}
+	arrivals := map[*history.History]int{}
 	for i, r := range recordings {
 		if r.history != nil {
-			inside[r.history] += len(d.Sources[i].Record.Arrivals)
+			names[r.history] = displayName(d.Sources[i].Arrivals)
+			arrivals[r.history] += len(d.Sources[i].Record.Arrivals)
 		}
 	}
-	for i, r := range recordings {
-		count, fresh := inside[r.history]
-		if !fresh {
-			continue
+
+	for _, h := range distinctHistories(recordings) {
+		if arrivals[h] == 0 && len(d.Sources) == 1 {
+			return d.Errorf("calendar.from", "%s has nothing from %s: check from and to",
+				names[h], labelSpan(d.result.plan.Calendar))
 		}
-		delete(inside, r.history)
-		name, span := displayName(d.Sources[i].Arrivals), in.Label(0)+" to "+in.Label(in.Len()-1)
-		if count == 0 && len(d.Sources) == 1 {
-			return d.Errorf("calendar.from", "%s has nothing from %s: check from and to", name, span)
-		}
-		note := fmt.Sprintf("%s, read as %s: %s in %s, %s (%s)", name, cmp.Or(r.history.Format, "a table"), words.Count(count, "arrival"), words.Count(in.Len(), string(in.Every())), span, in.Zone())
-		if left := len(r.history.Lines) - count; left > 0 {
-			note += fmt.Sprintf("; %s outside of them left out", words.Number(left))
-		}
-		d.result.notes = append(append(d.result.notes, note), r.history.Notes...)
-		d.result.notes = append(d.result.notes, r.history.Overlaps(in)...)
-		d.result.warnings = append(d.result.warnings, r.history.Warnings...)
-		if warning := r.history.BulkCopy(in); warning != "" {
-			d.result.warnings = append(d.result.warnings, name+": "+warning)
-		}
+		d.describeHistory(h, names[h], arrivals[h])
 	}
 	return nil
+}
+
+// describeHistory adds the notes and warnings about a history, of which so many arrivals are inside the calendar.
+func (d *draft) describeHistory(h *history.History, name string, arrivals int) {
+	s := &d.result
+	periods := s.plan.Calendar
+
+	note := fmt.Sprintf("%s, read as %s: %s in %s, %s (%s)", name, h.Format, words.Count(arrivals, "arrival"),
+		words.Count(periods.Len(), string(periods.Every())), labelSpan(periods), periods.Zone())
+	if outside := len(h.Lines) - arrivals; outside > 0 {
+		note += fmt.Sprintf("; %s outside of them left out", words.Number(outside))
+	}
+	s.notes = append(s.notes, note)
+	s.notes = append(s.notes, h.Notes...)
+	s.notes = append(s.notes, h.Overlaps(periods)...)
+
+	s.warnings = append(s.warnings, h.Warnings...)
+	if warning := h.BulkCopy(periods); warning != "" {
+		d.warn("%s: %s", name, warning)
+	}
 }

@@ -14,34 +14,40 @@ func (s *Scenario) Text(folder, stdin string) (string, error) {
 	f.Sources = slices.Clone(f.Sources)
 	for i := range f.Sources {
 		path := &f.Sources[i].Arrivals
-		if *path == "-" {
+		if *path == stdinPath {
 			*path = stdin
 		}
 		if *path != "" && !filepath.IsAbs(*path) {
 			*path = relative(folder, *path)
 		}
 	}
+
 	text, err := yaml.MarshalWithOptions(f, yaml.IndentSequence(true))
 	return string(text), err
 }
 
-// relative returns path as seen from folder or, if no short way leads there, as an absolute one.
+// relative returns a path as seen from a folder or, if no relative path leads there, as an absolute one.
 func relative(folder, path string) string {
-	if near, err := filepath.Rel(folder, path); err == nil && filepath.IsLocal(near) {
-		return filepath.ToSlash(near)
+	inside, err := filepath.Rel(folder, path)
+	if err == nil && filepath.IsLocal(inside) {
+		return filepath.ToSlash(inside)
 	}
+
 	// Links are resolved first, because ".." leaves the folder that a link points to.
-	resolve := func(path string) string {
-		if absolute, err := filepath.Abs(path); err == nil {
-			path = absolute
-		}
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			return resolved
-		}
-		return path
+	outside, err := filepath.Rel(realPath(folder), realPath(path))
+	if err != nil {
+		return realPath(path)
 	}
-	if near, err := filepath.Rel(resolve(folder), resolve(path)); err == nil {
-		return filepath.ToSlash(near)
+	return filepath.ToSlash(outside)
+}
+
+// realPath makes a path absolute and resolves its links, as far as it can.
+func realPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
 	}
-	return resolve(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	return path
 }

@@ -13,8 +13,9 @@ import (
 )
 
 func (d *draft) resolveSchedule(path string, t *plan.Trigger) error {
-	in := d.result.plan.Calendar
-	if err := between(d, path+".lookback", t.Lookback, 0, max(plan.MaxNodes/in.Len()-1, 0)); err != nil {
+	periods := d.result.plan.Calendar
+	maxLookback := max(plan.MaxNodes/periods.Len()-1, 0)
+	if err := between(d, path+".lookback", int64(t.Lookback), 0, float64(maxLookback)); err != nil {
 		return err
 	}
 	if t.Cron == "" {
@@ -28,7 +29,8 @@ func (d *draft) resolveSchedule(path string, t *plan.Trigger) error {
 	}
 	ticks, caution, err := cron.Parse(t.Cron)
 	if err != nil {
-		return d.Errorf(path, "%.60q is not a cron expression: %w. Write five fields, such as \"30 2 * * *\"", t.Cron, err)
+		return d.Errorf(path, `%.60q is not a cron expression: %w. Write five fields, such as "30 2 * * *"`,
+			t.Cron, err)
 	}
 	if ticks.After(-1, time.UTC) == calendar.Never {
 		return d.Errorf(path, "%.60q never fires: check its day and month", t.Cron)
@@ -52,8 +54,8 @@ type tickFinder struct {
 	found calendar.Time
 }
 
-func newTickFinder(t *plan.Trigger, in *calendar.Calendar) *tickFinder {
-	return &tickFinder{ticks: t.Ticks, zone: in.Zone(), found: -calendar.Never}
+func newTickFinder(t *plan.Trigger, periods *calendar.Calendar) *tickFinder {
+	return &tickFinder{ticks: t.Ticks, zone: periods.Zone(), found: -calendar.Never}
 }
 
 func (f *tickFinder) atOrAfter(t calendar.Time) calendar.Time {
@@ -68,24 +70,24 @@ func (f *tickFinder) atOrAfter(t calendar.Time) calendar.Time {
 // A tick seems meant for the period that has just ended, which is what schedulers load.
 // So does one in the last quarter of the wait for a due time, if that wait has no earlier tick.
 func (d *draft) warnOfEarlyTicks(t *plan.Trigger) {
-	in := d.result.plan.Calendar
-	afterEnd := newTickFinder(t, in)
-	afterLastDue := newTickFinder(t, in)
+	periods := d.result.plan.Calendar
+	afterEnd := newTickFinder(t, periods)
+	afterLastDue := newTickFinder(t, periods)
 
 	var (
 		count, example int
 		exampleTick    calendar.Time
 	)
-	for period := range in.Len() {
-		due := in.Due(period)
-		if t.Ticks.TicksADay() == 1 && (due == in.Due(period-1) || due == in.Due(period+1)) {
+	for period := range periods.Len() {
+		due := periods.Due(period)
+		if t.Ticks.TicksADay() == 1 && (due == periods.Due(period-1) || due == periods.Due(period+1)) {
 			// Hours that are due together are loaded together, and not as each ends.
 			continue
 		}
 
-		tick := afterEnd.atOrAfter(in.Start(period + 1))
-		if tick >= min(due, in.Start(period+2)) {
-			lastDue := in.Due(period - 1)
+		tick := afterEnd.atOrAfter(periods.Start(period + 1))
+		if tick >= min(due, periods.Start(period+2)) {
+			lastDue := periods.Due(period - 1)
 			tick = afterLastDue.atOrAfter(lastDue)
 			if tick >= due || due.Sub(tick) >= due.Sub(lastDue)/4 {
 				continue
@@ -93,7 +95,7 @@ func (d *draft) warnOfEarlyTicks(t *plan.Trigger) {
 		}
 
 		// The best example is the first tick that runs some period.
-		if count == 0 || exampleTick < in.Due(0) {
+		if count == 0 || exampleTick < periods.Due(0) {
 			example = period
 			exampleTick = tick
 		}
@@ -104,28 +106,28 @@ func (d *draft) warnOfEarlyTicks(t *plan.Trigger) {
 	}
 
 	runs := "nothing"
-	if exampleTick >= in.Due(0) {
-		runs = in.Label(in.LatestDue(exampleTick))
+	if exampleTick >= periods.Due(0) {
+		runs = periods.Label(periods.LatestDue(exampleTick))
 	}
 	d.warn("cron %.60q ticks before the due time for %s of %s, and a tick runs the latest period that is due. "+
 		"The tick at %s runs %s, not %s, which is due at %s. "+
 		"If your job loads %s at that tick, set the due time to %q. "+
 		"If it should wait for the due time, move the tick, or leave out cron",
-		t.Cron, words.Number(count), words.Count(in.Len(), "period"),
-		in.Clock(exampleTick), runs, in.Label(example), in.Clock(in.Due(example)),
-		in.Label(example), dueText(in, example, exampleTick))
+		t.Cron, words.Number(count), words.Count(periods.Len(), "period"),
+		periods.Clock(exampleTick), runs, periods.Label(example), periods.Clock(periods.Due(example)),
+		periods.Label(example), dueText(periods, example, exampleTick))
 }
 
 // dueText returns the value of calendar.due that makes a period due at an instant.
-func dueText(in *calendar.Calendar, period int, at calendar.Time) string {
-	end := in.Start(period + 1)
+func dueText(periods *calendar.Calendar, period int, at calendar.Time) string {
+	end := periods.Start(period + 1)
 	// Hours share a day and months differ in length, so no time counted from the first day suits them all.
-	if in.Every() == calendar.Hourly || in.Every() == calendar.Monthly && at >= end {
+	if periods.Every() == calendar.Hourly || periods.Every() == calendar.Monthly && at >= end {
 		return "+" + max(at.Sub(end), 0).String()
 	}
 
-	wall := calendar.Wall(at.Time(), in.Zone())
-	firstDay := calendar.Wall(in.Start(period).Time(), in.Zone()).Truncate(24 * time.Hour)
+	wall := calendar.Wall(at.Time(), periods.Zone())
+	firstDay := calendar.Wall(periods.Start(period).Time(), periods.Zone()).Truncate(24 * time.Hour)
 	days := calendar.FloorDiv(calendar.TimeOf(wall).Sub(calendar.TimeOf(firstDay)), calendar.Day)
 	if days == 0 {
 		return wall.Format("15:04")
@@ -136,17 +138,17 @@ func dueText(in *calendar.Calendar, period int, at calendar.Time) string {
 // warnOfSkippedPeriods looks for periods that a scenario's only trigger never runs.
 // A scheduler would give them to its next tick, as part of a longer interval.
 func (d *draft) warnOfSkippedPeriods(t *plan.Trigger) {
-	in := d.result.plan.Calendar
-	finder := newTickFinder(t, in)
+	periods := d.result.plan.Calendar
+	finder := newTickFinder(t, periods)
 	expected := d.periodsWithData()
 
 	var (
 		count, example, lookback int
 		ticksEnd                 bool
 	)
-	for period := range in.Len() {
-		tick := finder.atOrAfter(in.Due(period))
-		if !expected[period] || tick < in.Due(period+t.Lookback+1) {
+	for period := range periods.Len() {
+		tick := finder.atOrAfter(periods.Due(period))
+		if !expected[period] || tick < periods.Due(period+t.Lookback+1) {
 			continue
 		}
 
@@ -156,8 +158,8 @@ func (d *draft) warnOfSkippedPeriods(t *plan.Trigger) {
 		count++
 		if tick == calendar.Never {
 			ticksEnd = true
-		} else if tick >= in.Due(period+lookback+1) {
-			lookback = in.LatestDue(tick) - period
+		} else if tick >= periods.Due(period+lookback+1) {
+			lookback = periods.LatestDue(tick) - period
 		}
 	}
 	if count == 0 {
@@ -169,7 +171,7 @@ func (d *draft) warnOfSkippedPeriods(t *plan.Trigger) {
 		remedy = "Its ticks end before the calendar does: check its year"
 	}
 	d.warn("cron %.60q has no tick for %s of %s, such as %s: a tick runs only the latest period that is due. %s",
-		t.Cron, words.Number(count), words.Count(in.Len(), "period"), in.Label(example), remedy)
+		t.Cron, words.Number(count), words.Count(periods.Len(), "period"), periods.Label(example), remedy)
 }
 
 // periodsWithData says, by period, whether anything may arrive for it.

@@ -2,59 +2,46 @@ package scenarios
 
 import (
 	"encoding/json"
-	"maps"
-	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	"github.com/hatbus/hatbus/internal/config"
 )
 
-func TestSchemaHasTheLoadersKeys(t *testing.T) {
-	var root map[string]any
-	if err := json.Unmarshal([]byte(schema), &root); err != nil {
+// The schema is made from the fields of file, and making it fails for a key with no description.
+func TestEveryKeyIsDescribed(t *testing.T) {
+	if _, err := makeSchema(); err != nil {
 		t.Fatal(err)
 	}
-	described, loaded := map[string]bool{}, map[string]bool{}
-	var inSchema func(node any, path string)
-	inSchema = func(node any, path string) {
-		object, _ := node.(map[string]any)
-		for key, value := range object {
-			switch key {
-			case "$ref":
-				inSchema(root["definitions"].(map[string]any)[strings.TrimPrefix(value.(string), "#/definitions/")], path)
-			case "items", "then":
-				inSchema(value, path)
-			case "anyOf", "allOf":
-				for _, option := range value.([]any) {
-					inSchema(option, path)
-				}
-			case "properties":
-				for name, property := range value.(map[string]any) {
-					described[path+name] = true
-					inSchema(property, path+name+".")
-				}
-			}
-		}
+}
+
+func TestSchemaStatesTheDefaultsThatApply(t *testing.T) {
+	var schema config.Schema
+	if err := json.Unmarshal([]byte(Schema()), &schema); err != nil {
+		t.Fatal(err)
 	}
-	var inType func(of reflect.Type, path string)
-	inType = func(of reflect.Type, path string) {
-		switch of.Kind() {
-		case reflect.Slice, reflect.Pointer:
-			inType(of.Elem(), path)
-		case reflect.Struct:
-			for field := range of.Fields() {
-				if name, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); name != "-" {
-					loaded[path+name] = true
-					inType(field.Type, path+name+".")
-				}
-			}
-		}
+
+	// A history in place of the water meters leaves the scenario nothing but its trigger.
+	arrivals := strings.NewReader("period,arrived_at\n2026-03-01,2026-03-02T01:00:00Z\n")
+	scenario, err := Load("olay", Options{Arrivals: stdinPath, Stdin: arrivals})
+	if err != nil {
+		t.Fatal(err)
 	}
-	inSchema(root, "")
-	inType(reflect.TypeFor[file](), "")
-	if diff := cmp.Diff(slices.Sorted(maps.Keys(loaded)), slices.Sorted(maps.Keys(described))); diff != "" || len(loaded) < 50 {
-		t.Errorf("%d keys (-loader +schema):\n%s", len(loaded), diff)
+
+	p := scenario.plan
+	for path, applied := range map[string]string{
+		"overlap":           string(p.Overlap),
+		"write":             string(p.Write),
+		"ingest.method":     string(p.Ingest.Method),
+		"ingest.cursor":     string(p.Ingest.Cursor),
+		"calendar.timezone": p.Calendar.Zone().String(),
+	} {
+		stated := schema
+		for key := range strings.SplitSeq(path, ".") {
+			stated = stated.Properties[key]
+		}
+		if stated.Default != applied {
+			t.Errorf("%s: the schema says %v, and the loader takes %s", path, stated.Default, applied)
+		}
 	}
 }

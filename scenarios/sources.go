@@ -3,27 +3,16 @@ package scenarios
 import (
 	"cmp"
 	"slices"
-	"strings"
 
-	"github.com/hatbus/hatbus/internal/pipeline/history"
-	"github.com/hatbus/hatbus/internal/pipeline/meters"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/text/suggest"
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-// maxMeterRows keeps a full load, which is one event, well under the bus's bound.
-const maxMeterRows = 100_000
-
-// defaultSource names a source that neither the scenario nor its history does.
+// defaultSource is the name of a source that neither the scenario nor its history names.
 const defaultSource = "source"
 
-// recording is the part of a history that one source replays.
-type recording struct {
-	history *history.History
-	source  int
-}
-
-// resolveSources reads the histories, settles the calendar by them, and then checks each source against it.
+// resolveSources reads the histories, makes the calendar from them, and then checks each source against it.
 func (d *draft) resolveSources() error {
 	zone, err := d.zone("calendar.timezone", d.Calendar.Timezone)
 	if err != nil {
@@ -32,125 +21,116 @@ func (d *draft) resolveSources() error {
 	if len(d.Sources) == 0 || len(d.Tasks) == 0 {
 		return d.Errorf("", "a scenario needs a source and a task: leave the key as it is to get the default")
 	}
+
 	recordings, err := d.readHistories(zone)
 	if err != nil {
 		return err
 	}
-	var recorded []*history.History
-	for _, r := range recordings {
-		if r.history != nil && !slices.Contains(recorded, r.history) {
-			recorded = append(recorded, r.history)
-		}
-	}
-	if recorded == nil && d.with.ListingTimezone+d.with.DateOrder != "" {
+	histories := distinctHistories(recordings)
+	if len(histories) == 0 && (d.with.ListingTimezone != "" || d.with.DateOrder != "") {
 		d.warn("--listing-timezone and --date-order have no effect: no source has arrivals")
 	}
-	if err := d.resolveCalendar(zone, recorded); err != nil {
+
+	if err := d.resolveCalendar(zone, histories); err != nil {
 		return err
 	}
 	if len(d.Sources)*d.result.plan.Calendar.Len() > plan.MaxNodes {
 		return d.Errorf("sources", "periods × sources is over the limit of 10 million: narrow from and to")
 	}
 
-	names := map[string]bool{}
+	taken := map[string]bool{}
 	for i := range d.Sources {
-		s, path := &d.Sources[i], at("sources", i)
-		if s.Name = cmp.Or(s.Name, defaultSource); names[s.Name] {
-			return d.Errorf(path+".name", "two sources are called %.60q: give each a name of its own", s.Name)
+		source := &d.Sources[i]
+		path := at("sources", i)
+
+		source.Name = cmp.Or(source.Name, defaultSource)
+		if taken[source.Name] {
+			return d.Errorf(path+".name", "two sources are called %.60q: give each a name of its own", source.Name)
 		}
-		names[s.Name] = true
-		if err := d.resolveSource(path, s, recordings[i]); err != nil {
+		taken[source.Name] = true
+
+		if err := d.resolveSource(path, source, recordings[i]); err != nil {
 			return err
 		}
 	}
+
 	d.result.plan.Sources = slices.Clone(d.Sources)
 	return d.describeHistories(recordings)
 }
 
-func (d *draft) resolveSource(path string, s *plan.Source, from recording) error {
-	if err := cmp.Or(
-		d.spread(path+".notifications.delay", s.Notifications.Delay),
-		d.chance(path+".notifications.duplicate", s.Notifications.Duplicate),
-		between(d, path+".notifications.copies", s.Notifications.Copies, 0, 100),
-		d.chance(path+".notifications.lost", s.Notifications.Lost),
-	); err != nil {
+func (d *draft) resolveSource(path string, source *plan.Source, from recording) error {
+	origins := 0
+	for _, given := range []bool{source.Arrivals != "", source.Draw != nil, source.Feed != nil, source.Meters != nil} {
+		if given {
+			origins++
+		}
+	}
+	if origins > 1 {
+		return d.Errorf(path, "a source takes only one of arrivals, draw, feed and meters: remove the others")
+	}
+	if origins == 0 {
+		source.Draw = &plan.Draw{}
+	}
+
+	if err := d.checkNumbers(path, source); err != nil {
 		return err
 	}
-	switch recorded, drawn, metered := s.Arrivals != "", s.Draw != nil, s.Meters != nil; {
-	case recorded && (drawn || metered) || drawn && metered || s.Feed != nil && (recorded || drawn || metered):
-		return d.Errorf(path, "a source takes only one of arrivals, draw, feed and meters: remove the others")
-	case s.Feed != nil:
-		return cmp.Or(d.spread(path+".feed.lag", s.Feed.Lag), d.chance(path+".feed.outage", s.Feed.Outage), d.spread(path+".feed.outage_length", s.Feed.OutageLength))
-	case recorded:
-		s.Record = d.histories.record(from.history, from.source, d.result.plan.Calendar)
-		return nil
-	case metered:
-		return d.resolveMeters(path+".meters", s.Meters)
+
+	switch {
+	case source.Arrivals != "":
+		source.Record = d.histories.record(from, d.result.plan.Calendar)
+	case source.Draw != nil:
+		return d.resolveDraw(path+".draw", source.Draw)
+	case source.Meters != nil:
+		return d.resolveMeters(path+".meters", source.Meters)
 	}
-	s.Draw = cmp.Or(s.Draw, &plan.Draw{})
-	return d.resolveDraw(path+".draw", s.Draw)
+	return nil
 }
 
 func (d *draft) resolveDraw(path string, draw *plan.Draw) error {
 	if draw.Chunks == (plan.Range{}) && !d.Has(path+".chunks") {
 		draw.Chunks = plan.Range{Min: 1, Max: 1}
 	}
-	if periods := int64(d.result.plan.Calendar.Len()); draw.Chunks.Max > plan.MaxNodes/periods {
+
+	periods := int64(d.result.plan.Calendar.Len())
+	if draw.Chunks.Max > plan.MaxNodes/periods {
 		return d.Errorf(path+".chunks", "%s periods of %s chunks is over the limit of 10 million arrivals: draw fewer",
 			words.Number(periods), words.Number(draw.Chunks.Max))
 	}
-	for _, key := range []struct {
-		name string
-		plan.Range
-	}{{"chunks", draw.Chunks}, {"rows", draw.Rows}, {"bytes", draw.Bytes}} {
-		if key.Min < 0 || key.Max < key.Min || key.Max > plan.MaxSize {
-			return d.Errorf(at(path, key.name), "%s needs a min from 0 and a max no lower, such as {min: 1, max: 4}", key.name)
-		}
-	}
+
+	// A copy is checked, so that a saved file does not gain the default.
 	anchor := draw.Anchor
-	return cmp.Or(
-		d.spread(path+".lateness", draw.Lateness), d.spread(path+".spacing", draw.Spacing), d.chance(path+".absent", draw.Absent),
-		oneOf(d, path+".anchor", &anchor, plan.FromDue, plan.FromEnd, plan.FromStart),
-	)
+	return oneOf(d, path+".anchor", &anchor, anchors...)
 }
 
-func (d *draft) resolveMeters(path string, m *plan.Meters) error {
-	in := d.result.plan.Calendar
-	if len(d.Sources) > 1 {
-		return d.Errorf(path, "the water meters must be a scenario's only source: remove the others")
+func (d *draft) sourceNames() []string {
+	names := make([]string, len(d.result.plan.Sources))
+	for i := range names {
+		names[i] = d.result.plan.Sources[i].Name
 	}
-	if err := cmp.Or(
-		between(d, path+".subscribers", m.Subscribers, 1, meters.MaxSubscribers), d.chance(path+".late", m.Late), d.chance(path+".split", m.Split),
-	); err != nil {
-		return err
-	}
-	if m.Subscribers*in.Len() > maxMeterRows {
-		return d.Errorf(path, "subscribers × periods is over the limit of %s rows: for more, draw a source of volumes", words.Number(maxMeterRows))
-	}
-	m.Labels = make([]string, in.Len())
-	for period := range m.Labels {
-		m.Labels[period] = in.Label(period)
-	}
-	for i := range m.Accidents {
-		a, path := &m.Accidents[i], at(path, "accidents", i)
-		first, last, isRange := strings.Cut(a.Subscribers, "-")
-		if !isRange {
-			last = first
-		}
-		var errs [3]error
-		a.First, errs[0] = meters.ParseSubscriber(first)
-		a.Last, errs[1] = meters.ParseSubscriber(last)
-		if cmp.Or(errs[:2]...) != nil || a.Last < a.First {
-			return d.Errorf(path+".subscribers", "%.60q is not a range of subscribers: write one such as A001-A040", a.Subscribers)
-		}
-		if a.Index, errs[2] = d.period(a.Period); errs[2] != nil {
-			return d.Errorf(path+".period", "%w", errs[2])
-		}
-		a.Kind = cmp.Or(a.Kind, "?")
-		if err := oneOf(d, path+".kind", &a.Kind, plan.Leave, plan.Late, plan.LateCommit, plan.Correction, plan.Deletion, plan.Blank, plan.Garbled, plan.Stray); err != nil {
-			return err
+	return names
+}
+
+// findSources returns the index of each source that the list at path names, without repeats.
+func (d *draft) findSources(path string, wanted []string) ([]int, error) {
+	if d.sourceIndex == nil {
+		d.sourceIndex = map[string]int{}
+		for source, name := range d.sourceNames() {
+			d.sourceIndex[name] = source
 		}
 	}
-	slices.SortStableFunc(m.Accidents, func(a, b plan.Accident) int { return cmp.Compare(a.Index, b.Index) })
-	return nil
+
+	var found []int
+	listed := map[int]bool{}
+	for i, name := range wanted {
+		source, ok := d.sourceIndex[name]
+		if !ok {
+			return nil, d.Errorf(at(path, i), "there is no source %.80q: %s", name, suggest.Hint(name, d.sourceNames()))
+		}
+		if !listed[source] {
+			listed[source] = true
+			found = append(found, source)
+		}
+	}
+	return found, nil
 }

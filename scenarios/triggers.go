@@ -1,25 +1,33 @@
 package scenarios
 
 import (
-	"cmp"
+	"reflect"
 	"slices"
 
+	"github.com/hatbus/hatbus/internal/config"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-// triggerOptions lists the keys that each kind takes.
-var triggerOptions = map[plan.TriggerKind][]string{
-	plan.Schedule:  {"offset", "cron", "lookback"},
-	plan.Event:     {"quiet", "sources"},
-	plan.Readiness: {"until", "poll", "timeout", "on_timeout", "refire", "sources"},
-	plan.Sweep:     {"every", "window"},
+// triggerOptions lists the keys that each kind takes, beside the key kind.
+var triggerOptions = optionsByKind()
+
+func optionsByKind() map[plan.TriggerKind][]string {
+	options := map[plan.TriggerKind][]string{}
+	for _, key := range config.Keys(reflect.TypeFor[plan.Trigger]()) {
+		for _, name := range key.Kinds() {
+			kind := plan.TriggerKind(name)
+			options[kind] = append(options[kind], key.Name)
+		}
+	}
+	return options
 }
 
 func (d *draft) resolveTriggers() error {
 	if len(d.Triggers) == 0 && d.with.NewTrigger == nil {
 		return d.Errorf("triggers", "the scenario needs a trigger, such as \"triggers: [{kind: event}]\"")
 	}
+
 	p := &d.result.plan
 	p.Triggers = slices.Clone(d.Triggers)
 	for i := range p.Triggers {
@@ -30,68 +38,107 @@ func (d *draft) resolveTriggers() error {
 	return d.refuseCertainExcess()
 }
 
-func (d *draft) resolveTrigger(path string, t *plan.Trigger) (err error) {
+func (d *draft) resolveTrigger(path string, t *plan.Trigger) error {
 	if t.Kind == "" {
 		return d.Errorf(path, "a trigger needs a kind: schedule, event, readiness or sweep")
 	}
 	if err := oneOf(d, path+".kind", &t.Kind, plan.TriggerKinds...); err != nil {
 		return err
 	}
-	for _, kind := range plan.TriggerKinds {
-		for _, key := range triggerOptions[kind] {
-			if own := triggerOptions[t.Kind]; d.Has(at(path, key)) && !slices.Contains(own, key) {
-				return d.Errorf(at(path, key), "%s belongs to the kind %s, and the kind %s takes %s: remove it, or add a second trigger",
-					key, kind, t.Kind, words.List(own, "and"))
-			}
-		}
-	}
-	watched := t.Sources
-	if len(watched) == 0 {
-		watched = d.sourceNames()
-	}
-	if t.Watches, err = d.findSources(path+".sources", watched); err != nil {
+	if err := d.refuseOtherKindsOptions(path, t.Kind); err != nil {
 		return err
 	}
-	switch t.Kind {
-	case plan.Schedule:
+
+	names := t.Sources
+	if len(names) == 0 {
+		names = d.sourceNames()
+	}
+	watches, err := d.findSources(path+".sources", names)
+	if err != nil {
+		return err
+	}
+	t.Watches = watches
+
+	switch {
+	case t.Kind == plan.Schedule:
 		return d.resolveSchedule(path, t)
-	case plan.Readiness:
+	case t.Kind == plan.Readiness:
 		return d.resolveReadiness(path, t)
-	case plan.Sweep:
-		if t.Every == 0 {
-			return d.Errorf(path+".every", "a sweep needs to know how often it looks, such as every: 6h")
+	case t.Kind == plan.Sweep && t.Every == 0:
+		return d.Errorf(path+".every", "a sweep needs to know how often it looks, such as every: 6h")
+	}
+	return nil
+}
+
+func (d *draft) refuseOtherKindsOptions(path string, kind plan.TriggerKind) error {
+	own := triggerOptions[kind]
+	for _, other := range plan.TriggerKinds {
+		for _, key := range triggerOptions[other] {
+			if d.Has(at(path, key)) && !slices.Contains(own, key) {
+				return d.Errorf(at(path, key),
+					"%s belongs to the kind %s, and the kind %s takes %s: remove it, or add a second trigger",
+					key, other, kind, words.List(own, "and"))
+			}
 		}
 	}
 	return nil
 }
 
 func (d *draft) resolveReadiness(path string, t *plan.Trigger) error {
-	until := t.Until
-	switch {
-	case t.OnTimeout != "" && t.Timeout == nil:
+	if t.OnTimeout != "" && t.Timeout == nil {
 		return d.Errorf(path+".on_timeout", "on_timeout needs a timeout, such as timeout: 6h")
-	case min(until.Rows, until.Bytes, until.Chunks) < 0 || d.Has(path+".until") && until == plan.Until{}:
+	}
+
+	isNegative := min(t.Until.Rows, t.Until.Bytes, t.Until.Chunks) < 0
+	isEmpty := d.Has(path+".until") && t.Until == plan.Until{}
+	if isNegative || isEmpty {
 		return d.Errorf(path+".until", "until needs a count above zero, such as {rows: 200}")
 	}
+
+	// A history with neither totals nor markers has no manifest to wait for, so it is given one from hindsight.
+	for _, index := range t.Watches {
+		source := &d.result.plan.Sources[index]
+		if t.WaitsForManifest() && source.Record != nil && !source.Record.Declares && !source.Record.HasMarkers {
+			source.Hindsight = true
+		}
+	}
+	d.warnIfNeverReady(t)
+
+	// A copy is checked, so that the trigger is still written without the default.
+	action := t.OnTimeout
+	return oneOf(d, path+".on_timeout", &action, timeoutActions...)
+}
+
+// warnIfNeverReady looks for a condition that the trigger's sources cannot meet.
+func (d *draft) warnIfNeverReady(t *plan.Trigger) {
 	var hasRows, hasBytes bool
-	for _, source := range t.Watches {
-		s := &d.result.plan.Sources[source]
-		if t.WaitsForManifest() && s.Record != nil && !s.Record.Declares && !s.Record.HasMarkers {
-			s.Hindsight = true
+	for _, index := range t.Watches {
+		source := &d.result.plan.Sources[index]
+		hasMarkers := false
+		switch {
+		case source.Record != nil:
+			hasMarkers = source.Record.HasMarkers
+			hasRows = hasRows || source.Record.HasRows
+			hasBytes = hasBytes || source.Record.HasBytes
+		case source.Draw != nil:
+			hasMarkers = true
+			hasRows = hasRows || source.Draw.Rows.Max > 0
+			hasBytes = hasBytes || source.Draw.Bytes.Max > 0
+		case source.Meters != nil:
+			hasRows = true
 		}
-		if until.Sign == plan.Marker && s.Draw == nil && (s.Record == nil || !s.Record.HasMarkers) {
-			d.warn("the source %q writes no _SUCCESS marker, so until: marker is never met", s.Name)
+
+		if t.Until.Sign == plan.Marker && !hasMarkers {
+			d.warn("the source %q writes no _SUCCESS marker, so until: marker is never met", source.Name)
 		}
-		hasRows = hasRows || s.Meters != nil || s.Record != nil && s.Record.HasRows || s.Draw != nil && s.Draw.Rows.Max > 0
-		hasBytes = hasBytes || s.Record != nil && s.Record.HasBytes || s.Draw != nil && s.Draw.Bytes.Max > 0
 	}
-	if until.Rows > 0 && !hasRows {
-		d.warn("no source gives a count of rows, so until: {rows: %d} is never met", until.Rows)
+
+	if t.Until.Rows > 0 && !hasRows {
+		d.warn("no source gives a count of rows, so until: {rows: %d} is never met", t.Until.Rows)
 	}
-	if until.Bytes > 0 && !hasBytes {
-		d.warn("no source gives a size in bytes, so until: {bytes: %d} is never met", until.Bytes)
+	if t.Until.Bytes > 0 && !hasBytes {
+		d.warn("no source gives a size in bytes, so until: {bytes: %d} is never met", t.Until.Bytes)
 	}
-	return oneOf(d, path+".on_timeout", new(cmp.Or(t.OnTimeout, plan.Skip)), plan.Skip, plan.Run)
 }
 
 // triggers returns each trigger as --trigger takes it.

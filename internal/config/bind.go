@@ -5,17 +5,36 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
-
-	"github.com/hatbus/hatbus/internal/text/suggest"
+	"github.com/goccy/go-yaml/token"
 )
 
-// plain strips anchors, tags and aliases from a node.
-func (b *binder) plain(node ast.Node) ast.Node {
+// binder reads one text into a document.
+type binder struct {
+	*Document
+	// originAt names a position of the text in a message.
+	originAt func(*token.Position) string
+	// aliases holds the node that each alias stands for.
+	aliases map[*ast.AliasNode]ast.Node
+}
+
+func (b *binder) errorf(at ast.Node, format string, args ...any) error {
+	return fmt.Errorf("%s: %w", b.originAt(start(at)), fmt.Errorf(format, args...))
+}
+
+// start returns where a node begins. The token of a block mapping is its first colon.
+func start(node ast.Node) *token.Position {
+	if m, ok := node.(*ast.MappingNode); ok && !m.IsFlowStyle && len(m.Values) > 0 {
+		return m.Values[0].Key.GetToken().Position
+	}
+	return node.GetToken().Position
+}
+
+// unwrap strips anchors, tags and aliases from a node.
+func (b *binder) unwrap(node ast.Node) ast.Node {
 	for {
 		switch n := node.(type) {
 		case *ast.AnchorNode:
@@ -32,65 +51,64 @@ func (b *binder) plain(node ast.Node) ast.Node {
 	}
 }
 
-func join(path, key string) string { return strings.TrimPrefix(path+"."+key, ".") }
-
-// subject names the setting at path in a message: its last key.
-func subject(path string) string {
-	for _, key := range slices.Backward(strings.Split(path, ".")) {
-		if _, err := strconv.Atoi(key); err != nil && key != "" {
-			return key
-		}
-	}
-	return "a scenario"
-}
-
+// bind replaces the value at path with what a node says. A null leaves it zero, and not written.
 func (b *binder) bind(written ast.Node, into reflect.Value, path string) error {
 	into.SetZero()
-	node := b.plain(written)
-	if _, null := node.(*ast.NullNode); null || node == nil {
+	node := b.unwrap(written)
+	if node == nil || node.Type() == ast.NullType {
 		return nil
 	}
-	b.places[path] = b.place(start(written))
+
+	b.origins[path] = b.originAt(start(written))
 	into = allocated(into)
+
 	mapping, isMapping := node.(*ast.MappingNode)
 	sequence, isSequence := node.(*ast.SequenceNode)
 	switch {
-	case isMapping && len(keys(into.Type())) > 0:
+	case isMapping && len(Keys(into.Type())) > 0:
 		return b.bindPairs(mapping, into, path, map[string]bool{})
 	case isSequence && into.Kind() == reflect.Slice:
-		into.Set(reflect.MakeSlice(into.Type(), len(sequence.Values), len(sequence.Values)))
-		for i, item := range sequence.Values {
-			if err := b.bind(item, into.Index(i), join(path, strconv.Itoa(i))); err != nil {
-				return err
-			}
-		}
-		return nil
+		return b.bindItems(sequence.Values, into, path)
 	case isMapping || isSequence:
 		return b.errorf(written, "%s takes %s", subject(path), shape(into.Type()))
 	}
+
 	if err := bindText(node.GetToken().Value, into); err != nil {
 		return b.errorf(written, "%s: %w", subject(path), err)
 	}
 	return nil
 }
 
-// bindPairs binds a mapping. Its own keys win over those that it merges in with <<, and earlier merges over later ones.
+func (b *binder) bindItems(items []ast.Node, into reflect.Value, path string) error {
+	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
+	for i, item := range items {
+		if err := b.bind(item, into.Index(i), join(path, strconv.Itoa(i))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// bindPairs binds a mapping. Its own keys win over those that it merges in with <<, and earlier merges over later
+// ones: done holds the keys that have their value.
 func (b *binder) bindPairs(mapping *ast.MappingNode, into reflect.Value, path string, done map[string]bool) error {
 	var merged []ast.Node
 	for _, pair := range mapping.Values {
 		if pair.Key.IsMergeKey() {
-			if list, ok := b.plain(pair.Value).(*ast.SequenceNode); ok {
+			if list, ok := b.unwrap(pair.Value).(*ast.SequenceNode); ok {
 				merged = append(merged, list.Values...)
 			} else {
 				merged = append(merged, pair.Value)
 			}
 			continue
 		}
+
 		key := pair.Key.GetToken().Value
-		value, err := field(into, key, path)
+		value, err := findField(into, key, path)
 		if err != nil {
 			return b.errorf(pair.Key, "%w", err)
 		}
+
 		if !done[key] {
 			if err := b.bind(pair.Value, value, join(path, key)); err != nil {
 				return err
@@ -98,8 +116,9 @@ func (b *binder) bindPairs(mapping *ast.MappingNode, into reflect.Value, path st
 		}
 		done[key] = true
 	}
+
 	for _, node := range merged {
-		other, ok := b.plain(node).(*ast.MappingNode)
+		other, ok := b.unwrap(node).(*ast.MappingNode)
 		if !ok {
 			return b.errorf(node, "<< takes a mapping, or an alias of one")
 		}
@@ -110,6 +129,7 @@ func (b *binder) bindPairs(mapping *ast.MappingNode, into reflect.Value, path st
 	return nil
 }
 
+// allocated returns what a pointer points to, which it makes if need be. It returns any other value as it is.
 func allocated(value reflect.Value) reflect.Value {
 	if value.Kind() != reflect.Pointer {
 		return value
@@ -120,71 +140,23 @@ func allocated(value reflect.Value) reflect.Value {
 	return value.Elem()
 }
 
-func keyOf(f reflect.StructField) string {
-	key, _, _ := strings.Cut(f.Tag.Get("yaml"), ",")
-	return strings.TrimPrefix(key, "-")
-}
-
-// keys lists the keys of a struct type.
-func keys(t reflect.Type) (all []string) {
-	for i := 0; t.Kind() == reflect.Struct && i < t.NumField(); i++ {
-		if key := keyOf(t.Field(i)); key != "" {
-			all = append(all, key)
-		}
-	}
-	return all
-}
-
-func field(in reflect.Value, key, path string) (reflect.Value, error) {
-	for i := range in.NumField() {
-		if key != "" && keyOf(in.Type().Field(i)) == key {
-			return in.Field(i), nil
-		}
-	}
-	hint := suggest.Hint(key, keys(in.Type()))
-	if home := deeper(in.Type(), key); home != "" {
-		hint = "it belongs further in, at " + home
-	}
-	return reflect.Value{}, fmt.Errorf("%s has no key %.60q: %s", subject(path), key, hint)
-}
-
-// deeper returns the path at which a key stands somewhere inside a type, if it does.
-func deeper(t reflect.Type, key string) string {
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	if t.Kind() == reflect.Slice {
-		if home := deeper(t.Elem(), key); home != "" {
-			return "NAME." + home
-		}
-	}
-	if slices.Contains(keys(t), key) {
-		return key
-	}
-	for i := 0; t.Kind() == reflect.Struct && i < t.NumField(); i++ {
-		if own := keyOf(t.Field(i)); own != "" {
-			if home := deeper(t.Field(i).Type, key); home != "" {
-				return own + "." + home
-			}
-		}
-	}
-	return ""
-}
-
+// shape says how a value of a type is written, to follow "takes" in a message.
 func shape(t reflect.Type) string {
 	switch {
 	case t.Kind() == reflect.Slice:
 		return "a list: put each item after a dash, or all of them in [ ]"
-	case len(keys(t)) > 0:
-		return "keys with values, from " + strings.Join(keys(t), ", ")
+	case len(Keys(t)) > 0:
+		return "keys with values, from " + strings.Join(keyNames(t), ", ")
 	}
 	return "one value; if it has brackets or a colon, put it in quotes"
 }
 
+// bindText sets a value from a scalar. A list of strings takes one string as a list of one.
 func bindText(text string, into reflect.Value) error {
 	if custom, ok := reflect.TypeAssert[encoding.TextUnmarshaler](into.Addr()); ok {
 		return custom.UnmarshalText([]byte(text))
 	}
+
 	switch into.Kind() {
 	case reflect.String:
 		into.SetString(text)

@@ -12,29 +12,26 @@ import (
 	"github.com/hatbus/hatbus/internal/text/suggest"
 )
 
-var brackets = strings.NewReplacer("[", ".", "]", "")
+// bracketsToDots turns tasks[1].name into tasks.1.name.
+var bracketsToDots = strings.NewReplacer("[", ".", "]", "")
 
-// Set replaces the value that key names. An item of a list is named by its
-// index, by its name, or as * for all; the only item needs no naming. A value
-// that starts with a bracket or a quote is YAML, an empty one unsets the key,
-// and any other is taken as it is. Errors point at origin.
+// Set replaces the value that key names. Errors point at origin.
+//
+// An item of a list is named by its index, by its name, or as * for all. The only item of a list needs no naming.
+// A value that starts with a bracket or a quote is YAML, an empty one unsets the key, and any other is taken as it is.
 func (d *Document) Set(origin, key, value string) error {
-	b := &binder{Document: d, place: func(*token.Position) string { return origin }}
-	var node ast.Node
-	switch value = strings.TrimSpace(value); {
-	case value == "" || value == "null":
-	case strings.ContainsAny(value[:1], `{["'`):
-		var err error
-		if node, err = b.parse(value); err != nil {
-			return err
-		}
-	default:
-		node = ast.String(token.String(value, value, &token.Position{}))
+	b := &binder{Document: d, originAt: func(*token.Position) string { return origin }}
+	node, err := b.parseValue(strings.TrimSpace(value))
+	if err != nil {
+		return err
 	}
-	targets, err := find(d.root, "", brackets.Replace(strings.TrimSpace(key))+".")
+
+	keys := bracketsToDots.Replace(strings.TrimSpace(key)) + "."
+	targets, err := find(d.root, "", keys)
 	if err != nil {
 		return fmt.Errorf("%s: %w", origin, err)
 	}
+
 	for _, t := range targets {
 		d.Forget(t.path)
 		if err := b.bind(node, t.value, t.path); err != nil {
@@ -44,6 +41,18 @@ func (d *Document) Set(origin, key, value string) error {
 	return nil
 }
 
+// parseValue returns nil for a value that unsets its key.
+func (b *binder) parseValue(value string) (ast.Node, error) {
+	switch {
+	case value == "" || value == "null":
+		return nil, nil
+	case strings.ContainsAny(value[:1], `{["'`):
+		return b.parse(value)
+	}
+	return ast.String(token.String(value, value, &token.Position{})), nil
+}
+
+// target is a value that a key of Set names.
 type target struct {
 	path  string
 	value reflect.Value
@@ -52,59 +61,80 @@ type target struct {
 // find follows rest, each of whose keys ends in a dot, from the value at path.
 func find(in reflect.Value, path, rest string) ([]target, error) {
 	if rest == "" {
-		return []target{{path, in}}, nil
+		return []target{{path: path, value: in}}, nil
 	}
+
 	in = allocated(in)
-	key, after, _ := strings.Cut(rest, ".")
 	if in.Kind() == reflect.Slice {
 		return findItems(in, path, rest)
 	}
-	if len(keys(in.Type())) == 0 {
+
+	key, after, _ := strings.Cut(rest, ".")
+	if len(Keys(in.Type())) == 0 {
 		return nil, fmt.Errorf("%s is one value, and has no key %.60q", subject(path), key)
 	}
-	value, err := field(in, key, path)
+	value, err := findField(in, key, path)
 	if err != nil {
 		return nil, err
 	}
 	return find(value, join(path, key), after)
 }
 
+// findItems is find for a list.
 func findItems(list reflect.Value, path, rest string) ([]target, error) {
-	item := func(i int, rest string) ([]target, error) {
-		return find(list.Index(i), join(path, strconv.Itoa(i)), rest)
-	}
-	var names []string
-	for i := 0; i < list.Len() && list.Type().Elem().Kind() == reflect.Struct; i++ {
-		// An item is known by its first field: a name, or a kind.
-		name := list.Index(i).Field(0).String()
+	// A name may have dots in it, so it is matched before rest is cut at one.
+	names := itemNames(list)
+	for i, name := range names {
 		if after, ok := strings.CutPrefix(rest, name+"."); ok {
-			return item(i, after)
+			return findInItem(list, i, path, after)
 		}
-		names = append(names, name)
 	}
+
 	key, after, _ := strings.Cut(rest, ".")
-	if index, err := strconv.Atoi(key); err == nil {
-		if index < 0 || index > list.Len() {
-			return nil, fmt.Errorf("%s has no item %d: they count from 0, and %d adds one", subject(path), index, list.Len())
-		}
+	index, err := strconv.Atoi(key)
+	isIndex := err == nil
+	switch {
+	case isIndex && (index < 0 || index > list.Len()):
+		return nil, fmt.Errorf("%s has no item %d: they count from 0, and %d adds one",
+			subject(path), index, list.Len())
+	case isIndex:
 		if index == list.Len() {
 			list.Set(reflect.Append(list, reflect.Zero(list.Type().Elem())))
 		}
-		return item(index, after)
-	}
-	if key == "*" && list.Len() > 0 {
-		var all []target
-		for i := range list.Len() {
-			found, err := item(i, after)
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, found...)
-		}
-		return all, nil
-	}
-	if list.Len() == 1 {
-		return item(0, rest)
+		return findInItem(list, index, path, after)
+	case key == "*" && list.Len() > 0:
+		return findInAllItems(list, path, after)
+	case list.Len() == 1:
+		return findInItem(list, 0, path, rest)
 	}
 	return nil, fmt.Errorf("%s has no item %.60q: %s", subject(path), key, suggest.Hint(key, names))
+}
+
+// itemNames returns the first field of each struct in a list, which is its name or its kind.
+func itemNames(list reflect.Value) []string {
+	if list.Type().Elem().Kind() != reflect.Struct {
+		return nil
+	}
+
+	names := make([]string, list.Len())
+	for i := range names {
+		names[i] = list.Index(i).Field(0).String()
+	}
+	return names
+}
+
+func findInItem(list reflect.Value, index int, path, rest string) ([]target, error) {
+	return find(list.Index(index), join(path, strconv.Itoa(index)), rest)
+}
+
+func findInAllItems(list reflect.Value, path, rest string) ([]target, error) {
+	var all []target
+	for i := range list.Len() {
+		found, err := findInItem(list, i, path, rest)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
 }
