@@ -51,7 +51,7 @@ golden: ## Regenerate the command transcripts in cmd/hatbus/testdata
 	go test ./cmd/hatbus -run '^TestTranscripts$$' -update
 
 picture: ## Regenerate docs/report.png, in Chromium
-	go test ./cmd/hatbus/internal/report -run '^TestPicture$$' -picture "$(CURDIR)/docs/report.png"
+	go test ./cmd/hatbus/internal/report/html -run '^TestPicture$$' -picture "$(CURDIR)/docs/report.png"
 
 tools: bin/golangci-lint bin/nats ## Install the pinned linter and nats CLI into bin/
 

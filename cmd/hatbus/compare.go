@@ -3,7 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/data"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/terminal"
 	"github.com/hatbus/hatbus/scenarios"
 )
 
@@ -35,11 +36,11 @@ func newCompare() *cobra.Command {
 			return flags.run(cmd, all, func(results []*scenarios.Result) error {
 				switch flags.format.value {
 				case "json":
-					return report.CompareJSON(cmd.OutOrStdout(), results)
+					return data.CompareJSON(cmd.OutOrStdout(), results)
 				case "csv":
-					return report.CSV(cmd.OutOrStdout(), results)
+					return data.CSV(cmd.OutOrStdout(), results)
 				}
-				return report.Compare(cmd.OutOrStdout(), results)
+				return terminal.Compare(cmd.OutOrStdout(), results)
 			})
 		},
 	}

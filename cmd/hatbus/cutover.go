@@ -17,7 +17,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/data"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/terminal"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/secret"
 	"github.com/hatbus/hatbus/internal/migration/cutover"
 	"github.com/hatbus/hatbus/internal/migration/ledger"
@@ -188,7 +189,7 @@ func (c *cuttingOver) change(cmd *cobra.Command, args []string) error {
 		say(cmd, "Started a new ledger, %s. If you meant one that exists, delete this file and check --ledger.", c.path)
 	}
 	sayOverrides(cmd, e)
-	return report.Step(cmd.OutOrStdout(), l, c.format.value == "json")
+	return terminal.Step(cmd.OutOrStdout(), l, c.format.value == "json")
 }
 
 func (c *cuttingOver) newEntry(cmd *cobra.Command, args []string) (e *cutover.Entry, err error) {
@@ -230,13 +231,13 @@ func (c *cuttingOver) show(cmd *cobra.Command, _ []string) error {
 	asJSON := c.format.value == "json"
 	switch {
 	case cmd.Name() == "status" && asJSON:
-		return report.JSON(out, l.Status(time.Now()))
+		return data.JSON(out, l.Status(time.Now()))
 	case cmd.Name() == "status":
-		return report.Status(out, l.Status(time.Now()))
+		return terminal.Status(out, l.Status(time.Now()))
 	case cmd.Name() == "log" && asJSON:
-		return report.JSON(out, map[string]any{"entries": l.Lines})
+		return data.JSON(out, map[string]any{"entries": l.Lines})
 	case cmd.Name() == "log":
-		return report.Log(out, l.Lines)
+		return terminal.Log(out, l.Lines)
 	}
 
 	sql, err := l.Views(c.schema)
@@ -244,7 +245,7 @@ func (c *cuttingOver) show(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	if asJSON {
-		return report.JSON(out, map[string]string{"sql": sql})
+		return data.JSON(out, map[string]string{"sql": sql})
 	}
 	_, err = io.WriteString(out, sql)
 	return err

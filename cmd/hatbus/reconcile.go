@@ -12,7 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/data"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/html"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/terminal"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/tables/canon"
 	"github.com/hatbus/hatbus/internal/tables/location"
@@ -166,7 +168,7 @@ func (r *reconciling) run(cmd *cobra.Command, where [2]string) (err error) {
 		result, err = r.compare(ctx, cmd, tables)
 	} else {
 		err = r.out.write(cmd, func(to io.Writer) (err error) {
-			list := report.NewDifferences(to)
+			list := data.NewDifferences(to)
 			r.options.Begin = list.Begin
 			r.options.Each = list.Add
 			result, err = r.compare(ctx, cmd, tables)
@@ -186,21 +188,21 @@ func (r *reconciling) run(cmd *cobra.Command, where [2]string) (err error) {
 }
 
 func (r *reconciling) compare(ctx context.Context, cmd *cobra.Command, tables [2]location.Table) (*reconcile.Result, error) {
-	progress := report.NewProgress(cmd.ErrOrStderr(), "row")
+	progress := terminal.NewProgress(cmd.ErrOrStderr(), "row")
 	defer progress.Close()
 	r.options.Progress = func(rows int) { progress.Show(rows, 0) }
 	return reconcile.Compare(ctx, tables, r.options)
 }
 
 func (r *reconciling) show(cmd *cobra.Command, result *reconcile.Result) error {
-	show := report.Reconciled
+	show := terminal.Reconciled
 	if r.format.value == "json" {
-		show = report.ReconciledJSON
+		show = data.ReconciledJSON
 	}
 	if err := show(cmd.OutOrStdout(), result); err != nil {
 		return err
 	}
-	if err := r.report.write(cmd, func(to io.Writer) error { return report.ReconciledHTML(to, result) }); err != nil || result.Equal {
+	if err := r.report.write(cmd, func(to io.Writer) error { return html.Reconciled(to, result) }); err != nil || result.Equal {
 		return err
 	}
 	return answerIsNo{errors.New("the tables differ")}

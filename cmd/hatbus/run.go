@@ -3,7 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/data"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/terminal"
 	"github.com/hatbus/hatbus/scenarios"
 )
 
@@ -30,11 +31,11 @@ func newRun() *cobra.Command {
 			return flags.run(cmd, []*scenarios.Scenario{scenario}, func(results []*scenarios.Result) error {
 				switch flags.format.value {
 				case "json":
-					return report.RunJSON(cmd.OutOrStdout(), results[0])
+					return data.RunJSON(cmd.OutOrStdout(), results[0])
 				case "csv":
-					return report.CSV(cmd.OutOrStdout(), results)
+					return data.CSV(cmd.OutOrStdout(), results)
 				}
-				return report.Run(cmd.OutOrStdout(), results[0])
+				return terminal.Run(cmd.OutOrStdout(), results[0])
 			})
 		},
 	}

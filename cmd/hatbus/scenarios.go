@@ -7,7 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/data"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/terminal"
 	"github.com/hatbus/hatbus/scenarios"
 )
 
@@ -33,7 +34,7 @@ func newScenarios() *cobra.Command {
 					return err
 				}
 				if format.value == "json" {
-					return report.JSON(out, builtin)
+					return data.JSON(out, builtin)
 				}
 				_, err = io.WriteString(out, builtin.Text)
 				return err
@@ -43,12 +44,12 @@ func newScenarios() *cobra.Command {
 				return err
 			}
 			if format.value == "table" {
-				return report.Builtins(out, all)
+				return terminal.Builtins(out, all)
 			}
 			for i := range all {
 				all[i].Text = ""
 			}
-			return report.JSON(out, map[string]any{"scenarios": all})
+			return data.JSON(out, map[string]any{"scenarios": all})
 		},
 	}
 	cmd.Flags().Var(format, "format", "how to print the list")

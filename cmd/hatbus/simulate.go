@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hatbus/hatbus/bus"
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/html"
 	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/scenarios"
 )
@@ -71,7 +71,7 @@ func (s *simulation) run(cmd *cobra.Command, all []*scenarios.Scenario, show fun
 			s.markHindsight(cmd, result)
 			s.failOn.note(result.Scenario, &result.Counts)
 		}
-		if err := s.report.write(cmd, func(to io.Writer) error { return report.ResultsHTML(to, results) }); err != nil {
+		if err := s.report.write(cmd, func(to io.Writer) error { return html.Results(to, results) }); err != nil {
 			return err
 		}
 		return s.failOn.verdict()

@@ -10,7 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hatbus/hatbus/bus"
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/data"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/html"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/terminal"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
 	"github.com/hatbus/hatbus/scenarios"
 )
@@ -32,11 +34,11 @@ func (s *simulation) sweep(cmd *cobra.Command, names []string, all []*scenarios.
 
 	var (
 		out       = cmd.OutOrStdout()
-		lines     = report.NewLines(out, slices.ContainsFunc(all, (*scenarios.Scenario).IsMigration))
+		lines     = data.NewLines(out, slices.ContainsFunc(all, (*scenarios.Scenario).IsMigration))
 		summaries = make([]*seeds.Summary, len(all))
 	)
 	return s.bus.with(cmd, func(ctx context.Context, on *bus.Bus) error {
-		progress := report.NewProgress(cmd.ErrOrStderr(), "simulation")
+		progress := terminal.NewProgress(cmd.ErrOrStderr(), "simulation")
 		defer progress.Close()
 		for i, scenario := range all {
 			// Files may have seeds of their own, but all must face the same.
@@ -72,15 +74,15 @@ func (s *simulation) sweep(cmd *cobra.Command, names []string, all []*scenarios.
 		case "csv":
 			err = lines.Close()
 		case "json":
-			err = report.SeedsJSON(out, summaries)
+			err = data.SeedsJSON(out, summaries)
 		default:
-			err = report.Seeds(out, summaries)
+			err = terminal.Seeds(out, summaries)
 		}
 		for _, summary := range summaries {
 			s.markHindsight(cmd, summary.Worst)
 		}
 		if err == nil {
-			err = s.report.write(cmd, func(to io.Writer) error { return report.SeedsHTML(to, summaries) })
+			err = s.report.write(cmd, func(to io.Writer) error { return html.Seeds(to, summaries) })
 		}
 		if err != nil {
 			return err

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hatbus/hatbus/bus"
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/terminal"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/tables/engines"
@@ -185,7 +185,7 @@ func (s *syncCommand) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	defer sync.Close()
 
-	show := report.NewSynced(cmd.OutOrStdout(), s.format.value == "json", s.follow)
+	show := terminal.NewSynced(cmd.OutOrStdout(), s.format.value == "json", s.follow)
 	if !s.detach {
 		return s.load(ctx, cmd, sync, show)
 	}
@@ -197,14 +197,14 @@ func (s *syncCommand) run(cmd *cobra.Command, args []string) (err error) {
 }
 
 // load runs one round, or follows.
-func (s *syncCommand) load(ctx context.Context, cmd *cobra.Command, sync *replicate.Sync, show *report.Synced) error {
-	progress := report.NewProgress(cmd.ErrOrStderr(), "row")
+func (s *syncCommand) load(ctx context.Context, cmd *cobra.Command, sync *replicate.Sync, show *terminal.Synced) error {
+	progress := terminal.NewProgress(cmd.ErrOrStderr(), "row")
 	defer func() { progress.Close() }()
 	sync.Progress = func(rows int) { progress.Show(rows, 0) }
 
 	endRound := func(result *replicate.Result) error {
 		progress.Close()
-		progress = report.NewProgress(cmd.ErrOrStderr(), "row")
+		progress = terminal.NewProgress(cmd.ErrOrStderr(), "row")
 		if result == nil {
 			return nil
 		}

@@ -14,7 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hatbus/hatbus/bus"
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/data"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/html"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/terminal"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
@@ -121,20 +123,20 @@ func (t *tuning) run(cmd *cobra.Command) error {
 	}
 	var result *tune.Result
 	return t.bus.with(cmd, func(ctx context.Context, on *bus.Bus) (err error) {
-		progress := report.NewProgress(cmd.ErrOrStderr(), "simulation")
+		progress := terminal.NewProgress(cmd.ErrOrStderr(), "simulation")
 		defer progress.Close()
 		options.Progress = progress.Show
 		result, err = tune.Search(ctx, on, options)
 		return err
 	}, func() error {
-		show := report.Tune
+		show := terminal.Tune
 		if t.format.value == "json" {
-			show = report.TuneJSON
+			show = data.TuneJSON
 		}
 		if err := show(cmd.OutOrStdout(), result); err != nil {
 			return err
 		}
-		return errors.Join(t.save(cmd, result), t.report.write(cmd, func(to io.Writer) error { return report.TuneHTML(to, result) }))
+		return errors.Join(t.save(cmd, result), t.report.write(cmd, func(to io.Writer) error { return html.Tune(to, result) }))
 	})
 }
 

@@ -7,7 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/data"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/html"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/terminal"
 	"github.com/hatbus/hatbus/internal/migration/waves"
 )
 
@@ -70,7 +72,7 @@ func (p *planning) run(cmd *cobra.Command, folder string) (err error) {
 	ctx, stop := interruptible(cmd)
 	defer stop(&err)
 
-	progress := report.NewProgress(cmd.ErrOrStderr(), "package")
+	progress := terminal.NewProgress(cmd.ErrOrStderr(), "package")
 	p.options.Progress = progress.Show
 	result, err := waves.Survey(ctx, folder, p.options)
 	progress.Close()
@@ -85,12 +87,12 @@ func (p *planning) run(cmd *cobra.Command, folder string) (err error) {
 		say(cmd, "warning: %s", warning)
 	}
 	if p.format.value == "json" {
-		err = report.JSON(cmd.OutOrStdout(), result)
+		err = data.JSON(cmd.OutOrStdout(), result)
 	} else {
-		err = report.Waves(cmd.OutOrStdout(), result)
+		err = terminal.Waves(cmd.OutOrStdout(), result)
 	}
 	if err != nil {
 		return err
 	}
-	return p.report.write(cmd, func(to io.Writer) error { return report.WavesHTML(to, folder, result) })
+	return p.report.write(cmd, func(to io.Writer) error { return html.Waves(to, folder, result) })
 }

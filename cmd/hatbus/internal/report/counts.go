@@ -9,28 +9,28 @@ import (
 	"github.com/hatbus/hatbus/sink"
 )
 
-type result = *scenarios.Result
+type Result = *scenarios.Result
 
-// alarms gives the tone of each count that is bad news when it is above zero.
-var alarms = map[string]tone{
-	"empty": wary, "partial": wary, "duplicate": wary, "redundant": wary, "stale": wary, "rekeyed": wary,
-	"missing": bad, "wrong": bad, "extra": bad, "failed": bad, "blocked": bad, "unfinished": bad,
+// Alarms gives the tone of each count that is bad news when it is above zero.
+var Alarms = map[string]Tone{
+	"empty": Wary, "partial": Wary, "duplicate": Wary, "redundant": Wary, "stale": Wary, "rekeyed": Wary,
+	"missing": Bad, "wrong": Bad, "extra": Bad, "failed": Bad, "blocked": Bad, "unfinished": Bad,
 }
 
-func figure(name string, value int64) cell {
+func Figure(name string, value int64) Cell {
 	if value == 0 {
-		return cell{text: "0"}
+		return Cell{Text: "0"}
 	}
-	return cell{strconv.FormatInt(value, 10), alarms[name]}
+	return Cell{strconv.FormatInt(value, 10), Alarms[name]}
 }
 
-// tallyColumns shows the main counts, and the others where some result has any.
-func tallyColumns(results []result) []column {
-	hasRows := slices.ContainsFunc(results, func(r result) bool { return r.Rows != nil })
-	var columns []column
+// TallyColumns shows the main counts, and the others where some result has any.
+func TallyColumns(results []Result) []Column {
+	hasRows := slices.ContainsFunc(results, func(r Result) bool { return r.Rows != nil })
+	var columns []Column
 	for i, count := range results[0].Tally.List() {
-		value := func(r result) int64 { return r.Tally.List()[i].Value }
-		shown := slices.ContainsFunc(results, func(r result) bool { return value(r) > 0 })
+		value := func(r Result) int64 { return r.Tally.List()[i].Value }
+		shown := slices.ContainsFunc(results, func(r Result) bool { return value(r) > 0 })
 		switch count.Name {
 		case "runs", "empty", "partial", "duplicate", "redundant", "missing":
 			shown = true
@@ -44,43 +44,33 @@ func tallyColumns(results []result) []column {
 			shown = false
 		}
 		if shown {
-			columns = append(columns, columnOf(count.Name, true, results, func(r result) cell { return figure(count.Name, value(r)) }))
+			columns = append(columns, ColumnOf(count.Name, true, results, func(r Result) Cell { return Figure(count.Name, value(r)) }))
 		}
 	}
-	delay := func(heading string, seconds func(*sink.Tally) int64) column {
-		return columnOf(heading, true, results, func(r result) cell { return delayCell(&r.Tally, seconds(&r.Tally)) })
+	delay := func(heading string, seconds func(*sink.Tally) int64) Column {
+		return ColumnOf(heading, true, results, func(r Result) Cell { return DelayCell(&r.Tally, seconds(&r.Tally)) })
 	}
 	columns = append(columns, delay("mean delay ", func(t *sink.Tally) int64 { return t.DelaySeconds }))
-	if slices.ContainsFunc(results, func(r result) bool { return r.Tally.FinishDelaySeconds != r.Tally.DelaySeconds }) {
+	if slices.ContainsFunc(results, func(r Result) bool { return r.Tally.FinishDelaySeconds != r.Tally.DelaySeconds }) {
 		columns = append(columns, delay("to finish ", func(t *sink.Tally) int64 { return t.FinishDelaySeconds }))
 	}
 	return columns
 }
 
-// delayCell shows a sum of delays as a mean, and marks it if it leaves out missing periods.
-func delayCell(t *sink.Tally, seconds int64) cell {
-	text := meanDelay(t, seconds).String()
+// DelayCell shows a sum of delays as a mean, and marks it if it leaves out missing periods.
+func DelayCell(t *sink.Tally, seconds int64) Cell {
+	text := MeanDelay(t, seconds).String()
 	if t.Missing > 0 {
-		return cell{text + "*", bad}
+		return Cell{text + "*", Bad}
 	}
-	return cell{text: text + " "}
+	return Cell{Text: text + " "}
 }
 
-const missingDelayNote = "* A missing period adds no delay, so this figure looks better than it is."
+const MissingDelayNote = "* A missing period adds no delay, so this figure looks better than it is."
 
-// footnotes explains the marks in a table of tallies.
-func (p *page) footnotes(results []result) {
-	if slices.ContainsFunc(results, func(r result) bool { return r.Tally.Missing > 0 }) {
-		p.line(faint, missingDelayNote)
-	}
-	if slices.ContainsFunc(results, func(r result) bool { return r.Hindsight }) {
-		p.line(wary, hindsightNote)
-	}
-}
-
-// rowColumns shows what moved and what the target holds. Every result must have rows.
-func rowColumns(results []result) []column {
-	var columns []column
+// RowColumns shows what moved and what the target holds. Every result must have rows.
+func RowColumns(results []Result) []Column {
+	var columns []Column
 	for _, c := range []struct {
 		name  string
 		value func(*sink.Rows) int
@@ -90,12 +80,12 @@ func rowColumns(results []result) []column {
 		{"extra", func(r *sink.Rows) int { return r.Extra }}, {"rekeyed", func(r *sink.Rows) int { return r.Rekeyed }},
 		{"consumption", func(r *sink.Rows) int { return r.Consumption }},
 	} {
-		columns = append(columns, columnOf(c.name, true, results, func(r result) cell { return figure(c.name, int64(c.value(r.Rows))) }))
+		columns = append(columns, ColumnOf(c.name, true, results, func(r Result) Cell { return Figure(c.name, int64(c.value(r.Rows))) }))
 	}
 	return columns
 }
 
-func checksCell(r result) cell {
+func checksCell(r Result) Cell {
 	var failed []string
 	for _, check := range r.Checks {
 		if !check.Passed {
@@ -104,9 +94,9 @@ func checksCell(r result) cell {
 	}
 	switch {
 	case failed != nil:
-		return cell{"fail: " + strings.Join(failed, ", "), bad}
+		return Cell{"fail: " + strings.Join(failed, ", "), Bad}
 	case rowDamage(r) != "":
-		return cell{"pass, and miss the damage", bad}
+		return Cell{"pass, and miss the damage", Bad}
 	}
-	return cell{"pass", good}
+	return Cell{"pass", Good}
 }

@@ -10,13 +10,13 @@ import (
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-// seedsVerdict says which scenario did best, or which tie, and how each migration fared.
-func seedsVerdict(all []*seeds.Summary) string {
+// SeedsVerdict says which scenario did best, or which tie, and how each migration fared.
+func SeedsVerdict(all []*seeds.Summary) string {
 	var sentences []string
-	if pipelines := sweptPipelines(all); len(pipelines) > 0 {
+	if pipelines := SweptPipelines(all); len(pipelines) > 0 {
 		sentences = append(sentences, pipelinesVerdict(pipelines))
 	}
-	if migrations := sweptMigrations(all); len(migrations) > 0 {
+	if migrations := SweptMigrations(all); len(migrations) > 0 {
 		sentences = append(sentences, heldVerdict(migrations))
 	}
 	return strings.Join(sentences, " ")
@@ -24,21 +24,21 @@ func seedsVerdict(all []*seeds.Summary) string {
 
 // buildable returns the scenarios that may win. Hindsight never does, and a migration is judged by its promises.
 func buildable(all []*seeds.Summary) []*seeds.Summary {
-	return slices.DeleteFunc(sweptPipelines(all), func(s *seeds.Summary) bool { return s.Worst.Hindsight })
+	return slices.DeleteFunc(SweptPipelines(all), func(s *seeds.Summary) bool { return s.Worst.Hindsight })
 }
 
-// bestScenarios returns the one that does best, or those that tie. It returns none if their periods differ,
+// BestScenarios returns the one that does best, or those that tie. It returns none if their periods differ,
 // since a shorter calendar would win by having less to do.
-func bestScenarios(all []*seeds.Summary) []*seeds.Summary {
+func BestScenarios(all []*seeds.Summary) []*seeds.Summary {
 	fair := buildable(all)
-	if len(groupsOf(worstResults(fair), span)) != 1 {
+	if len(GroupsOf(WorstResults(fair), Span)) != 1 {
 		return nil
 	}
 	return seeds.Best(fair)
 }
 
 func pipelinesVerdict(all []*seeds.Summary) string {
-	best := bestScenarios(all)
+	best := BestScenarios(all)
 	switch {
 	case len(buildable(all)) == 0:
 		return "Every one of these rests on hindsight, so none can be built."
@@ -84,7 +84,7 @@ func tieVerdict(tied []*seeds.Summary) string {
 // seedsOutcome says how a scenario did, in words that follow its name.
 func seedsOutcome(s *seeds.Summary) string {
 	if s.Complete < s.Seeds {
-		return fmt.Sprintf("misses data under %s of %s", percent(1-s.CompleteShare()), words.Count(s.Seeds, "seed"))
+		return fmt.Sprintf("misses data under %s of %s", Percent(1-s.CompleteShare()), words.Count(s.Seeds, "seed"))
 	}
 
 	text := fmt.Sprintf("misses nothing under any of %s, in %.1f runs on average",

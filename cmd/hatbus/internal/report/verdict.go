@@ -10,31 +10,31 @@ import (
 	"github.com/hatbus/hatbus/sink"
 )
 
-const hindsightNote = "hindsight: this history never says that a period is complete, so the trigger was told which chunk is the last. No real trigger could know."
+const HindsightNote = "hindsight: this history never says that a period is complete, so the trigger was told which chunk is the last. No real trigger could know."
 
-// verdict says in one sentence the worst that went wrong.
-func verdict(r *scenarios.Result) (string, tone) {
-	if isMigration(r) {
-		return migrationVerdict(r)
+// Verdict says in one sentence the worst that went wrong.
+func Verdict(r *scenarios.Result) (string, Tone) {
+	if IsMigration(r) {
+		return MigrationVerdict(r)
 	}
 	t := &r.Tally
 	switch damage := rowDamage(r); {
-	case isIngestion(r) && damage != "" && t.Failed+t.Unfinished+t.Empty+blockedRuns(r) == 0 && t.Runs >= t.Periods:
-		return "No task failed, but " + damage + ".", bad
+	case IsIngestion(r) && damage != "" && t.Failed+t.Unfinished+t.Empty+BlockedRuns(r) == 0 && t.Runs >= t.Periods:
+		return "No task failed, but " + damage + ".", Bad
 	case t.Missing > 0:
-		return fmt.Sprintf("%s of %s never reached the sink whole: %s.", words.Number(t.Missing), words.Count(t.Periods, "period"), whyMissing(r)), bad
+		return fmt.Sprintf("%s of %s never reached the sink whole: %s.", words.Number(t.Missing), words.Count(t.Periods, "period"), whyMissing(r)), Bad
 	case t.Unfinished > 0:
 		return fmt.Sprintf("%s of %s ran but never finished: %s failed and %s blocked.", words.Number(t.Unfinished), words.Count(t.Periods, "period"),
-			words.Count(t.Failed, "task"), words.Number(t.Blocked)+words.Pick(t.Blocked, " was", " were")), bad
+			words.Count(t.Failed, "task"), words.Number(t.Blocked)+words.Pick(t.Blocked, " was", " were")), Bad
 	case damage != "":
-		return "Every period was read whole, but " + damage + ".", bad
-	case isIngestion(r) && t.Failed == 0:
-		return fmt.Sprintf("The target equals the source: %s moved to fill %s.", words.Count(r.Rows.Moved, "row"), words.Number(r.Rows.Target)), good
+		return "Every period was read whole, but " + damage + ".", Bad
+	case IsIngestion(r) && t.Failed == 0:
+		return fmt.Sprintf("The target equals the source: %s moved to fill %s.", words.Count(r.Rows.Moved, "row"), words.Number(r.Rows.Target)), Good
 	case t.Stale > 0:
 		return fmt.Sprintf("Nothing is missing, but %s of %s %s stale: a chunk was rewritten, and the sink holds its old version.",
-			words.Number(t.Stale), words.Count(t.Periods, "period"), words.Pick(t.Stale, "is", "are")), wary
+			words.Number(t.Stale), words.Count(t.Periods, "period"), words.Pick(t.Stale, "is", "are")), Wary
 	case t.Absent == t.Periods:
-		return "Nothing ever arrived.", wary
+		return "Nothing ever arrived.", Wary
 	}
 	var waste []string
 	for _, kind := range []struct {
@@ -44,7 +44,7 @@ func verdict(r *scenarios.Result) (string, tone) {
 		{count: t.Empty, what: "saw nothing"},
 		{count: t.Partial, what: "saw only part of the load"},
 		{count: t.Redundant, what: "saw nothing new"},
-		{count: blockedRuns(r), what: "never got to read"},
+		{count: BlockedRuns(r), what: "never got to read"},
 	} {
 		if kind.count > 0 && waste == nil {
 			waste = append(waste, fmt.Sprintf("%s of %s %s", words.Number(kind.count), words.Count(t.Runs, "run"), kind.what))
@@ -59,16 +59,16 @@ func verdict(r *scenarios.Result) (string, tone) {
 		waste = append(waste, words.Count(t.Failed, "task")+" failed on the way")
 	}
 	if waste != nil {
-		return "Nothing is missing in the end, but " + words.List(waste, "and") + ".", wary
+		return "Nothing is missing in the end, but " + words.List(waste, "and") + ".", Wary
 	}
 	if t.DelaySeconds > 0 {
-		return fmt.Sprintf("Nothing went wrong: each period ran once, on its whole load, on average %s after it was due.", meanDelay(t, t.DelaySeconds)), good
+		return fmt.Sprintf("Nothing went wrong: each period ran once, on its whole load, on average %s after it was due.", MeanDelay(t, t.DelaySeconds)), Good
 	}
-	return "Nothing went wrong: each period was whole by its due time.", good
+	return "Nothing went wrong: each period was whole by its due time.", Good
 }
 
-// blockedRuns counts the runs that saw nothing and had a reading task that never started.
-func blockedRuns(r *scenarios.Result) (count int64) {
+// BlockedRuns counts the runs that saw nothing and had a reading task that never started.
+func BlockedRuns(r *scenarios.Result) (count int64) {
 	for i := range r.Runs {
 		if r.Runs[i].Outcome == sink.Blocked {
 			count++
@@ -136,8 +136,8 @@ func whyMissing(r *scenarios.Result) string {
 	return words.List(parts, "and")
 }
 
-// isIngestion reports whether a scenario is about what is taken and how it is written.
-func isIngestion(r *scenarios.Result) bool {
+// IsIngestion reports whether a scenario is about what is taken and how it is written.
+func IsIngestion(r *scenarios.Result) bool {
 	return r.Rows != nil && (r.Setup.Method != "period" || r.Setup.Write != "merge")
 }
 
@@ -162,24 +162,24 @@ func rowDamage(r *scenarios.Result) string {
 	return "the target " + words.List(parts, "and")
 }
 
-// checkVerdict names the first check that fails, or says that none noticed the damage.
-func checkVerdict(r *scenarios.Result) (string, tone) {
+// CheckVerdict names the first check that fails, or says that none noticed the damage.
+func CheckVerdict(r *scenarios.Result) (string, Tone) {
 	if i := slices.IndexFunc(r.Checks, func(c sink.Check) bool { return !c.Passed }); i >= 0 {
 		c := r.Checks[i]
 		return fmt.Sprintf("The first check to fail is %s (%g, above %g), at stage %d, after %s had been written.",
-			c.Name, c.Value, c.Limit, c.Stage, words.Count(c.Written, "consumption row")), bad
+			c.Name, c.Value, c.Limit, c.Stage, words.Count(c.Written, "consumption row")), Bad
 	}
 	if rowDamage(r) != "" {
 		lost := "Rows were lost"
 		if r.Rows.Missing == 0 {
 			lost = "The target is wrong"
 		}
-		return lost + ", and no check noticed: all six pass.", bad
+		return lost + ", and no check noticed: all six pass.", Bad
 	}
-	return "All six checks pass.", good
+	return "All six checks pass.", Good
 }
 
-// meanDelay spreads a sum of delays over the periods that became whole.
-func meanDelay(t *sink.Tally, seconds int64) calendar.Span {
+// MeanDelay spreads a sum of delays over the periods that became whole.
+func MeanDelay(t *sink.Tally, seconds int64) calendar.Span {
 	return (calendar.Span(seconds/max(t.Whole(), 1)) * calendar.Second).Rough()
 }

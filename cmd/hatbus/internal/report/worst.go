@@ -10,7 +10,7 @@ import (
 
 // A history of more than maxPeriods shows only its worst few.
 const (
-	maxPeriods   = 31
+	MaxPeriods   = 31
 	worstPeriods = 12
 )
 
@@ -47,7 +47,7 @@ func (b badness) compare(other badness) int {
 }
 
 func badnessOf(p *sink.Period, runs int) badness {
-	b := badness{late: lateBy(p), runs: runs}
+	b := badness{late: LateBy(p), runs: runs}
 	if len(p.Arrivals) > 0 {
 		b.lastArrival = slices.Max(p.Arrivals).Sub(p.DueAt)
 	}
@@ -55,7 +55,7 @@ func badnessOf(p *sink.Period, runs int) badness {
 	switch {
 	case p.State == sink.Missing:
 		b.harm = leftMissing
-	case isUnfinished(p):
+	case IsUnfinished(p):
 		b.harm = leftUnfinished
 	case p.State == sink.Stale:
 		b.harm = leftStale
@@ -69,13 +69,13 @@ func badnessOf(p *sink.Period, runs int) badness {
 	return b
 }
 
-// isUnfinished reports whether a period has work that never gets done. To wait for data that never comes is no work.
-func isUnfinished(p *sink.Period) bool {
+// IsUnfinished reports whether a period has work that never gets done. To wait for data that never comes is no work.
+func IsUnfinished(p *sink.Period) bool {
 	return p.Unfinished || p.WaitsFor != "" && p.State != sink.Absent
 }
 
-// lateBy returns how long after its due time a period was whole or, if it never was, its last chunk landed.
-func lateBy(p *sink.Period) calendar.Span {
+// LateBy returns how long after its due time a period was whole or, if it never was, its last chunk landed.
+func LateBy(p *sink.Period) calendar.Span {
 	at := p.WholeAt
 	if p.State == sink.Missing || p.State == sink.Absent {
 		at = p.LandedAt
@@ -87,8 +87,8 @@ func lateBy(p *sink.Period) calendar.Span {
 	return max(at.Sub(p.DueAt), 0)
 }
 
-// runCounts returns how often each period ran, by its label.
-func runCounts(r result) map[string]int {
+// RunCounts returns how often each period ran, by its label.
+func RunCounts(r Result) map[string]int {
 	counts := make(map[string]int, len(r.Periods))
 	for i := range r.Runs {
 		counts[r.Runs[i].Period]++
@@ -96,18 +96,18 @@ func runCounts(r result) map[string]int {
 	return counts
 }
 
-// worstFirst returns the indexes of the periods to show: all of a short history in their order, or else the
+// WorstFirst returns the indexes of the periods to show: all of a short history in their order, or else the
 // worst, worst first. Tied counts the periods that are left out, although they are as bad as the last one shown.
-func worstFirst(r result) (shown []int, tied int) {
+func WorstFirst(r Result) (shown []int, tied int) {
 	order := make([]int, len(r.Periods))
 	for i := range order {
 		order[i] = i
 	}
-	if len(order) <= maxPeriods {
+	if len(order) <= MaxPeriods {
 		return order, 0
 	}
 
-	runs := runCounts(r)
+	runs := RunCounts(r)
 	ranks := make([]badness, len(r.Periods))
 	for i := range ranks {
 		ranks[i] = badnessOf(&r.Periods[i], runs[r.Periods[i].Label])

@@ -1,0 +1,203 @@
+package html
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
+	"github.com/hatbus/hatbus/internal/text/words"
+)
+
+// turkishScenarios gives the meaning of each built-in scenario's name.
+var turkishScenarios = map[string]string{
+	"zaman":            "time",
+	"zaman_pencere":    "time window",
+	"olay":             "event",
+	"hazirlik":         "readiness",
+	"bildirilen_parca": "declared chunk",
+	"sabit_esik":       "fixed threshold",
+	"tam":              "full",
+	"artimli":          "incremental",
+	"degisiklik":       "change",
+	"zaman_damgasi":    "timestamp",
+	"silme":            "deletion",
+	"gec_commit":       "late commit",
+	"goc":              "migration",
+	"goc_tek_seferde":  "migration in one go",
+}
+
+// turkishParts gives the meaning of the names that the built-in scenarios have for sources, tasks and regions.
+var turkishParts = map[string]string{
+	"sayac":   "meter",
+	"al":      "take",
+	"ayikla":  "sort out",
+	"tuketim": "consumption",
+	"ozet":    "summary",
+	"dogu":    "east",
+	"bati":    "west",
+	"kuzey":   "north",
+	"guney":   "south",
+	"merkez":  "centre",
+	"kasa":    "till",
+	"depo":    "depot",
+}
+
+// partName adds its meaning to the Turkish name of a source, a task or a region.
+// A pipeline of the user's own may use the same letters for something else, so its names stay as they are.
+func partName(r report.Result, name string) string {
+	if meaning := turkishParts[name]; meaning != "" && (r.Rows != nil || report.IsMigration(r)) {
+		return name + " (" + meaning + ")"
+	}
+	return name
+}
+
+// introduce makes a page say what it is about to someone who did not run the command.
+// It explains each Turkish name where it first appears, and opens the body with the warnings and the inputs.
+func introduce(page *web.Page, results []report.Result) {
+	unexplained := map[string]string{}
+	for _, r := range results {
+		unexplained[r.Scenario] = turkishScenarios[r.Scenario]
+	}
+	page.Subject = explainNames(page.Subject, unexplained)
+	page.Verdict.Text = explainNames(page.Verdict.Text, unexplained)
+
+	if history := sharedHistory(results); history != "" {
+		page.Subject += ", from " + history
+	}
+
+	// A warning that the page already has stays where it is.
+	warnings := slices.DeleteFunc(warningNotices(results), func(b web.Block) bool { return slices.Contains(page.Body, b) })
+	page.Body = slices.Concat(warnings, []web.Block{aboutTerms(results)}, page.Body)
+}
+
+var nameLike = regexp.MustCompile(`[\pL\pN_-]+`)
+
+// explainNames adds its meaning to the first use of each name, and takes that name out of unexplained.
+func explainNames(text string, unexplained map[string]string) string {
+	return nameLike.ReplaceAllStringFunc(text, func(name string) string {
+		meaning := unexplained[name]
+		if meaning == "" {
+			return name
+		}
+
+		delete(unexplained, name)
+		return name + " (“" + meaning + "”)"
+	})
+}
+
+// sharedHistory returns the file name of the history that all the results replay, if there is just one.
+func sharedHistory(results []report.Result) string {
+	histories := results[0].About.Histories
+	differs := func(r report.Result) bool { return !slices.Equal(r.About.Histories, histories) }
+	if len(histories) != 1 || slices.ContainsFunc(results, differs) {
+		return ""
+	}
+	return filepath.Base(histories[0])
+}
+
+// aboutTerms gives the data, the calendar and the settings, and then what each scenario does.
+func aboutTerms(results []report.Result) web.Block {
+	terms := slices.Concat(
+		sharedTerm("data", results, dataLines),
+		sharedTerm("periods", results, calendarLines),
+		sharedTerm("changed by", results, settingLines),
+	)
+	for _, r := range results {
+		terms = append(terms, web.Term{Name: r.Scenario, Value: toned(scenarioSummary(r), report.Plain)})
+	}
+	return web.About(terms...)
+}
+
+// sharedTerm gives once the lines that all results share. Where they differ, each line names its scenarios.
+func sharedTerm(name string, results []report.Result, linesOf func(report.Result) []string) []web.Term {
+	const shownLines = 4
+
+	var entries []web.Words
+	groups := report.GroupsOf(results, func(r report.Result) string { return strings.Join(linesOf(r), "\n") })
+	for _, group := range groups {
+		for _, line := range linesOf(group[0]) {
+			if len(groups) > 1 {
+				line = "In " + explainedList(group) + ": " + line
+			}
+			entries = append(entries, toned(line, report.Plain))
+		}
+	}
+
+	if len(entries) == 0 {
+		return nil
+	}
+	return []web.Term{{Name: name, Block: web.List(shownLines, entries...)}}
+}
+
+func explainedList(results []report.Result) string {
+	names := make([]string, len(results))
+	for i, r := range results {
+		names[i] = explainNames(r.Scenario, map[string]string{r.Scenario: turkishScenarios[r.Scenario]})
+	}
+	return words.List(names, "and")
+}
+
+func dataLines(r report.Result) []string {
+	const namedSources = 5
+
+	lines := slices.Clone(r.About.Notes)
+	simulated := r.About.Simulated
+	if len(simulated) == 0 {
+		return lines
+	}
+
+	sources := words.Count(len(simulated), "source")
+	if len(simulated) <= namedSources {
+		names := make([]string, len(simulated))
+		for i, name := range simulated {
+			names[i] = partName(r, name)
+		}
+		sources = words.List(names, "and")
+	}
+	return append(lines, "Simulated, not recorded: the arrivals of "+sources+".")
+}
+
+// calendarLines gives the rule for the due time with an example, since the rule alone is easy to misread.
+func calendarLines(r report.Result) []string {
+	due := r.About.Due
+	switch {
+	case due == "":
+		due = "when it ends"
+	case !strings.Contains(due, ":"):
+		due = strings.TrimPrefix(due, "+") + " after it ends"
+	default:
+		due = "at " + due
+	}
+
+	first := &r.Periods[0]
+	last := &r.Periods[len(r.Periods)-1]
+	example := first.DueAt.Time().In(report.ZoneOf(r)).Format("Mon 2006-01-02 at 15:04")
+	return []string{fmt.Sprintf("%s, %s to %s, in %s. Each is due %s, so %s is due on %s.",
+		words.Count(len(r.Periods), r.Setup.Every), first.Label, last.Label, r.Setup.Timezone, due, first.Label, example)}
+}
+
+func settingLines(r report.Result) []string {
+	var lines []string
+	for _, setting := range r.About.Settings {
+		// The name and the triggers are told in the scenario's own line.
+		if !strings.HasPrefix(setting, "name=") && !strings.HasPrefix(setting, "triggers=") {
+			lines = append(lines, "--set "+words.Shell(setting))
+		}
+	}
+	return lines
+}
+
+func scenarioSummary(r report.Result) string {
+	summary := r.About.Summary
+	if meaning := turkishScenarios[r.Scenario]; meaning != "" {
+		summary = "Turkish for “" + meaning + "”. " + summary
+	}
+	if r.About.File != "" {
+		summary += " From " + r.About.File + "."
+	}
+	return summary
+}

@@ -1,0 +1,231 @@
+package terminal
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/data"
+	"github.com/hatbus/hatbus/internal/migration/cutover"
+	"github.com/hatbus/hatbus/internal/migration/ledger"
+	"github.com/hatbus/hatbus/internal/text/words"
+)
+
+// Step shows the entry that has just been added. Of a retirement it shows only the SQL, so that it can be piped.
+func Step(to io.Writer, l *ledger.Ledger, asJSON bool) error {
+	line := l.Last()
+	if asJSON {
+		return data.JSON(to, line)
+	}
+	if line.SQL != "" {
+		_, err := fmt.Fprintln(to, line.SQL)
+		return err
+	}
+
+	p := newPage(to)
+	p.line(report.Plain, "Entry %d: %s.", line.Number, entryText(line))
+	for _, g := range l.Groups {
+		if g.Name == line.Group {
+			p.groupAfterStep(l, g)
+		}
+
+		owner := g.Owner(l.Latest())
+		if line.Action == cutover.Open && len(l.Periods) > 1 && owner != g.Owner(l.Periods[len(l.Periods)-2]) {
+			p.line(report.Strong, "`%s` is now the %s platform's. \"hatbus cutover views\" prints the SQL that follows it.", g.Name, owner)
+		}
+	}
+	return p.flush()
+}
+
+// groupAfterStep shows what a signature or a switch stands on, and what an amendment changes of SQL that was printed.
+func (p *page) groupAfterStep(l *ledger.Ledger, g *cutover.Group) {
+	line := l.Last()
+	status := l.GroupStatus(g, line.At)
+
+	for i, t := range status.Tables {
+		retired := t.State == cutover.Renamed || t.State == cutover.Dropped
+		if line.Action == cutover.Amend && retired {
+			p.line(report.Plain, "If the SQL that retired `%s` failed, run this in its place:", t.Name)
+			for statement := range strings.Lines(g.Tables[i].Retirement()) {
+				p.WriteString(words.Safe(strings.TrimSuffix(statement, "\n")) + "\n")
+			}
+		}
+
+		if line.Action == cutover.Sign && t.Lacks != "" {
+			p.line(report.Wary, "`%s` is not proven: %s.", t.Name, t.Lacks)
+		}
+		if line.Action == cutover.Sign || line.Action == cutover.Switch {
+			p.tableCaveats(t)
+		}
+	}
+	p.line(report.Faint, "Next: %s.", status.NextStep)
+}
+
+// tableCaveats shows all that a table's state does not say.
+func (p *page) tableCaveats(t cutover.TableStatus) {
+	for _, d := range t.Differences {
+		if d.SinceSwitch || t.Lacks != "" {
+			p.line(report.Bad, "`%s`: %s.", t.Name, d)
+		}
+	}
+	for _, doubt := range t.Doubts {
+		p.line(report.Bad, "`%s`: %s.", t.Name, doubt)
+	}
+	if t.LeavesOut != nil {
+		p.line(report.Wary, "The proof of `%s` leaves out %s.", t.Name, strings.Join(t.LeavesOut, "; "))
+	}
+	if t.Overrides != nil {
+		p.line(report.Wary, "The proof of `%s` has evidence that was taken on a --reason: %s.", t.Name, strings.Join(t.Overrides, "; "))
+	}
+}
+
+func evidenceText(line *ledger.Line) string {
+	e := line.Evidence
+	text := fmt.Sprintf("%s equal, hash %.12s", words.Count(e.Left.Rows, "row"), e.Left.Hash)
+	if !e.Equal {
+		text = "differs, in " + e.Finding()
+	}
+	if e.Causes.Late > 0 {
+		text += ", " + words.Number(e.Causes.Late) + " late"
+	}
+	if !e.Covers(line.Period) {
+		text += ", of a part only"
+	}
+	return fmt.Sprintf("evidence of %s for %s: %s; %s against %s", line.Table, line.Period, text, e.Left.Location, e.Right.Location)
+}
+
+func amendmentText(line *ledger.Line) string {
+	var changes []string
+	if line.Legacy != "" {
+		changes = append(changes, "the old schema is "+line.Legacy)
+	}
+	if line.New != "" {
+		changes = append(changes, "the new schema is "+line.New)
+	}
+	if line.Table != "" {
+		changes = append(changes, line.Table+" is called "+line.To)
+	}
+	return "amend " + line.Group + ": " + words.List(changes, "and")
+}
+
+func entryText(line *ledger.Line) string {
+	var text string
+	switch {
+	case line.Evidence != nil:
+		text = evidenceText(line)
+	case line.SQL != "":
+		text = "retire " + line.Table + ": " + strings.Join(strings.Fields(line.SQL), " ")
+	case line.Action == cutover.Add:
+		text = fmt.Sprintf("add %s with %s", line.Group, few(line.Tables, 4))
+	case line.Action == cutover.Remove:
+		text = fmt.Sprintf("remove %s from %s", strings.Join(line.Tables, ", "), line.Group)
+	case line.Action == cutover.Amend:
+		text = amendmentText(line)
+	case line.Now:
+		text = "rollback " + line.Group + " now"
+	case line.Period != 0:
+		text = string(line.Action) + " " + line.Period.String()
+	default:
+		text = string(line.Action) + " " + line.Group + line.Table
+	}
+
+	if line.Lapsed {
+		text += "; the switch has lapsed"
+	}
+	return text
+}
+
+// Log shows the audit trail. What an entry left out or overrode is on lines of its own below it.
+func Log(to io.Writer, lines []ledger.Line) error {
+	type row struct {
+		number, at, actor, reason string
+		step                      report.Cell
+	}
+
+	var rows []row
+	for i := range lines {
+		line := &lines[i]
+		rows = append(rows, row{
+			number: words.Number(line.Number),
+			at:     line.At.Format(time.RFC3339),
+			actor:  line.Actor,
+			reason: line.Reason,
+			step:   report.Cell{Text: entryText(line)},
+		})
+
+		for _, table := range slices.Sorted(maps.Keys(line.LeavesOut)) {
+			text := fmt.Sprintf("  for %s, it leaves out %s", table, strings.Join(line.LeavesOut[table], "; "))
+			rows = append(rows, row{step: report.Cell{Text: text, Tone: report.Wary}})
+		}
+		for _, override := range line.Overrides {
+			rows = append(rows, row{step: report.Cell{Text: "  its reason overrides: " + override, Tone: report.Bad}})
+		}
+	}
+
+	p := newPage(to)
+	p.table([]report.Column{
+		report.ColumnOf("entry", true, rows, func(r row) report.Cell { return report.Cell{Text: r.number} }),
+		report.ColumnOf("at", false, rows, func(r row) report.Cell { return report.Cell{Text: r.at, Tone: report.Faint} }),
+		report.ColumnOf("actor", false, rows, func(r row) report.Cell { return report.Cell{Text: r.actor} }),
+		report.ColumnOf("step", false, rows, func(r row) report.Cell { return r.step }),
+		report.ColumnOf("reason", false, rows, func(r row) report.Cell { return report.Cell{Text: r.reason} }),
+	})
+	if len(lines) > 0 {
+		p.line(report.Faint, "The hash of the whole log is %s.", lines[len(lines)-1].Hash)
+	}
+	return p.flush()
+}
+
+// Status shows each group with its tables.
+func Status(to io.Writer, status *cutover.Status) error {
+	var unclosed []string
+	for _, period := range status.Periods {
+		if !period.Closed {
+			unclosed = append(unclosed, period.Period.String())
+		}
+	}
+
+	p := newPage(to)
+	if unclosed == nil {
+		p.line(report.Plain, "No period is open.")
+	} else {
+		p.line(report.Plain, "Open: %s.", strings.Join(unclosed, ", "))
+	}
+
+	for _, g := range status.Groups {
+		p.blank()
+		p.groupStatus(g)
+	}
+	return p.flush()
+}
+
+func (p *page) groupStatus(g cutover.GroupStatus) {
+	p.line(report.Strong, "%s: the owner is %s. Next: %s.", g.Name, g.Owner, g.NextStep)
+	if g.SignedBy != "" {
+		p.line(report.Plain, "Signed by %s.", g.SignedBy)
+	}
+
+	p.table([]report.Column{
+		report.ColumnOf("table", false, g.Tables, func(t cutover.TableStatus) report.Cell { return report.Cell{Text: t.Name} }),
+		report.ColumnOf("state", false, g.Tables, func(t cutover.TableStatus) report.Cell { return report.Cell{Text: string(t.State)} }),
+		report.ColumnOf("lacks", false, g.Tables, func(t cutover.TableStatus) report.Cell {
+			doubts := ""
+			if t.Doubts != nil {
+				doubts = "a sound proof: see below"
+			}
+			return report.Cell{Text: cmp.Or(t.Lacks, doubts), Tone: report.Wary}
+		}),
+	})
+
+	for _, t := range g.Tables {
+		p.tableCaveats(t)
+	}
+	if g.Removed != nil {
+		p.line(report.Faint, "Removed from the group: %s.", strings.Join(g.Removed, ", "))
+	}
+}
