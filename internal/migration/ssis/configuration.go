@@ -15,7 +15,7 @@ type managerProperty struct {
 var configuredPath = regexp.MustCompile(
 	`^\\Package((?:\\[^\\]+?)*?)(?:\.(Variables|Connections)\[([^\]]+)\])?\.(?:Properties\[(.+)\]|(\w+))$`)
 
-// configure applies the package's configurations. That of a file is read if a file of its name lies beside the package.
+// configure applies the package's configurations. A configuration file counts only if it lies beside the package.
 func (r *reader) configure() {
 	configurations := r.root.all("Configuration")
 	if len(configurations) == 0 {
@@ -53,7 +53,8 @@ func (r *reader) configure() {
 
 	if r.hasUnseenConfiguration && hasDisabledTask(r.root) {
 		r.Tasks++
-		r.unknown(HidesReads, r.root.values["ObjectName"], "a configuration that is not there may enable a disabled task")
+		r.unknown(HidesReads, r.root.values["ObjectName"],
+			"a configuration that is not there may enable a disabled task")
 	}
 }
 
@@ -77,6 +78,7 @@ func indexTargets(root *node) map[string][]*node {
 	return targets
 }
 
+// applyConfiguration records that a configuration sets the property at a path.
 func (r *reader) applyConfiguration(targets map[string][]*node, path, value string) {
 	match := configuredPath.FindStringSubmatch(path)
 	if match == nil {
@@ -99,7 +101,7 @@ func (r *reader) applyConfiguration(targets map[string][]*node, path, value stri
 		// From here on, the property counts as one that an expression sets.
 		name := tasks[strings.LastIndex(tasks, `\`)+1:]
 		for _, task := range targets["Executable "+name] {
-			task.values[expressed+property] = ""
+			task.values[expressionPrefix+property] = ""
 		}
 	}
 }

@@ -57,7 +57,8 @@ func managerKey(reference string) string {
 	return strings.ToLower(managerName(reference))
 }
 
-func fileManager(managers map[string]*node, manager *node) {
+// indexManager adds a connection manager under each key by which a task may refer to it.
+func indexManager(managers map[string]*node, manager *node) {
 	for _, key := range []string{"DTSID", "ObjectName", "refId"} {
 		if manager.values[key] != "" {
 			managers[managerKey(manager.values[key])] = manager
@@ -65,7 +66,7 @@ func fileManager(managers map[string]*node, manager *node) {
 	}
 }
 
-// manager returns the first that a reference names, the package's own before the project's, or nil.
+// manager returns the first connection manager that a reference names, or nil. A package's own hides the project's.
 func (r *reader) manager(references ...string) *node {
 	for _, reference := range references {
 		key := managerKey(reference)
@@ -118,7 +119,8 @@ func (r *reader) isSetAtRunTime(manager *node, property string) bool {
 // resolve works out where a connection manager leads, with the saved values of the parameters.
 func (r *reader) resolve(manager *node) *Connection {
 	retain := savedProperty(manager, "Retain")
-	c := &Connection{Name: manager.values["ObjectName"], staysOpen: retain == "-1" || strings.EqualFold(retain, "true")}
+	staysOpen := retain == "-1" || strings.EqualFold(retain, "true")
+	c := &Connection{Name: manager.values["ObjectName"], staysOpen: staysOpen}
 
 	// effective returns what a configuration or an expression makes of a property, or else its saved value.
 	effective := func(property, saved string) string {
@@ -129,7 +131,7 @@ func (r *reader) resolve(manager *node) *Connection {
 			return saved
 		}
 
-		result := r.evaluate(manager.values[expressed+property], 0)
+		result := r.evaluate(manager.values[expressionPrefix+property], 0)
 		c.Parameters = append(c.Parameters, result.parameters...)
 		c.Parameterized = c.Parameterized || result.parameterized
 		if result.lacksValue && !strings.Contains(result.text, unknownText) {

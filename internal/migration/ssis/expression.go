@@ -19,7 +19,7 @@ const (
 // evaluation is the value of an expression.
 type evaluation struct {
 	text string
-	// parameters names those of the package that it uses. parameterized is also true for one of the project.
+	// parameters names the package's parameters that it uses. parameterized is true if it uses any, or a project's.
 	parameters    []string
 	parameterized bool
 	// lacksValue is true if it uses a parameter whose value is not in the files.
@@ -80,7 +80,7 @@ func (r *reader) evaluateName(name string, depth int) evaluation {
 		return value
 	}
 
-	variable := r.find(r.root, name)
+	variable := r.findVariable(r.root, name)
 	switch {
 	case variable == nil || r.assigned[variable] || variable.hasExpression("Value"):
 		return evaluation{text: unknownText}
@@ -89,7 +89,7 @@ func (r *reader) evaluateName(name string, depth int) evaluation {
 	}
 
 	if _, done := r.evaluated[variable]; !done {
-		// A variable that is made of itself finds this.
+		// The placeholder ends the recursion of a variable that is made of itself.
 		r.evaluated[variable] = evaluation{text: unknownText}
 		r.evaluated[variable] = r.evaluate(variable.values["Expression"], depth+1)
 	}

@@ -59,7 +59,7 @@ func (p *Project) Add(name string, from io.Reader) error {
 
 	switch file.root.kind {
 	case "ConnectionManager":
-		fileManager(p.managers, file.root)
+		indexManager(p.managers, file.root)
 		p.managerFiles[file.root] = file
 	case "Parameters":
 		for _, parameter := range file.root.all("Parameter") {

@@ -28,11 +28,14 @@ func newMentions() mentions {
 
 var (
 	projectParameter = regexp.MustCompile(`\$Project::([\pL\pN_]+)`)
-	packageLoader    = regexp.MustCompile(`LoadPackage|LoadFromSqlServer|LoadFromDtsServer|Management\.IntegrationServices`)
+	packageLoader    = regexp.MustCompile(`Load(Package|FromSqlServer|FromDtsServer)|Management\.IntegrationServices`)
 )
 
+// note looks at one value of a node.
 func (m *mentions) note(of *node, key, value string) {
-	if key != "DTSID" && strings.HasPrefix(value, "{") || strings.Contains(key, "onnection") {
+	refersToID := key != "DTSID" && strings.HasPrefix(value, "{")
+	isConnectionKey := strings.Contains(key, "onnection") // with a capital or without
+	if refersToID || isConnectionKey {
 		m.managers[managerKey(value)] = true
 	}
 
@@ -44,8 +47,12 @@ func (m *mentions) note(of *node, key, value string) {
 	}
 
 	if strings.Contains(value, "Package") && !of.inEventHandler() {
-		m.ownName = m.ownName || strings.Contains(value, "System::PackageName") || strings.Contains(value, "@PackageName")
-		m.ownID = m.ownID || strings.Contains(value, "System::PackageID")
+		if strings.Contains(value, "System::PackageName") || strings.Contains(value, "@PackageName") {
+			m.ownName = true
+		}
+		if strings.Contains(value, "System::PackageID") {
+			m.ownID = true
+		}
 	}
 
 	// The source of a script is the text of an element with no key.
@@ -70,7 +77,7 @@ func (r *reader) noteSettings() {
 
 	used := map[*node]bool{}
 	for key, manager := range r.project.managers {
-		if r.mentions.anyManager || r.mentions.managers[key] && r.managers[key] == nil {
+		if r.mentions.anyManager || (r.mentions.managers[key] && r.managers[key] == nil) {
 			used[manager] = true
 		}
 	}
@@ -87,12 +94,12 @@ func (r *reader) noteSettings() {
 	}
 
 	// What cannot be seen may be what tells two copies apart.
-	if r.hasUnseenConfiguration || r.project.damaged && len(r.Missing) > 0 {
+	if r.hasUnseenConfiguration || (r.project.damaged && len(r.Missing) > 0) {
 		r.Settings["unseen"] = r.project.name
 	}
 }
 
-// managerSetting is the same for two connection managers of projects only if they lead to the same place.
+// managerSetting returns a digest that two projects' connection managers share only if they lead to the same place.
 func (r *reader) managerSetting(manager *node) string {
 	c := r.resolve(manager)
 	if c.Server != "" && c.Database != "" && !c.assumed {
@@ -107,13 +114,14 @@ func (r *reader) managerSetting(manager *node) string {
 	return digest(parts...)
 }
 
-// parameterSetting makes a value that the file hides, or leaves to the server, unlike that of any other project.
+// parameterSetting returns a digest of a project parameter. If the file hides its value or leaves it to the server, the
+// result equals that of no other project.
 func (r *reader) parameterSetting(name string) string {
 	parameter := r.project.parameters[name]
 	switch {
 	case parameter == nil && !r.project.damaged:
 		return ""
-	case parameter == nil || parameter.is("Sensitive") || parameter.is("Required") && parameter.values["Value"] == "":
+	case parameter == nil || parameter.is("Sensitive") || (parameter.is("Required") && parameter.values["Value"] == ""):
 		return r.project.name
 	default:
 		return digest(parameter.values["Value"])

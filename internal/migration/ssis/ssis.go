@@ -1,6 +1,3 @@
-// Package ssis reads a package of SQL Server Integration Services, and says what it reads, writes and calls.
-// It guesses nothing: what only a run could tell is listed as unknown. Of a connection string it gives out only the
-// names of the server and the database.
 package ssis
 
 import (
@@ -11,7 +8,7 @@ import (
 	"github.com/hatbus/hatbus/internal/migration/tsql"
 )
 
-// Package is what the enabled tasks of one do.
+// Package is what the enabled tasks of a .dtsx file do.
 type Package struct {
 	Reads, Writes, Procedures []Object
 	Calls                     []Call
@@ -46,7 +43,7 @@ type Call struct {
 	Parameters []string
 }
 
-// Hidden is the most that something unknown may do. Each value includes those before it.
+// Hidden says how much something unknown may be doing. Each value includes those before it.
 type Hidden int
 
 // The values of Hidden.
@@ -64,18 +61,19 @@ type Unknown struct {
 	Hidden Hidden
 }
 
+// reader collects the Package of one document.
 type reader struct {
 	Package
 	*document
 	project *Project
 
-	// variables has those of each container by name, and assigned the ones that a run may set.
+	// variables has each container's variables by name. assigned has those that a run may set.
 	variables  map[*node]map[string]*node
 	assigned   map[*node]bool
 	parameters map[string]*node
 	evaluated  map[*node]evaluation
 
-	// managers has the package's own by each of their keys, and connections all that were looked up.
+	// managers has the package's own connection managers, by id and by name. connections caches where each leads.
 	managers    map[string]*node
 	connections map[*node]*Connection
 	// configured has what a configuration makes of a connection manager's property.
@@ -103,7 +101,7 @@ func Read(from io.Reader, project *Project) (*Package, error) {
 	}
 
 	for _, manager := range r.root.all("ConnectionManager") {
-		fileManager(r.managers, manager)
+		indexManager(r.managers, manager)
 	}
 	r.configure()
 	walk(r.root, r.declare)
@@ -120,7 +118,7 @@ func Read(from io.Reader, project *Project) (*Package, error) {
 	return new(r.Package), nil
 }
 
-// walk leaves out what is disabled, with all that it holds, unless an expression decides that.
+// walk visits a tree. It skips a disabled node and its children, unless an expression may enable it.
 func walk(n *node, visit func(*node)) {
 	if n.is("Disabled") && !n.hasExpression("Disable") {
 		return
@@ -135,6 +133,7 @@ func (r *reader) unknown(hidden Hidden, where, format string, args ...any) {
 	r.Unknown = append(r.Unknown, Unknown{What: where + ": " + fmt.Sprintf(format, args...), Hidden: hidden})
 }
 
+// sql records what a batch does on a connection.
 func (r *reader) sql(where string, connection *Connection, batch string) {
 	use := tsql.Read(batch)
 	r.Reads = appendObjects(r.Reads, connection, use.Reads...)

@@ -15,9 +15,11 @@ var (
 	isExternal  = regexp.MustCompile(`(?i)(SendMail|FileSystem|Ftp|XML|WebService|MessageQueue)Task`)
 	isAgentJob  = regexp.MustCompile(`(?i)AgentJob`)
 	// isLauncher matches the programs that run a package, or a script which may.
-	isLauncher = regexp.MustCompile(`(?i)dtexec|\.dtsx|powershell|pwsh|sqlcmd|[cw]script|\b(cmd|bat|ps1|vbs|py|python)\b`)
+	isLauncher = regexp.MustCompile(
+		`(?i)dtexec|\.dtsx|powershell|pwsh|sqlcmd|[cw]script|\b(cmd|bat|ps1|vbs|py|python)\b`)
 )
 
+// task reads one executable. A container counts as no task, since its children are read on their own.
 func (r *reader) task(n *node) {
 	name := n.values["ObjectName"]
 	kind := cmp.Or(n.values["ExecutableType"], n.values["CreationName"])
@@ -72,7 +74,7 @@ func (r *reader) taskHides(task *node, kind string) Hidden {
 	return r.scriptHides()
 }
 
-// scriptHides also notes that a script may open any connection of the project by its name.
+// scriptHides says what a script may do. It also notes that a script may open any connection of the project.
 func (r *reader) scriptHides() Hidden {
 	r.mentions.anyManager = true
 	if r.mentions.loadsPackages {
@@ -102,7 +104,7 @@ func (r *reader) sqlTask(task, data *node) {
 	case strings.HasPrefix(sourceType, "file"):
 		r.unknown(HidesReads, name, "its SQL is in a file")
 	case sourceType == "variable":
-		r.sql(name, connection, r.value(HidesReads, name, task, source))
+		r.sql(name, connection, r.variableValue(HidesReads, name, task, source))
 	default:
 		r.sql(name, connection, source)
 	}
@@ -118,22 +120,10 @@ func (r *reader) bulkInsert(task, data *node) {
 	r.Writes = appendObjects(r.Writes, connection, tsql.ParseName(data.values["DestinationTableName"]))
 }
 
+// call reads an Execute Package task.
 func (r *reader) call(task, data *node) {
 	call := Call{SameProject: data.is("UseProjectReference") || data.values["Connection"] == ""}
-	path := data.values["PackageName"]
-	dynamic := task.hasExpression("PackageName")
-
-	if !call.SameProject {
-		dynamic = dynamic || task.hasExpression("Connection")
-		if manager := r.manager(data.values["Connection"]); manager != nil {
-			// A package that is stored in a server has its name in the task, and one in a file in the connection.
-			file := savedProperty(manager, "ConnectionString")
-			if isPackageFile(file) || path == "" {
-				path = file
-				dynamic = dynamic || !isPackageFile(file) || r.isSetAtRunTime(manager, "ConnectionString")
-			}
-		}
-	}
+	path, dynamic := r.calleePath(task, data, call.SameProject)
 
 	steps := strings.FieldsFunc(path, func(c rune) bool { return strings.ContainsRune(`\/=;`, c) })
 	if dynamic || len(steps) == 0 {
@@ -154,6 +144,28 @@ func (r *reader) call(task, data *node) {
 		call.Parameters = append(call.Parameters, assignment.values["ParameterName"])
 	}
 	r.Calls = append(r.Calls, call)
+}
+
+// calleePath returns the saved path of the package that a task calls, and whether a run may choose another.
+func (r *reader) calleePath(task, data *node, sameProject bool) (path string, dynamic bool) {
+	path = data.values["PackageName"]
+	dynamic = task.hasExpression("PackageName")
+	if sameProject {
+		return path, dynamic
+	}
+
+	dynamic = dynamic || task.hasExpression("Connection")
+	manager := r.manager(data.values["Connection"])
+	if manager == nil {
+		return path, dynamic
+	}
+
+	// A package that is stored in a server has its name in the task, and one in a file in the connection.
+	file := savedProperty(manager, "ConnectionString")
+	if path != "" && !isPackageFile(file) {
+		return path, dynamic
+	}
+	return file, dynamic || !isPackageFile(file) || r.isSetAtRunTime(manager, "ConnectionString")
 }
 
 func isPackageFile(path string) bool {

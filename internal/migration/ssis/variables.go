@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// declare files a variable under its name, with and without its namespace, and a parameter of the package.
+// declare indexes a parameter of the package, or a variable by its name with and without its namespace.
 func (r *reader) declare(n *node) {
 	name := n.values["ObjectName"]
 	if n.kind == "PackageParameter" {
@@ -23,9 +23,10 @@ func (r *reader) declare(n *node) {
 	r.variables[n.parent][cmp.Or(n.values["Namespace"], "User")+"::"+name] = n
 }
 
-// find returns the variable of the nearest scope, or nil.
-func (r *reader) find(from *node, name string) *node {
-	for name = strings.TrimSpace(name); from != nil; from = from.parent {
+// findVariable returns the variable of the nearest scope, or nil.
+func (r *reader) findVariable(from *node, name string) *node {
+	name = strings.TrimSpace(name)
+	for ; from != nil; from = from.parent {
 		if found := r.variables[from][name]; found != nil {
 			return found
 		}
@@ -57,13 +58,13 @@ func (r *reader) noteAssignments(n *node) {
 		}
 	}
 	for _, name := range names {
-		r.assigned[r.find(n, name)] = true
+		r.assigned[r.findVariable(n, name)] = true
 	}
 }
 
-// value returns what a variable holds for a task. If only a run could tell, it notes that and returns nothing.
-func (r *reader) value(hidden Hidden, where string, task *node, name string) string {
-	v := r.find(task, name)
+// variableValue returns what a variable holds for a task. If only a run could tell, it notes that and returns "".
+func (r *reader) variableValue(hidden Hidden, where string, task *node, name string) string {
+	v := r.findVariable(task, name)
 	switch {
 	case v == nil:
 		r.unknown(hidden, where, "%s comes from outside the package", name)

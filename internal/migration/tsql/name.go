@@ -45,7 +45,7 @@ func bracket(part string) string {
 	return "[" + strings.ReplaceAll(part, "]", "]]") + "]"
 }
 
-// IsZero reports whether the name stands for no lasting object, as that of a temporary table does.
+// IsZero reports whether the name is empty. Temporary tables and table variables get the empty name.
 func (n Name) IsZero() bool {
 	return n.Object == ""
 }
@@ -70,7 +70,7 @@ func ParseName(text string) Name {
 	return nameOf(parts)
 }
 
-// nameOf takes the parts from the right. The usual default schema is dbo.
+// nameOf reads the parts from the right: object, schema, database and server. A missing schema is taken to be dbo.
 func nameOf(parts []string) Name {
 	if len(parts) < 4 {
 		parts = append(make([]string, 4-len(parts)), parts...)

@@ -6,94 +6,128 @@ import (
 	"unicode/utf8"
 )
 
-// token is a name with its parts, or else a string or a mark.
+// token is a name, a string or a punctuation mark. The zero token is the end of the text.
 type token struct {
-	// word is a mark, or a name of one part and no quotes, in upper case. For a string it is a quote.
-	word  string
+	// word is what keywords are compared with: a mark, a single quote for any string, or a name in upper case. It is
+	// empty for a name that has quotes or several parts.
+	word string
+	// parts is nil unless the token is a name.
 	parts []string
 }
 
-func isNamePart(r rune) bool {
+func (t token) isEnd() bool { return t.word == "" && t.parts == nil }
+
+func isNameRune(r rune) bool {
 	return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_@#$", r)
 }
 
-// scanner yields tokens, without comments.
+// scanner cuts text into tokens, and drops its comments.
 type scanner struct{ rest string }
 
-func (s *scanner) skipSpace() {
-	for {
-		switch s.rest = strings.TrimLeftFunc(s.rest, unicode.IsSpace); {
-		case strings.HasPrefix(s.rest, "--"):
-			s.rest = strings.TrimLeftFunc(s.rest, func(r rune) bool { return r != '\n' && r != '\r' })
-		case strings.HasPrefix(s.rest, "/*"):
-			s.skipComment()
-		default:
-			return
-		}
+func (s *scanner) next() token {
+	s.skipSpace()
+	if s.rest == "" {
+		return token{}
+	}
+
+	first, size := utf8.DecodeRuneInString(s.rest)
+	switch {
+	case first == '\'':
+		s.quoted("'")
+		return token{word: "'"}
+	case first == '[' || first == '"' || isNameRune(first):
+		return s.name()
+	default:
+		return token{word: s.cut(size)}
 	}
 }
 
-// skipComment counts, since comments nest.
-func (s *scanner) skipComment() {
-	for depth := 0; s.rest != ""; {
-		switch {
-		case strings.HasPrefix(s.rest, "/*"):
-			depth, s.rest = depth+1, s.rest[2:]
-		case strings.HasPrefix(s.rest, "*/"):
-			if depth, s.rest = depth-1, s.rest[2:]; depth == 0 {
-				return
-			}
-		default:
-			s.rest = s.rest[1:]
-		}
+// cut removes the first size bytes of the text, and returns them.
+func (s *scanner) cut(size int) string {
+	text := s.rest[:size]
+	s.rest = s.rest[size:]
+	return text
+}
+
+// name reads parts that are joined by dots. A keyword is never the first of several.
+func (s *scanner) name() token {
+	part, isBare := s.namePart()
+	t := token{parts: []string{part}}
+	if isBare {
+		t.word = strings.ToUpper(part)
+	}
+	s.skipSpace()
+
+	for strings.HasPrefix(s.rest, ".") && !reserved[t.word] {
+		s.cut(1)
+		s.skipSpace()
+
+		part, _ = s.namePart()
+		t.parts = append(t.parts, part)
+		t.word = ""
+		s.skipSpace()
+	}
+	return t
+}
+
+func (s *scanner) namePart() (part string, isBare bool) {
+	switch {
+	case strings.HasPrefix(s.rest, "["):
+		return s.quoted("]"), false
+	case strings.HasPrefix(s.rest, `"`):
+		return s.quoted(`"`), false
+	default:
+		after := strings.TrimLeftFunc(s.rest, isNameRune)
+		return s.cut(len(s.rest) - len(after)), true
 	}
 }
 
-// quoted reads from an opening mark to a closing one that is not doubled.
+// quoted reads from an opening mark to the first closing one that is not doubled.
 func (s *scanner) quoted(closing string) string {
 	var text strings.Builder
 	for {
+		// The first byte is the opening mark, or the second half of a doubled one.
 		part, rest, _ := strings.Cut(s.rest[1:], closing)
 		text.WriteString(part)
-		if s.rest = rest; !strings.HasPrefix(rest, closing) {
+		s.rest = rest
+
+		if !strings.HasPrefix(rest, closing) {
 			return text.String()
 		}
 		text.WriteString(closing)
 	}
 }
 
-// next returns the zero token at the end.
-func (s *scanner) next() (t token) {
-	if s.skipSpace(); s.rest == "" {
-		return t
-	}
-	first, size := utf8.DecodeRuneInString(s.rest)
-	switch {
-	case first == '\'':
-		s.quoted("'")
-		return token{word: "'"}
-	case !isNamePart(first) && first != '[' && first != '"':
-		t.word, s.rest = s.rest[:size], s.rest[size:]
-		return t
-	}
+// skipSpace also skips comments.
+func (s *scanner) skipSpace() {
 	for {
-		var part string
-		switch t.word = ""; {
-		case strings.HasPrefix(s.rest, "["):
-			part = s.quoted("]")
-		case strings.HasPrefix(s.rest, `"`):
-			part = s.quoted(`"`)
+		s.rest = strings.TrimLeftFunc(s.rest, unicode.IsSpace)
+		switch {
+		case strings.HasPrefix(s.rest, "--"):
+			s.rest = strings.TrimLeftFunc(s.rest, func(r rune) bool { return r != '\n' && r != '\r' })
+		case strings.HasPrefix(s.rest, "/*"):
+			s.skipBlockComment()
 		default:
-			rest := strings.TrimLeftFunc(s.rest, isNamePart)
-			if part, s.rest = s.rest[:len(s.rest)-len(rest)], rest; t.parts == nil {
-				t.word = strings.ToUpper(part)
-			}
+			return
 		}
-		t.parts = append(t.parts, part)
-		if s.skipSpace(); !strings.HasPrefix(s.rest, ".") || reserved[t.word] {
-			return t
+	}
+}
+
+// skipBlockComment skips a comment with all those that are nested in it.
+func (s *scanner) skipBlockComment() {
+	s.cut(len("/*"))
+	depth := 1
+
+	for depth > 0 && s.rest != "" {
+		switch {
+		case strings.HasPrefix(s.rest, "/*"):
+			depth++
+			s.cut(len("/*"))
+		case strings.HasPrefix(s.rest, "*/"):
+			depth--
+			s.cut(len("*/"))
+		default:
+			s.cut(1)
 		}
-		s.rest = s.rest[1:]
-		s.skipSpace()
 	}
 }

@@ -6,25 +6,29 @@ import (
 
 // commonTable notes the name of WITH name (columns) AS (…).
 func (r *reader) commonTable() {
-	if !r.isName() || len(r.ahead.parts) > 1 {
+	if !r.nameIsAhead() || len(r.ahead.parts) > 1 {
 		return
 	}
+
+	// A second reader looks past the name, so that this one stays where it is.
 	look := reader{scanner: r.scanner}
 	look.step()
-	if look.ahead.word == "(" {
-		// Only a list of columns is passed over, or each comma could cost the whole text.
-		for look.step(); look.isName() || look.ahead.word == ","; {
+	if look.skip("(") {
+		// Only a list of columns is skipped. Skipping any brackets would take quadratic time.
+		for look.nameIsAhead() || look.ahead.word == "," {
 			look.step()
 		}
 		look.skip(")")
 	}
+
 	if look.skip("AS") && look.ahead.word == "(" {
-		r.common[strings.ToLower(r.ahead.parts[0])], r.frames[0].verb = true, ""
+		r.commonTables[strings.ToLower(r.ahead.parts[0])] = true
+		r.frames[0].verb = ""
 	}
 }
 
 func (r *reader) isCommon(parts []string) bool {
-	return len(parts) == 1 && r.common[strings.ToLower(parts[0])]
+	return len(parts) == 1 && r.commonTables[strings.ToLower(parts[0])]
 }
 
 // derived stands for a subquery or a common table, which is no table of the database.
@@ -33,23 +37,25 @@ var derived = Name{Object: "?"}
 // source reads what follows FROM or JOIN.
 func (r *reader) source() {
 	r.skip("{", "OJ")
-	for len(r.frames) <= maxDepth && r.skip("(") {
+	for len(r.frames) <= maxDepth && r.ahead.word == "(" {
+		r.step()
 		r.frames = append(r.frames, frame{inFrom: true})
 	}
-	if !r.isName() && r.ahead.word != "OUTPUT" {
+	if !r.nameIsAhead() && r.ahead.word != "OUTPUT" {
 		return
 	}
 
 	r.step()
-	parts := r.now.parts
+	parts := r.current.parts
 	table := r.qualify(parts)
+	isTriggerTable := r.current.word == "INSERTED" || r.current.word == "DELETED"
 	switch {
-	case r.ahead.word == "(" && !strings.HasPrefix(strings.ToUpper(r.rest[:min(len(r.rest), 6)]), "NOLOCK"):
+	case r.ahead.word == "(" && !r.isNoLockHint():
 		r.function()
 		return
 	case r.isCommon(parts):
 		table = derived
-	case len(parts) > 1 || r.now.word != "INSERTED" && r.now.word != "DELETED":
+	case !isTriggerTable:
 		add(&r.Reads, table)
 	}
 
@@ -57,22 +63,29 @@ func (r *reader) source() {
 	r.alias(table)
 }
 
+// isNoLockHint reports whether the bracket ahead is that of FROM t (NOLOCK), and so holds no arguments.
+func (r *reader) isNoLockHint() bool {
+	const hint = "NOLOCK"
+	return len(r.rest) >= len(hint) && strings.EqualFold(r.rest[:len(hint)], hint)
+}
+
 // alias notes another name for a table, if one follows.
 func (r *reader) alias(table Name) {
 	r.skip("AS")
-	if r.isName() {
+	if r.nameIsAhead() {
 		r.aliases[strings.ToLower(r.ahead.parts[0])] = table
 	}
 }
 
+// function notes that the current name is that of a function.
 func (r *reader) function() {
-	name := strings.ToUpper(r.now.parts[len(r.now.parts)-1])
+	name := strings.ToUpper(r.current.parts[len(r.current.parts)-1])
 	switch {
 	case builtIn[name]:
-	case len(r.now.parts) == 1:
+	case len(r.current.parts) == 1:
 		r.Unknown = append(r.Unknown, "what "+name+" reaches")
 	default:
-		add(&r.Procedures, r.qualify(r.now.parts))
+		add(&r.Procedures, r.qualify(r.current.parts))
 	}
 }
 
@@ -82,21 +95,21 @@ func (r *reader) change(word string) {
 		r.skipBrackets()
 	}
 	r.skip("PERCENT", "INTO", "FROM")
-	if !r.isName() {
+	if !r.nameIsAhead() {
 		return
 	}
 
 	r.step()
 	switch {
-	case strings.HasPrefix(r.now.word, "OPEN") && r.ahead.word == "(":
+	case strings.HasPrefix(r.current.word, "OPEN") && r.ahead.word == "(":
 		r.function()
-	case word == "UPDATE" || word == "DELETE" || r.isCommon(r.now.parts):
-		r.target = r.now.parts
+	case word == "UPDATE" || word == "DELETE" || r.isCommon(r.current.parts):
+		r.target = r.current.parts
 	case word == "MERGE":
-		r.merged = r.qualify(r.now.parts)
+		r.merged = r.qualify(r.current.parts)
 		add(&r.Writes, r.merged)
 	default:
-		add(&r.Writes, r.qualify(r.now.parts))
+		add(&r.Writes, r.qualify(r.current.parts))
 	}
 }
 
@@ -112,9 +125,9 @@ func (r *reader) define(word string) {
 	}
 
 	r.skip("IF", "EXISTS")
-	for r.isName() {
+	for r.nameIsAhead() {
 		r.step()
-		add(&r.Writes, r.qualify(r.now.parts))
+		add(&r.Writes, r.qualify(r.current.parts))
 		if word != "DROP" || r.ahead.word != "," {
 			return
 		}
@@ -122,6 +135,7 @@ func (r *reader) define(word string) {
 	}
 }
 
+// endStatement resolves the target of an UPDATE or a DELETE, since all aliases are known by then.
 func (r *reader) endStatement() {
 	if r.target != nil {
 		table, aliased := r.aliases[strings.ToLower(r.target[0])]
@@ -134,21 +148,24 @@ func (r *reader) endStatement() {
 		} else {
 			add(&r.Writes, table)
 		}
-		if r.outputs && table != derived {
+		if r.hasOutput && table != derived {
 			add(&r.Reads, table)
 		}
 	}
 
 	r.target = nil
 	r.aliases = map[string]Name{}
-	r.outputs = false
+	r.hasOutput = false
 	r.merged = Name{}
 }
 
+// execute reads what follows EXEC. EXECUTE AS and GRANT EXECUTE ON call nothing.
 func (r *reader) execute() {
 	if r.ahead.word == "AS" || r.ahead.word == "ON" {
 		return
 	}
+
+	// Skip the "@status =" of EXEC @status = procedure.
 	isVariable := r.ahead.word == "?" || strings.HasPrefix(r.ahead.word, "@")
 	if isVariable && strings.HasPrefix(strings.TrimSpace(r.rest), "=") {
 		r.step()
@@ -156,9 +173,9 @@ func (r *reader) execute() {
 	}
 
 	var name Name
-	if r.isName() {
+	if r.nameIsAhead() {
 		r.step()
-		name = r.qualify(r.now.parts)
+		name = r.qualify(r.current.parts)
 	}
 	if name.IsZero() || strings.EqualFold(name.Object, "sp_executesql") {
 		r.Unknown = append(r.Unknown, "dynamic SQL")

@@ -1,12 +1,7 @@
-// Package tsql finds the tables that a batch of T-SQL reads and writes. It follows the few words that
-// come before a table's name, and is no parser: those reject the ? that most statements of a package hold.
 package tsql
 
 import (
-	"cmp"
-	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/hatbus/hatbus/internal/text/words"
 )
@@ -23,47 +18,66 @@ type Use struct {
 }
 
 const (
-	verbs   = "SELECT INSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP EXEC EXECUTE DECLARE FETCH IF WHILE BEGIN RETURN PRINT GO USE GRANT REVOKE DBCC BULK COMMIT ROLLBACK WAITFOR RAISERROR THROW OPEN CLOSE DEALLOCATE CHECKPOINT BACKUP RESTORE "
-	clauses = "WHERE GROUP ORDER HAVING UNION EXCEPT INTERSECT OPTION FOR SET OUTPUT VALUES "
+	// verbs start a statement.
+	verbs = `SELECT INSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP EXEC EXECUTE DECLARE FETCH IF WHILE BEGIN
+		RETURN PRINT GO USE GRANT REVOKE DBCC BULK COMMIT ROLLBACK WAITFOR RAISERROR THROW OPEN CLOSE DEALLOCATE
+		CHECKPOINT BACKUP RESTORE `
+	// clauses end a FROM clause.
+	clauses       = "WHERE GROUP ORDER HAVING UNION EXCEPT INTERSECT OPTION FOR SET OUTPUT VALUES "
+	otherKeywords = `FROM INTO JOIN INNER LEFT RIGHT FULL CROSS OUTER APPLY ON USING WITH AS WHEN THEN ELSE END AND OR
+		TOP PIVOT UNPIVOT TABLESAMPLE DEFAULT STATISTICS TABLE`
 )
 
 var (
-	isVerb, endsFrom = words.Set(verbs), words.Set(verbs + clauses)
-	reserved         = words.Set(verbs + clauses + "FROM INTO JOIN INNER LEFT RIGHT FULL CROSS OUTER APPLY ON USING WITH AS WHEN THEN ELSE END AND OR TOP PIVOT UNPIVOT TABLESAMPLE DEFAULT STATISTICS TABLE")
-	// These give rows, and read no table.
+	isVerb   = words.Set(verbs)
+	endsFrom = words.Set(verbs + clauses)
+	// reserved has the words that cannot name a table without quotes.
+	reserved = words.Set(verbs + clauses + otherKeywords)
+
+	hasFromClause = words.Set("SELECT UPDATE DELETE")
+	hasColumnList = words.Set("SELECT UPDATE INSERT")
+	joinsSelects  = words.Set("UNION ALL EXCEPT INTERSECT")
+
+	// builtIn has the functions that read no table.
 	builtIn = words.Set("STRING_SPLIT OPENJSON OPENXML GENERATE_SERIES VALUE QUERY EXIST NODES MODIFY")
 )
 
-// maxDepth is far past what a server takes.
+// maxDepth limits the nesting of brackets. It is far more than a server accepts.
 const maxDepth = 10_000
 
-// frame is what is open within one pair of brackets.
+// frame is the state within one pair of brackets: the latest verb, and whether a FROM clause is being read.
 type frame struct {
 	verb   string
 	inFrom bool
 }
 
+// reader goes through a batch token by token, and collects its Use.
 type reader struct {
 	Use
 	scanner
-	before, now, ahead token
-	frames             []frame
-	// These last for a statement. target is what an UPDATE or a DELETE names, which may be an alias that comes later.
-	common  map[string]bool
-	aliases map[string]Name
-	target  []string
-	outputs bool
+	previous, current, ahead token
+	// frames has one for the statement itself, and one for each open bracket.
+	frames []frame
+
+	// The fields below are about the current statement. The keys of the maps are in lower case.
+
+	// commonTables has the names that WITH has declared.
+	commonTables map[string]bool
+	aliases      map[string]Name
+	// target is what an UPDATE or a DELETE names. It may be an alias that is declared later.
+	target    []string
+	hasOutput bool
 	// merged is the target of a MERGE, whose old rows an OUTPUT clause can pass on.
 	merged Name
 }
 
-// Read analyses a batch.
+// Read returns what a batch touches.
 func Read(batch string) Use {
 	r := &reader{
-		scanner: scanner{rest: batch},
-		frames:  []frame{{}},
-		common:  map[string]bool{},
-		aliases: map[string]Name{},
+		scanner:      scanner{rest: batch},
+		frames:       []frame{{}},
+		commonTables: map[string]bool{},
+		aliases:      map[string]Name{},
 	}
 	r.step()
 	r.beginBatch()
@@ -80,37 +94,55 @@ func Read(batch string) Use {
 	return r.Use
 }
 
-// beginBatch takes a first name for a procedure with no EXEC.
+// beginBatch reads a procedure that is called without EXEC, as the first statement of a batch may be.
 func (r *reader) beginBatch() {
-	if r.isName() && !strings.HasPrefix(r.rest, ":") && r.ahead.word != "CALL" && !unicode.IsDigit(rune(cmp.Or(r.ahead.word, "a")[0])) {
+	word := r.ahead.word
+	isLabel := strings.HasPrefix(r.rest, ":")
+	isCount := word != "" && '0' <= word[0] && word[0] <= '9' // as in GO 2
+	if r.nameIsAhead() && !isLabel && !isCount && word != "CALL" {
 		r.execute()
 	}
 }
 
+// step moves on by one token, and reports whether there was one.
 func (r *reader) step() bool {
-	r.before, r.now, r.ahead = r.now, r.ahead, r.next()
-	return r.now.word != "" || r.now.parts != nil
+	r.previous = r.current
+	r.current = r.ahead
+	r.ahead = r.next()
+	return !r.current.isEnd()
 }
 
-// skip passes over those of the words that come next, in their order.
-func (r *reader) skip(optional ...string) (skipped bool) {
+// skip passes over each of the words that comes next, in their order. It reports whether any did.
+func (r *reader) skip(optional ...string) bool {
+	skipped := false
 	for _, word := range optional {
 		if r.ahead.word == word {
-			skipped = r.step()
+			r.step()
+			skipped = true
 		}
 	}
 	return skipped
 }
 
+// skipBrackets passes over a pair of brackets and all that is in them, if one comes next.
 func (r *reader) skipBrackets() {
-	for depth := 0; (depth > 0 || r.ahead.word == "(") && r.step(); {
-		if depth += strings.Count(r.now.word, "(") - strings.Count(r.now.word, ")"); depth == 0 {
-			return
+	if !r.skip("(") {
+		return
+	}
+
+	depth := 1
+	for depth > 0 && !r.ahead.isEnd() {
+		r.step()
+		switch r.current.word {
+		case "(":
+			depth++
+		case ")":
+			depth--
 		}
 	}
 }
 
-func (r *reader) isName() bool { return r.ahead.parts != nil && !reserved[r.ahead.word] }
+func (r *reader) nameIsAhead() bool { return r.ahead.parts != nil && !reserved[r.ahead.word] }
 
 func add(list *[]Name, name Name) {
 	if !name.IsZero() {
@@ -127,14 +159,14 @@ func (r *reader) qualify(parts []string) Name {
 	return name
 }
 
-// take acts on the token in hand.
+// take acts on the current token.
 func (r *reader) take() {
-	word := r.now.word
+	word := r.current.word
 	in := &r.frames[len(r.frames)-1]
 	if strings.HasPrefix(r.ahead.word, "##") {
 		r.Unknown = append(r.Unknown, "who else uses "+r.ahead.parts[0])
 	}
-	if isVerb[word] && r.isPartOf(in.verb) {
+	if isVerb[word] && r.continuesStatement(in.verb) {
 		return
 	}
 
@@ -159,25 +191,25 @@ func (r *reader) take() {
 	case ";", "GO":
 		r.endStatement()
 		r.frames = []frame{{}}
-		r.common = map[string]bool{}
+		r.commonTables = map[string]bool{}
 		if word == "GO" {
 			r.beginBatch()
 		}
 	case "USE":
 		// Within brackets it is a hint, as in OPTION (USE PLAN …).
-		if len(r.frames) == 1 && r.isName() {
+		if len(r.frames) == 1 && r.nameIsAhead() {
 			r.step()
-			r.Database = r.now.parts[0]
+			r.Database = r.current.parts[0]
 		}
 	case "BEGIN":
 		if len(r.ahead.parts) > 1 {
-			r.execute() // as Oracle has it
+			r.execute() // Oracle calls a procedure as BEGIN package.name; END
 		}
 	case "OUTPUT":
-		r.outputs = true
+		r.hasOutput = true
 	case "FROM":
-		in.inFrom = slices.Contains([]string{"SELECT", "UPDATE", "DELETE"}, in.verb)
-		if in.inFrom && r.before.word != "DISTINCT" {
+		in.inFrom = hasFromClause[in.verb]
+		if in.inFrom && r.previous.word != "DISTINCT" {
 			r.source()
 		}
 	case "JOIN", "APPLY", "USING":
@@ -198,39 +230,56 @@ func (r *reader) take() {
 			r.Reads = append(r.Reads, r.Writes[len(r.Writes)-1])
 			r.change(word)
 		}
-	case "EXEC", "EXECUTE", "CALL":
-		if word != "CALL" || r.isName() && !slices.Contains([]string{"SELECT", "UPDATE", "INSERT"}, in.verb) {
+	case "EXEC", "EXECUTE":
+		r.execute()
+	case "CALL":
+		// CALL is not reserved, so it may also be a column.
+		if r.nameIsAhead() && !hasColumnList[in.verb] {
 			r.execute()
 		}
 	default:
-		if len(r.now.parts) < 2 {
-			return
-		}
-		if strings.EqualFold(r.now.parts[0], "deleted") {
-			add(&r.Reads, r.merged)
-		}
-		if r.ahead.word == "(" && r.before.word != "REFERENCES" && in.verb != "CREATE" {
-			r.function()
+		if len(r.current.parts) > 1 {
+			r.takeDottedName(in.verb)
 		}
 	}
 }
 
-// isPartOf reports whether the verb in hand starts no statement of its own.
-func (r *reader) isPartOf(verb string) bool {
-	switch r.before.word {
+// takeDottedName acts on a name of several parts that follows no keyword: a column, or the call of a function.
+func (r *reader) takeDottedName(verb string) {
+	if strings.EqualFold(r.current.parts[0], "deleted") {
+		add(&r.Reads, r.merged)
+	}
+	if r.ahead.word == "(" && r.previous.word != "REFERENCES" && verb != "CREATE" {
+		r.function()
+	}
+}
+
+// continuesStatement reports whether the current verb belongs to the statement that began with an earlier verb, as in
+// WHEN MATCHED THEN UPDATE.
+func (r *reader) continuesStatement(verb string) bool {
+	switch r.previous.word {
 	case "THEN", "ON", "GRANT", "REVOKE":
 		return true
 	case ",":
 		return verb == "GRANT" || verb == "REVOKE"
 	}
-	return r.before.word == "FOR" && r.now.word == "UPDATE" || r.now.word == "MERGE" && (r.ahead.word == "JOIN" || r.ahead.word == "RANGE")
+
+	switch r.current.word {
+	case "UPDATE":
+		return r.previous.word == "FOR"
+	case "MERGE":
+		return r.ahead.word == "JOIN" || r.ahead.word == "RANGE"
+	}
+	return false
 }
 
-// nextStatement forgets the common tables once the statement that they belong to has ended, with or without a semicolon.
+// nextStatement ends the statement that began with a verb, since a semicolon need not. Its common tables stay known
+// only for a SELECT that belongs to it.
 func (r *reader) nextStatement(verb string) {
 	r.endStatement()
-	goesOn := r.now.word == "SELECT" && (verb == "INSERT" || slices.Contains([]string{"UNION", "ALL", "EXCEPT", "INTERSECT"}, r.before.word))
-	if verb != "" && !goesOn {
-		clear(r.common)
+
+	belongs := r.current.word == "SELECT" && (verb == "INSERT" || joinsSelects[r.previous.word])
+	if verb != "" && !belongs {
+		clear(r.commonTables)
 	}
 }

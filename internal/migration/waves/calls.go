@@ -24,7 +24,7 @@ func (s *survey) linkCalls() {
 	}
 }
 
-// linkCall takes all the packages that have the file name of the call.
+// linkCall chooses the callee among namesakes, the packages that have the call's file name.
 func (s *survey) linkCall(caller *Package, call ssis.Call, namesakes []*Package) {
 	besidePath := path.Join(path.Dir(caller.Path), call.File)
 	callee := s.packageAt(besidePath)
@@ -32,6 +32,7 @@ func (s *survey) linkCall(caller *Package, call ssis.Call, namesakes []*Package)
 		namesakes = closestByFolders(namesakes, call.Folders)
 		switch {
 		case slices.Contains(namesakes, callee):
+			// The one beside the caller is the likeliest.
 		case allAlike(namesakes):
 			callee = namesakes[0]
 		default:
@@ -65,12 +66,7 @@ func closestByFolders(packages []*Package, folders []string) []*Package {
 	var closest []*Package
 	most := 0
 	for _, p := range packages {
-		own := strings.Split(path.Dir(p.Path), "/")
-		shared := 0
-		for shared < min(len(own), len(folders)) && strings.EqualFold(own[len(own)-1-shared], folders[len(folders)-1-shared]) {
-			shared++
-		}
-
+		shared := sharedSuffix(strings.Split(path.Dir(p.Path), "/"), folders)
 		if shared > most {
 			most = shared
 			closest = nil
@@ -80,6 +76,15 @@ func closestByFolders(packages []*Package, folders []string) []*Package {
 		}
 	}
 	return closest
+}
+
+// sharedSuffix counts the folders in which two paths end alike, in any case.
+func sharedSuffix(a, b []string) int {
+	shared := 0
+	for shared < min(len(a), len(b)) && strings.EqualFold(a[len(a)-1-shared], b[len(b)-1-shared]) {
+		shared++
+	}
+	return shared
 }
 
 // allAlike reports whether there are packages, and it makes no difference which of them runs.

@@ -68,7 +68,7 @@ func (c *catalog) add(names []tsql.Name) []*table {
 	return tables
 }
 
-// mayEqual is true of two parts of a place that are equal, or of which one is unknown.
+// mayEqual reports whether two servers, or two databases, may be the same. An empty name is unknown, and may be any.
 func mayEqual(a, b string) bool {
 	return a == b || a == "" || b == ""
 }
@@ -102,7 +102,7 @@ func (c *catalog) sameAs(t *table, namesakes []*table) []*table {
 	return same
 }
 
-// label names tables that share a schema.table. Where nothing shows them to be different, that is the whole label.
+// label names tables that share a schema.table. It adds the database and the server only where they tell them apart.
 func label(namesakes []*table) {
 	first := namesakes[0].name
 	byDatabase := map[string][]*table{}
@@ -113,7 +113,7 @@ func label(namesakes []*table) {
 	needsPlace := needsDatabase || differ(namesakes, serverOf)
 
 	for database, tables := range byDatabase {
-		needsServer := differ(tables, serverOf) || database == "" && differ(namesakes, serverOf)
+		needsServer := differ(tables, serverOf) || (database == "" && differ(namesakes, serverOf))
 		for _, t := range tables {
 			name := tsql.Name{Schema: first.Schema, Object: first.Object}
 			if needsPlace {
@@ -135,24 +135,24 @@ func serverOf(t *table) string {
 // package copies between a table that has the part and one that lacks it.
 func differ(tables []*table, part func(*table) string) bool {
 	values := map[string]bool{}
-	readsVague := map[*Package]bool{}
-	writesVague := map[*Package]bool{}
+	readsUnplaced := map[*Package]bool{}
+	writesUnplaced := map[*Package]bool{}
 	for _, t := range tables {
 		if part(t) != "" {
 			values[part(t)] = true
 			continue
 		}
 		for _, p := range t.readers {
-			readsVague[p] = true
+			readsUnplaced[p] = true
 		}
 		for _, p := range t.writers {
-			writesVague[p] = true
+			writesUnplaced[p] = true
 		}
 	}
 
 	return len(values) > 1 || slices.ContainsFunc(tables, func(t *table) bool {
-		copiedTo := slices.ContainsFunc(t.writers, func(p *Package) bool { return readsVague[p] })
-		copiedFrom := slices.ContainsFunc(t.readers, func(p *Package) bool { return writesVague[p] })
+		copiedTo := slices.ContainsFunc(t.writers, func(p *Package) bool { return readsUnplaced[p] })
+		copiedFrom := slices.ContainsFunc(t.readers, func(p *Package) bool { return writesUnplaced[p] })
 		return part(t) != "" && (copiedTo || copiedFrom)
 	})
 }
@@ -162,7 +162,7 @@ func labels(tables []*table) []string {
 	for _, t := range tables {
 		all = append(all, t.label)
 	}
-	return tidy(all)
+	return sortedSet(all)
 }
 
 // liveWriters returns the live packages that may write the table.
@@ -206,7 +206,7 @@ func (c *catalog) match(name tsql.Name, orUnknown bool) []*table {
 
 func matchesName(pattern, key tsql.Name, orUnknown bool) bool {
 	matchesPlace := func(pattern, part string) bool {
-		return pattern == "" || part == "" && orUnknown || matchesStars(pattern, part)
+		return pattern == "" || (part == "" && orUnknown) || matchesStars(pattern, part)
 	}
 	return matchesStars(pattern.Schema, key.Schema) && matchesStars(pattern.Object, key.Object) &&
 		matchesPlace(pattern.Server, key.Server) && matchesPlace(pattern.Database, key.Database)

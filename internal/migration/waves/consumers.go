@@ -9,7 +9,7 @@ import (
 
 	"github.com/hatbus/hatbus/internal/migration/ssis"
 	"github.com/hatbus/hatbus/internal/migration/tsql"
-	texttable "github.com/hatbus/hatbus/internal/text/delimited"
+	"github.com/hatbus/hatbus/internal/text/delimited"
 )
 
 // consumerLine is a line of the consumers' file that holds something.
@@ -70,12 +70,12 @@ func unquoteCell(cell string) string {
 	return strings.TrimSpace(strings.ReplaceAll(cell[1:len(cell)-1], `""`, `"`))
 }
 
-// readConsumers returns nothing for no path.
+// readConsumers reads the file of --consumers, if a path is given.
 func readConsumers(path string) ([]consumerLine, error) {
 	if path == "" {
 		return nil, nil
 	}
-	text, err := texttable.ReadText(path, ssis.MaxSize+1)
+	text, err := delimited.ReadText(path, ssis.MaxSize+1)
 	if err != nil {
 		return nil, fmt.Errorf("--consumers: %w; check the path", err)
 	}
@@ -101,8 +101,8 @@ func (s *survey) consumerNames(lines []consumerLine) ([]tsql.Name, error) {
 	for _, line := range lines {
 		if names == nil && s.isHeadingLine(line) {
 			if slices.ContainsFunc(line.cells, isSchemaHeading.MatchString) {
-				return nil, fmt.Errorf("--consumers: %s:%d: the schema has a column of its own: write schema.table in one",
-					s.options.Consumers, line.number)
+				return nil, fmt.Errorf("--consumers: %s:%d: the schema has a column of its own: "+
+					"write schema.table in one", s.options.Consumers, line.number)
 			}
 			tableColumn = slices.IndexFunc(line.cells, isHeading.MatchString)
 			continue
@@ -120,9 +120,9 @@ func (s *survey) consumerNames(lines []consumerLine) ([]tsql.Name, error) {
 		first := line.cells[min(tableColumn, len(line.cells)-1)]
 		missesFirst := hasBareSpace(first) && strings.Contains(first, ".") && !s.isKnownName(first)
 		if len(names) == before || missesFirst {
-			return nil, fmt.Errorf("--consumers: %s:%d: %s is no table of any package: put a comma or a # before a note, "+
-				"and brackets around a name with a space, as in dbo.[Order Lines]",
-				s.options.Consumers, line.number, texttable.Quote(first))
+			return nil, fmt.Errorf("--consumers: %s:%d: %s is no table of any package: "+
+				"put a comma or a # before a note, and brackets around a name with a space, as in dbo.[Order Lines]",
+				s.options.Consumers, line.number, delimited.Quote(first))
 		}
 	}
 

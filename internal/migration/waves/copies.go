@@ -50,8 +50,8 @@ func (s *survey) markCopies() {
 	}
 }
 
-// variantsOf takes the packages with the most settings first. One that lacks some files of its project joins a variant
-// that agrees with the rest, if there is only one such.
+// variantsOf groups packages into variants. Those with the most settings must come first, because a package that lacks
+// some files of its project joins the variant that agrees with the rest, if there is exactly one.
 func (s *survey) variantsOf(packages []*Package) map[*Package]*variant {
 	variants := map[*Package]*variant{}
 	exact := map[string]*variant{}
@@ -85,7 +85,7 @@ func (s *survey) contentOf(p *Package) string {
 	if s.lineage.packages[p] != nil {
 		declared = s.lineage.packages[p].usage
 	}
-	return fmt.Sprint(p.found.Fingerprint, tidy(redirected), declared)
+	return fmt.Sprint(p.found.Fingerprint, sortedSet(redirected), declared)
 }
 
 // onlyAgreeing returns the one variant that has all these settings and more, or nil.

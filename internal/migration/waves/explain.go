@@ -26,7 +26,9 @@ func (s *survey) explain(entries []*Package) {
 	}
 
 	s.warnOfServers()
-	s.listGaps()
+	s.listMissingFlags()
+	s.listConnectionGaps()
+	s.listTableGaps()
 }
 
 func (s *survey) whyNotLive(p *Package, abandoned map[*table]string) string {
@@ -65,13 +67,13 @@ func (s *survey) abandonedTables() map[*table]string {
 	return abandoned
 }
 
-// whyUnreached also warns of a package that is the only one to load a table in use: its entry may be forgotten.
+// whyUnreached also warns if the package alone writes a table that is in use, since its --entry may be missing.
 func (s *survey) whyUnreached(p *Package, abandoned map[*table]string) string {
 	for _, t := range p.writes {
 		reader := abandoned[t]
 		if reader != "" {
-			s.warn("%s is unreached, but %s reads %s, which no live package writes: if a schedule starts it, add --entry %s",
-				p.Path, reader, t.label, words.Shell(p.Path))
+			s.warn("%s is unreached, but %s reads %s, which no live package writes: "+
+				"if a schedule starts it, add --entry %s", p.Path, reader, t.label, words.Shell(p.Path))
 			return fmt.Sprintf("no entry leads to it, but %s reads %s, which it writes", reader, t.label)
 		}
 	}
@@ -113,7 +115,8 @@ func (s *survey) warnOfServers() {
 			}
 
 			warned[pair] = true
-			s.warn("%s reads %s and %s writes %s, which count as two tables: if the servers are one, add --server-alias %s",
+			s.warn("%s reads %s and %s writes %s, which count as two tables: "+
+				"if the servers are one, add --server-alias %s",
 				readers[0].Path, t.label, writers[0].Path, other.label, words.Shell(pair[0]+"="+pair[1]))
 			break
 		}
@@ -123,21 +126,25 @@ func (s *survey) warnOfServers() {
 // addGap notes something that was not checked, if it concerns any name.
 func (s *survey) addGap(names []string, what string) {
 	if len(names) > 0 {
-		s.NotChecked = append(s.NotChecked, Gap{What: what, Names: tidy(names)})
+		s.NotChecked = append(s.NotChecked, Gap{What: what, Names: sortedSet(names)})
 	}
 }
 
-func (s *survey) listGaps() {
-	var flags []Gap
+// listMissingFlags puts the statuses that were not looked for at the top of the gaps.
+func (s *survey) listMissingFlags() {
+	var gaps []Gap
 	if !s.Checked.Unreached {
-		flags = append(flags, Gap{What: "Whether a package is unreached. Give --entry for each one that a schedule starts."})
+		gaps = append(gaps, Gap{What: "Whether a package is unreached. " +
+			"Give --entry for each one that a schedule starts."})
 	}
 	if !s.Checked.Unread {
-		flags = append(flags, Gap{What: "Whether a package is unread. Give --consumers, a file of the tables that " +
-			"reports and systems read."})
+		gaps = append(gaps, Gap{What: "Whether a package is unread. " +
+			"Give --consumers, a file of the tables that reports and systems read."})
 	}
-	s.NotChecked = append(flags, s.NotChecked...)
+	s.NotChecked = append(gaps, s.NotChecked...)
+}
 
+func (s *survey) listConnectionGaps() {
 	var missing, unplaced, parameterized []string
 	for _, p := range s.Packages {
 		if p.Status == Empty {
@@ -162,13 +169,17 @@ func (s *survey) listGaps() {
 			}
 		}
 	}
-	s.addGap(missing, "Some files of the projects are not there, so tables of one name and copies of a package may be in "+
-		"different databases. Put the .conmgr, Project.params and .dtsConfig files beside the packages.")
-	s.addGap(unplaced, "The files do not tell the database of some connections. A table on one counts as any table of "+
-		"that name.")
-	s.addGap(parameterized, "Parameters decide where some connections lead. Their saved values were taken, and a job or "+
-		"an environment may give others.")
 
+	s.addGap(missing, "Some files of the projects are not there, "+
+		"so tables of one name and copies of a package may be in different databases. "+
+		"Put the .conmgr, Project.params and .dtsConfig files beside the packages.")
+	s.addGap(unplaced, "The files do not tell the database of some connections. "+
+		"A table on one counts as any table of that name.")
+	s.addGap(parameterized, "Parameters decide where some connections lead. "+
+		"Their saved values were taken, and a job or an environment may give others.")
+}
+
+func (s *survey) listTableGaps() {
 	var unwritten, ignored []string
 	for _, t := range s.catalog.all {
 		switch {
@@ -178,7 +189,9 @@ func (s *survey) listGaps() {
 			unwritten = append(unwritten, t.label)
 		}
 	}
-	s.addGap(unwritten, "Some tables are read, and no live package is known to write them. If one is a view, its reader "+
-		"may be in too early a wave. Name the plain tables with --source, and describe the views with --lineage.")
+
+	s.addGap(unwritten, "Some tables are read, and no live package is known to write them. "+
+		"If one is a view, its reader may be in too early a wave. "+
+		"Name the plain tables with --source, and describe the views with --lineage.")
 	s.addGap(ignored, "Some tables were left out by --ignore-table. They order no wave and keep no package live.")
 }

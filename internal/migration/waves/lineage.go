@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/hatbus/hatbus/internal/migration/tsql"
-	texttable "github.com/hatbus/hatbus/internal/text/delimited"
+	"github.com/hatbus/hatbus/internal/text/delimited"
 	"github.com/hatbus/hatbus/internal/text/fold"
 	"github.com/hatbus/hatbus/internal/text/suggest"
 )
@@ -46,7 +45,7 @@ type declaration struct {
 
 var lineageColumns = []string{"object", "reads", "writes", "calls"}
 
-// readLineage returns an empty lineage for no path.
+// readLineage reads the file of --lineage. With no path, it returns an empty lineage.
 func readLineage(path string) (*lineage, error) {
 	l := &lineage{path: path, objects: map[string][]*lineageRow{}, packages: map[*Package]*declaration{}}
 	if path == "" {
@@ -66,28 +65,16 @@ func readLineage(path string) (*lineage, error) {
 }
 
 func (l *lineage) read(from io.Reader) error {
-	rows, err := texttable.NewReader(from, l.path, texttable.Options{Columns: lineageColumns, Trim: true})
+	rows, err := delimited.NewReader(from, l.path, delimited.Options{Columns: lineageColumns, Trim: true})
 	if err != nil {
 		return err
 	}
 
-	columns := map[string]int{}
-	for _, name := range lineageColumns {
-		columns[name], err = rows.Column(name)
-		if err != nil {
-			return err
-		}
-	}
-	if columns["object"] < 0 || columns["reads"] < 0 {
-		return rows.Errorf(rows.Line(), "the header lacks object or reads: start with the line object,reads,writes,calls")
+	columns, err := findLineageColumns(rows)
+	if err != nil {
+		return err
 	}
 	l.hasWrites = columns["writes"] >= 0
-	for i, heading := range rows.Header() {
-		// A misspelt column would leave its tables out without a word.
-		if isNearColumn(heading) && !slices.Contains(slices.Collect(maps.Values(columns)), i) {
-			return rows.Errorf(rows.Line(), "there is no column %q: %s", heading, suggest.Hint(heading, lineageColumns))
-		}
-	}
 
 	for {
 		cells, err := rows.Next()
@@ -111,9 +98,38 @@ func (l *lineage) read(from io.Reader) error {
 	}
 }
 
-func isNearColumn(heading string) bool {
+// findLineageColumns returns the index of each of lineageColumns, or -1.
+func findLineageColumns(rows *delimited.Reader) (map[string]int, error) {
+	columns := map[string]int{}
+	isUsed := map[int]bool{}
+	for _, name := range lineageColumns {
+		at, err := rows.Column(name)
+		if err != nil {
+			return nil, err
+		}
+		columns[name] = at
+		isUsed[at] = true
+	}
+
+	if columns["object"] < 0 || columns["reads"] < 0 {
+		return nil, rows.Errorf(rows.Line(),
+			"the header lacks object or reads: start with the line object,reads,writes,calls")
+	}
+
+	// A misspelt column would silently leave its tables out.
+	for i, heading := range rows.Header() {
+		if !isUsed[i] && resemblesColumn(heading) {
+			hint := suggest.Hint(heading, lineageColumns)
+			return nil, rows.Errorf(rows.Line(), "there is no column %q: %s", heading, hint)
+		}
+	}
+	return columns, nil
+}
+
+func resemblesColumn(heading string) bool {
 	heading = fold.Case(heading)
-	return strings.HasPrefix(heading, "writ") || strings.HasPrefix(heading, "call") || strings.HasPrefix(heading, "read")
+	startsWith := func(stem string) bool { return strings.HasPrefix(heading, stem) }
+	return slices.ContainsFunc([]string{"read", "writ", "call"}, startsWith)
 }
 
 func (l *lineage) addRow(line int, cells map[string]string) error {
@@ -135,7 +151,7 @@ func (l *lineage) addRow(line int, cells map[string]string) error {
 	row.object = tsql.ParseName(cells["object"])
 	if row.object.IsZero() || strings.Contains(cells["object"], "*") {
 		return fmt.Errorf("the object %s is not one name: write a view, a procedure or a .dtsx file",
-			texttable.Quote(cells["object"]))
+			delimited.Quote(cells["object"]))
 	}
 	if row.calleePaths != nil {
 		return errors.New("only a package can call a package: put the call in a row of the package that runs this")
@@ -151,10 +167,10 @@ func (row *lineageRow) add(column, text string) error {
 	case column == "calls" && hasExtension(text, ".dtsx"):
 		row.calleePaths = append(row.calleePaths, text)
 	case strings.Contains(text, "*"):
-		return fmt.Errorf("%s has a *: name each table", texttable.Quote(text))
+		return fmt.Errorf("%s has a *: name each table", delimited.Quote(text))
 	case hasBareSpace(text):
-		return fmt.Errorf("%s has a space: put a comma between two names, or brackets around one, as in dbo.[Order Lines]",
-			texttable.Quote(text))
+		return fmt.Errorf("%s has a space: put a comma between two names, or brackets around one, "+
+			"as in dbo.[Order Lines]", delimited.Quote(text))
 	case name.IsZero():
 		// A temporary table leads nowhere.
 	case column == "reads":
@@ -189,12 +205,13 @@ func (s *survey) matchLineagePackages(folder string) error {
 
 // include adds what an object touches. A name with no server or database of its own has those of the object.
 func (u *usage) include(more usage, object tsql.Name) {
-	u.reads = append(u.reads, beside(object, more.reads)...)
-	u.writes = append(u.writes, beside(object, more.writes)...)
-	u.procedures = append(u.procedures, beside(object, more.procedures)...)
+	u.reads = append(u.reads, placeWith(object, more.reads)...)
+	u.writes = append(u.writes, placeWith(object, more.writes)...)
+	u.procedures = append(u.procedures, placeWith(object, more.procedures)...)
 }
 
-func beside(object tsql.Name, names []tsql.Name) []tsql.Name {
+// placeWith gives the names that have no server the object's server and, if they have none, its database.
+func placeWith(object tsql.Name, names []tsql.Name) []tsql.Name {
 	placed := slices.Clone(names)
 	for i, name := range placed {
 		if name.Server == "" {
@@ -242,32 +259,15 @@ func (l *lineage) expand(p *Package, used usage) usage {
 		used.include(declared.usage, tsql.Name{})
 	}
 
-	var all usage
-	type visit struct {
-		list *[]tsql.Name
-		name tsql.Name
-	}
-	visited := map[visit]bool{}
-	// fresh adds to a list the names that it lacks, and returns them.
-	fresh := func(list *[]tsql.Name, names []tsql.Name) []tsql.Name {
-		before := len(*list)
-		for _, name := range names {
-			if !visited[visit{list: list, name: name}] {
-				visited[visit{list: list, name: name}] = true
-				*list = append(*list, name)
-			}
-		}
-		return (*list)[before:]
-	}
-
+	var reads, writes, procedures nameSet
 	for len(used.reads)+len(used.writes)+len(used.procedures) > 0 {
 		var next usage
-		for _, name := range fresh(&all.reads, used.reads) {
+		for _, name := range reads.add(used.reads) {
 			// Reading a table does not fire its triggers.
 			behind := l.behind(name)
 			next.include(usage{reads: behind.reads, procedures: behind.procedures}, tsql.Name{})
 		}
-		for _, name := range fresh(&all.writes, used.writes) {
+		for _, name := range writes.add(used.writes) {
 			// An object that has writes is a table with triggers. Any other is a view, which passes a write on.
 			behind := l.behind(name)
 			if behind.writes == nil {
@@ -275,10 +275,32 @@ func (l *lineage) expand(p *Package, used usage) usage {
 			}
 			next.include(behind, tsql.Name{})
 		}
-		for _, name := range fresh(&all.procedures, used.procedures) {
+		for _, name := range procedures.add(used.procedures) {
 			next.include(l.behind(name), tsql.Name{})
 		}
 		used = next
 	}
-	return all
+	return usage{reads: reads.list, writes: writes.list, procedures: procedures.list}
+}
+
+// nameSet has names in the order of their adding, each once.
+type nameSet struct {
+	list []tsql.Name
+	has  map[tsql.Name]bool
+}
+
+// add returns those of the names that are new.
+func (s *nameSet) add(names []tsql.Name) []tsql.Name {
+	if s.has == nil {
+		s.has = map[tsql.Name]bool{}
+	}
+
+	before := len(s.list)
+	for _, name := range names {
+		if !s.has[name] {
+			s.has[name] = true
+			s.list = append(s.list, name)
+		}
+	}
+	return s.list[before:]
 }

@@ -30,7 +30,8 @@ func (s *survey) markUnread(lines []consumerLine) error {
 	needed := &needSearch{search: newSearch(), callers: map[*Package][]*Package{}, followed: map[*table]bool{}}
 	for _, p := range live {
 		for _, callee := range p.callees {
-			needed.callers[callee.moves()] = append(needed.callers[callee.moves()], p)
+			mover := callee.representative()
+			needed.callers[mover] = append(needed.callers[mover], p)
 		}
 	}
 
@@ -44,7 +45,7 @@ func (s *survey) markUnread(lines []consumerLine) error {
 	needed.run(needed.visit)
 
 	hiding := slices.DeleteFunc(slices.Clone(live), func(p *Package) bool { return p.hidden < ssis.HidesReads })
-	unwritten := tidy(needed.unwritten)
+	unwritten := sortedSet(needed.unwritten)
 	doubt := ""
 	switch {
 	case len(hiding) > 0:
@@ -74,7 +75,7 @@ func (s *survey) markUnread(lines []consumerLine) error {
 	return nil
 }
 
-// neededBesidesTables says why the consumers' tables cannot show a package to be unread, if they cannot.
+// neededBesidesTables returns a reason to keep a package even if no consumer reads its tables, or "".
 func (p *Package) neededBesidesTables() string {
 	writesNothing := !slices.ContainsFunc(p.writes, func(t *table) bool { return !t.ignored })
 	switch {
@@ -115,7 +116,7 @@ func (s *survey) addConsumers(needed *needSearch, consumers []tsql.Name) {
 		}
 	}
 
-	unwritten = tidy(unwritten)
+	unwritten = sortedSet(unwritten)
 	if len(unwritten) > 0 {
 		s.warn("no live package is known to write %s of the consumers' tables, such as %s",
 			words.Number(len(unwritten)), unwritten[0])

@@ -2,75 +2,114 @@ package waves
 
 import "slices"
 
-// Job is a package or a model. Its tables are numbers from 0, and Calls indexes the jobs.
+// Job is a package or a model. Reads and Writes are tables, numbered from 0. Calls has indexes of other jobs.
 type Job struct{ Reads, Writes, Calls []int }
 
-// Order returns each job's wave, from 0: one after that of every job that it calls, or that writes what it reads.
-// It also numbers the cycles, and gives jobs of one cycle the same number.
+// Order returns each job's wave, counted from 0. A job's wave is the first after those of all the jobs that it calls or
+// that write what it reads. Jobs that need one another share a wave, and have the same number in cycle.
 func Order(jobs []Job) (wave, cycle []int) {
-	// Tables are nodes too, or a table of many writers and readers would take their product in edges.
-	needs := make([][]int, len(jobs))
-	node := func(table int) int {
-		for len(needs) <= len(jobs)+table {
-			needs = append(needs, nil)
+	g := newGraph(jobs)
+	wave = make([]int, len(jobs))
+	cycle = make([]int, len(jobs))
+
+	for i := range jobs {
+		if g.nodes[i].number == 0 {
+			g.visit(i)
 		}
-		return len(jobs) + table
+		wave[i] = g.nodes[i].nextWave - 1
+		cycle[i] = g.nodes[i].cycle
 	}
+	return wave, cycle
+}
+
+// graph finds cycles with Tarjan's algorithm for strongly connected components, which finishes each of them after all
+// that it needs.
+type graph struct {
+	// nodes has the jobs, and then the tables. With edges straight from readers to writers, a table would take the
+	// product of their numbers.
+	nodes []node
+	jobs  int
+
+	visited int
+	// stack has the nodes that have been visited, and whose cycle is not finished.
+	stack []int
+}
+
+type node struct {
+	needs []int
+	// number is its place in the order of visits, from 1. lowest is the least number on the stack that it leads to.
+	number, lowest int
+	// cycle is 0 until its cycle is finished. nextWave is then the first wave of a job that needs it.
+	cycle, nextWave int
+}
+
+func newGraph(jobs []Job) *graph {
+	g := &graph{nodes: make([]node, len(jobs)), jobs: len(jobs)}
 	for i, job := range jobs {
-		needs[i] = slices.Clone(job.Calls)
+		g.nodes[i].needs = slices.Clone(job.Calls)
 		for _, table := range job.Reads {
-			at := node(table)
-			needs[i] = append(needs[i], at)
+			g.addNeed(i, g.tableNode(table))
 		}
 		for _, table := range job.Writes {
-			at := node(table)
-			needs[at] = append(needs[at], i)
+			g.addNeed(g.tableNode(table), i)
+		}
+	}
+	return g
+}
+
+// tableNode returns the index of a table's node, which it adds if there is none yet.
+func (g *graph) tableNode(table int) int {
+	for len(g.nodes) <= g.jobs+table {
+		g.nodes = append(g.nodes, node{})
+	}
+	return g.jobs + table
+}
+
+func (g *graph) addNeed(from, to int) {
+	g.nodes[from].needs = append(g.nodes[from].needs, to)
+}
+
+func (g *graph) visit(index int) {
+	g.visited++
+	n := &g.nodes[index]
+	n.number = g.visited
+	n.lowest = g.visited
+
+	bottom := len(g.stack)
+	g.stack = append(g.stack, index)
+
+	for _, need := range n.needs {
+		needed := &g.nodes[need]
+		if needed.number == 0 {
+			g.visit(need)
+		}
+		if needed.cycle == 0 {
+			n.lowest = min(n.lowest, needed.lowest)
 		}
 	}
 
-	// Tarjan's algorithm finishes each cycle after all that it needs. after is the first wave that may follow a finished node.
-	number, lowest, after, cycles := make([]int, len(needs)), make([]int, len(needs)), make([]int, len(needs)), make([]int, len(needs))
-	var (
-		stack []int
-		count int
-		visit func(int)
-	)
-	visit = func(n int) {
-		count++
-		number[n], lowest[n] = count, count
-		bottom := len(stack)
-		stack = append(stack, n)
-		for _, need := range needs[n] {
-			if number[need] == 0 {
-				visit(need)
-			}
-			if cycles[need] == 0 {
-				lowest[n] = min(lowest[n], lowest[need])
-			}
-		}
-		if lowest[n] < number[n] {
-			return
-		}
-		members, first := stack[bottom:], 0
-		for _, member := range members {
-			for _, need := range needs[member] {
-				first = max(first, after[need])
-			}
-		}
-		if slices.Min(members) < len(jobs) {
-			first++
-		}
-		for _, member := range members {
-			after[member], cycles[member] = first, number[n]
-		}
-		stack = stack[:bottom]
+	if n.lowest == n.number {
+		g.finish(g.stack[bottom:], n.number)
+		g.stack = g.stack[:bottom]
 	}
-	wave = make([]int, len(jobs))
-	for i := range jobs {
-		if number[i] == 0 {
-			visit(i)
+}
+
+// finish places the members of a cycle after all that they need. Tables alone take up no wave.
+func (g *graph) finish(members []int, cycle int) {
+	nextWave := 0
+	for _, member := range members {
+		for _, need := range g.nodes[member].needs {
+			nextWave = max(nextWave, g.nodes[need].nextWave)
 		}
-		wave[i] = after[i] - 1
 	}
-	return wave, cycles[:len(jobs)]
+
+	hasJob := slices.Min(members) < g.jobs
+	if hasJob {
+		nextWave++
+	}
+
+	for _, member := range members {
+		g.nodes[member].cycle = cycle
+		g.nodes[member].nextWave = nextWave
+	}
 }

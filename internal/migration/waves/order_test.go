@@ -7,34 +7,51 @@ import (
 	"pgregory.net/rapid"
 )
 
-// The model finds who needs whom by brute force.
-func TestOrder(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		const size = 8
-		some := rapid.SliceOfN(rapid.IntRange(0, size-1), 0, 2)
-		jobs := make([]Job, size)
-		for i := range jobs {
-			jobs[i] = Job{some.Draw(t, "reads"), some.Draw(t, "writes"), rapid.SliceOfN(rapid.IntRange(0, size-1), 0, 1).Draw(t, "calls")}
+// dependencies says, by brute force, whether job a needs job b directly or through others.
+func dependencies(jobs []Job) [][]bool {
+	needs := make([][]bool, len(jobs))
+	for a, job := range jobs {
+		for b, other := range jobs {
+			isWritten := func(table int) bool { return slices.Contains(other.Writes, table) }
+			needs[a] = append(needs[a], slices.Contains(job.Calls, b) || slices.ContainsFunc(job.Reads, isWritten))
 		}
-		var needs [size][size]bool
-		for range size {
-			for a, job := range jobs {
-				for b, other := range jobs {
-					if slices.Contains(job.Calls, b) || slices.ContainsFunc(job.Reads, func(table int) bool { return slices.Contains(other.Writes, table) }) {
-						for c := range jobs {
-							needs[a][c] = needs[a][c] || c == b || needs[b][c]
-						}
-					}
+	}
+
+	for through := range jobs {
+		for a := range jobs {
+			for b := range jobs {
+				if needs[a][through] && needs[through][b] {
+					needs[a][b] = true
 				}
 			}
 		}
+	}
+	return needs
+}
+
+func TestOrderAgreesWithBruteForce(t *testing.T) {
+	const size = 8
+	tables := rapid.SliceOfN(rapid.IntRange(0, size-1), 0, 2)
+	calls := rapid.SliceOfN(rapid.IntRange(0, size-1), 0, 1)
+
+	rapid.Check(t, func(t *rapid.T) {
+		jobs := make([]Job, size)
+		for i := range jobs {
+			jobs[i].Reads = tables.Draw(t, "reads")
+			jobs[i].Writes = tables.Draw(t, "writes")
+			jobs[i].Calls = calls.Draw(t, "calls")
+		}
+		needs := dependencies(jobs)
+
 		wave, cycle := Order(jobs)
 		for a := range jobs {
 			want := 0
 			for b := range jobs {
-				if together := a == b || needs[a][b] && needs[b][a]; together != (cycle[a] == cycle[b]) {
+				together := a == b || (needs[a][b] && needs[b][a])
+				if together != (cycle[a] == cycle[b]) {
 					t.Fatalf("jobs %d and %d have the cycles %v", a, b, cycle)
-				} else if needs[a][b] && !together {
+				}
+				if needs[a][b] && !together {
 					want = max(want, wave[b]+1)
 				}
 			}

@@ -76,7 +76,7 @@ func (s *survey) packageAt(name string) *Package {
 	return s.byPath[strings.ToLower(name)]
 }
 
-// findPackage takes a path as a user types it. Its error goes on from "the folder has".
+// findPackage takes a path as a user types it. Its error completes a sentence that starts "FOLDER has".
 func (s *survey) findPackage(name string) (*Package, error) {
 	name = path.Clean(strings.ReplaceAll(name, `\`, "/"))
 	for _, candidate := range []string{name, name + ".dtsx"} {

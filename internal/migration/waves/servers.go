@@ -10,7 +10,7 @@ import (
 
 // servers gives each server one name.
 type servers struct {
-	// aliases leads from a name towards the one that stands for it, and never back.
+	// aliases maps a name to another name of the same server. It has no cycles.
 	aliases map[string]string
 	// domains has the names with a domain, by the name without it.
 	domains map[string]map[string]bool
@@ -51,7 +51,7 @@ func withoutDomain(server string) string {
 	return host + server[end:]
 }
 
-// note must see every server of the packages before name is asked for any.
+// note records a server that a package uses. All must be noted before the first call of name.
 func (s *servers) note(server string) {
 	server = tsql.NormalServer(server)
 	short := withoutDomain(server)
@@ -74,7 +74,7 @@ func (s *servers) name(server string) string {
 func (s *servers) shorten(server string) string {
 	short := withoutDomain(server)
 	full := s.domains[short]
-	if len(full) == 0 || len(full) == 1 && full[server] {
+	if len(full) == 0 || (len(full) == 1 && full[server]) {
 		return short
 	}
 	return server

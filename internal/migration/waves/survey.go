@@ -9,7 +9,7 @@ import (
 	"github.com/hatbus/hatbus/internal/migration/ssis"
 )
 
-// Status says why a package need not move, or that it must.
+// Status is Live for a package that must move, and otherwise says why it need not.
 type Status string
 
 // A package has the first of these that applies.
@@ -57,19 +57,19 @@ type Package struct {
 	callees, possibleCallees []*Package
 	// setByCaller has the parameters that some call sets.
 	setByCaller map[string]bool
-	// hidden is the most that what is unknown may do.
+	// hidden says how much the things in Unknown may be doing.
 	hidden        ssis.Hidden
 	reads, writes []*table
 }
 
-// Need is a table that a package reads with its live writers, or else a call with the package that answers it.
+// Need is one reason why a package must follow others: a Table that it reads and they write, or a Call to one.
 type Need struct {
 	Table, Call string
 	Packages    []*Package
 }
 
-// moves returns the package that stands for a copy, or else the package itself.
-func (p *Package) moves() *Package {
+// representative returns the package that moves in this one's place: the original of a copy, or else itself.
+func (p *Package) representative() *Package {
 	if p == nil {
 		return nil
 	}
@@ -112,7 +112,7 @@ type Checked struct {
 	Unread    bool `json:"unread"`
 }
 
-// Result is a tree of packages.
+// Result is what a survey has found.
 type Result struct {
 	Packages []*Package `json:"packages"`
 	Waves    []Wave     `json:"waves"`
@@ -195,7 +195,7 @@ func Survey(ctx context.Context, folder string, options Options) (*Result, error
 		}
 	}
 
-	s.order()
+	s.assignWaves()
 	s.explain(entries)
 	return s.Result, nil
 }
@@ -212,8 +212,8 @@ func onlyLive(packages []*Package) []*Package {
 	return slices.DeleteFunc(slices.Clone(packages), func(p *Package) bool { return p.Status != Live })
 }
 
-// tidy returns a sorted list with no repeats, which is never nil.
-func tidy(list []string) []string {
+// sortedSet returns a sorted list with no repeats, which is never nil.
+func sortedSet(list []string) []string {
 	return slices.Compact(append([]string{}, slices.Sorted(slices.Values(list))...))
 }
 
@@ -222,5 +222,5 @@ func paths(packages []*Package) []string {
 	for _, p := range packages {
 		all = append(all, p.Path)
 	}
-	return tidy(all)
+	return sortedSet(all)
 }

@@ -1,6 +1,7 @@
 package waves_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"html"
@@ -17,53 +18,102 @@ import (
 
 // These write the parts of a package of format 8.
 
-func pack(body ...string) string {
-	return `<?xml version="1.0"?><DTS:Executable xmlns:DTS="www.microsoft.com/SqlServer/Dts" xmlns:S="s" DTS:ObjectName="p" DTS:VersionBuild="1">` + strings.Join(body, "") + `</DTS:Executable>`
+func dtsx(body ...string) string {
+	return `<?xml version="1.0"?><DTS:Executable xmlns:DTS="www.microsoft.com/SqlServer/Dts" xmlns:S="s"
+		DTS:ObjectName="p" DTS:VersionBuild="1">` + strings.Join(body, "") + `</DTS:Executable>`
 }
 
-func task(typ, attributes string, body ...string) string {
-	return fmt.Sprintf(`<DTS:Executables><DTS:Executable DTS:ExecutableType=%q DTS:ObjectName="task" %s>%s</DTS:Executable></DTS:Executables>`, typ, attributes, strings.Join(body, ""))
+func task(kind, attributes string, body ...string) string {
+	return fmt.Sprintf(`<DTS:Executables>
+		<DTS:Executable DTS:ExecutableType=%q DTS:ObjectName="task" %s>%s</DTS:Executable>
+		</DTS:Executables>`, kind, attributes, strings.Join(body, ""))
 }
 
-func sql(text string, more ...string) string {
-	return task("Microsoft.ExecuteSQLTask", "", `<DTS:ObjectData><S:SqlTaskData S:SqlStatementSource="`+html.EscapeString(text)+`" `+strings.Join(more, " ")+`/></DTS:ObjectData>`)
+func sql(text string, attributes ...string) string {
+	data := fmt.Sprintf(`<DTS:ObjectData><S:SqlTaskData S:SqlStatementSource="%s" %s/></DTS:ObjectData>`,
+		html.EscapeString(text), strings.Join(attributes, " "))
+	return task("Microsoft.ExecuteSQLTask", "", data)
 }
 
-const fromVariable = `S:SqlStmtSourceType="Variable"`
+const (
+	fromVariable = `S:SqlStmtSourceType="Variable"`
+	disabled     = `DTS:Disabled="True"`
+)
 
+// variable declares User::v.
 func variable(value, attributes string) string {
-	return fmt.Sprintf(`<DTS:Variables><DTS:Variable DTS:Namespace="User" DTS:ObjectName="v" %s><DTS:VariableValue>%s</DTS:VariableValue></DTS:Variable></DTS:Variables>`, attributes, value)
+	return fmt.Sprintf(`<DTS:Variables><DTS:Variable DTS:Namespace="User" DTS:ObjectName="v" %s>
+		<DTS:VariableValue>%s</DTS:VariableValue></DTS:Variable></DTS:Variables>`, attributes, value)
 }
 
+// component takes its properties as names and values in turn.
 func component(class string, properties ...string) string {
 	var text strings.Builder
 	for pair := range slices.Chunk(properties, 2) {
 		fmt.Fprintf(&text, `<property name=%q>%s</property>`, pair[0], pair[1])
 	}
-	return fmt.Sprintf(`<DTS:ObjectData><pipeline><components><component name="c" componentClassID=%q><properties>%s</properties></component></components></pipeline></DTS:ObjectData>`, class, &text)
+	return fmt.Sprintf(`<DTS:ObjectData><pipeline><components>
+		<component name="c" componentClassID=%q><properties>%s</properties></component>
+		</components></pipeline></DTS:ObjectData>`, class, &text)
 }
 
 func flow(body ...string) string { return task("Microsoft.Pipeline", "", body...) }
 
-func call(name string) string {
-	return task("Microsoft.ExecutePackageTask", "", `<ExecutePackageTask><UseProjectReference>True</UseProjectReference><PackageName>`+name+`.dtsx</PackageName></ExecutePackageTask>`)
+// oleDBFlow has a component with a value in every property, of which its access mode chooses one.
+func oleDBFlow(class, accessMode string) string {
+	return flow(component(class,
+		"AccessMode", accessMode,
+		"OpenRowset", "[s].[rowset]",
+		"OpenRowsetVariable", "User::v",
+		"SqlCommand", "select * from s.command",
+		"SqlCommandVariable", "User::v",
+	))
 }
 
-func surveyOf(t *testing.T, options waves.Options, files map[string]string) *waves.Result {
+func call(name string) string {
+	return task("Microsoft.ExecutePackageTask", "", `<ExecutePackageTask>
+		<UseProjectReference>True</UseProjectReference><PackageName>`+name+`.dtsx</PackageName></ExecutePackageTask>`)
+}
+
+func inUTF16(t *testing.T, document string) string {
+	t.Helper()
+	document = strings.Replace(document, `"1.0"`, `"1.0" encoding="utf-16"`, 1)
+	encoded, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(document)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return encoded
+}
+
+func writeFile(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// survey surveys packages by their names without .dtsx. The word "secret" in one must never reach the result.
+func survey(t *testing.T, options waves.Options, packages map[string]string) *waves.Result {
 	t.Helper()
 	folder := t.TempDir()
-	for name, text := range files {
-		path := filepath.Join(folder, name+".dtsx")
-		if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(text), 0o600) != nil {
-			t.Fatal("cannot write", path)
-		}
+	for name, text := range packages {
+		writeFile(t, filepath.Join(folder, name+".dtsx"), text)
 	}
+
 	options.Progress = func(int, int) {}
 	result, err := waves.Survey(t.Context(), folder, options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if text, _ := json.Marshal(result); strings.Contains(string(text), "secret") {
+
+	text, err := json.Marshal(result)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if strings.Contains(string(text), "secret") {
 		t.Errorf("a connection string is shown: %s", text)
 	}
 	return result
@@ -72,83 +122,189 @@ func surveyOf(t *testing.T, options waves.Options, files map[string]string) *wav
 func consumersFile(t *testing.T, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "consumers.txt")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	writeFile(t, path, text)
 	return path
 }
 
 func TestWhatAPackageDoes(t *testing.T) {
-	stale := []string{"OpenRowset", "[s].[rowset]", "OpenRowsetVariable", "User::v", "SqlCommand", "select * from s.command", "SqlCommandVariable", "User::v"}
-	mode := func(class, mode string) string { return flow(component(class, append(stale, "AccessMode", mode)...)) }
-	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.Replace(pack(sql("delete ş")), `"1.0"`, `"1.0" encoding="utf-16"`, 1))
-	byConnection := `<DTS:ConnectionManager DTS:DTSID="{1}"><DTS:ObjectData><DTS:ConnectionManager DTS:ConnectionString="\\secret\etl\Child.dtsx"/></DTS:ObjectData></DTS:ConnectionManager>` +
-		task("Microsoft.ExecutePackageTask", "", `<ExecutePackageTask><Connection>{1}</Connection></ExecutePackageTask>`)
-	const format3 = `<DTS:Variable><DTS:Property DTS:Name="ObjectName">v</DTS:Property><DTS:Property DTS:Name="Namespace">User</DTS:Property><DTS:VariableValue>old</DTS:VariableValue></DTS:Variable>
-		<DTS:Executable DTS:ExecutableType="STOCK:SEQUENCE"><DTS:Property DTS:Name="Disabled">-1</DTS:Property>`
+	type does struct {
+		reads, writes, calls string
+		unknown              int
+	}
+	cases := map[string]struct {
+		dtsx string
+		want does
+	}{
+		"access modes that name a table": {
+			dtsx: dtsx(variable("s.variable", ""),
+				oleDBFlow("Microsoft.OLEDBSource", "0"), oleDBFlow("Microsoft.OLEDBDestination", "4")),
+			want: does{reads: "s.rowset", writes: "s.variable"},
+		},
+		"access modes that have SQL": {
+			dtsx: dtsx(variable("select 1 from s.variable", ""),
+				oleDBFlow("DTSAdapter.OleDbSource.2", "3"), oleDBFlow("Microsoft.OLEDBDestination", "2")),
+			want: does{reads: "s.variable", writes: "s.command"},
+		},
+		"a lookup in a table, and one in a cache": {
+			dtsx: dtsx(flow(
+				component("Microsoft.Lookup", "SqlCommand", "select 1 from a"),
+				component("Microsoft.Lookup", "SqlCommand", "select 1 from b", "ConnectionType", "1"))),
+			want: does{reads: "dbo.a"},
+		},
+		"a command, and an ADO.NET destination": {
+			dtsx: dtsx(flow(
+				component("Microsoft.OLEDBCommand", "SqlCommand", "update a set b = ?"),
+				component("Microsoft.ADONETDestination", "TableOrViewName", `"s"."n"`))),
+			want: does{writes: "dbo.a s.n"},
+		},
+		"an expression sets the SQL": {
+			dtsx: dtsx(flow(
+				`<DTS:PropertyExpression DTS:Name="[c].[SqlCommand]">"secret"</DTS:PropertyExpression>`,
+				component("Microsoft.Lookup", "SqlCommand", "select 1 from a"))),
+			want: does{unknown: 1},
+		},
+		"the nearest variable wins": {
+			dtsx: dtsx(variable("delete far", ""),
+				task("STOCK:SEQUENCE", "", variable("delete near", ""), sql("User::v", fromVariable))),
+			want: does{writes: "dbo.near"},
+		},
+		"an evaluated variable, and a parameter": {
+			dtsx: dtsx(variable("delete a", `DTS:EvaluateAsExpression="True"`),
+				sql("User::v", fromVariable), sql("$Package::p", fromVariable)),
+			want: does{unknown: 2},
+		},
+		"a loop sets the variable": {
+			dtsx: dtsx(variable("delete a", ""), task("STOCK:FOREACHLOOP", "",
+				`<DTS:ForEachVariableMapping DTS:VariableName="User::v"/>`, sql("User::v", fromVariable))),
+			want: does{unknown: 1},
+		},
+		"a disabled container, and an event handler": {
+			dtsx: dtsx(task("STOCK:SEQUENCE", disabled, sql("delete a")),
+				`<DTS:EventHandler>`, sql("insert errors values (?)"), `</DTS:EventHandler>`),
+			want: does{writes: "dbo.errors"},
+		},
+		"format 3": {
+			dtsx: dtsx(
+				`<DTS:Variable><DTS:Property DTS:Name="ObjectName">v</DTS:Property>
+				<DTS:Property DTS:Name="Namespace">User</DTS:Property>
+				<DTS:VariableValue>old</DTS:VariableValue></DTS:Variable>`,
+				`<DTS:Executable DTS:ExecutableType="STOCK:SEQUENCE">
+				<DTS:Property DTS:Name="Disabled">-1</DTS:Property>`, sql("delete a"), `</DTS:Executable>`,
+				oleDBFlow("{5A0B62E8-D91D-49F5-94A5-7BE58DE508F0}", "1")),
+			want: does{writes: "dbo.old"},
+		},
+		"a procedure, a script and a missing package": {
+			dtsx: dtsx(sql("exec p"), call("gone"),
+				task("Microsoft.ScriptTask", ""), task("Microsoft.SendMailTask", "")),
+			want: does{calls: "gone.dtsx", unknown: 3},
+		},
+		"a call through a connection": {
+			dtsx: dtsx(
+				`<DTS:ConnectionManager DTS:DTSID="{1}"><DTS:ObjectData>
+				<DTS:ConnectionManager DTS:ConnectionString="\\secret\etl\Child.dtsx"/>
+				</DTS:ObjectData></DTS:ConnectionManager>`,
+				task("Microsoft.ExecutePackageTask", "",
+					`<ExecutePackageTask><Connection>{1}</Connection></ExecutePackageTask>`)),
+			want: does{calls: "far/child.dtsx"},
+		},
+		"UTF-16": {dtsx: inUTF16(t, dtsx(sql("delete ş"))), want: does{writes: "dbo.ş"}},
+	}
 
-	// Each answer reads "reads writes calls, and how many things are unknown".
-	for text, want := range map[string]string{
-		pack(variable("s.variable", ""), mode("Microsoft.OLEDBSource", "0"), mode("Microsoft.OLEDBDestination", "4")):                                                       "[s.rowset] [s.variable] [] 0",
-		pack(variable("select 1 from s.variable", ""), mode("DTSAdapter.OleDbSource.2", "3"), mode("Microsoft.OLEDBDestination", "2")):                                      "[s.variable] [s.command] [] 0",
-		pack(flow(component("Microsoft.Lookup", "SqlCommand", "select 1 from a"), component("Microsoft.Lookup", "SqlCommand", "select 1 from b", "ConnectionType", "1"))):   "[dbo.a] [] [] 0",
-		pack(flow(component("Microsoft.OLEDBCommand", "SqlCommand", "update a set b = ?"), component("Microsoft.ADONETDestination", "TableOrViewName", `"s"."n"`))):         "[] [dbo.a s.n] [] 0",
-		pack(flow(`<DTS:PropertyExpression DTS:Name="[c].[SqlCommand]">"secret"</DTS:PropertyExpression>`, component("Microsoft.Lookup", "SqlCommand", "select 1 from a"))): "[] [] [] 1",
-		pack(variable("delete far", ""), task("STOCK:SEQUENCE", "", variable("delete near", ""), sql("User::v", fromVariable))):                                             "[] [dbo.near] [] 0",
-		pack(variable("delete a", `DTS:EvaluateAsExpression="True"`), sql("User::v", fromVariable), sql("$Package::p", fromVariable)):                                       "[] [] [] 2",
-		pack(variable("delete a", ""), task("STOCK:FOREACHLOOP", "", `<DTS:ForEachVariableMapping DTS:VariableName="User::v"/>`, sql("User::v", fromVariable))):             "[] [] [] 1",
-		pack(task("STOCK:SEQUENCE", `DTS:Disabled="True"`, sql("delete a")), `<DTS:EventHandler>`, sql("insert errors values (?)"), `</DTS:EventHandler>`):                  "[] [dbo.errors] [] 0",
-		pack(format3, sql("delete a"), `</DTS:Executable>`, mode("{5A0B62E8-D91D-49F5-94A5-7BE58DE508F0}", "1")):                                                            "[] [dbo.old] [] 0",
-		pack(sql("exec p"), task("Microsoft.ScriptTask", ""), task("Microsoft.SendMailTask", ""), call("gone")):                                                             "[] [] [gone.dtsx] 3",
-		pack(byConnection): "[] [] [far/child.dtsx] 0",
-		wide:               "[] [dbo.ş] [] 0",
-	} {
-		p := surveyOf(t, waves.Options{}, map[string]string{"a": text, "far/child": pack()}).Packages[0]
-		if got := fmt.Sprint(p.Reads, p.Writes, p.Calls, len(p.Unknown)); got != want {
-			t.Errorf("%s\n got %s %q\nwant %s", text, got, p.Unknown, want)
-		}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			p := survey(t, waves.Options{}, map[string]string{"a": c.dtsx, "far/child": dtsx()}).Packages[0]
+			got := does{
+				reads:   strings.Join(p.Reads, " "),
+				writes:  strings.Join(p.Writes, " "),
+				calls:   strings.Join(p.Calls, " "),
+				unknown: len(p.Unknown),
+			}
+			if got != c.want {
+				t.Errorf("got %+v, want %+v; unknown is %q", got, c.want, p.Unknown)
+			}
+		})
 	}
 }
 
 func TestStatusesAndWaves(t *testing.T) {
-	stage := pack(sql("insert Stage select * from source"))
-	result := surveyOf(t, waves.Options{Entries: []string{"./master.dtsx"}, Consumers: consumersFile(t, "dbo.REPORT")}, map[string]string{
-		"master": pack(call("stage2"), call("ping"), call("pong"), call("report"), call("spare"), call("hidden"), call("feeder")),
-		"stage":  stage, "stage2": strings.NewReplacer(`"p"`, `"copy"`, `"1">`, `"2">`).Replace(stage),
-		"ping": pack(sql("insert ping select * from STAGE, pong")), "pong": pack(sql("insert pong select * from ping")),
-		"report": pack(sql("insert report select * from pong")), "spare": pack(sql("insert spare select * from report")),
-		"feeder": pack(sql("delete fed")), "hidden": pack(sql("select * from fed; exec p")),
-		"alone": pack(sql("insert report select * from spare")), "off": pack(task("STOCK:SEQUENCE", "", task("x", `DTS:Disabled="True"`))),
+	stage := dtsx(sql("insert Stage select * from source"))
+	renameAndRebuild := strings.NewReplacer(`"p"`, `"copy"`, `"1">`, `"2">`)
+
+	options := waves.Options{Entries: []string{"./master.dtsx"}, Consumers: consumersFile(t, "dbo.REPORT")}
+	result := survey(t, options, map[string]string{
+		"master": dtsx(call("stage2"), call("ping"), call("pong"), call("report"), call("spare"), call("hidden"),
+			call("feeder")),
+		"stage":  stage,
+		"stage2": renameAndRebuild.Replace(stage),
+		"ping":   dtsx(sql("insert ping select * from STAGE, pong")),
+		"pong":   dtsx(sql("insert pong select * from ping")),
+		"report": dtsx(sql("insert report select * from pong")),
+		"spare":  dtsx(sql("insert spare select * from report")),
+		"feeder": dtsx(sql("delete fed")),
+		"hidden": dtsx(sql("select * from fed; exec p")),
+		"alone":  dtsx(sql("insert report select * from spare")),
+		"off":    dtsx(task("STOCK:SEQUENCE", "", task("x", disabled))),
 	})
+
 	var got []string
 	for _, p := range result.Packages {
-		got = append(got, fmt.Sprint(strings.TrimSuffix(p.Path, ".dtsx"), " ", p.Status, p.DuplicateOf, " ", p.Wave))
+		got = append(got, fmt.Sprint(p.Path, " ", p.Status, " ", cmp.Or(p.DuplicateOf, fmt.Sprint(p.Wave))))
 	}
-	want := "alone unreached 0, feeder live 1, hidden live 2, master live 5, off empty 0, ping live 2, pong live 2, report live 3, spare live 4, stage live 1, stage2 duplicatestage.dtsx 0"
-	if strings.Join(got, ", ") != want || fmt.Sprint(result.Waves[1].Tables) != "[dbo.ping dbo.pong]" {
-		t.Errorf("got %q and %v", got, result.Waves)
+	want := []string{
+		"alone.dtsx unreached 0",
+		"feeder.dtsx live 1",
+		"hidden.dtsx live 2",
+		"master.dtsx live 5",
+		"off.dtsx empty 0",
+		"ping.dtsx live 2",
+		"pong.dtsx live 2",
+		"report.dtsx live 3",
+		"spare.dtsx live 4",
+		"stage.dtsx live 1",
+		"stage2.dtsx duplicate stage.dtsx",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if tables := result.Waves[1].Tables; !slices.Equal(tables, []string{"dbo.ping", "dbo.pong"}) {
+		t.Errorf("the second wave has the tables %q", tables)
 	}
 }
 
 func TestOneBadPackageLeavesTheOthers(t *testing.T) {
-	for text, want := range map[string]string{
-		pack(`<a b="Password=&secret;"/>`): "line 1: its XML is broken",
-		pack(sql("delete a"))[:200]:        "cut off",
-		`<EncryptedData Salt="x"/>`:        "encrypted",
-		"":                                 "no SSIS package",
-		pack(strings.Repeat("<a>", 300)):   "256 levels",
+	for want, text := range map[string]string{
+		"line 2: its XML is broken": dtsx(`<a b="Password=&secret;"/>`),
+		"cut off":                   dtsx(sql("delete a"))[:200],
+		"encrypted":                 `<EncryptedData Salt="x"/>`,
+		"no SSIS package":           "",
+		"256 levels":                dtsx(strings.Repeat("<a>", 300)),
 	} {
-		result := surveyOf(t, waves.Options{Consumers: consumersFile(t, "dbo.x")}, map[string]string{"bad": text, "good": pack(sql("delete x"))})
-		if bad := result.Packages[0]; !strings.Contains(bad.Error, want) || bad.Status != waves.Live || len(result.Packages[1].Writes) != 1 {
-			t.Errorf("got %+v, want %q", bad, want)
+		options := waves.Options{Consumers: consumersFile(t, "dbo.x")}
+		result := survey(t, options, map[string]string{"bad": text, "good": dtsx(sql("delete x"))})
+
+		if bad := result.Packages[0]; !strings.Contains(bad.Error, want) || bad.Status != waves.Live {
+			t.Errorf("got %+v, want a live package with the error %q", bad, want)
+		}
+		if good := result.Packages[1]; len(good.Writes) != 1 {
+			t.Errorf("beside the error %q, the good package is %+v", want, good)
 		}
 	}
 }
 
-func TestACopyThatCallsOtherPackagesIsNone(t *testing.T) {
-	master := pack(call("load"))
-	all := surveyOf(t, waves.Options{}, map[string]string{"a/m": master, "a/load": pack(sql("delete a")), "b/m": master, "b/load": pack(sql("delete b")), "c/m": master}).Packages
-	if all[3].Status != waves.Live || all[4].DuplicateOf != "a/m.dtsx" {
-		t.Errorf("got %+v and %+v", all[3], all[4])
+func TestACopyThatCallsOtherPackagesIsNoDuplicate(t *testing.T) {
+	master := dtsx(call("load"))
+	result := survey(t, waves.Options{}, map[string]string{
+		"a/load":   dtsx(sql("delete a")),
+		"a/master": master,
+		"b/load":   dtsx(sql("delete b")),
+		"b/master": master,
+		"c/master": master,
+	})
+
+	if callsAnother := result.Packages[3]; callsAnother.Status != waves.Live {
+		t.Errorf("got %+v, want it live", callsAnother)
+	}
+	if callsNothing := result.Packages[4]; callsNothing.DuplicateOf != "a/master.dtsx" {
+		t.Errorf("got %+v, want a duplicate of a/master.dtsx", callsNothing)
 	}
 }

@@ -108,8 +108,8 @@ func (s *survey) describe(p *Package, procedures []*table) {
 		}
 	}
 
-	p.Unknown = tidy(p.Unknown)
-	p.Calls = tidy(p.Calls)
+	p.Unknown = sortedSet(p.Unknown)
+	p.Calls = sortedSet(p.Calls)
 }
 
 // applyTableFlags marks the tables of --source and --ignore-table.

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// order puts the live packages and their tables into waves.
-func (s *survey) order() {
+// assignWaves puts the live packages and their tables into waves.
+func (s *survey) assignWaves() {
 	live := s.live()
 	waveOf, groupOf := Order(jobsOf(live))
 
@@ -45,7 +45,7 @@ func jobsOf(live []*Package) []Job {
 			job.Writes = append(job.Writes, t.number)
 		}
 		for _, callee := range p.callees {
-			if place, moves := places[callee.moves()]; moves {
+			if place, isLive := places[callee.representative()]; isLive {
 				job.Calls = append(job.Calls, place)
 			}
 		}
@@ -64,7 +64,7 @@ func (p *Package) orderingReads() []*table {
 	return tables
 }
 
-// listCycles takes the groups of packages that need one another, most of which are of one.
+// listCycles lists the groups of packages that need one another. A group of one package is no cycle.
 func (s *survey) listCycles(groups [][]*Package) {
 	groups = slices.DeleteFunc(groups, func(group []*Package) bool { return len(group) == 1 })
 	slices.SortFunc(groups, func(a, b []*Package) int {
@@ -75,7 +75,8 @@ func (s *survey) listCycles(groups [][]*Package) {
 		for _, p := range members {
 			p.Cycle = i + 1
 		}
-		s.Cycles = append(s.Cycles, Cycle{Wave: members[0].Wave, Packages: paths(members), Tables: cycleTables(members)})
+		cycle := Cycle{Wave: members[0].Wave, Packages: paths(members), Tables: cycleTables(members)}
+		s.Cycles = append(s.Cycles, cycle)
 	}
 }
 
@@ -100,7 +101,7 @@ func cycleTables(members []*Package) []string {
 		}
 	}
 
-	names := tidy(slices.Collect(maps.Keys(uses)))
+	names := sortedSet(slices.Collect(maps.Keys(uses)))
 	slices.SortStableFunc(names, func(a, b string) int { return uses[b] - uses[a] })
 	return names
 }
@@ -118,8 +119,8 @@ func (s *survey) listTables() {
 		listed := cmp.Or(byLabel[t.label], &Table{Name: t.label})
 		byLabel[t.label] = listed
 		listed.Database = cmp.Or(listed.Database, t.name.Database)
-		listed.WrittenBy = tidy(append(listed.WrittenBy, paths(writers)...))
-		listed.ReadBy = tidy(append(listed.ReadBy, paths(readers)...))
+		listed.WrittenBy = sortedSet(append(listed.WrittenBy, paths(writers)...))
+		listed.ReadBy = sortedSet(append(listed.ReadBy, paths(readers)...))
 		listed.Consumed = listed.Consumed || t.consumed
 		listed.Ignored = listed.Ignored || t.ignored
 		for _, p := range writers {
@@ -145,9 +146,9 @@ func listNeeds(live []*Package) {
 	for _, p := range live {
 		called := map[*Package]bool{}
 		for _, callee := range p.callees {
-			if callee != nil && callee.moves().Status == Live && !called[callee] {
+			if callee != nil && callee.representative().Status == Live && !called[callee] {
 				called[callee] = true
-				p.Needs = append(p.Needs, Need{Call: callee.Path, Packages: []*Package{callee.moves()}})
+				p.Needs = append(p.Needs, Need{Call: callee.Path, Packages: []*Package{callee.representative()}})
 			}
 		}
 

@@ -24,58 +24,28 @@ const (
 	maxDepth = 256
 )
 
-// ErrTooLarge is about a package over MaxSize.
+// ErrTooLarge is the error for a package of more than MaxSize bytes.
 var ErrTooLarge = errors.New("it is larger than the limit of 64 MiB: split the package")
 
-// node is an element that matters. Those that only wrap others are left out, and a property is an attribute
-// however the format spells it, so that formats 3, 6 and 8 look alike.
-type node struct {
-	kind     string
-	values   map[string]string
-	children []*node
-	parent   *node
-}
-
 var (
-	kept = words.Set(`Executable EventHandler ConnectionManager Variable Configuration ForEachVariableMapping
+	// nodeElements become nodes of the tree.
+	nodeElements = words.Set(`Executable EventHandler ConnectionManager Variable Configuration ForEachVariableMapping
 		SqlTaskData ResultBinding ParameterBinding ExecutePackageTask ExpressionTask
 		BulkInsertTaskData ScriptProject ExecuteProcessData component connection input
 		PackageParameter ParameterAssignment Parameters Parameter DTSConfiguration`)
-	// A value is the text of these, under their own name or else under that of their attribute.
-	textual = words.Set("PackageName UseProjectReference Connection VariableValue ParameterName ConfiguredValue")
-	named   = words.Set("Property property PropertyExpression")
-	// Two copies of a package may differ in these.
+
+	// valueElements hold a value as their text, and its key is the element's own name.
+	valueElements = words.Set("PackageName UseProjectReference Connection VariableValue ParameterName ConfiguredValue")
+
+	// propertyElements hold a value as their text, and its key is their attribute Name.
+	propertyElements = words.Set("Property property PropertyExpression")
+
+	// cosmetic has the elements and keys in which two copies of a package may differ.
 	cosmetic = words.Set(`DesignTimeProperties PackageVariable CreationDate CreatorName CreatorComputerName
 		LastModifiedProductVersion VersionBuild VersionGUID VersionMajor VersionMinor
 		VersionComments Description description TaskContact contactInfo engineThreads EngineThreads
 		defaultBufferSize defaultBufferMaxRows MaxConcurrentExecutables`)
 )
-
-// expressed is the prefix of a value that says that an expression sets a property.
-const expressed = "="
-
-func (n *node) all(kind string) []*node {
-	return slices.DeleteFunc(slices.Clone(n.children), func(c *node) bool { return c.kind != kind })
-}
-
-func (n *node) is(key string) bool {
-	return n.values[key] == "-1" || n.values[key] == "1" || strings.EqualFold(n.values[key], "true")
-}
-
-func (n *node) hasExpression(property string) bool {
-	_, has := n.values[expressed+property]
-	return has
-}
-
-// inEventHandler reports whether the node runs only when an event is raised.
-func (n *node) inEventHandler() bool {
-	for ; n != nil; n = n.parent {
-		if n.kind == "EventHandler" {
-			return true
-		}
-	}
-	return false
-}
 
 // document is one XML file of a project.
 type document struct {
@@ -84,19 +54,23 @@ type document struct {
 	mentions    mentions
 }
 
-// open is an element that has begun.
-type open struct {
-	// into is the nearest node, and key the value of it that this element's text is, if any.
-	into *node
+// element is one whose end tag has not come yet.
+type element struct {
+	// node is its own, or else that of the nearest element around it.
+	node *node
+	// key says which of the node's values the text is, if any.
 	key  string
 	text []byte
-	// ignored keeps it out of the fingerprint, and column out of the tree.
-	ignored, column bool
+
+	// isCosmetic keeps it out of the fingerprint and the tree.
+	isCosmetic bool
+	// inColumns keeps it out of the tree. A column's properties would overwrite those of its component.
+	inColumns bool
 }
 
 type parser struct {
-	stack []open
-	sum   hash.Hash
+	stack       []element
+	fingerprint hash.Hash
 	// ids numbers the GUIDs that the package declares, since a copy may have new ones.
 	ids      map[string]string
 	mentions mentions
@@ -105,12 +79,12 @@ type parser struct {
 func decodeCharset(label string, text io.Reader) (io.Reader, error) {
 	encoding, err := htmlindex.Get(label)
 	if err != nil || strings.HasPrefix(strings.ToLower(label), "utf") {
-		return text, err // its byte order mark has had it decoded
+		return text, err // delimited.Decode has turned UTF-16 into UTF-8 already
 	}
 	return encoding.NewDecoder().Reader(text), nil
 }
 
-// parse reads a file whose outermost element is rootKind, and which errors call what.
+// parse reads a file whose outermost element must be rootKind. what names that kind of file in errors.
 // No error quotes the file, which may hold a connection string.
 func parse(from io.Reader, rootKind, what string) (*document, error) {
 	text, err := delimited.Decode(from)
@@ -122,7 +96,13 @@ func parse(from io.Reader, rootKind, what string) (*document, error) {
 	decoder.CharsetReader = decodeCharset
 
 	top := &node{values: map[string]string{}}
-	p := &parser{stack: []open{{into: top}}, sum: sha256.New(), ids: map[string]string{}, mentions: newMentions()}
+	p := &parser{
+		stack:       []element{{node: top}},
+		fingerprint: sha256.New(),
+		ids:         map[string]string{},
+		mentions:    newMentions(),
+	}
+
 	for {
 		token, err := decoder.Token()
 		line, _ := decoder.InputPos()
@@ -132,7 +112,8 @@ func parse(from io.Reader, rootKind, what string) (*document, error) {
 		case len(p.stack) > maxDepth+1:
 			return nil, fmt.Errorf("line %d: it is nested deeper than the limit of %d levels", line, maxDepth)
 		case errors.Is(err, io.EOF) && len(top.children) == 1 && top.children[0].kind == rootKind:
-			return &document{root: top.children[0], fingerprint: string(p.sum.Sum(nil)), mentions: p.mentions}, nil
+			fingerprint := string(p.fingerprint.Sum(nil))
+			return &document{root: top.children[0], fingerprint: fingerprint, mentions: p.mentions}, nil
 		case errors.Is(err, io.EOF):
 			return nil, fmt.Errorf("it is no %s: export it again from its project", what)
 		case err != nil:
@@ -147,7 +128,7 @@ func parse(from io.Reader, rootKind, what string) (*document, error) {
 			p.start(t)
 		case xml.CharData:
 			e := &p.stack[len(p.stack)-1]
-			if !e.ignored {
+			if !e.isCosmetic {
 				e.text = append(e.text, t...)
 			}
 		case xml.EndElement:
@@ -170,45 +151,75 @@ func (p *parser) note(of *node, key, value string) {
 	if id, declared := p.ids[value]; declared {
 		value = id
 	}
-	_, _ = io.WriteString(p.sum, key+"\x00"+value+"\x00") // a hash takes all
+	_, _ = io.WriteString(p.fingerprint, key+"\x00"+value+"\x00") // writing to a hash never fails
 }
 
-func (p *parser) start(t xml.StartElement) {
-	outer, name := p.stack[len(p.stack)-1], t.Name.Local
-	e := open{into: outer.into, ignored: outer.ignored || cosmetic[name], column: outer.column || outer.into.kind == "input" || name == "outputs"}
-	if kept[name] && !e.column && !e.ignored {
-		e.into = &node{kind: name, values: map[string]string{}, parent: outer.into}
-		outer.into.children = append(outer.into.children, e.into)
-	} else if textual[name] {
+func (p *parser) start(tag xml.StartElement) {
+	name := tag.Name.Local
+	outer := p.stack[len(p.stack)-1]
+	e := element{
+		node:       outer.node,
+		isCosmetic: outer.isCosmetic || cosmetic[name],
+		inColumns:  outer.inColumns || outer.node.kind == "input" || name == "outputs",
+	}
+	if e.isCosmetic {
+		p.stack = append(p.stack, e)
+		return
+	}
+
+	// The order of the attributes must not change the fingerprint.
+	slices.SortFunc(tag.Attr, func(a, b xml.Attr) int { return strings.Compare(a.Name.Local, b.Name.Local) })
+
+	switch {
+	case nodeElements[name] && !e.inColumns:
+		e.node = newNode(tag, outer.node)
+	case valueElements[name]:
 		e.key = name
+	case propertyElements[name]:
+		e.key = propertyKey(tag)
 	}
-	slices.SortFunc(t.Attr, func(a, b xml.Attr) int { return strings.Compare(a.Name.Local, b.Name.Local) })
-	for _, a := range t.Attr {
-		if e.into != outer.into {
-			e.into.values[a.Name.Local] = a.Value
-		} else if named[name] && strings.EqualFold(a.Name.Local, "name") {
-			e.key = a.Value
-		}
-		if !e.ignored {
-			p.note(e.into, a.Name.Local, a.Value)
-		}
+
+	for _, attribute := range tag.Attr {
+		p.note(e.node, attribute.Name.Local, attribute.Value)
 	}
-	if name == "PropertyExpression" {
-		e.key = expressed + e.key
-	}
-	if !e.ignored {
-		p.note(e.into, "<", name)
-	}
+	p.note(e.node, "<", name)
 	p.stack = append(p.stack, e)
+}
+
+// newNode adds a child to a parent, with the tag's attributes as its values.
+func newNode(tag xml.StartElement, parent *node) *node {
+	n := &node{kind: tag.Name.Local, values: map[string]string{}, parent: parent}
+	for _, attribute := range tag.Attr {
+		n.values[attribute.Name.Local] = attribute.Value
+	}
+	parent.children = append(parent.children, n)
+	return n
+}
+
+func propertyKey(tag xml.StartElement) string {
+	key := ""
+	for _, attribute := range tag.Attr {
+		if strings.EqualFold(attribute.Name.Local, "name") {
+			key = attribute.Value
+		}
+	}
+
+	if tag.Name.Local == "PropertyExpression" {
+		return expressionPrefix + key
+	}
+	return key
 }
 
 func (p *parser) end() {
 	e := p.stack[len(p.stack)-1]
-	if p.stack = p.stack[:len(p.stack)-1]; e.ignored {
+	p.stack = p.stack[:len(p.stack)-1]
+	if e.isCosmetic {
 		return
 	}
+
 	text := string(bytes.TrimSpace(e.text))
-	if p.note(e.into, e.key, text); e.key != "" && !e.column {
-		e.into.values[e.key] = text
+	p.note(e.node, e.key, text)
+	if e.key != "" && !e.inColumns {
+		e.node.values[e.key] = text
 	}
 }
