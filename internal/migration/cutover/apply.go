@@ -22,7 +22,7 @@ func (s *State) Take(e *Entry) error {
 	return nil
 }
 
-// Apply makes the change of an entry that is on the record, which only the rules judge. If it returns an error, the
+// Apply makes the change of an entry that is already in a log. Only the rules judge it. If it returns an error, the
 // state is as it was.
 func (s *State) Apply(e *Entry) error {
 	if err := s.check(e); err != nil {
@@ -33,7 +33,7 @@ func (s *State) Apply(e *Entry) error {
 	return nil
 }
 
-// change takes an entry that has passed check.
+// change carries out an entry that has passed check.
 func (s *State) change(e *Entry) {
 	switch e.Action {
 	case Add:
@@ -67,7 +67,13 @@ func (s *State) groupFor(e *Entry) *Group {
 	if g := s.groups[e.Group]; g != nil {
 		return g
 	}
-	return &Group{Name: e.Group, Legacy: e.Legacy, New: cmp.Or(e.New, defaultNew), Next: Legacy, taken: map[Period]bool{}}
+	return &Group{
+		Name:   e.Group,
+		Legacy: e.Legacy,
+		New:    cmp.Or(e.New, defaultNew),
+		Next:   Legacy,
+		onNew:  map[Period]bool{},
+	}
 }
 
 // add makes a group, or gives more tables to one that has not switched.
@@ -81,7 +87,7 @@ func (s *State) add(e *Entry) {
 	for _, name := range e.Tables {
 		t := &Table{Name: name, Group: g, clean: map[Period]*Entry{}}
 		g.Tables = append(g.Tables, t)
-		s.enlist(t)
+		s.register(t)
 	}
 	g.NeedsSignature = g.NeedsSignature || e.NeedsSignature
 	g.Signer = ""
@@ -91,10 +97,11 @@ func (s *State) add(e *Entry) {
 func (s *State) open(p Period) {
 	s.Periods = append(s.Periods, p)
 	for _, g := range s.Groups {
-		g.taken[p] = g.Next == New
+		g.onNew[p] = g.Next == New
 	}
 }
 
+// record stores a comparison. An equal one of the whole period makes it clean, and any difference spoils it.
 func (s *State) record(e *Entry, t *Table) {
 	evidence := e.Evidence
 	if t.recipe == nil {
@@ -112,11 +119,11 @@ func (s *State) record(e *Entry, t *Table) {
 		return
 	}
 
-	t.noteDifference(e, t.Group.taken[s.Latest()])
+	t.noteDifference(e, t.Group.onNew[s.Latest()])
 	if e.Period > t.spoiled {
 		t.spoiled = e.Period
 		t.spoiledAt = e.At
-		s.lapse(t)
+		s.revokeIfUnproven(t)
 	}
 }
 
@@ -137,7 +144,7 @@ func (t *Table) noteDifference(e *Entry, sinceSwitch bool) {
 	}
 }
 
-// void leaves a difference where it is: a period that has differed stays spoiled under any recipe.
+// void discards a table's evidence. Its differences stay, so a period that has differed never becomes clean.
 func (s *State) void(t *Table) {
 	t.recipe = nil
 	t.oldSide = nil
@@ -145,17 +152,17 @@ func (s *State) void(t *Table) {
 	clear(t.clean)
 
 	s.dropClaims(t)
-	s.lapse(t)
+	s.revokeIfUnproven(t)
 }
 
-// lapse takes back a signature, and a switch that has not taken effect, if a table is not proven now.
-func (s *State) lapse(t *Table) {
+// revokeIfUnproven takes back the group's signature, and a switch that has not taken effect, if a table has no proof.
+func (s *State) revokeIfUnproven(t *Table) {
 	if s.Clean(t) >= s.proofPeriods {
 		return
 	}
 
 	t.Group.Signer = ""
-	if !t.Group.taken[s.Latest()] {
+	if !t.Group.onNew[s.Latest()] {
 		t.Group.Next = Legacy
 	}
 }
@@ -171,7 +178,7 @@ func (s *State) rollBack(e *Entry, g *Group) {
 	g.Next = Legacy
 	if e.Now {
 		for _, p := range s.openOnNew(g) {
-			g.taken[p] = false
+			g.onNew[p] = false
 		}
 	}
 }

@@ -9,52 +9,53 @@ import (
 	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
-// claim says that a side has been a table's evidence. One table's rows prove nothing of another.
+// claim records that a side was compared as a table's evidence. It then cannot be the evidence of another table.
 type claim struct {
 	table *Table
 	side  *Side
 }
 
-// marks returns the keys under which a side may have been claimed. That of a file includes its columns, since one path
-// may hold the export of one table after another.
-func (e *Evidence) marks(side *Side) (marks []string) {
+// claimKeys returns the keys of a side in State.claims. A file's key includes its columns, since one path may hold the
+// export of one table after another.
+func (e *Evidence) claimKeys(side *Side) (keys []string) {
 	if side.Identity != "" {
-		marks = append(marks, side.Identity)
+		keys = append(keys, side.Identity)
 	}
 
 	switch {
 	case side.inDatabase():
-		marks = append(marks, side.Location)
+		keys = append(keys, side.Location)
 	case side.Location != "":
 		columns := slices.AppendSeq(e.Recipe.ignored(), maps.Keys(e.Recipe.Columns))
-		marks = append(marks, fmt.Sprintf("%q %q", side.Location, foldedSet(columns)))
+		keys = append(keys, fmt.Sprintf("%q %q", side.Location, foldedSet(columns)))
 	}
-	return marks
+	return keys
 }
 
 func (s *State) claim(t *Table, e *Evidence) {
 	for _, side := range []*Side{&e.Left, &e.Right} {
-		for _, mark := range e.marks(side) {
-			if !slices.Contains(t.marks, mark) {
-				t.marks = append(t.marks, mark)
-				s.claims[mark] = append(s.claims[mark], claim{table: t, side: side})
+		for _, key := range e.claimKeys(side) {
+			if !slices.Contains(t.claimKeys, key) {
+				t.claimKeys = append(t.claimKeys, key)
+				s.claims[key] = append(s.claims[key], claim{table: t, side: side})
 			}
 		}
 	}
 }
 
 func (s *State) dropClaims(t *Table) {
-	for _, mark := range t.marks {
-		s.claims[mark] = slices.DeleteFunc(s.claims[mark], func(c claim) bool { return c.table == t })
+	for _, key := range t.claimKeys {
+		s.claims[key] = slices.DeleteFunc(s.claims[key], func(c claim) bool { return c.table == t })
 	}
-	t.marks = nil
+	t.claimKeys = nil
 }
 
-// foreign says why some evidence seems to be of another table than t, or nothing.
-func (s *State) foreign(t *Table, e *Evidence) string {
+// whyMisfiled says why evidence seems to be of another table than t, or returns "".
+func (s *State) whyMisfiled(t *Table, e *Evidence) string {
 	for _, side := range []*Side{&e.Left, &e.Right} {
 		if other := s.namedBy(side, t); other != nil {
-			return fmt.Sprintf("%s has the name of `%s`, which is another table of the ledger", side.Location, other.Name)
+			return fmt.Sprintf("%s has the name of `%s`, which is another table of the ledger",
+				side.Location, other.Name)
 		}
 		if other := s.claimant(e, side, t); other != nil {
 			return fmt.Sprintf("%s is already the evidence of `%s`", side.Location, other.Name)
@@ -71,8 +72,8 @@ func (s *State) foreign(t *Table, e *Evidence) string {
 // whoever had it first.
 func (s *State) claimant(e *Evidence, side *Side, t *Table) *Table {
 	bearsName := func(of *Table) bool { return side.is(location.Relation{Name: of.Old().Name}) }
-	for _, mark := range e.marks(side) {
-		for _, c := range s.claims[mark] {
+	for _, key := range e.claimKeys(side) {
+		for _, c := range s.claims[key] {
 			if c.table == t {
 				break
 			}
@@ -84,7 +85,7 @@ func (s *State) claimant(e *Evidence, side *Side, t *Table) *Table {
 	return nil
 }
 
-// namedBy returns the table whose name a side bears more plainly than it bears t's, or nil.
+// namedBy returns another table whose name fits a side better than t's does, or nil.
 func (s *State) namedBy(side *Side, t *Table) *Table {
 	if !side.inDatabase() {
 		return s.namedByFile(side.fileWords(), t)
@@ -97,7 +98,8 @@ func (s *State) namedBy(side *Side, t *Table) *Table {
 
 	name := side.relation().Name
 	for _, other := range s.namesakes[nameKey(name)] {
-		if isAt(other) || strings.EqualFold(name, other.Old().Name) && !strings.EqualFold(name, t.Old().Name) {
+		hasOnlyItsName := strings.EqualFold(name, other.Old().Name) && !strings.EqualFold(name, t.Old().Name)
+		if isAt(other) || hasOnlyItsName {
 			return other
 		}
 	}

@@ -38,7 +38,7 @@ func (r *Recipe) leavesOut() (all []string) {
 	return all
 }
 
-// LeavesOut lists all that the comparison says nothing of.
+// LeavesOut lists the columns and rows that the comparison did not look at.
 func (e *Evidence) LeavesOut() []string {
 	return append(e.Recipe.leavesOut(), e.rowsLeftOut()...)
 }
@@ -59,7 +59,7 @@ func (e *Evidence) rowsLeftOut() (all []string) {
 	return all
 }
 
-// LeavesOut lists what a table's proof says nothing of. Before there is a proof, it speaks of the latest clean months.
+// LeavesOut lists what a table's proof did not look at. Until there is a proof, it describes the latest clean months.
 func (s *State) LeavesOut(t *Table) []string {
 	if t.recipe == nil {
 		return nil
@@ -67,7 +67,11 @@ func (s *State) LeavesOut(t *Table) []string {
 
 	months := s.proof(t)
 	if months == nil {
-		months = slices.DeleteFunc(slices.Clone(s.Periods), func(p Period) bool { return p <= t.spoiled || t.clean[p] == nil })
+		for _, p := range s.Periods {
+			if p > t.spoiled && t.clean[p] != nil {
+				months = append(months, p)
+			}
+		}
 		months = months[max(len(months)-s.proofPeriods, 0):]
 	}
 

@@ -1,9 +1,3 @@
-// Package cutover is the state machine of a dual-run migration: which platform owns a period, and when a table may
-// switch or retire. It is pure, and knows the time only from its entries. A state is what its entries make of an empty
-// one, for the command and for the rehearsal alike.
-//
-// Two things judge a step. The rules (rules.go) hold for every entry of every ledger, so they are checked again at
-// each replay and may never become stricter. The guards (guards.go) judge only a new step, and a reason overrides them.
 package cutover
 
 import (
@@ -53,7 +47,7 @@ type Entry struct {
 	// To is the name that an amendment gives to Table.
 	To string `json:"to,omitempty"`
 
-	// Overrides has what the guards had against the step, which its reason overrode. SQL is what a retirement printed.
+	// Overrides has the guards' doubts, which the entry's reason overrode. SQL is what a retirement printed.
 	// State.Take sets both.
 	Overrides []string `json:"overrides,omitempty"`
 	SQL       string   `json:"sql,omitempty"`
@@ -61,7 +55,7 @@ type Entry struct {
 
 func (e *Entry) hasReason() bool { return strings.TrimSpace(e.Reason) != "" }
 
-// Use is who still needs an old table.
+// Use says who still needs an old table.
 type Use struct {
 	// LastRead is zero if it has never been read.
 	LastRead   time.Time `json:"last_read,omitzero"`
@@ -102,7 +96,7 @@ func (p *Period) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Refusal is the error about an entry that makes sense, and that the rules do not allow.
+// Refusal is the error for a valid entry that the rules or the guards do not allow.
 type Refusal struct{ error }
 
-func refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
+func refuse(format string, args ...any) error { return Refusal{error: fmt.Errorf(format, args...)} }

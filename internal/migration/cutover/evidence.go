@@ -20,7 +20,7 @@ type Evidence struct {
 	Right       Side                  `json:"right"`
 	Differences reconcile.Differences `json:"differences"`
 	Causes      reconcile.Causes      `json:"causes"`
-	// Recipe is pinned by a table's first evidence. The fields after it may change from one to the next.
+	// Recipe must equal that of the table's first evidence. The fields after it may differ each time.
 	Recipe     Recipe `json:"recipe"`
 	From       string `json:"from,omitempty"`
 	To         string `json:"to,omitempty"`
@@ -30,7 +30,7 @@ type Evidence struct {
 	Format int `json:"format"`
 }
 
-// Recipe is all by which one could prove a table by ignoring more. Names are in lower case.
+// Recipe is how a table is compared: every choice that could hide a difference. Names are in lower case.
 type Recipe struct {
 	Key []string `json:"key"`
 	// Columns has the type of each that was compared, and Options the value of each flag that was given.
@@ -107,49 +107,83 @@ func (r *Recipe) ignored() []string {
 	return strings.FieldsFunc(r.Options["ignore"], func(c rune) bool { return c == ',' })
 }
 
-// departures says how a recipe differs from the pinned one.
-func (r *Recipe) departures(pinned *Recipe) (all []string) {
-	if !slices.Equal(r.Key, pinned.Key) {
-		all = append(all, fmt.Sprintf("the key is %q and was %q", r.Key, pinned.Key))
+// changesFrom describes each way in which a recipe differs from a table's first.
+func (r *Recipe) changesFrom(first *Recipe) []string {
+	var changes []string
+	if !slices.Equal(r.Key, first.Key) {
+		changes = append(changes, fmt.Sprintf("the key is %q and was %q", r.Key, first.Key))
 	}
-	compare := func(format, absent string, now, then map[string]string) {
-		for _, name := range slices.Compact(slices.Sorted(slices.Values(append(slices.Collect(maps.Keys(now)), slices.Collect(maps.Keys(then))...)))) {
-			if now[name] != then[name] {
-				all = append(all, fmt.Sprintf(format+" is %s and was %s", name, cmp.Or(now[name], absent), cmp.Or(then[name], absent)))
-			}
-		}
+
+	for _, name := range changedKeys(r.Options, first.Options) {
+		is := cmp.Or(r.Options[name], "not given")
+		was := cmp.Or(first.Options[name], "not given")
+		changes = append(changes, fmt.Sprintf("--%s is %s and was %s", name, is, was))
 	}
-	compare("--%s", "not given", r.Options, pinned.Options)
-	compare("the column %q", "not compared", r.Columns, pinned.Columns)
-	return all
+
+	for _, name := range changedKeys(r.Columns, first.Columns) {
+		is := cmp.Or(r.Columns[name], "not compared")
+		was := cmp.Or(first.Columns[name], "not compared")
+		changes = append(changes, fmt.Sprintf("the column %q is %s and was %s", name, is, was))
+	}
+	return changes
 }
 
-// Covers reports whether --from and --to leave in all of a period. Evidence of less can spoil it, but not make it clean.
+// changedKeys returns, in order, the keys under which two maps have different values.
+func changedKeys(a, b map[string]string) []string {
+	keys := slices.Collect(maps.Keys(a))
+	keys = slices.AppendSeq(keys, maps.Keys(b))
+	keys = slices.DeleteFunc(keys, func(key string) bool { return a[key] == b[key] })
+
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// Covers reports whether --from and --to include all of a period. Evidence of a part can spoil the period, but cannot
+// make it clean.
 func (e *Evidence) Covers(p Period) bool {
-	start := p.start()
-	// within is false of a label that is no month or day.
-	within := func(label string, holds func(first, next time.Time) bool) bool {
-		digits := strings.ReplaceAll(label, "-", "")
-		if day, err := time.Parse("20060102", digits); err == nil {
-			return holds(day, day.AddDate(0, 0, 1))
+	if e.From != "" {
+		start, _, ok := parsePartition(e.From)
+		if !ok || start.After(p.start()) {
+			return false
 		}
-		month, err := time.Parse("200601", digits)
-		return label == "" || err == nil && holds(month, month.AddDate(0, 1, 0))
 	}
-	return within(e.From, func(first, _ time.Time) bool { return !first.After(start) }) &&
-		within(e.To, func(_, next time.Time) bool { return !next.Before(start.AddDate(0, 1, 0)) })
+
+	if e.To != "" {
+		_, end, ok := parsePartition(e.To)
+		if !ok || end.Before((p + 1).start()) {
+			return false
+		}
+	}
+	return true
 }
 
-// check refuses what proves nothing. A column that one side has lost is a difference, and counts although it breaks the pin.
-func (e *Evidence) check(pinned *Recipe) error {
+// parsePartition returns when a partition starts and ends, if its label is a day or a month.
+func parsePartition(label string) (start, end time.Time, ok bool) {
+	digits := strings.ReplaceAll(label, "-", "")
+	if day, err := time.Parse("20060102", digits); err == nil {
+		return day, day.AddDate(0, 0, 1), true
+	}
+	if month, err := time.Parse("200601", digits); err == nil {
+		return month, month.AddDate(0, 1, 0), true
+	}
+	return time.Time{}, time.Time{}, false
+}
+
+// check refuses evidence that proves nothing. first is the recipe of the table's first evidence, or nil.
+func (e *Evidence) check(first *Recipe) error {
 	if e.Left.Rows+e.Right.Rows == 0 && !e.AllowEmpty {
 		return errors.New("two empty tables are no evidence, unless --allow-empty says that they should be empty")
 	}
-	if pinned == nil || len(e.Left.OnlyColumns)+len(e.Right.OnlyColumns) > 0 {
+
+	// A column that one side has lost changes the recipe, but it is a difference and must be recorded.
+	lostColumn := len(e.Left.OnlyColumns)+len(e.Right.OnlyColumns) > 0
+	if first == nil || lostColumn {
 		return nil
 	}
-	if all := e.Recipe.departures(pinned); all != nil {
-		return fmt.Errorf("the table's first evidence pinned how it is compared, and %s: compare it as before, or start its proof again with \"hatbus cutover void\"", strings.Join(all, "; "))
+
+	if changes := e.Recipe.changesFrom(first); changes != nil {
+		return fmt.Errorf("a table must be compared the same way as in its first evidence, but %s: "+
+			"compare it as before, or discard its evidence with \"hatbus cutover void\"", strings.Join(changes, "; "))
 	}
 	return nil
 }

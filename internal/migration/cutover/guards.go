@@ -22,7 +22,8 @@ func (s *State) Guard(e *Entry) error {
 		subject = e.Period.String() + " cannot close"
 		doubts = notBegun(e.Period, e.At)
 	case Record:
-		subject = fmt.Sprintf("this is no evidence of `%s` for %s, so check --table, --as and --period", e.Table, e.Period)
+		subject = fmt.Sprintf("this is no evidence of `%s` for %s, so check --table, --as and --period",
+			e.Table, e.Period)
 		doubts = s.doubtsOnEvidence(e, s.tables[e.Table])
 	case Switch:
 		subject = "`" + e.Group + "` cannot switch"
@@ -33,7 +34,7 @@ func (s *State) Guard(e *Entry) error {
 	}
 
 	if doubts != nil && !e.hasReason() {
-		return refuse("%s:\n%s\nIf the step is right all the same, give a --reason: the log keeps it with what it overrides",
+		return refuse("%s:\n%s\nIf the step is right anyway, give a --reason. The log keeps it with what it overrides",
 			subject, firstLines(doubts))
 	}
 	e.Overrides = doubts
@@ -47,18 +48,18 @@ func notBegun(p Period, now time.Time) []string {
 	return []string{fmt.Sprintf("%s has not begun", p)}
 }
 
-// doubtsOnOpening keeps a switch from taking effect, after months that were skipped, on a proof that is old by then.
+// doubtsOnOpening objects if months were skipped, so that a switch would take effect on a proof that has grown old.
 func (s *State) doubtsOnOpening(p Period) (doubts []string) {
 	for _, g := range s.Groups {
-		takesEffect := g.Next == New && !g.taken[s.Latest()]
-		if !takesEffect || g.forced && p == s.Latest()+1 {
+		takesEffect := g.Next == New && !g.onNew[s.Latest()]
+		if !takesEffect || (g.forced && p == s.Latest()+1) {
 			continue
 		}
 
 		for _, t := range g.Tables {
 			if proof := s.proof(t); isOld(proof, p-1) {
-				doubts = append(doubts, fmt.Sprintf(
-					"it would give `%s` to the new platform, and the proof of `%s` ends in %s: roll the switch back, and prove it again",
+				doubts = append(doubts, fmt.Sprintf("it would give `%s` to the new platform, "+
+					"and the proof of `%s` ends in %s: roll the switch back, and prove it again",
 					g.Name, t.Name, proof[len(proof)-1]))
 				break
 			}
@@ -73,7 +74,7 @@ func isOld(proof []Period, latest Period) bool {
 
 func (s *State) doubtsOnEvidence(e *Entry, t *Table) []string {
 	doubts := notBegun(e.Period, e.At)
-	if why := s.foreign(t, e.Evidence); why != "" {
+	if why := s.whyMisfiled(t, e.Evidence); why != "" {
 		doubts = append(doubts, why)
 	}
 	return doubts
@@ -100,8 +101,8 @@ func (s *State) doubtsOnProof(t *Table, now time.Time) (doubts []string) {
 		doubts = append(doubts, fmt.Sprintf("its proof rests on %s, which has not begun", last))
 	}
 	if isOld(proof, s.Latest()) {
-		doubts = append(doubts, fmt.Sprintf("its proof is old: it ends in %s, and the ledger has gone on to %s; it needs %s again",
-			last, s.Latest(), words.Count(s.proofPeriods, "clean month")))
+		doubts = append(doubts, fmt.Sprintf("its proof is old: it ends in %s, and the ledger has gone on to %s; "+
+			"it needs %s again", last, s.Latest(), words.Count(s.proofPeriods, "clean month")))
 	}
 	if t.Group.NeedsSignature && t.Group.Signer != "" && t.unsigned && t.recipe.leavesOut() != nil {
 		doubts = append(doubts, "the group was signed before this proof left out "+
@@ -110,7 +111,7 @@ func (s *State) doubtsOnProof(t *Table, now time.Time) (doubts []string) {
 	return append(doubts, s.doubtsOnComparisons(t)...)
 }
 
-// doubtsOnComparisons says why the comparisons of a proven table do not bear the proof out.
+// doubtsOnComparisons says why the comparisons of a proven table do not support its proof.
 func (s *State) doubtsOnComparisons(t *Table) (doubts []string) {
 	if t.differs {
 		doubts = append(doubts, "its latest comparison differed: compare it again")
@@ -121,16 +122,16 @@ func (s *State) doubtsOnComparisons(t *Table) (doubts []string) {
 		if len(entry.Overrides) > 0 {
 			continue
 		}
-		if why := s.foreign(t, entry.Evidence); why != "" {
+		if why := s.whyMisfiled(t, entry.Evidence); why != "" {
 			return append(doubts, fmt.Sprintf("in its evidence for %s, %s: compare its own tables", p, why))
 		}
 	}
 	return doubts
 }
 
-// doubtsOnKeeping says why the new table should not be the only one. Both steps of a retirement ask for a proof that
-// still stands, since the old table is all that could show a difference to be the new one's fault.
-func (s *State) doubtsOnKeeping(t *Table) []string {
+// doubtsOnNewTable says why the new table should not be the only one. Both steps of a retirement need a proof that
+// still stands, because only the old table can show that the new one is wrong.
+func (s *State) doubtsOnNewTable(t *Table) []string {
 	lack := s.Lack(t)
 	if lack == "" {
 		return s.doubtsOnComparisons(t)
@@ -146,18 +147,9 @@ func (s *State) doubtsOnKeeping(t *Table) []string {
 }
 
 func (s *State) doubtsOnRetiring(e *Entry, t *Table) []string {
-	doubts := s.doubtsOnKeeping(t)
+	doubts := s.doubtsOnNewTable(t)
 
-	// waited is the month whose opening ended the wait for this step.
-	owned := s.owned(t.Group)
-	waited := owned[min(rollbackPeriods, len(owned)-1)]
-	if s.closed[owned[0]] && s.closed[owned[1]] {
-		waited = owned[1]
-	}
-	if t.retired == Renamed {
-		waited = s.Periods[t.renamedAt+dropPeriods-1]
-	}
-	if !waited.hasBegun(e.At) {
+	if waited := s.endOfWait(t); !waited.hasBegun(e.At) {
 		doubts = append(doubts, fmt.Sprintf("it had to wait for %s, which has not begun", waited))
 	}
 
@@ -165,4 +157,18 @@ func (s *State) doubtsOnRetiring(e *Entry, t *Table) []string {
 		doubts = append(doubts, fmt.Sprintf("--reads has a line for %s, but none for %s", e.Use.Namesake, t.Old()))
 	}
 	return doubts
+}
+
+// endOfWait returns the month whose opening allowed the next step of a table's retirement.
+func (s *State) endOfWait(t *Table) Period {
+	if t.retired == Renamed {
+		return s.Periods[t.renamedAt+dropPeriods-1]
+	}
+
+	// A rollback ends when both of its periods have closed, or when a third opens.
+	owned := s.owned(t.Group)
+	if s.closed[owned[0]] && s.closed[owned[1]] {
+		return owned[1]
+	}
+	return owned[min(rollbackPeriods, len(owned)-1)]
 }

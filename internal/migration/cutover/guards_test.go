@@ -13,7 +13,8 @@ func TestAMonthOpensOnceItHasBegunAnywhere(t *testing.T) {
 	february := cutover.PeriodOf(midnight)
 
 	for at, want := range map[time.Time]bool{midnight.UTC(): true, midnight.Add(-time.Second): false} {
-		err := cutover.NewState(cutover.ProofPeriods).Take(&cutover.Entry{Action: cutover.Open, Period: february, At: at})
+		state := cutover.NewState(cutover.ProofPeriods)
+		err := state.Take(&cutover.Entry{Action: cutover.Open, Period: february, At: at})
 		if opened := err == nil; opened != want {
 			t.Errorf("at %s: got %v", at, err)
 		}

@@ -2,9 +2,6 @@ package cutover_test
 
 import (
 	"encoding/json"
-	"fmt"
-	"maps"
-	"slices"
 	"testing"
 	"time"
 
@@ -19,9 +16,13 @@ var (
 	start    = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 )
 
-// proven reads the log alone: two months in a row, both closed and clean since the last void, and neither at or before a difference.
-func proven(log []cutover.Entry, table string) bool {
-	clean, closed, spoiled := map[cutover.Period]bool{}, map[cutover.Period]bool{}, cutover.Period(0)
+// isProven is the model, which reads the log alone. It looks for two months in a row that are closed, clean since the
+// last void, and later than every difference.
+func isProven(log []cutover.Entry, table string) bool {
+	clean := map[cutover.Period]bool{}
+	closed := map[cutover.Period]bool{}
+	var spoiled cutover.Period
+
 	for _, e := range log {
 		switch {
 		case e.Action == cutover.Close:
@@ -35,45 +36,72 @@ func proven(log []cutover.Entry, table string) bool {
 			spoiled = max(spoiled, e.Period)
 		}
 	}
-	return slices.ContainsFunc(slices.Collect(maps.Keys(clean)), func(p cutover.Period) bool { return p > spoiled && clean[p+1] && closed[p] && closed[p+1] })
+
+	for p := range clean {
+		if p > spoiled && clean[p+1] && closed[p] && closed[p+1] {
+			return true
+		}
+	}
+	return false
 }
 
-// draw leans towards the steps that lead on, so that many sequences get as far as a drop.
-func draw(t *rapid.T, latest cutover.Period) []cutover.Entry {
+// cleanMonth is no action of a ledger. It stands for closing the latest month, and proving every table in the next.
+const cleanMonth cutover.Action = "month"
+
+// actions repeats the steps that lead on, so that many sequences get as far as a drop.
+var actions = []cutover.Action{
+	cleanMonth, cleanMonth, cleanMonth, cutover.Switch, cutover.Switch, cutover.Sign, cutover.Retire,
+	cutover.Rollback, cutover.Open, cutover.Close, cutover.Record, cutover.Void,
+}
+
+func drawEntries(t *rapid.T, latest cutover.Period) []cutover.Entry {
 	group := rapid.SampledFrom([]string{"finance", "merch"}).Draw(t, "group")
 	e := cutover.Entry{
-		At: start, Actor: "a", Reason: "r", Group: group, Table: rapid.SampledFrom(tablesOf[group]).Draw(t, "table"),
-		Period: latest - cutover.Period(rapid.IntRange(-2, 2).Draw(t, "months back")), Now: rapid.Bool().Draw(t, "now"), Use: &cutover.Use{},
+		At:       start,
+		Actor:    "a",
+		Reason:   "r",
+		Group:    group,
+		Table:    rapid.SampledFrom(tablesOf[group]).Draw(t, "table"),
+		Period:   latest - cutover.Period(rapid.IntRange(-2, 2).Draw(t, "months back")),
+		Now:      rapid.Bool().Draw(t, "now"),
+		Use:      &cutover.Use{},
 		Evidence: &cutover.Evidence{Equal: rapid.Bool().Draw(t, "equal"), AllowEmpty: true},
-		Action: rapid.SampledFrom([]cutover.Action{
-			"month", "month", "month", cutover.Switch, cutover.Switch, cutover.Sign, cutover.Retire, cutover.Rollback, cutover.Open, cutover.Close, cutover.Record, cutover.Void,
-		}).Draw(t, "action"),
+		Action:   rapid.SampledFrom(actions).Draw(t, "action"),
 	}
-	if e.Action != "month" {
+	if e.Action != cleanMonth {
 		return []cutover.Entry{e}
 	}
-	month := []cutover.Entry{{Action: cutover.Close, Period: latest}, {Action: cutover.Open, Period: latest + 1}}
+
+	next := latest + 1
+	entries := []cutover.Entry{{Action: cutover.Close, Period: latest}, {Action: cutover.Open, Period: next}}
 	for _, table := range []string{"sales", "tax", "items"} {
-		month = append(month, cutover.Entry{Action: cutover.Record, Table: table, Period: latest + 1, Evidence: &cutover.Evidence{Equal: true, AllowEmpty: true}})
+		equal := &cutover.Evidence{Equal: true, AllowEmpty: true}
+		entries = append(entries, cutover.Entry{Action: cutover.Record, Table: table, Period: next, Evidence: equal})
 	}
-	return month
+	return entries
 }
 
 func TestRandomCommands(t *testing.T) {
 	reached := map[cutover.Stage]bool{}
 	rapid.Check(t, func(t *rapid.T) {
-		state, pending := cutover.NewState(cutover.ProofPeriods), []cutover.Entry{
-			{Action: cutover.Add, Group: "finance", Tables: tablesOf["finance"], NeedsSignature: true}, {Action: cutover.Add, Group: "merch", Tables: tablesOf["merch"]},
+		state := cutover.NewState(cutover.ProofPeriods)
+		pending := []cutover.Entry{
+			{Action: cutover.Add, Group: "finance", Tables: tablesOf["finance"], NeedsSignature: true},
+			{Action: cutover.Add, Group: "merch", Tables: tablesOf["merch"]},
 			{Action: cutover.Open, Period: cutover.PeriodOf(start)},
 		}
+
 		var log []cutover.Entry
 		for range 200 {
 			if len(pending) == 0 {
-				pending = draw(t, state.Latest())
+				pending = drawEntries(t, state.Latest())
 			}
-			e, before := pending[0], state.Status(start)
+			e := pending[0]
 			pending = pending[1:]
-			err, after := state.Apply(&e), state.Status(start)
+
+			before := state.Status(start)
+			err := state.Apply(&e)
+			after := state.Status(start)
 			if err != nil {
 				if diff := cmp.Diff(before, after); diff != "" {
 					t.Fatalf("a refused %s changed the state:\n%s", e.Action, diff)
@@ -81,49 +109,108 @@ func TestRandomCommands(t *testing.T) {
 				continue
 			}
 			log = append(log, e)
-			for i, p := range before.Periods {
-				for group, owner := range p.Owners {
-					if now := after.Periods[i].Owners[group]; now != owner && (p.Closed || e.Action != cutover.Rollback || !e.Now || now != cutover.Legacy) {
-						t.Fatalf("%s gave %s of %s a second owner", e.Action, p.Period, group)
-					}
-				}
-			}
-			for i, g := range after.Groups {
-				moved := i < len(before.Groups) && (g.Owner == cutover.New && before.Groups[i].Owner != g.Owner || g.NextOwner == cutover.New && before.Groups[i].NextOwner != g.NextOwner)
+
+			checkOwnersAreFixed(t, e, before, after)
+			checkOnlyProvenGroupsMove(t, log, before, after)
+			for _, g := range after.Groups {
 				for _, table := range g.Tables {
+					checkTable(t, log, g, table)
 					reached[table.State] = true
-					if is := proven(log, table.Name); moved && (!is || g.NeedsSignature && g.SignedBy == "") || is != (table.Lacks == "") {
-						t.Fatalf("after %s, %s is %+v in %+v, and the log says that proven is %v", e.Action, table.Name, table, g, is)
-					}
-					if (table.State == cutover.Renamed || table.State == cutover.Dropped) && (g.Owner != cutover.New || g.NextOwner != cutover.New) {
-						t.Fatalf("%s has retired, and the legacy platform owns it", table.Name)
-					}
 				}
 			}
+		}
+		checkReplay(t, log, state)
+	})
+
+	if len(reached) != 6 {
+		t.Errorf("the commands reached only the stages %v", reached)
+	}
+}
+
+// checkOwnersAreFixed lets a period change its owner only by a rollback with Now, and only while it is open.
+func checkOwnersAreFixed(t *rapid.T, e cutover.Entry, before, after *cutover.Status) {
+	for i, p := range before.Periods {
+		for group, was := range p.Owners {
+			is := after.Periods[i].Owners[group]
+			handedBack := e.Action == cutover.Rollback && e.Now && !p.Closed && is == cutover.Legacy
+			if is != was && !handedBack {
+				t.Fatalf("%s gave %s of %s a second owner", e.Action, p.Period, group)
+			}
+		}
+	}
+}
+
+func checkOnlyProvenGroupsMove(t *rapid.T, log []cutover.Entry, before, after *cutover.Status) {
+	for i, was := range before.Groups {
+		g := after.Groups[i]
+		tookOver := was.Owner != cutover.New && g.Owner == cutover.New
+		switched := was.NextOwner != cutover.New && g.NextOwner == cutover.New
+		if !tookOver && !switched {
+			continue
 		}
 
-		text, _ := json.Marshal(log)
-		var read []cutover.Entry
-		replayed, err := cutover.NewState(cutover.ProofPeriods), json.Unmarshal(text, &read)
-		for i := 0; err == nil && i < len(read); i++ {
-			err = replayed.Apply(&read[i])
+		if g.NeedsSignature && g.SignedBy == "" {
+			t.Fatalf("%s moved with no signature", g.Name)
 		}
-		if diff := cmp.Diff(state.Status(start), replayed.Status(start)); err != nil || diff != "" {
-			t.Fatalf("the log gives another state: %v\n%s", err, diff)
+		for _, table := range g.Tables {
+			if !isProven(log, table.Name) {
+				t.Fatalf("%s moved, and the log has no proof of %s", g.Name, table.Name)
+			}
 		}
-	})
-	if len(reached) != 6 {
-		t.Errorf("the commands reached only %s", fmt.Sprint(reached))
+	}
+}
+
+func checkTable(t *rapid.T, log []cutover.Entry, g cutover.GroupStatus, table cutover.TableStatus) {
+	if proven := isProven(log, table.Name); proven != (table.Lacks == "") {
+		t.Fatalf("the state has %+v, and the log says that proven is %v", table, proven)
+	}
+
+	isRetired := table.State == cutover.Renamed || table.State == cutover.Dropped
+	if isRetired && (g.Owner != cutover.New || g.NextOwner != cutover.New) {
+		t.Fatalf("%s has retired, and the legacy platform owns it", table.Name)
+	}
+}
+
+// checkReplay stores the log as JSON, and demands that it replays to the same state.
+func checkReplay(t *rapid.T, log []cutover.Entry, want *cutover.State) {
+	text, err := json.Marshal(log)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var stored []cutover.Entry
+	if err := json.Unmarshal(text, &stored); err != nil {
+		t.Fatal(err)
+	}
+
+	replayed := cutover.NewState(cutover.ProofPeriods)
+	for i := range stored {
+		if err := replayed.Apply(&stored[i]); err != nil {
+			t.Fatalf("entry %d does not replay: %v", i+1, err)
+		}
+	}
+	if diff := cmp.Diff(want.Status(start), replayed.Status(start)); diff != "" {
+		t.Fatalf("the log gives another state:\n%s", diff)
 	}
 }
 
 func TestOnlyEvidenceOfTheWholeMonthMakesItClean(t *testing.T) {
-	for span, want := range map[[2]string]bool{
-		{"", ""}: true, {"2026-01", "2026-01"}: true, {"2025-12-31", "2026-01-31"}: true, {"202601", ""}: true,
-		{"2026-01-02", ""}: false, {"", "2026-01-30"}: false, {"2026-02", "2026-02"}: false, {"1", "1"}: false,
+	january := cutover.PeriodOf(start)
+	for _, c := range []struct {
+		from, to string
+		covers   bool
+	}{
+		{covers: true},
+		{from: "2026-01", to: "2026-01", covers: true},
+		{from: "2025-12-31", to: "2026-01-31", covers: true},
+		{from: "202601", covers: true},
+		{from: "2026-01-02"},
+		{to: "2026-01-30"},
+		{from: "2026-02", to: "2026-02"},
+		{from: "1", to: "1"},
 	} {
-		if got := (&cutover.Evidence{From: span[0], To: span[1]}).Covers(cutover.PeriodOf(start)); got != want {
-			t.Errorf("from %q to %q: got %v", span[0], span[1], got)
+		evidence := &cutover.Evidence{From: c.from, To: c.to}
+		if got := evidence.Covers(january); got != c.covers {
+			t.Errorf("from %q to %q: got %v", c.from, c.to, got)
 		}
 	}
 }

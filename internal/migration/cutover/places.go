@@ -23,7 +23,7 @@ func (g *Group) old(name string) location.Relation {
 	return location.Relation{Schema: cmp.Or(g.Legacy, defaultLegacy), Name: name}
 }
 
-// place is the same for all names of one old table.
+// place returns a key that is the same for every spelling of one old table.
 func (g *Group) place(name string) string { return strings.ToLower(g.old(name).SQL()) }
 
 // Old returns where the ledger says that the table lies on the legacy platform.

@@ -11,7 +11,7 @@ import (
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-// check says why the rules do not allow an entry, or nil. It changes nothing.
+// check returns an error if the rules do not allow an entry. It changes nothing.
 func (s *State) check(e *Entry) error {
 	undoes := e.Now || e.Action == Void || e.Action == Remove || e.Action == Amend
 	if undoes && !e.hasReason() {
@@ -113,16 +113,17 @@ func (g *Group) checkSchemas() error {
 
 // hasSwitched reports whether the new platform owns a group's next period, its latest or one that is still open.
 func (s *State) hasSwitched(g *Group) bool {
-	return g.Next == New || g.taken[s.Latest()] || len(s.openOnNew(g)) > 0
+	return g.Next == New || g.onNew[s.Latest()] || len(s.openOnNew(g)) > 0
 }
 
 // openOnNew returns the periods of the new platform that have not closed.
 func (s *State) openOnNew(g *Group) []Period {
-	return slices.DeleteFunc(slices.Clone(s.Periods), func(p Period) bool { return !g.taken[p] || s.closed[p] })
+	return slices.DeleteFunc(slices.Clone(s.Periods), func(p Period) bool { return !g.onNew[p] || s.closed[p] })
 }
 
 func (s *State) checkOpen(e *Entry) error {
-	switch p := e.Period; {
+	p := e.Period
+	switch {
 	case slices.Contains(s.Periods, p):
 		return refuse("%s has been opened already, and its owners are fixed", p)
 	case p < s.Latest():
@@ -144,7 +145,7 @@ func (s *State) checkClose(p Period) error {
 	return nil
 }
 
-// Admits says why a table can have no evidence of a period, or nil.
+// Admits returns an error if a table cannot take evidence for a period.
 func (s *State) Admits(table string, p Period) error {
 	t, err := s.Table(table)
 	switch {
@@ -216,14 +217,15 @@ func (s *State) checkRetire(e *Entry, t *Table) error {
 
 // needsOldTables says why a group cannot do without its old tables yet, or nothing.
 func (s *State) needsOldTables(g *Group) []string {
-	if !g.taken[s.Latest()] || g.Next == Legacy {
+	if !g.onNew[s.Latest()] || g.Next == Legacy {
 		return []string{"its group has not switched"}
 	}
 	if s.CanRollBack(g) {
-		return []string{fmt.Sprintf("its group can still roll back, within %d periods from %s", rollbackPeriods, s.owned(g)[0])}
+		since := s.owned(g)[0]
+		return []string{fmt.Sprintf("its group can still roll back, within %d periods from %s", rollbackPeriods, since)}
 	}
 	for _, p := range s.Periods {
-		if !g.taken[p] && !s.closed[p] {
+		if !g.onNew[p] && !s.closed[p] {
 			return []string{fmt.Sprintf("it still owns %s, which has not closed", p)}
 		}
 	}

@@ -17,7 +17,7 @@ type Side struct {
 	Hash        string            `json:"hash"`
 	OnlyColumns []string          `json:"only_columns,omitempty"`
 
-	// An entry need not have the fields below, and then Location is all that is known.
+	// The fields below are missing from older entries. Then Location is all that is known.
 
 	// Schema and Table are as a database's catalogue spells them.
 	Schema string `json:"schema,omitempty"`
@@ -59,8 +59,8 @@ func (s *Side) relation() location.Relation {
 	return found
 }
 
-// is reports whether the side has a name, in any case. A schema counts only where both have one, and a file has
-// every name that is some of the words of its own.
+// is reports whether the side has a name, in any case. The schema is compared only if both have one. A file has the
+// name if its words appear in the file's name, as those of order_items do in Order-Items_2026.csv.
 func (s *Side) is(name location.Relation) bool {
 	if !s.inDatabase() {
 		return strings.Contains(" "+strings.Join(s.fileWords(), " ")+" ", " "+nameKey(name.Name)+" ")
@@ -117,8 +117,9 @@ func (s *Side) isSame(other *Side) bool {
 	if s.Identity == "" || other.Identity == "" {
 		return s.Location == other.Location
 	}
-	// The identity of a PostgreSQL table does not outlast a restart.
-	return s.Identity == other.Identity || s.inPostgres() && s.Location == other.Location && s.Schema == other.Schema
+	// The identity of a PostgreSQL table changes when its server restarts.
+	samePostgresName := s.inPostgres() && s.Location == other.Location && s.Schema == other.Schema
+	return s.Identity == other.Identity || samePostgresName
 }
 
 // side returns a platform's side of the table's latest evidence, or nil.

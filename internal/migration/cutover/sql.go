@@ -120,7 +120,8 @@ func view(name location.Relation, sources []location.Relation) string {
 			choices.WriteString("    " + lookUp(source) + "::text,\n")
 		}
 		// With none of them there, the first fails with the server's own message.
-		declarations = "DECLARE\n  source text := coalesce(\n" + choices.String() + "    " + literal(sources[0].SQL()) + ");\n"
+		choices.WriteString("    " + literal(sources[0].SQL()))
+		declarations = "DECLARE\n  source text := coalesce(\n" + choices.String() + ");\n"
 		create = func(verb string) string {
 			return "EXECUTE " + literal(verb+" VIEW "+name.SQL()+" AS SELECT * FROM ") + " || source;"
 		}

@@ -38,41 +38,47 @@ type Stage string
 // The stages, in order.
 const (
 	InLegacy Stage = "legacy"
-	DualRun  Stage = "dual-run"
+	DualRun  Stage = "dual-streak"
 	Proven   Stage = "proven"
 	Switched Stage = "switched"
 	Renamed  Stage = "renamed"
 	Dropped  Stage = "dropped"
 )
 
-// State is a migration. Only Apply and Take change it.
+// State is how far a migration has come. Only Apply and Take change it.
 type State struct {
 	proofPeriods int
-	// Periods are in the order of their opening, which is that of the calendar. Groups are in the order of their adding.
+
+	// Periods are in the order of their opening, which is that of the calendar.
 	Periods []Period
-	Groups  []*Group
 	closed  map[Period]bool
-	groups  map[string]*Group
-	// tables is by name, and places by where the old one lies.
+
+	// Groups are in the order of their adding, and groups has them by name.
+	Groups []*Group
+	groups map[string]*Group
+
+	// tables is by name, and places by Group.place.
 	tables, places map[string]*Table
-	// namesakes has the tables by the words of their names, and removed those that have left, by their places.
+	// namesakes has the tables by nameKey.
 	namesakes map[string][]*Table
-	removed   map[string]*Table
-	// claims has, for each mark of a location, the tables whose evidence was read there, the earliest first.
+	// removed has the tables that have left their groups, by place.
+	removed map[string]*Table
+	// claims has, by Evidence.claimKeys, the tables whose evidence was read from a location, the earliest first.
 	claims map[string][]claim
 }
 
 // Group is tables that switch together.
 type Group struct {
-	// Legacy is empty unless it was given.
-	Name, Legacy, New string
-	Tables            []*Table
-	NeedsSignature    bool
+	Name string
+	// Legacy and New are the schemas of its tables. Legacy is empty unless it was given.
+	Legacy, New    string
+	Tables         []*Table
+	NeedsSignature bool
 	// Signer is empty until it is signed, and again once its proof has changed.
 	Signer string
-	// Next is the owner that the next period gets, and taken holds the periods of the new platform.
+	// Next is the owner that the next period gets, and onNew holds the periods of the new platform.
 	Next  Owner
-	taken map[Period]bool
+	onNew map[Period]bool
 	// forced says that its last switch overrode the guards.
 	forced bool
 	// removed names the tables that have been taken out of it.
@@ -87,10 +93,10 @@ type Table struct {
 	recipe *Recipe
 	// clean has each month's latest entry that found all of the month equal.
 	clean map[Period]*Entry
-	// oldSide and newSide are those of its latest evidence, and marks are its keys in State.claims.
+	// oldSide and newSide are those of its latest evidence, and claimKeys are its keys in State.claims.
 	oldSide, newSide *Side
-	marks            []string
-	// unsigned says that its recipe was pinned after its group had been signed.
+	claimKeys        []string
+	// unsigned says that its first evidence came after its group had been signed.
 	unsigned bool
 	// differences has an item for each month that differed, and differs says that its latest comparison did.
 	differences []Difference
@@ -120,7 +126,8 @@ func NewState(proofPeriods int) *State {
 func find[T any](kind, name string, all map[string]*T) (*T, error) {
 	if found := all[name]; found != nil {
 		return found, nil
-	} else if len(all) == 0 {
+	}
+	if len(all) == 0 {
 		return nil, fmt.Errorf("there is no %s %q: add it with \"hatbus cutover add GROUP TABLE...\"", kind, name)
 	}
 	return nil, fmt.Errorf("there is no %s %q: %s", kind, name, suggest.Hint(name, slices.Sorted(maps.Keys(all))))
@@ -145,7 +152,7 @@ func (s *State) Latest() Period {
 
 // Owner returns whose result is published for a period.
 func (g *Group) Owner(p Period) Owner {
-	if g.taken[p] {
+	if g.onNew[p] {
 		return New
 	}
 	return Legacy
@@ -154,7 +161,7 @@ func (g *Group) Owner(p Period) Owner {
 // owned returns the latest periods, as far back as they have all been the new platform's.
 func (s *State) owned(g *Group) []Period {
 	first := len(s.Periods)
-	for first > 0 && g.taken[s.Periods[first-1]] {
+	for first > 0 && g.onNew[s.Periods[first-1]] {
 		first--
 	}
 	return s.Periods[first:]
@@ -163,7 +170,10 @@ func (s *State) owned(g *Group) []Period {
 // CanRollBack reports whether a group that has switched is still within its two periods.
 func (s *State) CanRollBack(g *Group) bool {
 	owned := s.owned(g)
-	return len(owned) < rollbackPeriods || len(owned) == rollbackPeriods && slices.ContainsFunc(owned, func(p Period) bool { return !s.closed[p] })
+	if len(owned) == rollbackPeriods {
+		return slices.ContainsFunc(owned, func(p Period) bool { return !s.closed[p] })
+	}
+	return len(owned) < rollbackPeriods
 }
 
 // counts reports whether a period counts towards a table's proof.
@@ -186,20 +196,20 @@ func (s *State) proof(t *Table) []Period {
 // Clean counts a table's consecutive closed periods with evidence, since its last difference. Once they make a proof,
 // a period with no evidence does not undo it, although the proof grows old.
 func (s *State) Clean(t *Table) int {
-	run := 0
+	streak := 0
 	for i, p := range s.Periods {
 		switch {
-		case run >= s.proofPeriods:
-			return run
+		case streak >= s.proofPeriods:
+			return streak
 		case s.counts(t, p) && i > 0 && s.Periods[i-1] == p-1:
-			run++
+			streak++
 		case s.counts(t, p):
-			run = 1
+			streak = 1
 		case s.closed[p] || slices.ContainsFunc(s.Periods[i:], s.IsClosed):
-			run = 0
+			streak = 0
 		}
 	}
-	return run
+	return streak
 }
 
 // Stage returns how far a table has come.
@@ -207,7 +217,7 @@ func (s *State) Stage(t *Table) Stage {
 	switch {
 	case t.retired != "":
 		return t.retired
-	case t.Group.taken[s.Latest()]:
+	case t.Group.onNew[s.Latest()]:
 		return Switched
 	case s.Clean(t) >= s.proofPeriods:
 		return Proven
@@ -217,23 +227,29 @@ func (s *State) Stage(t *Table) Stage {
 	return InLegacy
 }
 
-// Lack says what a table lacks to be proven, or nothing.
+// Lack says what a table lacks to be proven, or returns "".
 func (s *State) Lack(t *Table) string {
 	clean := s.Clean(t)
 	if clean >= s.proofPeriods {
 		return ""
 	}
+
 	var reasons []string
 	if t.spoiled != 0 {
 		reasons = append(reasons, fmt.Sprintf("%s differed on %s", t.spoiled, t.spoiledAt.Format("2 January")))
 	}
-	for _, p := range s.Periods[max(len(s.Periods)-s.proofPeriods-1, 0):] {
-		if p > t.spoiled && t.clean[p] == nil {
+	recent := s.Periods[max(len(s.Periods)-s.proofPeriods-1, 0):]
+	for _, p := range recent {
+		switch {
+		case p <= t.spoiled:
+			// The difference is the reason.
+		case t.clean[p] == nil:
 			reasons = append(reasons, p.String()+" has no evidence of the whole month")
-		} else if p > t.spoiled && !s.closed[p] {
+		case !s.closed[p]:
 			reasons = append(reasons, p.String()+" has not closed")
 		}
 	}
+
 	lack := fmt.Sprintf("%d of %d clean periods", clean, s.proofPeriods)
 	if reasons != nil {
 		lack += "; " + words.List(reasons, "and")

@@ -41,7 +41,7 @@ type TableStatus struct {
 	Overrides []string `json:"overrides,omitempty"`
 }
 
-// Difference is a month in which a table differed. All but its count of comparisons is of the latest that did.
+// Difference is a month in which a table differed. It counts the comparisons that differed, and describes the last.
 type Difference struct {
 	Period      Period    `json:"period"`
 	Comparisons int       `json:"comparisons"`
@@ -147,7 +147,8 @@ func (s *State) nextStep(g *Group, tables []TableStatus) string {
 		}
 	}
 
-	switch owner := g.Owner(s.Latest()); {
+	owner := g.Owner(s.Latest())
+	switch {
 	case len(s.Periods) == 0:
 		return "open a period"
 	case owner != g.Next:
@@ -163,14 +164,16 @@ func (s *State) nextStep(g *Group, tables []TableStatus) string {
 	case unproven+doubted > 0 && s.CanRollBack(g):
 		return "roll back, or mend " + words.Count(unproven+doubted, "table") + " whose proof is lost"
 	case unproven+doubted > 0:
-		return "mend " + words.Count(unproven+doubted, "table") + " whose proof is lost, and prove again before retiring"
+		return "mend " + words.Count(unproven+doubted, "table") + " whose proof is lost, " +
+			"and prove again before retiring"
 	case s.CanRollBack(g):
 		return fmt.Sprintf("point the views at the new platform; rollback is possible for %d periods from %s",
 			rollbackPeriods, s.owned(g)[0])
 	case standing > 0:
 		return "retire " + words.Count(standing, "old table")
 	case renamedUnproven > 0:
-		return "explain why " + words.Count(renamedUnproven, "renamed table") + " lost the proof; the drop needs that as its --reason"
+		return "explain why " + words.Count(renamedUnproven, "renamed table") + " lost the proof; " +
+			"the drop needs that as its --reason"
 	case renamed > 0:
 		return fmt.Sprintf("retire %s again, to drop, %d periods after the renaming",
 			words.Count(renamed, "old table"), dropPeriods)

@@ -1,4 +1,3 @@
-// Package ledger keeps a migration's log in one SQLite file. The log is all that it keeps: the state is what the log replays to.
 package ledger
 
 import (
@@ -20,8 +19,8 @@ const (
 	// applicationID is "hatl". With the version, it is in the file's header.
 	applicationID = 0x6861746c
 
-	// A ledger has the first version until it gets an entry that corrects a name. A hatbus that knows only the first
-	// would take such an entry for damage, so the second tells it to leave the file to a later one.
+	// A ledger has firstVersion until it gets a remove or an amend. A hatbus that does not know those actions would
+	// call the file damaged, so correctionsVersion makes it ask for a later hatbus instead.
 	firstVersion       = 1
 	correctionsVersion = 2
 
@@ -83,7 +82,7 @@ func (l *Ledger) step(entry *cutover.Entry, by func(*cutover.Entry) error) (Line
 	line := Line{Entry: *entry, LeavesOut: l.leftOut(entry)}
 	line.Lapsed = wasSwitching && table.Group.Next != cutover.New
 	if entry.Action == cutover.Retire && entry.SQL == "" {
-		// An entry that did not store its SQL printed it with the ledger's names.
+		// Older entries did not store their SQL, which always used the ledger's own name for the table.
 		line.SQL = table.RetirementAt(table.Old())
 	}
 	return line, nil
@@ -106,16 +105,16 @@ func (l *Ledger) leftOut(entry *cutover.Entry) map[string][]string {
 }
 
 // Read replays a ledger.
-func Read(ctx context.Context, path string) (*Ledger, error) { return use(ctx, path, nil) }
+func Read(ctx context.Context, path string) (*Ledger, error) { return transact(ctx, path, nil) }
 
-// Append adds an entry if the state takes it, as it is once all earlier commands have ended. Adding a group or opening
-// a period makes the file.
+// Append waits for other commands on the ledger, and then adds an entry if the state takes it. Adding a group or
+// opening a period creates the file if there is none.
 func Append(ctx context.Context, path string, entry *cutover.Entry) (*Ledger, error) {
-	return use(ctx, path, entry)
+	return transact(ctx, path, entry)
 }
 
-// use replays a ledger and, unless entry is nil, appends to it in the same transaction.
-func use(ctx context.Context, path string, entry *cutover.Entry) (*Ledger, error) {
+// transact replays a ledger and, unless entry is nil, appends to it in the same transaction.
+func transact(ctx context.Context, path string, entry *cutover.Entry) (*Ledger, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if err := checkStart(path, entry); err != nil {
 			return nil, err
@@ -134,7 +133,7 @@ func use(ctx context.Context, path string, entry *cutover.Entry) (*Ledger, error
 	}
 	defer func() { _ = tx.Rollback() }() // after a commit there is nothing to do
 
-	l, hasLog, err := load(ctx, tx, path)
+	l, hasLog, err := readLog(ctx, tx, path)
 	if err != nil || entry == nil {
 		return l, err
 	}
@@ -149,9 +148,9 @@ func use(ctx context.Context, path string, entry *cutover.Entry) (*Ledger, error
 	return l, nil
 }
 
-// checkStart says why an entry cannot be a ledger's first, so that a step which fails leaves no file behind.
+// checkStart returns an error if an entry cannot be a ledger's first, so that a step which fails leaves no file.
 func checkStart(path string, entry *cutover.Entry) error {
-	if entry == nil || entry.Action != cutover.Add && entry.Action != cutover.Open {
+	if entry == nil || (entry.Action != cutover.Add && entry.Action != cutover.Open) {
 		return fmt.Errorf("there is no ledger %s: check the path, or start one with \"hatbus cutover add\"", path)
 	}
 	return empty().Take(entry)
@@ -162,8 +161,8 @@ func failure(path string, err error) error {
 		"and that no other program holds the file", path, err)
 }
 
-// load checks the file's header and replays its log. A database with nothing in it is an empty ledger with no log yet.
-func load(ctx context.Context, tx *sql.Tx, path string) (l *Ledger, hasLog bool, err error) {
+// readLog checks the file's header and replays its log. An empty database is an empty ledger that has no log yet.
+func readLog(ctx context.Context, tx *sql.Tx, path string) (l *Ledger, hasLog bool, err error) {
 	const header = "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
 	var application, version, objects int
 	if err := tx.QueryRowContext(ctx, header).Scan(&application, &version, &objects); err != nil {
@@ -177,14 +176,14 @@ func load(ctx context.Context, tx *sql.Tx, path string) (l *Ledger, hasLog bool,
 	case application != applicationID:
 		return nil, false, fmt.Errorf("%s is a database of something else, and no ledger: name another file", path)
 	case version != firstVersion && version != correctionsVersion:
-		return nil, false, fmt.Errorf("the ledger %s has version %d, and this hatbus reads up to version %d: use a later hatbus",
-			path, version, correctionsVersion)
+		return nil, false, fmt.Errorf("the ledger %s has version %d, and this hatbus reads up to version %d: "+
+			"use a later hatbus", path, version, correctionsVersion)
 	}
 
 	if err := l.replay(ctx, tx); err != nil {
 		// The cause is given as text, so that it does not count as a refusal of the command's own step.
-		return nil, false, fmt.Errorf("the ledger %s is damaged, or has been edited, at entry %d (%s): restore it from a copy",
-			path, len(l.Lines)+1, err.Error())
+		return nil, false, fmt.Errorf("the ledger %s is damaged, or has been edited, at entry %d (%s): "+
+			"restore it from a copy", path, len(l.Lines)+1, err.Error())
 	}
 	return l, true, nil
 }
@@ -209,7 +208,9 @@ func (l *Ledger) store(ctx context.Context, tx *sql.Tx, line Line, hasLog bool) 
 			return err
 		}
 	}
-	if _, err := tx.ExecContext(ctx, "INSERT INTO log VALUES (?, ?, ?)", line.Number, string(text), line.Hash); err != nil {
+
+	const insert = "INSERT INTO log VALUES (?, ?, ?)"
+	if _, err := tx.ExecContext(ctx, insert, line.Number, string(text), line.Hash); err != nil {
 		return err
 	}
 	return tx.Commit()

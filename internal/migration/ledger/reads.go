@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -34,7 +35,8 @@ func ReadUse(path string, of *cutover.Table, dateOrder string) (*cutover.Use, er
 	}
 	defer file.Close()
 
-	rows, err := delimited.NewReader(file, path, delimited.Options{Columns: slices.Concat(tableColumn, lastReadColumn), Trim: true})
+	options := delimited.Options{Columns: slices.Concat(tableColumn, lastReadColumn), Trim: true}
+	rows, err := delimited.NewReader(file, path, options)
 	if err != nil {
 		return nil, err
 	}
@@ -51,11 +53,12 @@ func ReadUse(path string, of *cutover.Table, dateOrder string) (*cutover.Use, er
 		cells, err := rows.Next()
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 
-		switch relate(cells[columns.table], of) {
+		switch matchTable(cells[columns.table], of) {
 		case unrelated:
 			continue
 		case own:
@@ -70,7 +73,8 @@ func ReadUse(path string, of *cutover.Table, dateOrder string) (*cutover.Use, er
 		lastRead, ok := parseLastRead(cells[columns.lastRead], dateOrder)
 		if !ok {
 			return nil, rows.Errorf(rows.Line(), "%s is not a time: write one such as 2026-07-14 08:43, "+
-				"give --date-order for 03/04/2026, or leave it empty for never", delimited.Quote(cells[columns.lastRead]))
+				"give --date-order for 03/04/2026, or leave it empty for never",
+				delimited.Quote(cells[columns.lastRead]))
 		}
 		if lastRead.After(use.LastRead) {
 			use.LastRead = lastRead
@@ -88,27 +92,37 @@ func ReadUse(path string, of *cutover.Table, dateOrder string) (*cutover.Use, er
 // readColumns has the index of each column of a file of reads, or -1.
 type readColumns struct{ table, lastRead, downstream int }
 
-func findColumns(rows *delimited.Reader) (columns readColumns, err error) {
-	find := func(names []string) int {
-		at := -1
-		for i := 0; at < 0 && err == nil && i < len(names); i++ {
-			at, err = rows.Column(names[i])
-		}
-		return at
+func findColumns(rows *delimited.Reader) (readColumns, error) {
+	table, tableErr := findColumn(rows, tableColumn)
+	lastRead, lastReadErr := findColumn(rows, lastReadColumn)
+	downstream, downstreamErr := findColumn(rows, downstreamColumn)
+	if err := cmp.Or(tableErr, lastReadErr, downstreamErr); err != nil {
+		return readColumns{}, err
 	}
 
-	columns = readColumns{table: find(tableColumn), lastRead: find(lastReadColumn), downstream: find(downstreamColumn)}
-	if err == nil && min(columns.table, columns.lastRead) < 0 {
-		err = rows.Errorf(rows.Line(), "the header needs the columns table and last_read, and has %.200q", rows.Header())
+	if table < 0 || lastRead < 0 {
+		return readColumns{}, rows.Errorf(rows.Line(),
+			"the header needs the columns table and last_read, and has %.200q", rows.Header())
 	}
-	return columns, err
+	return readColumns{table: table, lastRead: lastRead, downstream: downstream}, nil
 }
 
-// kinship says what a line of the file has to do with an old table.
-type kinship int
+// findColumn returns the index of the column with the first of the names that the header has, or -1.
+func findColumn(rows *delimited.Reader, names []string) (int, error) {
+	for _, name := range names {
+		at, err := rows.Column(name)
+		if err != nil || at >= 0 {
+			return at, err
+		}
+	}
+	return -1, nil
+}
+
+// match says whether a line of the file is about an old table.
+type match int
 
 const (
-	unrelated kinship = iota
+	unrelated match = iota
 	// A namesake is in another schema. Its reads count against a retirement, but its silence does not count for one.
 	namesake
 	own
@@ -116,23 +130,24 @@ const (
 
 var withoutQuotes = strings.NewReplacer("[", "", "]", "", `"`, "")
 
-func relate(written string, to *cutover.Table) kinship {
+func matchTable(written string, to *cutover.Table) match {
 	dotted := func(name string) string { return "." + fold.Case(withoutQuotes.Replace(name)) }
 	endsWith := func(name string) bool { return strings.HasSuffix(dotted(written), dotted(name)) }
 	// Where nothing has said in which schema the old table lies, any may be the one.
 	anySchema := to.Group.Legacy == "" && to.Old().Name == to.Name
 
-	kin := unrelated
+	best := unrelated
 	for _, place := range append(to.OldPlaces(), to.Old()) {
 		switch {
 		case !endsWith(place.Name) || endsWith(to.Group.New+"."+place.Name):
+			// It is another table, or the new one.
 		case anySchema || dotted(written) == dotted(place.Name) || endsWith(place.Schema+"."+place.Name):
 			return own
 		default:
-			kin = namesake
+			best = namesake
 		}
 	}
-	return kin
+	return best
 }
 
 // parseLastRead returns the zero time for never.

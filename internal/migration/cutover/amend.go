@@ -10,9 +10,9 @@ import (
 	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
-// enlist makes a table known by its names. One that was removed comes back with its differences, so that removing and
+// register makes a table known by its names. A table that was removed gets its differences back, so that removing and
 // adding it again makes no month clean.
-func (s *State) enlist(t *Table) {
+func (s *State) register(t *Table) {
 	place := t.Group.place(t.Name)
 	s.tables[t.Name] = t
 	s.places[place] = t
@@ -24,12 +24,12 @@ func (s *State) enlist(t *Table) {
 		t.spoiled = before.spoiled
 		t.spoiledAt = before.spoiledAt
 		t.differences = before.differences
-		s.lapse(t)
+		s.revokeIfUnproven(t)
 	}
 }
 
-// delist undoes enlist.
-func (s *State) delist(t *Table) {
+// unregister undoes register.
+func (s *State) unregister(t *Table) {
 	delete(s.tables, t.Name)
 	delete(s.places, t.Group.place(t.Name))
 	for _, key := range t.nameKeys() {
@@ -37,7 +37,7 @@ func (s *State) delist(t *Table) {
 	}
 }
 
-// checkMember says why a name is not that of a group's table, or nil.
+// checkMember returns an error unless a group has a table of that name.
 func (s *State) checkMember(g *Group, name string) error {
 	t, err := s.Table(name)
 	if err == nil && t.Group != g {
@@ -62,9 +62,10 @@ func (s *State) checkRemove(e *Entry, g *Group) error {
 		return refuse("`%s` has switched, and its tables stay in it: "+
 			"correct a name with \"hatbus cutover amend\", or roll back first", g.Name)
 	}
-	hasOwned := slices.ContainsFunc(s.Periods, func(p Period) bool { return g.taken[p] })
+	hasOwned := slices.ContainsFunc(s.Periods, func(p Period) bool { return g.onNew[p] })
 	if hasOwned && len(e.Tables) == len(g.Tables) {
-		return refuse("`%s` has had a period on the new platform, so it stays on the record: keep a table in it", g.Name)
+		return refuse("`%s` has had a period on the new platform, so it stays on the record: keep a table in it",
+			g.Name)
 	}
 	return nil
 }
@@ -73,7 +74,7 @@ func (s *State) checkRemove(e *Entry, g *Group) error {
 func (s *State) remove(e *Entry, g *Group) {
 	for _, name := range e.Tables {
 		t := s.tables[name]
-		s.delist(t)
+		s.unregister(t)
 		s.dropClaims(t)
 		s.removed[g.place(name)] = t
 	}
@@ -140,8 +141,8 @@ func (s *State) checkAmend(e *Entry, g *Group) error {
 	return nil
 }
 
-// evidenceLostBy returns a side of a table's evidence that would not go with its amended names, or nil. An amendment
-// may bring the names to the evidence, but may not carry a proof over to another table.
+// evidenceLostBy returns a side of a table's evidence that its amended names would not match, or nil. An amendment may
+// correct a name to match the evidence, but may not carry a proof over to another table.
 func (t *Table) evidenceLostBy(after *Table) *Side {
 	if t.oldSide == nil {
 		return nil
@@ -163,14 +164,14 @@ func (t *Table) evidenceLostBy(after *Table) *Side {
 func (s *State) amend(e *Entry, g *Group) {
 	after := amended(e, g)
 	for _, t := range g.Tables {
-		s.delist(t)
+		s.unregister(t)
 	}
 
 	g.Legacy = after.Legacy
 	g.New = after.New
 	for i, t := range g.Tables {
 		t.Name = after.Tables[i].Name
-		s.enlist(t)
+		s.register(t)
 		if t.oldSide != nil {
 			// The right schemas may show that the evidence had the new table on its left.
 			t.oldSide, t.newSide = t.Sides(&Evidence{Left: *t.oldSide, Right: *t.newSide})
