@@ -165,7 +165,8 @@ func (s *Schedule) sameTicks(other *Schedule) bool {
 		return false
 	}
 
-	for day := time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC); day.Year() < 2001+28; day = day.Add(24 * time.Hour) {
+	first := time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)
+	for day := first; day.Year() < first.Year()+28; day = day.Add(24 * time.Hour) {
 		if s.ticksOn(day) != other.ticksOn(day) {
 			return false
 		}

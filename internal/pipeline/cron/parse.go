@@ -101,7 +101,12 @@ func parseCroniter(expression string) (*Schedule, error) {
 		return nil, errors.New("it needs a minute, an hour, a day of the month, a month and a day of the week")
 	}
 	// The second and the year may be left out.
-	texts = append(texts, []string{"0", "*"}[len(texts)-5:]...)
+	if len(texts) == 5 {
+		texts = append(texts, "0")
+	}
+	if len(texts) == 6 {
+		texts = append(texts, "*")
+	}
 
 	s := &Schedule{}
 	var err error

@@ -28,17 +28,17 @@ type entry struct {
 	byLoadTime bool
 }
 
-// fate says whether a draft becomes a line, or why it does not.
-type fate uint8
+// status says whether a draft becomes a line, or why it does not.
+type status uint8
 
 const (
-	kept fate = iota
+	kept status = iota
 	undated
 	twoDates
 	sideFile
 	// tooLong is for a path that names a longer period than the history has, such as a month's summary among days.
 	tooLong
-	fateCount
+	statusCount
 )
 
 // draft is an entry in few bytes, since all of them are in memory beside the lines that they become.
@@ -49,12 +49,13 @@ type draft struct {
 	chunks, source int32
 	objectSize     int32
 	// line is where in the file it stands, or 0 in a folder.
-	line int32
-	fate fate
+	line   int32
+	status status
 	// fromPath is set if no column gave its period, and local if its time has no offset.
 	fromPath, local, byLoadTime bool
 }
 
+// block holds up to blockSize drafts.
 type block struct {
 	drafts []draft
 	// objects holds the drafts' names end to end.
@@ -72,11 +73,15 @@ type drafts struct {
 	opts  Options
 	order orderEvidence
 
+	// full holds the blocks that are complete. open is being filled, and objects holds its names so far.
 	full    []block
 	open    block
 	objects []byte
-	labels  labelSet
-	// seen includes the lines that are no files, such as headings.
+
+	labels     labelSet
+	pathReader dates.PathReader
+
+	// seen counts the lines read so far, with those that are no files, such as headings.
 	seen int
 	// hasPaths and hasLabels say whether any period comes from a path, and whether any from a column.
 	hasPaths, hasLabels bool
@@ -84,8 +89,8 @@ type drafts struct {
 
 	// folders counts the objects that only stand for a folder.
 	folders int
-	// byFate counts the drafts of each fate, once settle has run.
-	byFate          [fateCount]sample
+	// byStatus counts the drafts of each status, once settle has run.
+	byStatus        [statusCount]sample
 	notes, warnings []string
 }
 
@@ -101,7 +106,7 @@ func (d *drafts) errorf(line int, format string, args ...any) error {
 	return fmt.Errorf("%s: line %d: %w", d.name, line, fmt.Errorf(format, args...))
 }
 
-// cellError takes an error that reads on from the quoted cell.
+// cellError puts a cell in front of an error that has no subject, such as "is not a period".
 func (d *drafts) cellError(at cell, err error) error {
 	return d.errorf(at.line, "%s %w", at, err)
 }
@@ -120,7 +125,7 @@ func (d *drafts) noteLeftOut(s sample, noun, why string) {
 	}
 }
 
-// count holds one more line against the limit.
+// count counts one more line, and fails past the limit.
 func (d *drafts) count() error {
 	d.seen++
 	if d.seen > maxLines {
@@ -160,7 +165,7 @@ func (d *drafts) readLabel(text string) (*label, error) {
 	return d.labels.find(dates.Label{Stamp: stamp}), nil
 }
 
-// add takes an entry, and holds it against the limit.
+// add keeps an entry as a draft, and counts its line.
 func (d *drafts) add(e *entry) error {
 	if e.label == nil && isFolderObject(e.object) {
 		d.folders++
@@ -175,10 +180,17 @@ func (d *drafts) add(e *entry) error {
 		b.swapped[len(b.drafts)] = calendar.TimeOf(calendar.Instant(e.at.WithMonthFirst(), d.opts.ListingZone))
 	}
 	b.drafts = append(b.drafts, draft{
-		at:   calendar.TimeOf(calendar.Instant(e.at, d.opts.ListingZone)),
-		rows: e.rows, bytes: e.bytes, chunks: e.chunks, source: e.source,
-		label: e.label, objectSize: int32(len(e.object)), line: int32(d.line()),
-		fromPath: e.label == nil, local: !e.at.Zoned, byLoadTime: e.byLoadTime,
+		at:         calendar.TimeOf(calendar.Instant(e.at, d.opts.ListingZone)),
+		rows:       e.rows,
+		bytes:      e.bytes,
+		chunks:     e.chunks,
+		source:     e.source,
+		label:      e.label,
+		objectSize: int32(len(e.object)),
+		line:       int32(d.line()),
+		fromPath:   e.label == nil,
+		local:      !e.at.Zoned,
+		byLoadTime: e.byLoadTime,
 	})
 	d.objects = append(d.objects, e.object...)
 
@@ -195,7 +207,7 @@ func (d *drafts) nextBlock() {
 	d.open = block{drafts: make([]draft, 0, blockSize), swapped: map[int]calendar.Time{}}
 }
 
-// all yields each draft with its object's name. It is for after the last entry.
+// all yields each draft with its object's name. It covers the last block only once settle has closed that.
 func (d *drafts) all() iter.Seq2[*draft, string] {
 	return func(yield func(*draft, string) bool) {
 		for _, b := range d.full {
@@ -226,7 +238,7 @@ func (d *drafts) settle() (calendar.Every, error) {
 	every := d.settleLength()
 
 	for draft, object := range d.all() {
-		d.byFate[draft.fate].add(object)
+		d.byStatus[draft.status].add(object)
 	}
 	return every, nil
 }
@@ -256,10 +268,10 @@ func (d *drafts) settleOrder() error {
 
 // history turns the drafts that settle has kept into the lines of one source.
 func (d *drafts) history(format string, every calendar.Every) *History {
-	h := &History{Lines: make([]Line, 0, d.byFate[kept].count), Sources: []string{""}, Every: every, Format: format}
+	h := &History{Lines: make([]Line, 0, d.byStatus[kept].count), Sources: []string{""}, Every: every, Format: format}
 	local := 0
 	for draft, object := range d.all() {
-		if draft.fate != kept {
+		if draft.status != kept {
 			continue
 		}
 		h.Lines = append(h.Lines, Line{
@@ -270,16 +282,16 @@ func (d *drafts) history(format string, every calendar.Every) *History {
 			local++
 		}
 	}
-	h.stretches = d.stretches(every)
+	h.intervals = d.intervals(every)
 
 	if local > 0 {
 		h.Notes = append(h.Notes, fmt.Sprintf(
 			"%s with no offset read in %s: if the clock was in another zone, give --listing-timezone",
 			words.Count(local, "time"), d.opts.ListingZone))
 	}
-	d.noteLeftOut(d.byFate[undated], "file", "with no date in the path")
-	d.noteLeftOut(d.byFate[twoDates], "file", "with two dates in the path")
-	d.noteLeftOut(d.byFate[sideFile], "side file", "with no data")
+	d.noteLeftOut(d.byStatus[undated], "file", "with no date in the path")
+	d.noteLeftOut(d.byStatus[twoDates], "file", "with two dates in the path")
+	d.noteLeftOut(d.byStatus[sideFile], "side file", "with no data")
 	h.Notes = append(h.Notes, d.notes...)
 	h.Warnings = d.warnings
 	return h

@@ -1,4 +1,3 @@
-// Package history reads a record of what arrived when.
 package history
 
 import (
@@ -31,17 +30,21 @@ type History struct {
 	Every calendar.Every
 	// Format names what the file was understood to be, such as "aws s3 ls" or "a table".
 	Format string
-	// Notes say what was left out, such as files with no date in their path. Warnings say why the times may mislead.
-	Notes, Warnings []string
+	// Notes say what was left out, such as files with no date in their path.
+	Notes []string
+	// Warnings say why the times may mislead.
+	Warnings []string
 
-	// stretches holds the labelled periods that might not fit into one period of a calendar.
-	stretches []stretch
+	// intervals holds the labelled periods that might not fit into one period of a calendar.
+	intervals []interval
 }
 
 // Options settle what a file does not say.
 type Options struct {
-	// Zone is where labels start, by default UTC. ListingZone is where times with no offset were written, by default Zone.
-	Zone, ListingZone *time.Location
+	// Zone is where labels start, by default UTC.
+	Zone *time.Location
+	// ListingZone is where times with no offset were written, by default Zone.
+	ListingZone *time.Location
 	// DateOrder is "dmy" or "mdy" for dates such as 03/04/2026, or empty to take it from the file.
 	DateOrder string
 	// Every is the length of period that the user asks for, or empty to take it from the labels.

@@ -10,8 +10,8 @@ import (
 // format is a kind of listing.
 type format struct {
 	name string
-	// descend is the step that makes the listing go into folders.
-	descend string
+	// recursion tells a user how to make the listing go into folders.
+	recursion string
 }
 
 // listing makes a history of files that some tool has listed.
@@ -36,29 +36,30 @@ func (l *listing) finish() (*History, error) {
 	if err != nil {
 		return nil, err
 	}
-	if l.byFate[kept].count == 0 {
+	if l.byStatus[kept].count == 0 {
 		return nil, l.errorf(0, "read as %s, %s", l.format.name, l.whyEmpty())
 	}
 
 	if l.unopened.count > 0 {
 		l.warnf("the files in %s are not listed (%s): %s",
-			words.Count(l.unopened.count, "folder"), l.unopened, l.format.descend)
+			words.Count(l.unopened.count, "folder"), l.unopened, l.format.recursion)
 	}
 	return l.history(l.format.name, every), nil
 }
 
+// whyEmpty explains a listing of which no file is kept.
 func (l *listing) whyEmpty() string {
 	if l.unopened.count > 0 {
 		return fmt.Sprintf("it names %s (%s) but not the files inside: %s",
-			words.Count(l.unopened.count, "folder"), l.unopened, l.format.descend)
+			words.Count(l.unopened.count, "folder"), l.unopened, l.format.recursion)
 	}
 	if why := l.whyNoPeriod(`write a table with the columns "arrived_at" and "period"`); why != "" {
 		return why
 	}
-	if l.folders > 0 && l.format.descend != "" {
-		return "it has folders but no files of data: check the path, and " + l.format.descend
+	if l.folders > 0 && l.format.recursion != "" {
+		return "it has folders but no files of data: check the path, and " + l.format.recursion
 	}
-	if aside := l.byFate[sideFile]; aside.count > 0 {
+	if aside := l.byStatus[sideFile]; aside.count > 0 {
 		return fmt.Sprintf("it lists no files of data, only side files (%s): check the path or the query", aside)
 	}
 	return "it lists no files of data: check the path or the query"

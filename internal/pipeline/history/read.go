@@ -18,9 +18,12 @@ func Read(source io.Reader, name string, opts Options) (*History, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch tool, firstLine := findTool(text.Head()); {
+
+	tool, firstLine := findTool(text.Head())
+	switch {
 	case text.HasHeader("arrived_at"):
-		// The title above a header may look like anything.
+		// This comes first, since the title above a header may look like any other format.
+		return readTable(text, opts)
 	case text.HasHeader(fileName, pipeTime), text.HasHeader(fileName, loadTime):
 		return readCopyHistory(text, opts)
 	case tool != nil:

@@ -58,7 +58,7 @@ func TestSavedFormsReadAlike(t *testing.T) {
 	for name, text := range savedForms {
 		t.Run(name, func(t *testing.T) {
 			got := mustRead(t, text, Options{Zone: zone(t, "Europe/Berlin"), ListingZone: zone(t, "America/New_York")})
-			if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(History{}, "Notes", "stretches")); diff != "" {
+			if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(History{}, "Notes", "intervals")); diff != "" {
 				t.Error(diff)
 			}
 		})

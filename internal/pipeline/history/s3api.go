@@ -42,14 +42,16 @@ type s3Reader struct {
 	// hasLists is set once a list that aws writes has begun. foreignKey is the first key that aws does not write.
 	hasLists   bool
 	foreignKey string
-	// start is that of the file, by which an error says what it may be instead.
+	// start holds the first bytes of the file, from which an error guesses what else it is.
 	start []byte
 }
 
 func readS3API(text *delimited.Text, opts Options) (*History, error) {
 	r := &s3Reader{input: &jsonInput{text: text}, start: startOf(text.Head())}
 	r.json = json.NewDecoder(r.input)
-	r.listing = newListing(format{"aws s3api list-objects-v2", "leave out --delimiter"}, text.Name(), r.currentLine, opts)
+	objectsV2 := format{name: "aws s3api list-objects-v2", recursion: "leave out --delimiter"}
+	r.listing = newListing(objectsV2, text.Name(), r.currentLine, opts)
+
 	for {
 		start, err := r.json.Token()
 		if errors.Is(err, io.EOF) {
@@ -74,7 +76,8 @@ func readS3API(text *delimited.Text, opts Options) (*History, error) {
 
 	r.noteLeftOut(r.deleted, "delete marker", "and kept any version from before")
 	if r.truncated {
-		r.warnf("the last page says that more follow, so files are missing: list again without --max-items, --max-keys or --no-paginate")
+		r.warnf("the last page says that more follow, so files are missing: " +
+			"list again without --max-items, --max-keys or --no-paginate")
 	}
 	return r.finish()
 }
@@ -103,9 +106,9 @@ func (r *s3Reader) readField(key json.Token) error {
 		r.format.name = "aws s3api list-object-versions"
 	case "DeleteMarkers":
 		r.format.name = "aws s3api list-object-versions"
-		add = func(o *s3Object) error { r.deleted.add(o.Key); return r.count() }
+		add = r.addDeleteMarker
 	case "CommonPrefixes":
-		add = func(o *s3Object) error { r.unopened.add(o.Prefix); return r.count() }
+		add = r.addPrefix
 	case "Key":
 		return r.explain(errNotS3API)
 	default:
@@ -121,7 +124,8 @@ func (r *s3Reader) readField(key json.Token) error {
 }
 
 func (r *s3Reader) skipField(key json.Token) error {
-	if name, _ := key.(string); r.foreignKey == "" && !slices.Contains(pageKeys, name) {
+	name, _ := key.(string)
+	if r.foreignKey == "" && !slices.Contains(pageKeys, name) {
 		r.foreignKey = name
 	}
 
@@ -143,9 +147,11 @@ func (r *s3Reader) readList(start json.Token, add func(*s3Object) error) error {
 	if start != json.Delim('[') {
 		return r.explain(errNotS3API)
 	}
+
 	var object s3Object
 	for r.json.More() {
-		object, r.input.sinceObject = s3Object{Size: -1}, 0
+		object = s3Object{Size: -1}
+		r.input.sinceObject = 0
 		if err := r.json.Decode(&object); err != nil {
 			return r.explain(err)
 		}
@@ -153,6 +159,7 @@ func (r *s3Reader) readList(start json.Token, add func(*s3Object) error) error {
 			return err
 		}
 	}
+
 	_, err := r.json.Token()
 	return r.explain(err)
 }
@@ -168,13 +175,24 @@ func (r *s3Reader) addObject(o *s3Object) error {
 	return r.addFile(o.Key, at, o.Size)
 }
 
-// explain gives an error its line and a next step, and passes nil.
+func (r *s3Reader) addDeleteMarker(o *s3Object) error {
+	r.deleted.add(o.Key)
+	return r.count()
+}
+
+func (r *s3Reader) addPrefix(o *s3Object) error {
+	r.unopened.add(o.Prefix)
+	return r.count()
+}
+
+// explain gives an error its line and a next step. It returns nil for nil.
 func (r *s3Reader) explain(err error) error {
 	if err == nil {
 		return nil
 	}
 	if r.isForeign() {
-		return r.errorf(1, "%w", noHistory(r.start, "it is JSON with the key "+delimited.Quote(r.foreignKey)+", and lists no objects"))
+		reason := "it is JSON with the key " + delimited.Quote(r.foreignKey) + ", and lists no objects"
+		return r.errorf(1, "%w", noHistory(r.start, reason))
 	}
 
 	line := r.currentLine()
@@ -185,7 +203,8 @@ func (r *s3Reader) explain(err error) error {
 		return r.errorf(line,
 			"the JSON is broken here or just below (%w): save the listing again, with nothing else in the file", err)
 	case isWrongType && wrong.Field != "":
-		return r.errorf(line, "%s is a JSON %.40s, which aws does not write there: give the output of aws s3api as it is",
+		return r.errorf(line,
+			"%s is a JSON %.40s, which aws does not write there: give the output of aws s3api as it is",
 			wrong.Field, wrong.Value)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return r.errorf(line, "the JSON is cut off, so files are missing: run the command again, and let it finish")
@@ -206,14 +225,17 @@ func (r *s3Reader) currentLine() int {
 
 // jsonInput counts lines, which a decoder does not, and keeps one value from filling the memory.
 type jsonInput struct {
-	text                   io.Reader
-	lineFeeds, sinceObject int
+	text      io.Reader
+	lineFeeds int
+	// sinceObject counts the bytes read since the current object began.
+	sinceObject int
 }
 
 func (in *jsonInput) Read(p []byte) (int, error) {
 	if in.sinceObject > delimited.MaxRow {
 		return 0, errors.New("a value is longer than the limit of 64 MiB: give the output of aws s3api as it is")
 	}
+
 	n, err := in.text.Read(p)
 	in.lineFeeds += bytes.Count(p[:n], []byte("\n"))
 	in.sinceObject += n

@@ -73,7 +73,7 @@ func readCopyHistory(text *delimited.Text, opts Options) (*History, error) {
 func (r *copyReader) describeTimes(h *History) {
 	byLoad := 0
 	for draft := range r.all() {
-		if draft.fate == kept && draft.byLoadTime {
+		if draft.status == kept && draft.byLoadTime {
 			byLoad++
 		}
 	}
@@ -84,9 +84,9 @@ func (r *copyReader) describeTimes(h *History) {
 	}
 	if byLoad > 0 {
 		used = append(used, loadTime+" for "+words.Count(byLoad, "file"))
-		h.Warnings = append(h.Warnings, r.name+": "+loadTime+" is when today's trigger loaded a file, not when the file "+
-			"arrived, so no trigger can look quicker than that one: export "+pipeTime+" if a pipe loads the files, "+
-			"or else list the stage's bucket")
+		h.Warnings = append(h.Warnings, r.name+": "+loadTime+" is when today's trigger loaded a file, "+
+			"not when the file arrived, so no trigger can look quicker than that one: "+
+			"export "+pipeTime+" if a pipe loads the files, or else list the stage's bucket")
 	}
 	h.Notes = slices.Insert(h.Notes, 0, "the time of arrival is "+words.List(used, "and"))
 }
@@ -102,20 +102,23 @@ func (r *copyReader) readRow(cells []string) error {
 	if cell(pipeTime) == "" {
 		timeColumn = loadTime
 	}
-	status := strings.ToLower(cell(loadStatus))
-	isPending := strings.Contains(status, "progress") && cell(timeColumn) == ""
+	outcome := strings.ToLower(cell(loadStatus))
+	isPending := strings.Contains(outcome, "progress") && cell(timeColumn) == ""
 
 	switch {
 	case cell(fileName) == "":
-		return r.errorf(r.line(), "the line has no %s: fill it in, or remove the line if it is a total or a note", fileName)
-	case strings.Contains(status, "fail"), strings.Contains(status, "skip"), isPending:
+		return r.errorf(r.line(),
+			"the line has no %s: fill it in, or remove the line if it is a total or a note", fileName)
+	case strings.Contains(outcome, "fail"), strings.Contains(outcome, "skip"), isPending:
 		r.unloaded.add(cell(fileName))
 		return r.count()
 	case cell(timeColumn) == "":
-		return r.errorf(r.line(), "the line has no %s and no %s: fill in one of them, or remove the line", pipeTime, loadTime)
+		return r.errorf(r.line(),
+			"the line has no %s and no %s: fill in one of them, or remove the line", pipeTime, loadTime)
 	}
 
-	if name := cell(tableName); name != "" && !r.seenTables[name] {
+	name := cell(tableName)
+	if name != "" && !r.seenTables[name] {
 		r.seenTables[name] = true
 		r.tables.add(name)
 	}

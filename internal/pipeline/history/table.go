@@ -12,7 +12,8 @@ var columnNames = []string{"arrived_at", "period", "object", "source", "rows", "
 
 // tableReader reads the form of history that is hatbus's own.
 type tableReader struct {
-	table                             *delimited.Reader
+	table *delimited.Reader
+	// These index the columns, and are -1 for one that the table lacks.
 	arrivedAt, period, object, source int
 	rows, bytes, chunks               *countColumn
 
@@ -43,12 +44,18 @@ func readTable(text *delimited.Text, opts Options) (*History, error) {
 	}
 
 	every, err := r.drafts.settle()
-	if err := cmp.Or(err, r.rows.settle(rows), r.bytes.settle(rows), r.chunks.settle(rows)); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	if r.drafts.byFate[kept].count == 0 {
+	if err := cmp.Or(r.rows.settle(rows), r.bytes.settle(rows), r.chunks.settle(rows)); err != nil {
+		return nil, err
+	}
+	if r.drafts.byStatus[kept].count == 0 {
 		const remedy = `give each line its period, in a column "period"`
-		why := cmp.Or(r.drafts.whyNoPeriod(remedy), "its objects are all folders or side files: list the data, or "+remedy)
+		why := r.drafts.whyNoPeriod(remedy)
+		if why == "" {
+			why = "its objects are all folders or side files: list the data, or " + remedy
+		}
 		return nil, r.drafts.errorf(0, "read as a table, %s", why)
 	}
 
@@ -57,13 +64,17 @@ func readTable(text *delimited.Text, opts Options) (*History, error) {
 	return h, nil
 }
 
-// readHeader takes the start of the file, by which an error says what it may be instead.
+// readHeader finds the columns. If there are none, it guesses from the start of the file what else that is.
 func (r *tableReader) readHeader(start []byte) error {
 	index, err := findColumns(r.table, columnNames)
 	if err != nil {
 		return err
 	}
-	r.arrivedAt, r.period, r.object, r.source = index["arrived_at"], index["period"], index["object"], index["source"]
+
+	r.arrivedAt = index["arrived_at"]
+	r.period = index["period"]
+	r.object = index["object"]
+	r.source = index["source"]
 	r.rows = newCountColumn("rows", index["rows"], math.MaxInt64)
 	r.bytes = newCountColumn("bytes", index["bytes"], math.MaxInt64)
 	r.chunks = newCountColumn("chunks", index["chunks"], math.MaxInt32)

@@ -22,7 +22,8 @@ func choose(all []candidate) (Label, error) {
 	best := &all[0]
 	tied := false
 	for i := 1; i < len(all); i++ {
-		switch c := &all[i]; {
+		c := &all[i]
+		switch {
 		case c.beats(best):
 			tied = tied && c.rank == best.rank
 			best = c
@@ -67,5 +68,7 @@ func (c *candidate) beats(earlier *candidate) bool {
 
 // sameHour reports whether two stamps name one period, however they are spelled.
 func sameHour(a, b Stamp) bool {
-	return a.Grain == b.Grain && a.Offset == b.Offset && a.Wall().Truncate(time.Hour).Equal(b.Wall().Truncate(time.Hour))
+	hourOfA := a.Wall().Truncate(time.Hour)
+	hourOfB := b.Wall().Truncate(time.Hour)
+	return a.Grain == b.Grain && a.Offset == b.Offset && hourOfA.Equal(hourOfB)
 }

@@ -48,7 +48,7 @@ func (g grammar) withClock(day match) match {
 	return day
 }
 
-// hasOffsetForMinute knows the 05-08 that ends a cell, which ISO 8601 reads as five o'clock, eight hours behind UTC.
+// hasOffsetForMinute detects a 05-08 that ends a cell, which ISO 8601 reads as five o'clock, eight hours behind UTC.
 // A path, which may not hold a colon, means eight minutes past by it.
 func (c clock) hasOffsetForMinute() bool {
 	minutes := c.time % time.Hour / time.Minute

@@ -17,7 +17,7 @@ type match struct {
 	Label
 	// rest is the text after the date.
 	rest string
-	// err is errNoMatch if there is no date, and another error if there is the shape of one that cannot be.
+	// err is errNoMatch if there is no date, and another error for one that does not exist, such as 2026-02-30.
 	err      error
 	spelling spelling
 }
@@ -41,6 +41,7 @@ func (m match) found() bool { return !errors.Is(m.err, errNoMatch) }
 // matchOf takes what a constructor of stamps returns.
 func matchOf(stamp Stamp, err error) match { return match{Label: Label{Stamp: stamp}, err: err} }
 
+// before returns the match with the text that follows it.
 func (m match) before(rest string) match {
 	m.rest = rest
 	return m
@@ -353,7 +354,7 @@ func (g grammar) startsOtherDate(year part, longest Grain) bool {
 	return m.err == nil && m.spelling == plain && m.Grain <= longest
 }
 
-// startsWithFullClock knows the end of 01-03-2026-05-14-07, in which 2026-05-14 is no date.
+// startsWithFullClock detects the end of 01-03-2026-05-14-07, in which 2026-05-14 is no date.
 func (g grammar) startsWithFullClock(text string) bool {
 	_, text = cutOneOf(text, "-_. ")
 	c, ok := cutClock(text)

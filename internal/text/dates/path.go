@@ -5,10 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 )
 
-// The errors of InPath, besides those of a date that cannot be.
+// The errors of InPath, besides those about a date that does not exist.
 var (
 	ErrNoDate   = errors.New("has no date in it")
 	ErrTwoDates = errors.New("has two dates in it, and either could be the period")
@@ -16,8 +15,6 @@ var (
 
 var (
 	uuidStart = regexp.MustCompile(`^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	// Hudi names a file by its ID, a token of three numbers, and the time of the commit that wrote it.
-	hudiToken = regexp.MustCompile(`_\d+-\d+-\d+_$`)
 	dateKeys  = []string{"dt", "ds", "date", "day", "week", "wk", "month", "hour", "time", "period"}
 )
 
@@ -35,22 +32,7 @@ type Label struct {
 	FinerIsFolder bool
 }
 
-// rank is how likely a date in a path is to be the period, and not, say, the time of writing.
-type rank int
-
-const (
-	notADate rank = iota
-	timeOfWriting
-	weakDate
-	monthInName
-	monthFolder
-	dayInName
-	dayFolder
-	weakPartition
-	partition
-)
-
-// candidate is a date in a path, which may be one that cannot be.
+// candidate is a date in a path. Its err is set if it has the shape of a date but does not exist, as 2026-02-30.
 type candidate struct {
 	Label
 	err  error
@@ -64,28 +46,70 @@ type candidate struct {
 // shared is empty, or else the folders at the start of path that all the paths of a history have. A date in them tells
 // no period from another, so it is passed over; but a partition gives way only to another partition.
 func InPath(path, shared string) (Label, error) {
-	path = normalize(path)
+	return inWholePath(normalize(path), shared)
+}
+
+func inWholePath(path, shared string) (Label, error) {
+	var room [4]candidate
 	keys := readKeys(path)
+	return periodOf(findDates(room[:0], path, 0), &keys, shared)
+}
+
+// PathReader reads many paths faster than [InPath] does. A listing gives the files of a folder one after another, so
+// it keeps what it has found in the latest folders. The zero value is ready for use.
+type PathReader struct {
+	folders string
+	keys    keys
+	dates   []candidate
+}
+
+// InPath returns what the function [InPath] does.
+func (r *PathReader) InPath(path, shared string) (Label, error) {
+	path = normalize(path)
+	nameStart := strings.LastIndexByte(path, '/') + 1
+	if mayContinueFolders(path[nameStart:]) {
+		return inWholePath(path, shared)
+	}
+
+	folders := path[:nameStart]
+	if folders != r.folders {
+		r.folders = folders
+		r.keys = readKeys(folders)
+		r.dates = findDates(r.dates[:0], folders, 0)
+	}
 
 	var room [4]candidate
-	all := findDates(room[:0], path)
+	all := append(room[:0], r.dates...)
+	return periodOf(findDates(all, path, nameStart), &r.keys, shared)
+}
+
+// mayContinueFolders reports whether a file's name may be part of a date that starts in its folders, as it is in
+// 2026/03/01.csv, 2026/mar.csv and month=03/day=01.csv.
+func mayContinueFolders(name string) bool {
+	word, _ := cutLetters(name)
+	return word == "" || mayStartDate(word) || strings.Contains(name, "=")
+}
+
+// periodOf chooses among the dates that a path spells out, and the one that its partitions' keys make.
+func periodOf(all []candidate, keys *keys, shared string) (Label, error) {
 	if fromKeys, ok := keys.date(); ok {
 		all = append(all, fromKeys)
 	}
 	for i := range all {
 		keys.narrow(&all[i])
 	}
+
 	if shared != "" {
 		all = withoutShared(all, len(normalize(shared)))
 	}
 	return choose(all)
 }
 
-// findDates appends the dates of a normalized path, in their order.
-func findDates(all []candidate, path string) []candidate {
+// findDates appends the dates of a normalized path, in their order. It starts at an index at which a name does.
+func findDates(all []candidate, path string, from int) []candidate {
 	// nameStart is the index of the folder's or the file's name that is being read.
-	nameStart := 0
-	for at := 0; at < len(path); {
+	nameStart := from
+	for at := from; at < len(path); {
 		size := identifierAt(path, at)
 		if size == 0 {
 			word := wordAt(path, at)
@@ -148,10 +172,11 @@ func dateAt(path string, nameStart, at int) candidate {
 	case slices.ContainsFunc(dateKeys, func(word string) bool { return strings.Contains(key, word) }), key == "ts":
 		c.rank = partitionRank(m, key)
 	default:
-		c.rank = plainRank(m, before, written, (before == "" || isValue) && endsFolder(m.rest))
+		isFolder := (before == "" || isValue) && endsFolder(m.rest)
+		c.rank = plainRank(m, before, written, isFolder)
 	}
 
-	// A date that cannot be is worth an error only where a date is expected. Elsewhere it is some other number.
+	// A date that does not exist is worth an error only where a date is expected. Elsewhere it is some other number.
 	if c.err != nil && c.rank < dayFolder || errors.Is(c.err, ErrYear) && c.rank < partition {
 		return candidate{}
 	}
@@ -201,7 +226,7 @@ func splitYearAndWeek(value string) (year, week int, ok bool) {
 	return number(yearDigits), number(weekDigits), ok
 }
 
-// isPartOfOtherWord knows v2-03-2026, q10_2026 and store-12/03/2026, whose first number belongs to what is before it.
+// isPartOfOtherWord detects v2-03-2026, q10_2026 and store-12/03/2026, whose first number belongs to the word before.
 func isPartOfOtherWord(m match, before, written string) bool {
 	if before == "" || strings.HasSuffix(before, "=") {
 		return false
@@ -218,58 +243,20 @@ func isPartOfOtherWord(m match, before, written string) bool {
 	return endsFolder(rest) || len(first) == 1 && isLetter(last) && !startsWithLetter(rest)
 }
 
-// isRound tells the start of a period from a time of writing. Every zone's hours start on a quarter of an hour.
-func isRound(s Stamp) bool { return s.Time%(15*time.Minute) == 0 }
-
-func partitionRank(m match, key string) rank {
-	switch {
-	case m.spelling == unixTime && !isRound(m.Stamp):
-		return timeOfWriting
-	case m.spelling != plain:
-		return weakPartition
-	case key == "ts":
-		return dayFolder
-	}
-	return partition
-}
-
-// plainRank ranks a date that no partition's key vouches for.
-func plainRank(m match, before, written string, isFolder bool) rank {
-	digits, _ := cutDigits(written)
-	switch {
-	case m.spelling == unixTime && !isRound(m.Stamp):
-		return notADate
-	case len(digits) >= len("20260301051407") && hudiToken.MatchString(before):
-		return timeOfWriting
-	case m.Grain == Month && !isFolder && isPartName(before):
-		return notADate
-	case m.spelling != plain:
-		return weakDate
-	case m.Grain == Month && isFolder:
-		return monthFolder
-	case m.Grain == Month:
-		return monthInName
-	case isFolder:
-		return dayFolder
-	}
-	return dayInName
-}
-
-// isPartName knows part-202603.csv and Spark's part-00000-tid-…-2015-1-c000.parquet, whose numbers count parts.
-func isPartName(before string) bool {
-	afterPart, isSpark := strings.CutPrefix(before, "part-")
-	return isSpark && startsWithDigit(afterPart) || strings.HasSuffix(strings.TrimRight(before, "-_."), "part")
-}
-
 // identifierAt returns the length of the UUID or hash that starts at an index, or 0. Their digits may spell a date.
 func identifierAt(path string, at int) int {
-	const uuidSize, uuidFirstPart, shortestHash = 36, 8, 12
+	const (
+		uuidSize      = 36
+		uuidFirstPart = 8
+		shortestHash  = 12
+	)
 	if at > 0 && isHex(path[at-1]) {
 		return 0
 	}
 
 	hex, _ := cutWhile(path[at:], isHex)
-	if len(hex) == uuidFirstPart && len(path)-at >= uuidSize && path[at+len(hex)] == '-' && uuidStart.MatchString(path[at:]) {
+	mayBeUUID := len(hex) == uuidFirstPart && len(path)-at >= uuidSize && path[at+len(hex)] == '-'
+	if mayBeUUID && uuidStart.MatchString(path[at:]) {
 		return uuidSize
 	}
 	if len(hex) < shortestHash {
@@ -277,7 +264,8 @@ func identifierAt(path string, at int) int {
 	}
 
 	// A word's last letters may pass for hex, as in "feed20260301", so a hash needs a letter after a digit.
-	if _, afterDigits := cutDigits(strings.TrimLeft(hex, "abcdef")); afterDigits == "" {
+	_, afterDigits := cutDigits(strings.TrimLeft(hex, "abcdef"))
+	if afterDigits == "" {
 		return 0
 	}
 	return len(hex)

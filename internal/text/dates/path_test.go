@@ -2,6 +2,9 @@ package dates
 
 import (
 	"errors"
+	"maps"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -94,5 +97,39 @@ func FuzzInPath(f *testing.F) {
 		if s, err := InPath(path, ""); err == nil {
 			checkStamp(t, s.Stamp)
 		}
+		checkPathReader(t, new(PathReader), path)
 	})
+}
+
+func TestPathReaderAgreesWithInPath(t *testing.T) {
+	names := []string{
+		"part-0.parquet", "_SUCCESS", "01.csv", "mar.csv", "w10.csv", "day=02.csv", "t05.csv", "z", "pm.csv", "utc", "",
+		"export-20260302.csv", "a-2026-03-01T05.json", "a%2F2026-04-01.csv", "abc-4c12-8a3b-202501019999",
+	}
+
+	var reader PathReader
+	for _, period := range slices.Sorted(maps.Keys(datedPaths)) {
+		for _, path := range datedPaths[period] {
+			checkPathReader(t, &reader, path)
+
+			// Each start of the path serves as the folders of each name.
+			for end := range path {
+				for _, name := range names {
+					checkPathReader(t, &reader, path[:end]+"/"+name)
+				}
+			}
+		}
+	}
+}
+
+func checkPathReader(t *testing.T, reader *PathReader, path string) {
+	t.Helper()
+	firstFolder := path[:strings.IndexByte(path, '/')+1]
+	for _, shared := range []string{"", firstFolder} {
+		want, wantErr := InPath(path, shared)
+		got, err := reader.InPath(path, shared)
+		if got != want || !errors.Is(err, wantErr) {
+			t.Errorf("%q below %q: got %+v, %v; want %+v, %v", path, shared, got, err, want, wantErr)
+		}
+	}
 }

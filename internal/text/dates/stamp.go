@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// The errors of this package read on from the quoted text that they are about.
+// The errors of this package have no subject. The caller puts the quoted text in front: "soon" is not a date and time.
 var (
 	ErrNotTime = errors.New("is not a date and time: write it as 2026-03-01T18:05:00Z or 2026-03-01 18:05, " +
 		"or remove the line if it is no arrival")

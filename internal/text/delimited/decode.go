@@ -23,7 +23,7 @@ func Decode(r io.Reader) (io.Reader, error) {
 	return text, err
 }
 
-// decode also says whether the text is r's very bytes, so that a place in one is the same place in the other.
+// decode also says whether the text is r's own bytes, so that an offset in one is the same offset in the other.
 // Two texts that differ in the file still differ afterwards.
 func decode(r io.Reader) (text io.Reader, verbatim bool, err error) {
 	buffered := bufio.NewReaderSize(r, bufferSize)
@@ -40,7 +40,7 @@ func decode(r io.Reader) (text io.Reader, verbatim bool, err error) {
 		if err != nil {
 			return nil, false, damaged(err)
 		}
-		buffered = bufio.NewReaderSize(gzipReader{unzipped}, bufferSize)
+		buffered = bufio.NewReaderSize(gzipReader{Reader: unzipped}, bufferSize)
 		magic, _ = buffered.Peek(2) // gzip gives its error again at the next read
 	}
 
@@ -73,11 +73,26 @@ func damaged(cause error) error {
 const sniffSize = 512
 
 var binaryFormats = []struct{ magic, advice string }{
-	{"PK\x03\x04", "this is an Excel workbook (xlsx) or a zip archive, not a text table: save the sheet as CSV, or unzip it"},
-	{"\xd0\xcf\x11\xe0", "this is an Excel workbook (xls), not a text table: save the sheet as CSV"},
-	{"PAR1", "this is a Parquet file, not a text table: export it as CSV"},
-	{"SQLite format 3", "this is a SQLite database, not a text table: export the table as CSV"},
-	{"", "this is not text, or it is UTF-16 with no byte order mark: save it as CSV in UTF-8, plain or gzipped"},
+	{
+		magic:  "PK\x03\x04",
+		advice: "this is an Excel workbook (xlsx) or a zip archive, not a text table: save the sheet as CSV, or unzip it",
+	},
+	{
+		magic:  "\xd0\xcf\x11\xe0",
+		advice: "this is an Excel workbook (xls), not a text table: save the sheet as CSV",
+	},
+	{
+		magic:  "PAR1",
+		advice: "this is a Parquet file, not a text table: export it as CSV",
+	},
+	{
+		magic:  "SQLite format 3",
+		advice: "this is a SQLite database, not a text table: export the table as CSV",
+	},
+	{
+		magic:  "",
+		advice: "this is not text, or it is UTF-16 with no byte order mark: save it as CSV in UTF-8, plain or gzipped",
+	},
 }
 
 // refuseBinary goes by a NUL byte, and by the magic number only for the
@@ -94,17 +109,19 @@ func refuseBinary(head []byte) error {
 	return nil
 }
 
-// ReadText returns at most so many bytes of a small file, decoded.
-func ReadText(path string, most int64) (string, error) {
+// ReadText returns up to limit bytes of a small file, decoded.
+func ReadText(path string, limit int64) (string, error) {
 	opened, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer opened.Close()
+
 	decoded, err := Decode(opened)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
-	text, err := io.ReadAll(io.LimitReader(decoded, most))
+
+	text, err := io.ReadAll(io.LimitReader(decoded, limit))
 	return string(text), err
 }

@@ -27,8 +27,11 @@ var separatorLine = regexp.MustCompile(`^(?i)"?sep=([,;\t|])"?[,;\t| ]*\r?\n`)
 type layout struct {
 	separator rune
 	// line counts from 1.
-	line          int
-	wanted, cells int
+	line int
+	// cells counts the row's cells up to the last that holds anything, and width counts all of them.
+	cells, width int
+	// wanted counts the caller's columns that the row names.
+	wanted int
 	// titled says that there is text above the line.
 	titled bool
 }
@@ -47,39 +50,52 @@ func (l layout) beats(other layout) bool {
 	return l.cells > other.cells
 }
 
-// findLayout looks for the header in the start of a file. Where no row has a
-// wanted column, the header is the first row that holds anything and is no title.
+// findLayout looks for the header in the start of a file. Where no row has a wanted column, the header is the first
+// row that holds anything and is no title.
 func findLayout(head []byte, opts Options) layout {
-	separators, skipped := allSeparators, 0
+	separators := allSeparators
+	skipped := 0
 	declared := separatorLine.FindSubmatch(head)
 	switch {
 	case opts.SkipLines != nil:
-		for ; skipped < *opts.SkipLines && len(head) > 0; skipped++ {
+		for skipped < *opts.SkipLines && len(head) > 0 {
 			_, head, _ = bytes.Cut(head, []byte("\n"))
+			skipped++
 		}
 	case declared != nil:
-		separators, skipped, head = string(declared[1]), 1, head[len(declared[0]):]
+		separators = string(declared[1])
+		head = head[len(declared[0]):]
+		skipped = 1
 	}
+
 	// If no row holds anything, the header is past the last line.
 	best := layout{separator: ',', line: bytes.Count(head, []byte("\n")) + 2}
 	for _, separator := range separators {
-		if guess := bestRow(head, separator, opts); guess.line > 0 && (best.cells == 0 || guess.beats(best)) {
+		rows := filledRows(head, separator, opts.Columns)
+		if len(rows) == 0 {
+			continue
+		}
+
+		guess := rows[0]
+		if opts.SkipLines == nil {
+			guess = likeliestHeader(rows)
+		}
+		if best.cells == 0 || guess.beats(best) {
 			best = guess
 		}
 	}
+
 	best.line += skipped
 	return best
 }
 
-func bestRow(head []byte, separator rune, opts Options) layout {
-	rows := lenientReader(head, separator)
-	var (
-		guesses []layout
-		// widths counts each row's cells, and a guess those up to the last that holds anything.
-		widths []int
-	)
-	for len(guesses) < headRows {
-		cells, err := rows.Read()
+// filledRows returns a layout for each of the first rows that hold anything.
+func filledRows(head []byte, separator rune, columns []string) []layout {
+	reader := lenientReader(head, separator)
+
+	var rows []layout
+	for len(rows) < headRows {
+		cells, err := reader.Read()
 		if err != nil {
 			break
 		}
@@ -87,37 +103,61 @@ func bestRow(head []byte, separator rune, opts Options) layout {
 		if strings.TrimSpace(strings.Trim(strings.Join(cells, ""), allSeparators+` "`)) == "" {
 			continue
 		}
-		guess := layout{separator: separator, cells: len(cells), titled: len(guesses) > 0}
-		for strings.TrimSpace(cells[guess.cells-1]) == "" {
-			guess.cells--
+
+		filled := len(cells)
+		for strings.TrimSpace(cells[filled-1]) == "" {
+			filled--
 		}
-		guess.line, _ = rows.FieldPos(0)
-		guess.wanted = countWanted(cells, opts.Columns)
-		guesses, widths = append(guesses, guess), append(widths, len(cells))
+		line, _ := reader.FieldPos(0)
+		rows = append(rows, layout{
+			separator: separator,
+			line:      line,
+			cells:     filled,
+			width:     len(cells),
+			wanted:    countWanted(cells, columns),
+			titled:    len(rows) > 0,
+		})
 	}
-	if len(guesses) == 0 {
-		return layout{}
-	}
-	if opts.SkipLines != nil {
-		return guesses[0]
-	}
-	if best := slices.MaxFunc(guesses, func(a, b layout) int { return a.wanted - b.wanted }); best.wanted > 0 {
-		return best
-	}
-	// Rows of one cell are a title only if a table of one width follows them. The last row may be cut off by the head's end.
-	if at := slices.IndexFunc(guesses, func(l layout) bool { return l.cells > 1 }); at > 0 && at <= titleRows && at+1 < len(guesses) &&
-		len(slices.Compact(widths[at:max(len(widths)-1, at+2)])) == 1 {
-		return guesses[at]
-	}
-	return guesses[0]
+	return rows
 }
 
-func countWanted(cells, columns []string) (count int) {
-	for i, cell := range cells {
-		cells[i] = fold.Name(cell)
+// likeliestHeader returns the row with the most wanted columns, or else the first below any title.
+func likeliestHeader(rows []layout) layout {
+	best := slices.MaxFunc(rows, func(a, b layout) int { return a.wanted - b.wanted })
+	if best.wanted > 0 {
+		return best
 	}
+
+	// Rows of one cell are a title only if a table of one width follows them.
+	firstWide := slices.IndexFunc(rows, func(row layout) bool { return row.cells > 1 })
+	if firstWide > 0 && firstWide <= titleRows && isTable(rows[firstWide:]) {
+		return rows[firstWide]
+	}
+	return rows[0]
+}
+
+// isTable reports whether there are two rows or more, all of one width.
+func isTable(rows []layout) bool {
+	if len(rows) < 2 {
+		return false
+	}
+	if len(rows) > 2 {
+		// The end of the head may have cut off the last row.
+		rows = rows[:len(rows)-1]
+	}
+	return !slices.ContainsFunc(rows, func(row layout) bool { return row.width != rows[0].width })
+}
+
+// countWanted counts the columns that some cell names.
+func countWanted(cells, columns []string) int {
+	names := make([]string, len(cells))
+	for i, cell := range cells {
+		names[i] = fold.Name(cell)
+	}
+
+	count := 0
 	for _, column := range columns {
-		if slices.Contains(cells, fold.Name(column)) {
+		if slices.Contains(names, fold.Name(column)) {
 			count++
 		}
 	}

@@ -11,7 +11,8 @@ import (
 
 var (
 	errLongRow = errors.New("the row is longer than the limit of 64 MiB: look for a double quote that is never closed")
-	errQuote   = errors.New(`a double quote is out of place or never closed: put the whole cell in double quotes, and write each one inside it as ""`)
+	errQuote   = errors.New("a double quote is out of place or never closed: " +
+		`put the whole cell in double quotes, and write each one inside it as ""`)
 )
 
 // splitter cuts text into rows of cells, by RFC 4180. encoding/csv will not do
@@ -25,15 +26,20 @@ type splitter struct {
 	// mac lets a carriage return alone end a line.
 	mac bool
 
-	// lines counts those read so far, and size the bytes of the row in hand.
+	// lines counts those read so far, and size the bytes of the current row.
 	lines, size int
-	// ended says that the row in hand ends in a line end.
+	// ended says that the current row ends in a line end.
 	ended bool
 
-	cells        [][]byte
-	long, quoted []byte
+	cells [][]byte
 	// inQuotes indexes the cells that stood in quotes.
-	ends, inQuotes []int
+	inQuotes []int
+
+	// long holds a line that does not fit into from's buffer.
+	long []byte
+	// unquoted holds the cells of a row with quotes, end to end, and ends says where each of them ends.
+	unquoted []byte
+	ends     []int
 }
 
 // readLine returns the next line without its end, and that end.
@@ -81,9 +87,12 @@ func (s *splitter) readSlice() ([]byte, error) {
 	return ahead[:end+1], nil
 }
 
-// next returns the cells of the next row, or io.EOF. They hold until the next call.
+// next returns the cells of the next row, or io.EOF. They are valid until the next call.
 func (s *splitter) next() ([][]byte, error) {
-	s.size, s.cells, s.inQuotes = 0, s.cells[:0], s.inQuotes[:0]
+	s.size = 0
+	s.cells = s.cells[:0]
+	s.inQuotes = s.inQuotes[:0]
+
 	line, end, err := s.readLine()
 	if err != nil {
 		return nil, err
@@ -91,23 +100,42 @@ func (s *splitter) next() ([][]byte, error) {
 	if bytes.IndexByte(line, '"') >= 0 {
 		return s.unquote(line, end)
 	}
-	// Cells are short, so eight bytes at a time beats a call of IndexByte for each.
-	const low, high = 0x0101010101010101, 0x8080808080808080
-	cells, start, at := s.cells, 0, 0
-	for separators := low * uint64(s.separator); at+8 <= len(line); at += 8 {
-		word := binary.LittleEndian.Uint64(line[at:]) ^ separators
-		for found := ^(word&^high + ^uint64(high) | word) & high; found != 0; found &= found - 1 {
-			stop := at + bits.TrailingZeros64(found)/8
-			cells, start = append(cells, line[start:stop]), stop+1
-		}
-	}
-	for ; at < len(line); at++ {
-		if line[at] == s.separator {
-			cells, start = append(cells, line[start:at]), at+1
-		}
-	}
-	s.cells = append(cells, line[start:])
+
+	s.cells = appendCells(s.cells, line, s.separator)
 	return s.cells, nil
+}
+
+// appendCells splits a line that has no quotes. Cells are short, so to look at eight bytes at a time is faster than to
+// call IndexByte for each cell.
+func appendCells(cells [][]byte, line []byte, separator byte) [][]byte {
+	separators := 0x0101010101010101 * uint64(separator)
+	start := 0
+
+	at := 0
+	for ; at+8 <= len(line); at += 8 {
+		found := zeroBytes(binary.LittleEndian.Uint64(line[at:]) ^ separators)
+		for found != 0 {
+			stop := at + bits.TrailingZeros64(found)/8
+			cells = append(cells, line[start:stop])
+			start = stop + 1
+			found &= found - 1 // clears the lowest bit that is set
+		}
+	}
+
+	for ; at < len(line); at++ {
+		if line[at] == separator {
+			cells = append(cells, line[start:at])
+			start = at + 1
+		}
+	}
+	return append(cells, line[start:])
+}
+
+// zeroBytes returns a word in which the top bit of a byte is set if that byte of word is zero, and no other bit.
+func zeroBytes(word uint64) uint64 {
+	// The sum carries into a byte's top bit if any of its lower seven bits is set.
+	const lowSeven = 0x7f7f7f7f7f7f7f7f
+	return ^((word&lowSeven + lowSeven) | word | lowSeven)
 }
 
 func (s *splitter) unpad(text []byte) []byte {
@@ -117,28 +145,45 @@ func (s *splitter) unpad(text []byte) []byte {
 	return text
 }
 
-// unquote splits a row that has quotes, and may go on over more lines. A quote in the middle of a cell is just a character.
-func (s *splitter) unquote(line, end []byte) (_ [][]byte, err error) {
-	if s.quoted, s.ends = s.quoted[:0], s.ends[:0]; s.quoted == nil {
-		s.quoted = []byte{} // no cell is nil
+// unquote splits a row that has quotes, and may go on over more lines. A quote in the middle of a cell is an ordinary
+// character.
+func (s *splitter) unquote(line, end []byte) ([][]byte, error) {
+	if s.unquoted == nil {
+		// A nil cell would stand for NULL.
+		s.unquoted = []byte{}
 	}
-	for more := true; more; s.ends = append(s.ends, len(s.quoted)) {
-		var cell []byte
+	s.unquoted = s.unquoted[:0]
+	s.ends = s.ends[:0]
+
+	for {
 		if inside, ok := bytes.CutPrefix(s.unpad(line), []byte(`"`)); ok {
 			s.inQuotes = append(s.inQuotes, len(s.ends))
-			if line, end, err = s.readQuoted(inside, end); err != nil {
+
+			var err error
+			line, end, err = s.readQuoted(inside, end)
+			if err != nil {
 				return nil, err
 			}
-			if line = s.unpad(line); len(line) > 0 && line[0] != s.separator {
+			line = s.unpad(line)
+			if len(line) > 0 && line[0] != s.separator {
 				return nil, errQuote
 			}
 		}
-		cell, line, more = bytes.Cut(line, []byte{s.separator})
-		s.quoted = append(s.quoted, cell...)
+
+		cell, rest, hasMore := bytes.Cut(line, []byte{s.separator})
+		s.unquoted = append(s.unquoted, cell...)
+		s.ends = append(s.ends, len(s.unquoted))
+		if !hasMore {
+			break
+		}
+		line = rest
 	}
+
+	// The cells are cut only at the end, since the buffer may move while it grows.
 	start := 0
 	for _, stop := range s.ends {
-		s.cells, start = append(s.cells, s.quoted[start:stop]), stop
+		s.cells = append(s.cells, s.unquoted[start:stop])
+		start = stop
 	}
 	return s.cells, nil
 }
@@ -148,9 +193,9 @@ func (s *splitter) unquote(line, end []byte) (_ [][]byte, err error) {
 func (s *splitter) readQuoted(line, end []byte) (rest, restEnd []byte, err error) {
 	for {
 		text, after, closed := bytes.Cut(line, []byte(`"`))
-		s.quoted = append(s.quoted, text...)
+		s.unquoted = append(s.unquoted, text...)
 		if closed && bytes.HasPrefix(after, []byte(`"`)) {
-			s.quoted = append(s.quoted, '"')
+			s.unquoted = append(s.unquoted, '"')
 			line = after[1:]
 			continue
 		}
@@ -158,7 +203,7 @@ func (s *splitter) readQuoted(line, end []byte) (rest, restEnd []byte, err error
 			return after, end, nil
 		}
 
-		s.quoted = append(s.quoted, end...)
+		s.unquoted = append(s.unquoted, end...)
 		line, end, err = s.readLine()
 		if errors.Is(err, io.EOF) {
 			return nil, nil, errQuote

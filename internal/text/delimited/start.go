@@ -29,7 +29,7 @@ var (
 	year   = regexp.MustCompile(`^\s*(19|20)\d\d\s*$`)
 )
 
-// judgeStart looks at the text above the header's line, and at that from there on.
+// judgeStart takes the text above the header's line, and the text from that line on.
 func judgeStart(above, below []byte, found layout) Start {
 	rows := firstRows(below, found.separator)
 	if len(rows) == 0 {
@@ -39,8 +39,7 @@ func judgeStart(above, below []byte, found layout) Start {
 	figures := figureColumns(rows[1:], len(start.Header))
 
 	if found.wanted == 0 {
-		namesFigures := slices.ContainsFunc(figures, func(i int) bool { return !figure.MatchString(start.Header[i]) })
-		start.HeaderUnsure = !namesFigures
+		start.HeaderUnsure = hasFiguresIn(start.Header, figures)
 		start.HeaderLikeRow = start.HeaderUnsure && slices.ContainsFunc(start.Header, func(name string) bool {
 			return figure.MatchString(name) && !year.MatchString(name)
 		})
@@ -56,9 +55,19 @@ func judgeStart(above, below []byte, found layout) Start {
 	}
 	start.TitleLikeRows = slices.ContainsFunc(firstRows(above, found.separator), func(cells []string) bool {
 		return len(cells) == len(start.Header) && slices.ContainsFunc(cells, figure.MatchString) &&
-			!slices.ContainsFunc(figures, func(i int) bool { return !figure.MatchString(cells[i]) })
+			hasFiguresIn(cells, figures)
 	})
 	return start
+}
+
+// hasFiguresIn reports whether a row has a figure in each of some columns.
+func hasFiguresIn(cells []string, columns []int) bool {
+	for _, column := range columns {
+		if !figure.MatchString(cells[column]) {
+			return false
+		}
+	}
+	return true
 }
 
 func firstRows(text []byte, separator rune) (rows [][]string) {

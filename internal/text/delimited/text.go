@@ -13,7 +13,8 @@ type Text struct {
 	name     string
 	buffered *bufio.Reader
 	// head is the start of the text, with lines that end in a line feed.
-	head     []byte
+	head []byte
+	// verbatim says that the source needed no decoding.
 	verbatim bool
 	// mac says that a carriage return alone ends a line, as in Excel's "CSV (Macintosh)".
 	mac bool
@@ -68,7 +69,7 @@ func hasMacLines(head []byte) bool {
 // Name returns what errors call the file.
 func (t *Text) Name() string { return t.name }
 
-// Head returns up to the first MiB. It holds until the text is read.
+// Head returns up to the first MiB. It is valid until the text is read.
 func (t *Text) Head() []byte { return t.head }
 
 // HasHeader reports whether a row near the start names all these columns. Ask before the text is read.

@@ -21,7 +21,10 @@ var lookalikes = []struct {
 		sign: regexp.MustCompile(`"dbt_schema_version"`),
 		what: "one of dbt's artifacts, which tell what ran and not what arrived",
 	},
-	{sign: regexp.MustCompile(`^\s*\{\s*"(?:commitInfo|metaData|protocol|add|remove)"\s*:`), what: "a Delta table's log"},
+	{
+		sign: regexp.MustCompile(`^\s*\{\s*"(?:commitInfo|metaData|protocol|add|remove)"\s*:`),
+		what: "a Delta table's log",
+	},
 	{
 		sign: regexp.MustCompile(`(?s)^\s*[{\[].*"arrived_at"\s*:`), what: "a table of arrivals in JSON",
 		remedy: "save it as CSV, with the same columns",

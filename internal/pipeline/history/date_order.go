@@ -9,7 +9,7 @@ import (
 
 var orderFlags = map[string]dates.Order{"": dates.NoOrder, "dmy": dates.DayFirst, "mdy": dates.MonthFirst}
 
-// cell is a place in the file, kept for a message that only a later line can call for. A folder has no lines.
+// cell is a value and its place in the file, kept for a message. Its line is 0 in a folder.
 type cell struct {
 	line         int
 	column, text string
@@ -33,7 +33,7 @@ type orderEvidence struct {
 	undotted cell
 }
 
-// note takes a date that has an order. Its error reads on from the quoted cell.
+// note records a date that has an order. Its error is to follow the quoted cell in a message.
 func (e *orderEvidence) note(stamp dates.Stamp, at cell) error {
 	if e.first[stamp.Order].text == "" {
 		e.first[stamp.Order] = at

@@ -15,25 +15,25 @@ import (
 func (d *drafts) paths() iter.Seq2[*draft, string] {
 	return func(yield func(*draft, string) bool) {
 		for draft, path := range d.all() {
-			if draft.fromPath && draft.fate != sideFile && !yield(draft, path) {
+			if draft.fromPath && draft.status != sideFile && !yield(draft, path) {
 				return
 			}
 		}
 	}
 }
 
-// placePaths gives each path its label, or a reason to be left out. Nobody chose the files of a lake for hatbus,
-// so one that is no arrival is no error.
+// placePaths gives each path its label, or a reason to be left out. A lake holds many files that are no arrivals,
+// so a path with no period is no error.
 func (d *drafts) placePaths() {
 	anyDated := false
 	anyHidden := false
 	for draft, path := range d.paths() {
 		if isSideFile(path) {
-			draft.fate = sideFile
+			draft.status = sideFile
 			continue
 		}
 		d.placePath(draft, belowHost(path), "")
-		anyDated = anyDated || draft.fate != undated
+		anyDated = anyDated || draft.status != undated
 		anyHidden = anyHidden || hiddenFolders(path) != nil
 	}
 
@@ -48,23 +48,24 @@ func (d *drafts) placePaths() {
 }
 
 func (d *drafts) placePath(draft *draft, path, shared string) {
-	found, err := dates.InPath(path, shared)
+	found, err := d.pathReader.InPath(path, shared)
 	switch {
 	case errors.Is(err, dates.ErrTwoDates):
-		draft.fate = twoDates
+		draft.status = twoDates
 	case err != nil:
-		draft.fate = undated
+		draft.status = undated
 	default:
-		draft.fate = kept
+		draft.status = kept
 		draft.label = d.labels.find(found)
 	}
 }
 
-// placeByHost is for a source with a bucket for each period. The date of a single bucket is when it was made.
+// placeByHost takes the periods from the buckets' names, for a source with a bucket for each period. If all buckets
+// have one date, that is only when they were made.
 func (d *drafts) placeByHost() {
 	var seen variety
 	for _, path := range d.paths() {
-		if found, err := dates.InPath(path, ""); err == nil {
+		if found, err := d.pathReader.InPath(path, ""); err == nil {
 			seen.add(found.Stamp)
 		}
 	}
@@ -82,7 +83,7 @@ func (d *drafts) placeByHost() {
 func (d *drafts) leaveOutSideFolders() {
 	fewest := math.MaxInt
 	for draft, path := range d.paths() {
-		if draft.fate != undated {
+		if draft.status != undated {
 			fewest = min(fewest, len(hiddenFolders(path)))
 		}
 	}
@@ -91,14 +92,14 @@ func (d *drafts) leaveOutSideFolders() {
 	for draft, path := range d.paths() {
 		isDeeper := len(hiddenFolders(path)) > fewest
 		switch {
-		case draft.fate == undated:
+		case draft.status == undated:
 		case isDeeper:
 			aside.add(path)
 		default:
 			data.add(path)
 		}
 		if isDeeper {
-			draft.fate = sideFile
+			draft.status = sideFile
 		}
 	}
 
@@ -114,8 +115,8 @@ func (d *drafts) leaveOutSideFolders() {
 	}
 }
 
-// passOverSharedDate is for backup-2025-01-01/orders_20260301.csv. A date that every path starts with is not the period
-// if most of the paths have others, and those tell them apart.
+// passOverSharedDate handles paths such as backup-2025-01-01/orders_20260301.csv. A date that every path starts with
+// is not the period if most of the paths have others, and those tell them apart.
 func (d *drafts) passOverSharedDate() {
 	shared := d.sharedFolders()
 	if _, err := dates.InPath(shared, ""); errors.Is(err, dates.ErrNoDate) {
@@ -125,14 +126,14 @@ func (d *drafts) passOverSharedDate() {
 	var before, after variety
 	dated := 0
 	for draft, path := range d.paths() {
-		if draft.fate == undated || !strings.HasPrefix(belowHost(path), shared) {
+		if draft.status == undated || !strings.HasPrefix(belowHost(path), shared) {
 			continue
 		}
 		dated++
-		if draft.fate == kept {
+		if draft.status == kept {
 			before.add(draft.label.Stamp)
 		}
-		if found, err := dates.InPath(belowHost(path), shared); err == nil {
+		if found, err := d.pathReader.InPath(belowHost(path), shared); err == nil {
 			after.add(found.Stamp)
 		}
 	}
@@ -143,7 +144,7 @@ func (d *drafts) passOverSharedDate() {
 	}
 
 	for draft, path := range d.paths() {
-		if draft.fate != undated {
+		if draft.status != undated {
 			d.placePath(draft, belowHost(path), shared)
 		}
 	}
@@ -155,7 +156,7 @@ func (d *drafts) sharedFolders() string {
 	var shared string
 	first := true
 	for draft, path := range d.paths() {
-		if draft.fate == undated {
+		if draft.status == undated {
 			continue
 		}
 		path = belowHost(path)
@@ -186,7 +187,7 @@ func (v *variety) add(stamp dates.Stamp) {
 // checkPathLabels does for the paths that are kept what readLabel does for a cell, and counts the lines of each label.
 func (d *drafts) checkPathLabels() error {
 	for draft, path := range d.all() {
-		if draft.fate != kept {
+		if draft.status != kept {
 			continue
 		}
 		l := draft.label
@@ -212,11 +213,11 @@ func (d *drafts) checkPathLabels() error {
 // whyNoPeriod says why no path could be placed, or returns "" if there was no path that might have been.
 func (d *drafts) whyNoPeriod(remedy string) string {
 	switch {
-	case d.byFate[twoDates].count > 0:
-		return "no path has just one date, so none shows its period (" + d.byFate[twoDates].String() +
+	case d.byStatus[twoDates].count > 0:
+		return "no path has just one date, so none shows its period (" + d.byStatus[twoDates].String() +
 			"): list paths that do, or " + remedy
-	case d.byFate[undated].count > 0:
-		return "no path has a date such as dt=2026-03-01, 20260301 or 2026/03/01 (" + d.byFate[undated].String() +
+	case d.byStatus[undated].count > 0:
+		return "no path has a date such as dt=2026-03-01, 20260301 or 2026/03/01 (" + d.byStatus[undated].String() +
 			"): list the folder above the dated ones, or " + remedy
 	}
 	return ""

@@ -19,16 +19,21 @@ func findColumns(rows *delimited.Reader, names []string) (index map[string]int, 
 	return index, nil
 }
 
-// eachRow skips the header where it comes again, as it does in exports that were joined end to end.
+// eachRow calls read for each row. It skips the header where it comes again, as in exports that were joined end to end.
 func eachRow(rows *delimited.Reader, read func(cells []string) error) error {
 	for {
 		cells, err := rows.Next()
-		if err == nil && !slices.Equal(cells, rows.Header()) {
-			err = read(cells)
-		}
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
+			return err
+		}
+
+		if slices.Equal(cells, rows.Header()) {
+			continue
+		}
+		if err := read(cells); err != nil {
 			return err
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -12,34 +11,45 @@ import (
 )
 
 var (
-	errNotCount = errors.New("is not a whole number of zero or more: write digits with no unit, such as 1048576, or leave the cell empty")
+	errNotCount = errors.New("is not a whole number of zero or more: " +
+		"write digits with no unit, such as 1048576, or leave the cell empty")
 	errTooLarge = errors.New("is too large: correct it, or leave the cell empty")
 
 	// nulls are how databases and data frames export a cell with nothing in it.
 	nulls = []string{"", "null", `\n`, "na", "n/a", "#n/a", "nan", "none", "<na>"}
 
-	// The groups of both are the whole part and the decimal mark. Groups of two are Indian: 10,48,576.
+	// These match a count whose decimal mark would be a point, and a comma. Both capture the whole part and the mark.
+	// Digits in groups of two are Indian: 10,48,576.
 	pointCount = regexp.MustCompile(`^\+?(\d+|[1-9]\d{0,2}(?:[,'’\pZ]\d{2,3})*[,'’\pZ]\d{3})(?:(\.)0*)?$`)
 	commaCount = regexp.MustCompile(`^\+?(\d+|[1-9]\d{0,2}(?:[.'’\pZ]\d{3})+)(?:(,)0+)?$`)
 	scientific = regexp.MustCompile(`^\d(?:[.,]\d+)?[eE]\+?\d\d?$`)
 )
 
 func isNull(text string) bool {
-	return slices.ContainsFunc(nulls, func(null string) bool { return len(null) == len(text) && strings.EqualFold(null, text) })
+	for _, null := range nulls {
+		if len(null) == len(text) && strings.EqualFold(null, text) {
+			return true
+		}
+	}
+	return false
 }
 
 // count is a whole number, with what its spelling shows.
 type count struct {
 	value int64
-	// decimalMark is the . of 200.0; doubtfulMark is that of 200.000, whose value is taken as 200000.
-	decimalMark, doubtfulMark string
+	// decimalMark is the . of 200.0.
+	decimalMark string
+	// doubtfulMark is the . of 200.000, whose value is taken as 200000.
+	doubtfulMark string
 }
 
 func parseCount(text string) (count, error) {
 	if onlyDigits(text) {
-		return countOf(text, "")
+		return plainCount(text)
 	}
-	point, comma := pointCount.FindStringSubmatch(text), commaCount.FindStringSubmatch(text)
+
+	point := pointCount.FindStringSubmatch(text)
+	comma := commaCount.FindStringSubmatch(text)
 	switch {
 	case point != nil && comma != nil && point[2] != comma[2]:
 		c, err := countOf(text, "")
@@ -52,23 +62,32 @@ func parseCount(text string) (count, error) {
 	case scientific.MatchString(text):
 		value, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 		if err == nil && value == math.Trunc(value) {
-			return countOf(strconv.FormatFloat(value, 'f', 0, 64), "")
+			return plainCount(strconv.FormatFloat(value, 'f', 0, 64))
 		}
 	}
 	return count{}, errNotCount
 }
 
+// countOf reads the digits of a number's whole part, and passes over the marks between them.
 func countOf(whole, decimalMark string) (count, error) {
-	value, err := strconv.ParseInt(strings.Map(func(r rune) rune {
-		if r < '0' || r > '9' {
-			return -1
-		}
-		return r
-	}, whole), 10, 64)
+	c, err := plainCount(strings.Map(keepDigit, whole))
+	c.decimalMark = decimalMark
+	return c, err
+}
+
+func keepDigit(r rune) rune {
+	if r < '0' || r > '9' {
+		return -1
+	}
+	return r
+}
+
+func plainCount(digits string) (count, error) {
+	value, err := strconv.ParseInt(digits, 10, 64)
 	if err != nil {
 		return count{}, errTooLarge
 	}
-	return count{value: value, decimalMark: decimalMark}, nil
+	return count{value: value}, nil
 }
 
 // countColumn reads a column of whole numbers, and watches for what the column
@@ -77,27 +96,36 @@ type countColumn struct {
 	name  string
 	index int
 	limit int64
-	// doubtful holds the first such cell for each mark; decimal, the marks that other cells have before decimals.
+	// doubtful holds the first such cell for each mark.
 	doubtful map[string]cell
-	decimal  map[string]bool
+	// decimal holds the marks that other cells have before decimals.
+	decimal map[string]bool
 	// bare is set once a cell has shown that the column has no fixed number of decimals.
 	bare bool
 }
 
 func newCountColumn(name string, index int, limit int64) *countColumn {
-	return &countColumn{name: name, index: index, limit: limit, doubtful: map[string]cell{}, decimal: map[string]bool{}}
+	return &countColumn{
+		name:     name,
+		index:    index,
+		limit:    limit,
+		doubtful: map[string]cell{},
+		decimal:  map[string]bool{},
+	}
 }
 
 // read returns -1 if the row gives no number.
 func (c *countColumn) read(rows *delimited.Reader, cells []string) (int64, error) {
-	at := cell{rows.Line(), c.name, cellAt(cells, c.index)}
+	at := cell{line: rows.Line(), column: c.name, text: cellAt(cells, c.index)}
 	if isNull(at.text) {
 		return -1, nil
 	}
+
 	n, err := parseCount(at.text)
 	if err == nil && n.value > c.limit {
 		err = errTooLarge
 	}
+
 	switch {
 	case err != nil:
 		return 0, rows.Errorf(at.line, "%s %w", at, err)
@@ -118,9 +146,13 @@ func (c *countColumn) settle(rows *delimited.Reader) error {
 	if rows.Separator() == ';' {
 		customary = "."
 	}
+
 	for _, mark := range []string{".", ","} {
-		if at, ok := c.doubtful[mark]; ok && (c.decimal[mark] || !c.bare && mark != customary) {
-			return rows.Errorf(at.line, "%s is ambiguous: %q could mark thousands or decimals: save the column as plain digits, with neither", at, mark)
+		at, isDoubtful := c.doubtful[mark]
+		mayBeDecimal := c.decimal[mark] || !c.bare && mark != customary
+		if isDoubtful && mayBeDecimal {
+			return rows.Errorf(at.line, "%s is ambiguous: %q could mark thousands or decimals: "+
+				"save the column as plain digits, with neither", at, mark)
 		}
 	}
 	return nil

@@ -52,7 +52,8 @@ func (d *drafts) takeFinerDates(labels []*label) {
 
 	for _, l := range labels {
 		isAskedFor := asked && wanted < shortest && l.Finer.Grain <= wanted
-		if !l.HasFiner || !isAskedFor && (!l.FinerIsFolder || shortest != dates.Clock) {
+		isAmongHours := l.FinerIsFolder && shortest == dates.Clock
+		if !l.HasFiner || !isAskedFor && !isAmongHours {
 			continue
 		}
 		if finer, err := l.Finer.ResolveZoneName(d.opts.Zone); err == nil {
@@ -61,7 +62,7 @@ func (d *drafts) takeFinerDates(labels []*label) {
 	}
 }
 
-// evenOutGrains is for paths that name periods of several lengths. Most of them decide which is the history's.
+// evenOutGrains handles paths that name periods of several lengths. Most of them decide which is the history's.
 // A shorter one counts for the period that holds it. A longer one belongs to no period, and is left out.
 func (d *drafts) evenOutGrains(labels []*label) dates.Grain {
 	zone := d.opts.Zone
@@ -96,8 +97,10 @@ func medianGrain(labels []*label) dates.Grain {
 	}
 
 	grain := dates.Clock
-	for fitting := lines[grain]; 2*fitting <= total; fitting += lines[grain] {
+	fitting := lines[grain]
+	for 2*fitting <= total {
 		grain++
+		fitting += lines[grain]
 	}
 	return grain
 }
@@ -132,16 +135,16 @@ func (d *drafts) gatherShorter(labels []*label, grain dates.Grain) {
 
 	d.notef("most paths name a %s, so %s that %s a shorter period, such as %s, %s for the %[1]s: "+
 		"if the periods are %[6]ss, give --every %[6]s",
-		calendar.LengthOf(grain), words.Number(lines), words.Pick(lines, "names", "name"), delimited.Quote(first.example),
-		words.Pick(lines, "counts", "count"), calendar.LengthOf(first.grain))
+		calendar.LengthOf(grain), words.Number(lines), words.Pick(lines, "names", "name"),
+		delimited.Quote(first.example), words.Pick(lines, "counts", "count"), calendar.LengthOf(first.grain))
 }
 
 func (d *drafts) leaveOutLonger(limit dates.Grain) {
 	var longer sample
 	longest := limit
 	for draft, path := range d.paths() {
-		if draft.fate == kept && draft.label.grain > limit {
-			draft.fate = tooLong
+		if draft.status == kept && draft.label.grain > limit {
+			draft.status = tooLong
 			draft.label.lines = 0
 			longest = max(longest, draft.label.grain)
 			longer.add(path)
@@ -177,12 +180,13 @@ func (d *drafts) noteFinerDates(labels []*label, shown dates.Grain) {
 	}
 
 	if example != nil && 2*withFiner > total {
-		d.notef("paths such as %s are read as %ss, though they may also name %ss: if those are the periods, give --every %[3]s",
+		d.notef("paths such as %s are read as %ss, though they may also name %ss: "+
+			"if those are the periods, give --every %[3]s",
 			delimited.Quote(example.example), calendar.LengthOf(shown), calendar.LengthOf(example.Finer.Grain))
 	}
 }
 
-// warnOfOneHourADay is for daily files that are labelled with the time of writing, or with another zone's midnight.
+// warnOfOneHourADay detects daily files that are labelled with the time of writing, or with another zone's midnight.
 func (d *drafts) warnOfOneHourADay(labels []*label, shown dates.Grain) {
 	const fewestDays = 3
 	if shown != dates.Clock {

@@ -1,7 +1,6 @@
 package dates
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -35,7 +34,13 @@ func nameNumber(names []string, word string) int {
 	if len(word) < 3 {
 		return 0
 	}
-	return 1 + slices.IndexFunc(names, func(name string) bool { return name[0] == word[0] && strings.HasPrefix(name, word) })
+
+	for i, name := range names {
+		if name[0] == word[0] && strings.HasPrefix(name, word) {
+			return i + 1
+		}
+	}
+	return 0
 }
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }

@@ -31,25 +31,31 @@ type toolLine struct {
 	bytes      int64
 }
 
-// tool is a command that lists a file a line.
+// tool is a command that lists files, one on each line.
 type tool struct {
 	format
 	// parse takes a line with no space around it.
 	parse func(line string) toolLine
-	note  string
+	// note is added to the notes of each history that the tool has listed.
+	note string
 }
 
 var tools = []tool{
-	{format{"aws s3 ls", "add --recursive"}, parseS3Line, ""},
-	{format{"gsutil ls -l", "add -r"}, parseGsutilLine, ""},
-	{format{"hdfs dfs -ls", "add -R"}, parseHDFSLine, "hdfs gives no seconds, so a file may have landed up to a minute later than it seems"},
+	{format: format{name: "aws s3 ls", recursion: "add --recursive"}, parse: parseS3Line},
+	{format: format{name: "gsutil ls -l", recursion: "add -r"}, parse: parseGsutilLine},
+	{
+		format: format{name: "hdfs dfs -ls", recursion: "add -R"},
+		parse:  parseHDFSLine,
+		note:   "hdfs gives no seconds, so a file may have landed up to a minute later than it seems",
+	},
 }
 
-// findTool returns the tool that knows the earliest line, and that line's number.
+// findTool returns the tool whose format the earliest line has, and that line's number.
 func findTool(head []byte) (*tool, int) {
 	number := 0
 	for line := range bytes.Lines(head) {
-		if number++; number > titleLines {
+		number++
+		if number > titleLines {
 			break
 		}
 		for i := range tools {
@@ -61,16 +67,19 @@ func findTool(head []byte) (*tool, int) {
 	return nil, 0
 }
 
+// read reads the tool's output. What stands above firstLine is left out.
 func (t *tool) read(text *delimited.Text, firstLine int, opts Options) (*History, error) {
 	number := 0
 	l := newListing(t.format, text.Name(), func() int { return number }, opts)
 	lines := bufio.NewScanner(text)
 	lines.Buffer(make([]byte, 64<<10), delimited.MaxRow)
+
 	var title sample
 	// After a failed read the scanner still gives the half line that it has.
 	for lines.Scan() && lines.Err() == nil {
 		number++
-		switch line := strings.TrimSpace(lines.Text()); {
+		line := strings.TrimSpace(lines.Text())
+		switch {
 		case line == "":
 		case number < firstLine:
 			title.add(line)
@@ -80,11 +89,15 @@ func (t *tool) read(text *delimited.Text, firstLine int, opts Options) (*History
 			}
 		}
 	}
-	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+
+	err := lines.Err()
+	if errors.Is(err, bufio.ErrTooLong) {
 		return nil, l.errorf(number+1, "the line is longer than the limit of 64 MiB: save the listing again")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, l.errorf(number+1, "%w", err)
 	}
+
 	if t.note != "" {
 		l.notef("%s", t.note)
 	}
@@ -93,9 +106,11 @@ func (t *tool) read(text *delimited.Text, firstLine int, opts Options) (*History
 }
 
 func (t *tool) readLine(l *listing, text string) error {
-	switch line := t.parse(text); line.kind {
+	line := t.parse(text)
+	switch line.kind {
 	case foreignLine:
-		return l.errorf(l.line(), "%s is not a line of %s: if the command failed part of the way, run it again; else remove the line", delimited.Quote(text), t.name)
+		return l.errorf(l.line(), "%s is not a line of %s: if the command failed part of the way, run it again; "+
+			"else remove the line", delimited.Quote(text), t.name)
 	case fileLine:
 		at, err := l.readTime("the time", line.time)
 		if err != nil {

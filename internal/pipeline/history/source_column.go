@@ -21,22 +21,26 @@ func newSources() *sources {
 	return &sources{asWritten: map[string]int32{}, lowerCase: map[string]int32{}}
 }
 
-// number refuses names that differ only in case. Taken as two, a slip of the
-// keyboard would be a source for which every other period waits in vain.
+// number returns the number of a source. It refuses two names that differ only in case: one is likely a typing error,
+// and would become a source for which all other periods wait in vain.
 func (s *sources) number(rows *delimited.Reader, written string) (int32, error) {
 	if number, ok := s.asWritten[written]; ok {
 		return number, nil
 	}
+
 	written = strings.Clone(written)
 	name := norm.NFKC.String(written)
 	key := fold.Case(name)
 	number, ok := s.lowerCase[key]
 	if !ok {
 		number = int32(len(s.names))
-		s.names, s.lowerCase[key] = append(s.names, name), number
+		s.names = append(s.names, name)
+		s.lowerCase[key] = number
 	}
+
 	if s.names[number] != name {
-		return 0, rows.Errorf(rows.Line(), "source %s differs only in case from %s on an earlier line: spell them alike, or rename one",
+		return 0, rows.Errorf(rows.Line(),
+			"source %s differs only in case from %s on an earlier line: spell them alike, or rename one",
 			delimited.Quote(written), delimited.Quote(s.names[number]))
 	}
 	s.asWritten[written] = number

@@ -126,7 +126,8 @@ func unitOf(key string) unit {
 	return lastWords[key[start:]]
 }
 
-// fits reports whether a value has the shape that its unit has. Under a key that is spelled out, an hour past 23 does.
+// fits reports whether a value has the shape that its unit has. Under a key that is spelled out, an hour past 23
+// fits too, so that it is reported and not passed over.
 func fits(u unit, value string, spelledOut bool) bool {
 	digits, rest := cutDigits(value)
 	isNumber := digits != "" && rest == ""

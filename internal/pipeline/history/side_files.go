@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	// neverData are the hidden folders in which table formats and writers keep their books or their unfinished work.
+	// neverData are the hidden folders in which table formats and writers keep their logs or their unfinished work.
 	neverData = []string{
 		"_temporary", "_delta_log", "_symlink_format_manifest", "_spark_metadata", "_checkpoint", "_checkpoints",
 		"_impala_insert_staging", "__magic", ".hoodie", ".git", ".Trash",
@@ -20,7 +20,7 @@ var (
 	deletionVector = regexp.MustCompile(`^deletion_vector_[0-9a-f-]{36}\.bin$`)
 )
 
-// isFolderObject knows the empty objects by which a store shows a folder.
+// isFolderObject detects the empty objects by which a store shows a folder.
 func isFolderObject(path string) bool {
 	return strings.HasSuffix(path, "/") || strings.HasSuffix(path, "_$folder$")
 }
@@ -72,7 +72,7 @@ func hiddenFolders(path string) (hidden []string) {
 	return hidden
 }
 
-// isSideFile knows what holds no data whatever else the history has: checksums, logs and unfinished attempts.
+// isSideFile detects the files that never hold data: checksums, logs and unfinished attempts.
 func isSideFile(path string) bool {
 	folders, name := splitPath(path)
 	switch {
@@ -84,8 +84,14 @@ func isSideFile(path string) bool {
 		return true
 	}
 
-	return slices.ContainsFunc(hiddenFolders(path), func(folder string) bool {
-		isStaging := slices.ContainsFunc(stagingPrefixes, func(start string) bool { return strings.HasPrefix(folder, start) })
-		return isStaging || slices.Contains(neverData, folder)
-	})
+	return slices.ContainsFunc(hiddenFolders(path), neverHoldsData)
+}
+
+func neverHoldsData(folder string) bool {
+	for _, prefix := range stagingPrefixes {
+		if strings.HasPrefix(folder, prefix) {
+			return true
+		}
+	}
+	return slices.Contains(neverData, folder)
 }

@@ -12,7 +12,7 @@ var (
 	gsutilTotal = regexp.MustCompile(`^TOTAL: \d+ objects`)
 	hdfsTotal   = regexp.MustCompile(`^Found \d+ items$`)
 
-	// What -a and -e add to a name.
+	// gsutilExtras matches what -a and -e add to a name.
 	gsutilExtras = regexp.MustCompile(`(?:#\d+ +metageneration=\d+)?(?: +etag=\S+)?$`)
 )
 
@@ -27,10 +27,13 @@ func parseS3Line(line string) toolLine {
 		}
 		return totalIf(s3Total, line)
 	}
+
 	size, path := cutField(line[len(clock):])
 	// A key may start with any word, so a unit counts only where aws would print one.
-	if unit, rest := cutField(path); unit == "Byte" || unit == "Bytes" || strings.Contains(size, ".") {
-		size, path = size+unit, rest
+	unit, rest := cutField(path)
+	if unit == "Byte" || unit == "Bytes" || strings.Contains(size, ".") {
+		size += unit
+		path = rest
 	}
 	return fileIf(path, line[:len(clock)-1], size)
 }
@@ -40,16 +43,19 @@ func parseS3Line(line string) toolLine {
 //	1 MiB  2026-03-02T00:14:07Z  gs://lake/orders/dt=2026-03-01/part-0.parquet#1772410447000000  metageneration=1
 func parseGsutilLine(line string) toolLine {
 	const clock = " 0000-00-00T00:00:00Z "
-	switch isURL := strings.HasPrefix(line, "gs://"); {
+	isURL := strings.HasPrefix(line, "gs://")
+	switch {
 	case isURL && strings.HasSuffix(line, ":"):
 		return toolLine{kind: folderLine}
 	case isURL && strings.HasSuffix(line, "/"):
 		return toolLine{kind: unopenedLine, path: line}
 	}
+
 	size, time, path := cutAround(line, clock)
 	if !strings.Contains(path, "://") {
 		return totalIf(gsutilTotal, line)
 	}
+
 	// The pattern is slow, so it sees only the end of a name that could match.
 	if start := strings.IndexAny(path, "# "); start >= 0 {
 		path = path[:start+gsutilExtras.FindStringIndex(path[start:])[0]]
@@ -62,7 +68,10 @@ func parseGsutilLine(line string) toolLine {
 //
 //	-rw-r--r--   3 etl data      1.0 M 2026-03-02 01:14 /lake/orders/dt=2026-03-01/part-0.parquet
 func parseHDFSLine(line string) toolLine {
-	const mode, clock = "-rw-r--r--", " 0000-00-00 00:00 "
+	const (
+		mode  = "-rw-r--r--"
+		clock = " 0000-00-00 00:00 "
+	)
 	before, time, path := cutAround(line, clock)
 	switch {
 	case len(before) <= len(mode) || strings.Trim(before[1:len(mode)], "-rwxtT") != "":
@@ -70,13 +79,16 @@ func parseHDFSLine(line string) toolLine {
 	case line[0] == 'd':
 		return toolLine{kind: folderLine}
 	}
+
+	// The size is the last word before the time, or the last two if it has a unit.
 	start := strings.LastIndexByte(before, ' ')
-	if isUnit := start > 0 && !isDigit(before[start+1]); isUnit {
+	if start > 0 && !isDigit(before[start+1]) {
 		start = strings.LastIndexByte(before[:start], ' ')
 	}
 	return fileIf(path, time, before[start+1:])
 }
 
+// totalIf returns a total if the line has the pattern, and else a foreign line.
 func totalIf(pattern *regexp.Regexp, line string) toolLine {
 	if !pattern.MatchString(line) {
 		return toolLine{}
@@ -84,12 +96,13 @@ func totalIf(pattern *regexp.Regexp, line string) toolLine {
 	return toolLine{kind: totalLine}
 }
 
+// fileIf returns a file if there is a path and the size can be read, and else a foreign line.
 func fileIf(path, time, size string) toolLine {
 	bytes, ok := parseSize(size)
 	if !ok || path == "" {
 		return toolLine{}
 	}
-	return toolLine{fileLine, path, time, bytes}
+	return toolLine{kind: fileLine, path: path, time: time, bytes: bytes}
 }
 
 // parseSize reads 1048576, 1.0 MiB, 1.00MiB, 1 M or 12 Bytes. All these tools count in powers of 1,024.
@@ -98,12 +111,16 @@ func parseSize(text string) (int64, bool) {
 		size, err := strconv.ParseInt(text, 10, 64)
 		return size, err == nil
 	}
+
 	unit := strings.TrimLeft(text, "0123456789.")
 	number, err := strconv.ParseFloat(text[:len(text)-len(unit)], 64)
-	switch unit = strings.ToLower(strings.TrimSpace(unit)); unit {
+
+	unit = strings.ToLower(strings.TrimSpace(unit))
+	switch unit {
 	case "b", "byte", "bytes":
 	case "k", "m", "g", "t", "p", "kib", "mib", "gib", "tib", "pib":
-		number = math.Ldexp(number, 10+10*strings.IndexByte("kmgtp", unit[0]))
+		power := 1 + strings.IndexByte("kmgtp", unit[0])
+		number = math.Ldexp(number, 10*power)
 	default:
 		return 0, false
 	}
@@ -138,7 +155,8 @@ func startsLike(text, shape string) bool {
 // cutAround splits text at the first part that has shape, and trims all three. With no such part they are empty.
 func cutAround(text, shape string) (before, found, after string) {
 	for i := range len(text) {
-		if end := i + len(shape); startsLike(text[i:], shape) {
+		if startsLike(text[i:], shape) {
+			end := i + len(shape)
 			return strings.TrimSpace(text[:i]), strings.TrimSpace(text[i:end]), strings.TrimSpace(text[end:])
 		}
 	}

@@ -1,6 +1,3 @@
-// Package delimited reads text tables as programs, people and spreadsheets save
-// them. It finds the header and splits the rows; what a cell means is left to
-// the caller.
 package delimited
 
 import (
@@ -10,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
+	"unicode/utf8"
 
 	"github.com/hatbus/hatbus/internal/text/fold"
 )
@@ -39,22 +38,28 @@ type Options struct {
 
 // Reader streams a table's rows. Its errors name the file and the line.
 type Reader struct {
-	text   *Text
-	trim   bool
-	rows   splitter
-	header []string
+	text *Text
+	rows splitter
+	// trim and null are those of Options.
+	trim bool
+	null *string
+
+	header     []string
+	headerLine int
+	start      Start
 	// skipped counts the lines above the header, which rows never sees.
-	skipped          int
-	start            Start
-	headerLine, line int
-	null             *string
+	skipped int
+
+	// line and offset say where the latest row starts in the text.
+	line   int
+	offset int64
 	// blanks counts the empty rows that had a cell for each column.
 	blanks int
-	// offset is where the latest row starts in the text.
-	offset  int64
-	again   *bufio.Reader
-	strings []string
-	joined  []byte
+
+	// These are buffers: one for CellsAt, and two for Next.
+	rereader *bufio.Reader
+	strings  []string
+	joined   []byte
 }
 
 // NewReader reads up to and including the header. Errors call the file name.
@@ -90,6 +95,7 @@ func (t *Text) Table(opts Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	// Spreadsheets both add and drop empty cells at the end of a row.
 	for isEmpty(header[len(header)-1:]) {
 		header = header[:len(header)-1]
@@ -97,6 +103,7 @@ func (t *Text) Table(opts Options) (*Reader, error) {
 	for _, name := range header {
 		r.header = append(r.header, string(bytes.TrimSpace(name)))
 	}
+
 	r.headerLine = r.line
 	r.null = opts.Null
 	return r, nil
@@ -120,45 +127,68 @@ func (r *Reader) Line() int { return r.line }
 // Column returns the index of a column, or -1. Case, accents, spaces, _ and -
 // do not count. It is an error for two columns to have the name.
 func (r *Reader) Column(name string) (int, error) {
-	found, folded := -1, fold.Name(name)
+	folded := fold.Name(name)
+	found := -1
 	for i, column := range r.header {
 		if fold.Name(column) != folded {
 			continue
 		}
 		if found >= 0 {
-			return 0, r.Errorf(r.headerLine, "columns %d and %d are both named %s: rename or remove one", found+1, i+1, Quote(name))
+			return 0, r.Errorf(r.headerLine, "columns %d and %d are both named %s: rename or remove one",
+				found+1, i+1, Quote(name))
 		}
 		found = i
 	}
 	return found, nil
 }
 
-// Cells returns the next row that holds anything, with one cell for each column,
-// or io.EOF. Only a NULL is nil. They hold until the next call.
+// Cells returns the next row that holds anything, with one cell for each column, or io.EOF. Only a NULL is nil.
+// The cells are valid until the next call.
 func (r *Reader) Cells() ([][]byte, error) {
 	cells, err := r.nextRow()
 	if err != nil {
 		return nil, err
 	}
+
+	if len(cells) != len(r.header) {
+		cells, err = r.fitToHeader(cells)
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	if r.trim {
+		for i, cell := range cells {
+			cells[i] = bytes.TrimSpace(cell)
+		}
+	}
+	if r.null != nil {
+		for i, cell := range cells {
+			if string(cell) == *r.null && !slices.Contains(r.rows.inQuotes, i) {
+				cells[i] = nil
+			}
+		}
+	}
+	return cells, nil
+}
+
+// fitToHeader adds or drops the empty cells at the end of a row, as spreadsheets do when they save it.
+func (r *Reader) fitToHeader(cells [][]byte) ([][]byte, error) {
 	width := len(r.header)
 	if len(cells) < width && !r.rows.ended && !r.trim {
-		return nil, r.Errorf(r.line, "the file stops after %d of the row's %d cells, so it may be cut off: copy it again or, if it is whole, end the line", len(cells), width)
+		return nil, r.Errorf(r.line, "the file stops after %d of the row's %d cells, so it may be cut off: "+
+			"copy it again or, if it is whole, end the line", len(cells), width)
 	}
 	for len(cells) < width {
 		cells = append(cells, []byte{})
 	}
+
 	if !isEmpty(cells[width:]) {
 		separator := string(r.Separator())
-		return nil, r.Errorf(r.line, "the row has %d cells and the header has %d, so %s has no column: put double quotes around a cell that holds %q, or name the column",
-			len(cells), width, Quote(string(bytes.Join(cells[width:], []byte(separator)))), separator)
-	}
-	for i := 0; r.trim && i < width; i++ {
-		cells[i] = bytes.TrimSpace(cells[i])
-	}
-	for i := 0; r.null != nil && i < width; i++ {
-		if string(cells[i]) == *r.null && !slices.Contains(r.rows.inQuotes, i) {
-			cells[i] = nil
-		}
+		extra := string(bytes.Join(cells[width:], []byte(separator)))
+		return nil, r.Errorf(r.line, "the row has %d cells and the header has %d, so %s has no column: "+
+			"put double quotes around a cell that holds %q, or name the column",
+			len(cells), width, Quote(extra), separator)
 	}
 	return cells[:width], nil
 }
@@ -168,11 +198,11 @@ func (r *Reader) Offset() (int64, bool) { return r.offset, r.text.verbatim }
 
 // CellsAt is Cells for the row at an offset of the source. Reading cannot go on after it.
 func (r *Reader) CellsAt(source io.ReaderAt, offset int64) ([][]byte, error) {
-	if r.again == nil {
-		r.again = bufio.NewReaderSize(nil, 1<<10)
+	if r.rereader == nil {
+		r.rereader = bufio.NewReaderSize(nil, 1<<10)
 	}
-	r.again.Reset(io.NewSectionReader(source, offset, maxRowInFile))
-	r.rows.from = r.again
+	r.rereader.Reset(io.NewSectionReader(source, offset, maxRowInFile))
+	r.rows.from = r.rereader
 	return r.Cells()
 }
 
@@ -183,17 +213,23 @@ func (r *Reader) Next() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.joined, r.strings = r.joined[:0], r.strings[:0]
+
+	// One string for the row takes one allocation, where a string for each cell would take many.
+	r.joined = r.joined[:0]
 	for _, cell := range cells {
 		r.joined = append(r.joined, cell...)
 	}
 	row := string(r.joined)
+
+	r.strings = r.strings[:0]
 	for _, cell := range cells {
-		r.strings, row = append(r.strings, row[:len(cell)]), row[len(cell):]
+		r.strings = append(r.strings, row[:len(cell)])
+		row = row[len(cell):]
 	}
 	return r.strings, nil
 }
 
+// nextRow returns the cells of the next row as they are written. It skips the rows that hold nothing.
 func (r *Reader) nextRow() ([][]byte, error) {
 	for {
 		r.line = r.skipped + r.rows.lines + 1
@@ -227,8 +263,8 @@ func (r *Reader) Errorf(line int, format string, args ...any) error {
 // Quote makes a user's text safe and short enough for a message.
 func Quote(text string) string {
 	const longest = 120
-	if quoted := fmt.Sprintf("%.*q", longest, text); quoted != fmt.Sprintf("%.*q", longest+1, text) {
-		return quoted + "…"
+	if utf8.RuneCountInString(text) > longest {
+		return fmt.Sprintf("%.*q…", longest, text)
 	}
-	return fmt.Sprintf("%q", text)
+	return strconv.Quote(text)
 }
