@@ -9,27 +9,33 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hatbus/hatbus/bus"
+	"github.com/hatbus/hatbus/scenarios"
 )
 
 // BenchmarkReplay replays 5,000 arrivals over the bus, and then sends as many
 // messages, of the same mean size, through a bare JetStream one at a time.
 func BenchmarkReplay(b *testing.B) {
 	path := dailyHistory(b, 5000)
+
 	var ours, bare time.Duration
 	var messages uint64
 	for b.Loop() {
 		started := time.Now()
 		on := must(bus.Open(b.Context(), bus.Options{Listen: "127.0.0.1:0"}))
-		must(loadHistory(path).Run(b.Context(), on))
+		scenario := must(scenarios.Load("olay", scenarios.Options{Arrivals: path, Due: "18:00"}))
+		must(scenario.Run(b.Context(), on))
 		ours += time.Since(started)
 
 		conn := must(nats.Connect(on.URL()))
-		state := must(must(jetstream.New(conn)).Stream(b.Context(), "HATBUS")).CachedInfo().State
+		js := must(jetstream.New(conn))
+		state := must(js.Stream(b.Context(), "HATBUS")).CachedInfo().State
 		conn.Close()
 		check(b, on.Close())
+
 		messages = state.LastSeq
 		bare += bareJetStream(b, messages, state.Bytes/state.Msgs)
 	}
+
 	b.ReportMetric(float64(messages), "messages")
 	b.ReportMetric(ours.Seconds()/float64(b.N), "hatbus-s")
 	b.ReportMetric(bare.Seconds()/float64(b.N), "bare-s")
@@ -40,18 +46,23 @@ func BenchmarkReplay(b *testing.B) {
 func bareJetStream(b *testing.B, messages, size uint64) time.Duration {
 	b.Helper()
 	ctx := b.Context()
-	s := must(server.NewServer(&server.Options{JetStream: true, DontListen: true, NoSigs: true, StoreDir: b.TempDir()}))
+	options := &server.Options{JetStream: true, DontListen: true, NoSigs: true, StoreDir: b.TempDir()}
+	s := must(server.NewServer(options))
 	s.Start()
 	defer s.Shutdown()
+
 	conn := must(nats.Connect("", nats.InProcessServer(s)))
 	defer conn.Close()
 	js := must(jetstream.New(conn))
 	stream := must(js.CreateStream(ctx, jetstream.StreamConfig{Name: "BARE", Storage: jetstream.MemoryStorage}))
+
 	consumed := make(chan error, 1)
 	consumer := must(stream.CreateConsumer(ctx, jetstream.ConsumerConfig{Durable: "bare"}))
-	defer must(consumer.Consume(func(msg jetstream.Msg) { consumed <- msg.Ack() })).Stop()
+	consuming := must(consumer.Consume(func(msg jetstream.Msg) { consumed <- msg.Ack() }))
+	defer consuming.Stop()
 
-	data, started := make([]byte, size), time.Now()
+	data := make([]byte, size)
+	started := time.Now()
 	for range messages {
 		must(js.Publish(ctx, "BARE", data))
 		check(b, <-consumed)

@@ -11,10 +11,12 @@ import (
 	"time"
 )
 
+// build compiles hatbus, and returns the path of the binary.
 func build(b *testing.B) string {
 	b.Helper()
 	binary := filepath.Join(b.TempDir(), "hatbus")
-	if out, err := exec.CommandContext(b.Context(), "go", "build", "-o", binary, "../cmd/hatbus").CombinedOutput(); err != nil {
+	cmd := exec.CommandContext(b.Context(), "go", "build", "-o", binary, "../cmd/hatbus")
+	if out, err := cmd.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}
 	return binary
@@ -22,29 +24,38 @@ func build(b *testing.B) string {
 
 // cost is what one whole process took.
 type cost struct {
-	wall, cpu time.Duration
-	peakMiB   float64
+	wall    time.Duration
+	cpu     time.Duration
+	peakMiB float64
 }
 
+// measure runs a program, which must succeed.
 func measure(b *testing.B, program string, args ...string) cost {
 	b.Helper()
 	return measureStatus(b, 0, program, args...)
 }
 
+// measureStatus runs a program, which must end with this exit status.
 func measureStatus(b *testing.B, status int, program string, args ...string) cost {
 	b.Helper()
-	cmd, started := exec.CommandContext(b.Context(), program, args...), time.Now()
-	if err := cmd.Run(); cmd.ProcessState.ExitCode() != status {
+	cmd := exec.CommandContext(b.Context(), program, args...)
+	started := time.Now()
+	err := cmd.Run()
+	wall := time.Since(started)
+
+	state := cmd.ProcessState
+	if state.ExitCode() != status {
 		b.Fatalf("%s %q: %v", program, args, err)
 	}
-	state := cmd.ProcessState
-	return cost{time.Since(started), state.UserTime() + state.SystemTime(), float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024}
+
+	peakKiB := state.SysUsage().(*syscall.Rusage).Maxrss
+	return cost{wall: wall, cpu: state.UserTime() + state.SystemTime(), peakMiB: float64(peakKiB) / 1024}
 }
 
-func (c cost) report(b *testing.B, name string) {
+func (c cost) report(b *testing.B, prefix string) {
 	b.Helper()
-	b.ReportMetric(c.wall.Seconds(), name+"s")
-	b.ReportMetric(c.peakMiB, name+"MiB")
+	b.ReportMetric(c.wall.Seconds(), prefix+"s")
+	b.ReportMetric(c.peakMiB, prefix+"MiB")
 }
 
 // BenchmarkOlay is the whole of "hatbus run --scenario olay", from start to exit.
@@ -58,9 +69,13 @@ func BenchmarkOlay(b *testing.B) {
 // grow reports what a command costs at one size and at ten times that.
 func grow(b *testing.B, binary string, args func(times int) []string) {
 	b.Helper()
-	once, tenfold := args(1), args(10)
+	once := args(1)
+	tenfold := args(10)
+
 	for b.Loop() {
-		small, large := measure(b, binary, once...), measure(b, binary, tenfold...)
+		small := measure(b, binary, once...)
+		large := measure(b, binary, tenfold...)
+
 		small.report(b, "1x-")
 		large.report(b, "10x-")
 		b.ReportMetric(float64(large.cpu)/float64(small.cpu), "cpu-ratio")
@@ -86,10 +101,16 @@ func BenchmarkHourlyGrowth(b *testing.B) {
 calendar: {every: hour, from: 2000-01, timezone: Europe/Berlin}
 sources: [{draw: {chunks: {min: 1, max: 4}, lateness: {median: 10m, p95: 5h}, spacing: 2m, absent: 0.05}}]
 `, 0, nil)
-	for _, trigger := range [][2]string{{"event", "{kind: event}"}, {"sweep", "{kind: sweep, every: 15m}"}, {"poll", "{kind: readiness, poll: 60s}"}} {
-		b.Run(trigger[0], func(b *testing.B) {
+
+	for _, c := range []struct{ name, trigger string }{
+		{name: "event", trigger: "{kind: event}"},
+		{name: "sweep", trigger: "{kind: sweep, every: 15m}"},
+		{name: "poll", trigger: "{kind: readiness, poll: 60s}"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
 			grow(b, binary, func(times int) []string {
-				return []string{"run", "--in-memory", "--scenario", scenario, "--trigger", trigger[1], "--to", fmt.Sprint(1999+times, "-12")}
+				last := fmt.Sprint(1999+times, "-12")
+				return []string{"run", "--in-memory", "--scenario", scenario, "--trigger", c.trigger, "--to", last}
 			})
 		})
 	}
@@ -98,11 +119,15 @@ sources: [{draw: {chunks: {min: 1, max: 4}, lateness: {median: 10m, p95: 5h}, sp
 // BenchmarkListing compares the four default triggers on 1,000,000 lines of "aws s3 ls".
 func BenchmarkListing(b *testing.B) {
 	binary := build(b)
+	const filesADay = 274
 	listing := writeLines(b, "", 1_000_000, func(i int) string {
-		day := time.Date(2016, 1, 1+i/274, 0, 0, 0, 0, time.UTC)
-		at := day.Add(23*time.Hour + time.Duration(i%274)*29*time.Second)
-		return fmt.Sprintf("%s %10d orders/dt=%s/part-%05d.snappy.parquet", at.Format(time.DateTime), 1<<20+i, day.Format(time.DateOnly), i%274)
+		day := time.Date(2016, 1, 1+i/filesADay, 0, 0, 0, 0, time.UTC)
+		part := i % filesADay
+		at := day.Add(23*time.Hour + time.Duration(part)*29*time.Second)
+		key := fmt.Sprintf("orders/dt=%s/part-%05d.snappy.parquet", day.Format(time.DateOnly), part)
+		return fmt.Sprintf("%s %10d %s", at.Format(time.DateTime), 1<<20+i, key)
 	})
+
 	for _, format := range []string{"table", "json"} {
 		b.Run(format, func(b *testing.B) {
 			for b.Loop() {

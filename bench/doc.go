@@ -1,3 +1,9 @@
-// Package bench measures hatbus beside its peers. Each benchmark runs both
-// sides and reports their ratio; docs/performance.md has the figures.
+// Package bench measures hatbus beside its peers: SimPy, DuckDB, psql and a bare JetStream loop.
+//
+// Times differ between machines, so a benchmark runs both sides and reports their ratio. One with no peer runs at two
+// sizes, and reports how the cost grows. docs/performance.md has the figures.
+//
+// Run one benchmark at a time, because Linux counts a parent's peak memory as its child's:
+//
+//	go test ./bench -run '^$' -bench '^BenchmarkReplay$' -benchtime 5x
 package bench

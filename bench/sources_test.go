@@ -28,7 +28,8 @@ func BenchmarkSources(b *testing.B) {
 	} {
 		for _, sources := range []int{100, 1000} {
 			b.Run(fmt.Sprint(c.name, "/", sources), func(b *testing.B) {
-				path := writeLines(b, "calendar: {from: 2026-03-01, to: 2026-03-10}\nsources:\n", sources, func(i int) string {
+				const header = "calendar: {from: 2026-03-01, to: 2026-03-10}\nsources:\n"
+				path := writeLines(b, header, sources, func(i int) string {
 					return fmt.Sprintf("  - {name: s%d, draw: {lateness: {median: 20m, p95: 3h}}}", i)
 				})
 				with := scenarios.Options{Triggers: []string{c.trigger}, Set: []string{"ingest.method=" + c.method}}

@@ -81,26 +81,52 @@ func TestGoNames(t *testing.T) {
 	}{
 		{name: "a package moves", edit: []string{"internal/inner", "internal/deep/other"}},
 		{name: "an internal type is renamed", edit: []string{"type Check ", "type Test ", "inner.Check", "inner.Test"}},
-		{name: "a type becomes an alias", edit: []string{"type Kind uint8", "type Kind = inner.Sort", "type Plan", "type Sort uint8; type Plan"}},
+		{
+			name: "a type becomes an alias",
+			edit: []string{"type Kind uint8", "type Kind = inner.Sort", "type Plan", "type Sort uint8; type Plan"},
+		},
 		{name: "a function becomes a variable", edit: []string{"func Run(", "var Run = func("}},
 		{name: "a parameter is renamed", edit: []string{"kind Kind", "sort Kind"}},
 		{name: "things are added", edit: []string{"At Time;", "At Time; More int;", "; End )", "; End; Later )"}},
-		{name: "only the wiring changes", edit: []string{"Seed int }", "Other string }", "Close() }", "Close(); Open() }"}},
+		{
+			name: "only the wiring changes",
+			edit: []string{"Seed int }", "Other string }", "Close() }", "Close(); Open() }"},
+		},
 
 		{name: "a function goes", edit: []string{"func Run", "func run"}, broken: "public.Run"},
 		{name: "a signature changes", edit: []string{"kind Kind", "kind Kind, more int"}, broken: "public.Run"},
 		{name: "a method changes", edit: []string{"...string", "[]string"}, broken: "method Count"},
 		{name: "a constant changes", edit: []string{"; End )", "; Middle; End )"}, broken: "public.End value: 1"},
-		{name: "an interface grows", edit: []string{"Fire(at Time)", "Fire(at Time); Save()"}, broken: "Trigger: interface"},
+		{
+			name:   "an interface grows",
+			edit:   []string{"Fire(at Time)", "Fire(at Time); Save()"},
+			broken: "Trigger: interface",
+		},
 		{name: "a promoted field changes", edit: []string{"Seed int64", "Seed int32"}, broken: "field Seed: int64"},
-		{name: "a field moves inward", edit: []string{"At Time;", "", "Seed int64", "Seed int64; At Time"}, broken: "At literal"},
+		{
+			name:   "a field moves inward",
+			edit:   []string{"At Time;", "", "Seed int64", "Seed int64; At Time"},
+			broken: "At literal",
+		},
 		{name: "a field of an internal type goes", edit: []string{"Passed bool", "Held bool"}, broken: "field Passed"},
 		{name: "a JSON name changes", edit: []string{"passed", "held"}, broken: "json: passed"},
 		{name: "a method behind an alias goes", edit: []string{"Unix()", "Seconds()"}, broken: "method Unix"},
 		{name: "a method of an internal interface goes", edit: []string{"Close()", "Stop()"}, broken: "method Close"},
-		{name: "a receiver becomes a pointer", edit: []string{"(Time) Unix", "(*Time) Unix"}, broken: "receiver: value"},
-		{name: "a struct stops being comparable", edit: []string{"ID int", "ID int; parts []int"}, broken: "operators: =="},
-		{name: "one type becomes two", edit: []string{"At Time;", "At Stamp;", "type Key", "type Stamp int64; type Key"}, broken: "field At"},
+		{
+			name:   "a receiver becomes a pointer",
+			edit:   []string{"(Time) Unix", "(*Time) Unix"},
+			broken: "receiver: value",
+		},
+		{
+			name:   "a struct stops being comparable",
+			edit:   []string{"ID int", "ID int; parts []int"},
+			broken: "operators: ==",
+		},
+		{
+			name:   "one type becomes two",
+			edit:   []string{"At Time;", "At Stamp;", "type Key", "type Stamp int64; type Key"},
+			broken: "field At",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			changed := strings.NewReplacer(c.edit...).Replace(library)
@@ -155,5 +181,7 @@ func TestJSON(t *testing.T) {
 	} {
 		wantBroken(t, describe(JSONFields, released), describe(JSONFields, document), broken)
 	}
-	wantBroken(t, describe(JSONValues, released), describe(JSONValues, `{"runs": [{"seed": 2, "ended": null}]}`), ".runs[0].seed: 1")
+
+	const otherSeed = `{"runs": [{"seed": 2, "ended": null}]}`
+	wantBroken(t, describe(JSONValues, released), describe(JSONValues, otherSeed), ".runs[0].seed: 1")
 }

@@ -13,7 +13,8 @@ var growing = []string{"bus/event.Kinds", "bus/event.Phases"}
 
 // uncallable are the methods that no program could call in the release. They are those of a value that was opened with
 // nil for its internal options, and either read those options or need the result of a method that does.
-var uncallable = regexp.MustCompile(`internal/transfer\.(Source|Target) method (Abandon|Begin|Describe|End|Inspect|Read|Snapshot|Write)$`)
+var uncallable = regexp.MustCompile(
+	`internal/transfer\.(Source|Target) method (Abandon|Begin|Describe|End|Inspect|Read|Snapshot|Write)$`)
 
 // GoNames lists the exported names of packages, and the fields and methods of each of the module's types that a
 // program can reach from them, also in internal packages.
@@ -70,7 +71,8 @@ func (w *walk) add(about, prefix string, typ types.Type, closed ...types.Type) {
 		return
 	}
 
-	writer := &typeWriter{walk: w, names: typeName.FindAllString(strings.TrimPrefix(promise, about), -1), closed: closed}
+	names := typeName.FindAllString(strings.TrimPrefix(promise, about), -1)
+	writer := &typeWriter{walk: w, names: names, closed: closed}
 	w.facts = append(w.facts, about+": "+prefix+writer.write(typ))
 }
 
@@ -119,7 +121,8 @@ func (w *walk) members(name string, named *types.Named) {
 	switch underlying := named.Underlying().(type) {
 	case *types.Interface:
 		for method := range underlying.Methods() {
-			if about := name + " method " + method.Name(); !uncallable.MatchString(about) {
+			about := name + " method " + method.Name()
+			if !uncallable.MatchString(about) {
 				w.add(about, "", method.Type())
 			}
 		}

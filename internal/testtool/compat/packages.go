@@ -63,7 +63,8 @@ func PublicPackages(tb testing.TB) []*types.Package {
 func listPackages(tb testing.TB) []listedPackage {
 	tb.Helper()
 	var complaints bytes.Buffer
-	list := exec.CommandContext(tb.Context(), "go", "list", "-export", "-json=ImportPath,Name,Dir,GoFiles,Export", Module+"/...")
+	const fields = "ImportPath,Name,Dir,GoFiles,Export"
+	list := exec.CommandContext(tb.Context(), "go", "list", "-export", "-json="+fields, Module+"/...")
 	list.Stderr = &complaints
 	output, err := list.Output()
 	if err != nil {
@@ -71,7 +72,8 @@ func listPackages(tb testing.TB) []listedPackage {
 	}
 
 	var all []listedPackage
-	for decoder := json.NewDecoder(bytes.NewReader(output)); decoder.More(); {
+	decoder := json.NewDecoder(bytes.NewReader(output))
+	for decoder.More() {
 		var listed listedPackage
 		if err := decoder.Decode(&listed); err != nil {
 			tb.Fatal(err)

@@ -34,7 +34,11 @@ func (w *typeWriter) write(typ types.Type) string {
 	case *types.Map:
 		return "map[" + w.write(typ.Key()) + "]" + w.write(typ.Elem())
 	case *types.Chan:
-		directions := map[types.ChanDir]string{types.SendRecv: "chan ", types.SendOnly: "chan<- ", types.RecvOnly: "<-chan "}
+		directions := map[types.ChanDir]string{
+			types.SendRecv: "chan ",
+			types.SendOnly: "chan<- ",
+			types.RecvOnly: "<-chan ",
+		}
 		return directions[typ.Dir()] + w.write(typ.Elem())
 	case *types.TypeParam:
 		return fmt.Sprint("T", typ.Index())

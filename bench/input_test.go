@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
-
-	"github.com/hatbus/hatbus/scenarios"
 )
 
 func must[T any](value T, err error) T {
@@ -26,16 +24,18 @@ func check(b *testing.B, err error) {
 	}
 }
 
-// writeLines makes a file of count lines.
+// writeLines makes a file of a header and count lines, and returns its path.
 func writeLines(b *testing.B, header string, count int, line func(i int) string) string {
 	b.Helper()
 	path := filepath.Join(b.TempDir(), "history")
 	file := must(os.Create(path))
+
 	w := bufio.NewWriter(file)
 	must(w.WriteString(header))
 	for i := range count {
 		must(fmt.Fprintln(w, line(i)))
 	}
+
 	check(b, w.Flush())
 	check(b, file.Close())
 	return path
@@ -47,14 +47,17 @@ func dailyHistory(b *testing.B, arrivals int) string {
 	draw := rand.New(rand.NewPCG(1, 2))
 	return writeLines(b, "period,arrived_at,object,bytes\n", arrivals, func(i int) string {
 		day := time.Date(1980, 1, 1+i/5, 0, 0, 0, 0, time.UTC)
+		file := i % 5
 		at := day.Add(17*time.Hour + time.Duration(draw.IntN(7200))*time.Second)
-		if i%5 > 2 {
+		if file > 2 {
 			at = at.AddDate(0, 0, 1+draw.IntN(30))
 		}
-		return fmt.Sprintf("%s,%s,daily/%[1]s/part-%[3]d.csv,1000", day.Format(time.DateOnly), at.Format(time.RFC3339), i%5%3)
+
+		period := day.Format(time.DateOnly)
+		return fmt.Sprintf("%s,%s,daily/%s/part-%d.csv,1000", period, at.Format(time.RFC3339), period, file%3)
 	})
 }
 
-func loadHistory(path string) *scenarios.Scenario {
-	return must(scenarios.Load("olay", scenarios.Options{Arrivals: path, Due: "18:00"}))
+func readFile(name string) string {
+	return string(must(os.ReadFile(name)))
 }
