@@ -1,51 +1,92 @@
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
 .DEFAULT_GOAL := help
-.PHONY: help build test race lint compat compat-record bench faults golden picture tools pyarrow postgres
 
 # The tools are pinned here, not in go.mod, so that users do not inherit their dependencies.
-GOLANGCI_LINT_VERSION := v2.12.2
+LINTERS := golangci-lint=2.12.2 actionlint=1.7.12 shellcheck=0.11.0 ruff=0.16.9 mypy=2.3.0 simpy=4.1.2 biome=2.4.10
 NATS_VERSION := v0.5.0
 PYARROW_VERSION := 27.0.0
 POSTGRES_VERSIONS := 15 18
 # Under root the servers run as another user, who may not be able to enter the checkout.
 POSTGRES_HOME := $(if $(filter 0,$(shell id -u)),/opt/hatbus/postgres,$(CURDIR)/bin/postgres)
-INSTALL := CGO_ENABLED=0 GOBIN="$(CURDIR)/bin" go install
-RACE := ./...
+
 # RELEASE is the commit that hatbus stays compatible with.
 RELEASE := 23dd025
 ROLES := producer orchestrator workers sink bus/event
+RACE = $(shell .ci/concurrent-packages)
 
+# sources lists the project's files whose names match a pattern.
+sources = $(shell find . -path ./bin -prune -o -name '$(1)' -type f -print)
+
+.PHONY: help
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^##@ / { print "\n" substr($$0, 5) } /^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' \
+		$(MAKEFILE_LIST)
+
+##@ Build
+.PHONY: build cross
 
 build: ## Build bin/hatbus, without cgo
 	CGO_ENABLED=0 go build -o bin/ ./cmd/hatbus
 
-test: ## Run the tests; some skip without Chromium, or until "make tools"
+cross: ## Check that the program builds for macOS and Windows
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/hatbus
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/hatbus
+
+##@ Test
+.PHONY: test-short test test-all race compat faults bench
+
+test-short: ## Run the quick tests, which need only Go
+	go test -short ./...
+
+test: ## Run all the tests for which the programs are installed, and name the missing ones
 	go test ./...
 
-race: ## Run the tests under the race detector, which needs a C compiler; RACE=./bus picks packages
-	CGO_ENABLED=1 go test -race -vet=off -timeout 30m $(RACE)
+test-all: tools ## Install the real servers and tools, and run every test; a skip fails
+	HATBUS_TEST_TOOLS=required go test -json -count=1 -vet=off ./... | go run ./internal/testtool/noskip
 
-lint: bin/golangci-lint ## Check the format, go vet, golangci-lint and go.mod
-	@files=$$(gofmt -l .) && test -z "$$files" || { echo "run gofmt -w on:" $$files; exit 1; }
-	@# No linter can forbid a go statement.
-	@! grep -rnE '^\s+go [[:alpha:]]' --include='*.go' --exclude='*_test.go' $(ROLES) || { echo "a role starts no goroutine"; exit 1; }
-	go vet ./...
-	@# A cache shared by checkouts replays findings under another's paths, which the exclusions do not match.
-	GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" bin/golangci-lint run
-	go mod tidy -diff
+race: tools ## Run all but the slow tests under the race detector, which needs a C compiler; RACE=./bus picks packages
+	HATBUS_TEST_TOOLS=required CGO_ENABLED=1 go test -race -short -vet=off -timeout=20m $(RACE)
 
 compat: ## Check names, flags, output and stored files against the release; "make test" does too
 	go test ./cmd/hatbus -run '^TestCompatible'
 
-compat-record: ## Record what RELEASE promises, from its own source; it needs the git history and PostgreSQL
-	cmd/hatbus/testdata/release/record.sh $(RELEASE)
-
-bench: ## Run the benchmarks
-	go test -run '^$$' -bench . ./bench
-
 faults: ## Run 100 seeded fault schedules on real servers, which takes some minutes
 	go test ./cmd/hatbus -run '^TestFaultSchedules$$' -schedules 100 -parallel 6 -timeout 1h
+
+bench: ## Run the benchmarks
+	go test -run '^$$' -bench . -timeout 0 ./bench
+
+##@ Lint
+.PHONY: lint lint-go lint-scripts
+
+lint: lint-scripts lint-go ## Lint everything
+
+lint-go: export PATH := $(CURDIR)/bin/linters/bin:$(PATH)
+lint-go: bin/linters ## Check the Go code, its format and go.mod
+	@# No linter can forbid a go statement.
+	@! grep -rnE '^\s+go [[:alpha:]]' --include='*.go' --exclude='*_test.go' $(ROLES) || \
+		{ echo "a role starts no goroutine"; exit 1; }
+	@# A cache shared by checkouts replays findings under another's paths, which the exclusions do not match.
+	GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" golangci-lint run ./... ./internal/testtool/testdata/needy
+	go mod tidy -diff
+
+lint-scripts: export PATH := $(CURDIR)/bin/linters/bin:$(PATH)
+lint-scripts: bin/linters ## Check the shell, Python and JavaScript files, and the workflow
+	shellcheck .ci/* $(call sources,*.sh)
+	ruff check $(call sources,*.py)
+	ruff format --check $(call sources,*.py)
+	mypy --strict --cache-dir=bin/mypy-cache bench/*.py
+	biome lint --error-on-warnings $(call sources,*.js)
+	actionlint .github/workflows/*.yaml
+
+bin/linters: Makefile
+	rm -rf $@
+	.ci/install conda "$(CURDIR)/$@" $(LINTERS)
+	touch $@
+
+##@ Regenerate
+.PHONY: golden picture compat-record
 
 golden: ## Regenerate the command transcripts in cmd/hatbus/testdata
 	go test ./cmd/hatbus -run '^TestTranscripts$$' -update
@@ -53,22 +94,35 @@ golden: ## Regenerate the command transcripts in cmd/hatbus/testdata
 picture: ## Regenerate docs/report.png, in Chromium
 	go test ./cmd/hatbus/internal/report/html -run '^TestPicture$$' -picture "$(CURDIR)/docs/report.png"
 
-tools: bin/golangci-lint bin/nats ## Install the pinned linter and nats CLI into bin/
+compat-record: ## Record what RELEASE promises, from its own source; it needs the git history and PostgreSQL
+	cmd/hatbus/testdata/release/record.sh $(RELEASE)
 
-pyarrow: bin/python/pyarrow ## Install into bin/ the pinned pyarrow, with which a test writes Parquet
+##@ Install what the tests run
+.PHONY: tools postgres chromium locales pyarrow nats
 
-postgres: ## Install the versions of PostgreSQL that the tests need and the system lacks, with micromamba
+tools: postgres chromium locales pyarrow nats ## Install all of these
+
+postgres: ## Install the versions of PostgreSQL that the system lacks, from conda-forge
 	@for version in $(POSTGRES_VERSIONS); do \
-		test -e /usr/lib/postgresql/$$version/bin/initdb || test -e $(POSTGRES_HOME)/$$version/bin/initdb || \
-		micromamba create -qy -p $(POSTGRES_HOME)/$$version -c conda-forge postgresql=$$version || exit 1; \
+		test -e /usr/lib/postgresql/$$version/bin/initdb || test -e "$(POSTGRES_HOME)/$$version/bin/initdb" || \
+		.ci/install conda "$(POSTGRES_HOME)/$$version" postgresql=$$version; \
 	done
 
-bin/python/pyarrow: Makefile
-	python3 -m pip install --quiet --upgrade --target bin/python pyarrow==$(PYARROW_VERSION)
-	touch $@
+chromium: ## Install Chromium, in which the HTML reports are tested, with apt
+	@command -v chromium >/dev/null || .ci/install apt chromium fonts-liberation
 
-bin/golangci-lint: Makefile
-	$(INSTALL) github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+locales: ## Install the sources of the locales under which money is tested, with apt
+	@test -e /usr/share/i18n/locales/ja_JP || .ci/install apt locales
+
+pyarrow: bin/python/pyarrow-$(PYARROW_VERSION).dist-info ## Install pyarrow, which writes the tests' Parquet, into bin/
+
+nats: bin/nats ## Install the nats CLI into bin/
+
+bin/python/pyarrow-$(PYARROW_VERSION).dist-info:
+	@python3 -m pip --version >/dev/null 2>&1 || .ci/install apt python3-pip
+	rm -rf bin/python
+	python3 -m pip install --quiet --target bin/python pyarrow==$(PYARROW_VERSION)
 
 bin/nats: Makefile
-	$(INSTALL) github.com/nats-io/natscli/nats@$(NATS_VERSION)
+	CGO_ENABLED=0 GOBIN="$(CURDIR)/bin" go install github.com/nats-io/natscli/nats@$(NATS_VERSION)
+	touch $@

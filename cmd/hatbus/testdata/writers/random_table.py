@@ -84,7 +84,14 @@ def draw_text() -> str:
 
 
 def near_text(text: str) -> str:
-    near = [text + " ", " " + text, text + "\u200b", text.swapcase(), text.replace("\r", "\n"), text.replace("\n", "\r\n")]
+    near = [
+        text + " ",
+        " " + text,
+        text + "\u200b",
+        text.swapcase(),
+        text.replace("\r", "\n"),
+        text.replace("\n", "\r\n"),
+    ]
     return RANDOM.choice([other for other in near if other != text])
 
 
@@ -102,7 +109,9 @@ def draw_json(depth: int = 0) -> Any:
         return {draw_text(): draw_json(depth + 1) for _ in range(RANDOM.randrange(3))}
     if depth < 2 and RANDOM.random() < 0.5:
         return [draw_json(depth + 1) for _ in range(RANDOM.randrange(3))]
-    return RANDOM.choice([draw_text(), draw_integer(-(2**70), 2**70), RANDOM.uniform(0, 1) * 10.0 ** RANDOM.randint(-30, 30)])
+    return RANDOM.choice(
+        [draw_text(), draw_integer(-(2**70), 2**70), RANDOM.uniform(0, 1) * 10.0 ** RANDOM.randint(-30, 30)]
+    )
 
 
 # Values as text
