@@ -38,7 +38,7 @@ type Stage string
 // The stages, in order.
 const (
 	InLegacy Stage = "legacy"
-	DualRun  Stage = "dual-streak"
+	DualRun  Stage = "dual-run"
 	Proven   Stage = "proven"
 	Switched Stage = "switched"
 	Renamed  Stage = "renamed"
