@@ -37,7 +37,7 @@ func (f *ledgerFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.entry.Reason, "reason", "", "the `TEXT` to log as the reason")
 }
 
-// stamp completes the entry.
+// stamp gives the entry its action, its time and its actor.
 func (f *ledgerFlags) stamp(action cutover.Action) *cutover.Entry {
 	f.entry.Action = action
 	f.entry.At = time.Now().Truncate(time.Second)
@@ -71,83 +71,55 @@ func sayOverrides(cmd *cobra.Command, e *cutover.Entry) {
 	}
 }
 
-type cuttingOver struct {
+// cutoverFlags has the flags of every step of cutover.
+type cutoverFlags struct {
 	ledgerFlags
 	format, dateOrder *choice
 	reads, schema     string
 }
 
 func newCutover() *cobra.Command {
-	c := &cuttingOver{format: newChoice("table", "json"), dateOrder: newChoice("", "dmy", "mdy")}
+	c := &cutoverFlags{format: newChoice("table", "json"), dateOrder: newChoice("", "dmy", "mdy")}
 	cmd := &cobra.Command{
 		Use:   "cutover",
 		Short: "Keep the ledger of a migration, which refuses an unproven switch",
-		Long: `Keep the ledger of a dual-run migration. A group of tables may switch to the new platform once
-each has two consecutive closed periods of clean evidence, from "hatbus reconcile --ledger".
+		Long: `Keep the ledger of a migration in which the old and the new platform run side by side.
+
+Tables switch in groups. "hatbus reconcile --ledger" compares a table on both platforms, and stores
+the result as evidence for a month. A group may switch once each of its tables has two consecutive
+closed months with no difference.
+
 A step that is refused exits with status 1, and says what is lacking. Where the message says so,
-a --reason overrides the refusal, and the log keeps both.`,
+--reason overrides the refusal, and the log keeps both.`,
 		Example: `  hatbus cutover add finance sales refunds --needs-signature --ledger move.db
   hatbus cutover open 2026-07 --ledger move.db
   hatbus reconcile postgres://old/dwh postgres://new/dwh --table sales --ledger move.db --period 2026-07 --as sales
   hatbus cutover status --ledger move.db`,
 		Args: cobra.ArbitraryArgs,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return cmd.Help()
-			}
-			var steps []string
-			for _, step := range cmd.Commands() {
-				steps = append(steps, step.Name())
-			}
-			return fmt.Errorf("cutover has no step %.60q: %s", args[0], suggest.Hint(args[0], steps))
-		},
+		RunE: runWithoutStep,
 	}
+
 	c.register(cmd.PersistentFlags())
 	cmd.PersistentFlags().Var(c.format, "format", "how to print the result")
-	step := func(usage, example, short string, run func(*cobra.Command, []string) error) *pflag.FlagSet {
-		sub := &cobra.Command{Use: usage, Short: short, Example: "  hatbus cutover " + example + " --ledger move.db", RunE: func(cmd *cobra.Command, args []string) error {
-			if err := c.check(cmd, args); err != nil {
-				return err
-			}
-			return run(cmd, args)
-		}}
-		cmd.AddCommand(sub)
-		return sub.Flags()
-	}
-
-	add := step("add GROUP TABLE...", "add finance sales refunds --legacy dbo --new mart", "Make a group of tables that switch together", c.change)
-	add.BoolVar(&c.entry.NeedsSignature, "needs-signature", false, "let it switch only once it is signed")
-	add.StringVar(&c.entry.Legacy, "legacy", "", "the `SCHEMA` of the old tables (default that in a table's name, or legacy)")
-	add.StringVar(&c.entry.New, "new", "", "the `SCHEMA` of the new tables (default new)")
-	step("remove GROUP TABLE...", `remove finance refnds --reason "misspelt"`, "Take tables out of a group that has not switched", c.change)
-
-	amend := step("amend GROUP", `amend finance --new mart --reason "misspelt"`, "Correct a group's schemas, or the name of a table", c.change)
-	amend.StringVar(&c.entry.Legacy, "legacy", "", "the right `SCHEMA` of the old tables")
-	amend.StringVar(&c.entry.New, "new", "", "the right `SCHEMA` of the new tables")
-	amend.StringVar(&c.entry.Table, "table", "", "the `TABLE` whose name is wrong")
-	amend.StringVar(&c.entry.To, "to", "", "its right `NAME`")
-
-	step("open PERIOD", "open 2026-07", "Open a month, which fixes its owners", c.change)
-	step("close PERIOD", "close 2026-07", "Close a month, so that its evidence counts", c.change)
-	step("sign GROUP", "sign finance", "Sign for a group", c.change)
-	step("switch GROUP", "switch finance", "Give a proven group to the new platform, from the next period", c.change)
-	step("rollback GROUP", `rollback finance --now --reason "tax is wrong"`, "Give a group back, from the next period", c.change).
-		BoolVar(&c.entry.Now, "now", false, "also hand back the periods that have not closed; needs --reason")
-	step("void TABLE", `void sales --reason "a new column"`, "Start a table's proof again, under another recipe", c.change)
-
-	retire := step("retire TABLE", "retire sales --reads reads.csv", "Print the SQL that renames an old table or, two periods later, drops it", c.change)
-	retire.StringVar(&c.reads, "reads", "", "a CSV `FILE` with the columns table, last_read and, if you know it, downstream")
-	retire.Var(c.dateOrder, "date-order", "how to read a date such as 03/04/2026")
-
-	step("status", "status", "Show each group's owner and next step", c.show)
-	step("log", "log", "Show the audit trail", c.show)
-	step("views", "views --schema dwh", "Print the SQL that points the old names at the owner", c.show).
-		StringVar(&c.schema, "schema", "compat", "the `SCHEMA` of the views")
+	cmd.AddCommand(c.steps()...)
 	return cmd
 }
 
-// check counts the arguments by the usage line, and looks at the names.
-func (c *cuttingOver) check(cmd *cobra.Command, args []string) error {
+// runWithoutStep shows the help or, if there is an argument, suggests the step that it may have meant.
+func runWithoutStep(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return cmd.Help()
+	}
+
+	var steps []string
+	for _, step := range cmd.Commands() {
+		steps = append(steps, step.Name())
+	}
+	return fmt.Errorf("cutover has no step %.60q: %s", args[0], suggest.Hint(args[0], steps))
+}
+
+// check refuses a wrong number of arguments, going by the step's usage line, and names that are unfit for SQL.
+func (c *cutoverFlags) check(cmd *cobra.Command, args []string) error {
 	least := strings.Count(cmd.Use, " ")
 	most := least
 	if strings.HasSuffix(cmd.Use, "...") {
@@ -172,7 +144,8 @@ func (c *cuttingOver) check(cmd *cobra.Command, args []string) error {
 	return cmp.Or(checkNames(append(names, c.path, c.reads)...), noEmptyFlags(cmd))
 }
 
-func (c *cuttingOver) change(cmd *cobra.Command, args []string) error {
+// change runs a step that appends to the ledger.
+func (c *cutoverFlags) change(cmd *cobra.Command, args []string) error {
 	e, err := c.newEntry(cmd, args)
 	if err != nil {
 		return err
@@ -181,7 +154,8 @@ func (c *cuttingOver) change(cmd *cobra.Command, args []string) error {
 	l, err := ledger.Append(cmd.Context(), c.path, e)
 	if errors.As(err, &cutover.Refusal{}) {
 		return answerIsNo{err}
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 
@@ -192,7 +166,7 @@ func (c *cuttingOver) change(cmd *cobra.Command, args []string) error {
 	return terminal.Step(cmd.OutOrStdout(), l, c.format.value == "json")
 }
 
-func (c *cuttingOver) newEntry(cmd *cobra.Command, args []string) (e *cutover.Entry, err error) {
+func (c *cutoverFlags) newEntry(cmd *cobra.Command, args []string) (e *cutover.Entry, err error) {
 	e = c.stamp(cutover.Action(cmd.Name()))
 	switch e.Action {
 	case cutover.Open, cutover.Close:
@@ -209,7 +183,7 @@ func (c *cuttingOver) newEntry(cmd *cobra.Command, args []string) (e *cutover.En
 	return e, err
 }
 
-func (c *cuttingOver) readUse(cmd *cobra.Command) (*cutover.Use, error) {
+func (c *cutoverFlags) readUse(cmd *cobra.Command) (*cutover.Use, error) {
 	l, err := ledger.Read(cmd.Context(), c.path)
 	if err != nil {
 		return nil, err
@@ -221,7 +195,8 @@ func (c *cuttingOver) readUse(cmd *cobra.Command) (*cutover.Use, error) {
 	return ledger.ReadUse(c.reads, table, c.dateOrder.value)
 }
 
-func (c *cuttingOver) show(cmd *cobra.Command, _ []string) error {
+// show runs a step that only reads the ledger.
+func (c *cutoverFlags) show(cmd *cobra.Command, _ []string) error {
 	l, err := ledger.Read(cmd.Context(), c.path)
 	if err != nil {
 		return err

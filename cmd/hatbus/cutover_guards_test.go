@@ -76,7 +76,8 @@ func TestEvidenceOfAnotherTableIsRefused(t *testing.T) {
 	d.says(0, "open 2020-01")
 
 	wantWords(t, d.compare(2, "LANGUAGE", "payment", "2020-01"), "has the name of `language`", "--reason")
-	wantWords(t, d.compare(2, "payment", "payment", "2020-01", "--right-table", "language"), "has the name of `language`")
+	wantWords(t, d.compare(2, "payment", "payment", "2020-01", "--right-table", "language"),
+		"has the name of `language`")
 	wantWords(t, d.compare(2, "scratch", "payment", "2020-01"), "is not payment, which the ledger names")
 
 	// The ledger may call a table by another name, but only one table.
@@ -87,13 +88,15 @@ func TestEvidenceOfAnotherTableIsRefused(t *testing.T) {
 	if err := os.Symlink(strings.TrimPrefix(d.newDB.Where, "sqlite:"), link); err != nil {
 		t.Fatal(err)
 	}
-	reversed := d.do(2, "reconcile", "sqlite:"+link, d.oldDB.Where, "--table", "TBL_7", "--as", "fees", "--period", "2020-01")
+	reversed := d.do(2, "reconcile", "sqlite:"+link, d.oldDB.Where,
+		"--table", "TBL_7", "--as", "fees", "--period", "2020-01")
 	wantWords(t, reversed, "link.db (tbl_7) is already the evidence of `refunds`")
 
 	d.says(0, "void refunds --reason mistaken")
 	d.compare(0, "tbl_7", "fees", "2020-01")
 
-	wantWords(t, d.compare(0, "language", "payment", "2020-01", "--reason", "they were merged"), "warning: --reason overrides")
+	wantWords(t, d.compare(0, "language", "payment", "2020-01", "--reason", "they were merged"),
+		"warning: --reason overrides")
 	d.says(0, "log", "they were merged", "its reason overrides:", "has the name of `language`")
 	d.compare(0, "language", "language", "2020-01")
 }
@@ -149,7 +152,8 @@ func TestAMonthThatHasNotBegunProvesNothing(t *testing.T) {
 	for _, period := range []string{"9000-03", "9000-04", "9000-05"} {
 		d.says(0, "open "+period+" --reason drill")
 	}
-	d.says(1, "retire orders --reads "+writeFile(t, "reads.csv", "table,last_read\norders,\n"), "9000-05, which has not begun")
+	neverRead := writeFile(t, "reads.csv", "table,last_read\norders,\n")
+	d.says(1, "retire orders --reads "+neverRead, "9000-05, which has not begun")
 }
 
 func TestAnOldProofDoesNotSwitch(t *testing.T) {
@@ -217,7 +221,8 @@ func TestReadsOfANamesakeDoNotRetireATable(t *testing.T) {
 	d.months(0, "2020-03 2020-04")
 
 	reads := func(lines string) string { return writeFile(t, "reads.csv", "table,last_read\n"+lines) }
-	d.says(1, "retire orders --reads "+reads("archive.orders,\n"), "a line for archive.orders, but none for sales.orders")
+	d.says(1, "retire orders --reads "+reads("archive.orders,\n"),
+		"a line for archive.orders, but none for sales.orders")
 	d.says(0, "retire orders --reads "+reads("archive.orders,\ndwh.[Sales].[Orders],2020-01-01\n"))
 }
 
@@ -237,7 +242,8 @@ func TestWhatAProofLeavesOutIsShown(t *testing.T) {
 
 	for _, step := range []string{"status", "log", "sign shop", "status --format json", "log --format json",
 		"sign shop --format json", "switch shop"} {
-		d.says(0, step, "the column amount", "the partitions before 2020-01", "1 row changed after 2020-03-01", "both tables were empty")
+		d.says(0, step, "the column amount", "the partitions before 2020-01", "1 row changed after 2020-03-01",
+			"both tables were empty")
 	}
 }
 

@@ -24,9 +24,7 @@ func (m migration) toRetirement(as string, compare []string, views func(owner st
 	views("old")
 
 	m.cutover(0, "switch", "shop")
-	for _, period := range []string{"2020-03", "2020-04", "2020-05"} {
-		m.cutover(0, "open", period)
-	}
+	m.open("2020-03", "2020-04", "2020-05")
 	views("new")
 }
 
@@ -36,8 +34,7 @@ func (m migration) retire(db *testtool.Database, table, inReads string) {
 	reads := writeFile(m.T, "reads.csv", "table,last_read\n"+inReads+",\n")
 	db.Do(m.cutover(0, "retire", table, "--reads", reads))
 
-	m.cutover(0, "open", "2020-06")
-	m.cutover(0, "open", "2020-07")
+	m.open("2020-06", "2020-07")
 	db.Do(m.cutover(0, "retire", table))
 }
 
@@ -52,21 +49,45 @@ func TestTheSQLFindsItsTablesInPostgres(t *testing.T) {
 		views               string
 		reversed, fromFiles bool
 	}{
-		"made without quotes":  {add: "Sales.Orders", oldTable: "Sales.Orders", newTable: "New.Orders", views: `Orders "Orders"`},
-		"made with quotes":     {add: "Sales.Orders --new Mart", oldTable: `"Sales"."Orders"`, newTable: `"Mart"."Orders"`, views: `"Orders"`},
-		"made both ways":       {add: "Sales.Orders", oldTable: "sales.orders", newTable: `new."Orders"`, other: `"Sales"."Orders"`, views: `Orders "Orders"`},
-		"typed in lower case":  {add: "sales.orders", oldTable: `"Sales"."Orders"`, newTable: `new."Orders"`, views: "orders"},
-		"no schemas given":     {add: "orders", oldTable: "public.orders", newTable: "mart.orders", views: "orders"},
-		"renamed on the way":   {add: "orders --legacy dbo --new mart", oldTable: "dbo.tbl_orders", newTable: "mart.fct_orders", views: "orders"},
-		"the new one first":    {add: "orders --new mart", oldTable: "dbo.orders", newTable: "mart.orders", views: "orders", reversed: true},
-		"proven from files":    {add: "Sales.Orders --new Mart", oldTable: `Sales."Orders"`, newTable: "Mart.Orders", views: `Orders "Orders"`, fromFiles: true},
-		"quotes and an escape": {add: `Sales.O'k\$$`, oldTable: `sales."O'k\$$"`, newTable: `new."o'k\$$"`, views: `"O'k\$$"`, fromFiles: true},
+		"made without quotes": {
+			add: "Sales.Orders", oldTable: "Sales.Orders", newTable: "New.Orders", views: `Orders "Orders"`,
+		},
+		"made with quotes": {
+			add: "Sales.Orders --new Mart", oldTable: `"Sales"."Orders"`, newTable: `"Mart"."Orders"`,
+			views: `"Orders"`,
+		},
+		"made both ways": {
+			add: "Sales.Orders", oldTable: "sales.orders", newTable: `new."Orders"`, other: `"Sales"."Orders"`,
+			views: `Orders "Orders"`,
+		},
+		"typed in lower case": {
+			add: "sales.orders", oldTable: `"Sales"."Orders"`, newTable: `new."Orders"`, views: "orders",
+		},
+		"no schemas given": {
+			add: "orders", oldTable: "public.orders", newTable: "mart.orders", views: "orders",
+		},
+		"renamed on the way": {
+			add: "orders --legacy dbo --new mart", oldTable: "dbo.tbl_orders", newTable: "mart.fct_orders",
+			views: "orders",
+		},
+		"the new one first": {
+			add: "orders --new mart", oldTable: "dbo.orders", newTable: "mart.orders", views: "orders", reversed: true,
+		},
+		"proven from files": {
+			add: "Sales.Orders --new Mart", oldTable: `Sales."Orders"`, newTable: "Mart.Orders",
+			views: `Orders "Orders"`, fromFiles: true,
+		},
+		"quotes and an escape": {
+			add: `Sales.O'k\$$`, oldTable: `sales."O'k\$$"`, newTable: `new."o'k\$$"`,
+			views: `"O'k\$$"`, fromFiles: true,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			db := server.Create(t)
 			for owner, table := range map[string]string{"old": c.oldTable, "new": c.newTable, "other": c.other} {
 				if schema, _, ok := strings.Cut(table, "."); ok {
-					db.Do(fmt.Sprintf("CREATE SCHEMA IF NOT EXISTS %s; CREATE TABLE %s AS SELECT 1 AS id, '%s' AS owner", schema, table, owner))
+					db.Do("CREATE SCHEMA IF NOT EXISTS " + schema)
+					db.Do(fmt.Sprintf("CREATE TABLE %s AS SELECT 1 AS id, '%s' AS owner", table, owner))
 				}
 			}
 
@@ -74,10 +95,11 @@ func TestTheSQLFindsItsTablesInPostgres(t *testing.T) {
 			m.says(0, "add shop "+c.add)
 			as := strings.Fields(c.add)[0]
 
-			compare := []string{db.Where, db.Where, "--ignore", "owner", "--table", c.oldTable, "--right-table", c.newTable}
+			tables := []string{"--table", c.oldTable, "--right-table", c.newTable}
 			if c.reversed {
-				compare = []string{db.Where, db.Where, "--ignore", "owner", "--table", c.newTable, "--right-table", c.oldTable}
+				tables = []string{"--table", c.newTable, "--right-table", c.oldTable}
 			}
+			compare := append([]string{db.Where, db.Where, "--ignore", "owner"}, tables...)
 			if c.fromFiles {
 				compare = []string{writeFile(t, "old.csv", "id\n1\n"), writeFile(t, "new.csv", "id\n1\n")}
 			}
@@ -119,7 +141,9 @@ func TestTheSQLFindsItsTablesInPostgres(t *testing.T) {
 
 		m := newLedger(t)
 		m.says(0, "add shop orders --legacy dbo --new mart")
-		compare := []string{db.Where, db.Where, "--table", "frozen.orders", "--right-table", "mart.orders", "--reason", "a snapshot"}
+		compare := []string{
+			db.Where, db.Where, "--table", "frozen.orders", "--right-table", "mart.orders", "--reason", "a snapshot",
+		}
 		m.toRetirement("orders", compare, func(string) { db.Do(m.cutover(0, "views")) })
 		m.says(0, "status", "is not dbo.orders, which the ledger names")
 
@@ -142,7 +166,10 @@ func TestTheSQLFindsItsTablesInPostgres(t *testing.T) {
 		m := newLedger(t)
 		m.says(0, "add shop orders refunds")
 		m.says(0, "open 2020-01")
-		compare := []string{"reconcile", where, where + "&password=" + secret, "--table", "a", "--right-table", "b", "--period", "2020-01"}
+		compare := []string{
+			"reconcile", where, where + "&password=" + secret,
+			"--table", "a", "--right-table", "b", "--period", "2020-01",
+		}
 		outputs := []string{
 			m.do(0, append(compare, "--as", "orders", "--reason", "read from "+where+" with PGPASSWORD="+secret)...),
 			m.do(2, append(compare, "--as", "refunds")...),

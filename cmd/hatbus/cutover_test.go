@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -55,9 +54,16 @@ func (m migration) cutover(status int, args ...string) string {
 	return m.do(status, append([]string{"cutover"}, args...)...)
 }
 
+func (m migration) open(periods ...string) {
+	m.Helper()
+	for _, period := range periods {
+		m.cutover(0, "open", period)
+	}
+}
+
 func TestAMistypedYearDoesNotOpen(t *testing.T) {
 	t.Parallel()
-	m := migration{t, filepath.Join(t.TempDir(), "ledger.db")}
+	m := newLedger(t)
 	m.cutover(0, "add", "shop", "orders")
 	m.cutover(0, "open", "2020-06")
 	wantWords(t, m.cutover(1, "open", "2021-07"), "more than a year after 2020-06", "--reason")
@@ -67,88 +73,101 @@ func TestAMistypedYearDoesNotOpen(t *testing.T) {
 	wantWords(t, m.cutover(0, "log"), "the move was on hold")
 }
 
+// The table's name has every character that could end a string, a name or a block of SQL.
 func TestThePrintedSQLRuns(t *testing.T) {
 	t.Parallel()
-	const name, quoted = `it's "$$"; --`, `"it's ""$$""; --"`
-	db, m := testtool.Postgres(t).Create(t), migration{t, filepath.Join(t.TempDir(), "ledger.db")}
-	db.Do(fmt.Sprintf(`CREATE SCHEMA old; CREATE SCHEMA mart; CREATE TABLE old.%[1]s (id int PRIMARY KEY); CREATE TABLE mart.%[1]s (id int, own text);
-		INSERT INTO old.%[1]s VALUES (1); INSERT INTO mart.%[1]s VALUES (1, 'new')`, quoted))
-	viewsShow := func(want string) {
+	const (
+		name   = `it's "$$"; --`
+		quoted = `"it's ""$$""; --"`
+	)
+	m := newLedger(t)
+	db := testtool.Postgres(t).Create(t)
+	db.Do(fmt.Sprintf(`CREATE SCHEMA old; CREATE TABLE old.%[1]s (id int PRIMARY KEY); INSERT INTO old.%[1]s VALUES (1);
+		CREATE SCHEMA mart; CREATE TABLE mart.%[1]s (id int, own text); INSERT INTO mart.%[1]s VALUES (1, 'new')`, quoted))
+
+	viewShows := func(want string) {
 		t.Helper()
 		db.Do(m.cutover(0, "views"))
 		db.Want("SELECT * FROM compat."+quoted, want)
 	}
-	month := 0
-	months := func(count int) {
-		for range count {
-			month++
-			m.cutover(0, "open", fmt.Sprintf("2020-%02d", month))
+	compare := func(status int, period, rightSchema string, more ...string) string {
+		t.Helper()
+		sameServer := strings.Replace(db.Where, "127.0.0.1", "localhost", 1)
+		args := []string{
+			"reconcile", db.Where, sameServer, "--table", "old." + quoted, "--right-table", rightSchema + "." + quoted,
+			"--period", period, "--as", name,
 		}
+		return m.do(status, append(args, more...)...)
 	}
-	prove := func(status int, period, right string, more ...string) string {
-		return m.do(status, append([]string{"reconcile", db.Where, strings.Replace(db.Where, "127.0.0.1", "localhost", 1), "--table", "old." + quoted, "--right-table", right + "." + quoted,
-			"--period", period, "--as", name}, more...)...)
+	reads := func(daysAgo int, downstream string) string {
+		day := time.Now().AddDate(0, 0, -daysAgo).Format(time.DateOnly)
+		cell := `"old.` + strings.ReplaceAll(name, `"`, `""`) + `"`
+		return writeFile(t, "reads.csv", "Table;Last Read;Downstream\r\n"+cell+";"+day+";"+downstream+"\r\n")
 	}
+
+	// Prove the table.
 	m.cutover(0, "add", "g", name, "--legacy", "old", "--new", "mart", "--needs-signature")
-	months(2)
-	wantWords(t, prove(2, "2020-01", "old"), "compared with itself")
+	m.open("2020-01", "2020-02")
+	wantWords(t, compare(2, "2020-01", "old"), "compared with itself")
 	for _, period := range []string{"2020-01", "2020-02"} {
-		prove(0, period, "mart", "--ignore", "own")
+		compare(0, period, "mart", "--ignore", "own")
 		m.cutover(0, "close", period)
 	}
-	wantWords(t, prove(2, "2020-02", "mart", "--ignore", "own", "--type", "id=text"), `"id" is text and was number`)
+	wantWords(t, compare(2, "2020-02", "mart", "--ignore", "own", "--type", "id=text"), `"id" is text and was number`)
+
+	// The view follows a switch once a month opens, and a rollback with --now at once.
 	wantWords(t, m.cutover(1, "switch", "g"), "signature")
 	m.cutover(0, "sign", "g")
 	m.cutover(0, "switch", "g")
-	viewsShow("1")
-	months(1)
-	viewsShow("1,new")
+	viewShows("1")
+	m.open("2020-03")
+	viewShows("1,new")
 	m.cutover(2, "rollback", "g", "--now")
 	m.cutover(0, "rollback", "g", "--now", "--reason", "to see")
-	viewsShow("1")
+	viewShows("1")
 	m.cutover(0, "switch", "g")
-	months(2)
+	m.open("2020-04", "2020-05")
 
-	reads := func(daysAgo int, downstream string) string {
-		return writeFile(t, "reads.csv", fmt.Sprintf("Table;Last Read;Downstream\r\n\"old.%s\";%s;%s\r\n", strings.ReplaceAll(name, `"`, `""`), time.Now().AddDate(0, 0, -daysAgo).Format(time.DateOnly), downstream))
-	}
-	wantWords(t, m.cutover(1, "retire", name, "--reads", reads(28, "a report")), "can still roll back", "30 days", "a report downstream")
-	months(1)
+	// The old table stays for as long as anything needs it.
+	wantWords(t, m.cutover(1, "retire", name, "--reads", reads(28, "a report")),
+		"can still roll back", "30 days", "a report downstream")
+	m.open("2020-06")
 	m.cutover(1, "rollback", "g")
 	wantWords(t, m.cutover(1, "retire", name), "--reads")
-	viewsShow("1,new")
+	viewShows("1,new")
 	wantWords(t, m.cutover(1, "retire", name, "--reads", reads(32, "")), "still owns 2020-03")
 	m.cutover(0, "close", "2020-03")
+
+	// It is renamed, and dropped two months later.
 	db.Do(m.cutover(0, "retire", name, "--reads", reads(32, "")))
-	months(1)
+	m.open("2020-07")
 	m.cutover(1, "retire", name)
-	months(1)
+	m.open("2020-08")
 	db.Do(m.cutover(0, "retire", name))
 	db.Want("SELECT count(*) FROM pg_tables WHERE schemaname = 'old'", "0")
-	viewsShow("1,new")
+	viewShows("1,new")
 }
 
-// Each command is killed as its journal appears, which is inside its transaction.
+// Every second command is killed as its journal appears, which is inside its transaction.
 func TestTheLedgerSurvivesKills(t *testing.T) {
 	t.Parallel()
-	m, taken := migration{t, filepath.Join(t.TempDir(), "ledger.db")}, []string{}
+	m := newLedger(t)
+
+	var taken []string
 	for i := range 20 {
 		table := fmt.Sprint("table", i, "x")
-		p, ended := start(t, "hatbus", "cutover", "add", "g", table, "--ledger", m.path), make(chan struct{})
+		p := start(t, "hatbus", "cutover", "add", "g", table, "--ledger", m.path)
+		ended := make(chan struct{})
 		go func() {
 			p.readAll()
 			close(ended)
 		}()
-		for running := true; running; {
-			select {
-			case <-ended:
-				running = false
-			default:
-				if _, err := os.Stat(m.path + "-journal"); err == nil && i%2 == 0 {
-					_ = p.cmd.Process.Kill()
-				}
-			}
+
+		if i%2 == 0 {
+			killOnSight(p.cmd.Process, m.path+"-journal", ended)
 		}
+		<-ended
+
 		if p.cmd.Wait() == nil {
 			taken = append(taken, table)
 		}
@@ -156,5 +175,21 @@ func TestTheLedgerSurvivesKills(t *testing.T) {
 	}
 	if len(taken) < 10 {
 		t.Errorf("only %q were added", taken)
+	}
+}
+
+// killOnSight kills a process as soon as a file exists, unless the process ends first.
+func killOnSight(process *os.Process, path string, ended <-chan struct{}) {
+	for {
+		select {
+		case <-ended:
+			return
+		default:
+		}
+
+		if _, err := os.Stat(path); err == nil {
+			_ = process.Kill() // it may have ended just now
+			return
+		}
 	}
 }

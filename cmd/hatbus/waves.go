@@ -13,22 +13,27 @@ import (
 	"github.com/hatbus/hatbus/internal/migration/waves"
 )
 
-type planning struct {
+type wavesFlags struct {
 	options waves.Options
 	format  *choice
 	report  output
 }
 
 func newWaves() *cobra.Command {
-	p := &planning{format: newChoice("table", "json")}
+	f := &wavesFlags{format: newChoice("table", "json")}
 	cmd := &cobra.Command{
 		Use:   "waves DIR",
 		Short: "Plan a migration's waves from SSIS packages",
-		Long: `Read the .dtsx packages below a folder or in an .ispac file, say which are empty, duplicate,
-unreached or unread, and order the rest into waves, so that nothing moves before what it reads.
+		Long: `Read the .dtsx packages below a folder or in an .ispac file, and order them into waves, so that
+nothing moves before what it reads. These packages need not move, and get no wave:
 
-A package is unread only if all that the others read is known. --source names the tables that
-are loaded elsewhere, and --lineage says what views and procedures read, in a file such as:
+  empty      it has no enabled task
+  duplicate  it is a copy of another package
+  unreached  no package of --entry leads to it
+  unread     nothing that it writes leads to a table of --consumers
+
+A package counts as unread only if all that the others read is known. --source names the tables
+that are loaded elsewhere, and --lineage says what views and procedures read, in a file such as:
 
   object,reads,writes
   stg.vSales,stg.Sales,
@@ -39,54 +44,56 @@ are loaded elsewhere, and --lineage says what views and procedures read, in a fi
   hatbus waves packages/ --ignore-table etl.LoadLog`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
-				return fmt.Errorf("waves takes one folder of packages or one .ispac file, and got %d arguments", len(args))
+				return fmt.Errorf("waves takes one folder of packages or one .ispac file, and got %d arguments",
+					len(args))
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, args []string) error { return p.run(cmd, args[0]) },
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
+
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVar(&p.options.Entries, "entry", nil,
+	flags.StringArrayVar(&f.options.Entries, "entry", nil,
 		"a `PACKAGE` that a schedule starts, relative to DIR; may be repeated")
-	flags.StringVar(&p.options.Consumers, "consumers", "",
+	flags.StringVar(&f.options.Consumers, "consumers", "",
 		"a `FILE` of the tables that reports and systems read, one a line")
-	flags.StringArrayVar(&p.options.Sources, "source", nil,
+	flags.StringArrayVar(&f.options.Sources, "source", nil,
 		"a `TABLE` that no package loads, with * for any text; may be repeated")
-	flags.StringVar(&p.options.Lineage, "lineage", "",
+	flags.StringVar(&f.options.Lineage, "lineage", "",
 		"a CSV `FILE` of what views, procedures and scripts read and write")
-	flags.StringArrayVar(&p.options.IgnoredTables, "ignore-table", nil,
+	flags.StringArrayVar(&f.options.IgnoredTables, "ignore-table", nil,
 		"a `TABLE` that orders nothing, such as a shared log; may be repeated")
-	flags.StringArrayVar(&p.options.ServerAliases, "server-alias", nil,
+	flags.StringArrayVar(&f.options.ServerAliases, "server-alias", nil,
 		"two names of one server, as `ALIAS=SERVER`; may be repeated")
-	flags.Var(p.format, "format", "how to print the result")
-	p.report.registerReport(cmd)
+	flags.Var(f.format, "format", "how to print the result")
+	f.report.registerReport(cmd)
 	return cmd
 }
 
-func (p *planning) run(cmd *cobra.Command, folder string) (err error) {
-	inputs := []string{folder, p.options.Consumers, p.options.Lineage}
-	if err := errors.Join(noEmptyFlags(cmd), p.report.check(inputs)); err != nil {
+func (f *wavesFlags) run(cmd *cobra.Command, folder string) (err error) {
+	inputs := []string{folder, f.options.Consumers, f.options.Lineage}
+	if err := errors.Join(noEmptyFlags(cmd), f.report.check(inputs)); err != nil {
 		return err
 	}
 	ctx, stop := interruptible(cmd)
 	defer stop(&err)
 
 	progress := terminal.NewProgress(cmd.ErrOrStderr(), "package")
-	p.options.Progress = progress.Show
-	result, err := waves.Survey(ctx, folder, p.options)
+	f.options.Progress = progress.Show
+	result, err := waves.Survey(ctx, folder, f.options)
 	progress.Close()
 	if err != nil {
 		return err
 	}
-	if err := p.report.check(result.Inputs); err != nil {
+	if err := f.report.check(result.Inputs); err != nil {
 		return err
 	}
 
 	for _, warning := range result.Warnings {
 		say(cmd, "warning: %s", warning)
 	}
-	if p.format.value == "json" {
+	if f.format.value == "json" {
 		err = data.JSON(cmd.OutOrStdout(), result)
 	} else {
 		err = terminal.Waves(cmd.OutOrStdout(), result)
@@ -94,5 +101,5 @@ func (p *planning) run(cmd *cobra.Command, folder string) (err error) {
 	if err != nil {
 		return err
 	}
-	return p.report.write(cmd, func(to io.Writer) error { return html.Waves(to, folder, result) })
+	return f.report.write(cmd, func(to io.Writer) error { return html.Waves(to, folder, result) })
 }

@@ -70,7 +70,8 @@ func dtsxCallByPath(path string) string {
 }
 
 func dtsxExpression(property, expression string) string {
-	return `<DTS:PropertyExpression DTS:Name="` + property + `">` + html.EscapeString(expression) + `</DTS:PropertyExpression>`
+	return `<DTS:PropertyExpression DTS:Name="` + property + `">` +
+		html.EscapeString(expression) + `</DTS:PropertyExpression>`
 }
 
 // conmgr is a connection manager, as a file of its own or as a part of a package.
@@ -128,7 +129,12 @@ func runWaves(t *testing.T, files ssisFiles, args ...string) wavesRun {
 	}
 
 	page, _ := os.ReadFile(filepath.Join(folder, "page.html")) // a refusal writes none
-	return wavesRun{stdout: stdout.String(), stderr: stderr.String(), page: string(page), status: cmd.ProcessState.ExitCode()}
+	return wavesRun{
+		stdout: stdout.String(),
+		stderr: stderr.String(),
+		page:   string(page),
+		status: cmd.ProcessState.ExitCode(),
+	}
 }
 
 // wavesPlan is a part of the JSON of waves.

@@ -93,7 +93,8 @@ func TestWavesReadsConsumersAsPeopleWriteThem(t *testing.T) {
 		"dw.*":                                 both,
 		"dw.Sales,rpt.Lines":                   "lines 1?, sales 1",
 	} {
-		cases[text] = wavesCase{files: files.with(ssisFiles{"used.txt": text}), flags: "--consumers used.txt", packages: want}
+		used := ssisFiles{"used.txt": text}
+		cases[text] = wavesCase{files: files.with(used), flags: "--consumers used.txt", packages: want}
 	}
 	checkWaves(t, cases)
 }
@@ -111,7 +112,8 @@ func TestWavesRefusesWhatItCannotUnderstand(t *testing.T) {
 		{flag: "--lineage", file: "object,reads\nsale.dtsx,b", want: `did you mean "sales.dtsx"?`},
 		{flag: "--server-alias", want: "write ALIAS=SERVER"},
 	} {
-		run := runWaves(t, ssisFiles{"sales.dtsx": dtsx(dtsxSQL("DELETE dw.Sales")), "file": c.file}, ".", c.flag, "file")
+		files := ssisFiles{"sales.dtsx": dtsx(dtsxSQL("DELETE dw.Sales")), "file": c.file}
+		run := runWaves(t, files, ".", c.flag, "file")
 		if run.status != 2 || !strings.Contains(run.stderr, c.want) {
 			t.Errorf("%s %q: exit status %d and %q, want %q", c.flag, c.file, run.status, run.stderr, c.want)
 		}

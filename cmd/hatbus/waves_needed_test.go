@@ -19,11 +19,13 @@ func TestWavesKeepsWhatMayBeRead(t *testing.T) {
 		"stage.dtsx": dtsx(dtsxSQL("INSERT stg.Orders SELECT * FROM src.Orders")),
 	}
 	fact := func(tasks ...string) ssisFiles {
-		return estate.with(ssisFiles{"fact.dtsx": dtsx(append(tasks, dtsxSQL("INSERT dw.Fact SELECT * FROM src.Days"))...)})
+		tasks = append(tasks, dtsxSQL("INSERT dw.Fact SELECT * FROM src.Days"))
+		return estate.with(ssisFiles{"fact.dtsx": dtsx(tasks...)})
 	}
 	described := func(files ssisFiles, rows string) ssisFiles {
 		return files.with(ssisFiles{"lineage.csv": "object,reads,writes,calls\n" + rows})
 	}
+	catalog := fact(dtsxSQL("SELECT * FROM sys.tables"))
 	view := fact(dtsxSQL("SELECT * FROM rpt.Clean"))
 	procedure := fact(dtsxSQL("EXEC dw.Build"))
 	script := fact(dtsxTask("ScriptTask"))
@@ -32,11 +34,13 @@ func TestWavesKeepsWhatMayBeRead(t *testing.T) {
 		bothUnread  = "fact 1, spare unread, stage unread"
 		bothInDoubt = "fact 1, spare 1?, stage 1?"
 		stageNeeded = "fact 2, spare unread, stage 1"
+		// stageBeside has stage needed, but not by fact.
+		stageBeside = "fact 1, spare unread, stage 1"
 	)
 	checkWaves(t, map[string]wavesCase{
 		"all is known":           {files: fact(), flags: flags, packages: bothUnread},
 		"a source may be a view": {files: fact(), flags: "--consumers used.txt", packages: bothInDoubt},
-		"the catalog is no view": {files: fact(dtsxSQL("SELECT * FROM sys.tables")), flags: flags, packages: bothUnread},
+		"the catalog is no view": {files: catalog, flags: flags, packages: bothUnread},
 		"a view":                 {files: view, flags: flags, packages: bothInDoubt},
 		"a procedure":            {files: procedure, flags: flags, packages: bothInDoubt},
 		"a script":               {files: script, flags: flags, packages: bothInDoubt},
@@ -54,13 +58,14 @@ func TestWavesKeepsWhatMayBeRead(t *testing.T) {
 			flags: flags, packages: bothUnread,
 		},
 		"a merge passes on old rows": {
-			files: fact(dtsxSQL("MERGE stg.Orders USING src.New ON 1=1 WHEN MATCHED THEN DELETE OUTPUT deleted.* INTO dw.Fact;")),
+			files: fact(dtsxSQL("MERGE stg.Orders USING src.New ON 1=1 " +
+				"WHEN MATCHED THEN DELETE OUTPUT deleted.* INTO dw.Fact;")),
 			flags: flags, packages: stageNeeded,
 		},
 
 		"the file does not say what a procedure writes": {
 			files: procedure.with(ssisFiles{"used.txt": "stg.Orders", "lineage.csv": "object,reads\ndw.Build,src.New"}),
-			flags: withLineage, packages: "fact 1, spare unread, stage 1",
+			flags: withLineage, packages: stageBeside,
 		},
 		"a view of a view is described": {
 			files: described(view, "rpt.Clean,rpt.Inner,,\nRPT.inner,\"stg.Orders, rpt.Clean\",NULL,"),
@@ -71,7 +76,7 @@ func TestWavesKeepsWhatMayBeRead(t *testing.T) {
 		},
 		"a consumer's view is described": {
 			files: described(fact(), "rpt.Clean,stg.Orders,,").with(ssisFiles{"used.txt": "dw.Fact\nrpt.Clean"}),
-			flags: withLineage, packages: "fact 1, spare unread, stage 1",
+			flags: withLineage, packages: stageBeside,
 		},
 		"a procedure is described": {
 			files: described(procedure, "dw.Build,,,dw.Step\ndw.Step,stg.Orders,dw.Dim,"),
@@ -84,10 +89,10 @@ func TestWavesKeepsWhatMayBeRead(t *testing.T) {
 			files: described(script, "fact.dtsx,stg.Orders,,"), flags: withLineage, packages: stageNeeded,
 		},
 		"a trigger is described": {
-			files: described(fact(), "stg.Orders,,dw.Fact,"), flags: withLineage, packages: "fact 1, spare unread, stage 1",
+			files: described(fact(), "stg.Orders,,dw.Fact,"), flags: withLineage, packages: stageBeside,
 		},
 		"a write goes through a view": {
-			files: described(fact(), "stg.Orders,dw.Fact,,"), flags: withLineage, packages: "fact 1, spare unread, stage 1",
+			files: described(fact(), "stg.Orders,dw.Fact,,"), flags: withLineage, packages: stageBeside,
 		},
 	})
 
@@ -100,7 +105,11 @@ func TestWavesKeepsWhatMayBeRead(t *testing.T) {
 func TestWavesKeepsWhatDoesMoreThanLoadTables(t *testing.T) {
 	t.Parallel()
 	other := func(tasks ...string) wavesCase {
-		files := ssisFiles{"used.txt": "dw.Fact", "fact.dtsx": dtsx(dtsxSQL("DELETE dw.Fact")), "other.dtsx": dtsx(tasks...)}
+		files := ssisFiles{
+			"used.txt":   "dw.Fact",
+			"fact.dtsx":  dtsx(dtsxSQL("DELETE dw.Fact")),
+			"other.dtsx": dtsx(tasks...),
+		}
 		return wavesCase{files: files, flags: "--consumers used.txt", packages: "fact 1, other 1"}
 	}
 	unused := dtsxSQL("DELETE dw.Unused")
@@ -159,7 +168,10 @@ func TestWavesKeepsWhatMayBeCalled(t *testing.T) {
 		"a configuration enables a task": configured,
 	})
 
-	forgotten := ssisFiles{"fact.dtsx": dtsx(dtsxSQL("INSERT f SELECT * FROM s")), "stage.dtsx": dtsx(dtsxSQL("DELETE s"))}
+	forgotten := ssisFiles{
+		"fact.dtsx":  dtsx(dtsxSQL("INSERT f SELECT * FROM s")),
+		"stage.dtsx": dtsx(dtsxSQL("DELETE s")),
+	}
 	wantWords(t, runWaves(t, forgotten, ".", "--entry", "fact").stderr, "fact.dtsx reads dbo.s", "--entry stage.dtsx")
 }
 
@@ -177,8 +189,10 @@ func TestWavesNamesACycleAndLeavesItsTableOut(t *testing.T) {
 	const flags = "--consumers used.txt --source src.*"
 
 	checkWaves(t, map[string]wavesCase{
-		"with the log":    {files: files, flags: flags, packages: "dead 1, fact 1, stage 1"},
-		"without the log": {files: files, flags: flags + " --ignore-table ETL.*", packages: "dead unread, fact 2, stage 1"},
+		"with the log": {files: files, flags: flags, packages: "dead 1, fact 1, stage 1"},
+		"without the log": {
+			files: files, flags: flags + " --ignore-table ETL.*", packages: "dead unread, fact 2, stage 1",
+		},
 		"a consumer reads the log": {
 			files: files.with(ssisFiles{"used.txt": "etl.Runs"}),
 			flags: flags + " --ignore-table etl.Runs", packages: "dead 1, fact 2, stage 1",

@@ -46,11 +46,13 @@ func TestWavesGraphHasEachCallerAndNoLabelTwice(t *testing.T) {
 	page := runWaves(t, files, ".").page
 
 	var labels []string
-	for _, match := range regexp.MustCompile(`<text class="strong"[^>]*>([^<]*)</text>`).FindAllStringSubmatch(page, -1) {
+	box := regexp.MustCompile(`<text class="strong"[^>]*>([^<]*)</text>`)
+	for _, match := range box.FindAllStringSubmatch(page, -1) {
 		labels = append(labels, match[1])
 	}
 	slices.Sort(labels)
-	if want := []string{long + "East", long + "West", "a/load.dtsx", "b/load.dtsx", "master"}; !slices.Equal(labels, want) {
+	want := []string{long + "East", long + "West", "a/load.dtsx", "b/load.dtsx", "master"}
+	if !slices.Equal(labels, want) {
 		t.Errorf("the boxes are %q, want %q", labels, want)
 	}
 	wantWords(t, page, "c/copy.dtsx (a copy of a/load.dtsx)", "b/load.dtsx, for dbo.b")
@@ -64,7 +66,8 @@ func TestWavesPageLeavesNoNameOut(t *testing.T) {
 		name := fmt.Sprintf("n%02d", i)
 		files[name+".dtsx"] = dtsx(dtsxSQL("DELETE " + name))
 		tasks = append(tasks, dtsxCall("gone"+name), dtsxSQL("INSERT to"+name+" SELECT * FROM "+name+" EXEC p"+name))
-		want = append(want, "gone"+name+".dtsx (not there)", name+".dtsx, for dbo."+name, "dbo.to"+name, "what dbo.p"+name)
+		want = append(want,
+			"gone"+name+".dtsx (not there)", name+".dtsx, for dbo."+name, "dbo.to"+name, "what dbo.p"+name)
 	}
 	files["master.dtsx"] = dtsx(tasks...)
 

@@ -71,7 +71,11 @@ func TestWavesTellsTablesApart(t *testing.T) {
 			packages: "a 1", tables: "Erp.dbo.t dbo.t",
 		},
 		"a consumer names a database": {
-			files: ssisFiles{"used.txt": "DW.dbo.t", "a.dtsx": dtsx(dtsxSQL("DELETE DW..t")), "b.dtsx": dtsx(dtsxSQL("DELETE Old..t"))},
+			files: ssisFiles{
+				"used.txt": "DW.dbo.t",
+				"a.dtsx":   dtsx(dtsxSQL("DELETE DW..t")),
+				"b.dtsx":   dtsx(dtsxSQL("DELETE Old..t")),
+			},
 			flags: "--consumers used.txt", packages: "a 1, b unread",
 		},
 	})
@@ -89,16 +93,19 @@ func TestWavesFollowsParametersToADatabase(t *testing.T) {
 		"east.dtsx": dtsx(dtsxSQL("SELECT * FROM DWEast..t")),
 		"west.dtsx": dtsx(dtsxSQL("SELECT * FROM DWWest..t")),
 	}
-	master := dtsx(dtsxCall("load.dtsx", "<ParameterAssignment><ParameterName>Db</ParameterName></ParameterAssignment>"))
+	master := dtsx(dtsxCall("load.dtsx",
+		"<ParameterAssignment><ParameterName>Db</ParameterName></ParameterAssignment>"))
 	loop := dtsx(dtsxSQLOn("c", "DELETE t"),
 		`<DTS:Variable DTS:ObjectName="Db"><DTS:VariableValue>DWEast</DTS:VariableValue></DTS:Variable>`,
 		`<DTS:ForEachVariableMapping DTS:VariableName="User::Db"/>`,
 		conmgr("c", "Server=s;Database=DWEast", dtsxExpression("ConnectionString", `"Server=s;Database=" + @[User::Db]`)))
 
 	checkWaves(t, map[string]wavesCase{
-		"its saved value":  {files: files, packages: "east 2, load 1, west 1"},
-		"a caller sets it": {files: files.with(ssisFiles{"master.dtsx": master}), packages: "east 2, load 1, master 2, west 2"},
-		"a loop sets it":   {files: files.with(ssisFiles{"load.dtsx": loop}), packages: "east 2, load 1, west 2"},
+		"its saved value": {files: files, packages: "east 2, load 1, west 1"},
+		"a caller sets it": {
+			files: files.with(ssisFiles{"master.dtsx": master}), packages: "east 2, load 1, master 2, west 2",
+		},
+		"a loop sets it": {files: files.with(ssisFiles{"load.dtsx": loop}), packages: "east 2, load 1, west 2"},
 	})
 }
 
@@ -146,9 +153,14 @@ func TestWavesTellsCopiesApart(t *testing.T) {
 	checkWaves(t, map[string]wavesCase{
 		"another database": {files: connected(east, west), packages: bothLive, tables: "East.dbo.t West.dbo.t"},
 		"another server":   {files: connected(east, "Server=s2;Database=East"), packages: bothLive},
-		"another spelling": {files: connected(east, "Data Source=S;Initial Catalog=east;Password=x"), packages: duplicate},
+		"another spelling": {
+			files: connected(east, "Data Source=S;Initial Catalog=east;Password=x"), packages: duplicate,
+		},
 		"a connection that it does not use": {
-			files:    connected(east, east).with(ssisFiles{"a/x.conmgr": conmgr("x", east), "b/x.conmgr": conmgr("x", west)}),
+			files: connected(east, east).with(ssisFiles{
+				"a/x.conmgr": conmgr("x", east),
+				"b/x.conmgr": conmgr("x", west),
+			}),
 			packages: duplicate,
 		},
 		"a connection that cannot be read": {
@@ -170,7 +182,8 @@ func TestWavesTellsCopiesApart(t *testing.T) {
 			files: twice(bound, "Project.params", projectParams("C", "1"), projectParams("C", "2")), packages: bothLive,
 		},
 		"a parameter that it does not use": {
-			files: twice(bound, "Project.params", projectParams("X", "1"), projectParams("X", "2")), packages: duplicate,
+			files:    twice(bound, "Project.params", projectParams("X", "1"), projectParams("X", "2")),
+			packages: duplicate,
 		},
 		"a configuration file": {
 			files:    twice(configured, "dw.dtsConfig", configuration(east), configuration(west)),
@@ -178,14 +191,19 @@ func TestWavesTellsCopiesApart(t *testing.T) {
 		},
 		"a configuration that is not there": {files: twice(configured, "notes", "", ""), packages: bothLive},
 		"callers of different packages": {
-			files: connected(east, west).with(callers), packages: "a/load 1, a/mid 2, a/top 3, b/load 1, b/mid 2, b/top 3",
+			files:    connected(east, west).with(callers),
+			packages: "a/load 1, a/mid 2, a/top 3, b/load 1, b/mid 2, b/top 3",
 		},
 		"callers of copies": {
 			files:    connected(east, east).with(callers),
 			packages: "a/load 1, a/mid 2, a/top 3, b/load = a/load, b/mid = a/mid, b/top = a/top",
 		},
 		"the first caller lacks its package": {
-			files:    ssisFiles{"a/top.dtsx": dtsx(dtsxCall("load.dtsx")), "b/top.dtsx": dtsx(dtsxCall("load.dtsx")), "b/load.dtsx": load},
+			files: ssisFiles{
+				"a/top.dtsx":  dtsx(dtsxCall("load.dtsx")),
+				"b/top.dtsx":  dtsx(dtsxCall("load.dtsx")),
+				"b/load.dtsx": load,
+			},
 			packages: "a/top 1, b/load 1, b/top 2",
 		},
 		"its name decides what it does": {
