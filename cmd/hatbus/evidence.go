@@ -10,8 +10,9 @@ import (
 
 	"github.com/hatbus/hatbus/internal/migration/cutover"
 	"github.com/hatbus/hatbus/internal/migration/ledger"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/tables/reconcile"
+	"github.com/hatbus/hatbus/internal/tables/registry"
 )
 
 // evidenceFlags make reconcile store its result in a ledger. With no ledger there is nothing to do.
@@ -30,7 +31,7 @@ func (f *evidenceFlags) register(cmd *cobra.Command) {
 }
 
 // check refuses, before any row is read, what could not be stored. It takes down which tables the evidence is of.
-func (f *evidenceFlags) check(ctx context.Context, where [2]string, tables [2]location.Table) error {
+func (f *evidenceFlags) check(ctx context.Context, where [2]string, tables [2]engine.Table) error {
 	switch {
 	case f.path == "" && (f.period+f.entry.Table+f.entry.Actor+f.entry.Reason != "" || f.allowEmpty):
 		return errors.New("--period, --as, --allow-empty, --actor and --reason are for evidence: name its ledger with --ledger FILE")
@@ -63,7 +64,7 @@ func (f *evidenceFlags) check(ctx context.Context, where [2]string, tables [2]lo
 }
 
 // describeSides returns evidence that so far only names its sides.
-func describeSides(ctx context.Context, of *cutover.Table, where [2]string, tables [2]location.Table) *cutover.Evidence {
+func describeSides(ctx context.Context, of *cutover.Table, where [2]string, tables [2]engine.Table) *cutover.Evidence {
 	evidence := &cutover.Evidence{Left: cutover.NewSide(tables[0].Schema()), Right: cutover.NewSide(tables[1].Schema())}
 	oldSide, _ := of.Sides(evidence)
 
@@ -78,9 +79,9 @@ func describeSides(ctx context.Context, of *cutover.Table, where [2]string, tabl
 }
 
 // findThirdTable returns the first of some names under which a database has a table that is not being compared.
-func findThirdTable(ctx context.Context, where string, names []string, compared [2]location.Table) string {
+func findThirdTable(ctx context.Context, where string, names []string, compared [2]engine.Table) string {
 	for _, name := range names {
-		table, err := location.Open(ctx, where, location.Options{Table: name})
+		table, err := registry.OpenTable(ctx, where, engine.ScanOptions{Table: name})
 		if err != nil {
 			continue // there is none, or none that this user could have compared
 		}

@@ -17,8 +17,9 @@ import (
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/terminal"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/tables/canon"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/tables/reconcile"
+	"github.com/hatbus/hatbus/internal/tables/registry"
 )
 
 type reconciling struct {
@@ -144,16 +145,16 @@ func (r *reconciling) run(cmd *cobra.Command, where [2]string) (err error) {
 	}
 	ctx, stop := interruptible(cmd)
 	defer stop(&err)
-	var tables [2]location.Table
+	var tables [2]engine.Table
 	for side, table := range [...]string{r.table, cmp.Or(r.rightTable, r.table)} {
-		reading := location.Options{
+		reading := engine.ScanOptions{
 			Table:     table,
 			SkipLines: [...]int{r.skipLines, r.rightSkipLines}[side],
 			Header:    r.options.Key,
 			Null:      r.options.Null,
 			TempDir:   r.options.TempDir,
 		}
-		if tables[side], err = location.Open(ctx, where[side], reading); err != nil {
+		if tables[side], err = registry.OpenTable(ctx, where[side], reading); err != nil {
 			return err
 		}
 		defer tables[side].Close()
@@ -187,7 +188,7 @@ func (r *reconciling) run(cmd *cobra.Command, where [2]string) (err error) {
 	return r.show(cmd, result)
 }
 
-func (r *reconciling) compare(ctx context.Context, cmd *cobra.Command, tables [2]location.Table) (*reconcile.Result, error) {
+func (r *reconciling) compare(ctx context.Context, cmd *cobra.Command, tables [2]engine.Table) (*reconcile.Result, error) {
 	progress := terminal.NewProgress(cmd.ErrOrStderr(), "row")
 	defer progress.Close()
 	r.options.Progress = func(rows int) { progress.Show(rows, 0) }

@@ -16,7 +16,7 @@ import (
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/terminal"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/tables/engines"
+	"github.com/hatbus/hatbus/internal/tables/registry"
 	"github.com/hatbus/hatbus/internal/tables/replicate"
 )
 
@@ -159,7 +159,7 @@ func (s *syncCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if err := noEmptyFlags(cmd); err != nil {
 		return err
 	}
-	if err := engines.CheckPair(args[0], args[1]); err != nil {
+	if err := registry.CheckPair(args[0], args[1]); err != nil {
 		return err
 	}
 	tables, err := s.tableSettings(cmd)

@@ -7,7 +7,7 @@ import (
 	"context"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/tables/engines"
+	"github.com/hatbus/hatbus/internal/tables/registry"
 )
 
 // source is what can be done with a source from outside hatbus.
@@ -30,7 +30,7 @@ func (o opened) Release(ctx context.Context, slot string) (bool, error) {
 
 // Open connects to a source.
 func Open(ctx context.Context, where string, _ *engine.Settings) (source, error) {
-	connected, err := engines.OpenSource(ctx, where, func(string) {})
+	connected, err := registry.OpenSource(ctx, where, func(string) {})
 	if err != nil {
 		return nil, err
 	}

@@ -7,10 +7,10 @@ import (
 	"context"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/tables/engines"
+	"github.com/hatbus/hatbus/internal/tables/registry"
 )
 
 // Open connects to a target.
 func Open(ctx context.Context, where string, _ *engine.Settings) (engine.Target, error) {
-	return engines.OpenTarget(ctx, where)
+	return registry.OpenTarget(ctx, where)
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
 )
 
 // register makes a table known by its names. A table that was removed gets its differences back, so that removing and
@@ -153,7 +153,7 @@ func (t *Table) evidenceLostBy(after *Table) *Side {
 		}
 	}
 
-	name := location.Relation{Name: after.Old().Name}
+	name := engine.Relation{Name: after.Old().Name}
 	renamed := !strings.EqualFold(t.Old().Name, name.Name)
 	if renamed && t.oldSide.inDatabase() && !t.oldSide.is(name) && !t.newSide.is(name) {
 		return t.oldSide

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
 )
 
 // claim records that a side was compared as a table's evidence. It then cannot be the evidence of another table.
@@ -71,7 +71,7 @@ func (s *State) whyMisfiled(t *Table, e *Evidence) string {
 // claimant returns the table that had a side as its evidence before t did, or nil. A side that bears t's name is t's,
 // whoever had it first.
 func (s *State) claimant(e *Evidence, side *Side, t *Table) *Table {
-	bearsName := func(of *Table) bool { return side.is(location.Relation{Name: of.Old().Name}) }
+	bearsName := func(of *Table) bool { return side.is(engine.Relation{Name: of.Old().Name}) }
 	for _, key := range e.claimKeys(side) {
 		for _, c := range s.claims[key] {
 			if c.table == t {

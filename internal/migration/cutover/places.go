@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
 )
 
 // The schemas of a group that names none.
@@ -16,21 +16,21 @@ const (
 
 // old returns where a table lies on the legacy platform. A name such as Sales.Orders says so itself, unless the group
 // has another schema.
-func (g *Group) old(name string) location.Relation {
-	if r := location.SplitName(name); r.Schema != "" && (g.Legacy == "" || strings.EqualFold(g.Legacy, r.Schema)) {
-		return location.Relation{Schema: cmp.Or(g.Legacy, r.Schema), Name: r.Name}
+func (g *Group) old(name string) engine.Relation {
+	if r := engine.SplitName(name); r.Schema != "" && (g.Legacy == "" || strings.EqualFold(g.Legacy, r.Schema)) {
+		return engine.Relation{Schema: cmp.Or(g.Legacy, r.Schema), Name: r.Name}
 	}
-	return location.Relation{Schema: cmp.Or(g.Legacy, defaultLegacy), Name: name}
+	return engine.Relation{Schema: cmp.Or(g.Legacy, defaultLegacy), Name: name}
 }
 
 // place returns a key that is the same for every spelling of one old table.
 func (g *Group) place(name string) string { return strings.ToLower(g.old(name).SQL()) }
 
 // Old returns where the ledger says that the table lies on the legacy platform.
-func (t *Table) Old() location.Relation { return t.Group.old(t.Name) }
+func (t *Table) Old() engine.Relation { return t.Group.old(t.Name) }
 
 // named returns where the ledger says that the table lies on a platform.
-func (t *Table) named(on Owner) location.Relation {
+func (t *Table) named(on Owner) engine.Relation {
 	named := t.Old()
 	if on == New {
 		named.Schema = t.Group.New
@@ -39,17 +39,17 @@ func (t *Table) named(on Owner) location.Relation {
 }
 
 // spellings returns a name as it is written, and then as PostgreSQL stores it if some of it was made without quotes.
-func spellings(r location.Relation) (all []location.Relation) {
-	for _, schema := range []string{r.Schema, location.Unquoted(r.Schema)} {
-		for _, name := range []string{r.Name, location.Unquoted(r.Name)} {
-			all = appendNew(all, location.Relation{Schema: schema, Name: name})
+func spellings(r engine.Relation) (all []engine.Relation) {
+	for _, schema := range []string{r.Schema, engine.Unquoted(r.Schema)} {
+		for _, name := range []string{r.Name, engine.Unquoted(r.Name)} {
+			all = appendNew(all, engine.Relation{Schema: schema, Name: name})
 		}
 	}
 	return all
 }
 
 // appendNew appends those that the list does not have yet.
-func appendNew(list []location.Relation, more ...location.Relation) []location.Relation {
+func appendNew(list []engine.Relation, more ...engine.Relation) []engine.Relation {
 	for _, r := range more {
 		if !slices.Contains(list, r) {
 			list = append(list, r)
@@ -61,18 +61,18 @@ func appendNew(list []location.Relation, more ...location.Relation) []location.R
 // candidates lists where a platform's table may lie in PostgreSQL, the likeliest first. Evidence that was taken there
 // settles how the ledger's name is spelt. Evidence of another name comes last, because the SQL may run in a database
 // that has the table under the ledger's name, and the other name for something else.
-func (t *Table) candidates(on Owner) []location.Relation {
+func (t *Table) candidates(on Owner) []engine.Relation {
 	named := t.named(on)
 	side := t.side(on)
 	if side == nil || !side.inPostgres() || side.StandsInFor != "" {
 		return spellings(named)
 	}
 
-	found := []location.Relation{side.relation()}
+	found := []engine.Relation{side.relation()}
 	if name := found[0].Name; found[0].Schema == "" {
 		found = appendNew(nil,
-			location.Relation{Schema: named.Schema, Name: name},
-			location.Relation{Schema: location.Unquoted(named.Schema), Name: name})
+			engine.Relation{Schema: named.Schema, Name: name},
+			engine.Relation{Schema: engine.Unquoted(named.Schema), Name: name})
 	}
 
 	switch {
@@ -85,7 +85,7 @@ func (t *Table) candidates(on Owner) []location.Relation {
 }
 
 // OldPlaces lists where the SQL of a retirement looks for the old table, in order.
-func (t *Table) OldPlaces() []location.Relation {
+func (t *Table) OldPlaces() []engine.Relation {
 	named := t.Old()
 	side := t.oldSide
 	switch {
@@ -95,9 +95,9 @@ func (t *Table) OldPlaces() []location.Relation {
 		if !side.is(named) {
 			named.Name = side.relation().Name
 		}
-		return []location.Relation{named}
+		return []engine.Relation{named}
 	case side.inPostgres() && side.is(named) && side.relation().Schema != "":
-		return []location.Relation{side.relation()}
+		return []engine.Relation{side.relation()}
 	}
 	return t.candidates(Legacy)
 }

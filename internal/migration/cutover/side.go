@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/tables/registry"
 	"github.com/hatbus/hatbus/internal/text/fold"
 )
 
@@ -29,19 +30,19 @@ type Side struct {
 }
 
 // NewSide names a table that is about to be compared.
-func NewSide(of *location.Schema) Side {
+func NewSide(of *engine.Schema) Side {
 	return Side{Location: of.Name, Schema: of.Table.Schema, Table: of.Table.Name, Identity: of.Identity()}
 }
 
-func (s *Side) inPostgres() bool { return location.IsPostgres(s.Location) }
+func (s *Side) inPostgres() bool { return registry.About(s.Location).HasSchemas }
 
 func (s *Side) inSQLite() bool { return strings.HasPrefix(s.Location, "sqlite:") }
 
 func (s *Side) inDatabase() bool { return s.inPostgres() || s.inSQLite() }
 
 // relation returns the table of a database. Its schema is empty in SQLite, and where it is not known.
-func (s *Side) relation() location.Relation {
-	found := location.Relation{Schema: s.Schema, Name: s.Table}
+func (s *Side) relation() engine.Relation {
+	found := engine.Relation{Schema: s.Schema, Name: s.Table}
 	if s.Table == "" {
 		// The location ends with the table in brackets. A URL holds no space, but a path may.
 		at := strings.Index(s.Location, " (")
@@ -49,7 +50,7 @@ func (s *Side) relation() location.Relation {
 			at = strings.LastIndex(s.Location, " (")
 		}
 		if at >= 0 {
-			found = location.SplitName(strings.TrimSuffix(s.Location[at+len(" ("):], ")"))
+			found = engine.SplitName(strings.TrimSuffix(s.Location[at+len(" ("):], ")"))
 		}
 	}
 
@@ -61,7 +62,7 @@ func (s *Side) relation() location.Relation {
 
 // is reports whether the side has a name, in any case. The schema is compared only if both have one. A file has the
 // name if its words appear in the file's name, as those of order_items do in Order-Items_2026.csv.
-func (s *Side) is(name location.Relation) bool {
+func (s *Side) is(name engine.Relation) bool {
 	if !s.inDatabase() {
 		return strings.Contains(" "+strings.Join(s.fileWords(), " ")+" ", " "+nameKey(name.Name)+" ")
 	}
@@ -143,7 +144,7 @@ func (t *Table) Alternatives(side *Side, of Owner) (names []string) {
 
 	candidates := spellings(named)
 	if !strings.EqualFold(side.Table, named.Name) {
-		candidates = append(candidates, spellings(location.Relation{Schema: side.Schema, Name: named.Name})...)
+		candidates = append(candidates, spellings(engine.Relation{Schema: side.Schema, Name: named.Name})...)
 	}
 	for _, candidate := range candidates {
 		names = append(names, candidate.SQL())

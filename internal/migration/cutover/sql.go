@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
 )
 
 // Retirement returns the SQL of the step that a table's retirement has reached. Where the ledger cannot know the old
@@ -32,14 +32,14 @@ func (t *Table) Retirement() string {
 }
 
 // RetirementAt returns the one statement of that step, for an old table that lay at a place.
-func (t *Table) RetirementAt(place location.Relation) string {
+func (t *Table) RetirementAt(place engine.Relation) string {
 	if t.retired == Dropped {
 		return "DROP TABLE " + renamed(place).SQL() + ";"
 	}
-	return "ALTER TABLE " + place.SQL() + " RENAME TO " + location.Quote(renamed(place).Name) + ";"
+	return "ALTER TABLE " + place.SQL() + " RENAME TO " + engine.Quote(renamed(place).Name) + ";"
 }
 
-func renamed(r location.Relation) location.Relation {
+func renamed(r engine.Relation) engine.Relation {
 	r.Name = "retired_" + r.Name
 	return r
 }
@@ -53,19 +53,19 @@ func (s *State) Views(schema string) (string, error) {
 	// A name with capitals also gets a view in lower case, which is what a query without quotes asks for.
 	spelt := map[string]int{}
 	for _, t := range s.tables {
-		spelt[location.Unquoted(t.Old().Name)]++
+		spelt[engine.Unquoted(t.Old().Name)]++
 	}
 
 	var sql strings.Builder
-	sql.WriteString("BEGIN;\nCREATE SCHEMA IF NOT EXISTS " + location.Quote(schema) + ";\n")
+	sql.WriteString("BEGIN;\nCREATE SCHEMA IF NOT EXISTS " + engine.Quote(schema) + ";\n")
 	for _, g := range s.Groups {
 		for _, t := range g.Tables {
 			sources := t.sources(g.Owner(s.Latest()), schema)
 			name := t.Old().Name
-			sql.WriteString(view(location.Relation{Schema: schema, Name: name}, sources))
+			sql.WriteString(view(engine.Relation{Schema: schema, Name: name}, sources))
 
-			if folded := location.Unquoted(name); folded != name && spelt[folded] == 1 {
-				sql.WriteString(view(location.Relation{Schema: schema, Name: folded}, sources))
+			if folded := engine.Unquoted(name); folded != name && spelt[folded] == 1 {
+				sql.WriteString(view(engine.Relation{Schema: schema, Name: folded}, sources))
 			}
 		}
 	}
@@ -92,9 +92,9 @@ func (s *State) checkViews(schema string) error {
 
 // sources lists where a view in a schema looks for a platform's table, in order. It leaves out a name that the evidence
 // has on both platforms, since in one database that cannot tell the owner's table from the other.
-func (t *Table) sources(on Owner, schema string) []location.Relation {
+func (t *Table) sources(on Owner, schema string) []engine.Relation {
 	named := spellings(t.named(on))
-	return slices.DeleteFunc(t.candidates(on), func(r location.Relation) bool {
+	return slices.DeleteFunc(t.candidates(on), func(r engine.Relation) bool {
 		if r == named[0] {
 			return false
 		}
@@ -108,7 +108,7 @@ func (t *Table) sources(on Owner, schema string) []location.Relation {
 
 // view returns the block that points a view at the first of some tables that exists. To replace a view keeps its
 // grants, but works only while its columns stay as they are.
-func view(name location.Relation, sources []location.Relation) string {
+func view(name engine.Relation, sources []engine.Relation) string {
 	declarations := ""
 	create := func(verb string) string {
 		return verb + " VIEW " + name.SQL() + " AS SELECT * FROM " + sources[0].SQL() + ";"
@@ -132,7 +132,7 @@ func view(name location.Relation, sources []location.Relation) string {
 }
 
 // lookUp returns an expression that is NULL unless a table exists.
-func lookUp(r location.Relation) string { return "to_regclass(" + literal(r.SQL()) + ")" }
+func lookUp(r engine.Relation) string { return "to_regclass(" + literal(r.SQL()) + ")" }
 
 // literal quotes text so that it reads the same whatever standard_conforming_strings is.
 func literal(text string) string {

@@ -12,7 +12,7 @@ import (
 	"os"
 
 	"github.com/hatbus/hatbus/internal/migration/cutover"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine/sqlite"
 )
 
 const (
@@ -121,7 +121,7 @@ func transact(ctx context.Context, path string, entry *cutover.Entry) (*Ledger, 
 		}
 	}
 
-	db, err := location.ConnectSQLite(path, "_txlock=immediate&_pragma=synchronous(extra)")
+	db, err := sqlite.Connect(path, "_txlock=immediate&_pragma=synchronous(extra)")
 	if err != nil {
 		return nil, err
 	}

@@ -1,13 +1,19 @@
-// Package engine is the contract between hatbus and the places that hold tables. Each such place is an engine, with
-// one package below this one: postgres, sqlite and so on. Package engines lists them, and finds the one for a location.
+// Package engine is the contract between hatbus and the places that hold tables. Each kind of place is an engine, with
+// one package below this one: files, postgres, sqlite. Package registry lists them, and finds the one for a location
+// by its scheme. Nothing else knows an engine by name, and no engine knows another.
 //
 // An engine implements Engine, and then any of the optional interfaces:
 //
+//	Lister        it holds many tables, and can name them
+//	Scanner       a table can be read once, as text; this is all that reconcile needs
 //	SourceOpener  tables can be synced from it; its Source may also be a ChangeFeed or a Surveyor
-//	TargetOpener  tables can be synced to it; for a SQL database, package merge does most of that
+//	TargetOpener  tables can be synced to it, under the Guarantees that it states
+//	Recognizer    it knows its own files, so that a forgotten scheme gets good advice
 //
-// No engine knows another. A Type and a Value have a neutral form that all can read. Two engines of one dialect may use
-// their own names of types, and a BulkFormat, as a faster way. A position is JSON that only its source can read.
+// # Sync
+//
+// A Type and a Value have a neutral form that every engine can read. Two engines of one dialect may use their own names
+// of types, and a BulkFormat, as a faster way. A position is JSON that only its source can read.
 //
 // A source and a target share nothing but messages. The source gives a Description of each table, and the target a
 // Destination. Package replicate makes a Plan of the two, and hands each end a copy. The rows then travel as frames:
@@ -16,5 +22,13 @@
 //	Insert Update Delete …       a stretch of the log
 //
 // A target takes them in three steps. It stages them, applies them to its tables, and commits them together with each
-// table's State. The comment of an engine's package says what its commit guarantees.
+// table's State.
+//
+// # Adding an engine
+//
+// Write a package below this one, and add its Engine to the list in package registry. Three packages help:
+//
+//	internal/merge        a whole Target for a SQL database, from a few statements that differ
+//	internal/cursor       the method Watermark, for a Source
+//	internal/conformance  the tests that every engine must pass, for each interface that it has
 package engine

@@ -1,17 +1,43 @@
 package engine
 
-import (
-	"context"
+import "context"
 
-	"github.com/hatbus/hatbus/internal/tables/location"
-)
-
-// Engine is one kind of place that holds tables. What it can do is said by the optional interfaces that it implements.
+// Engine is one kind of place that holds tables. The optional interfaces that it implements say what it can do.
 type Engine interface {
-	// Claims reports whether a location, such as postgres://host/shop, belongs to this engine.
-	Claims(where string) bool
+	Info() Info
 	// Transient reports whether an error of this engine goes away by itself, as when a server restarts.
 	Transient(err error) bool
+}
+
+// Info is what can be said of an engine without connecting to it.
+type Info struct {
+	// Name is what its makers call it.
+	Name string
+	// Schemes are the prefixes of its locations, such as "postgres://". The engine with none takes plain paths.
+	Schemes []string
+	// Usage shows how to write a location, in messages and in help.
+	Usage string
+	// HasSchemas says that a table's name has a schema that the user chooses.
+	HasSchemas bool
+}
+
+// IsDatabase reports whether a location of this engine is a database, and not a path.
+func (i Info) IsDatabase() bool { return len(i.Schemes) > 0 }
+
+// Lister is an engine whose locations hold many tables.
+type Lister interface {
+	ListTables(ctx context.Context, where string) (*Catalog, error)
+}
+
+// Scanner is an engine whose tables can be read as text.
+type Scanner interface {
+	OpenTable(ctx context.Context, where string, options ScanOptions) (Table, error)
+}
+
+// Recognizer is an engine that keeps its data in a file of its own format.
+type Recognizer interface {
+	// Recognize returns the location of the file at a path, if the file is in this engine's format.
+	Recognize(ctx context.Context, path string) (where string, ok bool)
 }
 
 // SourceOpener is an engine that tables can be synced from.
@@ -23,6 +49,18 @@ type SourceOpener interface {
 // TargetOpener is an engine that tables can be synced to.
 type TargetOpener interface {
 	OpenTarget(ctx context.Context, where string) (Target, error)
+	Guarantees() Guarantees
+}
+
+// Guarantees are what a target promises beyond the rule of all targets, which is that rows and states commit together.
+// The conformance suite tests each one that is set.
+type Guarantees struct {
+	// AtomicSchema says that new tables and columns are part of that commit, so a failed round leaves none behind.
+	AtomicSchema bool
+	// ForeignKeys says that a round which would violate a foreign key of the target fails.
+	ForeignKeys bool
+	// Sequences says that after a round, a key that the target generates lies past the keys that were loaded.
+	Sequences bool
 }
 
 // Source reads tables. One round calls Describe, Begin and Read, and then End or Abandon.
@@ -31,12 +69,12 @@ type Source interface {
 	// Describe reads the catalog, and checks that each table can be read by its method.
 	Describe(ctx context.Context, tables []Settings) ([]Description, error)
 	// Begin fixes what Read will give: one snapshot, or one stretch of the log. The plans are in the order of
-	// Describe. If verify is set, Snapshot will be called after Read.
+	// Describe. If verify is set, OpenTable will be called after Read.
 	Begin(ctx context.Context, plans []Plan, verify bool) error
 	// Read writes the rows, and returns how far each table was read.
 	Read(ctx context.Context, to *Writer) ([]Progress, error)
-	// Snapshot says how to scan a table as it stood at the end of what was read.
-	Snapshot(ctx context.Context, table int) (location.Options, error)
+	// OpenTable opens a table as it stood at the end of what was read. It must be closed before any other call.
+	OpenTable(ctx context.Context, table int) (Table, error)
 	// End is called once the target has committed.
 	End(ctx context.Context) error
 	// Abandon is called when the target has not committed and never will.
@@ -71,12 +109,15 @@ type Target interface {
 	Apply(ctx context.Context) ([]Outcome, error)
 	// Commit saves one state for each table, and makes the states and the rows visible together.
 	Commit(ctx context.Context, states []State) error
+	// OpenTable opens a table of the round after Commit. It must be closed before any other call.
+	OpenTable(ctx context.Context, table int) (Table, error)
 	Close()
 }
 
 // Identity is the same for all addresses of one database.
 type Identity struct {
-	// Lasting outlives a restart. A server that was restored from another's backup shares it.
+	// Lasting names the database, and stays the same across restarts. A server that was restored from
+	// another's backup has the same one.
 	Lasting string
 	// Started tells such servers apart.
 	Started string

@@ -1,6 +1,12 @@
 package engine
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/hatbus/hatbus/internal/text/suggest"
+)
 
 // RereadError says that the changes alone cannot make the target right, and that reading every row can.
 // The round is then rolled back and run again.
@@ -19,3 +25,14 @@ var (
 	// ErrBusy marks a table that another sync holds.
 	ErrBusy = errors.New("wait for it to end, or stop it")
 )
+
+// CannotOpen explains why the system refused a path.
+func CannotOpen(path string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no file or folder %s: %s", Redact(path), suggest.File(path))
+	}
+	if refusal, ok := errors.AsType[*fs.PathError](err); ok {
+		err = refusal.Err
+	}
+	return fmt.Errorf("cannot read %s: %w; check the path and its permissions", Redact(path), err)
+}

@@ -1,14 +1,10 @@
 package engine
 
-import (
-	"encoding/json"
-
-	"github.com/hatbus/hatbus/internal/tables/location"
-)
+import "encoding/json"
 
 // Description is what a source says of one of its tables.
 type Description struct {
-	Relation location.Relation
+	Relation Relation
 	// OwnSchema is the table's schema, or empty if it lies in the engine's usual one.
 	OwnSchema string
 	// Label names the database and the table. It is saved as State.Source.
@@ -70,7 +66,7 @@ func (d *Description) Names(columns []int) []string {
 
 // Destination is what a target says of the table that a described table goes to.
 type Destination struct {
-	Relation location.Relation
+	Relation Relation
 	// Label is what Description.Label would be if this table were a source.
 	Label string
 	// Saved is nil if no sync has loaded the table.

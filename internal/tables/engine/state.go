@@ -6,6 +6,9 @@ import (
 	"fmt"
 )
 
+// StateTable is the table in which a target keeps the states of the tables beside it.
+const StateTable = "hatbus_sync"
+
 // StateVersion is the version of State's JSON, which docs/reference/sync.md describes.
 const StateVersion = 1
 

@@ -1,5 +1,7 @@
 package engine
 
+import "github.com/hatbus/hatbus/internal/tables/canon"
+
 // Column is a column of a source's table.
 type Column struct {
 	Name string
@@ -12,6 +14,7 @@ type Type struct {
 	// Bits is the width of a Float.
 	Bits int
 	// Precision and Scale are the declared digits of a Decimal. A Precision of 0 means that there is no bound.
+	// For a kind that has a clock, Scale is the number of digits of a second.
 	Precision int
 	Scale     int
 	// Padding is the length to which a Text is filled with spaces that mean nothing, or 0.
@@ -45,3 +48,36 @@ const (
 	// Dynamic is the kind of a column in which each value has a class of its own.
 	Dynamic
 )
+
+// HasClock reports whether the values of a kind hold a time of day.
+func (k Kind) HasClock() bool { return k == Time || k == Timestamp || k == Instant }
+
+// comparedAs has the type under which the values of each kind are compared.
+var comparedAs = map[Kind]canon.Type{
+	Text:      canon.Text,
+	Integer:   canon.Number,
+	Float:     canon.Number,
+	Decimal:   canon.Number,
+	Boolean:   canon.Boolean,
+	Binary:    canon.Binary,
+	Date:      canon.Date,
+	Time:      canon.Time,
+	Timestamp: canon.Instant,
+	Instant:   canon.Instant,
+	JSON:      canon.JSON,
+	UUID:      canon.UUID,
+	Dynamic:   canon.Auto,
+}
+
+// ForScan describes the column for a scan, so that an engine has to map its types only once.
+func (c Column) ForScan() ScanColumn {
+	return ScanColumn{
+		Name:      c.Name,
+		Type:      comparedAs[c.Type.Kind],
+		Declared:  c.Type.Declared,
+		Digits:    c.Type.Scale,
+		FloatBits: c.Type.Bits,
+		Padded:    c.Type.Padding > 0,
+		PaddedTo:  c.Type.Padding,
+	}
+}

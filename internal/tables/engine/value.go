@@ -1,6 +1,11 @@
 package engine
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"math"
+	"strconv"
+)
 
 // Class says how to read a Value.
 type Class byte
@@ -47,4 +52,22 @@ func DecodeValues(values []Value, row []byte) []Value {
 		row = row[end:]
 	}
 	return values
+}
+
+// AppendBinary appends the text of binary data.
+func AppendBinary(out, data []byte) []byte {
+	out = append(out, `\x`...)
+	return hex.AppendEncode(out, data)
+}
+
+// AppendFloat appends the shortest text that gives a float back. It writes no exponent, because in a column with no
+// type a cell such as 1e3 counts as text.
+func AppendFloat(out []byte, number float64, bits int) []byte {
+	switch {
+	case math.IsInf(number, 1):
+		return append(out, "Infinity"...)
+	case math.IsInf(number, -1):
+		return append(out, "-Infinity"...)
+	}
+	return strconv.AppendFloat(out, number, 'f', -1, bits)
 }

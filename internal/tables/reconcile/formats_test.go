@@ -10,8 +10,9 @@ import (
 	"testing"
 
 	"github.com/hatbus/hatbus/internal/tables/canon"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/tables/reconcile"
+	"github.com/hatbus/hatbus/internal/tables/registry"
 	"github.com/hatbus/hatbus/internal/testtool"
 )
 
@@ -101,7 +102,7 @@ func TestWithPostgres(t *testing.T) {
 
 	t.Run("one snapshot is read", func(t *testing.T) {
 		exec(`CREATE TABLE moving AS SELECT 1 AS id`)
-		table := need(location.Open(t.Context(), server, location.Options{Table: "moving"}))
+		table := need(registry.OpenTable(t.Context(), server, engine.ScanOptions{Table: "moving"}))
 		defer table.Close()
 		exec(`INSERT INTO moving VALUES (2)`)
 		rows := 0

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/internal/tables/canon"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/text/delimited"
 	"github.com/hatbus/hatbus/internal/text/fold"
 	"github.com/hatbus/hatbus/internal/text/suggest"
@@ -17,7 +17,7 @@ import (
 // layout says which columns of the two tables go together, and how each is read.
 type layout struct {
 	*Options
-	schemas [2]*location.Schema
+	schemas [2]*engine.Schema
 	// all holds every column of either side, and compared those of the hash, both by name.
 	all, compared []*column
 	// key indexes compared.
@@ -34,7 +34,7 @@ type column struct {
 	// name is as the left side has it after renaming, or else the right.
 	name string
 	// in is what each side says of it, or nil. at is its index in the table, and cell its place in a scanned row.
-	in       [2]*location.Column
+	in       [2]*engine.ScanColumn
 	at, cell [2]int
 	ignored  bool
 
@@ -44,7 +44,7 @@ type column struct {
 	spelling bool
 }
 
-func newLayout(schemas [2]*location.Schema, options *Options) (*layout, error) {
+func newLayout(schemas [2]*engine.Schema, options *Options) (*layout, error) {
 	l := &layout{Options: options, schemas: schemas}
 	for _, step := range []func() error{l.refuseTitles, l.match, l.choose, l.resolveTypes, l.resolveKey, l.resolvePartition, l.resolveCutoff} {
 		if err := step(); err != nil {
@@ -126,7 +126,7 @@ func (l *layout) find(flag, name string) (*column, error) {
 	at := fold.Index(names, name)
 	if at < 0 {
 		at = slices.IndexFunc(l.all, func(c *column) bool {
-			return slices.ContainsFunc(c.in[:], func(in *location.Column) bool { return in != nil && fold.Case(in.Name) == fold.Case(name) })
+			return slices.ContainsFunc(c.in[:], func(in *engine.ScanColumn) bool { return in != nil && fold.Case(in.Name) == fold.Case(name) })
 		})
 	}
 	if at < 0 {

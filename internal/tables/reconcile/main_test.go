@@ -9,8 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/tables/reconcile"
+	"github.com/hatbus/hatbus/internal/tables/registry"
 	"github.com/hatbus/hatbus/internal/testtool"
 )
 
@@ -53,13 +54,13 @@ func connect(t *testing.T, url string) *pgx.Conn {
 // attempt compares two locations. What follows a # in one is its table.
 func attempt(t *testing.T, left, right string, options reconcile.Options) (*reconcile.Result, error) {
 	t.Helper()
-	var tables [2]location.Table
+	var tables [2]engine.Table
 	for side, where := range []string{left, right} {
-		reading := location.Options{SkipLines: -1, Null: options.Null}
+		reading := engine.ScanOptions{SkipLines: -1, Null: options.Null}
 		if at := strings.LastIndex(where, " #"); at >= 0 {
 			where, reading.Table = where[:at], where[at+2:]
 		}
-		table, err := location.Open(t.Context(), where, reading)
+		table, err := registry.OpenTable(t.Context(), where, reading)
 		if err != nil {
 			return nil, err
 		}

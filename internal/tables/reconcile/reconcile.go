@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/hatbus/hatbus/internal/tables/canon"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
@@ -65,8 +65,8 @@ type Typing struct {
 }
 
 // Compare reads both tables to their ends. If it returns no error, it has seen every row.
-func Compare(ctx context.Context, tables [2]location.Table, options Options) (_ *Result, err error) {
-	l, err := newLayout([2]*location.Schema{tables[left].Schema(), tables[right].Schema()}, &options)
+func Compare(ctx context.Context, tables [2]engine.Table, options Options) (_ *Result, err error) {
+	l, err := newLayout([2]*engine.Schema{tables[left].Schema(), tables[right].Schema()}, &options)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func Compare(ctx context.Context, tables [2]location.Table, options Options) (_ 
 	return j.finish(slices.Concat(tables[left].Notes(), tables[right].Notes()))
 }
 
-func scanBoth(ctx context.Context, tables [2]location.Table, sides [2]*side) error {
+func scanBoth(ctx context.Context, tables [2]engine.Table, sides [2]*side) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var (
@@ -110,7 +110,7 @@ func scanBoth(ctx context.Context, tables [2]location.Table, sides [2]*side) err
 	for i, s := range sides {
 		scans.Go(func() {
 			s.place = tables[i].Place
-			s.again, _ = tables[i].(location.Revisitor)
+			s.again, _ = tables[i].(engine.Revisitor)
 			err := tables[i].Scan(ctx, s.reads, func(cells [][]byte) error {
 				if s.read++; s.read%step == 0 && s.Progress != nil {
 					progress.Lock()

@@ -10,7 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/hatbus/hatbus/internal/tables/canon"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/text/delimited"
 )
 
@@ -25,7 +25,7 @@ type side struct {
 	spelt []int
 	place func() string
 	// again is the table, if it can give its rows again. Else they are stored.
-	again location.Revisitor
+	again engine.Revisitor
 	// read counts all rows, and inRange those of the chosen partitions.
 	read, inRange int
 	totals        totals

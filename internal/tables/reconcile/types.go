@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/hatbus/hatbus/internal/tables/canon"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/text/delimited"
 	"github.com/hatbus/hatbus/internal/text/words"
 )
@@ -66,13 +66,13 @@ func (l *layout) resolveType(c *column) error {
 
 // neutralise frees from their databases' settings the columns whose text depends on them on both sides. Against a file
 // or a text column the usual text stays, since that is what an export holds.
-func (l *layout) neutralise(tables [2]location.Table) {
+func (l *layout) neutralise(tables [2]engine.Table) {
 	for _, c := range l.compared {
 		if !c.in[left].Local || !c.in[right].Local {
 			continue
 		}
 		for side, t := range tables {
-			t.(location.Neutraliser).Neutralise(c.at[side])
+			t.(engine.Neutraliser).Neutralise(c.at[side])
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // decide completes the plans: whether each reads every row, and whether it looks for deletes.
@@ -104,7 +103,7 @@ func (s *Sync) checkOwnership(plan *engine.Plan) error {
 		return refusal
 	}
 
-	states := location.Relation{Schema: plan.Source.Relation.Schema, Name: location.StateTable}
+	states := engine.Relation{Schema: plan.Source.Relation.Schema, Name: engine.StateTable}
 	return fmt.Errorf("the source and the target seem to be swapped: the source's state names the target's table %s as its source; "+
 		"to really reverse the direction, end the other sync, and in the source run:\nDELETE FROM %s WHERE name = '%s';",
 		plan.Target.Relation, states.SQL(), strings.ReplaceAll(plan.Source.Relation.Name, "'", "''"))

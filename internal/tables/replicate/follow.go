@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/tables/engines"
+	"github.com/hatbus/hatbus/internal/tables/registry"
 )
 
 const (
@@ -65,7 +65,7 @@ func (s *Sync) mayRetry(err error) bool {
 	if errors.Is(err, engine.ErrBusy) {
 		return s.loaded
 	}
-	return s.reached && engines.Transient(err)
+	return s.reached && registry.Transient(err)
 }
 
 // endOfFollow puts the end of ctx in the place of an error, since the drivers have many words for an interruption.

@@ -20,7 +20,7 @@ import (
 	"time"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/tables/engines"
+	"github.com/hatbus/hatbus/internal/tables/registry"
 )
 
 // MaxTables is how many tables one Sync may have.
@@ -149,7 +149,7 @@ func (s *Sync) openSource(ctx context.Context) error {
 		return nil
 	}
 	var err error
-	s.source, err = engines.OpenSource(ctx, s.Source, s.Notify)
+	s.source, err = registry.OpenSource(ctx, s.Source, s.Notify)
 	return err
 }
 
@@ -192,7 +192,7 @@ func (s *Sync) checkMethods() error {
 func (s *Sync) inspect(ctx context.Context, plans []engine.Plan) error {
 	if s.target == nil {
 		var err error
-		s.target, err = engines.OpenTarget(ctx, s.Target)
+		s.target, err = registry.OpenTarget(ctx, s.Target)
 		if err != nil {
 			return err
 		}

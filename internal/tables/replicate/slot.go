@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // groupOf returns the sorted names of the target's tables.
@@ -162,7 +161,7 @@ func (s *Sync) describeEach(ctx context.Context) []engine.Plan {
 			TargetSchema: table.TargetSchema,
 			Spell:        table.Spell,
 		}
-		relation := location.SplitName(table.Table)
+		relation := engine.SplitName(table.Table)
 		description := engine.Description{Relation: relation, OwnSchema: relation.Schema}
 		if found, err := s.source.Describe(ctx, []engine.Settings{settings}); err == nil {
 			// With no columns, the target looks only at the table's state.

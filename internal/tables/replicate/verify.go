@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/tables/reconcile"
 	"github.com/hatbus/hatbus/internal/text/fold"
 )
@@ -24,23 +24,18 @@ func (s *Sync) verify(ctx context.Context, r *round) error {
 
 func (s *Sync) verifyTable(ctx context.Context, r *round, index int) (*reconcile.Result, error) {
 	plan := &r.plans[index]
-	snapshot, err := s.source.Snapshot(ctx, index)
-	if err != nil {
-		return nil, err
-	}
-	snapshot.NoTimeouts = true
-	source, err := location.Open(ctx, s.Source, snapshot)
+	source, err := s.source.OpenTable(ctx, index)
 	if err != nil {
 		return nil, err
 	}
 	defer source.Close()
-	target, err := location.Open(ctx, s.Target, location.Options{Table: plan.Target.Relation.SQL(), NoTimeouts: true})
+	target, err := s.target.OpenTable(ctx, index)
 	if err != nil {
 		return nil, err
 	}
 	defer target.Close()
 
-	sides := [2]location.Table{source, target}
+	sides := [2]engine.Table{source, target}
 	options := reconcile.Options{Key: r.states[index].Key, Zone: time.UTC, Progress: s.Progress}
 	synced := plan.Source.Names(plan.Source.All())
 	for _, side := range sides {

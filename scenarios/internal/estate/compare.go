@@ -9,7 +9,7 @@ import (
 
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/tables/canon"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/tables/reconcile"
 	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
@@ -22,7 +22,7 @@ func (e *Estate) reconcile(night int, instructions *payload.Instructions) (*payl
 	fresh := e.tablesOf(wave, e.sourcesBut(instructions.Behind))
 	oldDefects := e.activeDefects(payload.OldBatch, night, instructions.Mended)
 	newDefects := e.activeDefects(payload.NewBatch, night, instructions.Mended)
-	tables := [...]location.Table{
+	tables := [...]engine.Table{
 		sampleTable{rows: e.sample(night, fresh, oldDefects), until: cutoff},
 		sampleTable{rows: e.sample(night, fresh, newDefects), until: calendar.Never},
 	}
@@ -71,8 +71,8 @@ type sampleTable struct {
 	until calendar.Time
 }
 
-func (sampleTable) Schema() *location.Schema {
-	return &location.Schema{Name: "a sample", Key: []string{"table", "id"}, Columns: []location.Column{
+func (sampleTable) Schema() *engine.Schema {
+	return &engine.Schema{Name: "a sample", Key: []string{"table", "id"}, Columns: []engine.ScanColumn{
 		{Name: "table", Type: canon.Text},
 		{Name: "id", Type: canon.Text},
 		{Name: "amount", Type: canon.Number},

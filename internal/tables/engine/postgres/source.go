@@ -7,15 +7,13 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/tables/engine/cursor"
-	"github.com/hatbus/hatbus/internal/tables/engine/merge"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine/internal/cursor"
+	"github.com/hatbus/hatbus/internal/tables/engine/internal/merge"
 )
 
 type source struct {
 	*session
-	address string
-	notify  func(string)
+	notify func(string)
 	// log is nil until the log is followed. It stays open from round to round.
 	log *logReader
 
@@ -38,16 +36,16 @@ type round struct {
 
 // OpenSource connects to a source.
 func (Engine) OpenSource(ctx context.Context, address string, notify func(string)) (engine.Source, error) {
-	session, err := connect(ctx, address)
+	session, err := connectForSync(ctx, address)
 	if err != nil {
 		return nil, err
 	}
-	return &source{session: session, address: address, notify: notify}, nil
+	return &source{session: session, notify: notify}, nil
 }
 
 func (s *source) Describe(ctx context.Context, tables []engine.Settings) ([]engine.Description, error) {
 	s.round = round{}
-	catalog, err := location.ListPostgres(ctx, s.conn, location.Redact(s.address))
+	catalog, err := s.list(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +54,7 @@ func (s *source) Describe(ctx context.Context, tables []engine.Settings) ([]engi
 		if err != nil {
 			return nil, err
 		}
-		s.tables = append(s.tables, &sourceTable{relation: relation, settings: settings})
+		s.tables = append(s.tables, newSourceTable(relation, settings))
 	}
 
 	if err := s.readCatalog(ctx, s.tables); err != nil {
@@ -108,7 +106,7 @@ func (s *source) describe(table *sourceTable) (engine.Description, error) {
 				"sync a view that gives the amounts as numeric", column.Name, table.relation, column.Declared)
 		}
 		table.read = append(table.read, column)
-		d.Columns = append(d.Columns, engine.Column{Name: column.Name, Type: describeType(column.Declared, column.Builtin)})
+		d.Columns = append(d.Columns, column.forSync())
 	}
 
 	if err := settings.ChooseColumns(&d, table.PrimaryKey); err != nil {
@@ -116,7 +114,7 @@ func (s *source) describe(table *sourceTable) (engine.Description, error) {
 	}
 	key := d.Names(d.Key)
 	d.SharedKey = true
-	for _, index := range table.UniqueIndexes {
+	for _, index := range table.uniqueIndexes {
 		if !table.inherited() && isSubset(index.Columns, key) {
 			d.UniqueKey = true
 			d.SharedKey = d.SharedKey && !index.Immediate
@@ -147,7 +145,7 @@ func (s *source) readOwnStates(ctx context.Context, descriptions []engine.Descri
 		relation := descriptions[i].Relation
 		if states[relation.Schema] == nil && slices.Contains(schemas, relation.Schema) {
 			states[relation.Schema], err = merge.LoadedFrom(relation.Schema, func(sql string) ([][]string, error) {
-				return location.Ask(ctx, s.conn, sql)
+				return s.queryText(ctx, sql)
 			})
 			if err != nil {
 				return fmt.Errorf("cannot read the state of sync in the source: %w", err)
@@ -175,11 +173,11 @@ func (s *source) Begin(ctx context.Context, plans []engine.Plan, verify bool) er
 // rewritten looks empty to an older snapshot.
 func (s *source) beginSnapshot(ctx context.Context, exported string) error {
 	var statements strings.Builder
-	statements.WriteString(location.BeginSnapshot(exported))
+	statements.WriteString(snapshotStatements(exported))
 	locked := make([]*sourceTable, len(s.tables))
 	for i, table := range s.tables {
-		statements.WriteString(table.relation.Lock())
-		locked[i] = &sourceTable{relation: table.relation, settings: table.settings}
+		statements.WriteString(table.lockStatement())
+		locked[i] = newSourceTable(table.relation, table.settings)
 	}
 	s.inSnapshot = true
 	if err := s.exec(ctx, statements.String()); err != nil {
@@ -222,9 +220,13 @@ func (s *source) Read(ctx context.Context, to *engine.Writer) ([]engine.Progress
 	return progress, nil
 }
 
-func (s *source) Snapshot(ctx context.Context, table int) (location.Options, error) {
-	snapshot, err := queryValue[string](ctx, s.session, "pg_catalog.pg_export_snapshot()")
-	return location.Options{Table: s.tables[table].relation.SQL(), Snapshot: snapshot}, err
+func (s *source) OpenTable(ctx context.Context, index int) (engine.Table, error) {
+	table := &s.tables[index].catalogTable
+	scanned := s.newScan(table.relation)
+	if err := scanned.describe(ctx, table); err != nil {
+		return nil, scanned.cannotRead(ctx, err)
+	}
+	return scanned, nil
 }
 
 func (s *source) End(ctx context.Context) error {
@@ -250,7 +252,7 @@ func (s *source) Abandon(ctx context.Context) error {
 	}
 
 	// The slot would hold back the log for no one. This session may be in any state, so a new one removes it.
-	session, err := connect(ctx, s.address)
+	session, err := connectForSync(ctx, s.address)
 	if err == nil {
 		fresh := &source{session: session}
 		defer fresh.Close()
@@ -264,5 +266,5 @@ func (s *source) Abandon(ctx context.Context) error {
 
 func (s *source) Close() {
 	s.closeLog()
-	location.HangUp(s.conn)
+	disconnect(s.conn)
 }

@@ -23,7 +23,7 @@ type changeWriter struct {
 type followedTable struct {
 	index       int
 	description *engine.Description
-	columns     []sourceColumn
+	columns     []catalogColumn
 	// places says where the tuples that relation describes have each of the columns.
 	relation *pglogrepl.RelationMessage
 	places   []int
@@ -134,7 +134,7 @@ func (w *changeWriter) appendKey(t *followedTable, tuple *pglogrepl.TupleData) {
 	}
 }
 
-func (w *changeWriter) appendCell(column *sourceColumn, cell *pglogrepl.TupleDataColumn) {
+func (w *changeWriter) appendCell(column *catalogColumn, cell *pglogrepl.TupleDataColumn) {
 	value := engine.Value{Class: engine.TextValue, Data: cell.Data}
 	switch {
 	case cell.DataType == pglogrepl.TupleDataTypeNull:

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // A table's UPDATE and DELETE fail while it is published without a usable replica identity. So all that the method Log
@@ -147,7 +146,7 @@ func (t *sourceTable) narrowIdentity(m member, key []string) string {
 	if t.PrimaryKey == nil && m.OID == t.OID {
 		columns := make([]string, len(key))
 		for i, name := range key {
-			columns[i] = location.Quote(name)
+			columns[i] = engine.Quote(name)
 		}
 		statement += ", ADD PRIMARY KEY (" + strings.Join(columns, ", ") + ")"
 	}
@@ -159,11 +158,11 @@ func (t *sourceTable) narrowIdentity(m member, key []string) string {
 }
 
 func (t *sourceTable) hasGenerated(kind string) bool {
-	return slices.ContainsFunc(t.columns, func(column sourceColumn) bool { return column.Generated == kind })
+	return slices.ContainsFunc(t.columns, func(column catalogColumn) bool { return column.Generated == kind })
 }
 
 func (t *sourceTable) hasImmediatePrimaryKey() bool {
-	for _, index := range t.UniqueIndexes {
+	for _, index := range t.uniqueIndexes {
 		if index.Primary {
 			return index.Immediate
 		}

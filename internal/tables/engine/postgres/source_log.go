@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
 )
 
 // logReader follows a slot with pgoutput, which sends whole transactions in the order of their commits.
@@ -32,12 +32,12 @@ func (s *source) openLog(ctx context.Context, slot string, from int64) error {
 		return nil
 	}
 	err := retryWhileInUse(ctx, func() error {
-		conn, err := location.ConnectSession(ctx, s.address, true)
+		conn, err := dialForSync(ctx, s.address, forReplication)
 		if err != nil {
 			return err
 		}
 		if err := startReplication(ctx, conn, slot, from); err != nil {
-			location.HangUp(conn)
+			disconnect(conn)
 			return err
 		}
 		s.log = &logReader{conn: conn, slot: slot, position: from, confirmed: from, relations: map[uint32]*pglogrepl.RelationMessage{}}
@@ -56,7 +56,7 @@ func startReplication(ctx context.Context, conn *pgconn.PgConn, slot string, fro
 		return err
 	}
 	options := pglogrepl.StartReplicationOptions{PluginArgs: []string{"proto_version '1'", "publication_names '" + slot + "'"}}
-	return pglogrepl.StartReplication(ctx, conn, location.Quote(slot), pglogrepl.LSN(from), options)
+	return pglogrepl.StartReplication(ctx, conn, engine.Quote(slot), pglogrepl.LSN(from), options)
 }
 
 // closeLog ends the stream in good order, so that the server has taken in the last confirmation and freed the slot.
@@ -70,7 +70,7 @@ func (s *source) closeLog() {
 		_ = conn.Conn().SetDeadline(time.Now().Add(time.Second))
 		_, _ = pglogrepl.SendStandbyCopyDone(context.Background(), conn)
 	}
-	location.HangUp(conn)
+	disconnect(conn)
 	s.log = nil
 }
 

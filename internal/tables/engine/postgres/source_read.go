@@ -4,16 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // selection is the SQL of one query.
@@ -35,8 +31,8 @@ func (s *source) read(ctx context.Context, q engine.Query, to *engine.Writer) er
 		err = s.readRows(ctx, selected, to)
 	}
 
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Routine == "check_enable_rls" {
-		return fmt.Errorf("%w; row security could hide rows: connect as a role with BYPASSRLS", err)
+	if isRowSecurity(err) {
+		return fmt.Errorf("%w; %s", err, rowSecurityAdvice)
 	}
 	return err
 }
@@ -68,7 +64,7 @@ func (s *source) selectionOf(q engine.Query) selection {
 
 // builtinValue is the SQL of a column's value in its built-in type.
 func builtinValue(column engine.Column) string {
-	value := location.Quote(column.Name)
+	value := engine.Quote(column.Name)
 	switch column.Type.Builtin {
 	case column.Type.Declared:
 		return value

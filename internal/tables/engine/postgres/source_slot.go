@@ -12,7 +12,6 @@ import (
 	"github.com/jackc/pglogrepl"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/tables/location"
 )
 
 // A slot has a publication of the same name. A position is the number of a byte of the log.
@@ -95,7 +94,7 @@ func (s *source) createSlot(ctx context.Context, name string) error {
 
 	// The publication must be older than all that the slot decodes.
 	s.newSlot = name
-	statement := fmt.Sprintf("CREATE PUBLICATION %s FOR TABLE %s WITH (%s)", location.Quote(name), strings.Join(tables, ", "), options)
+	statement := fmt.Sprintf("CREATE PUBLICATION %s FOR TABLE %s WITH (%s)", engine.Quote(name), strings.Join(tables, ", "), options)
 	if err := s.exec(ctx, statement); err != nil {
 		return fmt.Errorf("cannot create the publication %s: %w", name, explain(err))
 	}
@@ -147,18 +146,18 @@ func (s *source) beginSlotSnapshot(ctx context.Context, name string) error {
 		s.notify("A slot's snapshot waits for the source's open transactions to end, in the processes " + slow + ".")
 	}
 
-	conn, err := location.ConnectSession(ctx, s.address, true)
+	conn, err := dialForSync(ctx, s.address, forReplication)
 	if err != nil {
 		return err
 	}
-	defer location.HangUp(conn)
+	defer disconnect(conn)
 
 	options := pglogrepl.CreateReplicationSlotOptions{Temporary: name == "", SnapshotAction: "EXPORT_SNAPSHOT"}
 	if options.Temporary {
 		name = "hatbus_snapshot_" + strings.ToLower(rand.Text())
 	}
 	slot, err := pglogrepl.CreateReplicationSlot(ctx, conn, name, "pgoutput", options)
-	if location.HasCode(err, "53400") {
+	if hasCode(err, configurationLimitExceeded) {
 		return fmt.Errorf("the source has no free slot: %w; drop one that is not used, or run:\n"+
 			"ALTER SYSTEM SET max_replication_slots = …; -- and restart the server", err)
 	}
@@ -186,7 +185,7 @@ func retryWhileInUse(ctx context.Context, try func() error) error {
 	deadline := time.Now().Add(10 * time.Second)
 	for {
 		err := try()
-		if !location.HasCode(err, "55006") || time.Now().After(deadline) {
+		if !hasCode(err, objectInUse) || time.Now().After(deadline) {
 			return err
 		}
 		if err := wait(ctx, 50*time.Millisecond); err != nil {
@@ -217,7 +216,7 @@ func (s *source) Release(ctx context.Context, slot string) (bool, error) {
 		return err
 	})
 	if found {
-		err = s.exec(ctx, "DROP PUBLICATION IF EXISTS "+location.Quote(slot))
+		err = s.exec(ctx, "DROP PUBLICATION IF EXISTS "+engine.Quote(slot))
 	}
 	if err != nil {
 		return false, fmt.Errorf("cannot remove the slot and the publication %s: %w", slot, err)

@@ -9,8 +9,7 @@ import (
 	"time"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/tables/engine/cursor"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine/internal/cursor"
 )
 
 // The types that a cursor is compared as, from the one that says least about a moment to the one that says most.
@@ -38,7 +37,7 @@ func cursorType(settings engine.Settings, table *engine.Description) (string, er
 		if !ok || column.Type.Builtin == "oid" {
 			return "", fmt.Errorf("%s: the column %q of %s is %s, which has no order in time: "+
 				"choose a timestamp, a date or an integer, or run:\nALTER TABLE %s ALTER %s TYPE timestamptz USING %[6]s::timestamptz;",
-				settings.Name("cursor"), column.Name, table.Relation, column.Type.Declared, table.Relation.SQL(), location.Quote(column.Name))
+				settings.Name("cursor"), column.Name, table.Relation, column.Type.Declared, table.Relation.SQL(), engine.Quote(column.Name))
 		}
 		types = append(types, comparedAs)
 	}
@@ -61,7 +60,7 @@ func newStamps(plan *engine.Plan) stamps {
 	var s stamps
 	s.comparedAs, _ = cursorType(plan.Settings, &plan.Source) // Describe has checked it
 	for _, name := range plan.Source.Names(plan.Source.Cursor) {
-		s.columns = append(s.columns, location.Quote(name))
+		s.columns = append(s.columns, engine.Quote(name))
 	}
 	return s
 }
@@ -196,8 +195,8 @@ func (s *source) describeCursor(ctx context.Context, plan *engine.Plan, facts *c
 	}
 
 	for _, i := range plan.Source.Cursor {
-		if digits, _ := modifierOf(plan.Source.Columns[i].Type.Builtin); digits >= 0 {
-			facts.Resolution = max(facts.Resolution, int64(math.Pow10(6-digits)))
+		if column := plan.Source.Columns[i].Type; column.Kind.HasClock() {
+			facts.Resolution = max(facts.Resolution, int64(math.Pow10(6-column.Scale)))
 		}
 	}
 	return nil

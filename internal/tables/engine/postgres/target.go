@@ -10,8 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/tables/engine/merge"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine/internal/merge"
 )
 
 // target is a merge.Database.
@@ -26,7 +25,7 @@ type target struct {
 
 // OpenTarget connects to a target.
 func (Engine) OpenTarget(ctx context.Context, address string) (engine.Target, error) {
-	session, err := connect(ctx, address)
+	session, err := connectForSync(ctx, address)
 	if err != nil {
 		return nil, err
 	}
@@ -34,13 +33,13 @@ func (Engine) OpenTarget(ctx context.Context, address string) (engine.Target, er
 	// A commit must last, since the source is then told to forget its changes.
 	err = session.exec(ctx, "SELECT set_config('synchronous_commit', 'local', false) WHERE current_setting('synchronous_commit') = 'off'")
 	if err != nil {
-		location.HangUp(session.conn)
+		disconnect(session.conn)
 		return nil, fmt.Errorf("cannot set up the session in the target: %w", err)
 	}
 	return merge.NewTarget(&target{session: session}), nil
 }
 
-func (t *target) Close() { location.HangUp(t.conn) }
+func (t *target) Close() { disconnect(t.conn) }
 
 func (t *target) Syntax() merge.Syntax {
 	return merge.Syntax{
@@ -65,7 +64,7 @@ func widen(table *merge.Table, column *merge.Column) string {
 		wider = column.Source.Builtin
 	}
 	return fmt.Sprintf("in the target, run:\nALTER TABLE %s ALTER %s TYPE %s USING %[2]s%[4]s::%[3]s;",
-		table.SQL(), location.Quote(column.Name), wider, column.AsText)
+		table.SQL(), engine.Quote(column.Name), wider, column.AsText)
 }
 
 // explain adds what the server knows of an error, and marks it or adds the next step.
@@ -78,19 +77,19 @@ func explain(err error) error {
 		err = fmt.Errorf("%w: %.200s", err, strings.TrimSuffix(detail, "."))
 	}
 
-	switch code := refusal.Code; {
-	case strings.HasPrefix(code, "22"), refusal.DataTypeName != "":
+	switch {
+	case hasCode(err, dataException), refusal.DataTypeName != "":
 		return merge.Mark(err, merge.ErrBadValue)
-	case code == "23503", code == "23001":
+	case hasCode(err, foreignKeyViolation, restrictViolation):
 		return merge.Mark(err, merge.ErrForeignKey)
-	case code == "23505", code == "23P01":
+	case hasCode(err, uniqueViolation, exclusionViolation):
 		return merge.Mark(err, merge.ErrNotUnique)
-	case code == "23502", code == "23514":
+	case hasCode(err, notNullViolation, checkViolation):
 		return fmt.Errorf("%w; correct the source's rows, or let the target take them: drop that constraint, "+
 			"give its own columns a default, or add the partition", err)
-	case code == "53100":
+	case hasCode(err, diskFull):
 		return fmt.Errorf("%w; make room on the target's disk, and run again", err)
-	case code == "53200" && strings.Contains(refusal.Hint, "max_locks_per_transaction"):
+	case hasCode(err, outOfMemory) && strings.Contains(refusal.Hint, "max_locks_per_transaction"):
 		return fmt.Errorf("%w; sync fewer tables in one command, or raise max_locks_per_transaction", err)
 	}
 	return err
@@ -105,7 +104,7 @@ func (t *target) Exec(ctx context.Context, statements string) (int64, error) {
 }
 
 func (t *target) Query(ctx context.Context, query string, arguments ...string) ([][]string, error) {
-	rows, err := location.Ask(ctx, t.conn, query, arguments...)
+	rows, err := t.queryText(ctx, query, arguments...)
 	if err != nil {
 		return nil, explain(err)
 	}
@@ -129,9 +128,9 @@ const locateQuery = `
 // Locate keeps a source's own schema. A name that no PostgreSQL has spelt also finds a table in lower case.
 func (t *target) Locate(ctx context.Context, tables []*merge.Table) error {
 	for _, table := range tables {
-		relation := location.Relation{Schema: table.Source.OwnSchema, Name: table.Source.Relation.Name}
+		relation := engine.Relation{Schema: table.Source.OwnSchema, Name: table.Source.Relation.Name}
 		if table.Settings.TargetTable != "" {
-			relation = location.SplitName(table.Settings.TargetTable)
+			relation = engine.SplitName(table.Settings.TargetTable)
 		}
 		relation.Schema = cmp.Or(table.Settings.TargetSchema, relation.Schema)
 		table.Target.Relation = relation
@@ -147,7 +146,7 @@ func (t *target) Locate(ctx context.Context, tables []*merge.Table) error {
 	folds := func(table *merge.Table) string {
 		return fmt.Sprint(table.Source.Bulk.Name != dialect || table.Settings.TargetTable != "")
 	}
-	located, err := query[location.Relation](ctx, t.session, locateQuery, schemasOf(tables), namesOf(tables), array(tables, folds))
+	located, err := query[engine.Relation](ctx, t.session, locateQuery, schemasOf(tables), namesOf(tables), array(tables, folds))
 	if err != nil {
 		return fmt.Errorf("cannot look for the tables in the target: %w", err)
 	}
@@ -167,10 +166,10 @@ func namesOf(tables []*merge.Table) string {
 }
 
 // Lock waits a little, because the server takes a moment to notice that a sync was killed, and may still be committing it.
-func (t *target) Lock(ctx context.Context, table location.Relation) (bool, error) {
-	id := engine.Digest(location.StateTable, table.SQL())
+func (t *target) Lock(ctx context.Context, table engine.Relation) (bool, error) {
+	id := engine.Digest(engine.StateTable, table.SQL())
 	_, err := t.Exec(ctx, fmt.Sprintf("SET LOCAL lock_timeout = '3s'; SELECT pg_advisory_lock(x'%s'::bigint)", id))
-	if location.HasCode(err, "55P03") {
+	if hasCode(err, lockNotAvailable) {
 		return false, nil
 	}
 	return err == nil, err
@@ -185,7 +184,7 @@ func stateSchemas(ctx context.Context, s *session) ([]string, error) {
 	return queryValue[[]string](ctx, s, `
 		SELECT array_agg(nspname) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 		WHERE relname = $1 AND relkind = 'r' AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')`,
-		location.StateTable)
+		engine.StateTable)
 }
 
 func (t *target) CreateStateTable(ctx context.Context, schema, create string) error {
@@ -195,8 +194,17 @@ func (t *target) CreateStateTable(ctx context.Context, schema, create string) er
 		return err
 	}
 	if !exists {
-		create = "CREATE SCHEMA IF NOT EXISTS " + location.Quote(schema) + "; " + create
+		create = "CREATE SCHEMA IF NOT EXISTS " + engine.Quote(schema) + "; " + create
 	}
-	_, err = t.Exec(ctx, fmt.Sprintf("SELECT pg_advisory_xact_lock(x'%s'::bigint); %s", engine.Digest(location.StateTable), create))
+	_, err = t.Exec(ctx, fmt.Sprintf("SELECT pg_advisory_xact_lock(x'%s'::bigint); %s", engine.Digest(engine.StateTable), create))
 	return err
+}
+
+func (t *target) Scan(ctx context.Context, relation engine.Relation) (engine.Table, error) {
+	scanned := t.newScan(relation)
+	scanned.release = func() error { return t.exec(ctx, "ROLLBACK") }
+	if err := scanned.begin(ctx); err != nil {
+		return nil, scanned.cannotRead(ctx, err)
+	}
+	return scanned, nil
 }

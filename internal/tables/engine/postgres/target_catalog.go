@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/tables/engine/merge"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/tables/engine/internal/merge"
 )
 
 // targetTable is what the catalog says of a target table, beyond its merge.Catalog.
@@ -25,9 +25,7 @@ type targetTable struct {
 }
 
 const targetTablesQuery = `
-	SELECT c.oid::bigint AS OID,
-		(SELECT array_agg(attname) FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
-			WHERE conrelid = c.oid AND contype = 'p') AS PrimaryKey,
+	SELECT c.oid::bigint AS OID, ` + primaryKeyOf + ` AS PrimaryKey,
 		c.relhassubclass OR EXISTS (SELECT FROM pg_index
 			WHERE indrelid = c.oid AND (indisunique AND NOT indisprimary OR indisexclusion)) AS OtherUnique,
 		(SELECT array_agg(format('GRANT %s TO %I;', what, current_user)) FROM (
@@ -69,7 +67,7 @@ const targetColumnsQuery = `
 	WHERE attnum > 0 AND NOT attisdropped ORDER BY position, attnum`
 
 // keyEnd is the JSON of a merge.KeyEnd, for the table and the columns that its format names. Each name of the family
-// is quoted as location.Relation.SQL does it.
+// is quoted as engine.Relation.SQL does it.
 const keyEnd = `(
 	SELECT json_build_object('Name', c.oid::regclass::text, 'SQL', CASE relkind WHEN 'r' THEN 'ONLY ' ELSE '' END || c.oid::regclass,
 		'Columns', (SELECT array_agg(attname ORDER BY array_position(%[2]s, attnum)) FROM pg_attribute
@@ -94,7 +92,7 @@ func (t *target) ReadCatalog(ctx context.Context, tables []*merge.Table) ([]*mer
 	t.tables = map[*merge.Table]*targetTable{}
 	t.knownTypes = map[string]bool{}
 
-	found, err := query[*targetTable](ctx, t.session, targetTablesQuery, schemasOf(tables), namesOf(tables), location.StateTable)
+	found, err := query[*targetTable](ctx, t.session, targetTablesQuery, schemasOf(tables), namesOf(tables), engine.StateTable)
 	if err != nil {
 		return nil, fmt.Errorf("cannot look at the target's tables: %w", err)
 	}

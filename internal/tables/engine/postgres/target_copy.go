@@ -8,8 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/tables/engine/merge"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine/internal/merge"
 )
 
 func (t *target) Copy(ctx context.Context, into merge.Copy) (int64, error) {
@@ -25,9 +24,9 @@ func (t *target) Copy(ctx context.Context, into merge.Copy) (int64, error) {
 	switch {
 	case rows.refusal != nil:
 		return 0, rows.refusal
-	case into.Direct && location.HasCode(err, "23502"):
+	case into.Direct && hasCode(err, notNullViolation):
 		return 0, fmt.Errorf("%w: %w", merge.ErrNullKey, err)
-	case location.HasCode(err, "22007"), location.HasCode(err, "22P02"):
+	case hasCode(err, invalidDatetimeFormat, invalidTextRepresentation):
 		return 0, fmt.Errorf("%w; this version of PostgreSQL has no such value: correct it in the source, "+
 			"or sync a view that gives the column as text", explain(err))
 	}
@@ -90,7 +89,7 @@ func (r *copyReader) nextData() ([]byte, error) {
 
 func (r *copyReader) refuseText(column *merge.Column, value engine.Value) error {
 	table := r.Table
-	name := location.Quote(column.Name)
+	name := engine.Quote(column.Name)
 	remedy := fmt.Sprintf("ALTER TABLE %s ALTER %s TYPE bytea USING convert_to(%[2]s::text, 'UTF8');", table.SQL(), name)
 	switch {
 	case !table.Catalog.Exists:

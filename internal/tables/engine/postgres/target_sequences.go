@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/tables/engine/merge"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/tables/engine/internal/merge"
 	"github.com/hatbus/hatbus/internal/text/fold"
 )
 
@@ -70,14 +70,14 @@ func (t *target) AdvanceSequences(ctx context.Context, table *merge.Table) error
 			furthest = "greatest(floor(min(%s)::numeric), %d)"
 			beyond = "<"
 		}
-		furthest = fmt.Sprintf(furthest, location.Quote(s.Column), s.Limit)
+		furthest = fmt.Sprintf(furthest, engine.Quote(s.Column), s.Limit)
 
 		// A sequence that has not been called yet gives last_value itself next.
 		statement := fmt.Sprintf(`
 			SELECT setval($1::regclass, value::bigint)
 			FROM (SELECT %s FROM %s HAVING max(%s) IS NOT NULL) AS furthest (value), %s
 			WHERE value %s last_value OR value = last_value AND NOT is_called`,
-			furthest, table.SQL(), location.Quote(s.Column), s.Name, beyond)
+			furthest, table.SQL(), engine.Quote(s.Column), s.Name, beyond)
 		if _, err := t.Query(ctx, statement, s.Name); err != nil {
 			return fmt.Errorf("cannot move the sequence %s: %w", s.Name, err)
 		}

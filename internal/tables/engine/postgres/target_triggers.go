@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/tables/engine/merge"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/tables/engine/internal/merge"
 )
 
 // There are two ways to keep a trigger from firing, and both last only for the round's transaction:
@@ -57,7 +57,7 @@ func (g trigger) fires(replica bool) bool {
 // alter returns the statement that gives the trigger a value of Enabled.
 func (g trigger) alter(enabled string) string {
 	verb := map[string]string{"O": "ENABLE", "R": "ENABLE REPLICA", "A": "ENABLE ALWAYS", "D": "DISABLE"}[enabled]
-	return fmt.Sprintf("ALTER TABLE ONLY %s %s %s %s", g.Relation, verb, g.Kind, location.Quote(g.Name))
+	return fmt.Sprintf("ALTER TABLE ONLY %s %s %s %s", g.Relation, verb, g.Kind, engine.Quote(g.Name))
 }
 
 // adjustment is a trigger that would fire and must not, or the other way round.
@@ -140,7 +140,7 @@ func (t *target) BeginWrites(ctx context.Context, tables []*merge.Table, suspend
 // becomeReplica sets the replication role. If the user may not, it returns the statement that grants that.
 func (t *target) becomeReplica(ctx context.Context) (grant string, err error) {
 	_, err = t.Exec(ctx, "SAVEPOINT hatbus_role; SET LOCAL session_replication_role = replica; RELEASE hatbus_role")
-	if !location.HasCode(err, "42501") {
+	if !hasCode(err, insufficientPrivilege) {
 		return "", err
 	}
 	if _, err := t.Exec(ctx, "ROLLBACK TO hatbus_role; RELEASE hatbus_role"); err != nil {

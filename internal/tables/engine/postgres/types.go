@@ -60,8 +60,47 @@ func describeType(declared, builtin string) engine.Type {
 		described.Scale = second
 	case name == "character" && first > 0:
 		described.Padding = first
+	case described.Kind.HasClock() && first < 0:
+		described.Scale = 6
+	case described.Kind.HasClock():
+		described.Scale = first
 	}
 	return described
+}
+
+// The values of catalogColumn.Base that a scan treats apart.
+const (
+	money      = "money"
+	moneyArray = "_money"
+	fixedChar  = "bpchar"
+)
+
+// neutralValues has the SQL that reads a Local column, by its base type. The usual text of an array of money depends
+// on lc_monetary, and that of an object's name on search_path.
+var neutralValues = map[string]string{
+	moneyArray: `pg_catalog.regexp_replace(%s::pg_catalog.numeric[]::pg_catalog.text,
+		'(?:[.]|([.][0-9]*[1-9]))0+(?![0-9])', E'\\1', 'g')`,
+	"regclass":     qualifiedObject("pg_class"),
+	"regtype":      qualifiedObject("pg_type"),
+	"regprocedure": qualifiedObject("pg_proc"),
+}
+
+func qualifiedObject(catalog string) string {
+	return `coalesce((pg_catalog.pg_identify_object('pg_catalog.` + catalog + `'::pg_catalog.regclass,
+		nullif(%[1]s::pg_catalog.oid, 0), 0)).identity, %[1]s::pg_catalog.text)`
+}
+
+// forSync describes the column to another engine.
+func (c *catalogColumn) forSync() engine.Column {
+	return engine.Column{Name: c.Name, Type: describeType(c.Declared, c.Builtin)}
+}
+
+// forScan describes the column to a comparison.
+func (c *catalogColumn) forScan() engine.ScanColumn {
+	column := c.forSync().ForScan()
+	column.Padded = c.Base == fixedChar
+	_, column.Local = neutralValues[c.Base]
+	return column
 }
 
 // typeForKind is the type of a new column for the values of another engine.

@@ -8,11 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/tables/canon"
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/tables/engine/cursor"
-	"github.com/hatbus/hatbus/internal/tables/engine/merge"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine/internal/cursor"
+	"github.com/hatbus/hatbus/internal/tables/engine/internal/merge"
 )
 
 // source reads each round in one transaction, from Describe on.
@@ -32,7 +30,7 @@ type source struct {
 // OpenSource opens a file for reading only.
 func (Engine) OpenSource(ctx context.Context, where string, _ func(string)) (engine.Source, error) {
 	path := strings.TrimPrefix(where, scheme)
-	db, err := location.ReadSQLite(ctx, path)
+	db, err := connectToRead(ctx, path)
 	if err != nil {
 		return nil, err
 	}
@@ -46,22 +44,23 @@ func (Engine) OpenSource(ctx context.Context, where string, _ func(string)) (eng
 func (s *source) Identity() engine.Identity { return s.identity }
 
 func (s *source) Describe(ctx context.Context, tables []engine.Settings) ([]engine.Description, error) {
+	s.rollBack()
 	var err error
-	s.tx, err = s.db.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{ReadOnly: true})
+	s.tx, err = beginRead(ctx, s.db)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", scheme+s.path, err)
+		return nil, cannotRead(ctx, scheme+s.path, err)
 	}
-	catalog, err := location.ListSQLite(ctx, s.tx, scheme+s.path)
+	objects, err := readObjects(ctx, s.tx)
 	if err != nil {
-		return nil, err
+		return nil, cannotRead(ctx, scheme+s.path, err)
 	}
-	schema, err := readSchema(ctx, s.tx)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", scheme+s.path, err)
-	}
+	catalog := objects.catalog(scheme + s.path)
+
 	var states map[string]*engine.State
-	if schema[location.StateTable] != nil {
-		states, err = merge.LoadedFrom("main", func(query string) ([][]string, error) { return queryText(ctx, s.tx, query) })
+	if objects.find(engine.StateTable) != nil {
+		states, err = merge.LoadedFrom("main", func(query string) ([][]string, error) {
+			return queryText(ctx, s.tx, query)
+		})
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the state of sync in the source: %w", err)
 		}
@@ -74,11 +73,11 @@ func (s *source) Describe(ctx context.Context, tables []engine.Settings) ([]engi
 		if err != nil {
 			return nil, err
 		}
-		s.tables[i] = engine.Description{Relation: relation, Label: label(s.path, relation), LoadedFrom: states[relation.Name]}
-		for _, entry := range schema[location.LowerASCII(relation.Name)] {
-			if entry.kind == "trigger" {
-				s.tables[i].Triggers = append(s.tables[i].Triggers, entry.trigger())
-			}
+		s.tables[i] = engine.Description{
+			Relation:   relation,
+			Label:      label(s.path, relation),
+			Triggers:   objects.find(relation.Name).describeTriggers(),
+			LoadedFrom: states[relation.Name],
 		}
 		if err := s.describeColumns(ctx, i, settings); err != nil {
 			return nil, err
@@ -87,20 +86,16 @@ func (s *source) Describe(ctx context.Context, tables []engine.Settings) ([]engi
 	return s.tables, nil
 }
 
-// declaredKinds has the declarations that Survey respects, as long as the values agree with them.
-var declaredKinds = map[canon.Type]engine.Kind{canon.Boolean: engine.Boolean, canon.Number: engine.Decimal, canon.Binary: engine.Binary}
-
 func (s *source) describeColumns(ctx context.Context, index int, settings engine.Settings) error {
 	table := &s.tables[index]
-	columns, primary, err := location.SQLiteColumns(ctx, s.tx, table.Relation)
+	columns, primary, err := readColumns(ctx, s.tx, table.Relation.Name)
 	if err != nil {
 		return fmt.Errorf("cannot read the columns of %s: %w", table.Relation, err)
 	}
 	var shape []string
 	for _, column := range columns {
-		described := engine.Type{Kind: engine.Dynamic, Dialect: dialect, Declared: column.Declared, Builtin: column.Declared}
-		table.Columns = append(table.Columns, engine.Column{Name: column.Name, Type: described})
-		shape = append(shape, column.Name, column.Declared)
+		table.Columns = append(table.Columns, column.forSync())
+		shape = append(shape, column.name, column.declared)
 	}
 	if err := settings.ChooseColumns(table, primary); err != nil {
 		return err
@@ -131,7 +126,8 @@ func (s *source) avoidRowID(ctx context.Context, table *engine.Description, prim
 	}
 
 	// Any primary key but a rowid has an index.
-	indexes, err := queryText(ctx, s.tx, "SELECT 1 FROM pragma_index_list(?, 'main') WHERE origin = 'pk'", table.Relation.Name)
+	const query = "SELECT 1 FROM pragma_index_list(?, 'main') WHERE origin = 'pk'"
+	indexes, err := queryText(ctx, s.tx, query, table.Relation.Name)
 	if len(indexes) > 0 || len(primary) != 1 || primary[0] != key.Name {
 		key.Type.Builtin = "INT"
 	}
@@ -178,8 +174,7 @@ func (s *source) read(ctx context.Context, q engine.Query, to *engine.Writer) er
 	plan := &s.plans[q.Table]
 	var selected []string
 	for _, name := range plan.Source.Names(q.Columns(plan)) {
-		// The + hides the declared type, by which the driver would parse text as a time.
-		selected = append(selected, "+t."+location.Quote(name))
+		selected = append(selected, storedValue(name))
 	}
 	width := len(selected)
 
@@ -191,8 +186,7 @@ func (s *source) read(ctx context.Context, q engine.Query, to *engine.Writer) er
 		where = c.Where(stamps, func(stamp int64) string { return strconv.FormatInt(stamp, 10) }, nil)
 	}
 
-	//nolint:gosec // the names are quoted
-	rows, err := s.tx.QueryContext(ctx, "SELECT "+strings.Join(selected, ", ")+" FROM "+plan.Source.Relation.SQL()+" AS t"+where)
+	rows, err := s.tx.QueryContext(ctx, selectFrom(selected, plan.Source.Relation)+where)
 	if err != nil {
 		return err
 	}
@@ -221,23 +215,25 @@ func (s *source) read(ctx context.Context, q engine.Query, to *engine.Writer) er
 	return rows.Err()
 }
 
-func appendValue(row []byte, value any) []byte {
+func appendValue(row []byte, stored any) []byte {
 	var digits [32]byte
-	switch v := value.(type) {
+	var value engine.Value
+	switch v := stored.(type) {
 	case int64:
-		return engine.AppendValues(row, engine.Value{Class: engine.IntegerValue, Data: strconv.AppendInt(digits[:0], v, 10)})
+		value = engine.Value{Class: engine.IntegerValue, Data: strconv.AppendInt(digits[:0], v, 10)}
 	case float64:
-		return engine.AppendValues(row, engine.Value{Class: engine.FloatValue, Data: location.AppendFloat(digits[:0], v, 64)})
+		value = engine.Value{Class: engine.FloatValue, Data: engine.AppendFloat(digits[:0], v, 64)}
 	case string:
-		return engine.AppendValues(row, engine.TextOf(v))
+		value = engine.TextOf(v)
 	case []byte:
-		return engine.AppendValues(row, engine.Value{Class: engine.BytesValue, Data: v})
+		value = engine.Value{Class: engine.BytesValue, Data: v}
 	}
-	return engine.AppendValues(row, engine.Value{Class: engine.NullValue})
+	return engine.AppendValues(row, value)
 }
 
-func (s *source) Snapshot(_ context.Context, table int) (location.Options, error) {
-	return location.Options{Table: s.tables[table].Relation.SQL(), Within: s.tx}, nil
+func (s *source) OpenTable(ctx context.Context, table int) (engine.Table, error) {
+	keepTransaction := func() error { return nil }
+	return openTable(ctx, s.tx, s.path, s.tables[table].Relation, keepTransaction)
 }
 
 func (s *source) End(context.Context) error {

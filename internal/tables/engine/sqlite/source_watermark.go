@@ -6,8 +6,7 @@ import (
 	"time"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/tables/engine/cursor"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine/internal/cursor"
 )
 
 // These formats make a stamp of a column's value, or NULL. Text is read as SQLite's date functions read it, or with an
@@ -32,7 +31,7 @@ type stamps struct {
 func (s *source) findStamps(ctx context.Context, settings engine.Settings, table *engine.Description) (stamps, error) {
 	found := stamps{zoned: true}
 	for _, name := range table.Names(table.Cursor) {
-		column := "t." + location.Quote(name)
+		column := "t." + engine.Quote(name)
 		stamped := fmt.Sprintf("FROM %s AS t WHERE %s <> ''", table.Relation.SQL(), column)
 		rows, err := queryText(ctx, s.tx, fmt.Sprintf("SELECT quote(%s), %s, %s, EXISTS (SELECT 1 %s AND NOT %s) %[4]s LIMIT 1",
 			column, fmt.Sprintf(timeStamp, column), fmt.Sprintf(numberStamp, column), stamped, fmt.Sprintf(hasZone, column)))
@@ -67,7 +66,7 @@ func (s stamps) sql(table *engine.Description) []string {
 	}
 	var columns []string
 	for _, name := range table.Names(table.Cursor) {
-		columns = append(columns, fmt.Sprintf(format, "t."+location.Quote(name)))
+		columns = append(columns, fmt.Sprintf(format, "t."+engine.Quote(name)))
 	}
 	return columns
 }

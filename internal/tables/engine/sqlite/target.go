@@ -15,8 +15,7 @@ import (
 	codes "modernc.org/sqlite/lib"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/tables/engine/merge"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine/internal/merge"
 )
 
 // target is a merge.Database.
@@ -28,9 +27,9 @@ type target struct {
 	conn  *sql.Conn
 	locks []*flock.Flock
 
-	// schema and strict are read once a round. Both go by a table's name in lower case.
-	schema map[string][]schemaEntry
-	strict map[string]bool
+	// objects and strict are read once a round. Both go by a table's name in lower case.
+	objects objects
+	strict  map[string]bool
 	// dropped has the definitions of the triggers that BeginWrites has dropped.
 	dropped []string
 }
@@ -39,14 +38,14 @@ type target struct {
 func (Engine) OpenTarget(ctx context.Context, where string) (engine.Target, error) {
 	path := strings.TrimPrefix(where, scheme)
 	if path == "" {
-		return nil, errors.New("sqlite: names no file: write sqlite:PATH")
+		return nil, errNoPath
 	}
 	settings := "_pragma=cache_size(-16384)&_pragma=foreign_keys(off)"
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		// In this mode a load keeps no reader waiting.
 		settings += "&_pragma=journal_mode(wal)"
 	}
-	db, err := location.ConnectSQLite(path, settings)
+	db, err := Connect(path, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +134,7 @@ func (t *target) Query(ctx context.Context, query string, arguments ...string) (
 
 func (t *target) Locate(ctx context.Context, tables []*merge.Table) error {
 	var err error
-	t.schema, err = readSchema(ctx, t.conn)
+	t.objects, err = readObjects(ctx, t.conn)
 	if err != nil {
 		return fmt.Errorf("cannot read the target: %w", explain(err))
 	}
@@ -145,19 +144,17 @@ func (t *target) Locate(ctx context.Context, tables []*merge.Table) error {
 			return fmt.Errorf("%s: SQLite has no schemas, so leave it out", table.Settings.Name("target-schema"))
 		}
 		name := cmp.Or(table.Settings.TargetTable, table.Source.Relation.Name)
-		for _, entry := range t.schema[location.LowerASCII(name)] {
-			if entry.kind == "table" || entry.kind == "view" {
-				name = entry.name
-			}
+		if found := t.objects.find(name); found != nil {
+			name = found.name
 		}
-		table.Target.Relation = location.Relation{Schema: "main", Name: name, Visible: true}
+		table.Target.Relation = relationOf(name)
 		table.Target.Label = label(t.path, table.Target.Relation)
 	}
 	return nil
 }
 
 // Lock takes a file beside the database.
-func (t *target) Lock(_ context.Context, table location.Relation) (bool, error) {
+func (t *target) Lock(_ context.Context, table engine.Relation) (bool, error) {
 	path := t.identity.Lasting + "-hatbus-" + engine.Digest(strings.ToLower(table.Name)) + ".lock"
 	for {
 		lock := flock.New(path)
@@ -183,7 +180,7 @@ func (t *target) Lock(_ context.Context, table location.Relation) (bool, error) 
 }
 
 func (t *target) StateSchemas(context.Context) ([]string, error) {
-	if t.schema[location.StateTable] == nil {
+	if t.objects.find(engine.StateTable) == nil {
 		return nil, nil
 	}
 	return []string{"main"}, nil
@@ -229,14 +226,18 @@ func (t *target) Copy(ctx context.Context, into merge.Copy) (int64, error) {
 func (t *target) BeginWrites(ctx context.Context, tables []*merge.Table, _ bool) (bool, error) {
 	t.dropped = nil
 	for _, table := range tables {
-		for _, entry := range t.schema[location.LowerASCII(table.Target.Relation.Name)] {
-			if entry.kind != "trigger" || !table.Shares(entry.trigger()) {
+		found := t.objects.find(table.Target.Relation.Name)
+		if found == nil {
+			continue
+		}
+		for _, trigger := range found.triggers {
+			if !table.Shares(trigger.Trigger) {
 				continue
 			}
-			if _, err := t.Exec(ctx, "DROP TRIGGER main."+location.Quote(entry.name)); err != nil {
+			if _, err := t.Exec(ctx, "DROP TRIGGER main."+engine.Quote(trigger.Name)); err != nil {
 				return false, err
 			}
-			t.dropped = append(t.dropped, entry.sql)
+			t.dropped = append(t.dropped, trigger.definition)
 		}
 	}
 	return false, nil
@@ -253,3 +254,11 @@ func (t *target) EndWrites(ctx context.Context) error {
 
 // AdvanceSequences has nothing to do, since SQLite gives out keys past the highest one by itself.
 func (t *target) AdvanceSequences(context.Context, *merge.Table) error { return nil }
+
+func (t *target) Scan(ctx context.Context, relation engine.Relation) (engine.Table, error) {
+	tx, err := t.conn.BeginTx(context.WithoutCancel(ctx), nil)
+	if err != nil {
+		return nil, cannotRead(ctx, scheme+t.path, err)
+	}
+	return openTable(ctx, tx, t.path, relation, tx.Rollback)
+}

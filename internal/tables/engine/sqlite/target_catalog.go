@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hatbus/hatbus/internal/tables/engine/merge"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/tables/engine/internal/merge"
 )
 
 var (
@@ -36,23 +36,16 @@ func (t *target) ReadCatalog(ctx context.Context, tables []*merge.Table) ([]*mer
 
 func (t *target) readTable(ctx context.Context, table *merge.Table) error {
 	name := table.Target.Relation.Name
-	catalog := &table.Catalog
-	definition := ""
-	for _, entry := range t.schema[location.LowerASCII(name)] {
-		switch entry.kind {
-		case "table", "view":
-			catalog.Exists = true
-			definition = entry.sql
-		case "trigger":
-			catalog.Triggers = append(catalog.Triggers, entry.trigger())
-		}
-	}
-	if !catalog.Exists {
+	found := t.objects.find(name)
+	if found == nil {
 		return nil
 	}
+	catalog := &table.Catalog
+	catalog.Exists = true
+	catalog.Triggers = found.describeTriggers()
 
 	// This is given only where it is needed, since it also overrides the clauses of the statements inside triggers.
-	if hasConflictClause.MatchString(definition) {
+	if hasConflictClause.MatchString(found.definition) {
 		catalog.OnConflict = "OR ABORT"
 	}
 	unique, err := t.Query(ctx, `SELECT 1 FROM pragma_index_list($1, 'main') WHERE "unique" AND origin <> 'pk'`, name)
@@ -61,17 +54,14 @@ func (t *target) readTable(ctx context.Context, table *merge.Table) error {
 	}
 	catalog.OtherUnique = len(unique) > 0
 
-	// Hidden 1 is a virtual table's argument, and 2 and 3 are generated columns.
-	rows, err := t.Query(ctx, "SELECT name, type, hidden > 1, pk > 0 FROM pragma_table_xinfo($1, 'main') WHERE hidden <> 1 ORDER BY cid", name)
+	columns, key, err := readColumns(ctx, t.conn, name)
 	if err != nil {
-		return err
+		return explain(err)
 	}
-	for _, row := range rows {
-		column := merge.Column{Name: row[0], Type: safeDeclaration(row[1]), Generated: row[2] == "1"}
-		if row[3] == "1" {
-			catalog.PrimaryKey = append(catalog.PrimaryKey, column.Name)
-		}
-		if hasCollation.MatchString(definition) {
+	catalog.PrimaryKey = key
+	for _, declared := range columns {
+		column := merge.Column{Name: declared.name, Type: safeDeclaration(declared.declared), Generated: declared.generated}
+		if hasCollation.MatchString(found.definition) {
 			column.Collation, err = t.findCollation(ctx, table, column.Name)
 			if err != nil {
 				return err
@@ -85,7 +75,7 @@ func (t *target) readTable(ctx context.Context, table *merge.Table) error {
 // findCollation tries a column out, since no pragma gives its collation. A UNION compares by that of its first part.
 func (t *target) findCollation(ctx context.Context, table *merge.Table, column string) (string, error) {
 	rows, err := t.Query(ctx, fmt.Sprintf("SELECT t.%s FROM %s AS t WHERE false UNION VALUES ('a'), ('A'), ('b'), ('b ')",
-		location.Quote(column), table.SQL()))
+		engine.Quote(column), table.SQL()))
 	if err != nil && strings.Contains(err.Error(), "no such collation") {
 		// Only the target's application has it. Any statement that needs it will fail and say so.
 		return "", nil

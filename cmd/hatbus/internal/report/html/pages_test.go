@@ -16,8 +16,9 @@ import (
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
 	"github.com/hatbus/hatbus/internal/migration/waves"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
-	"github.com/hatbus/hatbus/internal/tables/location"
+	"github.com/hatbus/hatbus/internal/tables/engine"
 	"github.com/hatbus/hatbus/internal/tables/reconcile"
+	"github.com/hatbus/hatbus/internal/tables/registry"
 	"github.com/hatbus/hatbus/scenarios"
 )
 
@@ -135,9 +136,9 @@ func reconciled(t *testing.T, days, spoiled int) *reconcile.Result {
 		}
 		lines[1] = append(lines[1], row)
 	}
-	var tables [2]location.Table
+	var tables [2]engine.Table
 	for side := range tables {
-		tables[side] = need(location.Open(t.Context(), tempFile(t, "orders.csv", strings.Join(lines[side], "\n")), location.Options{}))
+		tables[side] = need(registry.OpenTable(t.Context(), tempFile(t, "orders.csv", strings.Join(lines[side], "\n")), engine.ScanOptions{}))
 		defer tables[side].Close()
 	}
 	return need(reconcile.Compare(t.Context(), tables, reconcile.Options{Key: []string{"id"}, Partition: "at", By: "day", Zone: time.UTC}))

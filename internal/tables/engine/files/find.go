@@ -1,0 +1,104 @@
+package files
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hatbus/hatbus/internal/tables/engine"
+)
+
+const wildcards = "*?["
+
+func isParquet(path string) bool { return strings.EqualFold(filepath.Ext(path), ".parquet") }
+
+func isText(path string) bool {
+	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
+	return extension == ".csv" || extension == ".tsv"
+}
+
+// isHidden reports whether a name is that of a writer's marker or scratch. A Hive folder such as _day=1 is neither.
+func isHidden(name string) bool {
+	return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=")
+}
+
+// listing is the files of a folder or a glob. It does without filepath.Glob,
+// which passes over a folder that it cannot read.
+type listing struct {
+	// root is the folder, or the part of the glob before its first wildcard.
+	root           string
+	paths, skipped []string
+}
+
+// list lists the files that a glob matches or, with no pattern, those of a folder.
+func list(root string, pattern []string) (*listing, error) {
+	l := &listing{root: root}
+	if err := l.walk(root, pattern); err != nil {
+		return nil, err
+	}
+	slices.Sort(l.paths)
+	slices.Sort(l.skipped)
+	l.paths, l.skipped = slices.Compact(l.paths), slices.Compact(l.skipped)
+	return l, nil
+}
+
+func splitGlob(glob string) (root string, pattern []string) {
+	root, _ = filepath.Split(glob[:strings.IndexAny(glob, wildcards)])
+	// A shell negates a class with !, and filepath.Match with ^.
+	rest := strings.ReplaceAll(filepath.Clean(glob[len(root):]), "[!", "[^")
+	return filepath.Clean(root), strings.Split(rest, string(filepath.Separator))
+}
+
+func (l *listing) walk(path string, pattern []string) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return engine.CannotOpen(path, err)
+	case info.IsDir():
+		return l.walkFolder(path, pattern)
+	case len(pattern) > 0:
+	case !info.Mode().IsRegular() || !isParquet(path) && !isText(path):
+		return fmt.Errorf("%s is not a .csv, .tsv or .parquet file: move it away, or choose the files with a glob such as '*.parquet'", path)
+	default:
+		l.paths = append(l.paths, path)
+	}
+	return nil
+}
+
+func (l *listing) walkFolder(folder string, pattern []string) error {
+	if len(pattern) == 0 || len(pattern) == 1 && pattern[0] == "**" {
+		pattern = []string{"*"}
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return engine.CannotOpen(folder, err)
+	}
+	first, rest := pattern[0], pattern[1:]
+	if first == "**" {
+		if err := l.walkFolder(folder, rest); err != nil {
+			return err
+		}
+		rest = pattern
+	}
+	for _, entry := range entries {
+		name, path := entry.Name(), filepath.Join(folder, entry.Name())
+		switch matches, err := filepath.Match(first, name); {
+		case err != nil:
+			return fmt.Errorf("%q is not a valid part of a glob: close each [ with a ]", first)
+		case name == "_delta_log" || name == ".hoodie":
+			return fmt.Errorf("%s is a Delta Lake or Hudi table, whose files also hold rows that were deleted: export it as plain Parquet", folder)
+		case !matches:
+		case isHidden(name) && first[0] != name[0]:
+			if entry.IsDir() || isText(name) || isParquet(name) {
+				l.skipped = append(l.skipped, path)
+			}
+		default:
+			if err := l.walk(path, rest); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,186 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hatbus/hatbus/internal/tables/canon"
+	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/text/fold"
+	"github.com/hatbus/hatbus/internal/text/words"
+)
+
+// folder is one table in many files, of which one is open at a time.
+type folder struct {
+	schema  engine.Schema
+	root    string
+	options engine.ScanOptions
+	// origins names, for each column, the file that gave it its type.
+	origins []string
+	current engine.Table
+	notes   []string
+}
+
+// part is an open file of a folder.
+type part struct {
+	engine.Table
+	// columns are the file's own, and then one for each of constants.
+	columns   []engine.ScanColumn
+	constants [][]byte
+}
+
+// openFolder looks into every file, so that one that does not fit is found before any row is read.
+func openFolder(ctx context.Context, where string, found *listing, options engine.ScanOptions) (engine.Table, error) {
+	first := found.paths[0]
+	f := &folder{schema: engine.Schema{Name: where, Text: !isParquet(first), Paths: found.paths}, root: found.root, options: options}
+	if n := len(found.skipped); n > 0 {
+		f.notes = append(f.notes, fmt.Sprintf("%s: left out %s with . or _ in front, such as %s", where, words.Count(n, "name"), found.skipped[0]))
+	}
+	for _, path := range found.paths {
+		if isParquet(path) != isParquet(first) {
+			return nil, fmt.Errorf("%s holds both text and Parquet (%s and %s): choose one kind with a glob such as '*.parquet'", where, first, path)
+		}
+		if err := f.visit(ctx, path, f.admit); err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+// visit calls use while a file is open.
+func (f *folder) visit(ctx context.Context, path string, use func(*part) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	cells, err := hiveCells(f.root, path)
+	if err != nil {
+		return err
+	}
+	file, err := openFile(path, f.options)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	p := &part{Table: file, columns: slices.Clone(file.Schema().Columns)}
+	for _, cell := range cells {
+		if slices.ContainsFunc(p.columns, func(c engine.ScanColumn) bool { return fold.Case(c.Name) == fold.Case(cell.name) }) {
+			continue
+		}
+		if cell.value == nil && f.schema.Text && f.options.Null == nil {
+			cell.value = []byte{}
+		}
+		p.columns, p.constants = append(p.columns, engine.ScanColumn{Name: cell.name, Type: canon.Auto}), append(p.constants, cell.value)
+	}
+	return use(p)
+}
+
+// admit widens the table's columns to hold a file's.
+func (f *folder) admit(p *part) error {
+	path := p.Schema().Name
+	start := p.Schema().Start
+	if f.origins == nil {
+		f.schema.Columns = p.columns
+		f.schema.Start = start
+		f.origins = slices.Repeat([]string{path}, len(p.columns))
+	} else {
+		all := &f.schema.Start
+		all.Title = append(all.Title, start.Title...)
+		all.TitleLikeRows = all.TitleLikeRows || start.TitleLikeRows
+		// The files have the same columns, so one that shows its header to be one shows it for all.
+		all.HeaderUnsure = all.HeaderUnsure && start.HeaderUnsure
+		all.HeaderLikeRow = all.HeaderLikeRow && start.HeaderLikeRow
+	}
+
+	places, err := f.match(p)
+	if err != nil {
+		return err
+	}
+	for i, place := range places {
+		ours := &f.schema.Columns[i]
+		theirs := p.columns[place]
+		if !ours.Unreadable && (theirs.Unreadable || ours.Type == canon.Auto && theirs.Type != canon.Auto) {
+			theirs.Name = ours.Name
+			*ours = theirs
+			f.origins[i] = path
+		}
+		ours.Digits = max(ours.Digits, theirs.Digits)
+		if theirs.Type != canon.Auto && theirs.FloatBits != ours.FloatBits {
+			ours.FloatBits = 0
+		}
+	}
+	return nil
+}
+
+// match returns where a file has each of the table's columns.
+func (f *folder) match(p *part) ([]int, error) {
+	const advice = "the files of one table must have the same columns: export them again, or choose some with a glob"
+	path, first := p.Schema().Name, f.schema.Paths[0]
+	unmatched := map[string]int{}
+	for i, c := range p.columns {
+		if _, twice := unmatched[fold.Case(c.Name)]; twice {
+			return nil, fmt.Errorf("%s has two columns named %q: rename one", path, c.Name)
+		}
+		unmatched[fold.Case(c.Name)] = i
+	}
+	places := make([]int, len(f.schema.Columns))
+	for i, ours := range f.schema.Columns {
+		place, ok := unmatched[fold.Case(ours.Name)]
+		if !ok {
+			return nil, fmt.Errorf("%s lacks the column %q, which %s has; %s", path, ours.Name, first, advice)
+		}
+		if theirs := p.columns[place]; ours.Type != theirs.Type && ours.Type != canon.Auto && theirs.Type != canon.Auto {
+			return nil, fmt.Errorf("the column %q is %s in %s and %s in %s; %s", ours.Name, ours.Declared, f.origins[i], theirs.Declared, path, advice)
+		}
+		places[i] = place
+		delete(unmatched, fold.Case(ours.Name))
+	}
+	for _, c := range p.columns {
+		if _, extra := unmatched[fold.Case(c.Name)]; extra {
+			return nil, fmt.Errorf("%s has a column %q, which %s lacks; %s", path, c.Name, first, advice)
+		}
+	}
+	return places, nil
+}
+
+func (f *folder) Scan(ctx context.Context, columns []int, row func([][]byte) error) error {
+	for _, path := range f.schema.Paths {
+		if err := f.visit(ctx, path, func(p *part) error { return f.scanPart(ctx, p, columns, row) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *folder) scanPart(ctx context.Context, p *part, columns []int, row func([][]byte) error) error {
+	places, err := f.match(p)
+	if err != nil {
+		return err
+	}
+	cells, own := make([][]byte, len(columns)), len(p.Schema().Columns)
+	var read, into []int
+	for i, column := range columns {
+		if place := places[column]; place < own {
+			read, into = append(read, place), append(into, i)
+		} else {
+			cells[i] = p.constants[place-own]
+		}
+	}
+	f.current = p.Table
+	err = p.Scan(ctx, read, func(stored [][]byte) error {
+		for i, cell := range stored {
+			cells[into[i]] = cell
+		}
+		return row(cells)
+	})
+	f.notes = append(f.notes, p.Notes()...)
+	return err
+}
+
+func (f *folder) Schema() *engine.Schema { return &f.schema }
+
+func (f *folder) Place() string { return f.current.Place() }
+
+func (f *folder) Notes() []string { return f.notes }
+
+func (f *folder) Close() error { return nil }

@@ -1,0 +1,172 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/hatbus/hatbus/internal/tables/engine"
+)
+
+// pageBudget bounds the decoded pages that a scan holds at once. A page is
+// decoded whole and may be as long as its row group, so the columns that do not
+// fit are rendered one after another into a temporary file.
+const pageBudget = 24 << 20
+
+// parquetFile is one Parquet file.
+type parquetFile struct {
+	*os.File
+	schema  engine.Schema
+	parquet *parquet.File
+	// leaves has an entry for each column, which is empty if it is unreadable.
+	leaves []leaf
+	budget int64
+	spill  spill
+	row    int64
+}
+
+// leaf says where a column's values are kept, and how to write them as text.
+type leaf struct {
+	index  int
+	render renderer
+}
+
+// openParquet opens a file. An empty tempDir stands for the system's.
+func openParquet(path, tempDir string) (engine.Table, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, engine.CannotOpen(path, err)
+	}
+	p := &parquetFile{File: file, schema: engine.Schema{Name: path, Paths: []string{path}}, budget: pageBudget, spill: spill{folder: tempDir}}
+	if err := p.readFooter(); err != nil {
+		return nil, errors.Join(damaged(path, err), file.Close())
+	}
+	return p, nil
+}
+
+func damaged(what string, cause error) error {
+	return fmt.Errorf("%s cannot be read as Parquet (%w): it may be cut off, damaged or encrypted; copy or export it again", what, cause)
+}
+
+// survive turns a panic, which is how the library meets some damage, into an error.
+func survive(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%v", cause)
+	}
+}
+
+func (p *parquetFile) readFooter() (err error) {
+	defer survive(&err)
+	info, err := p.Stat()
+	if err != nil {
+		return err
+	}
+	p.parquet, err = parquet.OpenFile(p.File, info.Size(),
+		parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.FileCompressionCodecs(codecs...))
+	if err != nil {
+		return err
+	}
+
+	footer := p.parquet.Metadata()
+	writer := describeWriter(footer)
+	elements := footer.Schema[1:]
+	for _, node := range p.parquet.Root().Columns() {
+		column, render := describeParquet(node, &elements[0], writer)
+		column.Name, column.Unreadable = node.Name(), render == nil
+		p.schema.Columns, p.leaves = append(p.schema.Columns, column), append(p.leaves, leaf{node.Index(), render})
+		elements = elements[countNodes(node):]
+	}
+	rows := int64(0)
+	for _, group := range footer.RowGroups {
+		rows += group.NumRows
+		for i, chunk := range group.Columns {
+			// The library would read such a chunk from this file, and with the first group's codec.
+			if chunk.FilePath != "" || chunk.MetaData.Codec != footer.RowGroups[0].Columns[i].MetaData.Codec {
+				return errors.New("a column is kept in another file, or changes its compression")
+			}
+		}
+	}
+	if rows != footer.NumRows {
+		return fmt.Errorf("it declares %d rows, and its row groups %d", footer.NumRows, rows)
+	}
+	return nil
+}
+
+func countNodes(node *parquet.Column) int {
+	count := 1
+	for _, child := range node.Columns() {
+		count += countNodes(child)
+	}
+	return count
+}
+
+func (p *parquetFile) Scan(ctx context.Context, columns []int, row func([][]byte) error) error {
+	if at := slices.IndexFunc(columns, func(i int) bool { return p.schema.Columns[i].Unreadable }); at >= 0 {
+		column := p.schema.Columns[columns[at]]
+		return fmt.Errorf("%s: the column %q is of the type %s, which hatbus cannot read: leave it out with --ignore", p.schema.Name, column.Name, column.Declared)
+	}
+	defer p.spill.Close()
+	cursors := make([]cursor, len(columns))
+	for _, group := range p.parquet.RowGroups() {
+		if err := p.scanGroup(ctx, group, columns, cursors, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *parquetFile) scanGroup(ctx context.Context, group parquet.RowGroup, columns []int, cursors []cursor, row func([][]byte) error) error {
+	p.spill.size = 0
+	room := p.budget
+	for i, column := range columns {
+		leaf := p.leaves[column]
+		chunk := &chunk{
+			name:  fmt.Sprintf("%s: the column %q", p.schema.Name, p.schema.Columns[column].Name),
+			pages: group.ColumnChunks()[leaf.index].Pages(), render: leaf.render, missing: group.NumRows(),
+		}
+		defer chunk.close()
+		if err := cursors[i].start(chunk.batch); err != nil {
+			return err
+		}
+		if chunk.held <= room {
+			room -= chunk.held
+			continue
+		}
+		var err error
+		if cursors[i].source, err = p.spill.drain(ctx, chunk.batch); err != nil {
+			return err
+		}
+	}
+	cells := make([][]byte, len(columns))
+	for range group.NumRows() {
+		if p.row++; p.row%batchValues == 1 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		for i := range cursors {
+			var err error
+			if cells[i], err = cursors[i].next(); err != nil {
+				return err
+			}
+		}
+		if err := row(cells); err != nil {
+			return err
+		}
+	}
+	// Only at its end does a chunk know that it had no more values than the group has rows.
+	for i := range cursors {
+		if _, err := cursors[i].next(); !errors.Is(err, errChunkEnd) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *parquetFile) Schema() *engine.Schema { return &p.schema }
+
+func (p *parquetFile) Place() string { return engine.RowPlace(p.schema.Name, p.row) }
+
+func (p *parquetFile) Notes() []string { return nil }

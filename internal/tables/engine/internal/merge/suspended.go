@@ -1,0 +1,176 @@
+package merge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hatbus/hatbus/internal/tables/engine"
+)
+
+// This file does the work of the foreign keys while they are suspended.
+
+// references is a temporary table with the key, as k0 and so on, and the referenced values, as r0 and so on, that the
+// parent's rows had before this round changed them.
+type references struct {
+	name   string
+	key    *ForeignKey
+	parent *Table
+}
+
+func (r references) values(alias string) []string {
+	values := make([]string, len(r.key.Parent.Columns))
+	for i := range values {
+		values[i] = fmt.Sprint(alias, ".r", i)
+	}
+	return values
+}
+
+// saveReferences remembers the rows that are about to be deleted, replaced or given other referenced values.
+func (t *Table) saveReferences(ctx context.Context) ([]references, error) {
+	var all []references
+	for i, key := range t.children {
+		conditions := []string{t.gone("t"), t.replaced()}
+		if columns := t.referencedColumns(key); len(columns) > 0 && conditions[1] == "" {
+			conditions[1] = t.changed(columns)
+		}
+
+		var selected []string
+		for _, column := range t.Source.Key {
+			selected = append(selected, fmt.Sprint(t.held([]int{column})[0], " AS k", column))
+		}
+		for j, value := range key.Parent.columns("t") {
+			selected = append(selected, fmt.Sprint(value, " AS r", j))
+		}
+
+		saved := references{name: fmt.Sprintf("hatbus_references_%d_%d", t.index, i), key: key, parent: t}
+		query := "SELECT " + list(selected) + " FROM " + t.SQL() + " AS t WHERE "
+		statements := []string{"CREATE TEMPORARY TABLE " + saved.name + " AS " + query + "false"}
+		for _, condition := range conditions {
+			if condition != "" {
+				statements = append(statements, "INSERT INTO "+saved.name+" "+query+condition)
+			}
+		}
+		statements = append(statements, "ANALYZE "+saved.name)
+		if _, err := t.db.Exec(ctx, strings.Join(statements, "; ")); err != nil {
+			return nil, err
+		}
+		all = append(all, saved)
+	}
+	return all, nil
+}
+
+// act does to a child that is the target's own what its foreign key would have done.
+func (r references) act(ctx context.Context) error {
+	key := r.key
+	t := r.parent
+	if key.guardsSynced {
+		return nil
+	}
+	refersToOld := allEqual(key.Child.columns("c"), r.values("o"))
+	sameRow := "false"
+	wasThere := "false"
+	if t.Source.Key != nil {
+		sameRow = allEqual(t.held(t.Source.Key), numbered("o.k", t.Source.Key))
+		wasThere = fmt.Sprintf("EXISTS (SELECT 1 FROM %s AS e WHERE %s)", r.name, allEqual(t.held(t.Source.Key), numbered("e.k", t.Source.Key)))
+	}
+
+	// A new row that has the old value takes the place of the deleted one: the source has only changed its key.
+	holdsOld := allEqual(key.Parent.columns("t"), r.values("o"))
+	deleted := fmt.Sprintf("EXISTS (SELECT 1 FROM %[1]s AS o WHERE %[2]s AND NOT EXISTS (SELECT 1 FROM %[3]s AS t WHERE %[4]s) "+
+		"AND NOT EXISTS (SELECT 1 FROM %[3]s AS t WHERE %[5]s AND NOT %[6]s))",
+		r.name, refersToOld, t.SQL(), sameRow, holdsOld, wasThere)
+
+	var statements []string
+	switch key.OnDelete {
+	case Cascade:
+		statements = append(statements, "DELETE FROM "+key.Child.SQL+" AS c WHERE "+deleted)
+	case SetNull, SetDefault:
+		columns := key.Child.Columns
+		if len(key.SetOnDelete) > 0 {
+			columns = key.SetOnDelete
+		}
+		statements = append(statements, "UPDATE "+key.Child.SQL+" AS c SET "+key.OnDelete.assign(columns)+" WHERE "+deleted)
+	}
+
+	if key.OnUpdate != NoAction {
+		assignments := key.OnUpdate.assign(key.Child.Columns)
+		if key.OnUpdate == Cascade {
+			assignments = list(pairs(quoted(key.Child.Columns), key.Parent.columns("t")))
+		}
+		statements = append(statements, fmt.Sprintf("UPDATE %s AS c SET %s FROM %s AS o JOIN %s AS t ON %s WHERE %s AND (%s) IS NOT TRUE",
+			key.Child.SQL, assignments, r.name, t.SQL(), sameRow, refersToOld, holdsOld))
+	}
+
+	for _, statement := range statements {
+		if _, err := t.db.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// assign sets columns to NULL or to DEFAULT.
+func (a Action) assign(columns []string) string {
+	assignments := make([]string, len(columns))
+	for i, column := range columns {
+		assignments[i] = engine.Quote(column) + " = " + string(a)
+	}
+	return list(assignments)
+}
+
+// check looks for rows that still refer to a value which the parent no longer has.
+func (r references) check(ctx context.Context) error {
+	referred := fmt.Sprintf("(%s) IN (SELECT %s FROM %s AS o)", list(r.key.Child.columns("c")), list(r.values("o")), r.name)
+	if err := r.parent.checkOrphans(ctx, r.key, referred); err != nil {
+		return err
+	}
+	_, err := r.parent.db.Exec(ctx, "DROP TABLE "+r.name)
+	return err
+}
+
+// checkParents looks for written rows that refer to nothing.
+func (t *Table) checkParents(ctx context.Context) error {
+	for _, key := range t.parents {
+		if err := t.checkOrphans(ctx, key, t.Staged("c")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkOrphans looks among some rows of a key's child, as c, for one whose parent is not there.
+func (t *Table) checkOrphans(ctx context.Context, key *ForeignKey, among string) error {
+	bothSynced := key.Child.synced && key.Parent.synced
+	if key.NotValid && bothSynced {
+		return nil
+	}
+	columns := key.Child.columns("c")
+	orphan, err := t.first(ctx, "SELECT %s FROM %s AS c WHERE %s AND %s AND NOT EXISTS (SELECT 1 FROM %s AS t WHERE %s)",
+		list(columns), key.Child.SQL, among, noneNull(columns), key.Parent.SQL, allEqual(key.Parent.columns("t"), columns))
+	if orphan == nil {
+		return err
+	}
+
+	both := slices.Concat(key.Child.loaded, key.Parent.loaded)
+	partlyRead := func(table *Table) bool { return table.Settings.Method == engine.Watermark && !table.Whole }
+	violation := fmt.Sprintf("a row of %s would refer to %.80q, which %s lacks, against the foreign key %q",
+		key.Child.Name, orphan, key.Parent.Name, key.Name)
+	switch {
+	case !key.Child.synced:
+		return fmt.Errorf("%s: sync %s too, or delete such rows from it", violation, key.Child.Name)
+	case !key.Parent.synced:
+		return fmt.Errorf("%s: sync %s too, in the same command or before it", violation, key.Parent.Name)
+	case key.Child.loaded == nil || key.Parent.loaded == nil:
+		t.note("%s and %s are synced apart, so the foreign key %q holds again only once both have caught up",
+			key.Child.Name, key.Parent.Name, key.Name)
+		return nil
+	case slices.ContainsFunc(both, partlyRead):
+		// The source's foreign key changes a child's rows, and may leave their stamps alone.
+		return &engine.RereadError{Reason: "the source has changes that the cursor missed"}
+	case slices.ContainsFunc(both, (*Table).missesDeletes):
+		return fmt.Errorf("%s: if the source has deleted that row, %s deletes it here too", violation, t.Settings.Name("deletes"))
+	}
+	return fmt.Errorf("%s: correct the source's rows, or drop that foreign key from the target", violation)
+}

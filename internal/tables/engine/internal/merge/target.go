@@ -1,0 +1,225 @@
+package merge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/hatbus/hatbus/internal/tables/engine"
+)
+
+type target struct {
+	Database
+	// locked has the SQL names of the tables that this connection has to itself.
+	locked map[string]bool
+
+	// These belong to the round in hand.
+	tables []*Table
+	// hasStateTable says which schemas have one.
+	hasStateTable map[string]bool
+}
+
+// NewTarget returns a target that writes to a database, and closes it in the end.
+func NewTarget(db Database) engine.Target { return &target{Database: db, locked: map[string]bool{}} }
+
+func (t *target) Inspect(ctx context.Context, plans []engine.Plan) ([]engine.Destination, error) {
+	t.tables = make([]*Table, len(plans))
+	for i, plan := range plans {
+		t.tables[i] = &Table{
+			Plan:  plan,
+			db:    t.Database,
+			index: i,
+			rows:  stage{name: fmt.Sprint("hatbus_rows_", i)},
+			keys:  stage{name: fmt.Sprint("hatbus_keys_", i)},
+		}
+	}
+	if err := t.Locate(ctx, t.tables); err != nil {
+		return nil, err
+	}
+	if err := t.lockTables(ctx); err != nil {
+		return nil, err
+	}
+
+	keys, err := t.ReadCatalog(ctx, t.tables)
+	if err != nil {
+		return nil, err
+	}
+	saved, err := t.readStates(ctx, len(keys) > 0)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the state of the target: %w", err)
+	}
+	synced := map[string]bool{}
+	for name := range saved {
+		synced[name] = true
+	}
+	linkForeignKeys(keys, t.tables, synced)
+
+	destinations := make([]engine.Destination, len(plans))
+	for i, table := range t.tables {
+		if err := table.inspect(ctx, saved[table.SQL()]); err != nil {
+			return nil, fmt.Errorf("cannot load %s: %w", table.Target.Relation, err)
+		}
+		destinations[i] = table.Target
+	}
+	return destinations, nil
+}
+
+func (t *target) lockTables(ctx context.Context) error {
+	taken := map[string]*Table{}
+	for _, table := range t.tables {
+		relation := table.Target.Relation
+		rename := table.Settings.Name("target-table")
+		if strings.EqualFold(relation.Name, engine.StateTable) {
+			return fmt.Errorf("the table %s holds the state of sync: choose another name with %s", relation, rename)
+		}
+		if other := taken[table.SQL()]; other != nil {
+			return fmt.Errorf("%s and %s would both go to the table %s: sync one of them apart, with %s",
+				other.Source.Relation, table.Source.Relation, relation, rename)
+		}
+		taken[table.SQL()] = table
+		if t.locked[table.SQL()] {
+			continue
+		}
+
+		free, err := t.Lock(ctx, relation)
+		if err != nil {
+			return fmt.Errorf("cannot lock %s in the target: %w", relation, err)
+		}
+		if !free {
+			return fmt.Errorf("another sync is loading %s: %w", relation, engine.ErrBusy)
+		}
+		t.locked[table.SQL()] = true
+	}
+	return nil
+}
+
+// inspect completes the table's Destination. saved is nil if the table has no state.
+func (t *Table) inspect(ctx context.Context, saved *stateRow) error {
+	t.matchColumns()
+	if err := t.checkReplaceable(); err != nil {
+		return err
+	}
+	if err := t.bind(ctx); err != nil {
+		return err
+	}
+
+	var err error
+	t.Target.Filled, err = t.hasRows(ctx)
+	if err != nil {
+		return err
+	}
+	t.Target.Altered = t.LacksColumns()
+	if saved == nil {
+		return nil
+	}
+
+	t.run = saved.run
+	t.Target.Altered = t.Target.Altered || saved.filled && !t.Target.Filled
+	t.Target.Saved, err = saved.decode()
+	return err
+}
+
+func (t *target) Stage(ctx context.Context, plans []engine.Plan, from *engine.Reader) error {
+	for i, table := range t.tables {
+		table.Plan = plans[i]
+		if !table.Target.NeedsSurvey {
+			continue
+		}
+		if err := table.bind(ctx); err != nil {
+			return table.failure(err)
+		}
+	}
+	if err := t.createStateTables(ctx); err != nil {
+		return err
+	}
+	if _, err := t.Exec(ctx, t.Syntax().Begin); err != nil {
+		return fmt.Errorf("cannot write to the target: %w", err)
+	}
+
+	pending := 0
+	for {
+		frame, err := from.Next()
+		if errors.Is(err, io.EOF) {
+			return each(ctx, t.tables, (*Table).stageChanges)
+		}
+		if err != nil {
+			return err
+		}
+
+		table := t.tables[frame.Table]
+		switch frame.Kind {
+		case engine.BeginRows, engine.BeginKeys:
+			err = t.stageSnapshot(ctx, table, frame.Kind, from)
+		case engine.Truncate:
+			err = each(ctx, []*Table{table}, (*Table).truncate)
+		default:
+			pending += table.addChange(frame)
+		}
+		if err == nil && pending > maxPending {
+			pending = 0
+			err = each(ctx, t.tables, (*Table).stageChanges)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (t *target) stageSnapshot(ctx context.Context, table *Table, kind engine.FrameKind, from *engine.Reader) error {
+	untilEnd := func() (engine.Frame, error) {
+		frame, err := from.Next()
+		if err == nil && frame.Kind == engine.End {
+			return engine.Frame{}, io.EOF
+		}
+		return frame, err
+	}
+	if err := table.receive(ctx, kind, untilEnd); err != nil {
+		return table.failure(err)
+	}
+
+	// A table that need not wait for the others frees its stage at once.
+	if kind == engine.BeginRows && table.standsAlone() {
+		return apply(ctx, t.Database, []*Table{table})
+	}
+	return nil
+}
+
+func (t *target) Apply(ctx context.Context) ([]engine.Outcome, error) {
+	if err := apply(ctx, t.Database, t.tables); err != nil {
+		return nil, err
+	}
+
+	outcomes := make([]engine.Outcome, len(t.tables))
+	for i, table := range t.tables {
+		// Even a rollback would not move a sequence back, so this comes after all that may refuse the load.
+		if err := t.AdvanceSequences(ctx, table); err != nil {
+			return nil, table.failure(err)
+		}
+		table.noteTriggers()
+		outcomes[i] = table.outcome
+	}
+	return outcomes, nil
+}
+
+// Wrote reports whether the round has inserted or changed a row.
+func (t *Table) Wrote() bool { return t.outcome.Written > 0 }
+
+func (t *target) Commit(ctx context.Context, states []engine.State) error {
+	for i, table := range t.tables {
+		if err := table.saveState(ctx, states[i]); err != nil {
+			return table.failure(err)
+		}
+	}
+
+	// Once it is asked for, a commit is seen through.
+	if _, err := t.Exec(context.WithoutCancel(ctx), "COMMIT"); err != nil {
+		return fmt.Errorf("cannot commit to the target: %w; %w", err, engine.ErrUncertain)
+	}
+	return nil
+}
+
+func (t *target) OpenTable(ctx context.Context, table int) (engine.Table, error) {
+	return t.Scan(ctx, t.tables[table].Target.Relation)
+}

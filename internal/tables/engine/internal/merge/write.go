@@ -1,0 +1,152 @@
+package merge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hatbus/hatbus/internal/tables/engine"
+)
+
+// prepare makes the stage ready to be written, and checks it.
+func (t *Table) prepare(ctx context.Context) error {
+	steps := []func(context.Context) error{t.reduceChanges, t.prepareStages, t.addColumns, t.checkStage, t.checkIdentities}
+	if !t.FromLog() {
+		steps = steps[1:]
+	}
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkIdentities chooses to reinsert the changed rows if one has a new value in a column that cannot be updated.
+func (t *Table) checkIdentities(ctx context.Context) error {
+	identities := t.columnsWhere(func(column Column) bool { return column.Identity && !column.Key })
+	if len(identities) == 0 || t.Source.Key == nil {
+		return nil
+	}
+	var err error
+	t.reinsert, err = t.any(ctx, t.SQL()+" AS t WHERE "+t.changed(identities))
+	return err
+}
+
+// mayConflict reports whether an UPDATE of the staged rows could violate a constraint halfway, as when two rows swap a
+// unique value.
+func (t *Table) mayConflict() bool {
+	if t.Source.Key == nil || t.Settings.DeleteInsert {
+		return false
+	}
+	key := t.names(t.Source.Key)
+	outsideKey := func(name string) bool { return !slices.Contains(key, engine.Quote(name)) }
+	isSynced := func(name string) bool {
+		return slices.ContainsFunc(t.Columns, func(column Column) bool { return column.Name == name })
+	}
+	return t.Catalog.OtherUnique || slices.ContainsFunc(t.Catalog.PrimaryKey, func(name string) bool {
+		return outsideKey(name) && isSynced(name)
+	})
+}
+
+// deleteGone deletes the rows that the source no longer has, as far as they meet a further condition.
+func (t *Table) deleteGone(ctx context.Context, condition string) error {
+	gone := t.gone("t")
+	if gone == "" {
+		return nil
+	}
+	deleted, err := t.deleteWhere(ctx, gone+" AND "+condition)
+	t.outcome.Deleted += deleted
+	return err
+}
+
+func (t *Table) deleteWhere(ctx context.Context, condition string) (int64, error) {
+	return t.db.Exec(ctx, "DELETE FROM "+t.SQL()+" AS t WHERE "+condition)
+}
+
+// put writes the staged rows. A merge leaves a row that has not changed alone.
+func (t *Table) put(ctx context.Context) error {
+	var steps []func(context.Context) (int64, error)
+	switch {
+	case t.rows.rows == 0:
+	case t.Source.Key == nil:
+		steps = append(steps, t.insertNew)
+	case t.Settings.DeleteInsert:
+		if _, err := t.deleteWhere(ctx, t.replaced()); err != nil {
+			return err
+		}
+		steps = append(steps, t.insertNew)
+	case t.reinsert:
+		steps = append(steps, t.reinsertChanged, t.insertNew)
+	case t.refersToItself():
+		// A changed row may refer to a new one.
+		steps = append(steps, t.insertNew, t.updateChanged)
+	default:
+		// A new row may take a unique value that a changed one gives up.
+		steps = append(steps, t.updateChanged, t.insertNew)
+	}
+
+	for _, step := range steps {
+		written, err := step(ctx)
+		if err != nil {
+			return err
+		}
+		t.outcome.Written += written
+	}
+	return nil
+}
+
+func (t *Table) insertInto(columns []string) string {
+	return fmt.Sprintf("INSERT %s INTO %s (%s) %s", t.Catalog.OnConflict, t.SQL(), list(columns), t.db.Syntax().OverrideIdentity)
+}
+
+func (t *Table) insertNew(ctx context.Context) (int64, error) {
+	columns := t.writable()
+	statement := fmt.Sprintf("%s SELECT %s FROM %s AS s", t.insertInto(t.names(columns)), list(t.staged(columns)), t.liveRows())
+	if t.Source.Key != nil {
+		statement += " WHERE NOT EXISTS (SELECT 1 FROM " + t.SQL() + " AS t WHERE " + t.sameKey("t") + ")"
+	}
+	return t.db.Exec(ctx, statement)
+}
+
+func (t *Table) updateChanged(ctx context.Context) (int64, error) {
+	columns := t.columnsWhere(func(column Column) bool { return !column.Generated && !column.Identity })
+	if len(columns) == 0 {
+		return 0, nil
+	}
+	return t.db.Exec(ctx, fmt.Sprintf("UPDATE %s %s AS t SET %s FROM %s AS s WHERE %s AND %s",
+		t.Catalog.OnConflict, t.SQL(), list(pairs(t.names(columns), t.staged(columns))),
+		t.liveRows(), t.sameKey("t"), t.differs(columns)))
+}
+
+// reinsertChanged deletes the rows that have changed, and inserts them again. The target's own columns keep their values.
+func (t *Table) reinsertChanged(ctx context.Context) (int64, error) {
+	synced := t.writable()
+	names := t.names(synced)
+	values := t.cast("s.c", synced)
+	saved := numbered("s.c", t.Source.All())
+	for i, column := range t.own {
+		if column.Generated {
+			continue
+		}
+		name := engine.Quote(column.Name)
+		names = append(names, name)
+		values = append(values, fmt.Sprint("s.own", i))
+		saved = append(saved, fmt.Sprint("t.", name, " AS own", i))
+	}
+
+	save := fmt.Sprintf("CREATE TEMPORARY TABLE hatbus_reinserted AS SELECT %s FROM %s AS t JOIN %s AS s ON %s WHERE %s",
+		list(saved), t.SQL(), t.liveRows(), t.sameKey("t"), t.differs(synced))
+	if _, err := t.db.Exec(ctx, save); err != nil {
+		return 0, err
+	}
+	if _, err := t.deleteWhere(ctx, t.listedIn("t", "hatbus_reinserted")); err != nil {
+		return 0, err
+	}
+	written, err := t.db.Exec(ctx, t.insertInto(names)+" SELECT "+list(values)+" FROM hatbus_reinserted AS s")
+	if err != nil {
+		return 0, err
+	}
+	_, err = t.db.Exec(ctx, "DROP TABLE hatbus_reinserted")
+	return written, err
+}

@@ -1,0 +1,68 @@
+package postgres
+
+import (
+	"errors"
+	"io"
+	"net"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// The SQLSTATEs that are told apart, under the names that PostgreSQL's manual gives them. Those of two or three
+// characters are classes.
+const (
+	connectionException        = "08"
+	dataException              = "22"
+	invalidDatetimeFormat      = "22007"
+	invalidTextRepresentation  = "22P02"
+	restrictViolation          = "23001"
+	notNullViolation           = "23502"
+	foreignKeyViolation        = "23503"
+	uniqueViolation            = "23505"
+	checkViolation             = "23514"
+	exclusionViolation         = "23P01"
+	idleInTransactionTimeout   = "25P03"
+	transactionRollback        = "40"
+	insufficientPrivilege      = "42501"
+	diskFull                   = "53100"
+	outOfMemory                = "53200"
+	tooManyConnections         = "53300"
+	configurationLimitExceeded = "53400"
+	objectInUse                = "55006"
+	lockNotAvailable           = "55P03"
+	queryCanceled              = "57014"
+	shutdownOrStartup          = "57P"
+)
+
+// hasCode reports whether an error is the server's, with one of these SQLSTATEs or classes.
+func hasCode(err error, codes ...string) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.ContainsFunc(codes, func(code string) bool { return strings.HasPrefix(refusal.Code, code) })
+}
+
+// Transient reports whether an error goes away by itself.
+func (Engine) Transient(err error) bool {
+	if _, fromServer := errors.AsType[*pgconn.PgError](err); fromServer {
+		return hasCode(err, connectionException, idleInTransactionTimeout, transactionRollback, tooManyConnections,
+			objectInUse, lockNotAvailable, shutdownOrStartup)
+	}
+
+	for _, loss := range []error{pgconn.ErrConnClosed, net.ErrClosed, io.ErrUnexpectedEOF, io.EOF} {
+		if errors.Is(err, loss) {
+			return true
+		}
+	}
+	_, broken := errors.AsType[*net.OpError](err)
+	_, unreachable := errors.AsType[*pgconn.ConnectError](err)
+	return broken || unreachable || pgconn.SafeToRetry(err)
+}
+
+const rowSecurityAdvice = "row security could hide rows: connect as a role with BYPASSRLS"
+
+// isRowSecurity reports whether a query failed because row security is off in this session.
+func isRowSecurity(err error) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refusal.Routine == "check_enable_rls"
+}

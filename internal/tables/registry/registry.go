@@ -1,0 +1,158 @@
+// Package registry lists the engines, and finds the one for a location by its scheme.
+package registry
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/tables/engine/files"
+	"github.com/hatbus/hatbus/internal/tables/engine/postgres"
+	"github.com/hatbus/hatbus/internal/tables/engine/sqlite"
+	"github.com/hatbus/hatbus/internal/text/words"
+)
+
+// engines has every engine, in the order in which messages name them.
+var engines = []engine.Engine{
+	files.Engine{},
+	sqlite.Engine{},
+	postgres.Engine{},
+}
+
+// find returns the engine of a location, or nil for a URL whose scheme is unknown or mistyped.
+func find(where string) engine.Engine {
+	var forPaths engine.Engine
+	for _, candidate := range engines {
+		info := candidate.Info()
+		if !info.IsDatabase() {
+			forPaths = candidate
+		}
+		for _, scheme := range info.Schemes {
+			if strings.HasPrefix(where, scheme) {
+				return candidate
+			}
+		}
+	}
+
+	if engine.IsURL(where) || mistypedScheme(where) != "" {
+		return nil
+	}
+	return forPaths
+}
+
+// mistypedScheme returns the start of a location that has the name of a URL's scheme, but lacks a slash after it.
+func mistypedScheme(where string) string {
+	name, rest, hasColon := strings.Cut(where, ":")
+	if !hasColon || strings.HasPrefix(rest, "//") {
+		return ""
+	}
+	for _, candidate := range engines {
+		if slices.Contains(candidate.Info().Schemes, strings.ToLower(name)+"://") {
+			return name + ":"
+		}
+	}
+	return ""
+}
+
+// shown returns a location that no engine will open, as a message may show it.
+func shown(where string) string {
+	if scheme := mistypedScheme(where); scheme != "" {
+		// Nothing says where a password would lie in the rest.
+		return scheme + "…"
+	}
+	return engine.Redact(where)
+}
+
+// About returns what the engine of a location says of itself. It is zero if the location has no engine.
+func About(where string) engine.Info {
+	found := find(where)
+	if found == nil {
+		return engine.Info{}
+	}
+	return found.Info()
+}
+
+// Usage says how to write the locations of the engines that have the optional interface T.
+func Usage[T any]() string {
+	var forms []string
+	for _, candidate := range engines {
+		if _, capable := candidate.(T); capable {
+			forms = append(forms, candidate.Info().Usage)
+		}
+	}
+	return words.List(forms, "or")
+}
+
+// OpenTable opens the table at a location for reading.
+func OpenTable(ctx context.Context, where string, options engine.ScanOptions) (engine.Table, error) {
+	found := find(where)
+	scanner, ok := found.(engine.Scanner)
+	if !ok {
+		return nil, fmt.Errorf("%s: hatbus does not read this kind of URL: give %s",
+			shown(where), Usage[engine.Scanner]())
+	}
+
+	if !found.Info().IsDatabase() {
+		if err := refuseDatabaseFile(ctx, where); err != nil {
+			return nil, err
+		}
+	}
+	return scanner.OpenTable(ctx, where, options)
+}
+
+// refuseDatabaseFile keeps the file of a database from being read as text.
+func refuseDatabaseFile(ctx context.Context, path string) error {
+	for _, candidate := range engines {
+		recognizer, ok := candidate.(engine.Recognizer)
+		if !ok {
+			continue
+		}
+		if where, ok := recognizer.Recognize(ctx, path); ok {
+			return fmt.Errorf("%s is a %s database: give it as %s", path, candidate.Info().Name, words.Shell(where))
+		}
+	}
+	return nil
+}
+
+// findForSync returns the engine of a location, if it has the optional interface T.
+func findForSync[T any](where string) (T, error) {
+	capable, ok := find(where).(T)
+	if !ok {
+		return capable, fmt.Errorf("%s is no database: write %s", shown(where), Usage[T]())
+	}
+	return capable, nil
+}
+
+// CheckPair refuses locations that tables cannot be synced from and to. It opens neither.
+func CheckPair(source, target string) error {
+	if _, err := findForSync[engine.SourceOpener](source); err != nil {
+		return err
+	}
+	_, err := findForSync[engine.TargetOpener](target)
+	return err
+}
+
+// OpenSource connects to a place that tables are synced from.
+func OpenSource(ctx context.Context, where string, notify func(string)) (engine.Source, error) {
+	opener, err := findForSync[engine.SourceOpener](where)
+	if err != nil {
+		return nil, err
+	}
+	return opener.OpenSource(ctx, where, notify)
+}
+
+// OpenTarget connects to a place that tables are synced to.
+func OpenTarget(ctx context.Context, where string) (engine.Target, error) {
+	opener, err := findForSync[engine.TargetOpener](where)
+	if err != nil {
+		return nil, err
+	}
+	return opener.OpenTarget(ctx, where)
+}
+
+// Transient reports whether an error of any engine goes away by itself.
+func Transient(err error) bool {
+	return slices.ContainsFunc(engines, func(candidate engine.Engine) bool { return candidate.Transient(err) })
+}
