@@ -31,7 +31,8 @@ type labelRange struct {
 func labelRangeOf(histories []*history.History) labelRange {
 	labels := labelRange{first: calendar.Never, last: -calendar.Never}
 	for _, h := range histories {
-		if labels.every == "" || slices.Index(calendar.Lengths, h.Every) < slices.Index(calendar.Lengths, labels.every) {
+		isShorter := slices.Index(calendar.Lengths, h.Every) < slices.Index(calendar.Lengths, labels.every)
+		if labels.every == "" || isShorter {
 			labels.every = h.Every
 		}
 		for i := range h.Lines {

@@ -1,8 +1,5 @@
 package scenarios_test
 
-// A cron expression ticks as croniter has it tick, since that is what schedulers use. One in the classic syntax keeps
-// its classic ticks. A schedule whose ticks may run other periods than its author expects gets a warning.
-
 import (
 	"fmt"
 	"strings"
@@ -10,6 +7,9 @@ import (
 
 	"github.com/hatbus/hatbus/scenarios"
 )
+
+// A cron expression ticks as croniter has it tick, since that is what schedulers use. One in the classic syntax keeps
+// its classic ticks. A schedule whose ticks may run other periods than its author expects gets a warning.
 
 func cronTrigger(expression string) []string {
 	return []string{fmt.Sprintf("{kind: schedule, cron: %q}", expression)}
@@ -127,13 +127,23 @@ func TestTicksThatRunAnotherPeriodAreWarnedOf(t *testing.T) {
 	}{
 		{
 			calendar: days, due: "+1d 06:00", cron: "30 2 * * *",
-			want: "The tick at 2026-03-04 02:30:00 UTC runs 2026-03-02, not 2026-03-03", remedy: "calendar.due=+1d 02:30",
+			want:   "The tick at 2026-03-04 02:30:00 UTC runs 2026-03-02, not 2026-03-03",
+			remedy: "calendar.due=+1d 02:30",
 		},
-		{calendar: days, due: "+2d 06:00", cron: "0 7 * * *", want: "14 of 14 periods", remedy: "calendar.due=+1d 07:00"},
+		{
+			calendar: days, due: "+2d 06:00", cron: "0 7 * * *",
+			want: "14 of 14 periods", remedy: "calendar.due=+1d 07:00",
+		},
 		{calendar: days, due: "18:00", cron: "0 17 * * *", want: "not 2026-03-03", remedy: "calendar.due=17:00"},
-		{calendar: days, due: "+1d 06:00", cron: "0 2,14 * * *", want: "before the due", remedy: "calendar.due=+1d 02:00"},
+		{
+			calendar: days, due: "+1d 06:00", cron: "0 2,14 * * *",
+			want: "before the due", remedy: "calendar.due=+1d 02:00",
+		},
 		{calendar: hours, due: "+15m", cron: "5 * * * *", want: "not 2026-03-02T01", remedy: "calendar.due=+5m"},
-		{calendar: months, due: "+5d", cron: "0 6 2 * *", want: "runs 2026-01, not 2026-02", remedy: "calendar.due=+1d6h"},
+		{
+			calendar: months, due: "+5d", cron: "0 6 2 * *",
+			want: "runs 2026-01, not 2026-02", remedy: "calendar.due=+1d6h",
+		},
 		{
 			calendar: days + ", every: week", due: "+8d 00:00", cron: "0 6 * * 1",
 			want: "2 of 2 periods", remedy: "calendar.due=+7d 06:00",
@@ -147,7 +157,10 @@ func TestTicksThatRunAnotherPeriodAreWarnedOf(t *testing.T) {
 			calendar: days, cron: "0 6 * * 1-5",
 			want: "no tick for 4 of 14 periods, such as 2026-03-06", remedy: "triggers.lookback=2",
 		},
-		{calendar: hours, due: "+1d 06:00", cron: "0 6 * * *", want: "no tick for 23 of 24", remedy: "triggers.lookback=23"},
+		{
+			calendar: hours, due: "+1d 06:00", cron: "0 6 * * *",
+			want: "no tick for 23 of 24", remedy: "triggers.lookback=23",
+		},
 		{calendar: days, cron: "0 6 * * * 0 2025", want: "check its year"},
 
 		{calendar: days, cron: "30 2 * * *"},

@@ -43,32 +43,43 @@ func dateSpellings() (all []dateSpelling) {
 		}
 	}
 
-	add(dateSpelling{every: "month"}, inLayout, "2006-01", "2006-1", "2006_01", "200601", "2006/01", "2006/1", "2006/Jan",
-		"2006-January", "Jan2006", "January 2006", "01-2006", "01.2006")
-	add(dateSpelling{every: "month", folderOnly: true}, inLayout, "01/2006", "year=2006/month=01", "year=2006/month=Jan")
-	add(dateSpelling{every: "week"}, inWeekFormat, "%d-W%02d", "%dW%02d", "%d_w%d", "%d/W%02d", "%d-week-%d", "W%02[2]d-%[1]d")
-	add(dateSpelling{every: "week", folderOnly: true}, inWeekFormat, "year=%d/week=%02d", "year=%d/week=%d", "week=%d%02d")
-	add(dateSpelling{every: "day"}, inLayout, "2006-01-02", "2006-1-2", "2006-01-2", "2006-1-02", "2006.1.2", "2006/1/2",
-		"2006/01/02", "2006-01/02", "200601/02", "20060102", "2006Jan02", "2006/Jan/2", "02Jan2006", "2Jan2006", "02Jan06",
-		"2-Jan-2006", "2 January 2006", "January 2, 2006", "Jan-2-2006", "Mon, 02 Jan 2006", "2006-01-02T15:04:05")
-	add(dateSpelling{every: "day", folderOnly: true}, inLayout, "2006-002", "2006/002", "2006/0102",
-		"year=2006/month=1/day=2", "year=2006/doy=002", "yyyy=2006/mm=01/dd=02")
-	add(dateSpelling{every: "day", order: "dmy"}, inLayout, "02.01.2006", "2.1.2006", "2-1-2006", "02012006")
-	add(dateSpelling{every: "day", order: "mdy"}, inLayout, "01-02-2006", "1-2-2006", "01022006")
-	add(dateSpelling{every: "day", order: "dmy", folderOnly: true}, inLayout, "02/01/2006")
-	add(dateSpelling{every: "hour"}, inLayout, "2006-01-02T15", "2006-1-2T15", "2006010215", "20060102150405",
-		"20060102T1504", "2006-01-02 15:04", "2006-01-02T15-04-05", "2006-01-02 3PM", "02Jan2006:15:04:05")
-	add(dateSpelling{every: "hour", folderOnly: true}, inLayout, "2006/01/02/15", "2006-01-02-15", "20060102_150405",
-		"dt=2006-01-02/hour=15", "y=2006/m=01/d=02/h=15")
-	add(dateSpelling{every: "hour", zoned: true}, inLayout, time.RFC3339, "2006-01-02T15:04Z07:00", "20060102T150405Z0700",
-		"2006-01-02T15:04:05.000Z0700", "2006-01-02 15:04:05 -0700", "2006-01-02T15-04-05Z0700")
+	add(dateSpelling{every: "month"}, inLayout,
+		"2006-01", "2006-1", "2006_01", "200601", "2006/01", "2006/1", "2006/Jan", "2006-January", "Jan2006",
+		"January 2006", "01-2006", "01.2006")
+	add(dateSpelling{every: "month", folderOnly: true}, inLayout,
+		"01/2006", "year=2006/month=01", "year=2006/month=Jan")
+	add(dateSpelling{every: "week"}, inWeekFormat,
+		"%d-W%02d", "%dW%02d", "%d_w%d", "%d/W%02d", "%d-week-%d", "W%02[2]d-%[1]d")
+	add(dateSpelling{every: "week", folderOnly: true}, inWeekFormat,
+		"year=%d/week=%02d", "year=%d/week=%d", "week=%d%02d")
+	add(dateSpelling{every: "day"}, inLayout,
+		"2006-01-02", "2006-1-2", "2006-01-2", "2006-1-02", "2006.1.2", "2006/1/2", "2006/01/02", "2006-01/02",
+		"200601/02", "20060102", "2006Jan02", "2006/Jan/2", "02Jan2006", "2Jan2006", "02Jan06", "2-Jan-2006",
+		"2 January 2006", "January 2, 2006", "Jan-2-2006", "Mon, 02 Jan 2006", "2006-01-02T15:04:05")
+	add(dateSpelling{every: "day", folderOnly: true}, inLayout,
+		"2006-002", "2006/002", "2006/0102", "year=2006/month=1/day=2", "year=2006/doy=002", "yyyy=2006/mm=01/dd=02")
+	add(dateSpelling{every: "day", order: "dmy"}, inLayout,
+		"02.01.2006", "2.1.2006", "2-1-2006", "02012006")
+	add(dateSpelling{every: "day", order: "mdy"}, inLayout,
+		"01-02-2006", "1-2-2006", "01022006")
+	add(dateSpelling{every: "day", order: "dmy", folderOnly: true}, inLayout,
+		"02/01/2006")
+	add(dateSpelling{every: "hour"}, inLayout,
+		"2006-01-02T15", "2006-1-2T15", "2006010215", "20060102150405", "20060102T1504", "2006-01-02 15:04",
+		"2006-01-02T15-04-05", "2006-01-02 3PM", "02Jan2006:15:04:05")
+	add(dateSpelling{every: "hour", folderOnly: true}, inLayout,
+		"2006/01/02/15", "2006-01-02-15", "20060102_150405", "dt=2006-01-02/hour=15", "y=2006/m=01/d=02/h=15")
+	add(dateSpelling{every: "hour", zoned: true}, inLayout,
+		time.RFC3339, "2006-01-02T15:04Z07:00", "20060102T150405Z0700", "2006-01-02T15:04:05.000Z0700",
+		"2006-01-02 15:04:05 -0700", "2006-01-02T15-04-05Z0700")
 
 	return append(all,
 		dateSpelling{every: "hour", zoned: true, write: func(t time.Time) string { return fmt.Sprint(t.Unix()) }},
 		dateSpelling{every: "hour", zoned: true, write: func(t time.Time) string { return fmt.Sprint(t.UnixMilli()) }})
 }
 
-// drawStart returns the start of a period. Its hour is far from midnight in every zone of the test, and from clock changes.
+// drawStart returns the start of a period. Its hour is far from midnight in every zone of the test, and from
+// clock changes.
 func drawStart(draw *rand.Rand, every string, zone *time.Location) time.Time {
 	day := time.Date(2005, 1, 1+draw.IntN(25*365), 0, 0, 0, 0, zone)
 	switch every {
@@ -110,7 +121,12 @@ func TestADateNamesOnePeriodWhereverItIsWritten(t *testing.T) {
 			text = strings.ToUpper(text)
 		}
 
-		layouts := map[string]string{"month": "2006-01", "week": time.DateOnly, "day": time.DateOnly, "hour": "2006-01-02T15"}
+		layouts := map[string]string{
+			"month": "2006-01",
+			"week":  time.DateOnly,
+			"day":   time.DateOnly,
+			"hour":  "2006-01-02T15",
+		}
 		want := spelling.every + " " + start.Format(layouts[spelling.every])
 		for place, with := range placesOfADate(text, spelling) {
 			with.Timezone = zone.String()
@@ -140,7 +156,12 @@ func placesOfADate(text string, spelling dateSpelling) map[string]scenarios.Opti
 		places["a name"] = table("object", "drop/sales_"+text+".csv")
 	}
 	if spelling.order == "" {
-		places["flags"] = scenarios.Options{From: text, To: text, Every: spelling.every, Set: []string{"sources=[{draw: {}}]", "tasks=[{name: read}]"}}
+		places["flags"] = scenarios.Options{
+			From:  text,
+			To:    text,
+			Every: spelling.every,
+			Set:   []string{"sources=[{draw: {}}]", "tasks=[{name: read}]"},
+		}
 	}
 	return places
 }

@@ -39,7 +39,7 @@ type fileCalendar struct {
 	From string `yaml:"from,omitempty" form:"label" doc:"The first period."`
 	To   string `yaml:"to,omitempty" form:"label" doc:"The last period."`
 
-	Timezone string `yaml:"timezone,omitempty" default:"UTC" doc:"The IANA zone in which days start and times are read."`
+	Timezone string `yaml:"timezone,omitempty" default:"UTC" doc:"The IANA zone of days and wall-clock times."`
 
 	Due string `yaml:"due,omitempty" form:"due" doc:"When a period's data is promised: a wall-clock time counted from the day it starts, or a duration after its end. By default its end."`
 }

@@ -35,52 +35,161 @@ var badFiles = []struct {
 	text, message string
 	schemaSees    bool
 }{
-	{smallest + "slot: 4", `s.yaml:3:1: a scenario has no key "slot": did you mean "slots"?`, true},
-	{smallest + "tasks:\n  - {name: a, retrys: 1}", `s.yaml:4:15: tasks has no key "retrys": did you mean "retries"?`, true},
-	{smallest + "tasks:\n  - {name: a, duration: 5 minutes}", `s.yaml:4:25: duration: "5 minutes" is not a duration: write a number and a unit`, true},
-	{smallest + "tasks:\n  - {name: a, duration: 5}", `s.yaml:4:25: duration: "5" is not a duration`, true},
-	{smallest + "tasks:\n  - {name: a, duration: {median: 9m, p95: 2m}}", `s.yaml:4:25: duration needs a median above zero and a p95 no lower`, false},
-	{smallest + "tasks:\n  - {name: a, fail: 2}", `s.yaml:4:21: fail is 2, but it is a chance`, true},
-	{smallest + "tasks:\n  - {name: a, after: [b]}\n  - {name: b, after: [a]}", `s.yaml:5:23: the tasks form a cycle: a after b after a; remove one of these, or write a@-1`, false},
-	{smallest + "tasks:\n  - {name: clean}\n  - {name: b, after: [claen]}", `s.yaml:5:23: there is no task "claen": did you mean "clean"?`, false},
-	{smallest + "tasks:\n  - {name: a, after: [a@+1]}", `s.yaml:4:23: "a@+1" does not name an earlier period`, false},
-	{smallest + "tasks:\n  - {name: a}\n  - {name: a}", `s.yaml:5:12: two tasks are called "a"`, false},
-	{smallest + "tasks:\n  - {name: a, reads: [sorce]}", `s.yaml:4:23: there is no source "sorce": did you mean "source"?`, false},
-	{smallest + "tasks:\n  - {duration: 1m}", `s.yaml:4:5: a task needs a name`, true},
-	{smallest + "tasks: a", `s.yaml:3:8: tasks: "a" does not fit here: it takes a list`, true},
-	{smallest + "sources:\n  - arrivals: s.yml", `s.yaml:4:15: open `, false},
-	{smallest + "sources:\n  - {arrivals: s.yaml, draw: {}}", `s.yaml: `, true},
-	{smallest + "sources:\n  - draw: {chunks: {min: 4, max: 1}}", `s.yaml:4:20: chunks needs a min from 0 and a max no lower`, false},
-	{smallest + "slots: 1.5", `s.yaml:3:8: slots: "1.5" is not a whole number`, true},
-	{smallest + "slots: -1", `s.yaml:3:8: slots is -1: choose from 0`, true},
-	{smallest + "overlap: marge", `s.yaml:3:10: overlap cannot be "marge": did you mean "merge"?`, true},
-	{smallest + "version: 2", `s.yaml:3:10: the file has version 2, and this hatbus reads version 1`, true},
-	{smallest + "ingest: {method: log}\nwrite: replace", `s.yaml:4:8: write: replace makes no sense with the method log`, false},
-	{smallest + "slots: 1\nslots: 2", `s.yaml:4:1: this is not YAML: mapping key "slots" already defined`, false},
-	{smallest + "tasks: [{name: a}", `s.yaml:3:8: this is not YAML`, false},
-	{smallest + "---\nslots: 1", `s.yaml:4:1: a second document starts here`, false},
-	{withTrigger("{kind: evnt}"), `s.yaml:2:19: kind cannot be "evnt": did you mean "event"?`, true},
-	{withTrigger("{kind: event, lookback: 1}"), `s.yaml:2:36: lookback belongs to the kind schedule`, true},
-	{withTrigger("{kind: sweep}"), `s.yaml:2:12: a sweep needs to know how often it looks`, true},
-	{withTrigger("{kind: readiness, until: rows}"), `s.yaml:2:37: until: give the count too, as in {rows: 200}`, true},
-	{withTrigger("{kind: readiness, until: {rows: 0}}"), `s.yaml:2:37: until needs a count above zero`, true},
-	{withTrigger("{kind: readiness, on_timeout: run}"), `s.yaml:2:42: on_timeout needs a timeout`, true},
-	{withTrigger(`{kind: schedule, cron: "61 * * * *"}`), `s.yaml:2:35: "61 * * * *" is not a cron expression`, false},
-	{withTrigger(`{kind: schedule, cron: "0 0 30 2 *"}`), `s.yaml:2:35: "0 0 30 2 *" never fires`, false},
-	{withTrigger(""), `s.yaml:2:11: the scenario needs a trigger`, true},
-	{"triggers: [{kind: event}]", `s.yaml:1:1: the calendar needs from and to`, false},
-	{strings.Replace(smallest, "}", ", timezone: Mars}", 1), `s.yaml:1:56: "Mars" is not a time zone`, false},
-	{strings.Replace(smallest, "}", ", due: 6pm}", 1), `s.yaml:1:51: "6pm" is not a due time`, true},
-	{strings.Replace(smallest, "03-03", "02-01", 1), `s.yaml:1:34: the last period, 2026-02-01, is before the first`, false},
-	{"# nothing", `s.yaml: the file is empty`, false},
+	{
+		text:       smallest + "slot: 4",
+		message:    `s.yaml:3:1: a scenario has no key "slot": did you mean "slots"?`,
+		schemaSees: true,
+	},
+	{
+		text:       smallest + "tasks:\n  - {name: a, retrys: 1}",
+		message:    `s.yaml:4:15: tasks has no key "retrys": did you mean "retries"?`,
+		schemaSees: true,
+	},
+	{
+		text:       smallest + "tasks:\n  - {name: a, duration: 5 minutes}",
+		message:    `s.yaml:4:25: duration: "5 minutes" is not a duration: write a number and a unit`,
+		schemaSees: true,
+	},
+	{
+		text:       smallest + "tasks:\n  - {name: a, duration: 5}",
+		message:    `s.yaml:4:25: duration: "5" is not a duration`,
+		schemaSees: true,
+	},
+	{
+		text:    smallest + "tasks:\n  - {name: a, duration: {median: 9m, p95: 2m}}",
+		message: `s.yaml:4:25: duration needs a median above zero and a p95 no lower`,
+	},
+	{
+		text:       smallest + "tasks:\n  - {name: a, fail: 2}",
+		message:    `s.yaml:4:21: fail is 2, but it is a chance`,
+		schemaSees: true,
+	},
+	{
+		text:    smallest + "tasks:\n  - {name: a, after: [b]}\n  - {name: b, after: [a]}",
+		message: `s.yaml:5:23: the tasks form a cycle: a after b after a; remove one of these, or write a@-1`,
+	},
+	{
+		text:    smallest + "tasks:\n  - {name: clean}\n  - {name: b, after: [claen]}",
+		message: `s.yaml:5:23: there is no task "claen": did you mean "clean"?`,
+	},
+	{
+		text:    smallest + "tasks:\n  - {name: a, after: [a@+1]}",
+		message: `s.yaml:4:23: "a@+1" does not name an earlier period`,
+	},
+	{text: smallest + "tasks:\n  - {name: a}\n  - {name: a}", message: `s.yaml:5:12: two tasks are called "a"`},
+	{
+		text:    smallest + "tasks:\n  - {name: a, reads: [sorce]}",
+		message: `s.yaml:4:23: there is no source "sorce": did you mean "source"?`,
+	},
+	{text: smallest + "tasks:\n  - {duration: 1m}", message: `s.yaml:4:5: a task needs a name`, schemaSees: true},
+	{
+		text:       smallest + "tasks: a",
+		message:    `s.yaml:3:8: tasks: "a" does not fit here: it takes a list`,
+		schemaSees: true,
+	},
+	{text: smallest + "sources:\n  - arrivals: s.yml", message: `s.yaml:4:15: open `},
+	{text: smallest + "sources:\n  - {arrivals: s.yaml, draw: {}}", message: `s.yaml: `, schemaSees: true},
+	{
+		text:    smallest + "sources:\n  - draw: {chunks: {min: 4, max: 1}}",
+		message: `s.yaml:4:20: chunks needs a min from 0 and a max no lower`,
+	},
+	{text: smallest + "slots: 1.5", message: `s.yaml:3:8: slots: "1.5" is not a whole number`, schemaSees: true},
+	{
+		text:       smallest + "sources: [{feed: {}, draw: {}}]",
+		message:    "s.yaml:3:11: a source takes only one of",
+		schemaSees: true,
+	},
+	{
+		text:       smallest + "sources: [{notifications: {copies: 101}}]",
+		message:    "s.yaml:3:36: copies is 101: choose from 0 to 100",
+		schemaSees: true,
+	},
+	{
+		text:       smallest + "migration: {cost: {analysts: {daily: 20001}}}",
+		message:    "s.yaml:3:38: daily is 20001: choose from 0 to 20000",
+		schemaSees: true,
+	},
+	{text: smallest + "slots: -1", message: `s.yaml:3:8: slots is -1: choose from 0`, schemaSees: true},
+	{
+		text:       smallest + "overlap: marge",
+		message:    `s.yaml:3:10: overlap cannot be "marge": did you mean "merge"?`,
+		schemaSees: true,
+	},
+	{
+		text:       smallest + "version: 2",
+		message:    `s.yaml:3:10: the file has version 2, and this hatbus reads version 1`,
+		schemaSees: true,
+	},
+	{
+		text:    smallest + "ingest: {method: log}\nwrite: replace",
+		message: `s.yaml:4:8: write: replace makes no sense with the method log`,
+	},
+	{
+		text:    smallest + "slots: 1\nslots: 2",
+		message: `s.yaml:4:1: this is not YAML: mapping key "slots" already defined`,
+	},
+	{text: smallest + "tasks: [{name: a}", message: `s.yaml:3:8: this is not YAML`},
+	{text: smallest + "---\nslots: 1", message: `s.yaml:4:1: a second document starts here`},
+	{
+		text:       withTrigger("{kind: evnt}"),
+		message:    `s.yaml:2:19: kind cannot be "evnt": did you mean "event"?`,
+		schemaSees: true,
+	},
+	{
+		text:       withTrigger("{kind: event, lookback: 1}"),
+		message:    `s.yaml:2:36: lookback belongs to the kind schedule`,
+		schemaSees: true,
+	},
+	{
+		text:       withTrigger("{kind: sweep}"),
+		message:    `s.yaml:2:12: a sweep needs to know how often it looks`,
+		schemaSees: true,
+	},
+	{
+		text:       withTrigger("{kind: readiness, until: rows}"),
+		message:    `s.yaml:2:37: until: give the count too, as in {rows: 200}`,
+		schemaSees: true,
+	},
+	{
+		text:       withTrigger("{kind: readiness, until: {rows: 0}}"),
+		message:    `s.yaml:2:37: until needs a count above zero`,
+		schemaSees: true,
+	},
+	{
+		text:       withTrigger("{kind: readiness, on_timeout: run}"),
+		message:    `s.yaml:2:42: on_timeout needs a timeout`,
+		schemaSees: true,
+	},
+	{
+		text:    withTrigger(`{kind: schedule, cron: "61 * * * *"}`),
+		message: `s.yaml:2:35: "61 * * * *" is not a cron expression`,
+	},
+	{text: withTrigger(`{kind: schedule, cron: "0 0 30 2 *"}`), message: `s.yaml:2:35: "0 0 30 2 *" never fires`},
+	{text: withTrigger(""), message: `s.yaml:2:11: the scenario needs a trigger`, schemaSees: true},
+	{text: "triggers: [{kind: event}]", message: `s.yaml:1:1: the calendar needs from and to`},
+	{text: strings.Replace(smallest, "}", ", timezone: Mars}", 1), message: `s.yaml:1:56: "Mars" is not a time zone`},
+	{
+		text:       strings.Replace(smallest, "}", ", due: 6pm}", 1),
+		message:    `s.yaml:1:51: "6pm" is not a due time`,
+		schemaSees: true,
+	},
+	{
+		text:    strings.Replace(smallest, "03-03", "02-01", 1),
+		message: `s.yaml:1:34: the last period, 2026-02-01, is before the first`,
+	},
+	{text: "# nothing", message: `s.yaml: the file is empty`},
 
-	{"calendar: {every: hour, from: 1900-01-01, to: 2999-01-01}\ntriggers: [{kind: event}]\ntasks: [{name: a}, {name: b}]", "the limit of 10 million periods × tasks", false},
-	{smallest + "sources: [{draw: {chunks: 4000000}}]", "over the limit of 10 million arrivals", false},
-	{smallest + "#" + strings.Repeat("x", 16<<20), "larger than the limit of 16 MiB", false},
-	{smallest + "tasks: [" + strings.Repeat("a,", 1<<20) + "]", "more than a million lines and values", false},
-	{smallest + "name: " + strings.Repeat("[", 5000), "nested more than 32 levels deep", false},
-	{smallest + strings.Repeat("k: 1\n", 300), "more than 256 keys", false},
-	{aliasBomb(), "with its aliases expanded, the file is past the limit of 16 MiB or a million values", false},
+	{
+		text: "calendar: {every: hour, from: 1900-01-01, to: 2999-01-01}\ntriggers: [{kind: event}]\ntasks: " +
+			"[{name: a}, {name: b}]",
+		message: "the limit of 10 million periods × tasks",
+	},
+	{text: smallest + "sources: [{draw: {chunks: 4000000}}]", message: "over the limit of 10 million arrivals"},
+	{text: smallest + "#" + strings.Repeat("x", 16<<20), message: "larger than the limit of 16 MiB"},
+	{text: smallest + "tasks: [" + strings.Repeat("a,", 1<<20) + "]", message: "more than a million lines and values"},
+	{text: smallest + "name: " + strings.Repeat("[", 5000), message: "nested more than 32 levels deep"},
+	{text: smallest + strings.Repeat("k: 1\n", 300), message: "more than 256 keys"},
+	{text: aliasBomb(), message: "with its aliases expanded, the file is past the limit of 16 MiB or a million values"},
 }
 
 func aliasBomb() string {
@@ -93,26 +202,32 @@ func aliasBomb() string {
 
 func TestBadFilesAreRefusedWithTheirPlace(t *testing.T) {
 	for _, c := range badFiles {
-		if _, err := scenarios.Load(saveScenario(t, c.text), scenarios.Options{}); err == nil || !strings.Contains(err.Error(), c.message) {
+		_, err := scenarios.Load(saveScenario(t, c.text), scenarios.Options{})
+		if err == nil || !strings.Contains(err.Error(), c.message) {
 			t.Errorf("%.200s\ngot  %v\nwant %s", c.text, err, c.message)
 		}
 	}
 }
 
 func TestOneScenarioInManySpellings(t *testing.T) {
-	const plain = smallest + "tasks:\n  - {name: a, duration: 90m, retries: 10}\n  - {name: b, after: [a], duration: 90m, retries: 10}\n"
+	const plain = smallest + "tasks:\n  - {name: a, duration: 90m, retries: 10}\n" +
+		"  - {name: b, after: [a], duration: 90m, retries: 10}\n"
 	want := simulateWith(t, saveScenario(t, plain), scenarios.Options{}).Digest
 	for name, text := range map[string]string{
 		"from Windows": "\uFEFF" + strings.ReplaceAll(plain, "\n", "\r\n"),
 		"with markers": "%YAML 1.2\n---\n" + plain + "...\n",
 		"as JSON":      `{"calendar": {"from": "2026-03-01", "to": "2026-03-03"}, "triggers": [{"kind": "event"}], "tasks": [{"name": "a", "duration": "1.5h"}, {"name": "b", "after": ["a"], "duration": "5400s"}]}`,
-		"with anchors": smallest + "tasks:\n  - &a {name: a, duration: 1h30m}\n  - name: b\n    <<: *a\n    after: a\nslots:\n",
+		"with anchors": smallest + "tasks:\n  - &a {name: a, duration: 1h30m}\n" +
+			"  - name: b\n    <<: *a\n    after: a\nslots:\n",
 	} {
 		expect(t, name, simulateWith(t, saveScenario(t, text), scenarios.Options{}).Digest, want)
 	}
 	for _, set := range [][]string{
 		{"tasks=[{name: a}, {name: b, after: [a]}]", "tasks.*.duration=90m"},
-		{"tasks.name=a", "tasks.a.duration=90m", "tasks[1]={name: b}", "tasks.b.after=a", "tasks.1.duration={median: 90m, p95: 90m}"},
+		{
+			"tasks.name=a", "tasks.a.duration=90m", "tasks[1]={name: b}", "tasks.b.after=a",
+			"tasks.1.duration={median: 90m, p95: 90m}",
+		},
 	} {
 		expect(t, fmt.Sprint(set), simulateWith(t, saveScenario(t, smallest), scenarios.Options{Set: set}).Digest, want)
 	}
@@ -128,7 +243,8 @@ func TestBadSettingsNameTheFlag(t *testing.T) {
 		"crash=0.3":             `--set crash=0.3: a scenario has no key "crash": it belongs further in, at tasks.NAME.crash`,
 		"write":                 `--set "write" has no value`,
 	} {
-		if _, err := scenarios.Load("olay", scenarios.Options{Set: []string{setting}}); err == nil || !strings.HasPrefix(err.Error(), message) {
+		_, err := scenarios.Load("olay", scenarios.Options{Set: []string{setting}})
+		if err == nil || !strings.HasPrefix(err.Error(), message) {
 			t.Errorf("got  %v\nwant %s", err, message)
 		}
 	}
@@ -156,22 +272,31 @@ func goodFiles(t testing.TB) map[string]string {
 
 func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	document, err := jsonschema.UnmarshalJSON(strings.NewReader(scenarios.Schema()))
+	if err != nil {
+		t.Fatal(err)
+	}
 	compiler := jsonschema.NewCompiler()
-	if err != nil || compiler.AddResource("schema.json", document) != nil {
+	if err := compiler.AddResource("schema.json", document); err != nil {
 		t.Fatal(err)
 	}
 	schema := compiler.MustCompile("schema.json")
+
 	validate := func(text string) error {
 		data, err := yaml.YAMLToJSON([]byte(text))
+		if err != nil {
+			t.Fatalf("%s: %v", text, err)
+		}
 		var value any
-		if err != nil || json.Unmarshal(data, &value) != nil {
+		if err := json.Unmarshal(data, &value); err != nil {
 			t.Fatalf("%s: %v", text, err)
 		}
 		return schema.Validate(value)
 	}
+
 	for path, text := range goodFiles(t) {
-		if load(t, path, scenarios.Options{}); validate(text) != nil {
-			t.Errorf("%s loads, and the schema says: %v", path, validate(text))
+		load(t, path, scenarios.Options{})
+		if err := validate(text); err != nil {
+			t.Errorf("%s loads, and the schema says: %v", path, err)
 		}
 	}
 	for _, c := range badFiles {
@@ -203,7 +328,8 @@ func FuzzScenarioFile(f *testing.F) {
 		if err != nil || scenario.Size() > 1000 || strings.Contains(text+setting, "fail") {
 			return
 		}
-		if result, err := scenario.Run(t.Context(), nil); err != nil || result.Tally.Missing+result.Tally.Absent > result.Tally.Periods {
+		result, err := scenario.Run(t.Context(), nil)
+		if err != nil || result.Tally.Missing+result.Tally.Absent > result.Tally.Periods {
 			t.Fatalf("%+v, %v", result, err)
 		}
 	})

@@ -64,7 +64,7 @@ func (c *historyCache) history(path string, options history.Options) (*history.H
 		listingZone: options.ListingZone.String(),
 		dateOrder:   options.DateOrder,
 	}
-	// Standard input can be read only once, so all scenarios get it as it was read for the first one's length of period.
+	// Standard input can be read only once, so the first scenario's length of period applies to all.
 	if path != stdinPath {
 		key.every = options.Every
 	}

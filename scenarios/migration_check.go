@@ -26,7 +26,8 @@ func (d *draft) checkMigration(m *plan.Migration) error {
 
 func (d *draft) checkDomains(domains []plan.Domain) error {
 	if len(domains) < 2 || len(domains) > maxDomains {
-		return d.Errorf("migration.domains", "give 2 to %d domains, with the one that closes the books last", maxDomains)
+		return d.Errorf("migration.domains",
+			"give 2 to %d domains, with the one that closes the books last", maxDomains)
 	}
 
 	taken := map[string]bool{}

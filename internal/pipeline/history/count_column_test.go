@@ -11,7 +11,10 @@ var countSpellings = map[int64][]string{
 	200:     {"200", "00200", "+200", "200.0", "200,00", "2E+02"},
 	1048:    {"1,048", "1.048"},
 	1000000: {"1,000,000", "1.000.000", "1e6", "1,00E+06"},
-	1048576: {"1,048,576", "1.048.576", "1 048 576", "1\u00a0048\u202f576", "1'048'576", "10,48,576", "1,048,576.00", "1.048.576,00", "1.048576e+06"},
+	1048576: {
+		"1,048,576", "1.048.576", "1 048 576", "1\u00a0048\u202f576", "1'048'576", "10,48,576", "1,048,576.00",
+		"1.048.576,00", "1.048576e+06",
+	},
 }
 
 func TestParseCount(t *testing.T) {
@@ -48,7 +51,8 @@ func FuzzParseCount(f *testing.F) {
 		if err == nil && got.value < 0 {
 			t.Errorf("got %d", got.value)
 		}
-		if want, plainErr := strconv.ParseUint(text, 10, 63); plainErr == nil && (err != nil || got.value != int64(want)) {
+		want, plainErr := strconv.ParseUint(text, 10, 63)
+		if plainErr == nil && (err != nil || got.value != int64(want)) {
 			t.Errorf("got %d, %v; want %d", got.value, err, want)
 		}
 	})

@@ -19,8 +19,8 @@ type interval struct {
 	bySpacing bool
 }
 
-// intervals returns, in order, the intervals of the labels that may span two periods: weeks, months, and hours of a zone
-// whose hours start at another minute.
+// intervals returns, in order, the intervals of the labels that may span two periods: weeks, months, and hours of
+// a zone whose hours start at another minute.
 func (d *drafts) intervals(shown calendar.Every) (all []interval) {
 	zone := d.opts.Zone
 	for _, l := range d.labels.inUse() {

@@ -16,37 +16,61 @@ import (
 
 // listings all show the files of listedLines. Local times are Berlin's.
 var listings = []struct{ name, format, prefix, text string }{
-	{"s3", "aws s3 ls", "", `2026-03-01 00:00:00          0 orders/dt=2026-03-01/
+	{
+		name:   "s3",
+		format: "aws s3 ls",
+		text: `2026-03-01 00:00:00          0 orders/dt=2026-03-01/
 2026-03-02 01:14:00    1048576 orders/dt=2026-03-01/2026-03-02T0114.parquet
 2026-03-02 01:15:00          0 orders/dt=2026-03-01/_SUCCESS
 2026-03-01 00:00:00          0 orders/dt=2026-03-02_$folder$
 2026-03-03 01:00:00         12 orders/dt=2026-03-02/_temporary/0/part-0.parquet
 2026-03-03 02:30:00       1536 orders/dt=2026-03-02/part #1  copy.csv
-`},
-	{"s3, human-readable", "aws s3 ls", "", `2026-03-02 01:14:00    1.0 MiB orders/dt=2026-03-01/2026-03-02T0114.parquet
+`,
+	},
+	{
+		name:   "s3, human-readable",
+		format: "aws s3 ls",
+		text: `2026-03-02 01:14:00    1.0 MiB orders/dt=2026-03-01/2026-03-02T0114.parquet
 2026-03-02 01:15:00    0 Bytes orders/dt=2026-03-01/_SUCCESS
 2026-03-02 01:15:00     1 Byte orders/README
 2026-03-03 02:30:00    1.5 KiB orders/dt=2026-03-02/part #1  copy.csv
 
 Total Objects: 4
    Total Size: 1.0 MiB
-`},
-	{"objects, in pages", "aws s3api list-objects-v2", "", `{"Contents": [
+`,
+	},
+	{
+		name:   "objects, in pages",
+		format: "aws s3api list-objects-v2",
+		text: `{"Contents": [
   {"Key": "orders/dt=2026-03-01/2026-03-02T0114.parquet", "LastModified": "2026-03-02T00:14:00+00:00", "Size": 1048576, "Owner": {"ID": "a"}},
   {"Key": "orders/dt=2026-03-01/_SUCCESS", "LastModified": "2026-03-02T00:15:00.000Z", "Size": 0}
 ], "NextToken": "abc"}
 {"RequestCharged": null}
-{"IsTruncated": false, "Contents": [{"Size": 1536, "LastModified": "2026-03-03T01:30:00Z", "Key": "orders/dt\u003d2026-03-02/part #1  copy.csv"}]}`},
-	{"objects, queried", "aws s3api list-objects-v2", "", `[
+{"IsTruncated": false, "Contents": [{"Size": 1536, "LastModified": "2026-03-03T01:30:00Z", "Key": "orders/dt\u003d2026-03-02/part #1  copy.csv"}]}`,
+	},
+	{
+		name:   "objects, queried",
+		format: "aws s3api list-objects-v2",
+		text: `[
   {"Key": "orders/dt=2026-03-01/2026-03-02T0114.parquet", "LastModified": "2026-03-02T00:14:00+00:00", "Size": 1048576},
   {"Key": "orders/dt=2026-03-01/_SUCCESS", "LastModified": "2026-03-02T00:15:00+00:00", "Size": 0},
-  {"Key": "orders/dt=2026-03-02/part #1  copy.csv", "LastModified": "2026-03-03T01:30:00+00:00", "Size": 1536}]`},
-	{"versions", "aws s3api list-object-versions", "", `{"Versions": [
+  {"Key": "orders/dt=2026-03-02/part #1  copy.csv", "LastModified": "2026-03-03T01:30:00+00:00", "Size": 1536}]`,
+	},
+	{
+		name:   "versions",
+		format: "aws s3api list-object-versions",
+		text: `{"Versions": [
   {"Key": "orders/dt=2026-03-01/2026-03-02T0114.parquet", "LastModified": "2026-03-02T00:14:00+00:00", "Size": 1048576, "IsLatest": false},
   {"Key": "orders/dt=2026-03-01/_SUCCESS", "LastModified": "2026-03-02T00:15:00+00:00", "Size": 0, "VersionId": "null"},
   {"Key": "orders/dt=2026-03-02/part #1  copy.csv", "LastModified": "2026-03-03T01:30:00+00:00", "Size": 1536}
-], "DeleteMarkers": [{"Key": "orders/dt=2026-03-01/2026-03-02T0114.parquet", "LastModified": "2026-04-01T00:00:00+00:00", "IsLatest": true}]}`},
-	{"gsutil -r", "gsutil ls -l", "gs://lake/", `gs://lake/orders/:
+], "DeleteMarkers": [{"Key": "orders/dt=2026-03-01/2026-03-02T0114.parquet", "LastModified": "2026-04-01T00:00:00+00:00", "IsLatest": true}]}`,
+	},
+	{
+		name:   "gsutil -r",
+		format: "gsutil ls -l",
+		prefix: "gs://lake/",
+		text: `gs://lake/orders/:
 
 gs://lake/orders/dt=2026-03-01/:
          0  2026-03-01T00:00:00Z  gs://lake/orders/dt=2026-03-01/
@@ -56,18 +80,33 @@ gs://lake/orders/dt=2026-03-01/:
 gs://lake/orders/dt=2026-03-02/:
       1536  2026-03-03T01:30:00Z  gs://lake/orders/dt=2026-03-02/part #1  copy.csv
 TOTAL: 4 objects, 1050112 bytes (1 MiB)
-`},
-	{"gsutil -a -h", "gsutil ls -l", "gs://lake/", `       0 B  2026-03-01T00:00:00Z  gs://lake/orders/dt=2026-03-01/#1772323200000000  metageneration=1
+`,
+	},
+	{
+		name:   "gsutil -a -h",
+		format: "gsutil ls -l",
+		prefix: "gs://lake/",
+		text: `       0 B  2026-03-01T00:00:00Z  gs://lake/orders/dt=2026-03-01/#1772323200000000  metageneration=1
      1 MiB  2026-03-02T00:14:00Z  gs://lake/orders/dt=2026-03-01/2026-03-02T0114.parquet#1772410440000000  metageneration=1
        0 B  2026-03-02T00:15:00Z  gs://lake/orders/dt=2026-03-01/_SUCCESS#1772410500000000  metageneration=2
    1.5 KiB  2026-03-03T01:30:00Z  gs://lake/orders/dt=2026-03-02/part #1  copy.csv#1772501400000000  metageneration=1
-`},
-	{"gcloud --readable-sizes --etag", "gsutil ls -l", "gs://lake/", `   1.00MiB  2026-03-02T00:14:00Z  gs://lake/orders/dt=2026-03-01/2026-03-02T0114.parquet  etag=CJqt6a=
+`,
+	},
+	{
+		name:   "gcloud --readable-sizes --etag",
+		format: "gsutil ls -l",
+		prefix: "gs://lake/",
+		text: `   1.00MiB  2026-03-02T00:14:00Z  gs://lake/orders/dt=2026-03-01/2026-03-02T0114.parquet  etag=CJqt6a=
         0B  2026-03-02T00:15:00Z  gs://lake/orders/dt=2026-03-01/_SUCCESS  etag=CJqt6b=
    1.50kiB  2026-03-03T01:30:00Z  gs://lake/orders/dt=2026-03-02/part #1  copy.csv  etag=CJqt6c=
 TOTAL: 3 objects, 1050112 bytes (1.00MiB)
-`},
-	{"hdfs", "hdfs dfs -ls", "/lake/", `2026-04-01 09:00:00,123 WARN util.NativeCodeLoader: Unable to load native-hadoop library
+`,
+	},
+	{
+		name:   "hdfs",
+		format: "hdfs dfs -ls",
+		prefix: "/lake/",
+		text: `2026-04-01 09:00:00,123 WARN util.NativeCodeLoader: Unable to load native-hadoop library
 Found 2 items
 drwxr-xr-x   - etl data          0 2026-03-02 01:15 /lake/orders/dt=2026-03-01
 -rw-r--r--   3 etl data    1048576 2026-03-02 01:14 /lake/orders/dt=2026-03-01/2026-03-02T0114.parquet
@@ -75,24 +114,52 @@ drwxr-xr-x   - etl data          0 2026-03-02 01:15 /lake/orders/dt=2026-03-01
 -rw-r--r--   3 etl data          8 2026-03-02 01:15 /lake/orders/dt=2026-03-01/._SUCCESS.crc
 -rw-rw-rw-   1                1536 2026-03-03 02:30 /lake/orders/dt=2026-03-02/part #1  copy.csv
 -rw-r--r--   3 etl data        512 2026-03-03 02:31 /lake/orders/dt=2026-03-02/part-2.csv._COPYING_
-`},
-	{"hdfs -h", "hdfs dfs -ls", "/lake/", `-rw-r--r--   3 etl data        1 M 2026-03-02 01:14 /lake/orders/dt=2026-03-01/2026-03-02T0114.parquet
+`,
+	},
+	{
+		name:   "hdfs -h",
+		format: "hdfs dfs -ls",
+		prefix: "/lake/",
+		text: `-rw-r--r--   3 etl data        1 M 2026-03-02 01:14 /lake/orders/dt=2026-03-01/2026-03-02T0114.parquet
 -rw-r--r--   3 etl data          0 2026-03-02 01:15 /lake/orders/dt=2026-03-01/_SUCCESS
 -rw-r--r--   3 etl data      1.5 K 2026-03-03 02:30 /lake/orders/dt=2026-03-02/part #1  copy.csv
-`},
-	{"Snowflake", "Snowflake COPY_HISTORY", "s3://lake/", `FILE_NAME,STAGE_LOCATION,LAST_LOAD_TIME,FILE_SIZE,STATUS,PIPE_RECEIVED_TIME
+`,
+	},
+	{
+		name:   "Snowflake",
+		format: "Snowflake COPY_HISTORY",
+		prefix: "s3://lake/",
+		text: `FILE_NAME,STAGE_LOCATION,LAST_LOAD_TIME,FILE_SIZE,STATUS,PIPE_RECEIVED_TIME
 orders/dt=2026-03-01/2026-03-02T0114.parquet,s3://lake/,2026-03-01 16:15:02.318 -0800,1048576,Loaded,2026-03-01 16:14:00.000 -0800
 _SUCCESS,s3://lake/orders/dt=2026-03-01/,,0,Load in progress,2026-03-01 16:15:00.000 -0800
 orders/dt=2026-03-02/part #1  copy.csv,s3://lake/,2026-03-02 17:00:00.000 -0800,1500,Load failed,
 orders/dt=2026-03-02/part #1  copy.csv,s3://lake/,2026-03-02 17:30:00.000 -0800,1536,Loaded,NULL
-`},
+`,
+	},
 }
 
 func listedLines(prefix string) []Line {
 	return []Line{
-		{At: march(2, 0, 14), Period: march(1, 0, 0), Object: prefix + "orders/dt=2026-03-01/2026-03-02T0114.parquet", Rows: -1, Bytes: 1 << 20},
-		{At: march(2, 0, 15), Period: march(1, 0, 0), Object: prefix + "orders/dt=2026-03-01/_SUCCESS", Rows: -1},
-		{At: march(3, 1, 30), Period: march(2, 0, 0), Object: prefix + "orders/dt=2026-03-02/part #1  copy.csv", Rows: -1, Bytes: 1536},
+		{
+			At:     march(2, 0, 14),
+			Period: march(1, 0, 0),
+			Object: prefix + "orders/dt=2026-03-01/2026-03-02T0114.parquet",
+			Rows:   -1,
+			Bytes:  1 << 20,
+		},
+		{
+			At:     march(2, 0, 15),
+			Period: march(1, 0, 0),
+			Object: prefix + "orders/dt=2026-03-01/_SUCCESS",
+			Rows:   -1,
+		},
+		{
+			At:     march(3, 1, 30),
+			Period: march(2, 0, 0),
+			Object: prefix + "orders/dt=2026-03-02/part #1  copy.csv",
+			Rows:   -1,
+			Bytes:  1536,
+		},
 	}
 }
 
@@ -111,7 +178,8 @@ func TestListingsReadAlike(t *testing.T) {
 		} {
 			t.Run(c.name+"/"+form, func(t *testing.T) {
 				h := mustRead(t, text, Options{ListingZone: zone(t, "Europe/Berlin")})
-				if diff := cmp.Diff(listedLines(c.prefix), h.Lines); diff != "" || h.Format != c.format || h.Every != calendar.Daily {
+				diff := cmp.Diff(listedLines(c.prefix), h.Lines)
+				if diff != "" || h.Format != c.format || h.Every != calendar.Daily {
 					t.Error(h.Format, h.Every, diff)
 				}
 				if len(h.Warnings) > 0 && c.name != "Snowflake" {
@@ -129,7 +197,8 @@ const (
 )
 
 func TestAKeyMayStartLikeAUnit(t *testing.T) {
-	if got := mustRead(t, s3Line+"MiB 2026-03-01.csv", Options{}).Lines[0]; got.Object != "MiB 2026-03-01.csv" || got.Bytes != 12 {
+	got := mustRead(t, s3Line+"MiB 2026-03-01.csv", Options{}).Lines[0]
+	if got.Object != "MiB 2026-03-01.csv" || got.Bytes != 12 {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -146,31 +215,51 @@ func TestWhatIsSaid(t *testing.T) {
 		text            string
 		notes, warnings []string
 	}{
-		{"arrived_at,period\n2026-03-02T01:00:00Z,2026-03-01", nil, nil},
-		{"arrived_at,period\n2026-03-02 01:00,2026-03-01", []string{"1 time" + zoneNote}, nil},
-		{"$ aws s3 ls\n" + s3Dated + strings.Repeat(s3Line+"a\n", 5) + s3Line + "20260301_20260302\n" + s3Line + "dt=2026-03-01/a.crc\n   PRE old/", []string{
-			"1 time" + zoneNote,
-			`left out 1 line above the listing: "$ aws s3 ls"`,
-			`left out 5 files with no date in the path: "a", "a", "a" and 2 more`,
-			`left out 1 file with two dates in the path: "20260301_20260302"`,
-			`left out 1 side file with no data: "dt=2026-03-01/a.crc"`,
-		}, []string{`h.csv: the files in 1 folder are not listed ("old/"): add --recursive`}},
-		{strings.Repeat(s3Dated, 4) + s3Line + "export-2026-03-01T1412.csv", []string{
-			"5 times" + zoneNote,
-			`most paths name a day, so 1 that names a shorter period, such as "export-2026-03-01T1412.csv", counts for the day: ` +
-				"if the periods are hours, give --every hour",
-		}, nil},
-		{`{"Versions": [` + s3Item + `], "DeleteMarkers": [` + s3Item + `], "IsTruncated": true}`,
-			[]string{`left out 1 delete marker and kept any version from before: "dt=2026-03-01/a"`},
-			[]string{"h.csv: the last page says that more follow, so files are missing: list again without --max-items, --max-keys or --no-paginate"}},
-		{"file_name,pipe_received_time\n20260301,2026-03-02T00:00:00Z\nREADME,2026-03-02T00:00:00Z", []string{
-			"the time of arrival is PIPE_RECEIVED_TIME for 1 file", `left out 1 file with no date in the path: "README"`,
-		}, nil},
-		{listings[len(listings)-1].text, []string{
-			"the time of arrival is PIPE_RECEIVED_TIME for 2 files and LAST_LOAD_TIME for 1 file",
-			`left out 1 load marked as failed, skipped or unfinished: "orders/dt=2026-03-02/part #1  copy.csv"`,
-		}, []string{"h.csv: LAST_LOAD_TIME is when today's trigger loaded a file, not when the file arrived, so no trigger can look quicker than that one: " +
-			"export PIPE_RECEIVED_TIME if a pipe loads the files, or else list the stage's bucket"}},
+		{text: "arrived_at,period\n2026-03-02T01:00:00Z,2026-03-01"},
+		{text: "arrived_at,period\n2026-03-02 01:00,2026-03-01", notes: []string{"1 time" + zoneNote}},
+		{
+			text: "$ aws s3 ls\n" + s3Dated + strings.Repeat(s3Line+"a\n", 5) +
+				s3Line + "20260301_20260302\n" + s3Line + "dt=2026-03-01/a.crc\n   PRE old/",
+			notes: []string{
+				"1 time" + zoneNote,
+				`left out 1 line above the listing: "$ aws s3 ls"`,
+				`left out 5 files with no date in the path: "a", "a", "a" and 2 more`,
+				`left out 1 file with two dates in the path: "20260301_20260302"`,
+				`left out 1 side file with no data: "dt=2026-03-01/a.crc"`,
+			},
+			warnings: []string{`h.csv: the files in 1 folder are not listed ("old/"): add --recursive`},
+		},
+		{
+			text: strings.Repeat(s3Dated, 4) + s3Line + "export-2026-03-01T1412.csv",
+			notes: []string{
+				"5 times" + zoneNote,
+				`most paths name a day, so 1 that names a shorter period, such as "export-2026-03-01T1412.csv", counts for the day: ` +
+					"if the periods are hours, give --every hour",
+			},
+		},
+		{
+			text:  `{"Versions": [` + s3Item + `], "DeleteMarkers": [` + s3Item + `], "IsTruncated": true}`,
+			notes: []string{`left out 1 delete marker and kept any version from before: "dt=2026-03-01/a"`},
+			warnings: []string{"h.csv: the last page says that more follow, so files are missing: " +
+				"list again without --max-items, --max-keys or --no-paginate"},
+		},
+		{
+			text: "file_name,pipe_received_time\n20260301,2026-03-02T00:00:00Z\nREADME,2026-03-02T00:00:00Z",
+			notes: []string{
+				"the time of arrival is PIPE_RECEIVED_TIME for 1 file",
+				`left out 1 file with no date in the path: "README"`,
+			},
+		},
+		{
+			text: listings[len(listings)-1].text,
+			notes: []string{
+				"the time of arrival is PIPE_RECEIVED_TIME for 2 files and LAST_LOAD_TIME for 1 file",
+				`left out 1 load marked as failed, skipped or unfinished: "orders/dt=2026-03-02/part #1  copy.csv"`,
+			},
+			warnings: []string{"h.csv: LAST_LOAD_TIME is when today's trigger loaded a file, " +
+				"not when the file arrived, so no trigger can look quicker than that one: " +
+				"export PIPE_RECEIVED_TIME if a pipe loads the files, or else list the stage's bucket"},
+		},
 	} {
 		h := mustRead(t, c.text, Options{ListingZone: zone(t, "Europe/Berlin")})
 		if diff := cmp.Diff(c.notes, h.Notes) + cmp.Diff(c.warnings, h.Warnings); diff != "" {
@@ -179,51 +268,86 @@ func TestWhatIsSaid(t *testing.T) {
 	}
 }
 
-var badListings = map[string]string{
-	"\nTotal Objects: 0\n   Total Size: 0\n":      "h.csv: read as aws s3 ls, it lists no files of data: check the path",
-	"   PRE dt=2026-03-01/\n" + s3Line + "README": `it names 1 folder ("dt=2026-03-01/") but not the files inside: add --recursive`,
-	s3Line + "a.csv":                                     `no path has a date such as dt=2026-03-01, 20260301 or 2026/03/01 ("a.csv")`,
-	s3Line + "20260301_20260302":                         "no path has just one date",
-	s3Line + "dt=2026-03-01/a.crc":                       "it lists no files of data",
-	s3Line + "03-04-2026.csv":                            `line 1: the path "03-04-2026.csv" is ambiguous`,
-	s3Dated + "An error occurred (SlowDown)\n" + s3Dated: `line 2: "An error occurred (SlowDown)" is not a line of aws s3 ls`,
-	s3Dated + "\n2026-03-02 01:14:07     10":             `line 3: "2026-03-02 01:14:07     10" is not a line of aws s3 ls`,
-	"2026-02-30 01:14:07 12 dt=2026-03-01/a":             `line 1: the time "2026-02-30 01:14:07" is not a day of the calendar`,
+var badListings = []struct{ text, want string }{
+	{
+		text: "\nTotal Objects: 0\n   Total Size: 0\n",
+		want: "h.csv: read as aws s3 ls, it lists no files of data: check the path",
+	},
+	{
+		text: "   PRE dt=2026-03-01/\n" + s3Line + "README",
+		want: `it names 1 folder ("dt=2026-03-01/") but not the files inside: add --recursive`,
+	},
+	{text: s3Line + "a.csv", want: `no path has a date such as dt=2026-03-01, 20260301 or 2026/03/01 ("a.csv")`},
+	{text: s3Line + "20260301_20260302", want: "no path has just one date"},
+	{text: s3Line + "dt=2026-03-01/a.crc", want: "it lists no files of data"},
+	{text: s3Line + "03-04-2026.csv", want: `line 1: the path "03-04-2026.csv" is ambiguous`},
+	{
+		text: s3Dated + "An error occurred (SlowDown)\n" + s3Dated,
+		want: `line 2: "An error occurred (SlowDown)" is not a line of aws s3 ls`,
+	},
+	{
+		text: s3Dated + "\n2026-03-02 01:14:07     10",
+		want: `line 3: "2026-03-02 01:14:07     10" is not a line of aws s3 ls`,
+	},
+	{
+		text: "2026-02-30 01:14:07 12 dt=2026-03-01/a",
+		want: `line 1: the time "2026-02-30 01:14:07" is not a day of the calendar`,
+	},
 
-	"     gs://lake/dt=2026-03-01/\n":                                          "but not the files inside: add -r",
-	"Found 1 items\ndrwxr-xr-x   - etl data 0 2026-03-02 01:15 /dt=2026-03-01": "it has folders but no files of data: check the path, and add -R",
+	{text: "     gs://lake/dt=2026-03-01/\n", want: "but not the files inside: add -r"},
+	{
+		text: "Found 1 items\ndrwxr-xr-x   - etl data 0 2026-03-02 01:15 /dt=2026-03-01",
+		want: "it has folders but no files of data: check the path, and add -R",
+	},
 
-	"{}":                       "h.csv: read as aws s3api list-objects-v2, it lists no files",
-	"null\n":                   "it lists no files",
-	`{"RequestCharged": null}`: "it lists no files",
-	`{"CommonPrefixes": [{"Prefix": "dt=2026-03-01/"}]}`: "but not the files inside: leave out --delimiter",
-	`{"DeleteMarkers": [` + s3Item + `]}`:                "read as aws s3api list-object-versions, it lists no files of data",
-	"{\"Contents\": [\n" + s3Item + ",\n{\"Key":          "line 2: the JSON is cut off",
-	"{\"Contents\": [\n" + s3Item + "]":                  "line 2: the JSON is cut off",
-	"{\"Contents\": [\n" + s3Item + "]}\nAn error":       "line 3: the JSON is broken",
-	"[\n" + s3Item + ",\n{\"Key\": \"a\"}\n]":            "line 3: this JSON is not a listing of objects with Key and LastModified",
-	`[{"Key": "a", "Size": "12"}]`:                       "line 1: Size is a JSON string, which aws does not write there",
-	`["dt=2026-03-01/a"]`:                                "line 1: this is no history of arrivals: this JSON is not a listing",
-	s3Item:                                               "line 1: this is no history of arrivals: this JSON is not a listing",
-	"[\n" + `{"Key": "a", "LastModified": "soon"}]`:      `line 2: LastModified "soon" is not a date and time`,
+	{text: "{}", want: "h.csv: read as aws s3api list-objects-v2, it lists no files"},
+	{text: "null\n", want: "it lists no files"},
+	{text: `{"RequestCharged": null}`, want: "it lists no files"},
+	{
+		text: `{"CommonPrefixes": [{"Prefix": "dt=2026-03-01/"}]}`,
+		want: "but not the files inside: leave out --delimiter",
+	},
+	{
+		text: `{"DeleteMarkers": [` + s3Item + `]}`,
+		want: "read as aws s3api list-object-versions, it lists no files of data",
+	},
+	{text: "{\"Contents\": [\n" + s3Item + ",\n{\"Key", want: "line 2: the JSON is cut off"},
+	{text: "{\"Contents\": [\n" + s3Item + "]", want: "line 2: the JSON is cut off"},
+	{text: "{\"Contents\": [\n" + s3Item + "]}\nAn error", want: "line 3: the JSON is broken"},
+	{
+		text: "[\n" + s3Item + ",\n{\"Key\": \"a\"}\n]",
+		want: "line 3: this JSON is not a listing of objects with Key and LastModified",
+	},
+	{text: `[{"Key": "a", "Size": "12"}]`, want: "line 1: Size is a JSON string, which aws does not write there"},
+	{text: `["dt=2026-03-01/a"]`, want: "line 1: this is no history of arrivals: this JSON is not a listing"},
+	{text: s3Item, want: "line 1: this is no history of arrivals: this JSON is not a listing"},
+	{text: "[\n" + `{"Key": "a", "LastModified": "soon"}]`, want: `line 2: LastModified "soon" is not a date and time`},
 
-	"FILE_NAME,LAST_LOAD_TIME\n":                                   "read as Snowflake COPY_HISTORY, it lists no files",
-	"FILE_NAME,LAST_LOAD_TIME\n20260301.csv,":                      "line 2: the line has no PIPE_RECEIVED_TIME and no LAST_LOAD_TIME",
-	"FILE_NAME,LAST_LOAD_TIME\n,2026-03-02":                        "line 2: the line has no FILE_NAME",
-	"FILE_NAME,LAST_LOAD_TIME,ROW_COUNT\n20260301,2026-03-02,many": `line 2: ROW_COUNT "many" is not a whole number`,
+	{text: "FILE_NAME,LAST_LOAD_TIME\n", want: "read as Snowflake COPY_HISTORY, it lists no files"},
+	{
+		text: "FILE_NAME,LAST_LOAD_TIME\n20260301.csv,",
+		want: "line 2: the line has no PIPE_RECEIVED_TIME and no LAST_LOAD_TIME",
+	},
+	{text: "FILE_NAME,LAST_LOAD_TIME\n,2026-03-02", want: "line 2: the line has no FILE_NAME"},
+	{
+		text: "FILE_NAME,LAST_LOAD_TIME,ROW_COUNT\n20260301,2026-03-02,many",
+		want: `line 2: ROW_COUNT "many" is not a whole number`,
+	},
 }
 
 func TestBadListings(t *testing.T) {
-	for text, want := range badListings {
-		if _, err := Read(strings.NewReader(text), "h.csv", Options{}); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v, want %s", text, err, want)
+	for _, c := range badListings {
+		_, err := Read(strings.NewReader(c.text), "h.csv", Options{})
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q: got %v, want %s", c.text, err, c.want)
 		}
 	}
 }
 
 func TestACutGzipIsNotABadLine(t *testing.T) {
 	whole := gzipped(longHistory(1, 30_000))
-	if _, err := Read(strings.NewReader(whole[:len(whole)-100]), "h.gz", Options{}); err == nil || !strings.Contains(err.Error(), "the gzip data is cut off") {
+	_, err := Read(strings.NewReader(whole[:len(whole)-100]), "h.gz", Options{})
+	if err == nil || !strings.Contains(err.Error(), "the gzip data is cut off") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -235,13 +359,15 @@ func TestFolder(t *testing.T) {
 		"latest":                      {Mode: fs.ModeSymlink, Data: []byte("orders")},
 	}
 	for _, line := range listedLines("") {
-		folder[line.Object] = &fstest.MapFile{Data: make([]byte, line.Bytes), ModTime: line.At.Time().In(zone(t, "Asia/Tokyo"))}
+		modified := line.At.Time().In(zone(t, "Asia/Tokyo"))
+		folder[line.Object] = &fstest.MapFile{Data: make([]byte, line.Bytes), ModTime: modified}
 	}
 	h, err := ReadFolder(folder, "lake", Options{ListingZone: zone(t, "Europe/Berlin")})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(listedLines(""), h.Lines); diff != "" || !strings.Contains(strings.Join(h.Notes, "\n"), `a linked folder or a special file: "latest"`) {
+	diff := cmp.Diff(listedLines(""), h.Lines)
+	if diff != "" || !strings.Contains(strings.Join(h.Notes, "\n"), `a linked folder or a special file: "latest"`) {
 		t.Error(h.Notes, diff)
 	}
 
@@ -265,8 +391,8 @@ func fuzzFormat(f *testing.F, format string) {
 			f.Add(c.text)
 		}
 	}
-	for text := range badListings {
-		f.Add(text)
+	for _, c := range badListings {
+		f.Add(c.text)
 	}
 	f.Fuzz(checkAnyInput)
 }

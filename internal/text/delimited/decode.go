@@ -74,8 +74,9 @@ const sniffSize = 512
 
 var binaryFormats = []struct{ magic, advice string }{
 	{
-		magic:  "PK\x03\x04",
-		advice: "this is an Excel workbook (xlsx) or a zip archive, not a text table: save the sheet as CSV, or unzip it",
+		magic: "PK\x03\x04",
+		advice: "this is an Excel workbook (xlsx) or a zip archive, not a text table: " +
+			"save the sheet as CSV, or unzip it",
 	},
 	{
 		magic:  "\xd0\xcf\x11\xe0",

@@ -32,7 +32,8 @@ type Options struct {
 	SkipLines *int
 	// Trim drops the space around each cell. A comparison must not ask for it.
 	Trim bool
-	// Null, if set, spells NULL where it is not in quotes. It also makes a row of empty cells a row, if it has them all.
+	// Null, if set, spells NULL where it is not in quotes. A row whose cells are all there and all empty is then
+	// not skipped.
 	Null *string
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -33,8 +34,12 @@ func readAll(source io.Reader, opts delimited.Options) (lines []int, rows [][]st
 			return nil, nil, err
 		}
 	}
-	for cells := r.Header(); err == nil; cells, err = r.Next() {
-		lines, rows = append(lines, r.Line()), append(rows, append([]string{}, cells...))
+
+	cells := r.Header()
+	for err == nil {
+		lines = append(lines, r.Line())
+		rows = append(rows, slices.Clone(cells))
+		cells, err = r.Next()
 	}
 	if errors.Is(err, io.EOF) {
 		err = nil
@@ -59,19 +64,19 @@ var savedForms = []struct {
 	name, text string
 	lines      []int
 }{
-	{"clean", clean, []int{1, 2, 3}},
-	{"byte order mark", "\ufeff" + clean, []int{1, 2, 3}},
-	{"UTF-16", utf16(unicode.BigEndian, unicode.UseBOM, clean), []int{1, 2, 3}},
-	{"gzipped UTF-16", gzipped(utf16(unicode.LittleEndian, unicode.UseBOM, clean)), []int{1, 2, 3}},
-	{"CRLF", strings.ReplaceAll(clean, "\n", "\r\n"), []int{1, 2, 3}},
-	{"CR", strings.ReplaceAll(clean, "\n", "\r"), []int{1, 2, 3}},
-	{"semicolons", ";;\nid;full_name;note\n1;Ayşe;\"a,b;c\"\n;;\n2;;", []int{2, 3, 5}},
-	{"tabs", "id\tfull_name\tnote\n1\tAyşe\ta,b;c\n2\t\t\n", []int{1, 2, 3}},
-	{"sep line", "sep=|\r\nid|full_name|note\n1|Ayşe|a,b;c\n2||\n", []int{2, 3, 4}},
-	{"empty rows", "\n \n,,\n" + clean + ", ,,,\n\n", []int{4, 5, 6}},
-	{"ragged but whole", "id,full_name,note\n1,Ayşe,\"a,b;c\",,\n2\n", []int{1, 2, 3}},
-	{"spaces", " id , full_name , note\n1 , Ayşe , \"a,b;c\"\n2, , \n", []int{1, 2, 3}},
-	{"title", "The \"best\" people; all of them\nNote,\"two\nlines\"\n\n" + clean, []int{5, 6, 7}},
+	{name: "clean", text: clean, lines: []int{1, 2, 3}},
+	{name: "byte order mark", text: "\ufeff" + clean, lines: []int{1, 2, 3}},
+	{name: "UTF-16", text: utf16(unicode.BigEndian, unicode.UseBOM, clean), lines: []int{1, 2, 3}},
+	{name: "gzipped UTF-16", text: gzipped(utf16(unicode.LittleEndian, unicode.UseBOM, clean)), lines: []int{1, 2, 3}},
+	{name: "CRLF", text: strings.ReplaceAll(clean, "\n", "\r\n"), lines: []int{1, 2, 3}},
+	{name: "CR", text: strings.ReplaceAll(clean, "\n", "\r"), lines: []int{1, 2, 3}},
+	{name: "semicolons", text: ";;\nid;full_name;note\n1;Ayşe;\"a,b;c\"\n;;\n2;;", lines: []int{2, 3, 5}},
+	{name: "tabs", text: "id\tfull_name\tnote\n1\tAyşe\ta,b;c\n2\t\t\n", lines: []int{1, 2, 3}},
+	{name: "sep line", text: "sep=|\r\nid|full_name|note\n1|Ayşe|a,b;c\n2||\n", lines: []int{2, 3, 4}},
+	{name: "empty rows", text: "\n \n,,\n" + clean + ", ,,,\n\n", lines: []int{4, 5, 6}},
+	{name: "ragged but whole", text: "id,full_name,note\n1,Ayşe,\"a,b;c\",,\n2\n", lines: []int{1, 2, 3}},
+	{name: "spaces", text: " id , full_name , note\n1 , Ayşe , \"a,b;c\"\n2, , \n", lines: []int{1, 2, 3}},
+	{name: "title", text: "The \"best\" people; all of them\nNote,\"two\nlines\"\n\n" + clean, lines: []int{5, 6, 7}},
 }
 
 func TestSavedFormsReadAlike(t *testing.T) {
@@ -87,7 +92,8 @@ func TestSavedFormsReadAlike(t *testing.T) {
 }
 
 func TestUnknownHeaderLeavesCellsAsTheyAre(t *testing.T) {
-	lines, rows, err := readAll(strings.NewReader(";;\nPAR1;price, net;c\n a ;1,5;\"two\nlines\"\n\xff;;\n"), delimited.Options{})
+	const text = ";;\nPAR1;price, net;c\n a ;1,5;\"two\nlines\"\n\xff;;\n"
+	lines, rows, err := readAll(strings.NewReader(text), delimited.Options{})
 	want := [][]string{{"PAR1", "price, net", "c"}, {" a ", "1,5", "two\nlines"}, {"\xff", "", ""}}
 	if diff := cmp.Diff(want, rows) + cmp.Diff([]int{2, 3, 5}, lines); err != nil || diff != "" {
 		t.Error(err, diff)
@@ -100,20 +106,39 @@ func TestHeaderByItsShape(t *testing.T) {
 		skip       *int
 		want       [][]string
 	}{
-		{"a title", "Orders;;\n\nid;a;b\n1;2;3\n", nil, [][]string{{"id", "a", "b"}, {"1", "2", "3"}}},
-		{"one column with separators in it", "tags\na;b\nc\nd;e\n", nil, [][]string{{"tags"}, {"a;b"}, {"c"}, {"d;e"}}},
-		{"an unnamed first column", ",a\n0,x\n", nil, [][]string{{"", "a"}, {"0", "x"}}},
-		{"lines to skip", "Orders, March, 2026\nid;a\n1;2\n", new(1), [][]string{{"id", "a"}, {"1", "2"}}},
-		{"none to skip", "tags\na;b\nc;d\n", new(0), [][]string{{"tags"}, {"a;b"}, {"c;d"}}},
-		{"a CRLF that is the value's", "a\n\"x\r\ny\"\n5\" disk\n", nil, [][]string{{"a"}, {"x\r\ny"}, {`5" disk`}}},
-		{"a CRLF in a file of CRLF", "a\r\n\"x\r\ny\"\r\n", nil, [][]string{{"a"}, {"x\r\ny"}}},
-		{"line ends in a file of CR", "a\r\"x\ry\nz\r\n\"\rlast", nil, [][]string{{"a"}, {"x\ry\nz\r\n"}, {"last"}}},
+		{name: "a title", text: "Orders;;\n\nid;a;b\n1;2;3\n", want: [][]string{{"id", "a", "b"}, {"1", "2", "3"}}},
+		{
+			name: "one column with separators in it",
+			text: "tags\na;b\nc\nd;e\n",
+			want: [][]string{{"tags"}, {"a;b"}, {"c"}, {"d;e"}},
+		},
+		{name: "an unnamed first column", text: ",a\n0,x\n", want: [][]string{{"", "a"}, {"0", "x"}}},
+		{
+			name: "lines to skip",
+			text: "Orders, March, 2026\nid;a\n1;2\n",
+			skip: new(1),
+			want: [][]string{{"id", "a"}, {"1", "2"}},
+		},
+		{name: "none to skip", text: "tags\na;b\nc;d\n", skip: new(0), want: [][]string{{"tags"}, {"a;b"}, {"c;d"}}},
+		{
+			name: "a CRLF that is the value's",
+			text: "a\n\"x\r\ny\"\n5\" disk\n",
+			want: [][]string{{"a"}, {"x\r\ny"}, {`5" disk`}},
+		},
+		{name: "a CRLF in a file of CRLF", text: "a\r\n\"x\r\ny\"\r\n", want: [][]string{{"a"}, {"x\r\ny"}}},
+		{
+			name: "line ends in a file of CR",
+			text: "a\r\"x\ry\nz\r\n\"\rlast",
+			want: [][]string{{"a"}, {"x\ry\nz\r\n"}, {"last"}},
+		},
 	} {
-		if _, rows, err := readAll(strings.NewReader(c.text), delimited.Options{SkipLines: c.skip}); err != nil || !cmp.Equal(rows, c.want) {
+		_, rows, err := readAll(strings.NewReader(c.text), delimited.Options{SkipLines: c.skip})
+		if err != nil || !cmp.Equal(rows, c.want) {
 			t.Errorf("%s: got %q, %v", c.name, rows, err)
 		}
 	}
-	if _, _, err := readAll(strings.NewReader("a,b,c\n1,2,3\n4,5"), delimited.Options{}); err == nil || !strings.Contains(err.Error(), "line 3: the file stops after 2 of the row's 3 cells") {
+	_, _, err := readAll(strings.NewReader("a,b,c\n1,2,3\n4,5"), delimited.Options{})
+	if err == nil || !strings.Contains(err.Error(), "line 3: the file stops after 2 of the row's 3 cells") {
 		t.Errorf("a cut-off row: got %v", err)
 	}
 }
@@ -128,7 +153,8 @@ func FuzzRoundTrip(f *testing.F) {
 		if csv.NewWriter(&text).WriteAll(want) != nil || strings.Contains(a+b+c, "\x00") {
 			t.Skip()
 		}
-		if _, rows, err := readAll(strings.NewReader(text.String()), delimited.Options{SkipLines: new(0)}); err != nil || !cmp.Equal(rows, want) {
+		_, rows, err := readAll(strings.NewReader(text.String()), delimited.Options{SkipLines: new(0)})
+		if err != nil || !cmp.Equal(rows, want) {
 			t.Errorf("got %q, %v", rows, err)
 		}
 	})
@@ -152,21 +178,36 @@ func TestErrors(t *testing.T) {
 	for range 100_000 {
 		fmt.Fprintf(&long, "%d,,\n", random.Uint64())
 	}
-	short, large := gzipped(clean), gzipped(clean+long.String())
+	short := gzipped(clean)
+	large := gzipped(clean + long.String())
+
 	for _, c := range []struct{ name, text, want string }{
-		{"empty", "", "t.csv: line 1: the file is empty"},
-		{"empty rows only", "sep=;\n;;\n\n", "the file is empty"},
-		{"gzip cut in its header", short[:5], "line 1: the gzip data is cut off"},
-		{"gzip cut in its checksum", short[:len(short)-2], "line 4: the gzip data is cut off"},
-		{"gzip cut far down", large[:len(large)-1000], "the gzip data is cut off"},
-		{"xlsx", "PK\x03\x04\x14\x00", "line 1: this is an Excel workbook"},
-		{"Parquet", "PAR1\x15\x00", "line 1: this is a Parquet file"},
-		{"UTF-16 with no mark", utf16(unicode.LittleEndian, unicode.IgnoreBOM, clean), "save it as CSV in UTF-8"},
-		{"extra cell", "Title\n" + clean + "3,Doe,Jo,late\n", `line 5: the row has 4 cells and the header has 3, so "late" has no column`},
-		{"unclosed quote", clean + "3,\"Jo,\n4,,\n", "line 4: a double quote is out of place or never closed"},
-		{"repeated column", "\nid,note,ID\n", `line 2: columns 1 and 3 are both named "id"`},
+		{name: "empty", want: "t.csv: line 1: the file is empty"},
+		{name: "empty rows only", text: "sep=;\n;;\n\n", want: "the file is empty"},
+		{name: "gzip cut in its header", text: short[:5], want: "line 1: the gzip data is cut off"},
+		{name: "gzip cut in its checksum", text: short[:len(short)-2], want: "line 4: the gzip data is cut off"},
+		{name: "gzip cut far down", text: large[:len(large)-1000], want: "the gzip data is cut off"},
+		{name: "xlsx", text: "PK\x03\x04\x14\x00", want: "line 1: this is an Excel workbook"},
+		{name: "Parquet", text: "PAR1\x15\x00", want: "line 1: this is a Parquet file"},
+		{
+			name: "UTF-16 with no mark",
+			text: utf16(unicode.LittleEndian, unicode.IgnoreBOM, clean),
+			want: "save it as CSV in UTF-8",
+		},
+		{
+			name: "extra cell",
+			text: "Title\n" + clean + "3,Doe,Jo,late\n",
+			want: `line 5: the row has 4 cells and the header has 3, so "late" has no column`,
+		},
+		{
+			name: "unclosed quote",
+			text: clean + "3,\"Jo,\n4,,\n",
+			want: "line 4: a double quote is out of place or never closed",
+		},
+		{name: "repeated column", text: "\nid,note,ID\n", want: `line 2: columns 1 and 3 are both named "id"`},
 	} {
-		if _, _, err := readAll(strings.NewReader(c.text), wanted); err == nil || !strings.Contains(err.Error(), c.want) {
+		_, _, err := readAll(strings.NewReader(c.text), wanted)
+		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %s", c.name, err, c.want)
 		}
 	}
@@ -178,7 +219,8 @@ func (endless) Read(p []byte) (int, error) { return copy(p, bytes.Repeat([]byte(
 
 func TestRowLimit(t *testing.T) {
 	const limit = 64 << 20
-	_, rows, err := readAll(io.MultiReader(strings.NewReader("a\n"), io.LimitReader(endless{}, limit), strings.NewReader("\r\nlast\n")), delimited.Options{})
+	text := io.MultiReader(strings.NewReader("a\n"), io.LimitReader(endless{}, limit), strings.NewReader("\r\nlast\n"))
+	_, rows, err := readAll(text, delimited.Options{})
 	if err != nil || len(rows) != 3 || len(rows[1][0]) != limit {
 		t.Errorf("a row at the limit: got %d rows, %v", len(rows), err)
 	}

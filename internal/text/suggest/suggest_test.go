@@ -15,12 +15,16 @@ func TestHint(t *testing.T) {
 		known []string
 		want  string
 	}{
-		{"oley", known, `did you mean "olay"?`},
-		{"HAZIRLK", known, `did you mean "hazirlik"?`},
-		{"banana", known, "choose from zaman, olay, hazirlik"},
-		{"xy", []string{"al"}, "choose from al"},
-		{"olay", nil, "there are none"},
-		{"olay", strings.Split("abcdefghijklmnopq", ""), "choose from a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p and others"},
+		{name: "oley", known: known, want: `did you mean "olay"?`},
+		{name: "HAZIRLK", known: known, want: `did you mean "hazirlik"?`},
+		{name: "banana", known: known, want: "choose from zaman, olay, hazirlik"},
+		{name: "xy", known: []string{"al"}, want: "choose from al"},
+		{name: "olay", want: "there are none"},
+		{
+			name:  "olay",
+			known: strings.Split("abcdefghijklmnopq", ""),
+			want:  "choose from a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p and others",
+		},
 	} {
 		if got := suggest.Hint(c.name, c.known); got != c.want {
 			t.Errorf("%q: got %q, want %q", c.name, got, c.want)
