@@ -233,8 +233,8 @@ COLUMNS = [
     decimal_column(9, 2), decimal_column(18, 9), decimal_column(38, 10), decimal_column(60, 0),
     float_column("f", pa.float32(), "float4", shortest_float32), float_column("d", pa.float64(), "float8", repr),
     Column(
-        "float2", "number", pa.float16(), "numeric", "REAL", lambda: RANDOM.randint(-400, 400) / 4, lambda value: value + 0.25,
-        for_sqlite=float,
+        "float2", "number", pa.float16(), "numeric", "REAL", lambda: RANDOM.randint(-400, 400) / 4,
+        lambda value: value + 0.25, for_sqlite=float,
     ),
     Column(
         "truth", "boolean", pa.bool_(), "boolean", "BOOLEAN", lambda: RANDOM.random() < 0.5, lambda value: not value,
@@ -247,7 +247,8 @@ COLUMNS = [
         lambda: RANDOM.choice(["north", "a/b=c", "İzmir 35", "50%", "x+y"]), lambda value: value + "!",
     ),
     Column(
-        "day", "date", pa.date32(), "date", "DATE", draw_day, step, text=lambda day, eras: "".join(date_text(day, eras)),
+        "day", "date", pa.date32(), "date", "DATE", draw_day, step,
+        text=lambda day, eras: "".join(date_text(day, eras)),
     ),
     time_column(pa.time32("ms"), 1000, lambda micros: micros // 1000),
     time_column(pa.time64("us"), 1, lambda micros: micros),

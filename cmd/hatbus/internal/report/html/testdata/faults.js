@@ -3,11 +3,11 @@
   const faults = new Set();
   const all = (selector, root = document) => [...root.querySelectorAll(selector)];
   const folded = all("details:not([open])");
-  folded.forEach(details => details.open = true);
+  for (const details of folded) details.open = true;
 
   const page = document.documentElement;
   if (page.scrollWidth > page.clientWidth) faults.add(`the page scrolls sideways, to ${page.scrollWidth} px`);
-  all("script, img, iframe, a, link, form").forEach(element => faults.add(`an element ${element.localName}`));
+  for (const element of all("script, img, iframe, a, link, form")) faults.add(`an element ${element.localName}`);
   if (/NaN|Inf\b|%!/.test(document.body.innerHTML)) faults.add("a number went wrong");
 
   for (const svg of all("svg:not([aria-hidden])")) {
@@ -83,8 +83,8 @@
       if (parseFloat(style.fontSize) < 12) faults.add(`"${element.textContent}" is too small`);
     }
   }
-  all("use, .solid, .hatched").forEach(mark => contrast(mark, getComputedStyle(mark).fill, 3));
+  for (const mark of all("use, .solid, .hatched")) contrast(mark, getComputedStyle(mark).fill, 3);
 
-  folded.forEach(details => details.open = false);
+  for (const details of folded) details.open = false;
   return [...faults];
 })()
