@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hatbus/hatbus/internal/testtool"
 	"github.com/hatbus/hatbus/orchestrator"
 	"github.com/hatbus/hatbus/scenarios"
 	"github.com/hatbus/hatbus/workers"
@@ -48,6 +49,7 @@ func TestExactlyTheLimitLoads(t *testing.T) {
 }
 
 func TestEndlessWorkIsRefused(t *testing.T) {
+	testtool.Slow(t, "it counts runs up to the limit")
 	const sweep = aYear + "triggers: [{kind: sweep, every: 1m}]\n"
 	for name, c := range map[string]struct {
 		text, want string
@@ -90,6 +92,7 @@ func TestASweepOfSeedsKeepsTheLimit(t *testing.T) {
 
 // Each of the 20 days runs once a minute from its due time until a minute after the last one's.
 func TestALongSimulationWithinTheLimitIsWhole(t *testing.T) {
+	testtool.Slow(t, "it simulates a long calendar")
 	const want = 1440*(19*20/2) + 2*20
 	path := saveScenario(t, "calendar: {from: 2026-01-01, to: 2026-01-20}\n"+
 		"triggers: [{kind: sweep, every: 1m}]\ntasks: [{name: a, fail: 1}]")
@@ -123,6 +126,7 @@ func (r restless) Woken(c *orchestrator.Control, period int) {
 }
 
 func TestATriggerThatNeverStopsIsRefused(t *testing.T) {
+	testtool.Slow(t, "it counts runs up to the limit")
 	path := saveScenario(t, "calendar: {from: 2026-01-01, to: 2026-01-02}\noverlap: drop")
 	for want, trigger := range map[string]restless{
 		"time cannot move on":            {fires: 100},

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/testtool"
 	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
 
@@ -237,6 +238,7 @@ func failsYetPublishes(t *testing.T, e *event.Event) bool {
 const plantedTables = 12
 
 func TestEachPlantedFaultIsFound(t *testing.T) {
+	testtool.Slow(t, "it rehearses a migration for each fault")
 	t.Parallel()
 	tiny := []string{
 		"calendar.to=2026-05-03", "migration.tables=12", "migration.models=8", "migration.new.critical_path=4",

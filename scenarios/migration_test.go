@@ -8,6 +8,7 @@ import (
 
 	"github.com/hatbus/hatbus/internal/migration/rehearsal"
 	"github.com/hatbus/hatbus/internal/tables/reconcile"
+	"github.com/hatbus/hatbus/internal/testtool"
 	"github.com/hatbus/hatbus/scenarios"
 	"github.com/hatbus/hatbus/sink"
 )
@@ -21,6 +22,7 @@ func smallEstate(set ...string) scenarios.Options {
 }
 
 func TestEachRequirementCanFail(t *testing.T) {
+	testtool.Slow(t, "it rehearses a migration for each setting")
 	t.Parallel()
 	// Each is a setting, with the requirements that it breaks and some phrases of the evidence.
 	for setting, want := range map[string]string{
@@ -70,6 +72,7 @@ func TestEachRequirementCanFail(t *testing.T) {
 }
 
 func TestDifferencesAreFoundAndLengthenTheirWave(t *testing.T) {
+	testtool.Slow(t, "it rehearses two migrations")
 	t.Parallel()
 	var found reconcile.Causes
 	faulty, flawless := simulateWith(t, "goc", smallEstate()).Course, simulateWith(t, "goc", smallEstate("migration.differences.per_wave=0")).Course
@@ -115,11 +118,13 @@ func TestAStaleNightIsCaughtUpOrSpoilsItsClose(t *testing.T) {
 }
 
 func TestAMigrationIsTheSameOverTheBus(t *testing.T) {
+	testtool.Slow(t, "it rehearses a migration over the bus")
 	t.Parallel()
 	sweepEqualsBus(t, load(t, "big-bang", smallEstate("calendar.to=2026-02-20")), openBus(t))
 }
 
 func TestRetiringByDateBreaksTheViewsThatAreStillRead(t *testing.T) {
+	testtool.Slow(t, "it rehearses two migrations")
 	t.Parallel()
 	r5 := func(byDate string) (passed bool, evidence string) {
 		q := simulateWith(t, "goc", smallEstate("migration.consumers.copy_back=0", "migration.consumers.repoint=3000d",
@@ -137,6 +142,7 @@ func TestRetiringByDateBreaksTheViewsThatAreStillRead(t *testing.T) {
 }
 
 func TestAFailedRequirementNamesItsWorstNightAndMonth(t *testing.T) {
+	testtool.Slow(t, "it rehearses a migration")
 	t.Parallel()
 	result := simulateWith(t, "goc", smallEstate("slots=100", "migration.cost.analysts.cap_tb=0"))
 	course := result.Course

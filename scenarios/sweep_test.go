@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hatbus/hatbus/bus"
+	"github.com/hatbus/hatbus/internal/testtool"
 	"github.com/hatbus/hatbus/scenarios"
 )
 
@@ -52,6 +53,7 @@ func sweepEqualsBus(t rapid.TB, s *scenarios.Scenario, on *bus.Bus) {
 }
 
 func TestSweepAndBusGiveOneDigest(t *testing.T) {
+	testtool.Slow(t, "it runs many scenarios over the bus")
 	on := openBus(t)
 	all, err := scenarios.Builtins()
 	if err != nil {
@@ -96,6 +98,7 @@ func TestSweepStopsAtTheCallersError(t *testing.T) {
 }
 
 func TestTextRunsAsItIs(t *testing.T) {
+	testtool.Slow(t, "it runs every built-in scenario twice")
 	for path := range goodFiles(t) {
 		with := scenarios.Options{Set: []string{"slots=2"}}
 		if load(t, path, with).IsMigration() {

@@ -19,6 +19,7 @@ import (
 )
 
 func TestAClosedPipeLeavesNothing(t *testing.T) {
+	testtool.Slow(t, "it runs a server and several commands")
 	t.Parallel()
 	server := startCluster(t, 1, "")
 	source := testtool.SQLite(t)

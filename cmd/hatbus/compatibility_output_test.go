@@ -32,6 +32,7 @@ var simulations = []string{
 }
 
 func TestCompatibleJSONOfSimulations(t *testing.T) {
+	testtool.Slow(t, "it runs every simulating command")
 	t.Parallel()
 	s := newSession(t, "json-simulations.txt")
 	for _, flags := range simulations {
@@ -67,6 +68,7 @@ func TestCompatibleJSONOfTheChangeLog(t *testing.T) {
 }
 
 func TestCompatibleJSONOfACutover(t *testing.T) {
+	testtool.Slow(t, "it takes tables through a whole cutover")
 	t.Parallel()
 	s := newSession(t, "json-cutover.txt")
 	for step := range strings.Lines(string(s.read("cutover.txt"))) {
@@ -111,6 +113,7 @@ func TestCompatibleCSVColumns(t *testing.T) {
 }
 
 func TestCompatibleEvents(t *testing.T) {
+	testtool.Slow(t, "it records whole runs over the bus")
 	t.Parallel()
 	s := newSession(t, "events.txt")
 	commands := []string{"compare --scenario olay --seeds 2"}

@@ -31,6 +31,7 @@ func (s *session) openStored(name string, write func(release *session)) {
 }
 
 func TestCompatibleScenarioFiles(t *testing.T) {
+	testtool.Slow(t, "it runs each scenario file of the release")
 	t.Parallel()
 	s := newSession(t, "stored-scenarios.txt")
 	builtins := []string{"zaman_pencere", "hazirlik", "sabit_esik", "tam", "artimli", "degisiklik", "silme", "gec_commit", "goc"}

@@ -8,16 +8,19 @@ import (
 	"testing"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/testtool"
 	"github.com/hatbus/hatbus/internal/testtool/compat"
 )
 
 func TestCompatibleGoNames(t *testing.T) {
+	testtool.Slow(t, "it asks the go command to describe every package")
 	t.Parallel()
 	release := compat.Find(t)
 	release.Check(t, "go.txt", compat.GoNames(compat.PublicPackages(t), release.Promises(t, "go.txt")))
 }
 
 func TestCompatibleCommandsAndFlags(t *testing.T) {
+	testtool.Slow(t, "it builds the commands anew for each value of each flag")
 	compat.Find(t).Check(t, "commands.txt", compat.Commands(newRoot))
 }
 

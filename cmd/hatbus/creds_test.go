@@ -7,6 +7,8 @@ import (
 
 	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nkeys"
+
+	"github.com/hatbus/hatbus/internal/testtool"
 )
 
 // credentials makes a user of the account, and returns the text of its creds file and its secret seed.
@@ -18,6 +20,7 @@ func credentials(account nkeys.KeyPair) (text, seed string) {
 
 // The account demands a size of every stream, as those of a hosted NATS do.
 func TestCredentialsOfAnOperatorsServer(t *testing.T) {
+	testtool.Slow(t, "it runs a scenario for each way to log in")
 	t.Parallel()
 	operator, system, account := need(nkeys.CreateOperator()), need(nkeys.CreateAccount()), need(nkeys.CreateAccount())
 	systemClaims, claims := jwt.NewAccountClaims(need(system.PublicKey())), jwt.NewAccountClaims(need(account.PublicKey()))

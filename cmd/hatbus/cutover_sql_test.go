@@ -189,6 +189,7 @@ func TestTheSQLFindsItsTablesInPostgres(t *testing.T) {
 }
 
 func TestTheSQLOfARetirementRunsInSQLite(t *testing.T) {
+	testtool.Slow(t, "it takes tables through a whole cutover")
 	t.Parallel()
 	for name, table := range map[string]string{"Orders": "orders", "sales": "tbl_sales"} {
 		d := newDualRun(t, table, "other")

@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	client "github.com/nats-io/nats.go"
+
+	"github.com/hatbus/hatbus/internal/testtool"
 )
 
 var schedules = flag.Int("schedules", 2, "how many seeded fault schedules to run")
@@ -138,6 +140,7 @@ func endure(t *testing.T, nodes int, args []string, strike func(*ordeal)) {
 }
 
 func TestEachFault(t *testing.T) {
+	testtool.Slow(t, "it runs each fault on real NATS servers")
 	t.Parallel()
 	for _, fault := range faults {
 		for _, args := range [][]string{faultyRun, faultySweep} {
@@ -156,6 +159,7 @@ func TestEachFault(t *testing.T) {
 
 // "make faults" runs 100 of these.
 func TestFaultSchedules(t *testing.T) {
+	testtool.Slow(t, "it runs schedules of faults on real NATS servers")
 	t.Parallel()
 	for seed := range *schedules {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {

@@ -12,6 +12,8 @@ import (
 
 	client "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/hatbus/hatbus/internal/testtool"
 )
 
 // treeOfTasks writes a scenario of one day in which each task waits for its parent.
@@ -41,6 +43,7 @@ func connectTo(t *testing.T, address string) *cluster {
 }
 
 func TestLargeGraphsWithOutsideWorkers(t *testing.T) {
+	testtool.Slow(t, "it sends thousands of tasks to other processes")
 	t.Parallel()
 	c := startCluster(t, 1, "")
 	c.worker(t)
@@ -60,6 +63,7 @@ func TestLargeGraphsWithOutsideWorkers(t *testing.T) {
 }
 
 func TestTasksThatShareAConsumerKeepTheirSubjects(t *testing.T) {
+	testtool.Slow(t, "it sends many tasks over the bus")
 	t.Parallel()
 	const count = 998
 	run, address := hold(t, "run", "--scenario", treeOfTasks(t, count, longTaskName))
@@ -79,6 +83,7 @@ func TestTasksThatShareAConsumerKeepTheirSubjects(t *testing.T) {
 
 // A new consumer first meets the tasks of the runs before, and they are more than may wait for an acknowledgement.
 func TestOutsideWorkersPassOverEarlierRuns(t *testing.T) {
+	testtool.Slow(t, "it runs a server and workers as processes")
 	t.Parallel()
 	store := filepath.Join(t.TempDir(), "store")
 	start(t, "hatbus", "run", "--scenario", treeOfTasks(t, 20, shortTaskName), "--to", "2026-04-30", "--store", store).exits(0)

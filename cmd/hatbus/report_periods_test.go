@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/hatbus/hatbus/internal/testtool"
 )
 
 // drawnPage runs a command with --report, and returns the markup of its page.
@@ -132,6 +134,7 @@ func TestAnyDayCanBeLookedUp(t *testing.T) {
 }
 
 func TestAnyHourOfTenYearsCanBeLookedUp(t *testing.T) {
+	testtool.Slow(t, "it simulates ten years of hours")
 	t.Parallel()
 	const hours, lateHour = 87_600, 54_321
 	label := func(hour int) string { return time.Date(2016, 1, 1, hour, 0, 0, 0, time.UTC).Format("2006-01-02T15") }
@@ -214,6 +217,7 @@ func TestATurkishNameIsExplainedWhereItFirstAppears(t *testing.T) {
 }
 
 func TestAMigrationAndAnotherScenarioBothHaveTheirResults(t *testing.T) {
+	testtool.Slow(t, "it rehearses a migration")
 	t.Parallel()
 	for _, names := range []string{"zaman,goc", "goc,zaman"} {
 		args := []string{"compare", "--in-memory", "--to", "2026-01", "--scenario", names}

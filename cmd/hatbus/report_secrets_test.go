@@ -28,6 +28,7 @@ func wantNoSecret(t *testing.T, markup, secret string, evidence ...string) {
 }
 
 func TestNoSecretOfAServerReachesAPage(t *testing.T) {
+	testtool.Slow(t, "it runs many commands against a server")
 	t.Parallel()
 	withPassword := startNodes(t, 1, "authorization {user: etl, password: "+plantedSecret+"}").url
 	withToken := startNodes(t, 1, "authorization {token: "+plantedSecret+"}").url

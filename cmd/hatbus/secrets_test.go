@@ -12,6 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/hatbus/hatbus/internal/testtool"
 )
 
 // secretPieces are the parts of the test's secrets. No message has them otherwise.
@@ -67,6 +69,7 @@ func runKeepingSecrets(t *testing.T, args ...string) string {
 }
 
 func TestNoSecretIsShownFromAnArgument(t *testing.T) {
+	testtool.Slow(t, "it runs a command for every argument and address")
 	t.Parallel()
 	for _, address := range addressesWithSecrets(t) {
 		for _, line := range []string{
@@ -85,6 +88,7 @@ func TestNoSecretIsShownFromAnArgument(t *testing.T) {
 
 // Each flag meets two of the forms, in turn.
 func TestNoSecretIsShownFromAFlag(t *testing.T) {
+	testtool.Slow(t, "it runs a command for every flag")
 	t.Parallel()
 	addresses := addressesWithSecrets(t)
 	arguments := map[string][]string{

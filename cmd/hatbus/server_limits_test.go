@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/hatbus/hatbus/internal/testtool"
 )
 
 // inAccount returns the settings of a server whose clients are in an account with these limits.
@@ -20,6 +22,7 @@ func inAccount(limits string) string {
 }
 
 func TestARunKeepsWithinTheServersLimits(t *testing.T) {
+	testtool.Slow(t, "it runs a large history under each limit")
 	t.Parallel()
 	commands := [][]string{
 		{"run", "--scenario", "../../examples/orders.yaml", "--format", "json"},
@@ -92,6 +95,7 @@ func announceAs(t *testing.T, version, address string) string {
 }
 
 func TestAnOldServerIsRefused(t *testing.T) {
+	testtool.Slow(t, "it runs several commands against a server")
 	t.Parallel()
 	address := startNodes(t, 1, "").nodes[0].address
 	for _, command := range []string{"run", "worker"} {
@@ -103,6 +107,7 @@ func TestAnOldServerIsRefused(t *testing.T) {
 
 // The run connects to a leaf node, and JetStream is in the hub's domain. The test grants what the advice lists, and no more.
 func TestTheAdviceOnPermissionsWorks(t *testing.T) {
+	testtool.Slow(t, "it runs a large history through a leaf node")
 	t.Parallel()
 	leafPort := freeAddress()
 	startNodes(t, 1, fmt.Sprintf("jetstream {domain: hub}\nleafnodes {listen: %q}", leafPort))

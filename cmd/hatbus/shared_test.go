@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/hatbus/hatbus/internal/testtool"
 )
 
 func wantWords(t *testing.T, output string, words ...string) {
@@ -45,6 +47,7 @@ func largeHistory() string {
 
 // The server's messages are as small as hatbus takes, and the history is too large for one.
 func TestRunsShareAServerAndItsWorkers(t *testing.T) {
+	testtool.Slow(t, "it runs many scenarios on one server")
 	t.Parallel()
 	c := startCluster(t, 1, "max_payload: 32768")
 	c.worker(t)
@@ -68,6 +71,7 @@ func TestRunsShareAServerAndItsWorkers(t *testing.T) {
 }
 
 func TestOnlyWhatAKilledRunLeftIsRemoved(t *testing.T) {
+	testtool.Slow(t, "it starts and kills several runs on a server")
 	t.Parallel()
 	c := startCluster(t, 1, "")
 	killed := start(t, "hatbus", "run", "--server", c.url, "--workers", "0")
@@ -100,6 +104,7 @@ func TestOnlyWhatAKilledRunLeftIsRemoved(t *testing.T) {
 }
 
 func TestAServerThatWillNotDo(t *testing.T) {
+	testtool.Slow(t, "it starts a server for each case")
 	t.Parallel()
 	permit := func(publish, subscribe string) string {
 		return fmt.Sprintf(`authorization {users: [{user: u, password: secret, permissions: {publish: %s, subscribe: %s}}]}`, publish, subscribe)
@@ -125,6 +130,7 @@ func TestAServerThatWillNotDo(t *testing.T) {
 }
 
 func TestTLSAndContexts(t *testing.T) {
+	testtool.Slow(t, "it starts servers, and runs a scenario for each way to connect")
 	t.Parallel()
 	// This has a certificate for 127.0.0.1.
 	web := httptest.NewTLSServer(nil)

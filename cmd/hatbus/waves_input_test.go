@@ -6,6 +6,8 @@ import (
 	"archive/zip"
 	"strings"
 	"testing"
+
+	"github.com/hatbus/hatbus/internal/testtool"
 )
 
 func TestWavesReadsAnIspac(t *testing.T) {
@@ -67,6 +69,7 @@ func TestWavesUnzipsNoMoreThanTheLimit(t *testing.T) {
 }
 
 func TestWavesReadsConsumersAsPeopleWriteThem(t *testing.T) {
+	testtool.Slow(t, "it runs a command for each of many estates")
 	t.Parallel()
 	files := ssisFiles{
 		"lines.dtsx": dtsx(dtsxSQL("DELETE dw.[Order Lines]")),

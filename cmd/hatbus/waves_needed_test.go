@@ -5,9 +5,12 @@ package main
 import (
 	"fmt"
 	"testing"
+
+	"github.com/hatbus/hatbus/internal/testtool"
 )
 
 func TestWavesKeepsWhatMayBeRead(t *testing.T) {
+	testtool.Slow(t, "it runs a command for each of many estates")
 	t.Parallel()
 	const flags = "--consumers used.txt --source src.*"
 	const withLineage = flags + " --lineage lineage.csv"

@@ -6,9 +6,12 @@ package main
 import (
 	"strings"
 	"testing"
+
+	"github.com/hatbus/hatbus/internal/testtool"
 )
 
 func TestWavesTellsTablesApart(t *testing.T) {
+	testtool.Slow(t, "it runs a command for each of many estates")
 	t.Parallel()
 	// pair has a package that writes dbo.t, and one that reads a table on another connection.
 	pair := func(writerConnection, readerConnection, query string) ssisFiles {
@@ -110,6 +113,7 @@ func TestWavesFollowsParametersToADatabase(t *testing.T) {
 }
 
 func TestWavesTellsCopiesApart(t *testing.T) {
+	testtool.Slow(t, "it runs a command for each of many estates")
 	t.Parallel()
 	load := dtsx(dtsxSQLOn("dw", "DELETE t"))
 	// twice has the files in the folders a and b, each with its own content of one more.

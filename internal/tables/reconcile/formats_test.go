@@ -130,6 +130,7 @@ func TestWithPostgres(t *testing.T) {
 }
 
 func TestDamageIsNeverEqual(t *testing.T) {
+	testtool.Slow(t, "it reconciles many damaged files")
 	for _, name := range []string{"types.parquet", "types.tsv.gz", "types.csv"} {
 		whole := string(need(os.ReadFile("testdata/" + name)))
 		// The last byte of a text file is a line break, and then come the commas of empty cells.

@@ -11,6 +11,7 @@ import (
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/testtool"
 	"github.com/hatbus/hatbus/scenarios"
 	"github.com/hatbus/hatbus/sink"
 )
@@ -84,6 +85,7 @@ func scattered(draw *rand.Rand, add arrive) (last int) {
 }
 
 func TestFindsTheKnownBest(t *testing.T) {
+	testtool.Slow(t, "it simulates hundreds of triggers")
 	for name, c := range map[string]struct {
 		request
 		want string
@@ -116,6 +118,7 @@ func TestFindsTheKnownBest(t *testing.T) {
 }
 
 func TestLostNotificationsNeedLooking(t *testing.T) {
+	testtool.Slow(t, "it simulates hundreds of triggers")
 	got := request{history: madeUp(20, trickle), set: []string{"sources.notifications.lost=0.2"}}.search(t).Recommended
 	if got.Train.Looks == 0 || got.Train.Missing+got.Holdout.Missing > 0 {
 		t.Errorf("got %s with %+v", got.Flag, got.Train)

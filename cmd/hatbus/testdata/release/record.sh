@@ -25,6 +25,11 @@ cp -R "$here/input" "$recorded"
 cp -R "$checkout/internal/testtool/compat" "$source/internal/testtool"
 cp "$checkout"/cmd/hatbus/compatibility*_test.go "$source/cmd/hatbus"
 
+# The tests call Slow, which the release's testtool may lack. Nothing is skipped here.
+if ! grep -qr '^func Slow(' "$source/internal/testtool"; then
+	printf 'package testtool\n\nfunc Slow(any, string) {}\n' >"$source/internal/testtool/slow.go"
+fi
+
 # With CI set, a test that lacks PostgreSQL fails instead of recording nothing.
 CI=true HATBUS_RECORD_RELEASE=$binary go test -C "$source" -count 1 -run '^TestCompatible' ./cmd/hatbus
 

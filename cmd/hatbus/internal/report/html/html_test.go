@@ -10,6 +10,7 @@ import (
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/testtool"
 	"github.com/hatbus/hatbus/scenarios"
 	"github.com/hatbus/hatbus/sink"
 )
@@ -50,6 +51,7 @@ func TestComparisonVerdict(t *testing.T) {
 var wordBox = regexp.MustCompile(`<span class="word">(.*?)</span>`)
 
 func TestPagesSayWhatMatters(t *testing.T) {
+	testtool.Slow(t, "it simulates a scenario for each page")
 	for name, wants := range map[string][]string{
 		"compare-12":     {"hazirlik (“readiness”) did best", "6 missing", "delay 0s*", report.MissingDelayNote, "1 month before", "fail: distribution"},
 		"compare-2000":   {"olay (“event”) did best", `hazirlik <span class="badge wary">hindsight</span></h3>`, report.HindsightNote, "The 12 worst of 2,000 periods"},
@@ -70,6 +72,7 @@ func TestPagesSayWhatMatters(t *testing.T) {
 }
 
 func TestLongHistoryIsSmallAndHidesNothing(t *testing.T) {
+	testtool.Slow(t, "it simulates a long history")
 	const periods, runsEach, lost = 87_600, 12, 54_321
 	r := simulated(t, madeUpHistory(t, 2), "olay")[0]
 	r.Periods, r.Runs = make([]sink.Period, periods), make([]sink.Run, 0, periods*runsEach)
