@@ -1,11 +1,12 @@
 package bus
 
+// A worker answers a message with the event that ends its attempt, or with an error. This file has both ends of that.
+
 import (
 	"context"
 	"errors"
 	"fmt"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -14,173 +15,79 @@ import (
 	"github.com/hatbus/hatbus/bus/event"
 )
 
-// A worker answers with the event that ends its attempt, or with an error in these headers.
 const (
-	// headerAck holds the subject that acknowledges the task's message.
+	// answerSubject is the private subject on which the clock hears the workers' answers.
+	answerSubject = "answer"
+
+	// headerAck holds the subject that acknowledges the message that is answered.
 	headerAck = "Hatbus-Ack"
-	// headerError says that the data is the text of an error.
+	// headerError marks an answer whose data is the text of an error.
 	headerError = "Hatbus-Error"
+
+	// progressInterval is how often a worker tells the server that it is still at work on a message.
+	progressInterval = ackWait / 4
 )
 
-// work returns a handler that runs a worker's step, and sends the clock its answer.
-func (l *participant) work(ctx context.Context, step event.Step) handler {
-	return func(id uint64, data []byte, msg jetstream.Msg) error {
-		done, err := l.results.once(id, func() (*result, error) {
-			defer keepAlive(msg)()
-			return l.attempt(ctx, step, data)
-		})
-		if err != nil {
-			return errors.Join(err, msg.NakWithDelay(retryPause))
-		}
-		if done == nil {
-			return nil // another delivery of the event answers it
-		}
-
-		answer := &nats.Msg{Subject: l.private("answer"), Data: done.data, Header: nats.Header{
-			headerEvent: {strconv.FormatUint(id, 10)},
-			headerAck:   {msg.Reply()},
-		}}
-		if done.failed {
-			answer.Header.Set(headerError, "true")
-		}
-
-		l.answered.Add(1)
-		err = l.send(answer)
-		if lasting(err) {
-			l.fail(fmt.Errorf("a worker's answer cannot be sent: %w", err))
-		}
-		return err
-	}
+// answer is what a consumer has made of one event, even if nothing follows from it.
+type answer struct {
+	// event is the ID of the event that is answered.
+	event uint64
+	// consumer is the number of a role, or roleCount for any worker.
+	consumer int
+	events   []event.Event
+	err      error
+	// ack is the subject that acknowledges the event's message. It is the clock that sends to it,
+	// so a message whose answer gets lost is delivered again.
+	ack string
 }
 
-// attempt runs a step. Its error says nothing of the job, which is then left to be delivered again.
-func (l *participant) attempt(ctx context.Context, step event.Step, data []byte) (*result, error) {
-	events, err := decodeAndStep(step, data)
-	if errors.Is(err, errNoReply) || err != nil && ctx.Err() != nil {
-		return nil, err
-	}
-	if err == nil && len(events) == 0 {
-		err = errors.New("a worker answered with no event")
-	}
-	if err == nil {
-		data, err = encode(&events[0], l.sim)
-	}
-
-	if err != nil {
-		return &result{data: []byte(err.Error()), failed: true}, nil //nolint:nilerr // the error is the answer
-	}
-	return &result{data: data}, nil
-}
-
-// keepAlive tells the server that a long job is alive, so that it is not handed to another worker, until stop is called.
-func keepAlive(msg jetstream.Msg) (stop func()) {
-	stopped := make(chan struct{})
-	// Most jobs end before the first beat, and so start no goroutine.
-	first := time.AfterFunc(ackWait/4, func() {
-		for beat := time.Tick(ackWait / 4); ; {
-			_ = msg.InProgress() // at worst the job is delivered twice
-			select {
-			case <-stopped:
-				return
-			case <-beat:
-			}
-		}
-	})
-	return func() {
-		first.Stop()
-		close(stopped)
-	}
-}
-
-// result is a worker's answer to one event: the event that follows from it, or the text of an error.
+// result is a worker's answer as it is sent: an encoded event or, if failed is set, the text of an error.
 type result struct {
 	data   []byte
 	failed bool
 }
 
-// results sees that code of the program's own is called once for each event, however often that is delivered.
-// It can, because such code runs only in the clock's process. It remembers as many events as can be in flight.
-type results struct {
-	lock  sync.Mutex
-	slots [windowEvents]struct {
-		id uint64
-		// result is nil while the event is being worked on.
-		result *result
-	}
+func failure(err error) *result {
+	return &result{data: []byte(err.Error()), failed: true}
 }
 
-// once returns the result of an event, and calls compute unless that has been done.
-// It returns nothing while compute is still running. With no results, it always calls compute.
-func (r *results) once(id uint64, compute func() (*result, error)) (*result, error) {
-	if r == nil {
-		return compute()
-	}
-
-	r.lock.Lock()
-	slot := &r.slots[id%windowEvents]
-	known := *slot
-	if known.id < id {
-		slot.id = id
-		slot.result = nil
-	}
-	r.lock.Unlock()
-
-	if known.id == id {
-		return known.result, nil
-	}
-	if known.id > id {
-		// The clock has moved on, so it only acknowledges this answer.
-		return &result{failed: true, data: []byte("the event has been answered")}, nil
-	}
-
-	computed, err := compute()
-
-	r.lock.Lock()
-	defer r.lock.Unlock()
-	slot.result = computed
-	if err != nil {
-		slot.id = known.id // the next delivery tries again
-		slot.result = known.result
-	}
-	return computed, err
-}
-
-// hearTasks passes the workers' answers on to the clock.
-func (l *participant) hearTasks(ctx context.Context, answers chan<- answer) error {
-	pieces := joiner{}
-	_, err := l.keep(l.conn.Subscribe(l.private("answer"), func(msg *nats.Msg) {
-		if data, whole := pieces.join(msg.Header, msg.Data); whole {
-			select {
-			case answers <- accept(msg.Header, data):
-			case <-ctx.Done():
-			}
+// workerHandler returns a handler that runs a worker's step, and sends the clock its answer.
+func (p *participant) workerHandler(ctx context.Context, step event.Step) handler {
+	return func(id uint64, data []byte, msg jetstream.Msg) error {
+		done, err := p.results.once(id, func() (*result, error) {
+			stop := reportProgress(msg)
+			defer stop()
+			return p.attempt(ctx, step, data)
+		})
+		if err != nil {
+			return errors.Join(err, msg.NakWithDelay(retryPause))
 		}
-	}))
-	return err
-}
-
-func accept(header nats.Header, data []byte) answer {
-	a := answer{consumer: roleCount, events: make([]event.Event, 1), ack: header.Get(headerAck)}
-	a.event, _ = strconv.ParseUint(header.Get(headerEvent), 10, 64) // the clock waits on no event 0
-	if header.Get(headerError) != "" {
-		a.err = errors.New(string(data))
-	} else {
-		a.events[0], a.err = decode(data)
+		if done == nil {
+			return nil // another delivery of this event is at work, and will answer
+		}
+		return p.sendAnswer(id, msg.Reply(), done)
 	}
-	return a
 }
 
-// answer is what a consumer makes of one event, even if nothing follows from it.
-type answer struct {
-	event    uint64
-	consumer int
-	events   []event.Event
-	err      error
-	// ack is the subject that acknowledges the event's message. The clock does
-	// that, so a worker's answer that gets lost leaves its task to be delivered again.
-	ack string
-	// stored is set in place of all but event by the stream's receipt, and is the event's place there.
-	stored uint64
+// attempt runs a worker's step. An error of the step is a result, which ends the run.
+// attempt returns an error only if the bus got in the way, and the message must then be delivered again.
+func (p *participant) attempt(ctx context.Context, step event.Step, data []byte) (*result, error) {
+	events, err := decodeAndStep(step, data)
+	if err != nil {
+		if errors.Is(err, errNoReply) || ctx.Err() != nil {
+			return nil, err
+		}
+		return failure(err), nil
+	}
+	if len(events) == 0 {
+		return failure(errors.New("a worker answered with no event")), nil
+	}
+
+	encoded, err := encode(&events[0], p.sim)
+	if err != nil {
+		return failure(err), nil
+	}
+	return &result{data: encoded}, nil
 }
 
 func decodeAndStep(step event.Step, data []byte) ([]event.Event, error) {
@@ -189,4 +96,73 @@ func decodeAndStep(step event.Step, data []byte) ([]event.Event, error) {
 		return nil, err
 	}
 	return step(&e, nil)
+}
+
+// reportProgress keeps the server from handing a message to another worker, until stop is called.
+func reportProgress(msg jetstream.Msg) (stop func()) {
+	stopped := make(chan struct{})
+
+	// Most jobs end before the first report is due, and so start no goroutine.
+	first := time.AfterFunc(progressInterval, func() {
+		ticks := time.Tick(progressInterval)
+		for {
+			_ = msg.InProgress() // at worst the message is delivered twice
+			select {
+			case <-stopped:
+				return
+			case <-ticks:
+			}
+		}
+	})
+
+	return func() {
+		first.Stop()
+		close(stopped)
+	}
+}
+
+func (p *participant) sendAnswer(id uint64, ack string, done *result) error {
+	header := nats.Header{
+		headerEvent: {strconv.FormatUint(id, 10)},
+		headerAck:   {ack},
+	}
+	if done.failed {
+		header.Set(headerError, "true")
+	}
+
+	p.answered.Add(1)
+	err := p.send(&nats.Msg{Subject: p.privateSubject(answerSubject), Header: header, Data: done.data})
+	if isFatalToPublish(err) {
+		p.fail(fmt.Errorf("a worker's answer cannot be sent: %w", err))
+	}
+	return err
+}
+
+// receiveAnswers passes the workers' answers on to the clock.
+func (p *publisher) receiveAnswers(ctx context.Context) error {
+	parts := joiner{}
+	return p.subscribe(answerSubject, func(msg *nats.Msg) {
+		data, isWhole := parts.join(msg.Header, msg.Data)
+		if !isWhole {
+			return
+		}
+
+		select {
+		case p.answers <- parseAnswer(msg.Header, data):
+		case <-ctx.Done():
+		}
+	})
+}
+
+func parseAnswer(header nats.Header, data []byte) answer {
+	a := answer{event: parseNumber(header.Get(headerEvent)), consumer: roleCount, ack: header.Get(headerAck)}
+	if header.Get(headerError) != "" {
+		a.err = errors.New(string(data))
+		return a
+	}
+
+	e, err := decode(data)
+	a.events = []event.Event{e}
+	a.err = err
+	return a
 }

@@ -2,9 +2,7 @@ package bus
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,181 +12,200 @@ import (
 )
 
 const (
-	// ackWait is when a message that has had no answer is delivered again. No simulated wait depends on it.
+	// ackWait is after how long a message without an answer is delivered again. No simulated time depends on it.
 	ackWait = 5 * time.Second
 	// pullExpiry is how long a request for messages lasts on a shared server.
 	pullExpiry = 2 * time.Second
-	// manyDeliveries is at which delivery of a message that keeps failing the user is told.
-	manyDeliveries = 5
+	// handBackDelay is how long a message waits after a remote worker has handed it back.
+	handBackDelay = 20 * time.Millisecond
+	// deliveriesBeforeWarning is at which delivery of a message that keeps failing the user is warned.
+	deliveriesBeforeWarning = 5
 )
 
-// handler takes the whole of one event. Delivery is at least once, and in any order.
+// handler takes one whole event, with its ID. Delivery is at least once, and in any order.
+// After an error, the message is delivered again.
 type handler func(id uint64, data []byte, msg jetstream.Msg) error
 
-// declare creates a durable consumer. Filters take any run, so the runs of
-// an embedded server share their consumers, and one that a user paused stays paused.
-func (l *participant) createConsumer(ctx context.Context, config jetstream.ConsumerConfig) error {
-	if l.outside {
-		return nil
-	}
-
+// createConsumer creates a durable consumer, or updates it. Its filters match any run's name, so the runs of an
+// embedded server share their consumers, and one that a user has paused stays paused.
+func (p *participant) createConsumer(ctx context.Context, config jetstream.ConsumerConfig) error {
 	config.AckPolicy = jetstream.AckExplicitPolicy
 	config.AckWait = ackWait
-	if l.lease != nil {
-		config.InactiveThreshold = l.lease.config.MaxAge
+	if p.lease != nil {
+		config.InactiveThreshold = p.lease.config.MaxAge
 	}
 
-	err := l.persist(ctx, func(ctx context.Context) error {
-		_, err := l.js.CreateOrUpdateConsumer(ctx, l.stream, config)
+	err := p.retry(ctx, func(ctx context.Context) error {
+		_, err := p.js.CreateOrUpdateConsumer(ctx, p.stream, config)
 		return err
 	})
 	if err != nil {
 		return fmt.Errorf("create the consumer %s: %w", config.Durable, err)
 	}
-	l.consumers = append(l.consumers, config)
+
+	p.consumers = append(p.consumers, config)
 	return nil
 }
 
-// withdraw deletes the consumers that were declared after the first few.
-func (l *participant) withdraw(ctx context.Context, keep int) error {
-	for _, config := range l.consumers[keep:] {
-		err := l.persist(ctx, func(ctx context.Context) error {
-			err := l.js.DeleteConsumer(ctx, l.stream, config.Durable)
-			if isGone(err) {
-				return nil
-			}
-			return err
-		})
-		if err != nil {
-			return fmt.Errorf("delete the consumer %s: %w", config.Durable, err)
+// deleteConsumer deletes a consumer, unless it is gone already.
+func (p *participant) deleteConsumer(ctx context.Context, name string) error {
+	err := p.retry(ctx, func(ctx context.Context) error {
+		err := p.js.DeleteConsumer(ctx, p.stream, name)
+		if isGone(err) {
+			return nil
 		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("delete the consumer %s: %w", name, err)
 	}
-	l.consumers = l.consumers[:keep]
 	return nil
 }
 
-// consume puts a handler behind a consumer until ctx ends, and again if the consumer is lost and made anew.
-// It asks for up to batch messages at a time. An error that will not pass ends the run.
-func (l *participant) consume(ctx context.Context, durable string, batch int, handle handler) {
-	receive := l.receiver(ctx, handle)
-	l.busy.Go(func() {
-		for alive := true; alive; alive = pause(ctx, retryPause) {
-			if err := l.pull(ctx, durable, batch, receive); err != nil && ctx.Err() == nil {
-				l.judge(durable, err)
+// consume starts to give a consumer's events to a handler, and asks for up to prefetch messages at a time.
+// It goes on until ctx ends, also if the consumer is lost and created again. A permanent error fails the run.
+func (p *participant) consume(ctx context.Context, consumer string, prefetch int, handle handler) {
+	r := &receiver{
+		participant:   p,
+		handle:        handle,
+		parts:         joiner{},
+		subjectPrefix: runPrefix(p.runName),
+		idPrefix:      p.runID + ".",
+	}
+	onMessage := func(msg jetstream.Msg) { r.receive(ctx, msg) }
+
+	p.goroutines.Go(func() {
+		for {
+			if err := p.pull(ctx, consumer, prefetch, onMessage); err != nil {
+				p.onConsumerError(ctx, consumer, err)
+			}
+			if err := sleep(ctx, retryPause); err != nil {
+				return
 			}
 		}
 	})
 }
 
 // pull takes a consumer's messages until ctx ends or the consumer is lost.
-func (l *participant) pull(ctx context.Context, durable string, batch int, receive jetstream.MessageHandler) error {
-	try, cancel := context.WithTimeout(ctx, requestTimeout)
+func (p *participant) pull(ctx context.Context, name string, prefetch int, onMessage jetstream.MessageHandler) error {
+	lookupCtx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	consumer, err := l.js.Consumer(try, l.stream, durable)
+	consumer, err := p.js.Consumer(lookupCtx, p.stream, name)
 	if err != nil {
 		return err
 	}
 
 	// The server writes its own limit into the consumer, and refuses a request for more.
-	if limit := consumer.CachedInfo().Config.MaxRequestBatch; limit > 0 {
-		batch = min(batch, limit)
+	limit := consumer.CachedInfo().Config.MaxRequestBatch
+	if limit > 0 {
+		prefetch = min(prefetch, limit)
 	}
+
 	options := []jetstream.PullConsumeOpt{
-		jetstream.PullMaxMessages(batch),
-		jetstream.ConsumeErrHandler(func(_ jetstream.ConsumeContext, err error) {
-			if ctx.Err() == nil {
-				l.judge(durable, err)
-			}
-		}),
+		jetstream.PullMaxMessages(prefetch),
+		jetstream.ConsumeErrHandler(func(_ jetstream.ConsumeContext, err error) { p.onConsumerError(ctx, name, err) }),
 	}
-	if l.options.shared() {
-		// A request for messages dies with its server, and only its missing heartbeats tell.
+	if p.options.shared() {
+		// A request for messages dies with its server, and only the missing heartbeats show that.
 		options = append(options, jetstream.PullExpiry(pullExpiry), jetstream.PullHeartbeat(pullExpiry/4))
 	} else {
-		// The client may skip a request while it is sending the one before, and then also waits for missing heartbeats.
+		// The client may skip a request while it is sending the one before. Missing heartbeats then make it ask again.
 		options = append(options, jetstream.PullHeartbeat(time.Second))
 	}
 
-	consuming, err := consumer.Consume(receive, options...)
+	consuming, err := consumer.Consume(onMessage, options...)
 	if err != nil {
 		return err
 	}
+	closed := consuming.Closed()
+
 	stop := consuming.Stop
-	if l.outside {
-		// A worker hands back what is on its way to it, rather than let that wait to be delivered again.
+	if p.remote {
+		// A worker that leaves hands back the messages on their way to it, so that they need not wait for ackWait.
 		stop = consuming.Drain
 	}
-	closed := consuming.Closed()
-	defer context.AfterFunc(ctx, stop)()
+	cancelStop := context.AfterFunc(ctx, stop)
+	defer cancelStop()
 
 	select {
 	case <-closed:
-	case <-l.failed.Done():
+	case <-p.failed.Done():
 		consuming.Stop()
 	}
 	return nil
 }
 
-// judge ends the run for a consumer's error, unless that is known to pass.
-func (l *participant) judge(durable string, err error) {
+// onConsumerError fails the run, unless the error may go away or the run has ended.
+func (p *participant) onConsumerError(ctx context.Context, consumer string, err error) {
+	if ctx.Err() != nil {
+		return
+	}
+
 	switch {
-	case isGone(err) && !l.options.shared():
-		// On a shared server the run makes it again, since a restart may have lost it.
-		l.fail(fmt.Errorf("the consumer %s or its stream was deleted during the run: start the run again", durable))
-	case isGone(err) || isInterruption(err):
-		l.log.Debug("a consumer is interrupted", zap.String("consumer", durable), zap.Error(err))
-	case isAPIError(err) && !isRefusal(err):
-		l.log.Warn("a consumer cannot be reached", zap.String("consumer", durable), zap.Error(err))
+	case isGone(err) && !p.options.shared():
+		p.fail(fmt.Errorf("the consumer %s or its stream was deleted during the run: start the run again", consumer))
+	case isGone(err) || isTransient(err):
+		// A shared server may lose a consumer in a restart, and repair then creates it again.
+		p.log.Debug("a consumer is interrupted", zap.String("consumer", consumer), zap.Error(err))
+	case isAPIError(err) && !isPermanent(err):
+		p.log.Warn("a consumer cannot be reached", zap.String("consumer", consumer), zap.Error(err))
 	default:
-		l.fail(fmt.Errorf("the server refuses to deliver from the consumer %s (%w): check its limits for consumers", durable, err))
+		p.fail(fmt.Errorf("the server refuses to deliver from the consumer %s (%w): "+
+			"check its limits for consumers", consumer, err))
 	}
 }
 
-// receiver returns what hands this run's events to a handler, and disposes of other messages.
-func (l *participant) receiver(ctx context.Context, handle handler) jetstream.MessageHandler {
-	prefix := "hatbus." + l.run + "."
-	pieces := joiner{}
-	receive := func(msg jetstream.Msg) error {
-		id, err := strconv.ParseUint(msg.Headers().Get(headerEvent), 10, 64)
-		ours := strings.HasPrefix(msg.Headers().Get(nats.MsgIdHdr), l.id+".")
-		switch {
-		case l.outside && !ours && l.isOfAnEarlierRun(msg):
+// receiver gives the events of one run to a handler, and disposes of all other messages of a consumer.
+type receiver struct {
+	*participant
+	handle handler
+	parts  joiner
+	// subjectPrefix and idPrefix are how the subjects and the message IDs of this run start.
+	subjectPrefix string
+	idPrefix      string
+}
+
+func (r *receiver) receive(ctx context.Context, msg jetstream.Msg) {
+	err := r.route(ctx, msg)
+	if err == nil {
+		return
+	}
+
+	level := zap.DebugLevel
+	metadata, _ := msg.Metadata() // without it, only the level of the log is off
+	if metadata != nil && metadata.NumDelivered == deliveriesBeforeWarning && ctx.Err() == nil {
+		level = zap.WarnLevel
+	}
+	r.log.Log(level, "a message is left to be delivered again", zap.String("subject", msg.Subject()), zap.Error(err))
+}
+
+func (r *receiver) route(ctx context.Context, msg jetstream.Msg) error {
+	header := msg.Headers()
+
+	// A remote worker can lag behind the clock, so a message of another run may be one of the next run.
+	if r.remote {
+		isOurs := strings.HasPrefix(header.Get(nats.MsgIdHdr), r.idPrefix)
+		if !isOurs && r.isOfAnEarlierRun(msg) {
 			return msg.Ack()
-		case l.outside && (!ours || ctx.Err() != nil):
-			return msg.NakWithDelay(retryPause / 10) // it may be the next run's
-		case err != nil || !strings.HasPrefix(msg.Subject(), prefix):
-			return msg.Ack() // someone else's message, or one that a stored run left behind
 		}
-
-		data, whole := pieces.join(msg.Headers(), msg.Data())
-		if !whole {
-			return msg.Ack()
+		if !isOurs || ctx.Err() != nil {
+			return msg.NakWithDelay(handBackDelay)
 		}
-		return handle(id, data, msg)
 	}
 
-	return func(msg jetstream.Msg) {
-		err := receive(msg)
-		if err == nil {
-			return
-		}
-
-		level := zap.DebugLevel
-		if about, _ := msg.Metadata(); about != nil && about.NumDelivered == manyDeliveries && ctx.Err() == nil {
-			level = zap.WarnLevel
-		}
-		l.log.Log(level, "a message is left to be delivered again", zap.String("subject", msg.Subject()), zap.Error(err))
+	id := parseNumber(header.Get(headerEvent))
+	if id == 0 || !strings.HasPrefix(msg.Subject(), r.subjectPrefix) {
+		return msg.Ack() // someone else published it, or an earlier run left it in the store
 	}
+
+	data, isWhole := r.parts.join(header, msg.Data())
+	if !isWhole {
+		return msg.Ack()
+	}
+	return r.handle(id, data, msg)
 }
 
-func (l *participant) isOfAnEarlierRun(msg jetstream.Msg) bool {
-	about, err := msg.Metadata()
-	return err == nil && about.Sequence.Stream <= l.earlier
-}
-
-// isGone reports whether a consumer or its stream does not exist.
-func isGone(err error) bool {
-	return errors.Is(err, jetstream.ErrConsumerNotFound) ||
-		errors.Is(err, jetstream.ErrConsumerDeleted) ||
-		errors.Is(err, jetstream.ErrStreamNotFound)
+func (r *receiver) isOfAnEarlierRun(msg jetstream.Msg) bool {
+	metadata, err := msg.Metadata()
+	return err == nil && metadata.Sequence.Stream <= r.startSequence
 }

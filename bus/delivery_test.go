@@ -9,38 +9,56 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/scenarios"
 )
 
-// A meddler publishes every message a second time, and takes messages from each
-// consumer to hand them back later. So the real broker delivers twice and out of order.
-func TestDeliveredTwiceAndOutOfOrder(t *testing.T) {
-	for _, s := range []*scenarios.Scenario{must(scenarios.Load("degisiklik", scenarios.Options{})), loadText(t, busy)} {
-		t.Run(s.Name(), func(t *testing.T) {
-			on, conn, stream := open(t, "")
-			must(s.Run(t.Context(), on)) // makes the consumers
+// doubleMessages publishes each event a second time, without the ID by which the stream would drop it.
+func doubleMessages(on *watchedBus) *atomic.Int64 {
+	var count atomic.Int64
+	must(on.conn.Subscribe("hatbus.>", func(msg *nats.Msg) {
+		if msg.Header.Get(nats.MsgIdHdr) == "" {
+			return
+		}
 
-			var doubled, delayed atomic.Int64
-			must(conn.Subscribe("hatbus.>", func(msg *nats.Msg) {
-				if msg.Header.Get(nats.MsgIdHdr) != "" {
-					msg.Header.Del(nats.MsgIdHdr)
-					if conn.PublishMsg(&nats.Msg{Subject: msg.Subject, Header: msg.Header, Data: msg.Data}) == nil {
-						doubled.Add(1)
-					}
-				}
-			}))
-			for name := range stream.ConsumerNames(t.Context()).Name() {
-				draw := rand.New(rand.NewPCG(1, uint64(len(name))))
-				meddling := must(must(stream.Consumer(t.Context(), name)).Consume(func(msg jetstream.Msg) {
-					if msg.NakWithDelay(time.Duration(1+draw.IntN(2000))*time.Microsecond) == nil {
-						delayed.Add(1)
-					}
-				}))
-				t.Cleanup(meddling.Stop)
+		msg.Header.Del(nats.MsgIdHdr)
+		if err := on.conn.PublishMsg(&nats.Msg{Subject: msg.Subject, Header: msg.Header, Data: msg.Data}); err == nil {
+			count.Add(1)
+		}
+	}))
+	return &count
+}
+
+// delayMessages takes messages from each consumer, and hands them back for later. They then come out of order.
+func delayMessages(t *testing.T, on *watchedBus) *atomic.Int64 {
+	t.Helper()
+	var count atomic.Int64
+	for name := range on.stream.ConsumerNames(t.Context()).Name() {
+		draw := rand.New(rand.NewPCG(1, uint64(len(name))))
+		handBack := func(msg jetstream.Msg) {
+			delay := time.Duration(1+draw.IntN(2000)) * time.Microsecond
+			if err := msg.NakWithDelay(delay); err == nil {
+				count.Add(1)
 			}
-			must(conn.RTT())
+		}
 
-			sameAsInMemory(t, s, on)
+		consumer := must(on.stream.Consumer(t.Context(), name))
+		t.Cleanup(must(consumer.Consume(handBack)).Stop)
+	}
+	return &count
+}
+
+func TestDeliveredTwiceAndOutOfOrder(t *testing.T) {
+	for _, s := range []*scenarios.Scenario{loadBuiltin("degisiklik"), loadText(t, busyScenario)} {
+		t.Run(s.Name(), func(t *testing.T) {
+			on := openWatched(t, bus.Options{})
+			must(s.Run(t.Context(), on.Bus)) // creates the consumers
+
+			doubled := doubleMessages(on)
+			delayed := delayMessages(t, on)
+			on.flush(t)
+
+			on.runAndCompare(t, s)
 			if doubled.Load() < 100 || delayed.Load() < 100 {
 				t.Errorf("only %d messages were doubled and %d delayed", doubled.Load(), delayed.Load())
 			}
@@ -49,29 +67,31 @@ func TestDeliveredTwiceAndOutOfOrder(t *testing.T) {
 }
 
 func TestPausedConsumerHoldsTheRun(t *testing.T) {
-	s := must(scenarios.Load("olay", scenarios.Options{Set: []string{"sources.meters.subscribers=10"}}))
-	for consumer, firstSubject := range map[string]string{"tuketim": "task.tuketim", "sink": "source.chunk"} {
+	s := loadBuiltin("olay", "sources.meters.subscribers=10")
+
+	for consumer, firstKind := range map[string]string{"tuketim": "task.tuketim", "sink": "source.chunk"} {
 		t.Run(consumer, func(t *testing.T) {
-			on, conn, stream := open(t, "")
-			want := must(s.Run(t.Context(), on))
-			must(stream.PauseConsumer(t.Context(), consumer, time.Now().Add(time.Hour)))
-			first := must(conn.SubscribeSync("hatbus.*." + firstSubject))
-			must(conn.RTT())
+			on := openWatched(t, bus.Options{})
+			want := must(s.Run(t.Context(), on.Bus))
+
+			must(on.stream.PauseConsumer(t.Context(), consumer, time.Now().Add(time.Hour)))
+			firstMessage := must(on.conn.SubscribeSync("hatbus.*." + firstKind))
+			on.flush(t)
 
 			ended := make(chan *scenarios.Result, 1)
-			go func() { ended <- must(s.Run(t.Context(), on)) }()
-			must(first.NextMsgWithContext(t.Context()))
+			go func() { ended <- must(s.Run(t.Context(), on.Bus)) }()
+			must(firstMessage.NextMsgWithContext(t.Context()))
 
 			// Another bus plays the whole scenario meanwhile, so this one has had the time to.
-			other, _, _ := open(t, "")
-			must(s.Run(t.Context(), other))
-			subjects := must(stream.Info(t.Context(), jetstream.WithSubjectFilter("hatbus.olay-2.>"))).State.Subjects
-			if len(ended) > 0 || subjects["hatbus.olay-2."+firstSubject] != 1 || subjects["hatbus.olay-2.task.ozet"] != 0 {
-				t.Fatalf("the run went on without its consumer: %v", subjects)
+			must(s.Run(t.Context(), openWatched(t, bus.Options{}).Bus))
+			sent := on.subjects(t, "hatbus.olay-2.>")
+			if len(ended) > 0 || sent["hatbus.olay-2."+firstKind] != 1 || sent["hatbus.olay-2.task.ozet"] != 0 {
+				t.Fatalf("the run went on without its consumer: %v", sent)
 			}
 
-			must(stream.ResumeConsumer(t.Context(), consumer))
-			if got := <-ended; got.Digest != want.Digest {
+			must(on.stream.ResumeConsumer(t.Context(), consumer))
+			got := <-ended
+			if got.Digest != want.Digest {
 				t.Errorf("the resumed run has the digest %s, not %s", got.Digest, want.Digest)
 			}
 		})

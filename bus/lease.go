@@ -13,108 +13,93 @@ import (
 )
 
 const (
-	// leaseKey is the metadata that marks a stream as ours, and says until when its run is known to be alive.
-	leaseKey  = "hatbus.lease"
-	leaseTime = time.Minute
-	// Messages and consumers expire after lifetime, so a killed run leaves only an empty stream. A live one publishes again what it still needs.
-	lifetime     = 2 * time.Minute
-	heldLifetime = 24 * time.Hour
+	// leaseKey is the metadata that marks a stream as ours. Its value is the time at which the lease expires.
+	leaseKey = "hatbus.lease"
+	// leaseDuration is how far ahead a renewal sets that time.
+	leaseDuration = time.Minute
+
+	// maxAge is when messages and idle consumers expire, so that a killed run leaves only an empty stream.
+	// A live run publishes again what it still needs.
+	maxAge = 2 * time.Minute
+	// heldMaxAge takes its place with Options.Hold, where a person is to look at the stream.
+	heldMaxAge = 24 * time.Hour
 )
 
-// lease is a run's stream on a shared server.
+// lease is a run's stream on a shared server, and the goroutine that keeps it marked as in use.
 type lease struct {
 	*client
-	config   jetstream.StreamConfig
-	stop     context.CancelFunc
-	renewing sync.WaitGroup
+	config       jetstream.StreamConfig
+	stopRenewing context.CancelFunc
+	renewing     sync.WaitGroup
 }
 
-// join connects to a shared server, and removes the streams that killed runs have left there.
-func (b *Bus) join(ctx context.Context) error {
-	if b.options.Listen != "" || b.options.Store != "" {
-		return errors.New("--listen and --store are for the embedded server, which a shared one replaces: drop them, or --server and --context")
-	}
-	if err := b.dial("hatbus"); err != nil {
-		return err
-	}
-	if err := b.checkJetStream(ctx); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	// What is missed here, a later run finds.
-	for info := range b.js.ListStreams(ctx, jetstream.WithStreamListSubject("hatbus.>")).Info() {
-		until, err := time.Parse(time.RFC3339, info.Config.Metadata[leaseKey])
-		if err == nil && strings.HasPrefix(info.Config.Name, streamName+"_") && info.State.Msgs == 0 && time.Now().After(until) {
-			b.log.Info("removing the stream of a run that was killed", zap.String("stream", info.Config.Name), zap.Error(b.remove(ctx, info.Config.Name)))
-		}
-	}
-	return nil
-}
-
-// remove deletes a run's stream, and first the bucket of the same name.
-func (c *client) remove(ctx context.Context, stream string) error {
-	for _, name := range []string{"OBJ_" + stream, stream} {
-		if err := c.js.DeleteStream(ctx, name); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
-			return err
-		}
-	}
-	return nil
-}
-
-// takeLease creates a run's stream, with three replicas where a cluster has room for them, and keeps it alive.
+// takeLease creates a run's stream, and renews its lease until endLeases.
 func (b *Bus) takeLease(ctx context.Context, stream, run string) (*lease, error) {
-	l := &lease{client: b.client, config: streamConfig(stream, "hatbus."+run+".>")}
-	if l.config.MaxAge = lifetime; b.options.Hold {
-		l.config.MaxAge = heldLifetime
+	config := streamConfig(stream, runPrefix(run)+">")
+	config.MaxAge = maxAge
+	if b.options.Hold {
+		config.MaxAge = heldMaxAge
 	}
 	if b.conn.ConnectedClusterName() != "" {
-		l.config.Replicas = 3
+		config.Replicas = 3
 	}
-	renewals, stop := context.WithCancel(b.failed)
-	l.stop, b.leases = stop, append(b.leases, l)
-	config := l.renewed()
-	if err := b.persist(ctx, func(ctx context.Context) error {
-		_, err := b.js.CreateStream(ctx, config)
-		if config.Duplicates > 0 && mentions(err, "duplicates window") {
-			// The window only spares the consumers some repeats, which they would drop. Without one, the server sets its own.
-			b.notify("The server's duplicate_window limit is under %v, so the run's stream takes that limit.", dedupeWindow)
-			config.Duplicates = 0
-			_, err = b.js.CreateStream(ctx, config)
-		}
-		if config.Replicas > 1 && (mentions(err, "no suitable peers", "not supported") || isRefusal(err)) {
-			config.Replicas = 1
-			_, err = b.js.CreateStream(ctx, config)
-		}
-		return err
-	}); err != nil {
+
+	// The lease is listed before its stream exists, since a request that seems to fail may still create it.
+	renewalCtx, stop := context.WithCancel(b.failed)
+	l := &lease{client: b.client, config: withNewLease(config), stopRenewing: stop}
+	b.leases = append(b.leases, l)
+
+	if err := b.retry(ctx, l.createStream); err != nil {
 		return nil, fmt.Errorf("cannot create the run's stream: %w", err)
 	}
 
-	l.config = config
 	l.renewing.Go(func() {
-		for pause(renewals, leaseTime/4) {
-			if _, err := b.js.UpdateStream(renewals, l.renewed()); isRefusal(err) {
-				b.log.Warn("the server refuses to renew the lease", zap.String("stream", stream), zap.Error(err))
-			} else if err != nil {
-				b.log.Info("the lease was not renewed", zap.String("stream", stream), zap.Error(err))
-			}
-		}
+		repeat(renewalCtx, leaseDuration/4, func() { l.renew(renewalCtx) })
 	})
 	return l, nil
 }
 
-func (l *lease) renewed() jetstream.StreamConfig {
-	config := l.config
-	config.Metadata = map[string]string{leaseKey: time.Now().Add(leaseTime).UTC().Format(time.RFC3339)}
+// withNewLease returns a stream's configuration with a lease that starts now.
+func withNewLease(config jetstream.StreamConfig) jetstream.StreamConfig {
+	expiry := time.Now().Add(leaseDuration).UTC()
+	config.Metadata = map[string]string{leaseKey: expiry.Format(time.RFC3339)}
 	return config
 }
 
-// restore makes the stream again if a server has lost it, and returns what it holds.
-func (l *lease) restore(ctx context.Context) (*jetstream.StreamInfo, error) {
+// createStream creates the stream, and asks for less where the server's limits demand it.
+// Trying it again is safe, since the server accepts a stream that exists with the same configuration.
+func (l *lease) createStream(ctx context.Context) error {
+	_, err := l.js.CreateStream(ctx, l.config)
+
+	if l.config.Duplicates > 0 && mentions(err, "duplicates window") {
+		// The window only spares the consumers some repeats, which they would drop. With 0, the server sets its own.
+		l.notify("The server's duplicate_window limit is under %v, so the run's stream takes that limit.",
+			duplicateWindow)
+		l.config.Duplicates = 0
+		_, err = l.js.CreateStream(ctx, l.config)
+	}
+
+	if l.config.Replicas > 1 && (mentions(err, "no suitable peers", "not supported") || isPermanent(err)) {
+		l.config.Replicas = 1
+		_, err = l.js.CreateStream(ctx, l.config)
+	}
+	return err
+}
+
+func (l *lease) renew(ctx context.Context) {
+	_, err := l.js.UpdateStream(ctx, withNewLease(l.config))
+	if isPermanent(err) {
+		l.log.Warn("the server refuses to renew the lease", zap.String("stream", l.config.Name), zap.Error(err))
+	} else if err != nil {
+		l.log.Info("the lease was not renewed", zap.String("stream", l.config.Name), zap.Error(err))
+	}
+}
+
+// restoreStream creates the stream again if the server has lost it, and returns what it holds.
+func (l *lease) restoreStream(ctx context.Context) (*jetstream.StreamInfo, error) {
 	stream, err := l.js.Stream(ctx, l.config.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		stream, err = l.js.CreateStream(ctx, l.renewed())
+		stream, err = l.js.CreateStream(ctx, withNewLease(l.config))
 	}
 	if err != nil {
 		return nil, err
@@ -122,28 +107,73 @@ func (l *lease) restore(ctx context.Context) (*jetstream.StreamInfo, error) {
 	return stream.CachedInfo(), nil
 }
 
-// endLeases removes the streams, also after Ctrl-C. A result does not depend on it, so it does not wait long.
+// endLeases removes the streams of the runs so far. No result depends on that, so a failure is only a notice.
 func (b *Bus) endLeases() {
 	for _, l := range b.leases {
-		l.stop()
-		l.renewing.Wait()
-		if err := b.removeInTime(l.config.Name); err != nil {
-			b.notify("The stream %s could not be removed: %v. It will empty itself, and a later run may then remove it.", l.config.Name, err)
+		if err := l.end(); err != nil {
+			b.notify("The stream %s could not be removed: %v. "+
+				"It will empty itself, and a later run may then remove it.", l.config.Name, err)
 		}
 	}
 	b.leases = nil
 }
 
-func (c *client) removeInTime(stream string) (err error) {
+// end removes the stream. It has a short deadline of its own, so that it also works after Ctrl-C.
+func (l *lease) end() (err error) {
+	l.stopRenewing()
+	l.renewing.Wait()
+
+	remove := func(ctx context.Context) error { return l.removeStream(ctx, l.config.Name) }
+
+	if l.failed.Err() != nil {
+		// A server that has denied one request may deny this one too, and a denied request gets no reply.
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		return remove(ctx)
+	}
+
 	ctx, cancel := context.WithTimeout(context.Background(), 5*requestTimeout)
 	defer cancel()
-	if c.failed.Err() != nil {
-		// Whatever the server has denied, it may be this too, and then nothing answers.
-		ctx, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		return c.remove(ctx, stream)
+	ctx, finish := l.untilFailure(ctx)
+	defer finish(&err)
+	return l.retry(ctx, remove)
+}
+
+// removeAbandonedStreams removes the streams of runs that were killed. What it misses, a later run finds.
+func (c *client) removeAbandonedStreams(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+
+	streams := c.js.ListStreams(ctx, jetstream.WithStreamListSubject("hatbus.>"))
+	for info := range streams.Info() {
+		if !isAbandoned(info) {
+			continue
+		}
+
+		name := info.Config.Name
+		err := c.removeStream(ctx, name)
+		c.log.Info("removing the stream of a run that was killed", zap.String("stream", name), zap.Error(err))
 	}
-	ctx, end := c.watch(ctx)
-	defer end(&err)
-	return c.persist(ctx, func(ctx context.Context) error { return c.remove(ctx, stream) })
+}
+
+// isAbandoned reports whether a stream is one of ours, is empty, and has a lease that has expired.
+func isAbandoned(info *jetstream.StreamInfo) bool {
+	if !strings.HasPrefix(info.Config.Name, streamName+"_") || info.State.Msgs > 0 {
+		return false
+	}
+
+	expiry, err := time.Parse(time.RFC3339, info.Config.Metadata[leaseKey])
+	return err == nil && time.Now().After(expiry)
+}
+
+// removeStream deletes a run's stream, and first the bucket of its brief, which no one could find without the stream.
+func (c *client) removeStream(ctx context.Context, stream string) error {
+	bucketStream := "OBJ_" + stream
+	for _, name := range []string{bucketStream, stream} {
+		err := c.js.DeleteStream(ctx, name)
+		if err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,49 +1,46 @@
 package bus_test
 
-// A task of a program's own is called once for each attempt, however slow it is and however often its message comes.
-
 import (
 	"fmt"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/scenarios"
 	"github.com/hatbus/hatbus/workers"
 )
 
-// outlastAckWait shortens a consumer's patience, and returns once it has delivered messages again.
-func outlastAckWait(t *testing.T, url, name string) {
+// awaitRedelivery shortens a consumer's ack wait, and returns once it has delivered a message again.
+func awaitRedelivery(t *testing.T, on *watchedBus, name string) {
 	t.Helper()
-	conn := must(nats.Connect(url))
-	defer conn.Close()
-	stream := must(must(jetstream.New(conn)).Stream(t.Context(), "HATBUS"))
-	config := must(stream.Consumer(t.Context(), name)).CachedInfo().Config
+	config := must(on.stream.Consumer(t.Context(), name)).CachedInfo().Config
 	config.AckWait = 20 * time.Millisecond
-	consumer := must(stream.UpdateConsumer(t.Context(), config))
+	consumer := must(on.stream.UpdateConsumer(t.Context(), config))
 
-	for tick := time.Tick(config.AckWait); must(consumer.Info(t.Context())).NumRedelivered == 0; {
-		<-tick
+	ticks := time.Tick(config.AckWait)
+	for range ticks {
+		info := must(consumer.Info(t.Context()))
+		if info.NumRedelivered > 0 {
+			return
+		}
 	}
 }
 
+// A Go program's own task is called once for each attempt, however slow it is and however often its message comes.
 func TestASlowTaskIsCalledOnce(t *testing.T) {
 	for _, count := range []int{1, 3} {
 		t.Run(fmt.Sprint(count, " workers"), func(t *testing.T) {
-			on := must(bus.Open(t.Context(), bus.Options{Listen: "127.0.0.1:0", Workers: count}))
-			defer on.Close()
+			on := openWatched(t, bus.Options{Workers: count})
 
 			var (
-				slowly sync.Once
-				lock   sync.Mutex
-				calls  = map[workers.Attempt]int{}
+				firstCall sync.Once
+				lock      sync.Mutex
+				calls     = map[workers.Attempt]int{}
 			)
 			task := func(attempt workers.Attempt) (time.Duration, bool) {
-				slowly.Do(func() { outlastAckWait(t, on.URL(), "al") })
+				firstCall.Do(func() { awaitRedelivery(t, on, "al") })
+
 				lock.Lock()
 				defer lock.Unlock()
 				calls[attempt]++
@@ -51,7 +48,7 @@ func TestASlowTaskIsCalledOnce(t *testing.T) {
 			}
 
 			s := must(scenarios.Load("zaman_pencere", scenarios.Options{Tasks: map[string]workers.Task{"al": task}}))
-			result := must(s.Run(t.Context(), on))
+			result := must(s.Run(t.Context(), on.Bus))
 
 			lock.Lock()
 			defer lock.Unlock()

@@ -1,5 +1,7 @@
 package bus
 
+// A message that is larger than the server's max_payload travels in numbered parts.
+
 import (
 	"bytes"
 	"fmt"
@@ -9,63 +11,73 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// headerPart marks a piece of a message that is larger than the server's
-// max_payload. It holds the piece's number, their count and a key that they share.
-const headerPart = "Hatbus-Part"
+const (
+	// headerPart holds a part's number, the count of parts and a key that they share, in the form of partFormat.
+	headerPart = "Hatbus-Part"
+	partFormat = "%d/%d %s"
 
-// headerRoom is left for the headers, which count against max_payload too.
-// The longest holds the names of a stream and a consumer.
-const headerRoom = 1024
+	// headerRoom is left free for the headers, which count against max_payload too.
+	// The longest of them holds the names of a stream and a consumer.
+	headerRoom = 1024
+)
 
-func fits(msg *nats.Msg, maxPayload int64) bool { return len(msg.Data) <= int(maxPayload)-headerRoom }
+// fits reports whether a message can be sent whole.
+func fits(msg *nats.Msg, maxPayload int64) bool {
+	return len(msg.Data) <= int(maxPayload)-headerRoom
+}
 
-// split returns msg in pieces that the server takes. Most messages are one. key is called only if there are more.
-func split(msg *nats.Msg, maxPayload int64, key func() string) []*nats.Msg {
-	if fits(msg, maxPayload) {
-		return []*nats.Msg{msg}
-	}
-	size := int(maxPayload) - headerRoom
-	var parts []*nats.Msg
-	shared, count := key(), (len(msg.Data)+size-1)/size
-	for data := range slices.Chunk(msg.Data, size) {
-		part := &nats.Msg{Subject: msg.Subject, Reply: msg.Reply, Header: nats.Header{}, Data: data}
-		maps.Copy(part.Header, msg.Header)
-		part.Header.Set(headerPart, fmt.Sprintf("%d/%d %s", len(parts)+1, count, shared))
-		if id := msg.Header.Get(nats.MsgIdHdr); id != "" {
-			part.Header.Set(nats.MsgIdHdr, fmt.Sprintf("%s.%d", id, len(parts)+1))
+// split cuts a message into parts that fit. key tells them from the parts of other messages.
+func split(msg *nats.Msg, maxPayload int64, key string) []*nats.Msg {
+	chunks := slices.Collect(slices.Chunk(msg.Data, int(maxPayload)-headerRoom))
+	id := msg.Header.Get(nats.MsgIdHdr)
+
+	parts := make([]*nats.Msg, len(chunks))
+	for i, data := range chunks {
+		header := nats.Header{}
+		maps.Copy(header, msg.Header)
+		header.Set(headerPart, fmt.Sprintf(partFormat, i+1, len(chunks), key))
+		if id != "" {
+			// Under one ID, the stream would drop all parts but the first as duplicates.
+			header.Set(nats.MsgIdHdr, fmt.Sprintf("%s.%d", id, i+1))
 		}
-		parts = append(parts, part)
+
+		parts[i] = &nats.Msg{Subject: msg.Subject, Reply: msg.Reply, Header: header, Data: data}
 	}
 	return parts
 }
 
-// joiner puts pieces together again. They may come twice, and in any order.
+// joiner holds the parts that have come, by their key and their number. They may come twice, and in any order.
 type joiner map[string]map[int][]byte
 
-// join returns a message's data once all of it is there.
-func (j joiner) join(header nats.Header, data []byte) ([]byte, bool) {
+// join takes a message or a part of one, and returns the whole of the data once that is there.
+func (j joiner) join(header nats.Header, data []byte) (whole []byte, isWhole bool) {
 	mark := header.Get(headerPart)
 	if mark == "" {
 		return data, true
 	}
+
 	var (
 		number, count int
 		key           string
 	)
-	if _, err := fmt.Sscanf(mark, "%d/%d %s", &number, &count, &key); err != nil {
+	if _, err := fmt.Sscanf(mark, partFormat, &number, &count, &key); err != nil {
 		return nil, false
 	}
-	if j[key] == nil {
-		j[key] = map[int][]byte{}
+
+	parts := j[key]
+	if parts == nil {
+		parts = map[int][]byte{}
+		j[key] = parts
 	}
-	pieces := j[key]
-	if pieces[number] = data; len(pieces) < count {
+	parts[number] = data
+	if len(parts) < count {
 		return nil, false
 	}
 	delete(j, key)
-	var whole bytes.Buffer
-	for _, number := range slices.Sorted(maps.Keys(pieces)) {
-		whole.Write(pieces[number])
+
+	var joined bytes.Buffer
+	for _, number := range slices.Sorted(maps.Keys(parts)) {
+		joined.Write(parts[number])
 	}
-	return whole.Bytes(), true
+	return joined.Bytes(), true
 }

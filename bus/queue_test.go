@@ -7,36 +7,49 @@ import (
 	"testing"
 
 	"github.com/nats-io/nats.go"
-	"go.uber.org/zap"
 )
 
-// The batches are published by hand, as a retry or a stall would leave them.
+// carryNumbers publishes batches under these numbers, as retries would leave them. Each holds its own number.
+// It returns the first three bytes that the sink reads, or as many as it could.
+func carryNumbers(t *testing.T, q *Queue, numbers ...string) (string, error) {
+	t.Helper()
+
+	produce := func(ctx context.Context, to io.Writer) error {
+		for _, number := range numbers {
+			to.(*batchWriter).unread <- struct{}{}
+
+			msg := &nats.Msg{Subject: queueSubject, Header: nats.Header{headerBatch: {number}}, Data: []byte(number)}
+			if _, err := q.js.PublishMsg(ctx, msg); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+
+	var read strings.Builder
+	sink := func(_ context.Context, from io.Reader) error {
+		_, err := io.CopyN(&read, from, 3)
+		return err
+	}
+
+	err := q.Carry(t.Context(), produce, sink)
+	return read.String(), err
+}
+
 func TestQueueDropsRepeatsAndFailsOnAGap(t *testing.T) {
-	q, err := OpenQueue(zap.NewNop())
+	q, err := OpenQueue(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer q.Close()
-	for numbers, want := range map[string]string{"11213": "123", "1243": "12: batch 4 came where 3 was due"} {
-		got := make([]byte, 3)
-		err := q.Carry(t.Context(), func(ctx context.Context, to io.Writer) (err error) {
-			for number := range strings.SplitSeq(numbers, "") {
-				to.(*batchWriter).window <- struct{}{}
-				if _, err = q.js.PublishMsg(ctx, &nats.Msg{Subject: queueSubject, Data: []byte(number), Header: nats.Header{headerBatch: {number}}}); err != nil {
-					break
-				}
-			}
-			return err
-		}, func(_ context.Context, from io.Reader) error {
-			size, err := io.ReadFull(from, got)
-			got = got[:size]
-			return err
-		})
-		if err != nil {
-			got = append(got, ": "+err.Error()...)
-		}
-		if !strings.HasPrefix(string(got), want) {
-			t.Errorf("the batches %s gave %q, want %q", numbers, got, want)
-		}
+
+	read, err := carryNumbers(t, q, "1", "1", "2", "1", "3")
+	if read != "123" || err != nil {
+		t.Errorf("with repeats: got %q and the error %v, want 123", read, err)
+	}
+
+	read, err = carryNumbers(t, q, "1", "2", "4", "3")
+	if read != "12" || !mentions(err, "batch 4 came where 3 was due") {
+		t.Errorf("with a gap: got %q and the error %v, want 12 and the gap named", read, err)
 	}
 }

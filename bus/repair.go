@@ -2,88 +2,83 @@ package bus
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// stallCheck is how long a run on a shared server goes without an answer before it looks for what was lost.
-const stallCheck = time.Second
+const (
+	// stallCheckInterval is how often the clock checks whether answers have stopped coming.
+	stallCheckInterval = time.Second
+	// checksBeforeNotice is after how many checks without an answer the user is told that no worker is there.
+	checksBeforeNotice = 10
+)
 
-// longQuiet is after how many of those the user is told.
-const longQuiet = 10
+// onStallCheck starts a repair on a shared server, if nothing has come for a whole interval.
+func (p *publisher) onStallCheck(ctx context.Context) error {
+	p.quietChecks++
+	if p.quietChecks == checksBeforeNotice && p.options.Workers < 0 {
+		p.notify("No worker has answered for %v. Still waiting for one.", checksBeforeNotice*stallCheckInterval)
+	}
 
-// hearReceipts passes on what the stream says of each publish: where it put the event, or why it never will.
-func (p *publisher) hearReceipts(ctx context.Context) error {
-	prefix := p.private("receipt.")
-	// refusedSince is when the stream began to refuse events, or is zero if it took the last.
-	var refusedSince time.Time
-	_, err := p.keep(p.conn.Subscribe(prefix+"*", func(msg *nats.Msg) {
-		var receipt struct {
-			Error *jetstream.APIError `json:"error"`
-			Seq   uint64              `json:"seq"`
-		}
-		if json.Unmarshal(msg.Data, &receipt) != nil {
-			return // no stream has answered
-		}
-		a := answer{stored: receipt.Seq}
-		a.event, _ = strconv.ParseUint(strings.TrimPrefix(msg.Subject, prefix), 10, 64) // the clock waits on no event 0
-		if receipt.Error != nil {
-			if refusedSince.IsZero() {
-				refusedSince = time.Now()
-			}
-			// On a shared server, repair publishes the event again for as long as there is hope.
-			if p.lease == nil || time.Since(refusedSince) >= patienceWith(receipt.Error) {
-				p.fail(fmt.Errorf("the stream refused an event: %w", advise(receipt.Error)))
-			}
-			return
-		}
-
-		refusedSince = time.Time{}
-		select {
-		case p.answers <- a:
-		case <-ctx.Done():
-		}
-	}))
-	return err
+	// The first check may come just after an answer.
+	isStalled := p.quietChecks > 1 && len(p.answers) == 0 && len(p.receipts) == 0
+	if !isStalled || p.lease == nil {
+		return nil
+	}
+	return p.repair(ctx)
 }
 
-// repair brings back what a shared server has lost. The window is the truth, and the stream only carries it.
-// What the stream still has is left to its consumers, which deliver it again by themselves.
+// repair brings back what a shared server has lost: the stream, its consumers and the events in flight.
+// An event that the stream still has is left alone, since its consumers deliver it again by themselves.
 func (p *publisher) repair(ctx context.Context) error {
-	var info *jetstream.StreamInfo
-	if err := p.persist(ctx, func(ctx context.Context) (err error) {
-		if info, err = p.lease.restore(ctx); err != nil || info.State.Consumers == len(p.consumers) {
+	var state jetstream.StreamState
+	err := p.retry(ctx, func(ctx context.Context) error {
+		info, err := p.lease.restoreStream(ctx)
+		if err != nil {
 			return err
 		}
-		for _, config := range p.consumers {
-			if _, err = p.js.Consumer(ctx, p.stream, config.Durable); errors.Is(err, jetstream.ErrConsumerNotFound) {
-				_, err = p.js.CreateConsumer(ctx, p.stream, config)
-			}
-			if err != nil {
-				return err
-			}
+
+		state = info.State
+		if state.Consumers == len(p.consumers) {
+			return nil
 		}
-		return nil
-	}); err != nil {
+		return p.restoreConsumers(ctx)
+	})
+	if err != nil {
 		return err
 	}
-	// A server that has restarted may have given a lost message's place to another.
+
+	// A server that has restarted may have given a lost message's sequence number to another message.
 	reconnects := p.conn.Stats().Reconnects
-	restarted := reconnects != p.reconnects
+	mayHaveRestarted := reconnects != p.reconnects
 	p.reconnects = reconnects
+
 	for i := range p.window {
 		f := &p.window[i]
-		if f.awaited != 0 && (restarted || f.receipts > 0 || f.stored < info.State.FirstSeq || f.stored > info.State.LastSeq) {
-			if err := p.transmit(f); err != nil {
-				return err
-			}
+		isStored := !mayHaveRestarted && f.missingReceipts <= 0 &&
+			f.sequence >= state.FirstSeq && f.sequence <= state.LastSeq
+		if isStored || f.isDone() {
+			continue
+		}
+
+		if err := p.transmit(f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// restoreConsumers creates again those consumers of the run that the server lacks.
+func (p *publisher) restoreConsumers(ctx context.Context) error {
+	for _, config := range p.consumers {
+		_, err := p.js.Consumer(ctx, p.stream, config.Durable)
+		if errors.Is(err, jetstream.ErrConsumerNotFound) {
+			_, err = p.js.CreateConsumer(ctx, p.stream, config)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

@@ -16,64 +16,46 @@ import (
 )
 
 const (
-	// maxOwnConsumers is up to how many tasks each has a consumer of its own.
-	// With the roles' they are the 1,000 that a server allows a stream by default.
-	maxOwnConsumers = 1000 - roleCount
-	// sharedConsumer takes all tasks of a run that has more. No escaped name ends in %.
-	sharedConsumer = "tasks%"
+	// maxTaskConsumers is up to how many tasks each has a consumer of its own.
+	// With those of the roles, they are the 1,000 that a server allows a stream by default.
+	maxTaskConsumers = 1000 - roleCount
+	// allTasksConsumer takes every task of a run that has more. No task's consumer can have this name.
+	allTasksConsumer = "tasks%"
 	// maxConsumerName is well within the 255 bytes that a server allows.
 	maxConsumerName = 192
-	// taskBatch is how many messages a worker takes at a time. They are few, since they wait for it if it stalls.
-	taskBatch = 16
+	// taskPrefetch is how many messages a worker takes at a time. It is low, since they all wait if the worker stalls.
+	taskPrefetch = 16
 )
 
-// startTasks starts the workers of the tasks. They share nothing with the clock but the bus.
-func (l *participant) startTasks(ctx context.Context) error {
-	if !l.outside {
-		if err := l.declareTasks(ctx); err != nil {
-			return err
-		}
-	}
-	if l.sharing {
-		return l.startSharedWorkers(ctx)
-	}
-
-	for task, name := range l.sim.Tasks {
-		for range cmp.Or(l.options.Workers, 1) {
-			read, err := l.reader(ctx)
-			if err != nil {
-				return err
-			}
-			l.consume(ctx, consumerName(name), taskBatch, l.work(ctx, l.sim.Worker(task, read)))
-		}
-	}
-	return nil
-}
-
-// declareTasks gives each task a consumer or, if they are too many for that, one to all of them.
-func (l *participant) declareTasks(ctx context.Context) error {
-	if len(l.sim.Tasks) <= maxOwnConsumers {
-		err := l.declareEachTask(ctx)
+// createTaskConsumers gives each task a consumer or, if the server does not allow so many, one to all of them.
+func (p *participant) createTaskConsumers(ctx context.Context) error {
+	if len(p.sim.Tasks) <= maxTaskConsumers {
+		err := p.createConsumerForEachTask(ctx)
 		if !errors.Is(err, jetstream.ErrMaximumConsumersLimit) {
 			return err
 		}
-		if err := l.withdraw(ctx, roleCount); err != nil {
-			return err
+
+		// The roles' consumers were created first, and stay.
+		for _, config := range p.consumers[roleCount:] {
+			if err := p.deleteConsumer(ctx, config.Durable); err != nil {
+				return err
+			}
 		}
+		p.consumers = p.consumers[:roleCount]
 	}
 
-	l.sharing = true
-	return l.createConsumer(ctx, jetstream.ConsumerConfig{
-		Durable:       sharedConsumer,
+	p.tasksShareConsumer = true
+	return p.createConsumer(ctx, jetstream.ConsumerConfig{
+		Durable:       allTasksConsumer,
 		Description:   "Runs every task",
 		FilterSubject: subject("*", event.Task, "*"),
 	})
 }
 
-func (l *participant) declareEachTask(ctx context.Context) error {
-	for _, name := range l.sim.Tasks {
-		err := l.createConsumer(ctx, jetstream.ConsumerConfig{
-			Durable:       consumerName(name),
+func (p *participant) createConsumerForEachTask(ctx context.Context) error {
+	for _, name := range p.sim.Tasks {
+		err := p.createConsumer(ctx, jetstream.ConsumerConfig{
+			Durable:       taskConsumer(name),
 			Description:   fmt.Sprintf("Runs the task %.200q", name),
 			FilterSubject: subject("*", event.Task, escape(name)),
 		})
@@ -84,36 +66,9 @@ func (l *participant) declareEachTask(ctx context.Context) error {
 	return nil
 }
 
-// startSharedWorkers starts workers that each take any task.
-func (l *participant) startSharedWorkers(ctx context.Context) error {
-	// A simulation need not make its steps from several goroutines at once.
-	var making sync.Mutex
-	for range cmp.Or(l.options.Workers, runtime.GOMAXPROCS(0)) {
-		read, err := l.reader(ctx)
-		if err != nil {
-			return err
-		}
-
-		steps := map[int32]event.Step{}
-		anyTask := func(e *event.Event, out []event.Event) ([]event.Event, error) {
-			if e.Of < 0 || int(e.Of) >= len(l.sim.Tasks) {
-				return nil, fmt.Errorf("the run has no task number %d", e.Of)
-			}
-			if steps[e.Of] == nil {
-				making.Lock()
-				steps[e.Of] = l.sim.Worker(int(e.Of), read)
-				making.Unlock()
-			}
-			return steps[e.Of](e, out)
-		}
-		l.consume(ctx, sharedConsumer, taskBatch, l.work(ctx, anyTask))
-	}
-	return nil
-}
-
-// consumerName returns the name of a task's own consumer: the task's, escaped. No escaped name ends in %,
-// so that mark keeps a task that is called like a role off that role's consumer, and a shortened name off any task's.
-func consumerName(task string) string {
+// taskConsumer returns the name of a task's own consumer, which is usually the task's name, escaped.
+// A task that has a role's name, or a very long one, gets a name that ends in %, as no escaped name does.
+func taskConsumer(task string) string {
 	for _, role := range roles {
 		if strings.EqualFold(role.name, task) {
 			return task + "%"
@@ -125,4 +80,56 @@ func consumerName(task string) string {
 		return fmt.Sprintf("%.128s-%.12x%%", name, sha256.Sum256([]byte(task)))
 	}
 	return name
+}
+
+// startTaskWorkers starts the workers of this process. They share nothing with the clock but the bus.
+func (p *participant) startTaskWorkers(ctx context.Context) error {
+	if p.tasksShareConsumer {
+		return p.startWorkersOfAnyTask(ctx)
+	}
+
+	for task, name := range p.sim.Tasks {
+		for range cmp.Or(p.options.Workers, 1) {
+			read, err := p.newReader(ctx)
+			if err != nil {
+				return err
+			}
+
+			step := p.sim.Worker(task, read)
+			p.consume(ctx, taskConsumer(name), taskPrefetch, p.workerHandler(ctx, step))
+		}
+	}
+	return nil
+}
+
+func (p *participant) startWorkersOfAnyTask(ctx context.Context) error {
+	// Simulation.Worker need not be safe to call from several goroutines.
+	var lock sync.Mutex
+	newStep := func(task int, read event.Reader) event.Step {
+		lock.Lock()
+		defer lock.Unlock()
+		return p.sim.Worker(task, read)
+	}
+
+	for range cmp.Or(p.options.Workers, runtime.GOMAXPROCS(0)) {
+		read, err := p.newReader(ctx)
+		if err != nil {
+			return err
+		}
+
+		// A worker makes a task's step when it first meets that task.
+		steps := map[int]event.Step{}
+		stepAnyTask := func(e *event.Event, out []event.Event) ([]event.Event, error) {
+			task := int(e.Of)
+			if task < 0 || task >= len(p.sim.Tasks) {
+				return nil, fmt.Errorf("the run has no task number %d", task)
+			}
+			if steps[task] == nil {
+				steps[task] = newStep(task, read)
+			}
+			return steps[task](e, out)
+		}
+		p.consume(ctx, allTasksConsumer, taskPrefetch, p.workerHandler(ctx, stepAnyTask))
+	}
+	return nil
 }

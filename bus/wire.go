@@ -1,5 +1,7 @@
 package bus
 
+// An event travels as a JSON envelope with a few headers. Users' programs read both, so neither may change its form.
+
 import (
 	"bytes"
 	"encoding/json"
@@ -17,36 +19,14 @@ import (
 const (
 	// headerEvent holds the event's ID.
 	headerEvent = "Hatbus-Event"
-	// headerTurn holds the event's place among those for the producer, the orchestrator and the sink.
+	// headerTurn holds the event's place among the events for the producer, for the orchestrator and for the sink.
+	// For example, "0,7,3" is not for the producer, and is the orchestrator's seventh event and the sink's third.
 	headerTurn = "Hatbus-Turn"
 )
 
-// escape turns a user's name into one token of a subject, which is also a valid consumer name.
-func escape(name string) string {
-	if name == "" {
-		return "%"
-	}
-	var token strings.Builder
-	for _, b := range []byte(name) {
-		if 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9' || b == '_' || b == '-' {
-			token.WriteByte(b)
-		} else {
-			fmt.Fprintf(&token, "%%%02X", b)
-		}
-	}
-	return token.String()
-}
-
-func subject(run string, kind event.Kind, task string) string {
-	subject := "hatbus." + run + "." + kind.Traits().Subject
-	if kind.Traits().OfTask {
-		subject += "." + task
-	}
-	return subject
-}
-
-// envelope is an event as JSON. Period, Source and Task are there for people; programs read the indexes.
+// envelope is an event as JSON. Period, Source and Task are names for people. Programs read the indexes.
 type envelope struct {
+	// Kind must stay the first field, since decode looks for it there.
 	Kind        string     `json:"kind"`
 	ID          uint64     `json:"id,omitempty"`
 	At          event.Time `json:"at"`
@@ -70,49 +50,78 @@ func encode(e *event.Event, sim *Simulation) ([]byte, error) {
 		wrapped.Task = sim.Tasks[e.Of]
 	}
 
-	data, err := json.Marshal(wrapped)
-	if failure, ok := errors.AsType[*json.MarshalerError](err); ok {
-		return nil, fmt.Errorf("the bus cannot carry a %s event: %w", traits.Subject, failure.Unwrap())
+	data, err := json.Marshal(&wrapped)
+	if marshalErr, ok := errors.AsType[*json.MarshalerError](err); ok {
+		return nil, fmt.Errorf("the bus cannot carry a %s event: %w", traits.Subject, marshalErr.Unwrap())
 	}
 	return data, err
 }
 
-// decode reads what encode wrote. The kind comes first there, so that one pass finds the body's type and fills it.
+// decode reads what encode wrote. It takes the kind from the start of the text, so that it knows the body's type
+// and can fill it in one pass.
 func decode(data []byte) (event.Event, error) {
-	name, _, _ := bytes.Cut(bytes.TrimPrefix(data, []byte(`{"kind":"`)), []byte(`"`))
-	for kind := range event.Kinds {
-		traits := kind.Traits()
-		if traits.Subject != string(name) {
-			continue
-		}
-		var wrapped envelope
-		if traits.NewBody != nil {
-			wrapped.Body = traits.NewBody()
-		}
-		err := fastjson.Unmarshal(data, &wrapped)
-		return event.Event{ID: wrapped.ID, At: wrapped.At, Period: wrapped.PeriodIndex, Of: wrapped.Index, Kind: kind, Body: wrapped.Body}, err
+	afterKey := bytes.TrimPrefix(data, []byte(`{"kind":"`))
+	name, _, _ := bytes.Cut(afterKey, []byte(`"`))
+	kind, ok := kindNamed(name)
+	if !ok {
+		return event.Event{}, fmt.Errorf("%.40q is no kind of event", name)
 	}
-	return event.Event{}, fmt.Errorf("%.40q is no kind of event", name)
+
+	var wrapped envelope
+	if kind.Traits().NewBody != nil {
+		wrapped.Body = kind.Traits().NewBody()
+	}
+	if err := fastjson.Unmarshal(data, &wrapped); err != nil {
+		return event.Event{}, err
+	}
+
+	return event.Event{
+		ID:     wrapped.ID,
+		At:     wrapped.At,
+		Period: wrapped.PeriodIndex,
+		Of:     wrapped.Index,
+		Kind:   kind,
+		Body:   wrapped.Body,
+	}, nil
 }
 
-// request is a worker's query, and reply what comes back.
-type request struct {
-	Number uint64      `json:"number"`
-	Query  event.Query `json:"query"`
+func kindNamed(name []byte) (event.Kind, bool) {
+	for kind := range event.Kinds {
+		if kind.Traits().Subject == string(name) {
+			return kind, true
+		}
+	}
+	return 0, false
 }
 
-type reply struct {
-	Number uint64       `json:"number"`
-	Answer event.Answer `json:"answer"`
-	Error  string       `json:"error,omitempty"`
+// formatTurns returns the value of headerTurn.
+func formatTurns(turns [roleCount]uint64) string {
+	text := make([]byte, 0, 64)
+	for role, turn := range turns {
+		if role > 0 {
+			text = append(text, ',')
+		}
+		text = strconv.AppendUint(text, turn, 10)
+	}
+	return string(text)
 }
 
-// turnOf returns an event's place among those for a role, from 1. It is 0 if the header gives none.
+// turnOf returns a message's turn for a role, or 0 if it has none.
 func turnOf(msg jetstream.Msg, role int) uint64 {
-	turns := strings.Split(msg.Headers().Get(headerTurn), ",")
-	if role >= len(turns) {
+	rest := msg.Headers().Get(headerTurn)
+	for range role {
+		_, rest, _ = strings.Cut(rest, ",")
+	}
+
+	turn, _, _ := strings.Cut(rest, ",")
+	return parseNumber(turn)
+}
+
+// parseNumber reads an event's ID, a turn or a batch's number. These count from 1, and any other text gives 0.
+func parseNumber(text string) uint64 {
+	number, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
 		return 0
 	}
-	turn, _ := strconv.ParseUint(turns[role], 10, 64)
-	return turn
+	return number
 }

@@ -9,13 +9,14 @@ import (
 	"time"
 )
 
-// silence is how long a worker stays with a run that it no longer hears of.
-const silence = 10 * time.Second
+// offerTimeout is how long a worker stays with a run of which it hears no offer.
+const offerTimeout = 10 * time.Second
 
-// Prepare turns a run's brief into its work: a simulation's tasks, or else a sweep's jobs.
+// Prepare turns a run's brief into its work. It returns either a simulation or a batch of simulations.
 type Prepare func(brief []byte) (*Simulation, *Sweep, error)
 
-// Work takes the tasks and jobs of every run on a shared server, until ctx ends. Programs call it through scenarios.Work.
+// Work takes the tasks and jobs of every run on a shared server, until ctx ends.
+// Programs call it through scenarios.Work.
 func Work(ctx context.Context, options Options, prepare Prepare) (err error) {
 	if !options.shared() || options.Workers < 0 {
 		return errors.New("a worker needs a server to take work from, and at least one worker of its own")
@@ -24,112 +25,153 @@ func Work(ctx context.Context, options Options, prepare Prepare) (err error) {
 		return errors.New("a worker needs a Prepare, which turns a brief into work")
 	}
 
-	c := newClient(options)
-	if err := c.dial("hatbus worker"); err != nil {
-		c.close()
+	w := &remoteWorker{client: newClient(options), prepare: prepare, runs: map[string]*time.Timer{}}
+	defer w.close()
+	if err := w.connectShared("hatbus worker"); err != nil {
 		return err
 	}
-	var serving sync.WaitGroup
-	defer func() {
-		// Runs hand back their messages as they end, which takes a server that answers.
-		defer time.AfterFunc(requestTimeout, c.close).Stop()
-		serving.Wait()
-		c.close()
-	}()
-	ctx, end := c.watch(ctx)
-	defer end(&err)
-	offers, err := c.conn.SubscribeSync(offerSubject)
-	if err == nil {
-		err = c.checkJetStream(ctx)
-	}
+
+	ctx, finish := w.untilFailure(ctx)
+	defer finish(&err)
+
+	offers, err := w.conn.SubscribeSync(offerSubject)
 	if err != nil {
 		return err
 	}
-	c.notify("Waiting for work from %s.", c.address)
+	if err := w.checkJetStream(ctx); err != nil {
+		return err
+	}
+	w.notify("Waiting for work from %s.", w.address)
 
-	// Each run has a timer that ends it, and that each of its offers sets back.
-	var runs sync.Map
 	for {
 		msg, err := offers.NextMsgWithContext(ctx)
 		if ctx.Err() != nil {
-			return context.Cause(c.failed)
+			return context.Cause(w.failed) // nil if it was the caller that ended the work
 		}
-		var o offer
-		// Another protocol may have given the other fields another form.
-		if err != nil || json.Unmarshal(msg.Data, &o) != nil && o.Protocol == protocol || o.ID == "" {
-			continue
+		if err != nil {
+			continue // offers were dropped, and each is repeated
 		}
-		if timer, known := runs.Load(o.ID); known && o.Ended {
-			timer.(*time.Timer).Reset(0)
-		} else if known {
-			timer.(*time.Timer).Reset(silence)
-		} else if !o.Ended {
-			ctx, cancel := context.WithCancel(ctx)
-			runs.Store(o.ID, time.AfterFunc(silence, cancel))
-			serving.Go(func() {
-				defer runs.Delete(o.ID)
-				l := &participant{client: c, id: o.ID, run: o.Run, stream: o.Stream, earlier: o.Earlier, sharing: o.Sharing, outside: true}
-				defer l.close(cancel)
-				l.serveRun(ctx, &o, prepare)
-			})
+
+		if o, ok := parseOffer(msg.Data); ok {
+			w.onOffer(ctx, o)
 		}
 	}
 }
 
-// serveRun works for one run, or says why it will not, and returns when that has ended.
-func (l *participant) serveRun(ctx context.Context, o *offer, prepare Prepare) {
-	var refused error
-	if o.Protocol != protocol {
-		refused = fmt.Errorf("the run speaks version %d of the protocol and the worker version %d: use one release of hatbus for both", o.Protocol, protocol)
-	} else if err := l.fetchBrief(ctx, o); err != nil {
-		refused = fmt.Errorf("its scenario cannot be fetched: %w", err)
-	} else {
-		refused = l.takeUp(ctx, o.Brief, prepare)
+// remoteWorker is a process that works for the runs of other processes.
+type remoteWorker struct {
+	*client
+	prepare Prepare
+
+	// runs holds a timer for each run that the worker takes part in, by the run's ID. When the timer fires, the worker
+	// leaves the run. Each offer sets it back. lock guards the map.
+	runs map[string]*time.Timer
+	lock sync.Mutex
+	// serving counts the goroutines of those runs.
+	serving sync.WaitGroup
+}
+
+// close waits until the worker has left each run, and disconnects.
+func (w *remoteWorker) close() {
+	// Leaving a run hands messages back to the server, and would wait for one that is away.
+	deadline := time.AfterFunc(requestTimeout, w.disconnect)
+	defer deadline.Stop()
+
+	w.serving.Wait()
+	w.disconnect()
+}
+
+// parseOffer reads an offer. Of an offer of another protocol it needs only the run's ID, in order to refuse the run.
+func parseOffer(data []byte) (*offer, bool) {
+	var o offer
+	err := json.Unmarshal(data, &o)
+	if err != nil && o.Protocol == protocol {
+		return nil, false
 	}
-	if refused != nil && ctx.Err() != nil {
+	return &o, o.RunID != ""
+}
+
+// onOffer joins a new run, stays with a known one, or leaves one that has ended.
+func (w *remoteWorker) onOffer(ctx context.Context, o *offer) {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+
+	timer, isKnown := w.runs[o.RunID]
+	switch {
+	case isKnown && o.Ended:
+		timer.Reset(0)
+	case isKnown:
+		timer.Reset(offerTimeout)
+	case !o.Ended:
+		runCtx, cancel := context.WithCancel(ctx)
+		w.runs[o.RunID] = time.AfterFunc(offerTimeout, cancel)
+		w.serving.Go(func() {
+			w.serve(runCtx, cancel, o)
+			w.forget(o.RunID)
+		})
+	}
+}
+
+func (w *remoteWorker) forget(runID string) {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	delete(w.runs, runID)
+}
+
+// serve works for one run, or says why it will not. Either way it returns when ctx ends, so a run is refused once.
+func (w *remoteWorker) serve(ctx context.Context, cancel context.CancelFunc, o *offer) {
+	p := &participant{
+		client:             w.client,
+		remote:             true,
+		runID:              o.RunID,
+		runName:            o.RunName,
+		stream:             o.Stream,
+		startSequence:      o.StartSequence,
+		tasksShareConsumer: o.TasksShareConsumer,
+	}
+	defer p.leave(cancel)
+
+	err := p.join(ctx, o, w.prepare)
+	if err != nil && ctx.Err() != nil {
 		return // the run has ended meanwhile
 	}
-	if refused != nil {
-		l.notify("Refused the run %s: %v.", o.ID, refused)
-		_ = l.conn.Publish(l.private("refusal"), []byte(refused.Error())) // the worker has said it too
+	if err != nil {
+		w.notify("Refused the run %s: %v.", o.RunID, err)
+		_ = w.conn.Publish(p.privateSubject(refusalSubject), []byte(err.Error())) // the worker's user has been told
 		<-ctx.Done()
 		return
 	}
-	l.notify("Joined the run %s.", o.Run)
+
+	w.notify("Joined the run %s.", o.RunName)
 	<-ctx.Done()
-	l.notify("Left the run %s, after %d of its jobs.", o.Run, l.answered.Load())
+	w.notify("Left the run %s, after %d of its jobs.", o.RunName, p.answered.Load())
 }
 
-func (l *participant) fetchBrief(ctx context.Context, o *offer) error {
-	if o.Bucket == "" {
-		return nil
+// join builds the work of an offer, and starts its workers.
+func (p *participant) join(ctx context.Context, o *offer, prepare Prepare) error {
+	if o.Protocol != protocol {
+		return fmt.Errorf("the run speaks version %d of the protocol and the worker version %d: "+
+			"use one release of hatbus for both", o.Protocol, protocol)
 	}
 
-	return l.persist(ctx, func(try context.Context) error {
-		bucket, err := l.js.ObjectStore(try, o.Bucket)
-		if err != nil {
-			return err
-		}
-
-		// A large scenario takes longer than one request may.
-		fetching, cancel := context.WithTimeout(ctx, patience)
-		defer cancel()
-		o.Brief, err = bucket.GetBytes(fetching, o.ID)
+	brief, err := p.fetchBrief(ctx, o)
+	if err != nil {
+		return fmt.Errorf("its scenario cannot be fetched: %w", err)
+	}
+	sim, batch, err := prepare(brief)
+	if err != nil {
 		return err
-	})
-}
+	}
 
-func (l *participant) takeUp(ctx context.Context, brief []byte, prepare Prepare) error {
-	sim, sweep, err := prepare(brief)
 	switch {
-	case err != nil:
-		return err
-	case sweep != nil && sweep.Simulate != nil:
-		l.sim = &Simulation{}
-		return l.startJobs(ctx, sweep)
+	case batch != nil && batch.Simulate != nil:
+		p.sim = &Simulation{}
+		p.startBatchWorkers(ctx, batch)
+		return nil
 	case sim != nil && sim.Worker != nil:
-		l.sim = sim
-		return l.startTasks(ctx)
+		p.sim = sim
+		return p.startTaskWorkers(ctx)
+	default:
+		return errors.New("its brief was turned into neither tasks nor a batch of simulations")
 	}
-	return errors.New("its brief was turned into neither tasks nor a sweep")
 }
