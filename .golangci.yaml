@@ -99,6 +99,33 @@ linters:
           allow: [github.com/hatbus/hatbus/internal/]
           deny:
             - {pkg: github.com/hatbus/hatbus/, desc: internal/ lies below the roles and imports only itself}
+        # Inside internal/, the order from the bottom is text and config, pipeline, tables, migration.
+        text-is-lowest:
+          files: ["${base-path}/internal/text/**", "${base-path}/internal/config/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/hatbus/hatbus/internal/text/
+            - github.com/hatbus/hatbus/internal/config
+          deny:
+            - {pkg: github.com/hatbus/hatbus/, desc: "text and config know no subject"}
+        pipeline-is-below-tables:
+          files: ["${base-path}/internal/pipeline/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/hatbus/hatbus/internal/text/
+            - github.com/hatbus/hatbus/internal/config
+            - github.com/hatbus/hatbus/internal/pipeline/
+          deny:
+            - {pkg: github.com/hatbus/hatbus/, desc: "pipeline imports only text and config"}
+        tables-are-below-migration:
+          files: ["${base-path}/internal/tables/**"]
+          deny:
+            - {pkg: github.com/hatbus/hatbus/internal/migration, desc: tables lie below the migration}
+        vocabulary-is-below-the-bus:
+          files: ["${base-path}/bus/event/**", "!$test"]
+          deny:
+            - {pkg: github.com/hatbus/hatbus/internal/tables, desc: events know no database}
+            - {pkg: github.com/hatbus/hatbus/internal/migration, desc: events know no data set}
 
     forbidigo:
       analyze-types: true
@@ -158,4 +185,4 @@ linters:
       - # Tests run programs, make their own files and draw from seeded generators.
         linters: [gosec]
         text: "G(204|301|302|306|404|702|703):"
-        path: _test\.go$
+        path: (_test\.go$|^internal/testtool/)

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hatbus/hatbus/internal/migration/tsql"
 )
@@ -154,12 +155,15 @@ func (r *reader) resolve(manager *node) *Connection {
 	return c
 }
 
-var isPlainName = regexp.MustCompile(`^[\pL\pN_ .,:\\$#&+()-]{1,260}$`)
+// maxNameLength is not in the pattern, where it would take 10 MB to compile at every start of the program.
+const maxNameLength = 260
+
+var isPlainName = regexp.MustCompile(`^[\pL\pN_ .,:\\$#&+()-]+$`)
 
 // plainName drops a value that is partly unknown, or that may hold more than a name, as user/password@host does.
 func plainName(value string) string {
 	value = strings.TrimSuffix(strings.TrimPrefix(value, "["), "]")
-	if !isPlainName.MatchString(value) {
+	if !isPlainName.MatchString(value) || utf8.RuneCountInString(value) > maxNameLength {
 		return ""
 	}
 	return value
