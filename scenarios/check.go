@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/hatbus/hatbus/internal/config"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/text/suggest"
@@ -113,4 +115,13 @@ func (d *draft) checkRange(path string, r plan.Range) error {
 		return d.Errorf(path, "%s needs a min from 0 and a max no lower, such as {min: 1, max: 4}", lastKey(path))
 	}
 	return between(d, path, r.Max, 0, plan.MaxSize)
+}
+
+// warnIfDecomposed warns of a name whose accents are characters of their own, as in text copied from a file's name on
+// macOS. The bytes of a name seed its draws, so to compose it here would change the results of stored scenarios.
+func (d *draft) warnIfDecomposed(name string) {
+	if !norm.NFC.IsNormalString(name) {
+		d.warn("the name %+.80q has its accents as separate characters, so it draws other numbers than the same name "+
+			"as a keyboard types it: type it again", name)
+	}
 }

@@ -129,6 +129,9 @@ var badFiles = []struct {
 		message: `s.yaml:4:1: this is not YAML: mapping key "slots" already defined`,
 	},
 	{text: smallest + "tasks: [{name: a}", message: `s.yaml:3:8: this is not YAML`},
+	{text: "```yaml\n" + smallest + "```", message: "s.yaml:1:1: this is not YAML: it is the fence of a Markdown"},
+	{text: smallest + "tasks:\n\t- name: a", message: "s.yaml:4:1: this is not YAML: the line is indented with a tab"},
+	{text: "slots:\u00a01\n" + smallest, message: "s.yaml:1:7: this is not YAML: there is a non-breaking"},
 	{text: smallest + "---\nslots: 1", message: `s.yaml:4:1: a second document starts here`},
 	{
 		text:       withTrigger("{kind: evnt}"),
@@ -230,6 +233,14 @@ func TestOneScenarioInManySpellings(t *testing.T) {
 		},
 	} {
 		expect(t, fmt.Sprint(set), simulateWith(t, saveScenario(t, smallest), scenarios.Options{Set: set}).Digest, want)
+	}
+}
+
+func TestADecomposedNameIsWarnedOf(t *testing.T) {
+	for name, want := range map[string]int{"caf\u00e9": 0, "cafe\u0301": 2} {
+		text := smallest + fmt.Sprintf("sources: [{name: %s}]\ntasks: [{name: %[1]s}]", name)
+		warnings := strings.Join(load(t, saveScenario(t, text), scenarios.Options{}).Warnings(), "\n")
+		expect(t, "the warnings "+warnings, strings.Count(warnings, `"cafe\u0301" has its accents as separate`), want)
 	}
 }
 

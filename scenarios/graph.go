@@ -52,6 +52,7 @@ func (d *draft) checkTasks() (map[string]int, error) {
 			return nil, err
 		}
 
+		d.warnIfDecomposed(task.Name)
 		index[task.Name] = i
 	}
 	return index, nil

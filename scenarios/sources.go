@@ -48,6 +48,7 @@ func (d *draft) resolveSources() error {
 			return d.Errorf(path+".name", "two sources are called %.60q: give each a name of its own", source.Name)
 		}
 		taken[source.Name] = true
+		d.warnIfDecomposed(source.Name)
 
 		if err := d.resolveSource(path, source, recordings[i]); err != nil {
 			return err

@@ -1,11 +1,9 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
@@ -44,12 +42,8 @@ func (b *binder) parse(text string) (ast.Node, error) {
 	}
 
 	file, err := parser.Parse(tokens, 0)
-	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		return nil, fmt.Errorf("%s: this is not YAML: %s; check the indentation, brackets and quotes here",
-			b.originAt(syntax.GetToken().Position), syntax.GetMessage())
-	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: this is not YAML: %w", firstLine, err)
+		return nil, b.syntaxError(text, err)
 	}
 
 	body, err := b.onlyDocument(file)

@@ -12,4 +12,7 @@
 //
 // The result is a [Stamp], which is the date as written. The caller supplies the zone, and says whether 03/04/2026
 // has the day or the month first.
+//
+// The cells of real tables are not read here, but in package canon. A comparison must keep every digit of a fraction
+// and years of any length, may guess nothing, and gives a canonical form that is stored and so cannot change.
 package dates
