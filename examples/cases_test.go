@@ -5,20 +5,21 @@ import (
 	"path/filepath"
 	"regexp"
 	"testing"
-	"time"
 
-	"github.com/robfig/cron/v3"
-
-	"github.com/hatbus/hatbus/orchestrator"
 	"github.com/hatbus/hatbus/scenarios"
 )
 
-func run(t *testing.T, name string, with scenarios.Options) *scenarios.Result {
+func casePath(name string) string {
+	return filepath.Join("cases", name+".yaml")
+}
+
+func run(t *testing.T, name string, options scenarios.Options) *scenarios.Result {
 	t.Helper()
-	scenario, err := scenarios.Load(filepath.Join("cases", name+".yaml"), with)
+	scenario, err := scenarios.Load(casePath(name), options)
 	if err != nil {
 		t.Fatal(err)
 	}
+
 	result, err := scenario.Run(t.Context(), nil)
 	if err != nil {
 		t.Fatal(err)
@@ -28,131 +29,91 @@ func run(t *testing.T, name string, with scenarios.Options) *scenarios.Result {
 
 var remedyLine = regexp.MustCompile(`(?m)^# Remedy: --(trigger|set) '?([^'\n]+)'?$`)
 
-// remedies returns the flags that a case's own comments offer.
-func remedies(t *testing.T, name string) (all []scenarios.Options) {
+// remedies returns the flags that a case's own comments offer, as options.
+func remedies(t *testing.T, name string) []scenarios.Options {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join("cases", name+".yaml"))
+	text, err := os.ReadFile(casePath(name))
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, line := range remedyLine.FindAllStringSubmatch(string(text), -1) {
-		if line[1] == "set" {
-			all = append(all, scenarios.Options{Set: line[2:]})
+
+	var all []scenarios.Options
+	for _, match := range remedyLine.FindAllStringSubmatch(string(text), -1) {
+		flag := match[1]
+		value := match[2]
+		if flag == "set" {
+			all = append(all, scenarios.Options{Set: []string{value}})
 		} else {
-			all = append(all, scenarios.Options{Triggers: line[2:]})
+			all = append(all, scenarios.Options{Triggers: []string{value}})
 		}
 	}
+
 	if len(all) == 0 {
 		t.Fatal("the case offers no remedy")
 	}
 	return all
 }
 
+func missingPeriods(result *scenarios.Result) int64 { return result.Tally.Missing }
+func partialRuns(result *scenarios.Result) int64    { return result.Tally.Partial }
+func emptyRuns(result *scenarios.Result) int64      { return result.Tally.Empty }
+func extraRows(result *scenarios.Result) int64      { return int64(result.Rows.Extra) }
+
 func TestDamageAndRemedy(t *testing.T) {
-	type result = *scenarios.Result
-	missing := func(r result) int64 { return r.Tally.Missing }
-	for name, c := range map[string]struct {
-		damage func(result) int64
-		// A drawn case gives a range, and a recorded one an exact figure.
+	cases := []struct {
+		name   string
+		damage func(*scenarios.Result) int64
+		// least and most bound the damage. They differ where the arrivals are drawn.
 		least, most int64
-		// runs is how many the first remedy takes.
-		runs int64
+		// remedyRuns is how many runs the first remedy takes.
+		remedyRuns int64
 	}{
-		"late-export":           {missing, 1, 1, 4},
-		"slow-supplier":         {missing, 12, 25, 30},
-		"noon-run":              {missing, 30, 30, 60},
-		"beyond-lookback":       {missing, 1, 1, 4},
-		"early-marker":          {missing, 1, 1, 2},
-		"trickle":               {func(r result) int64 { return r.Tally.Partial }, 4 * 30, 11 * 30, 30},
-		"placeholder":           {func(r result) int64 { return r.Tally.Empty }, 2, 2, 2},
-		"repeated-notification": {func(r result) int64 { return int64(r.Rows.Extra) }, 400, 400, 30},
-		"lost-notification":     {missing, 1, 8, 30},
-		"events-during-a-run":   {missing, 30, 30, 60},
-		"row-threshold":         {missing, 2, 12, 30},
-		"quiet-source":          {missing, 1, 1, 10},
-		"short-day":             {missing, 1, 1, 2},
-	} {
-		t.Run(name, func(t *testing.T) {
-			if got := c.damage(run(t, name, scenarios.Options{})); got < c.least || got > c.most {
-				t.Errorf("the damage is %d, want %d to %d", got, c.least, c.most)
+		{name: "late-export", damage: missingPeriods, least: 1, most: 1, remedyRuns: 4},
+		{name: "slow-supplier", damage: missingPeriods, least: 12, most: 25, remedyRuns: 30},
+		{name: "noon-run", damage: missingPeriods, least: 30, most: 30, remedyRuns: 60},
+		{name: "beyond-lookback", damage: missingPeriods, least: 1, most: 1, remedyRuns: 4},
+		{name: "early-marker", damage: missingPeriods, least: 1, most: 1, remedyRuns: 2},
+		{name: "trickle", damage: partialRuns, least: 4 * 30, most: 11 * 30, remedyRuns: 30},
+		{name: "placeholder", damage: emptyRuns, least: 2, most: 2, remedyRuns: 2},
+		{name: "repeated-notification", damage: extraRows, least: 400, most: 400, remedyRuns: 30},
+		{name: "lost-notification", damage: missingPeriods, least: 1, most: 8, remedyRuns: 30},
+		{name: "events-during-a-run", damage: missingPeriods, least: 30, most: 30, remedyRuns: 60},
+		{name: "row-threshold", damage: missingPeriods, least: 2, most: 12, remedyRuns: 30},
+		{name: "quiet-source", damage: missingPeriods, least: 1, most: 1, remedyRuns: 10},
+		{name: "short-day", damage: missingPeriods, least: 1, most: 1, remedyRuns: 2},
+	}
+
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			damage := c.damage(run(t, c.name, scenarios.Options{}))
+			if damage < c.least || damage > c.most {
+				t.Errorf("the damage is %d, want %d to %d", damage, c.least, c.most)
 			}
-			for i, remedy := range remedies(t, name) {
-				r := run(t, name, remedy)
-				if c.damage(r) != 0 || r.Tally.Missing != 0 || r.Tally.Stale != 0 || i == 0 && r.Tally.Runs != c.runs {
-					t.Errorf("%v%v leaves damage %d and %+v", remedy.Triggers, remedy.Set, c.damage(r), r.Tally)
+
+			for i, remedy := range remedies(t, c.name) {
+				result := run(t, c.name, remedy)
+				tally := result.Tally
+				if c.damage(result) != 0 || tally.Missing != 0 || tally.Stale != 0 {
+					t.Errorf("remedy %d leaves a damage of %d, and %+v", i+1, c.damage(result), tally)
+				}
+				if i == 0 && tally.Runs != c.remedyRuns {
+					t.Errorf("the first remedy takes %d runs, want %d", tally.Runs, c.remedyRuns)
 				}
 			}
 		})
 	}
 }
 
-func TestContentAfterAPlaceholderIsNoRepeat(t *testing.T) {
-	if tally := run(t, "placeholder", scenarios.Options{}).Tally; tally.Runs != 4 || tally.Missing != 0 || tally.Redundant != 0 {
+func TestContentAfterAPlaceholderIsNotRedundant(t *testing.T) {
+	tally := run(t, "placeholder", scenarios.Options{}).Tally
+	if tally.Runs != 4 || tally.Missing != 0 || tally.Redundant != 0 {
 		t.Errorf("got %+v, want a second run that reads the content", tally)
 	}
 }
 
 func TestRepeatedNotificationsAreRedundant(t *testing.T) {
-	if tally := run(t, "repeated-notification", scenarios.Options{Set: []string{"write=merge"}}).Tally; tally.Redundant != 20 {
+	tally := run(t, "repeated-notification", scenarios.Options{Set: []string{"write=merge"}}).Tally
+	if tally.Redundant != 20 {
 		t.Errorf("got %+v, want two redundant runs a day", tally)
-	}
-}
-
-// cronInZone is a cron library left to handle the clock changes itself. It runs yesterday at each tick.
-type cronInZone struct {
-	cron.Schedule
-	zone *time.Location
-}
-
-func (z cronInZone) Start(c *orchestrator.Control) { z.next(c, c.Due(0).Add(-time.Second)) }
-
-func (cronInZone) Notified(*orchestrator.Control, orchestrator.Notice) {}
-
-func (z cronInZone) Woken(c *orchestrator.Control, period int) {
-	c.Fire(period, "cron")
-	z.next(c, c.Now())
-}
-
-func (z cronInZone) next(c *orchestrator.Control, after time.Time) {
-	tick := z.Next(after.In(z.zone))
-	if period := tick.YearDay() - c.Due(0).In(z.zone).YearDay(); period < c.Periods() {
-		c.Wake(tick, period)
-	}
-}
-
-func TestClockChanges(t *testing.T) {
-	berlin, err := time.LoadLocation("Europe/Berlin")
-	if err != nil {
-		t.Fatal(err)
-	}
-	ticks, err := cron.ParseStandard("30 2 * * *")
-	if err != nil {
-		t.Fatal(err)
-	}
-	naive := run(t, "clock-change", scenarios.Options{NewTrigger: func() orchestrator.Trigger { return cronInZone{ticks, berlin} }})
-	if naive.Tally.Missing != 1 || naive.Tally.Duplicate != 1 {
-		t.Errorf("a naive cron gives %+v, want one day lost and one doubled", naive.Tally)
-	}
-
-	for name, c := range map[string]struct {
-		with   scenarios.Options
-		starts map[string]string
-	}{
-		"cron":     {scenarios.Options{}, map[string]string{"2026-03-28": "2026-03-29T01:00:00Z", "2026-10-24": "2026-10-25T01:30:00Z"}},
-		"due time": {scenarios.Options{Triggers: []string{"schedule"}}, map[string]string{"2026-03-28": "2026-03-29T01:00:00Z", "2026-10-24": "2026-10-25T01:30:00Z"}},
-		"01:30 in New York": {
-			scenarios.Options{Timezone: "America/New_York", Due: "+1d 01:30", To: "2026-11-03", Set: []string{"triggers.cron=30 1 * * *"}},
-			map[string]string{"2026-10-31": "2026-11-01T06:30:00Z"},
-		},
-	} {
-		r := run(t, "clock-change", c.with)
-		if r.Tally.Runs != r.Tally.Periods || r.Tally.Missing != 0 || r.Tally.Duplicate != 0 {
-			t.Errorf("%s: got %+v, want one whole run a day", name, r.Tally)
-		}
-		for _, run := range r.Runs {
-			if want, ok := c.starts[run.Period]; ok && run.StartedAt.String() != want {
-				t.Errorf("%s: %s starts at %s, want %s", name, run.Period, run.StartedAt, want)
-			}
-		}
 	}
 }

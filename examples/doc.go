@@ -1,2 +1,12 @@
-// Package examples holds scenario files and histories to start from. Its tests keep them true.
+// Package examples holds the files that the manual's commands read. All of their data is made up.
+//
+//	s3-listing.txt                   seven weeks of a bucket, as "aws s3 ls --recursive" prints them
+//	arrivals.csv                     three weeks of arrivals, as a table
+//	orders.yaml                      a scenario to start from, which replays arrivals.csv
+//	cases/                           common failures of pipelines, each with its remedy
+//	orders-old.csv, orders-new.csv   two exports of one table that differ in five ways
+//	shop.db                          a SQLite database with one table, orders
+//	ssis/                            five SSIS packages, and the list of tables that reports read
+//
+// The tests of this package check that each case does its damage, and that each remedy mends it.
 package examples

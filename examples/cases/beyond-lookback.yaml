@@ -1,4 +1,4 @@
-# A batch comes later than the look-back reaches.
+# An export comes later than the look-back reaches.
 #
 # Remedy: --trigger '[{kind: schedule}, {kind: sweep, every: 1d}]'
 calendar: {due: "+1d 06:00"}

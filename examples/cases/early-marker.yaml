@@ -1,4 +1,4 @@
-# _SUCCESS is copied before the last part.
+# _SUCCESS is copied before the last file, so the only run sees part of the day.
 #
 # Remedy: --trigger '{kind: readiness, until: manifest}'
 # Remedy: --trigger '{kind: readiness, until: marker, refire: true}'

@@ -1,4 +1,4 @@
-# Some notifications never come.
+# Some notifications never come, so their days never run.
 #
 # Remedy: --trigger '[{kind: event}, {kind: sweep, every: 6h}]'
 calendar: {every: day, from: 2026-06-01, to: 2026-06-30}

@@ -1,4 +1,4 @@
-# An object of zero bytes notifies, and then its content does.
+# An empty file is created first, and its notification starts a run before the content is there.
 #
 # Remedy: --trigger '{kind: event, quiet: 1m}'
 calendar: {due: "+1d 06:00"}

@@ -1,4 +1,4 @@
-# One upload notifies three times, and each run appends its rows.
+# One upload sends three notifications, and each of the three runs appends the same rows.
 #
 # Remedy: --set write=merge
 calendar: {every: day, from: 2026-06-01, to: 2026-06-10}

@@ -1,4 +1,4 @@
-# Parts trickle in with no end signal, and each starts a run on half a day.
+# Files trickle in with no sign of the last one, and each starts a run on part of the day.
 #
 # Remedy: --trigger '{kind: event, quiet: 30m}'
 calendar: {every: day, from: 2026-06-01, to: 2026-06-30}
