@@ -1,42 +1,14 @@
 package main
 
 import (
-	"encoding/csv"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/hatbus/hatbus/internal/testtool"
 )
-
-// TestWalkThrough runs the manual's commands. A line that follows one must be part of its output.
-func TestWalkThrough(t *testing.T) {
-	t.Parallel()
-	script := regexp.MustCompile("(?s)```console\n(.*?)```").FindSubmatch(need(os.ReadFile("../../docs/guides/cutover.md")))[1]
-	folder, output := t.TempDir()+"/", ""
-	place := strings.NewReplacer("examples/", "../../examples/", "new.db", folder+"new.db", "stale.db", folder+"stale.db", "move.db", folder+"move.db")
-	for line := range strings.Lines(string(script)) {
-		command, isCommand := strings.CutPrefix(strings.TrimSpace(line), "$ ")
-		if !isCommand {
-			wantWords(t, output, command)
-			continue
-		}
-		words := csv.NewReader(strings.NewReader(place.Replace(command)))
-		words.Comma = ' '
-		if args := need(words.Read()); args[0] == "sqlite3" {
-			testtool.Open(t, "sqlite:"+args[1]).Do(args[2])
-		} else {
-			p := start(t, args[0], args[1:]...)
-			p.readAll()
-			if _, output = p.cmd.Wait(), p.output.String(); p.cmd.ProcessState.ExitCode() > 1 {
-				t.Fatalf("%s:\n%s", command, output)
-			}
-		}
-	}
-}
 
 // migration is a ledger, and the command line for it.
 type migration struct {

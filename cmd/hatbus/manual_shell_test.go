@@ -1,0 +1,176 @@
+package main
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/hatbus/hatbus/internal/testtool"
+	"github.com/hatbus/hatbus/internal/testtool/manual"
+)
+
+// manualAddress is where the manual has its NATS server. A test uses a free port in its place, so that it never meets
+// a server of the user's.
+const manualAddress = "127.0.0.1:4222"
+
+// awsStub stands for the aws CLI, which needs an account.
+const awsStub = "#!/bin/sh\nexec cat examples/s3-listing.txt\n"
+
+var (
+	// sqliteCommand is run through Go's driver, so that the test needs no sqlite3.
+	sqliteCommand = regexp.MustCompile(`^sqlite3 (\S+) "([^"]*)"$`)
+	// readyLine is how a command that goes on until Ctrl-C says that the next one may start.
+	readyLine = regexp.MustCompile(`Waiting for work|until Ctrl-C`)
+)
+
+// manualShell is the terminal of a reader who follows one page.
+type manualShell struct {
+	t       *testing.T
+	folder  string
+	address string
+	env     []string
+}
+
+// newManualShell prepares a scratch folder, and the programs and servers that the steps expect a reader to have.
+func newManualShell(t *testing.T, steps []*manual.Step) *manualShell {
+	t.Helper()
+	uses := func(text string) bool {
+		return slices.ContainsFunc(steps, func(step *manual.Step) bool { return strings.Contains(step.Command, text) })
+	}
+
+	s := &manualShell{t: t, folder: t.TempDir(), address: freeAddress()}
+	examples := os.DirFS(filepath.Join(manualRoot, "examples"))
+	if err := os.CopyFS(filepath.Join(s.folder, "examples"), examples); err != nil {
+		t.Fatal(err)
+	}
+
+	home := t.TempDir()
+	if err := os.WriteFile(filepath.Join(home, "aws"), []byte(awsStub), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	programs := []string{home, os.Getenv("PATH")}
+
+	if uses("nats ") {
+		programs = append(programs, filepath.Dir(testtool.NATS(t)))
+	}
+	if uses("--server") {
+		s.startNATS()
+	}
+	if uses("$SOURCE") {
+		postgres := testtool.Postgres(t)
+		programs = append(programs, postgres.Programs)
+		s.env = append(s.env, "SOURCE="+postgres.Create(t).Where, "TARGET="+postgres.Create(t).Where)
+	}
+
+	s.env = append(s.env,
+		"PATH="+strings.Join(programs, string(os.PathListSeparator)),
+		"HOME="+home,
+		"TMPDIR="+home,
+		"NATS_URL="+s.address,
+		"TZ=UTC",
+		"GORACE=atexit_sleep_ms=0",
+	)
+	return s
+}
+
+// startNATS starts the shared server that the page connects to.
+func (s *manualShell) startNATS() {
+	s.t.Helper()
+	shared := need(server.NewServer(&server.Options{
+		Host:      "127.0.0.1",
+		Port:      server.RANDOM_PORT,
+		JetStream: true,
+		StoreDir:  s.t.TempDir(),
+		NoSigs:    true,
+	}))
+	shared.Start()
+	s.t.Cleanup(func() {
+		shared.Shutdown()
+		shared.WaitForShutdown()
+	})
+
+	if !shared.ReadyForConnections(time.Minute) {
+		s.t.Fatal("the NATS server did not start")
+	}
+	s.address = shared.Addr().String()
+}
+
+func (s *manualShell) save(name, content string) {
+	s.t.Helper()
+	if err := os.WriteFile(filepath.Join(s.folder, name), []byte(content), 0o600); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+// run runs a command, and returns its standard output and standard error as a terminal would show them.
+func (s *manualShell) run(command string) (output string, status int) {
+	s.t.Helper()
+	sqlite := sqliteCommand.FindStringSubmatch(command)
+	if sqlite != nil {
+		testtool.Open(s.t, "sqlite:"+filepath.Join(s.folder, sqlite[1])).Do(sqlite[2])
+		return "", 0
+	}
+
+	command = strings.ReplaceAll(command, manualAddress, s.address)
+	if background, ok := strings.CutSuffix(command, " &"); ok {
+		output = s.runInBackground(background)
+	} else {
+		output, status = s.runToEnd(command)
+	}
+	return strings.ReplaceAll(output, s.address, manualAddress), status
+}
+
+func (s *manualShell) runToEnd(command string) (output string, status int) {
+	s.t.Helper()
+	cmd := s.bash(command)
+	printed, err := cmd.CombinedOutput()
+	if cmd.ProcessState == nil {
+		s.t.Fatal(err)
+	}
+	return string(printed), cmd.ProcessState.ExitCode()
+}
+
+// runInBackground returns what a command prints until it is ready. The command gets Ctrl-C when the test ends.
+func (s *manualShell) runInBackground(command string) string {
+	s.t.Helper()
+	cmd := s.bash("exec " + command)
+	pipe := need(cmd.StdoutPipe())
+	cmd.Stderr = cmd.Stdout
+	if err := cmd.Start(); err != nil {
+		s.t.Fatal(err)
+	}
+	s.t.Cleanup(func() {
+		_ = cmd.Process.Signal(os.Interrupt)
+		_, _ = io.Copy(io.Discard, pipe)
+		if err := cmd.Wait(); err != nil {
+			s.t.Errorf("%s: after Ctrl-C: %v", command, err)
+		}
+	})
+
+	var output strings.Builder
+	lines := bufio.NewScanner(pipe)
+	for lines.Scan() {
+		output.WriteString(lines.Text() + "\n")
+		if readyLine.MatchString(lines.Text()) {
+			return output.String()
+		}
+	}
+	s.t.Fatalf("%s ended before it was ready:\n%s", command, &output)
+	return ""
+}
+
+func (s *manualShell) bash(command string) *exec.Cmd {
+	cmd := exec.Command("bash", "-o", "pipefail", "-c", command)
+	cmd.Dir = s.folder
+	cmd.Env = s.env
+	return cmd
+}
