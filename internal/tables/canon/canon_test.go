@@ -17,9 +17,22 @@ func TestCanonicalForms(t *testing.T) {
 		t.Fatal(err)
 	}
 	for typ, pairs := range map[Type][][2]string{
-		Auto:    {{"-0.0", "0"}, {".40", "0.4"}, {"007", "007"}, {"1e3", "1e3"}, {"+1", "+1"}, {"2026-07-01 12:00", "2026-07-01T10:00:00Z"}, {"2026-07-01", "2026-07-01"}},
-		Number:  {{"1.50E3", "1500"}, {"-25e-3", "-0.025"}, {" +007 ", "7"}, {"nan", "NaN"}, {"-inf", "-Infinity"}},
-		Instant: {{"2026-01-01", "2025-12-31T23:00:00Z"}, {"2026-03-01t08:43:00.1234567890120+0545", "2026-03-01T02:58:00.123456789012Z"}, {"2026-03-29 02:30", "2026-03-29T02:30:00"}, {"2026-10-25 02:30", "2026-10-25T01:30:00Z"}},
+		Auto: {
+			{"-0.0", "0"},
+			{".40", "0.4"},
+			{"007", "007"},
+			{"1e3", "1e3"},
+			{"+1", "+1"},
+			{"2026-07-01 12:00", "2026-07-01T10:00:00Z"},
+			{"2026-07-01", "2026-07-01"},
+		},
+		Number: {{"1.50E3", "1500"}, {"-25e-3", "-0.025"}, {" +007 ", "7"}, {"nan", "NaN"}, {"-inf", "-Infinity"}},
+		Instant: {
+			{"2026-01-01", "2025-12-31T23:00:00Z"},
+			{"2026-03-01t08:43:00.1234567890120+0545", "2026-03-01T02:58:00.123456789012Z"},
+			{"2026-03-29 02:30", "2026-03-29T02:30:00"},
+			{"2026-10-25 02:30", "2026-10-25T01:30:00Z"},
+		},
 		Date:    {{"2026-03-01 00:00:00.000", "2026-03-01"}},
 		Time:    {{"08:43", "08:43:00"}, {"08:43:00.250", "08:43:00.25"}},
 		Boolean: {{"T", "true"}, {"0", "false"}},
@@ -28,7 +41,9 @@ func TestCanonicalForms(t *testing.T) {
 		JSON:    {{`{"b": 1.50e1, "a": ["\u00e9<", 9007199254740993]}`, `{"a":["é<",9007199254740993],"b":15}`}},
 	} {
 		for _, pair := range pairs {
-			if got, _, err := (&Rule{Type: typ, Zone: berlin}).Append(nil, []byte(pair[0])); string(got) != pair[1] || err != nil {
+			rule := Rule{Type: typ, Zone: berlin}
+			got, _, err := rule.Append(nil, []byte(pair[0]))
+			if string(got) != pair[1] || err != nil {
 				t.Errorf("%s %q: got %q, %v; want %q", typ, pair[0], got, err, pair[1])
 			}
 		}
@@ -51,7 +66,8 @@ func TestFixedHashes(t *testing.T) {
 		t.Errorf("the row's hash is %s", got)
 	}
 	var sum HashSum
-	for _, row := range []*[32]byte{first, first, hash([]byte("-7"), []byte("x"), []byte{}, []byte("1"), nil)} {
+	second := hash([]byte("-7"), []byte("x"), []byte{}, []byte("1"), nil)
+	for _, row := range []*[32]byte{first, first, second} {
 		sum.Add(row, 1)
 	}
 	if got := sum.String(); got != "d09db79ccf917cd35878133f709e881b7628829dbc4e37acffc0045630d46e1d" {
@@ -66,7 +82,8 @@ func TestSumsAreExact(t *testing.T) {
 			row  Row
 			want big.Rat
 		)
-		for _, number := range rapid.SliceOf(rapid.StringMatching(`-?[0-9]{1,22}(\.[0-9]{1,12})?`)).Draw(t, "numbers") {
+		numbers := rapid.SliceOf(rapid.StringMatching(`-?[0-9]{1,22}(\.[0-9]{1,12})?`)).Draw(t, "numbers")
+		for _, number := range numbers {
 			term, _ := new(big.Rat).SetString(number)
 			row.Reset()
 			if err := row.Add(&Rule{Type: Number}, []byte(number)); err != nil {
@@ -85,7 +102,11 @@ func TestSumsAreExact(t *testing.T) {
 
 // FuzzCell holds a row's shortcut to the rule that it stands in for.
 func FuzzCell(f *testing.F) {
-	for i, cell := range []string{"-", "-.", "0.0", "00.5", "1.", "1.500", "-0.10", "1e400", "2026-02-30 00:00", "2026-03-01 08:43:00+", `{"a":`, "31/12/2026 1:00 PM"} {
+	cells := []string{
+		"-", "-.", "0.0", "00.5", "1.", "1.500", "-0.10", "1e400",
+		"2026-02-30 00:00", "2026-03-01 08:43:00+", `{"a":`, "31/12/2026 1:00 PM",
+	}
+	for i, cell := range cells {
 		f.Add([]byte(cell), uint(0), false)
 		f.Add([]byte(cell), uint(i), true)
 	}
@@ -97,7 +118,8 @@ func FuzzCell(f *testing.F) {
 		var row Row
 		want, wantKind, wantErr := rule.Append(nil, cell)
 		err := row.Add(rule, cell)
-		if got, kind := row.Field(0); (err == nil) != (wantErr == nil) || !bytes.Equal(got, want) || kind != wantKind {
+		got, kind := row.Field(0)
+		if (err == nil) != (wantErr == nil) || !bytes.Equal(got, want) || kind != wantKind {
 			t.Errorf("%s %q: got %q, %v; want %q, %v", rule.Type, cell, got, err, want, wantErr)
 		}
 	})

@@ -49,5 +49,5 @@ func (c *Currency) append(out, cell []byte) ([]byte, bool) {
 		number = append(number, '-')
 	}
 	number = append(number, slices.DeleteFunc(parts[2], func(b byte) bool { return !isDigit(b) })...)
-	return appendNumber(out, fmt.Appendf(number, "e-%d", c.decimals), false, true)
+	return appendNumber(out, fmt.Appendf(number, "e-%d", c.decimals), declaredNumber)
 }

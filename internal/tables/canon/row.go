@@ -20,79 +20,110 @@ type Row struct {
 }
 
 type field struct {
-	start, end int
-	kind       Kind
+	start int
+	end   int
+	kind  Kind
 	// verbatim says that the cell was its own canonical form, where that was plain to see.
 	verbatim bool
-	// small says that the field is units × 10^-scale.
+	// small says that the field is a number of units × 10^-scale.
 	small bool
 	scale int32
 	units int64
 }
 
 // Reset empties the row.
-func (r *Row) Reset() { r.data, r.fields = r.data[:0], r.fields[:0] }
+func (r *Row) Reset() {
+	r.data = r.data[:0]
+	r.fields = r.fields[:0]
+}
 
 // Add appends a cell.
 func (r *Row) Add(rule *Rule, cell []byte) (err error) {
-	// The field is set in place: building one and copying it took a tenth of a comparison's time.
+	// The length is filled in once it is known.
+	data := binary.BigEndian.AppendUint32(r.data, 0)
+
+	// The field is set in place, since building one and copying it costs a tenth of a comparison's time.
 	r.fields = slices.Grow(r.fields, 1)[:len(r.fields)+1]
-	f, data := &r.fields[len(r.fields)-1], binary.BigEndian.AppendUint32(r.data, 0)
-	f.start, f.verbatim, f.small, f.scale = len(data), false, false, 0
-	if size := f.shortcut(rule, cell); size > 0 {
+	f := &r.fields[len(r.fields)-1]
+	f.start = len(data)
+	f.verbatim = false
+	f.small = false
+	f.scale = 0
+
+	size := f.shortcut(rule, cell)
+	if size > 0 {
 		data = append(data, cell[:size]...)
 	} else {
 		data, f.kind, err = rule.Append(data, cell)
 	}
-	length := uint32(len(data) - f.start)
+	f.end = len(data)
+
+	length := uint32(f.end - f.start)
 	if f.kind == IsNull {
 		length = nullLength
 	}
 	binary.BigEndian.PutUint32(data[f.start-lengthSize:], length)
-	r.data, f.end = data, len(data)
+	r.data = data
 	return err
 }
 
-// shortcut knows most cells at a glance: words, and short decimals. It returns
-// how much of the cell's start is its canonical form, or 0 to leave it to Append.
+// shortcut handles the most common cells without Rule.Append: words, and short decimals. It returns how much of the
+// cell's start is its canonical form, or 0 to leave the cell to Append.
 func (f *field) shortcut(rule *Rule, cell []byte) int {
 	switch {
 	case len(cell) == 0 || len(rule.Null) > 0 || rule.Padded || rule.PaddedTo > 0 || rule.AnyLineEnd:
 		return 0
 	case rule.Type == Text || rule.Type == Auto && cell[0] > '9':
-		f.kind, f.verbatim = IsText, true
+		f.kind = IsText
+		f.verbatim = true
 		return len(cell)
 	case rule.Type != Auto && rule.Type != Number || len(cell) > maxDigits:
 		return 0
 	}
-	var units int64
-	first, point := 0, 0
+
+	// first is the place of the first digit, and point that of the point, or 0.
+	first := 0
 	if cell[0] == '-' {
 		first = 1
 	}
+	point := 0
+	var units int64
 	for i := first; i < len(cell); i++ {
-		if digit := cell[i] - '0'; digit <= 9 {
-			units = units*10 + int64(digit)
-		} else if cell[i] == '.' && point == 0 && i > first && i < len(cell)-1 {
+		switch {
+		case isDigit(cell[i]):
+			units = units*10 + int64(cell[i]-'0')
+		case cell[i] == '.' && point == 0 && i > first && i < len(cell)-1:
 			point = i
-		} else {
+		default:
 			return 0
 		}
 	}
+
+	// Zero may have a sign to drop, and a leading zero depends on the type.
 	if units == 0 || cell[first] == '0' && point != first+1 {
 		return 0
 	}
 	if (rule.Float32 || rule.Float64) && rule.mayShorten(cell[first:], cmp.Or(point, len(cell))-first) {
 		return 0
 	}
+
 	size := len(cell)
 	if point > 0 {
-		f.scale, size = int32(size-1-point), point+1+len(trimZeros(cell[point+1:]))
-		if size == point+1 {
-			size = point
+		fraction := cell[point+1:]
+		f.scale = int32(len(fraction))
+		size = point
+		if kept := len(trimZeros(fraction)); kept > 0 {
+			size += 1 + kept
 		}
 	}
-	f.kind, f.verbatim, f.small, f.units = IsNumber, size == len(cell), true, units*int64(1-2*first)
+	if first > 0 {
+		units = -units
+	}
+
+	f.kind = IsNumber
+	f.verbatim = size == len(cell)
+	f.small = true
+	f.units = units
 	return size
 }
 
@@ -110,11 +141,12 @@ func (r *Row) Respelt(i int, cell []byte) bool {
 
 // AddTo adds a field that is a number to a sum, or with a sign of -1 takes it out again.
 func (r *Row) AddTo(sum *Sum, i int, sign int64) {
-	if f := &r.fields[i]; f.small && f.scale == sum.scale && -maxUnits < sum.units && sum.units < maxUnits {
+	f := &r.fields[i]
+	if f.small && f.scale == sum.scale && sum.hasRoom() {
 		sum.units += sign * f.units
-	} else {
-		sum.Add(r.data[f.start:f.end], sign)
+		return
 	}
+	sum.Add(r.data[f.start:f.end], sign)
 }
 
 // Framed returns a field with its length, which tells NULL from the empty text.

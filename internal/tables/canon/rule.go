@@ -25,7 +25,8 @@ type Rule struct {
 	Comma     bool
 	DateOrder string
 	// Float32 and Float64 say that either table keeps the column in floats of that width.
-	Float32, Float64 bool
+	Float32 bool
+	Float64 bool
 	// AnyLineEnd reads CRLF and CR as LF.
 	AnyLineEnd bool
 	// Blobs says that the table declares the column binary, and so gives its cells as \x and hexadecimal digits.
@@ -37,7 +38,7 @@ type Rule struct {
 // Kind is what a cell turned out to be.
 type Kind uint8
 
-// The kinds. IsText stands for all types but numbers and instants.
+// The kinds. IsText stands for all types other than numbers and instants.
 const (
 	IsNull Kind = iota
 	IsText
@@ -61,12 +62,12 @@ func (r *Rule) Append(out, cell []byte) ([]byte, Kind, error) {
 	case cell == nil || r.Null != nil && bytes.Equal(cell, r.Null):
 		return out, IsNull, nil
 	case r.Type == Binary:
-		return appendBinary(out, cell), IsText, nil
+		return AppendBinary(out, decodeBinary(cell)), IsText, nil
 	case r.Type == Text || r.Type == UTF8 || len(cell) == 0:
 		return append(out, cell...), IsText, nil
 	case r.Type == Auto || r.Literal && r.Type == Number && r.Currency == nil:
-		out, kind := r.appendAuto(out, cell)
-		return out, kind, nil
+		done, kind := r.appendAuto(out, cell)
+		return done, kind, nil
 	}
 
 	trimmed := bytes.TrimSpace(cell)
@@ -82,7 +83,7 @@ func (r *Rule) Append(out, cell []byte) ([]byte, Kind, error) {
 	case len(trimmed) == 0:
 		return out, IsText, nil
 	}
-	return out, IsText, fmt.Errorf("%.60q is not %s", cell, articles[r.Type])
+	return out, IsText, fmt.Errorf("%.60q is not %s", cell, expected[r.Type])
 }
 
 // UnifyLineEnds returns text with LF for each CRLF and CR.
@@ -90,30 +91,40 @@ func UnifyLineEnds(text []byte) []byte {
 	if bytes.IndexByte(text, '\r') < 0 {
 		return text
 	}
-	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 }
 
-var articles = map[Type]string{
-	Number: "a number", Instant: "a date and time as 2026-03-01 08:43:00", Date: "a date as 2026-03-01", Time: "a time as 08:43:00",
-	Boolean: "true or false", UUID: "a UUID", JSON: "JSON",
+// expected says what a cell of each type should have been.
+var expected = map[Type]string{
+	Number:  "a number",
+	Instant: "a date and time as 2026-03-01 08:43:00",
+	Date:    "a date as 2026-03-01",
+	Time:    "a time as 08:43:00",
+	Boolean: "true or false",
+	UUID:    "a UUID",
+	JSON:    "JSON",
 }
 
+// appendAuto lets a cell stand for itself: it is a number or an instant only if it could be nothing else.
 func (r *Rule) appendAuto(out, cell []byte) ([]byte, Kind) {
 	first := cell[0]
 	if !isDigit(first) && first != '-' && first != '.' && first != '+' {
 		return append(out, cell...), IsText
 	}
 
-	if dated := len(cell) > dateLength && cell[4] == '-'; !dated {
-		if done, ok := appendNumber(out, cell, r.Comma, false); ok {
+	mayBeInstant := len(cell) > dateLength && cell[4] == '-'
+	if !mayBeInstant {
+		if done, ok := appendNumber(out, cell, numberSyntax{comma: r.Comma}); ok {
 			return r.shortenFloat(done, len(out)), IsNumber
 		}
 	}
+
 	iso := r.isoDate(cell)
 	if done, ok := appendInstant(out, iso, r.Zone); ok {
 		return done, IsInstant
 	}
-	if len(iso) == dateLength && isDate(iso) {
+	if len(iso) == dateLength && HasISODate(iso) {
 		return append(out, iso...), IsText
 	}
 	if bytes.IndexByte(cell, ':') > dateLength {
@@ -127,7 +138,7 @@ func (r *Rule) appendAuto(out, cell []byte) ([]byte, Kind) {
 func (r *Rule) appendTyped(out, cell []byte) (done []byte, kind Kind, ok bool) {
 	switch r.Type {
 	case Number:
-		done, ok = appendNumber(out, cell, r.Comma, true)
+		done, ok = appendNumber(out, cell, numberSyntax{declared: true, comma: r.Comma})
 		if ok {
 			done = r.shortenFloat(done, len(out))
 		} else if r.Currency != nil {
@@ -142,14 +153,14 @@ func (r *Rule) appendTyped(out, cell []byte) (done []byte, kind Kind, ok bool) {
 		if ok {
 			return done, IsInstant, true
 		}
-		done, ok = appendWord(out, cell, endless)
+		done, ok = appendWord(out, cell, infinities)
 	case Date:
 		done, ok = appendDate(out, r.isoDate(cell))
 		if !ok {
 			done, ok = appendFarYear(out, cell, appendDate)
 		}
 		if !ok {
-			done, ok = appendWord(out, cell, endless)
+			done, ok = appendWord(out, cell, infinities)
 		}
 	case Time:
 		done, ok = appendTime(out, cell)
@@ -169,30 +180,4 @@ func (r *Rule) appendInstantOrDay(out, cell []byte) ([]byte, bool) {
 		cell = append(cell[:dateLength:dateLength], " 00:00"...)
 	}
 	return appendInstant(out, cell, r.Zone)
-}
-
-func isDigit(b byte) bool { return b-'0' <= 9 }
-
-// digits returns the run of digits that text starts with, and the rest.
-func digits(text []byte) (run, rest []byte) {
-	end := 0
-	for end < len(text) && isDigit(text[end]) {
-		end++
-	}
-	return text[:end], text[end:]
-}
-
-func trimZeros(fraction []byte) []byte {
-	for len(fraction) > 0 && fraction[len(fraction)-1] == '0' {
-		fraction = fraction[:len(fraction)-1]
-	}
-	return fraction
-}
-
-// appendFraction appends a point and the digits, without trailing zeros. If none are left, it appends nothing.
-func appendFraction(out, fraction []byte) []byte {
-	if fraction = trimZeros(fraction); len(fraction) == 0 {
-		return out
-	}
-	return append(append(out, '.'), fraction...)
 }

@@ -1,6 +1,3 @@
-// Package canon is the canonical form of a table's cells: the text that two
-// cells share exactly when they are equal. Hashes of it are kept as evidence,
-// so it is a format with a version, which docs/reference/canonical-form.md spells out.
 package canon
 
 import (
@@ -37,9 +34,24 @@ const (
 // Types lists the values of Type.
 var Types = []Type{Auto, Text, Number, Instant, Date, Time, Boolean, Binary, UUID, JSON, UTF8}
 
+// aliases has the names that SQL gives the types.
 var aliases = map[string]Type{
-	"string": Text, "varchar": Text, "int": Number, "integer": Number, "bigint": Number, "decimal": Number, "numeric": Number, "float": Number,
-	"double": Number, "timestamp": Instant, "timestamptz": Instant, "datetime": Instant, "bool": Boolean, "bytes": Binary, "blob": Binary, "jsonb": JSON,
+	"string":      Text,
+	"varchar":     Text,
+	"int":         Number,
+	"integer":     Number,
+	"bigint":      Number,
+	"decimal":     Number,
+	"numeric":     Number,
+	"float":       Number,
+	"double":      Number,
+	"timestamp":   Instant,
+	"timestamptz": Instant,
+	"datetime":    Instant,
+	"bool":        Boolean,
+	"bytes":       Binary,
+	"blob":        Binary,
+	"jsonb":       JSON,
 }
 
 // ParseType reads the name of a type, or what SQL calls it.
@@ -48,6 +60,7 @@ func ParseType(name string) (Type, error) {
 	if typ := cmp.Or(aliases[folded], Type(folded)); slices.Contains(Types, typ) {
 		return typ, nil
 	}
+
 	var names []string
 	for _, typ := range Types {
 		names = append(names, string(typ))

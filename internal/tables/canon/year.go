@@ -24,7 +24,7 @@ const (
 // moveNear rewrites a date of a far year as one with four digits, and says how many years were taken off.
 func moveNear(cell []byte) (near []byte, moved int, ok bool) {
 	// Most text that starts with a digit is spared the pattern.
-	if len(cell) <= dateLength || isDate(cell) && !bytes.Contains(cell, []byte("BC")) {
+	if len(cell) <= dateLength || HasISODate(cell) && !bytes.Contains(cell, []byte("BC")) {
 		return nil, 0, false
 	}
 	parts := farDate.FindSubmatch(cell)
@@ -33,7 +33,10 @@ func moveNear(cell []byte) (near []byte, moved int, ok bool) {
 	}
 
 	year, _ := strconv.Atoi(string(parts[1])) // the pattern admits only digits
-	if parts[3] != nil || parts[5] != nil {
+	monthAndDay := parts[2]
+	timeOfDay := parts[4]
+	beforeChrist := parts[3] != nil || parts[5] != nil
+	if beforeChrist {
 		if year < 1 {
 			return nil, 0, false
 		}
@@ -46,7 +49,7 @@ func moveNear(cell []byte) (near []byte, moved int, ok bool) {
 	} else if year > 9999 {
 		nearYear = futureCycle + year%cycleYears
 	}
-	return fmt.Appendf(nil, "%04d%s%s", nearYear, parts[2], parts[4]), year - nearYear, true
+	return fmt.Appendf(nil, "%04d%s%s", nearYear, monthAndDay, timeOfDay), year - nearYear, true
 }
 
 // appendFarYear appends a date or an instant of a far year, by a function that reads those with four digits.

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"math"
 	"strconv"
 )
@@ -52,12 +51,6 @@ func DecodeValues(values []Value, row []byte) []Value {
 		row = row[end:]
 	}
 	return values
-}
-
-// AppendBinary appends the text of binary data.
-func AppendBinary(out, data []byte) []byte {
-	out = append(out, `\x`...)
-	return hex.AppendEncode(out, data)
 }
 
 // AppendFloat appends the shortest text that gives a float back. It writes no exponent, because in a column with no

@@ -23,18 +23,19 @@ const (
 
 // value is a cell, with all that its cause depends on.
 type value struct {
-	written, canonical []byte
-	kind               canon.Kind
-	// digits is how many decimals its column declares. clock is set for a time of day.
+	written   []byte
+	canonical []byte
+	kind      canon.Kind
+	// digits is how many decimals its column declares.
 	digits int
-	clock  bool
-	// blob is set if its table declares the column binary.
-	blob bool
+	// isClock is set for a time of day, and isBlob if its table declares the column binary.
+	isClock bool
+	isBlob  bool
 }
 
 // isBlobOf reports whether a value is the bytes of another's text.
 func (v value) isBlobOf(text value) bool {
-	return v.blob && !text.blob && string(v.canonical) == `\x`+hex.EncodeToString(text.written)
+	return v.isBlob && !text.isBlob && string(v.canonical) == `\x`+hex.EncodeToString(text.written)
 }
 
 // explain says why two cells differ, and in what way, so that a pattern can show.
@@ -51,33 +52,47 @@ func explain(l, r value) (cause Cause, pattern string) {
 		return Rounding, pattern
 	}
 	if l.kind == canon.IsText || r.kind == canon.IsText {
-		if differInLineEnds(l.canonical, r.canonical) {
-			return Collation, lineEndsPattern
-		}
-		if l.isBlobOf(r) || r.isBlobOf(l) {
-			return Real, "the same if the bytes are read as text (--type COLUMN=utf8)"
-		}
-		if pattern, ok := explainCollation(string(l.written), string(r.written)); ok {
-			return Collation, pattern
-		}
-		for _, typ := range []canon.Type{canon.Time, canon.Number, canon.Boolean} {
-			rule := canon.Rule{Type: typ}
-			a, _, errA := rule.Append(nil, l.written)
-			if b, _, errB := rule.Append(nil, r.written); errA == nil && errB == nil && bytes.Equal(a, b) {
-				return Real, fmt.Sprintf("the same if read as a %s (--type COLUMN=%[1]s)", typ)
-			}
+		return explainText(l, r)
+	}
+	return Real, ""
+}
+
+func explainText(l, r value) (Cause, string) {
+	if differInLineEnds(l.canonical, r.canonical) {
+		return Collation, lineEndsPattern
+	}
+	if l.isBlobOf(r) || r.isBlobOf(l) {
+		return Real, "the same if the bytes are read as text (--type COLUMN=utf8)"
+	}
+	if pattern, ok := explainCollation(string(l.written), string(r.written)); ok {
+		return Collation, pattern
+	}
+
+	for _, typ := range []canon.Type{canon.Time, canon.Number, canon.Boolean} {
+		if equalAs(typ, l.written, r.written) {
+			return Real, fmt.Sprintf("the same if read as a %s (--type COLUMN=%[1]s)", typ)
 		}
 	}
 	return Real, ""
 }
 
+func equalAs(typ canon.Type, l, r []byte) bool {
+	rule := canon.Rule{Type: typ}
+	a, _, errA := rule.Append(nil, l)
+	b, _, errB := rule.Append(nil, r)
+	return errA == nil && errB == nil && bytes.Equal(a, b)
+}
+
 func explainNull(l, r value) (Cause, string) {
-	other, format := r, "NULL on the left and %s on the right"
+	other := r
+	format := "NULL on the left and %s on the right"
 	if r.kind == canon.IsNull {
-		other, format = l, "%s on the left and NULL on the right"
+		other = l
+		format = "%s on the left and NULL on the right"
 	}
+
 	switch text := string(other.canonical); {
-	case text == "" || other.blob && text == `\x`:
+	case text == "" || other.isBlob && text == `\x`:
 		return Null, fmt.Sprintf(format, "empty")
 	case text == "0":
 		return Null, fmt.Sprintf(format, "zero")
@@ -87,11 +102,15 @@ func explainNull(l, r value) (Cause, string) {
 	return Real, fmt.Sprintf(format, "a value")
 }
 
+// zoneShift returns how far apart two instants are, if two zones could be as far apart.
 func zoneShift(l, r []byte) (time.Duration, bool) {
 	from, fromFraction, fromOK := canon.SplitInstant(l)
 	to, toFraction, toOK := canon.SplitInstant(r)
+	if !fromOK || !toOK || !bytes.Equal(fromFraction, toFraction) {
+		return 0, false
+	}
 	shift := to.Sub(from)
-	return shift, fromOK && toOK && bytes.Equal(fromFraction, toFraction) && shift%zoneStep == 0 && shift.Abs() <= maxZoneShift
+	return shift, shift%zoneStep == 0 && shift.Abs() <= maxZoneShift
 }
 
 func describeShift(shift time.Duration) string {
@@ -102,12 +121,17 @@ func describeShift(shift time.Duration) string {
 	if minutes := int(shift.Abs() % time.Hour / time.Minute); minutes > 0 {
 		parts = append(parts, words.Count(minutes, "minute"))
 	}
-	return strings.Join(parts, " ") + " apart, " + [...]string{"later", "earlier"}[flag(shift < 0)] + " on the right"
+
+	direction := "later"
+	if shift < 0 {
+		direction = "earlier"
+	}
+	return strings.Join(parts, " ") + " apart, " + direction + " on the right"
 }
 
 // decimals returns how many digits after the point a value has, as written or declared.
 func (v value) decimals() int {
-	if v.clock {
+	if v.isClock {
 		v.kind = canon.IsInstant
 	}
 	return max(canon.Decimals(v.written, v.kind), v.digits)
@@ -116,12 +140,12 @@ func (v value) decimals() int {
 // measure returns a finite number, or an instant or a time in seconds, or else nil.
 func (v value) measure() *apd.Decimal {
 	text := string(v.canonical)
-	if v.clock {
+	if v.isClock {
 		text = "1970-01-01T" + text + "Z"
 	}
 	if v.kind != canon.IsNumber {
 		at, fraction, ok := canon.SplitInstant([]byte(text))
-		if !ok || v.kind == canon.IsText && !v.clock {
+		if !ok || v.kind == canon.IsText && !v.isClock {
 			return nil
 		}
 		// Counted from long before any date, so that cutting a fraction always goes back in time.
@@ -134,45 +158,64 @@ func (v value) measure() *apd.Decimal {
 }
 
 func explainRounding(l, r value) (string, bool) {
-	side := left
+	if l.kind != r.kind || l.decimals() == r.decimals() {
+		return "", false
+	}
+	coarse := l
+	fine := r
+	coarseSide := left
 	if r.decimals() < l.decimals() {
-		l, r, side = r, l, right
+		coarse, fine = fine, coarse
+		coarseSide = right
 	}
-	decimals := l.decimals()
-	if l.kind != r.kind || decimals == r.decimals() {
+
+	decimals := coarse.decimals()
+	if !roundsTo(fine.measure(), coarse.measure(), decimals) {
 		return "", false
 	}
-	coarse, fine := l.measure(), r.measure()
-	if coarse == nil || fine == nil {
-		return "", false
+	count := words.Count(max(decimals, 0), "decimal")
+	return fmt.Sprintf("rounded or cut to %s on the %s", count, sideNames[coarseSide]), true
+}
+
+// roundsTo reports whether a usual way of rounding to so many decimals makes one number of the other. Either may be nil.
+func roundsTo(fine, coarse *apd.Decimal, decimals int) bool {
+	if fine == nil || coarse == nil {
+		return false
 	}
-	for _, way := range []apd.Rounder{apd.RoundHalfUp, apd.RoundHalfEven, apd.RoundDown} {
-		context := apd.BaseContext.WithPrecision(uint32(fine.NumDigits() + coarse.NumDigits() + int64(max(decimals, 0)) + 1))
-		context.Rounding = way
+	precision := fine.NumDigits() + coarse.NumDigits() + int64(max(decimals, 0)) + 1
+	arithmetic := apd.BaseContext.WithPrecision(uint32(precision))
+
+	for _, rounding := range []apd.Rounder{apd.RoundHalfUp, apd.RoundHalfEven, apd.RoundDown} {
+		arithmetic.Rounding = rounding
 		var rounded apd.Decimal
-		if _, err := context.Quantize(&rounded, fine, int32(-decimals)); err == nil && rounded.Cmp(coarse) == 0 {
-			return fmt.Sprintf("rounded or cut to %s on the %s", words.Count(max(decimals, 0), "decimal"), sideNames[side]), true
+		_, err := arithmetic.Quantize(&rounded, fine, int32(-decimals))
+		if err == nil && rounded.Cmp(coarse) == 0 {
+			return true
 		}
 	}
-	return "", false
+	return false
 }
 
 var turkishI = strings.NewReplacer("İ", "i", "ı", "i")
 
+func foldCase(text string) string { return cases.Fold().String(turkishI.Replace(text)) }
+
 // collations are ways to overlook a difference, each going further than the one before.
 var collations = []struct {
-	pattern string
-	fold    func(string) string
+	pattern  string
+	simplify func(string) string
 }{
-	{"differing in surrounding space", strings.TrimSpace},
-	{"differing in Unicode form", norm.NFKC.String},
-	{"differing in case", func(text string) string { return cases.Fold().String(turkishI.Replace(text)) }},
-	{"differing in accents", fold.Accents},
+	{pattern: "differing in surrounding space", simplify: strings.TrimSpace},
+	{pattern: "differing in Unicode form", simplify: norm.NFKC.String},
+	{pattern: "differing in case", simplify: foldCase},
+	{pattern: "differing in accents", simplify: fold.Accents},
 }
 
 func explainCollation(l, r string) (string, bool) {
 	for _, collation := range collations {
-		if l, r = collation.fold(l), collation.fold(r); l == r {
+		l = collation.simplify(l)
+		r = collation.simplify(r)
+		if l == r {
 			return collation.pattern, true
 		}
 	}

@@ -20,22 +20,32 @@ const (
 )
 
 var fixes = map[Cause]string{
-	Timezone:  "One side took local time for UTC, or the other way round. Convert it in the load or, if these times have no zone, give --timezone.",
-	Rounding:  "One side keeps fewer digits. Give both columns the same precision.",
-	Null:      "One side replaces NULL. Look for a default or a COALESCE in the load or, for a text file, give --null.",
-	Collation: "One side trims, folds or re-encodes text. Compare the two columns' collations, and the load's text functions.",
+	Timezone: "One side took local time for UTC, or the other way round. " +
+		"Convert it in the load or, if these times have no zone, give --timezone.",
+	Rounding: "One side keeps fewer digits. Give both columns the same precision.",
+	Null:     "One side replaces NULL. Look for a default or a COALESCE in the load or, for a text file, give --null.",
+	Collation: "One side trims, folds or re-encodes text. " +
+		"Compare the two columns' collations, and the load's text functions.",
 }
 
 // findings groups changed cells by column and cause.
-type findings map[[2]string]*Finding
+type findings map[findingKey]*Finding
+
+type findingKey struct {
+	column string
+	cause  Cause
+}
 
 func (all findings) add(d *Difference, pattern string) {
-	f := all[[2]string{d.Column, string(d.Cause)}]
+	key := findingKey{column: d.Column, cause: d.Cause}
+	f := all[key]
 	if f == nil {
 		f = &Finding{Column: d.Column, Cause: d.Cause, Fix: fixes[d.Cause], patterns: map[string]int64{}}
-		all[[2]string{d.Column, string(d.Cause)}] = f
+		all[key] = f
 	}
-	if f.Rows++; f.Rows == 1 || d.Compare(&f.Example) < 0 {
+
+	f.Rows++
+	if f.Rows == 1 || d.Compare(&f.Example) < 0 {
 		f.Example = d.shortened()
 	}
 	if pattern != "" && (len(f.patterns) < maxPatterns || f.patterns[pattern] > 0) {
@@ -81,13 +91,22 @@ func (f *Finding) commonPatterns() string {
 
 // Compare orders differences by key. Those that leave the tables equal come last.
 func (d *Difference) Compare(other *Difference) int {
-	harmless := func(d *Difference) byte { return flag(d.Kind == LateKey || d.Kind == DuplicateKey) }
-	if order := cmp.Or(cmp.Compare(harmless(d), harmless(other)), slices.CompareFunc(d.Key, other.Key, compareValues)); order != 0 {
+	if order := compareBools(d.isHarmless(), other.isHarmless()); order != 0 {
 		return order
 	}
-	row := func(d *Difference) string { return *cmp.Or(d.Left, d.Right, new("")) }
-	return cmp.Or(cmp.Compare(d.Kind, other.Kind), cmp.Compare(d.Column, other.Column), cmp.Compare(row(d), row(other)))
+	if order := slices.CompareFunc(d.Key, other.Key, compareValues); order != 0 {
+		return order
+	}
+	return cmp.Or(
+		cmp.Compare(d.Kind, other.Kind),
+		cmp.Compare(d.Column, other.Column),
+		cmp.Compare(d.firstValue(), other.firstValue()))
 }
+
+func (d *Difference) isHarmless() bool { return d.Kind == LateKey || d.Kind == DuplicateKey }
+
+// firstValue returns the left value, or else the right one.
+func (d *Difference) firstValue() string { return *cmp.Or(d.Left, d.Right, new("")) }
 
 // shortened returns a copy that is small enough to keep.
 func (d *Difference) shortened() Difference {
@@ -135,8 +154,11 @@ func (s *samples) add(d *Difference) {
 	if s.full && d.Compare(&s.kept[MaxSamples-1]) >= 0 {
 		return
 	}
-	if s.kept = append(s.kept, d.shortened()); len(s.kept) == 2*MaxSamples {
-		s.kept, s.full = s.sorted(), true
+
+	s.kept = append(s.kept, d.shortened())
+	if len(s.kept) == 2*MaxSamples {
+		s.kept = s.sorted()
+		s.full = true
 	}
 }
 

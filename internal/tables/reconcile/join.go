@@ -12,28 +12,35 @@ import (
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-// join walks both sides' entries by key. However many rows share one, it holds only two at a time.
+// join walks the entries of both sides by key. However many rows share a key, it holds only two at a time.
 type join struct {
 	*layout
-	sides    [2]*side
-	from     [2]*cursor
+	sides   [2]*side
+	streams [2]*entryStream
+
 	result   *Result
 	findings findings
 	samples  samples
-	// repeated is the lowest key that repeats.
-	repeated     []string
+	// lowestRepeat is the lowest key that occurs more than once on a side.
+	lowestRepeat []string
 	lineEndTwins lineEndTwins
 }
 
 func newJoin(l *layout, sides [2]*side) *join {
-	r := &Result{
-		Format: canon.Version, Key: []string{}, Warnings: []string{}, Columns: make([]Column, len(l.compared)),
-		Left: Table{Name: l.schemas[left].Name, OnlyColumns: l.only[left]}, Right: Table{Name: l.schemas[right].Name, OnlyColumns: l.only[right]},
+	result := &Result{
+		Format:   canon.Version,
+		Left:     Table{Name: l.schemas[left].Name, OnlyColumns: l.unpaired[left]},
+		Right:    Table{Name: l.schemas[right].Name, OnlyColumns: l.unpaired[right]},
+		Key:      []string{},
+		Warnings: []string{},
+	}
+	for _, c := range l.compared {
+		result.Columns = append(result.Columns, Column{Name: c.name, Type: c.typ, From: c.typeFrom})
 	}
 	for _, i := range l.key {
-		r.Key = append(r.Key, l.compared[i].name)
+		result.Key = append(result.Key, l.compared[i].name)
 	}
-	return &join{layout: l, sides: sides, result: r, findings: findings{}, lineEndTwins: lineEndTwins{}}
+	return &join{layout: l, sides: sides, result: result, findings: findings{}, lineEndTwins: lineEndTwins{}}
 }
 
 func (j *join) run(ctx context.Context) error {
@@ -41,94 +48,107 @@ func (j *join) run(ctx context.Context) error {
 	defer merging.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	l, r := j.sides[left].open(ctx, &merging), j.sides[right].open(ctx, &merging)
-	for j.from = [...]*cursor{l, r}; len(l.block)+len(r.block) > 0; {
-		if skipEqual(l, r); ctx.Err() != nil {
-			break
+	for i, s := range j.sides {
+		j.streams[i] = s.spill.stream(ctx, &merging)
+	}
+
+	for !j.streams[left].ended() || !j.streams[right].ended() {
+		if err := ctx.Err(); err != nil {
+			return err
 		}
-		lowest := l
-		if len(l.block) == 0 || len(r.block) > 0 && comparePair(r.block[0].key, l.block[0].key) < 0 {
-			lowest = r
-		}
-		if err := j.visit(ctx, lowest.block[0].key); err != nil {
+		j.skipEqualKeys()
+		if err := j.visit(ctx, j.lowestKey()); err != nil {
 			return err
 		}
 	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return cmp.Or(l.err, r.err)
+	return cmp.Or(ctx.Err(), j.streams[left].err, j.streams[right].err)
 }
 
-// skipEqual passes over the keys of which there is nothing to say, which are most. It leaves each block its last entry.
-func skipEqual(l, r *cursor) {
-	for ; len(l.block) > 1 && len(r.block) > 1; l.block, r.block = l.block[1:], r.block[1:] {
-		a, b := &l.block[0], &r.block[0]
-		if a.key != b.key || a.row != b.row || a.spelling != b.spelling || a.late || b.late || l.block[1].key == a.key || r.block[1].key == a.key {
-			return
+// skipEqualKeys passes over the keys of which there is nothing to say, which are most. It leaves each block its last
+// entry, since only the next block can tell whether that key is repeated.
+func (j *join) skipEqualKeys() {
+	l := j.streams[left].block
+	r := j.streams[right].block
+
+	skipped := 0
+	for skipped+1 < len(l) && skipped+1 < len(r) {
+		a := &l[skipped]
+		b := &r[skipped]
+		same := a.key == b.key && a.row == b.row && a.spelling == b.spelling
+		repeated := l[skipped+1].key == a.key || r[skipped+1].key == a.key
+		if !same || repeated || a.late || b.late {
+			break
 		}
+		skipped++
 	}
+
+	j.streams[left].block = l[skipped:]
+	j.streams[right].block = r[skipped:]
+}
+
+func (j *join) lowestKey() hash128 {
+	l := j.streams[left]
+	r := j.streams[right]
+	if l.ended() || !r.ended() && r.block[0].key.compare(l.block[0].key) < 0 {
+		return r.block[0].key
+	}
+	return l.block[0].key
 }
 
 // visit takes all the entries of one key from both sides.
-func (j *join) visit(ctx context.Context, key [2]uint64) error {
-	var (
-		held [2]entry
-		has  [2]bool
-	)
-	advance := func(side int) {
-		if has[side] = j.from[side].peek(key) != nil; has[side] {
-			held[side] = j.from[side].next()
-		}
-	}
-	if l, r := j.from[left].peek(key), j.from[right].peek(key); l != nil && l.late || r != nil && r.late {
-		return j.leaveOut(key)
-	}
-	advance(left)
-	advance(right)
-	repeats := j.from[left].peek(key) != nil || j.from[right].peek(key) != nil
-	if repeats && j.key != nil {
-		side := int(flag(!has[left]))
-		if err := j.noteRepeat(side, &held[side]); err != nil {
-			return err
-		}
+func (j *join) visit(ctx context.Context, key hash128) error {
+	if j.streams[left].isLateAt(key) || j.streams[right].isLateAt(key) {
+		return j.leaveOutLate(key)
 	}
 
-	for has[left] || has[right] {
-		var err error
-		switch order := comparePair(held[left].row, held[right].row); {
-		case has[left] && has[right] && (order == 0 || !repeats):
-			if order != 0 || held[left].spelling != held[right].spelling {
-				err = j.compareRows(&held)
-			}
-			advance(left)
-			advance(right)
+	l, hasLeft := j.streams[left].take(key)
+	r, hasRight := j.streams[right].take(key)
+	repeated := j.streams[left].isAt(key) || j.streams[right].isAt(key)
+	if !repeated && hasLeft && hasRight {
+		return j.comparePair(&l, &r)
+	}
+
+	var err error
+	switch {
+	case !repeated || j.key == nil:
+	case hasLeft:
+		err = j.reportRepeat(left, &l)
+	default:
+		err = j.reportRepeat(right, &r)
+	}
+
+	// The rows of a repeated key are compared as a bag. Both sides have them in the order of their hashes.
+	for err == nil && (hasLeft || hasRight) {
+		switch {
+		case hasLeft && hasRight && l.row == r.row:
+			err = j.comparePair(&l, &r)
+			l, hasLeft = j.streams[left].take(key)
+			r, hasRight = j.streams[right].take(key)
+		case !hasRight || hasLeft && l.row.compare(r.row) < 0:
+			err = cmp.Or(j.reportUnpaired(left, &l), ctx.Err())
+			l, hasLeft = j.streams[left].take(key)
 		default:
-			side := int(flag(!has[left] || has[right] && order > 0))
-			err = cmp.Or(j.noteLone(side, &held[side]), ctx.Err())
-			advance(side)
-		}
-		if err != nil {
-			return err
+			err = cmp.Or(j.reportUnpaired(right, &r), ctx.Err())
+			r, hasRight = j.streams[right].take(key)
 		}
 	}
-	return nil
+	return err
 }
 
-// leaveOut takes a late key's rows out of both sides. Those that are late themselves were never added.
-func (j *join) leaveOut(key [2]uint64) error {
+// leaveOutLate takes the rows of a late key out of both sides' totals. Those that are late themselves were never added.
+func (j *join) leaveOutLate(key hash128) error {
 	var late *Difference
 	for index, s := range j.sides {
-		for j.from[index].peek(key) != nil {
-			e := j.from[index].next()
+		for j.streams[index].isAt(key) {
+			e, _ := j.streams[index].take(key)
 			if e.outside {
 				continue
 			}
-			if err := s.reload(&e); err != nil {
+			if err := s.reread(&e); err != nil {
 				return err
 			}
 			if late == nil {
-				late = j.difference(LateKey, s)
+				late = s.newDifference(LateKey)
 			}
 			if e.late {
 				continue
@@ -141,138 +161,156 @@ func (j *join) leaveOut(key [2]uint64) error {
 	if late == nil {
 		return nil
 	}
+
 	j.result.Causes.Late++
 	late.Cause = Late
 	return j.report(late)
 }
 
-func (j *join) noteRepeat(side int, e *entry) error {
-	if err := j.sides[side].reload(e); err != nil {
+func (j *join) reportRepeat(side int, e *entry) error {
+	if err := j.sides[side].reread(e); err != nil {
 		return err
 	}
-	d := j.difference(DuplicateKey, j.sides[side])
-	if j.result.Differences.DuplicateKeys++; j.repeated == nil || slices.CompareFunc(d.Key, j.repeated, compareValues) < 0 {
-		j.repeated = d.shortened().Key
+	d := j.sides[side].newDifference(DuplicateKey)
+
+	j.result.Differences.DuplicateKeys++
+	if j.lowestRepeat == nil || slices.CompareFunc(d.Key, j.lowestRepeat, compareValues) < 0 {
+		j.lowestRepeat = d.shortened().Key
 	}
 	return j.report(d)
 }
 
-// noteLone reports a row that the other side lacks.
-func (j *join) noteLone(side int, e *entry) error {
+// reportUnpaired reports a row that the other side lacks.
+func (j *join) reportUnpaired(side int, e *entry) error {
 	s := j.sides[side]
-	if err := s.reload(e); err != nil {
+	if err := s.reread(e); err != nil {
 		return err
 	}
 
-	var row strings.Builder
-	for i, c := range j.compared {
-		if !slices.Contains(j.key, i) {
-			value := "NULL"
-			if text := s.written(i); text != nil {
-				value = quoteIfNeeded(*text)
-			}
-			row.WriteString(", " + c.name + "=" + value)
-		}
-	}
-	text := strings.TrimPrefix(row.String(), ", ")
-
-	d := j.difference(OnlyLeft, s)
-	d.Cause = Real
+	var d *Difference
 	if side == left {
 		j.result.Differences.OnlyLeft++
-		d.Left = &text
+		d = s.newDifference(OnlyLeft)
+		d.Left = new(s.rowText())
 	} else {
 		j.result.Differences.OnlyRight++
-		d.Kind = OnlyRight
-		d.Right = &text
+		d = s.newDifference(OnlyRight)
+		d.Right = new(s.rowText())
 	}
+	d.Cause = Real
 
 	j.result.Causes.Real++
-	s.totals.partitions[string(s.label)].differences++
+	s.countDifference()
 	j.lineEndTwins.add(s)
 	return j.report(d)
 }
 
-// compareRows finds the cells of one key that differ, and those that are only written differently.
-func (j *join) compareRows(entries *[2]entry) error {
-	l, r := j.sides[left], j.sides[right]
-	if err := cmp.Or(l.reload(&entries[left]), r.reload(&entries[right])); err != nil {
+// comparePair finds the cells of two rows that differ, and those that are only written differently.
+func (j *join) comparePair(leftEntry, rightEntry *entry) error {
+	if leftEntry.row == rightEntry.row && leftEntry.spelling == rightEntry.spelling {
+		return nil
+	}
+	l := j.sides[left]
+	r := j.sides[right]
+	if err := cmp.Or(l.reread(leftEntry), r.reread(rightEntry)); err != nil {
 		return err
 	}
+
 	var causes []Cause
-	for i, c := range j.compared {
+	for i := range j.compared {
 		if bytes.Equal(l.row.Framed(i), r.row.Framed(i)) {
-			if _, kind := l.row.Field(i); c.spelling && kind != canon.IsNull && !bytes.Equal(l.cell(c), r.cell(c)) {
-				j.result.Columns[i].noteSpelling(l.cell(c), r.cell(c))
-			}
+			j.compareSpelling(i)
 			continue
 		}
-		d := j.difference(Changed, l)
-		d.Column, d.Left, d.Right = c.name, l.written(i), r.written(i)
-		var pattern string
-		if d.Cause, pattern = explain(l.value(i), r.value(i)); !slices.Contains(causes, d.Cause) {
-			causes = append(causes, d.Cause)
-			*j.result.Causes.Of(d.Cause)++
-		}
-		j.findings.add(d, pattern)
-		if err := j.report(d); err != nil {
+		cause, err := j.reportChange(i)
+		if err != nil {
 			return err
 		}
+		if !slices.Contains(causes, cause) {
+			causes = append(causes, cause)
+			*j.result.Causes.Of(cause)++
+		}
 	}
+
 	if causes != nil {
 		j.result.Differences.Changed++
-		l.totals.partitions[string(l.label)].differences++
+		l.countDifference()
 	}
 	return nil
 }
 
-func (c *Column) noteSpelling(l, r []byte) {
-	c.Normalised++
-	if c.Example == nil {
+// reportChange reports a compared cell that differs in the two current rows.
+func (j *join) reportChange(i int) (Cause, error) {
+	l := j.sides[left]
+	r := j.sides[right]
+	cause, pattern := explain(l.value(i), r.value(i))
+
+	d := l.newDifference(Changed)
+	d.Column = j.compared[i].name
+	d.Left = l.written(i)
+	d.Right = r.written(i)
+	d.Cause = cause
+
+	j.findings.add(d, pattern)
+	return cause, j.report(d)
+}
+
+// compareSpelling counts a compared cell that is equal in the two current rows, if they write it differently.
+func (j *join) compareSpelling(i int) {
+	l := j.sides[left].cells[i]
+	r := j.sides[right].cells[i]
+	_, kind := j.sides[left].row.Field(i)
+	if !j.compared[i].watchSpelling || kind == canon.IsNull || bytes.Equal(l, r) {
+		return
+	}
+
+	column := &j.result.Columns[i]
+	column.Normalised++
+	if column.Example == nil {
 		parting := words.Parting(string(l), string(r))
-		c.Example = []string{words.Excerpt(string(l), parting, maxShown), words.Excerpt(string(r), parting, maxShown)}
+		column.Example = []string{
+			words.Excerpt(string(l), parting, maxShown),
+			words.Excerpt(string(r), parting, maxShown),
+		}
 	}
 }
 
-func (j *join) difference(kind Kind, of *side) *Difference {
-	d := &Difference{Kind: kind, Partition: string(of.label), Key: make([]string, len(j.key))}
-	for at, i := range j.key {
-		value, kind := of.row.Field(i)
-		if d.Key[at] = string(value); kind == canon.IsNull {
+func (j *join) report(d *Difference) error {
+	j.samples.add(d)
+	if j.options.Each == nil {
+		return nil
+	}
+	return j.options.Each(d)
+}
+
+// newDifference starts a difference with the partition and the key of the current row.
+func (s *side) newDifference(kind Kind) *Difference {
+	d := &Difference{Kind: kind, Partition: string(s.label), Key: make([]string, len(s.key))}
+	for at, i := range s.key {
+		value, valueKind := s.row.Field(i)
+		d.Key[at] = string(value)
+		if valueKind == canon.IsNull {
 			d.Key[at] = nullLabel
 		}
 	}
 	return d
 }
 
-func (j *join) report(d *Difference) error {
-	if j.samples.add(d); j.Each == nil {
-		return nil
+// rowText writes the cells of the current row that are not its key, each with its name.
+func (s *side) rowText() string {
+	var parts []string
+	for i, c := range s.compared {
+		if slices.Contains(s.key, i) {
+			continue
+		}
+		value := "NULL"
+		if text := s.written(i); text != nil {
+			value = quoteIfNeeded(*text)
+		}
+		parts = append(parts, c.name+"="+value)
 	}
-	return j.Each(d)
+	return strings.Join(parts, ", ")
 }
 
-// written returns a compared cell of the row in hand as the table has it, or nil for NULL.
-func (s *side) written(i int) *string {
-	cell := s.cell(s.compared[i])
-	if _, kind := s.row.Field(i); kind == canon.IsNull {
-		return nil
-	}
-	return new(string(cell))
-}
-
-func (s *side) value(i int) value {
-	c := s.compared[i]
-	v := value{written: s.cell(c), digits: c.in[s.index].Digits}
-	v.canonical, v.kind = s.row.Field(i)
-	v.clock = c.typ == canon.Time
-	v.blob = c.typ == canon.Binary && s.rules[i].Blobs
-	return v
-}
-
-func (j *join) describeColumns() {
-	for i, c := range j.compared {
-		described := &j.result.Columns[i]
-		described.Name, described.Type, described.From = c.name, c.typ, c.from
-	}
-}
+// countDifference counts the current row as one that differs, in its partition.
+func (s *side) countDifference() { s.totals.partitions[string(s.label)].differences++ }

@@ -16,37 +16,59 @@ import (
 
 // layout says which columns of the two tables go together, and how each is read.
 type layout struct {
-	*Options
+	options *Options
 	schemas [2]*engine.Schema
-	// all holds every column of either side, and compared those of the hash, both by name.
-	all, compared []*column
+
+	// all has every column of either side, and compared those that go into a row's hash. Both are sorted by name.
+	all      []*column
+	compared []*column
+	// unpaired names the columns that only one side has.
+	unpaired [2][]string
 	// key indexes compared.
 	key []int
+
 	// partition and changedAt may be nil, and need not be compared.
-	partition, changedAt *column
-	cutoff               []byte
-	// reads lists the columns to scan on each side.
-	reads [2][]int
-	only  [2][]string
+	partition *column
+	changedAt *column
+	// cutoff is Options.Cutoff as a canonical instant.
+	cutoff []byte
+
+	// scanned indexes the columns to scan in each table. The compared ones come first, and in their order.
+	scanned [2][]int
 }
 
+// column is a column of one table, or a pair of them.
 type column struct {
 	// name is as the left side has it after renaming, or else the right.
-	name string
-	// in is what each side says of it, or nil. at is its index in the table, and cell its place in a scanned row.
-	in       [2]*engine.ScanColumn
-	at, cell [2]int
-	ignored  bool
+	name    string
+	ignored bool
 
+	// in is what each side says of it, or nil if that side lacks it.
+	in [2]*engine.ScanColumn
+	// inTable is its index in each table, and inRow its index in a scanned row.
+	inTable [2]int
+	inRow   [2]int
+
+	// typ is what its cells are read as, and typeFrom says who chose that.
 	typ      canon.Type
-	from     string
+	typeFrom string
 	rule     [2]canon.Rule
-	spelling bool
+	// watchSpelling says that equal cells which are written differently are worth telling of.
+	watchSpelling bool
 }
 
 func newLayout(schemas [2]*engine.Schema, options *Options) (*layout, error) {
-	l := &layout{Options: options, schemas: schemas}
-	for _, step := range []func() error{l.refuseTitles, l.match, l.choose, l.resolveTypes, l.resolveKey, l.resolvePartition, l.resolveCutoff} {
+	l := &layout{options: options, schemas: schemas}
+	steps := []func() error{
+		l.refuseTitles,
+		l.pairColumns,
+		l.chooseColumns,
+		l.resolveTypes,
+		l.resolveKey,
+		l.resolvePartition,
+		l.resolveCutoff,
+	}
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -54,67 +76,88 @@ func newLayout(schemas [2]*engine.Schema, options *Options) (*layout, error) {
 	return l, nil
 }
 
-// rename returns each side's names under --map. OLD is looked for on the left, and else on the right.
-func (l *layout) rename() (names [2][]string, err error) {
-	var original [2][]string
+// mappedNames returns each side's names under --map. The old name is looked for on the left, and else on the right.
+func (l *layout) mappedNames() ([2][]string, error) {
+	var original, mapped [2][]string
 	for side, schema := range l.schemas {
 		for _, c := range schema.Columns {
 			original[side] = append(original[side], c.Name)
 		}
-		names[side] = slices.Clone(original[side])
+		mapped[side] = slices.Clone(original[side])
 	}
-	for _, pair := range l.Map {
-		side, at := left, fold.Index(original[left], pair[0])
-		if at < 0 {
-			side, at = right, fold.Index(original[right], pair[0])
+
+	for _, pair := range l.options.Map {
+		oldName := pair[0]
+		side := left
+		if fold.Index(original[left], oldName) < 0 {
+			side = right
 		}
+		at := fold.Index(original[side], oldName)
 		if at < 0 {
-			return names, fmt.Errorf("--map: neither table has a column %s: %s", delimited.Quote(pair[0]), suggest.Hint(pair[0], original[left]))
+			return mapped, fmt.Errorf("--map: neither table has a column %s: %s",
+				delimited.Quote(oldName), suggest.Hint(oldName, original[left]))
 		}
-		names[side][at] = pair[1]
+		mapped[side][at] = pair[1]
 	}
-	return names, nil
+	return mapped, nil
 }
 
-// match pairs the columns by their folded names.
-func (l *layout) match() error {
-	names, err := l.rename()
+// pairColumns pairs the columns by their folded names.
+func (l *layout) pairColumns() error {
+	names, err := l.mappedNames()
 	if err != nil {
 		return err
 	}
+
 	byName := map[string]*column{}
 	for side, schema := range l.schemas {
 		for at, name := range names[side] {
 			c := byName[fold.Case(name)]
 			if c == nil {
 				c = &column{name: name}
-				byName[fold.Case(name)], l.all = c, append(l.all, c)
+				byName[fold.Case(name)] = c
+				l.all = append(l.all, c)
 			}
 			if c.in[side] != nil {
-				return fmt.Errorf("%s has two columns called %s, since case does not count: give one another name, with --map if their case differs", schema.Name, delimited.Quote(name))
+				return fmt.Errorf("%s has two columns called %s, since case does not count: "+
+					"give one another name, with --map if their case differs", schema.Name, delimited.Quote(name))
 			}
-			c.in[side], c.at[side] = &schema.Columns[at], at
+			c.in[side] = &schema.Columns[at]
+			c.inTable[side] = at
 		}
 	}
+
 	if l.schemas[left].Text || l.schemas[right].Text {
-		l.matchSpaced(byName)
+		l.pairSpacedNames(byName)
 	}
+
+	// The order of the columns is part of a row's hash.
 	slices.SortFunc(l.all, func(a, b *column) int { return cmp.Compare(fold.Case(a.name), fold.Case(b.name)) })
 	return nil
 }
 
-// matchSpaced lets a header such as "Order ID" stand for order_id, where that has no partner either.
-func (l *layout) matchSpaced(byName map[string]*column) {
-	l.all = slices.DeleteFunc(l.all, func(c *column) bool {
-		other := byName[strings.Join(strings.Fields(fold.Case(c.name)), "_")]
-		for side := range c.in {
-			if other != nil && other != c && c.in[1-side] == nil && other.in[side] == nil {
-				other.in[side], other.at[side] = c.in[side], c.at[side]
-				return true
-			}
+// pairSpacedNames lets a header such as "Order ID" stand for order_id, where neither has a partner.
+func (l *layout) pairSpacedNames(byName map[string]*column) {
+	var kept []*column
+	for _, c := range l.all {
+		partner := byName[strings.Join(strings.Fields(fold.Case(c.name)), "_")]
+		if partner == nil || partner == c || !partner.absorb(c) {
+			kept = append(kept, c)
 		}
-		return false
-	})
+	}
+	l.all = kept
+}
+
+// absorb pairs a column with one that is only on the side which it lacks. It reports whether the other was such a one.
+func (c *column) absorb(other *column) bool {
+	for side := range c.in {
+		if c.in[side] == nil && other.in[opposite(side)] == nil {
+			c.in[side] = other.in[side]
+			c.inTable[side] = other.inTable[side]
+			return true
+		}
+	}
+	return false
 }
 
 // find returns the column that a flag names, by its name after or before --map.
@@ -123,125 +166,135 @@ func (l *layout) find(flag, name string) (*column, error) {
 	for i, c := range l.all {
 		names[i] = c.name
 	}
-	at := fold.Index(names, name)
-	if at < 0 {
-		at = slices.IndexFunc(l.all, func(c *column) bool {
-			return slices.ContainsFunc(c.in[:], func(in *engine.ScanColumn) bool { return in != nil && fold.Case(in.Name) == fold.Case(name) })
-		})
+	if at := fold.Index(names, name); at >= 0 {
+		return l.all[at], nil
 	}
-	if at < 0 {
-		return nil, fmt.Errorf("%s: neither table has a column %s: %s", flag, delimited.Quote(name), suggest.Hint(name, names))
+
+	for _, c := range l.all {
+		for _, original := range c.in {
+			if original != nil && fold.Case(original.Name) == fold.Case(name) {
+				return c, nil
+			}
+		}
 	}
-	return l.all[at], nil
+	return nil, fmt.Errorf("%s: neither table has a column %s: %s",
+		flag, delimited.Quote(name), suggest.Hint(name, names))
 }
 
-// choose settles which columns are compared, and which are on one side only.
-func (l *layout) choose() error {
-	for _, name := range l.Ignore {
+// chooseColumns settles which columns are compared, and which are on one side only.
+func (l *layout) chooseColumns() error {
+	for _, name := range l.options.Ignore {
 		c, err := l.find("--ignore", name)
 		if err != nil {
 			return err
 		}
 		c.ignored = true
 	}
+
 	for _, c := range l.all {
 		switch {
 		case c.ignored:
 		case c.in[right] == nil:
-			l.only[left] = append(l.only[left], c.name)
+			l.unpaired[left] = append(l.unpaired[left], c.name)
 		case c.in[left] == nil:
-			l.only[right] = append(l.only[right], c.name)
+			l.unpaired[right] = append(l.unpaired[right], c.name)
 		default:
-			if err := l.scan(c); err != nil {
+			if err := l.addToScan(c); err != nil {
 				return err
 			}
 			l.compared = append(l.compared, c)
 		}
 	}
-	if len(l.compared)+len(l.only[left])+len(l.only[right]) == 0 {
+
+	switch {
+	case len(l.compared) > 0:
+		return nil
+	case l.unpaired[left] == nil && l.unpaired[right] == nil:
 		return errors.New("--ignore leaves no column to compare")
 	}
-	if len(l.compared) == 0 {
-		return fmt.Errorf("the tables have no column in common to compare (%.100q and %.100q): pair them with --map OLD=NEW or, if a header is misread, give --skip-lines",
-			strings.Join(l.only[left], ", "), strings.Join(l.only[right], ", "))
-	}
-	return nil
+	return fmt.Errorf("the tables have no column in common to compare (%.100q and %.100q): "+
+		"pair them with --map OLD=NEW or, if a header is misread, give --skip-lines",
+		strings.Join(l.unpaired[left], ", "), strings.Join(l.unpaired[right], ", "))
 }
 
-// scan has a column read on the sides that have it.
-func (l *layout) scan(c *column) error {
-	for side, in := range c.in {
-		switch {
-		case in == nil || slices.Contains(l.reads[side], c.at[side]):
-		case in.Unreadable:
-			return fmt.Errorf("%s: the column %s is of the type %s, which hatbus cannot compare: export it as text or JSON, or leave it out with --ignore",
-				l.schemas[side].Name, delimited.Quote(in.Name), in.Declared)
-		default:
-			c.cell[side], l.reads[side] = len(l.reads[side]), append(l.reads[side], c.at[side])
+// addToScan has a column read on the sides that have it.
+func (l *layout) addToScan(c *column) error {
+	for side, described := range c.in {
+		if described == nil || slices.Contains(l.scanned[side], c.inTable[side]) {
+			continue
 		}
+		if described.Unreadable {
+			return fmt.Errorf("%s: the column %s is of the type %s, which hatbus cannot compare: "+
+				"export it as text or JSON, or leave it out with --ignore",
+				l.schemas[side].Name, delimited.Quote(described.Name), described.Declared)
+		}
+		c.inRow[side] = len(l.scanned[side])
+		l.scanned[side] = append(l.scanned[side], c.inTable[side])
 	}
 	return nil
 }
 
 // resolveKey takes --key, or else the first primary key all of whose columns are compared.
 func (l *layout) resolveKey() error {
-	for _, name := range l.Key {
+	for _, name := range l.options.Key {
 		c, err := l.find("--key", name)
 		if err != nil {
 			return err
 		}
 		at := slices.Index(l.compared, c)
 		if at < 0 {
-			return fmt.Errorf("--key: the column %s must be in both tables, and not ignored: pair it with --map OLD=NEW", delimited.Quote(name))
+			return fmt.Errorf("--key: the column %s must be in both tables, and not ignored: "+
+				"pair it with --map OLD=NEW", delimited.Quote(name))
 		}
 		if !slices.Contains(l.key, at) {
 			l.key = append(l.key, at)
 		}
 	}
-	for side := 0; side < len(l.schemas) && l.key == nil; side++ {
-		for _, name := range l.schemas[side].Key {
-			l.key = append(l.key, slices.IndexFunc(l.compared, func(c *column) bool { return c.in[side].Name == name }))
-		}
-		if slices.Contains(l.key, -1) {
-			l.key = nil
-		}
+
+	if l.key == nil {
+		l.key = l.primaryKey(left)
+	}
+	if l.key == nil {
+		l.key = l.primaryKey(right)
 	}
 	return nil
 }
 
-func (l *layout) resolvePartition() (err error) {
-	if l.Partition == "" {
-		if l.From+l.To != "" {
-			return errors.New("--from and --to choose partitions, so they need --partition, such as --partition created_at:month")
+// primaryKey indexes a side's primary key in compared. It is nil unless all its columns are compared.
+func (l *layout) primaryKey(side int) []int {
+	var key []int
+	for _, name := range l.schemas[side].Key {
+		at := slices.IndexFunc(l.compared, func(c *column) bool { return c.in[side].Name == name })
+		if at < 0 {
+			return nil
 		}
-		return nil
+		key = append(key, at)
 	}
-	if l.partition, err = l.find("--partition", l.Partition); err != nil {
-		return err
-	}
-	if slices.Contains(l.partition.in[:], nil) {
-		return fmt.Errorf("--partition: the column %s must be in both tables: pair it with --map OLD=NEW", delimited.Quote(l.Partition))
-	}
-	for _, label := range []string{l.From, l.To} {
-		if l.By != "" && label != "" && !canon.HasISODate([]byte((label + "-01")[:min(len(label)+3, 10)])) || l.By != "" && len(label) > 10 {
-			return fmt.Errorf("%s is no label of a %s: write --from and --to as 2026-07 or 2026-07-14", delimited.Quote(label), l.By)
-		}
-	}
-	return cmp.Or(l.scan(l.partition), l.resolveType(l.partition))
+	return key
 }
 
-func (l *layout) resolveCutoff() (err error) {
-	if (l.ChangedAt == "") != (l.Cutoff == "") {
-		return errors.New("--changed-at and --cutoff go together: name the column that stamps a change, and the time after which one is late")
-	} else if l.Cutoff == "" {
+func (l *layout) resolveCutoff() error {
+	changedAt := l.options.ChangedAt
+	cutoff := l.options.Cutoff
+	if changedAt == "" && cutoff == "" {
 		return nil
 	}
-	if l.changedAt, err = l.find("--changed-at", l.ChangedAt); err != nil {
+	if changedAt == "" || cutoff == "" {
+		return errors.New("--changed-at and --cutoff go together: " +
+			"name the column that stamps a change, and the time after which one is late")
+	}
+
+	var err error
+	l.changedAt, err = l.find("--changed-at", changedAt)
+	if err != nil {
 		return err
 	}
-	cutoff, kind, err := (&canon.Rule{Type: canon.Instant, Zone: l.Zone}).Append(nil, []byte(l.Cutoff))
-	if l.cutoff = cutoff; err != nil || kind != canon.IsInstant || !canon.HasISODate(cutoff) {
-		return fmt.Errorf("--cutoff: %s is not a time: write one such as 2026-07-14T02:00:00Z", delimited.Quote(l.Cutoff))
+
+	rule := canon.Rule{Type: canon.Instant, Zone: l.options.Zone}
+	canonical, kind, err := rule.Append(nil, []byte(cutoff))
+	if err != nil || kind != canon.IsInstant || !canon.HasISODate(canonical) {
+		return fmt.Errorf("--cutoff: %s is not a time: write one such as 2026-07-14T02:00:00Z", delimited.Quote(cutoff))
 	}
-	return l.scan(l.changedAt)
+	l.cutoff = canonical
+	return l.addToScan(l.changedAt)
 }

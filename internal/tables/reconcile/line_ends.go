@@ -24,7 +24,7 @@ func differInLineEnds(a, b []byte) bool {
 // key pairs them. It counts each side's rows by the hash that they would have with LF.
 type lineEndTwins map[[32]byte][2]int64
 
-// add takes the row that a side has in hand.
+// add takes in a side's current row.
 func (t lineEndTwins) add(s *side) {
 	if !slices.ContainsFunc(s.cells, func(cell []byte) bool { return bytes.ContainsAny(cell, "\r\n") }) {
 		return

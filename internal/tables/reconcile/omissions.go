@@ -63,7 +63,7 @@ func (j *join) omittedColumns() (all []Omission) {
 		all = append(all, Omission{Kind: IgnoredColumns, Text: text, Columns: ignored})
 	}
 
-	for side, names := range j.only {
+	for side, names := range j.unpaired {
 		if names != nil {
 			text := fmt.Sprintf("%s, which only the %s has", theColumns(names), sideNames[side])
 			all = append(all, Omission{Kind: UnpairedColumns, Text: text, Columns: names})
@@ -74,41 +74,54 @@ func (j *join) omittedColumns() (all []Omission) {
 
 func (j *join) omittedRows() (all []Omission) {
 	r := j.result
-	if j.From != "" || j.To != "" {
+	if j.options.hasRange() {
 		var outside []string
-		if j.From != "" {
-			outside = append(outside, "before "+j.From)
+		if j.options.From != "" {
+			outside = append(outside, "before "+j.options.From)
 		}
-		if j.To != "" {
-			outside = append(outside, "after "+j.To)
+		if j.options.To != "" {
+			outside = append(outside, "after "+j.options.To)
 		}
 		text := fmt.Sprintf("rows outside --from and --to, where %s is %s (%s on the left and %s on the right)",
 			j.partition.name, words.List(append(outside, "NULL"), "or"),
 			words.Count(r.Left.Outside, "row"), words.Number(r.Right.Outside))
-		all = append(all, Omission{Kind: OutsideRange, Text: text, Columns: []string{j.partition.name}, From: j.From, To: j.To})
+		all = append(all, Omission{
+			Kind:    OutsideRange,
+			Text:    text,
+			Columns: []string{j.partition.name},
+			From:    j.options.From,
+			To:      j.options.To,
+		})
 	}
 
 	if r.Causes.Late > 0 {
-		text := fmt.Sprintf("%s where %s is after the cutoff, %s", words.Count(r.Causes.Late, "key"), j.changedAt.name, j.cutoff)
-		all = append(all, Omission{Kind: AfterCutoff, Text: text, Columns: []string{j.changedAt.name}, Cutoff: j.Cutoff})
+		text := fmt.Sprintf("%s where %s is after the cutoff, %s",
+			words.Count(r.Causes.Late, "key"), j.changedAt.name, j.cutoff)
+		all = append(all, Omission{
+			Kind:    AfterCutoff,
+			Text:    text,
+			Columns: []string{j.changedAt.name},
+			Cutoff:  j.options.Cutoff,
+		})
 	}
 	return all
 }
 
 // omittedDistinctions lists the ways in which two cells may differ and yet be equal.
 func (j *join) omittedDistinctions() (all []Omission) {
-	if j.IgnoreLineEnds {
+	if j.options.IgnoreLineEnds {
 		all = append(all, Omission{Kind: LineEnds, Text: "whether a line inside a cell ends in CRLF, CR or LF"})
 	}
 
 	var emptied []string
 	for i, c := range j.compared {
-		if j.sides[left].emptied[i] || j.sides[right].emptied[i] {
+		if j.sides[left].hadEmpty[i] || j.sides[right].hadEmpty[i] {
 			emptied = append(emptied, c.name)
 		}
 	}
 	if emptied != nil {
-		text := "whether a cell of " + words.List(emptied, "or") + " is NULL or empty, which a text file tells only with --null"
+		text := "whether a cell of " + words.List(emptied, "or") +
+			" is NULL or empty, which a text file tells only with --null"
 		all = append(all, Omission{Kind: NullOrEmpty, Text: text, Columns: emptied})
 	}
 

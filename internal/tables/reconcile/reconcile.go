@@ -1,30 +1,25 @@
-// Package reconcile proves two tables equal, or says which rows differ and why.
-//
-// Each side is read once. For each row a small entry (the hash of its key, its
-// own hash, its place) goes to sorted runs in a temporary file. Merging the two
-// sides' runs finds the keys that differ, and only their rows are read again:
-// from a plain text file where they lie, and else from a temporary copy.
 package reconcile
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/hatbus/hatbus/internal/tables/canon"
 	"github.com/hatbus/hatbus/internal/tables/engine"
-	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-// The sides of a comparison.
+// The sides of a comparison. They index every pair in this package.
 const (
-	left, right = 0, 1
+	left  = 0
+	right = 1
 )
 
-var sideNames = [...]string{"left", "right"}
+var sideNames = [...]string{left: "left", right: "right"}
+
+func opposite(side int) int { return 1 - side }
 
 // Options say how to compare. Errors call each by its flag.
 type Options struct {
@@ -36,11 +31,18 @@ type Options struct {
 	// Types overrides what the tables declare.
 	Types []Typing
 
-	// Partition names a column, and By is "", "day" or "month". From and To are labels, both included.
-	Partition, By, From, To string
-	// A key that either side stamped in ChangedAt after Cutoff is late. MaxLate is the share of rows that may be.
-	ChangedAt, Cutoff string
-	MaxLate           float64
+	// Partition names a column, and By is "", "day" or "month".
+	Partition string
+	By        string
+	// From and To are the labels of the first and the last partition to compare.
+	From string
+	To   string
+
+	// A key is late if either side has stamped it in the column ChangedAt after Cutoff.
+	ChangedAt string
+	Cutoff    string
+	// MaxLate is the share of rows that may be late.
+	MaxLate float64
 
 	Zone *time.Location
 	// Null, Comma and DateOrder say how text files spell NULL, decimals and dates.
@@ -54,7 +56,7 @@ type Options struct {
 	// Begin is told the names of the key's columns, before Each is told of every difference. Either may be nil.
 	Begin func(key []string) error
 	Each  func(*Difference) error
-	// Progress is told how many rows have been read, or nil.
+	// Progress is told how many rows have been read. It may be nil.
 	Progress func(rows int)
 }
 
@@ -73,13 +75,14 @@ func Compare(ctx context.Context, tables [2]engine.Table, options Options) (_ *R
 	l.neutralise(tables)
 
 	var sides [2]*side
-	for i := range sides {
-		if sides[i], err = newSide(l, i); err != nil {
+	for i, table := range tables {
+		sides[i], err = newSide(l, i, table)
+		if err != nil {
 			return nil, err
 		}
-		defer func() { err = errors.Join(err, sides[i].close()) }()
+		defer func() { err = errors.Join(err, sides[i].spill.close()) }()
 	}
-	if err := scanBoth(ctx, tables, sides); err != nil {
+	if err := scanBoth(ctx, sides, options.Progress); err != nil {
 		return nil, err
 	}
 	if err := refuseGuesses(sides); err != nil {
@@ -98,78 +101,31 @@ func Compare(ctx context.Context, tables [2]engine.Table, options Options) (_ *R
 	return j.finish(slices.Concat(tables[left].Notes(), tables[right].Notes()))
 }
 
-func scanBoth(ctx context.Context, tables [2]engine.Table, sides [2]*side) error {
+// scanBoth scans the two sides at the same time. The first error stops both.
+func scanBoth(ctx context.Context, sides [2]*side, progress func(rows int)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	var (
-		scans    sync.WaitGroup
-		progress sync.Mutex
-		total    int
-	)
-	const step = 1 << 12
-	for i, s := range sides {
+
+	var mutex sync.Mutex
+	total := 0
+	addProgress := func(rows int) {
+		if progress == nil {
+			return
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		total += rows
+		progress(total)
+	}
+
+	var scans sync.WaitGroup
+	for _, s := range sides {
 		scans.Go(func() {
-			s.place = tables[i].Place
-			s.again, _ = tables[i].(engine.Revisitor)
-			err := tables[i].Scan(ctx, s.reads, func(cells [][]byte) error {
-				if s.read++; s.read%step == 0 && s.Progress != nil {
-					progress.Lock()
-					total += step
-					s.Progress(total)
-					progress.Unlock()
-				}
-				return s.take(cells)
-			})
-			if err == nil {
-				err = s.seal()
-			}
-			if err != nil {
+			if err := s.scan(ctx, addProgress); err != nil {
 				cancel(err)
 			}
 		})
 	}
 	scans.Wait()
 	return context.Cause(ctx)
-}
-
-// finish adds what takes both sides whole. The notes say what was left out in reading them.
-func (j *join) finish(notes []string) (*Result, error) {
-	r := j.result
-	if err := j.describePartitions(); err != nil {
-		return nil, err
-	}
-	j.describeColumns()
-	r.Findings = j.findings.sorted()
-	r.Samples = j.samples.sorted()
-
-	larger := max(j.sides[left].inRange, j.sides[right].inRange)
-	r.Left.Outside = j.sides[left].read - j.sides[left].inRange
-	r.Right.Outside = j.sides[right].read - j.sides[right].inRange
-	if outside := r.Left.Outside + r.Right.Outside; larger == 0 && outside > 0 {
-		return nil, fmt.Errorf("none of the %s lies within --from and --to, so there is nothing to compare: check the labels",
-			words.Count(outside, "row"))
-	}
-
-	r.TooLate = float64(r.Causes.Late) > j.MaxLate*float64(larger)*(1+1e-12)
-	r.Equal = r.Differences.Rows() == 0 && !r.TooLate && len(r.Left.OnlyColumns)+len(r.Right.OnlyColumns) == 0
-	for i := range r.Partitions {
-		// The whole hashes have the last word, since the entries hold only half of each.
-		r.Equal = r.Equal && r.Partitions[i].Equal
-	}
-	r.NotCovered = j.omissions(notes)
-
-	r.Warnings = append(r.Warnings, notes...)
-	warn := func(format string, args ...any) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) }
-	if repeats := r.Differences.DuplicateKeys; repeats > 0 {
-		warn("%s more than once on a side, such as %s; the rows of such a key were compared as a bag",
-			words.Count(repeats, "key")+words.Pick(repeats, " occurs", " occur"), KeyText(r.Key, j.repeated))
-	}
-	if pairs := j.lineEndTwins.pairs(); pairs > 0 {
-		warn("%s on the left and %s on the right differ only in line ends inside cells; --ignore-line-ends accepts that",
-			words.Count(pairs, "row"), words.Number(pairs))
-	}
-	if larger == 0 {
-		warn("both tables are empty, which proves little")
-	}
-	return r, nil
 }

@@ -1,9 +1,9 @@
 package reconcile
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
-	"fmt"
-	"math/big"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -37,25 +37,30 @@ type Result struct {
 
 // Total returns the sums and the hash of the left side, which is 0, or of the right, over all partitions.
 func (r *Result) Total(side int) (sums map[string]string, hash string) {
-	totals, hashes := map[string]*canon.Sum{}, new(big.Int)
+	totals := map[string]*canon.Sum{}
+	var hashes canon.HashSum
 	for i := range r.Partitions {
-		evidence := [...]*Evidence{&r.Partitions[i].Left, &r.Partitions[i].Right}[side]
-		if one, ok := new(big.Int).SetString(evidence.Hash, 16); ok {
-			hashes.Add(hashes, one)
+		evidence := &r.Partitions[i].Left
+		if side == right {
+			evidence = &r.Partitions[i].Right
 		}
-		for i, column := range evidence.Sums.Columns {
+
+		if decoded, err := hex.DecodeString(evidence.Hash); err == nil && len(decoded) == sha256.Size {
+			hashes.Add((*[sha256.Size]byte)(decoded), 1)
+		}
+		for at, column := range evidence.Sums.Columns {
 			if totals[column] == nil {
 				totals[column] = new(canon.Sum)
 			}
-			totals[column].Add([]byte(evidence.Sums.Values[i]), 1)
+			totals[column].Add([]byte(evidence.Sums.Values[at]), 1)
 		}
 	}
+
 	sums = map[string]string{}
 	for column, total := range totals {
 		sums[column] = total.String()
 	}
-	hash = fmt.Sprintf("%064x", hashes)
-	return sums, hash[len(hash)-64:]
+	return sums, hashes.String()
 }
 
 // Table is one side. Its rows are those that were compared: inside the range of partitions, and not late.
@@ -81,7 +86,7 @@ func (d Differences) Rows() int64 { return d.OnlyLeft + d.OnlyRight + d.Changed 
 // Cause is why two cells differ.
 type Cause string
 
-// The causes. One explains a difference and never excuses it, but for Late.
+// The causes. Only Late excuses a difference. The others explain it.
 const (
 	Timezone  Cause = "timezone"
 	Rounding  Cause = "rounding"
@@ -146,14 +151,15 @@ type Difference struct {
 	Partition string   `json:"partition"`
 	Key       []string `json:"key"`
 	Column    string   `json:"column,omitempty"`
-	// Left and Right are the cells as written, and nil for NULL. For a row on one side only, that side holds the row.
+	// Left and Right are the cells as written, and nil for NULL.
+	// For a row on one side only, that side holds the row.
 	Left  *string `json:"left"`
 	Right *string `json:"right"`
 	Cause Cause   `json:"cause,omitempty"`
 
 	// Shortened says that a long value or key was cut to the place that matters, as a result does with its samples.
 	Shortened bool `json:"shortened,omitempty"`
-	// Longer is then the same difference with far more of them, which is nearly always all.
+	// Longer is then the same difference with up to 64 KiB of each value.
 	Longer *Difference `json:"-"`
 }
 
@@ -168,7 +174,8 @@ func KeyText(names, key []string) string {
 
 func quoteIfNeeded(value string) string {
 	unprintable := func(r rune) bool { return !strconv.IsPrint(r) || r == utf8.RuneError }
-	if value == "" || value == "NULL" || strings.ContainsAny(value, ` ,="`) || strings.ContainsFunc(value, unprintable) {
+	ambiguous := value == "" || value == "NULL" || strings.ContainsAny(value, ` ,="`)
+	if ambiguous || strings.ContainsFunc(value, unprintable) {
 		return strconv.Quote(value)
 	}
 	return value
@@ -218,7 +225,10 @@ type Evidence struct {
 }
 
 // Sums holds the exact sum of each numeric column. It is an object in JSON, and no map here to keep it small.
-type Sums struct{ Columns, Values []string }
+type Sums struct {
+	Columns []string
+	Values  []string
+}
 
 // MarshalJSON implements json.Marshaler.
 func (s Sums) MarshalJSON() ([]byte, error) {

@@ -6,70 +6,30 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
-	"os"
 	"slices"
 	"sync"
 )
 
+// A run is as many entries as are sorted in memory at a time.
 const (
-	// runLength is how many entries are sorted in memory at a time.
-	runLength   = 1 << runBits
-	runBits     = 16
-	writeBuffer = 256 << 10
+	runBits   = 16
+	runLength = 1 << runBits
 )
-
-// scratch is a temporary file that only its owner can read.
-type scratch struct {
-	*os.File
-	// pending has not been written yet. size includes it.
-	pending []byte
-	size    int64
-	// linked is set where the system would not remove the file while it is open.
-	linked bool
-}
-
-func (s *scratch) create(folder string) error {
-	file, err := os.CreateTemp(folder, "hatbus-reconcile-")
-	if err != nil {
-		return fmt.Errorf("cannot make a temporary file: %w; give --temp-dir a folder with room for both tables", err)
-	}
-	// Without a name, it is gone even if the process is killed.
-	*s = scratch{File: file, pending: s.pending[:0], linked: os.Remove(file.Name()) != nil}
-	return nil
-}
-
-// grew is called after pending was appended to, with its earlier length.
-func (s *scratch) grew(from int) error {
-	if s.size += int64(len(s.pending) - from); len(s.pending) < writeBuffer {
-		return nil
-	}
-	return s.flush()
-}
-
-func (s *scratch) flush() error {
-	_, err := s.Write(s.pending)
-	if s.pending = s.pending[:0]; err != nil {
-		return fmt.Errorf("cannot write a temporary file: %w; give --temp-dir a folder with room for both tables", err)
-	}
-	return nil
-}
-
-func (s *scratch) close() error {
-	if err := s.Close(); err != nil || !s.linked {
-		return err
-	}
-	return os.Remove(s.Name())
-}
 
 // spill holds one side's rows as they were read, and their entries in sorted runs.
 type spill struct {
-	rows, runs    scratch
-	entries       []entry
-	starts, order []int32
-	// ends holds 0, and then where each run ends.
-	ends   []int64
-	record []byte
-	cells  [][]byte
+	rows tempFile
+	runs tempFile
+	// runEnds has the offset at which each run ends.
+	runEnds []int64
+	// entries is the run that is being collected.
+	entries []entry
+
+	// These are buffers of sortEntries and of fetch.
+	bucketStarts []int32
+	order        []int32
+	record       []byte
+	cells        [][]byte
 }
 
 // spills keeps their buffers for a rehearsed migration, which compares thousands of small tables.
@@ -77,7 +37,9 @@ var spills = sync.Pool{New: func() any { return new(spill) }}
 
 func newSpill(folder string) (*spill, error) {
 	s := spills.Get().(*spill)
-	s.entries, s.ends = s.entries[:0], []int64{0}
+	s.entries = s.entries[:0]
+	s.runEnds = s.runEnds[:0]
+
 	if err := s.rows.create(folder); err != nil {
 		return nil, err
 	}
@@ -92,90 +54,132 @@ func (s *spill) close() error {
 	return errors.Join(s.rows.close(), s.runs.close())
 }
 
-// store keeps a row as its size in 4 bytes, and each cell after its length plus one; 0 is NULL. It returns the row's offset.
+// A stored row starts with its size. Each cell follows its length plus one, and NULL is a length of 0.
+const rowSizeBytes = 4
+
+// store keeps a row, and returns its offset.
 func (s *spill) store(cells [][]byte) (int64, error) {
-	offset, from := s.rows.size, len(s.rows.pending)
-	record := append(s.rows.pending, 0, 0, 0, 0)
+	offset := s.rows.size()
+	start := len(s.rows.pending)
+
+	out := binary.LittleEndian.AppendUint32(s.rows.pending, 0)
 	for _, cell := range cells {
-		record = append(binary.AppendUvarint(record, uint64(len(cell))+uint64(flag(cell != nil))), cell...)
+		if cell == nil {
+			out = append(out, 0)
+			continue
+		}
+		out = binary.AppendUvarint(out, uint64(len(cell))+1)
+		out = append(out, cell...)
 	}
-	binary.LittleEndian.PutUint32(record[from:], uint32(len(record)-from))
-	s.rows.pending = record
-	return offset, s.rows.grew(from)
+	binary.LittleEndian.PutUint32(out[start:], uint32(len(out)-start))
+
+	s.rows.pending = out
+	return offset, s.rows.flushIfFull()
 }
 
+// fetch returns a stored row. Its cells are valid until the next call.
+func (s *spill) fetch(offset int64) ([][]byte, error) {
+	if err := s.readRecord(offset); err != nil {
+		return nil, fmt.Errorf("read a temporary file: %w", err)
+	}
+
+	s.cells = s.cells[:0]
+	rest := s.record[rowSizeBytes:]
+	for len(rest) > 0 {
+		lengthPlusOne, used := binary.Uvarint(rest)
+		rest = rest[used:]
+		if lengthPlusOne == 0 {
+			s.cells = append(s.cells, nil)
+			continue
+		}
+		s.cells = append(s.cells, rest[:lengthPlusOne-1])
+		rest = rest[lengthPlusOne-1:]
+	}
+	return s.cells, nil
+}
+
+// readRecord needs only one read for a row that is not much larger than the last.
+func (s *spill) readRecord(offset int64) error {
+	const allowance = 128
+
+	s.record = resize(s.record, len(s.record)+allowance)
+	got, err := s.rows.file.ReadAt(s.record, offset)
+	if got < rowSizeBytes {
+		return err
+	}
+
+	size := int(binary.LittleEndian.Uint32(s.record))
+	s.record = resize(s.record, size)
+	if got >= size {
+		return nil
+	}
+	_, err = s.rows.file.ReadAt(s.record, offset)
+	return err
+}
+
+// resize returns a slice of a length. It keeps the contents only if the slice has the capacity.
+func resize[T any](buffer []T, length int) []T { return slices.Grow(buffer[:0], length)[:length] }
+
 func (s *spill) add(e *entry) error {
-	if s.entries = append(s.entries, *e); len(s.entries) < runLength {
+	s.entries = append(s.entries, *e)
+	if len(s.entries) < runLength {
 		return nil
 	}
 	return s.writeRun()
 }
 
-// fetch returns a stored row. Its cells hold until the next call.
-func (s *spill) fetch(offset int64) ([][]byte, error) {
-	// One read is enough for a row no larger than the last, or a little more.
-	s.record = slices.Grow(s.record[:0], len(s.record)+128)[:len(s.record)+128]
-	got, err := s.rows.ReadAt(s.record, offset)
-	if size := int(binary.LittleEndian.Uint32(s.record)); got >= size && got >= 4 {
-		s.record, err = s.record[:size], nil
-	} else if err == nil {
-		s.record = slices.Grow(s.record[:0], size)[:size]
-		_, err = s.rows.ReadAt(s.record, offset)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read a temporary file: %w", err)
-	}
-	s.cells = s.cells[:0]
-	for rest := s.record[4:]; len(rest) > 0; {
-		length, size := binary.Uvarint(rest)
-		var cell []byte
-		if rest = rest[size:]; length > 0 {
-			cell, rest = rest[:length-1], rest[length-1:]
-		}
-		s.cells = append(s.cells, cell)
-	}
-	return s.cells, nil
-}
-
-// writeRun sorts the entries' indexes by the first bits of the key, which are evenly spread, and then each few that share them.
 func (s *spill) writeRun() error {
-	entries, size := s.entries, min(bits.Len(uint(len(s.entries))), runBits)
-	if len(s.order) < 1<<size {
-		s.starts, s.order = make([]int32, 1<<size+1), make([]int32, 1<<size)
-	}
-	starts := s.starts[:1<<size+1]
-	clear(starts)
-	for i := range entries {
-		starts[entries[i].key[0]>>(64-size)]++
-	}
-	for i := 1; i < len(starts); i++ {
-		starts[i] += starts[i-1]
-	}
-	for i := range entries {
-		place := &starts[entries[i].key[0]>>(64-size)]
-		*place--
-		s.order[*place] = int32(i)
-	}
-	byEntry := func(a, b int32) int { return entries[a].compare(&entries[b]) }
-	for i := range 1 << size {
-		if starts[i+1]-starts[i] > 1 {
-			slices.SortFunc(s.order[starts[i]:starts[i+1]], byEntry)
-		}
-	}
-	for some := range slices.Chunk(s.order[:len(entries)], 1024) {
-		from := len(s.runs.pending)
-		for _, i := range some {
-			s.runs.pending = entries[i].appendTo(s.runs.pending)
-		}
-		if err := s.runs.grew(from); err != nil {
+	for _, i := range s.sortEntries() {
+		s.runs.pending = s.entries[i].appendTo(s.runs.pending)
+		if err := s.runs.flushIfFull(); err != nil {
 			return err
 		}
 	}
-	s.entries, s.ends = entries[:0], append(s.ends, s.runs.size)
+	s.entries = s.entries[:0]
+	s.runEnds = append(s.runEnds, s.runs.size())
 	return nil
+}
+
+// sortEntries returns the indexes of the entries in their order. The keys are hashes, and so are evenly spread: a
+// counting sort by their first bits leaves only a few entries in each bucket to be sorted by comparison.
+func (s *spill) sortEntries() []int32 {
+	entries := s.entries
+	bucketBits := min(bits.Len(uint(len(entries))), runBits)
+	buckets := 1 << bucketBits
+	shift := 64 - bucketBits
+
+	s.order = resize(s.order, len(entries))
+	s.bucketStarts = resize(s.bucketStarts, buckets+1)
+	order := s.order
+	starts := s.bucketStarts
+	clear(starts)
+
+	// Each bucket first gets the place of its end, and moves that back for every entry that it is given.
+	for i := range entries {
+		starts[entries[i].key.high>>shift]++
+	}
+	for bucket := range buckets {
+		starts[bucket+1] += starts[bucket]
+	}
+	for i := range entries {
+		bucket := entries[i].key.high >> shift
+		starts[bucket]--
+		order[starts[bucket]] = int32(i)
+	}
+
+	byEntry := func(a, b int32) int { return entries[a].compare(&entries[b]) }
+	for bucket := range buckets {
+		if members := order[starts[bucket]:starts[bucket+1]]; len(members) > 1 {
+			slices.SortFunc(members, byEntry)
+		}
+	}
+	return order
 }
 
 // seal ends the writing.
 func (s *spill) seal() error {
-	return cmp.Or(s.writeRun(), s.rows.flush(), s.runs.flush())
+	if err := s.writeRun(); err != nil {
+		return err
+	}
+	return cmp.Or(s.rows.flush(), s.runs.flush())
 }

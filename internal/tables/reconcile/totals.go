@@ -5,8 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/hatbus/hatbus/internal/tables/canon"
 )
@@ -17,167 +15,206 @@ const (
 )
 
 var (
-	errPartitions = errors.New("there are more partitions than the limit of 100,000: partition by a coarser column, or by day or month, as in --partition created_at:month")
-	errSums       = errors.New("partitions × numeric columns is over the limit of 500,000: choose coarser partitions, narrow them with --from and --to, or --ignore some columns")
+	errTooManyPartitions = errors.New("there are more partitions than the limit of 100,000: " +
+		"partition by a coarser column, or by day or month, as in --partition created_at:month")
+	errTooManySums = errors.New("partitions × numeric columns is over the limit of 500,000: " +
+		"choose coarser partitions, narrow them with --from and --to, or --ignore some columns")
 )
 
 // totals is one side's evidence, as it adds up.
 type totals struct {
-	partitions map[string]*total
-	last       *total
-	// slots gives each compared column its place among a partition's sums. A column with no type gets one at its first number.
-	slots  []slot
-	summed int
+	partitions map[string]*partitionTotal
+	// last is the partition of the last row, which is often that of the next.
+	last *partitionTotal
+	// columns has an entry for each compared column. places counts those that have been given a place.
+	columns []columnSum
+	places  int
 }
 
-type slot struct {
-	place int
-	// open says that the column has a place, and closed that it has turned out not to be numeric.
-	open, closed bool
-	declared     bool
+// columnSum says whether a column is summed. One with no type is summed from its first number until its first text.
+type columnSum struct {
+	// hasPlace says that place indexes the sums of each partition.
+	hasPlace bool
+	place    int
+	// declared says that its type is a number, and notNumeric that it has turned out to hold something else.
+	declared   bool
+	notNumeric bool
 }
 
-type total struct {
-	label             string
-	rows, differences int64
-	hash              canon.HashSum
-	sums              []canon.Sum
+type partitionTotal struct {
+	label       string
+	rows        int64
+	differences int64
+	hash        canon.HashSum
+	sums        []canon.Sum
 }
 
 func newTotals(columns []*column) totals {
-	t := totals{partitions: map[string]*total{}, slots: make([]slot, len(columns))}
+	t := totals{partitions: map[string]*partitionTotal{}, columns: make([]columnSum, len(columns))}
 	for i, c := range columns {
-		if t.slots[i].closed = c.typ != canon.Auto && c.typ != canon.Number; c.typ == canon.Number {
-			t.slots[i] = slot{place: t.summed, open: true, declared: true}
-			t.summed++
+		switch c.typ {
+		case canon.Auto:
+		case canon.Number:
+			t.columns[i].declared = true
+			t.givePlace(&t.columns[i])
+		default:
+			t.columns[i].notNumeric = true
 		}
 	}
 	return t
 }
 
+func (t *totals) givePlace(column *columnSum) {
+	column.hasPlace = true
+	column.place = t.places
+	t.places++
+}
+
 // add adds a row, or with a sign of -1 takes it out again.
 func (t *totals) add(label []byte, row *canon.Row, hash *[32]byte, sign int64) error {
 	if t.last == nil || t.last.label != string(label) {
-		if t.last = t.partitions[string(label)]; t.last == nil {
-			t.last = &total{label: string(label)}
-			t.partitions[t.last.label] = t.last
-			if err := t.check(len(t.partitions)); err != nil {
-				return err
-			}
+		if err := t.turnTo(label); err != nil {
+			return err
 		}
 	}
-	p := t.last
-	p.rows += sign
-	p.hash.Add(hash, sign)
-	for i := range t.slots {
-		s := &t.slots[i]
-		if s.closed {
+	partition := t.last
+	partition.rows += sign
+	partition.hash.Add(hash, sign)
+
+	for i := range t.columns {
+		column := &t.columns[i]
+		if column.notNumeric {
 			continue
 		}
-		number, kind := row.Field(i)
+		cell, kind := row.Field(i)
 		if kind != canon.IsNumber {
-			s.closed = !s.declared && len(number) > 0
+			column.notNumeric = !column.declared && len(cell) > 0
 			continue
 		}
-		if !s.open {
-			s.open, s.place = true, t.summed
-			t.summed++
+
+		if !column.hasPlace {
+			t.givePlace(column)
 		}
-		if s.place >= len(p.sums) {
-			p.sums = append(p.sums, make([]canon.Sum, t.summed-len(p.sums))...)
+		if column.place >= len(partition.sums) {
+			partition.sums = append(partition.sums, make([]canon.Sum, t.places-len(partition.sums))...)
 		}
-		row.AddTo(&p.sums[s.place], i, sign)
+		row.AddTo(&partition.sums[column.place], i, sign)
 	}
 	return nil
 }
 
-func (t *totals) check(partitions int) error {
-	numeric := 0
-	for _, s := range t.slots {
-		numeric += int(flag(s.open && !s.closed))
+// turnTo makes a partition the last one, and adds it if it is new.
+func (t *totals) turnTo(label []byte) error {
+	t.last = t.partitions[string(label)]
+	if t.last != nil {
+		return nil
 	}
+	t.last = &partitionTotal{label: string(label)}
+	t.partitions[t.last.label] = t.last
+	return t.checkLimits(len(t.partitions))
+}
+
+func (t *totals) checkLimits(partitions int) error {
+	summed := 0
+	for _, column := range t.columns {
+		if column.hasPlace && !column.notNumeric {
+			summed++
+		}
+	}
+
 	switch {
 	case partitions > maxPartitions:
-		return errPartitions
-	case partitions*numeric > maxSums:
-		return errSums
+		return errTooManyPartitions
+	case partitions*summed > maxSums:
+		return errTooManySums
 	}
 	return nil
 }
 
-// describePartitions gives both sides' evidence for each partition. A column is summed if it is numeric wherever it has values.
-func (j *join) describePartitions() error {
-	var (
-		numeric []int
-		names   []string
-		labels  []string
-	)
+// numericColumns are the compared columns that hold only numbers on both sides, and at least one.
+type numericColumns struct {
+	indexes []int
+	names   []string
+}
+
+func (j *join) numericColumns() numericColumns {
+	var numeric numericColumns
 	for i, c := range j.compared {
-		if l, r := j.sides[left].totals.slots[i], j.sides[right].totals.slots[i]; (l.open || r.open) && !l.closed && !r.closed {
-			numeric, names = append(numeric, i), append(names, c.name)
+		l := j.sides[left].totals.columns[i]
+		r := j.sides[right].totals.columns[i]
+		if (l.hasPlace || r.hasPlace) && !l.notNumeric && !r.notNumeric {
+			numeric.indexes = append(numeric.indexes, i)
+			numeric.names = append(numeric.names, c.name)
 		}
 	}
+	return numeric
+}
+
+// labels returns the sorted labels of the partitions of either side.
+func (j *join) labels() []string {
 	if j.partition == nil {
-		labels = []string{wholeLabel}
+		return []string{wholeLabel}
 	}
+	var labels []string
 	for _, s := range j.sides {
 		labels = slices.AppendSeq(labels, maps.Keys(s.totals.partitions))
 	}
 	slices.SortFunc(labels, compareValues)
-	labels = slices.Compact(labels)
-	if err := cmp.Or(j.sides[left].totals.check(len(labels)), j.sides[right].totals.check(len(labels))); err != nil {
-		return err
+	return slices.Compact(labels)
+}
+
+// describePartitions gives both sides' evidence for each partition.
+func (j *join) describePartitions() error {
+	labels := j.labels()
+	for _, s := range j.sides {
+		if err := s.totals.checkLimits(len(labels)); err != nil {
+			return err
+		}
 	}
 
+	numeric := j.numericColumns()
 	j.result.Partitions = make([]Partition, len(labels))
 	for i, label := range labels {
-		p := &j.result.Partitions[i]
-		p.Label = label
-		for index, evidence := range [...]*Evidence{&p.Left, &p.Right} {
-			t := &j.sides[index].totals
-			own := cmp.Or(t.partitions[label], &total{})
-			delete(t.partitions, label)
-			*evidence, p.Differences = t.evidence(own, numeric, names), p.Differences+own.differences
+		l, leftDifferences := j.sides[left].totals.takeEvidence(label, numeric)
+		r, rightDifferences := j.sides[right].totals.takeEvidence(label, numeric)
+		differences := leftDifferences + rightDifferences
+
+		j.result.Partitions[i] = Partition{
+			Label:       label,
+			Equal:       l.Rows == r.Rows && l.Hash == r.Hash && differences == 0,
+			Differences: differences,
+			Left:        l,
+			Right:       r,
 		}
-		p.Equal = p.Left.Rows == p.Right.Rows && p.Left.Hash == p.Right.Hash && p.Differences == 0
-		j.result.Left.Rows, j.result.Right.Rows = j.result.Left.Rows+p.Left.Rows, j.result.Right.Rows+p.Right.Rows
+		j.result.Left.Rows += l.Rows
+		j.result.Right.Rows += r.Rows
 	}
 	return nil
 }
 
-func (t *totals) evidence(p *total, numeric []int, names []string) Evidence {
-	e := Evidence{Rows: p.rows, Hash: p.hash.String(), Sums: Sums{names, make([]string, len(names))}}
-	for i, column := range numeric {
-		var sum canon.Sum
-		if s := t.slots[column]; s.open && s.place < len(p.sums) {
-			sum = p.sums[s.place]
-		}
-		if e.Sums.Values[i] = sum.String(); len(sum.NonFinite()) > 0 {
-			if e.NonFinite == nil {
-				e.NonFinite = map[string]map[string]int64{}
-			}
-			e.NonFinite[names[i]] = sum.NonFinite()
-		}
-	}
-	return e
-}
+// takeEvidence describes a partition, and frees the memory of its total.
+func (t *totals) takeEvidence(label string, numeric numericColumns) (e Evidence, differences int64) {
+	partition := cmp.Or(t.partitions[label], &partitionTotal{})
+	delete(t.partitions, label)
 
-// compareValues sorts numbers by size, and before all other values, which it sorts as text.
-func compareValues(a, b string) int {
-	whole := func(text string) bool {
-		return text != "" && text[0] != '0' && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
-	}
-	if whole(a) && whole(b) {
-		return cmp.Or(len(a)-len(b), strings.Compare(a, b))
-	}
-	size := func(text string) (float64, byte) {
-		if text == "" || text[len(text)-1] > '9' || len(text) > 4 && text[4] == '-' {
-			return 0, 1
+	e.Rows = partition.rows
+	e.Hash = partition.hash.String()
+	e.Sums = Sums{Columns: numeric.names, Values: make([]string, len(numeric.names))}
+	for i, index := range numeric.indexes {
+		var sum canon.Sum
+		if column := t.columns[index]; column.hasPlace && column.place < len(partition.sums) {
+			sum = partition.sums[column.place]
 		}
-		value, err := strconv.ParseFloat(text, 64)
-		return value, flag(err != nil)
+		e.Sums.Values[i] = sum.String()
+
+		nonFinite := sum.NonFinite()
+		if len(nonFinite) == 0 {
+			continue
+		}
+		if e.NonFinite == nil {
+			e.NonFinite = map[string]map[string]int64{}
+		}
+		e.NonFinite[numeric.names[i]] = nonFinite
 	}
-	x, xIsText := size(a)
-	y, yIsText := size(b)
-	return cmp.Or(cmp.Compare(xIsText, yIsText), cmp.Compare(x, y), cmp.Compare(a, b))
+	return e, partition.differences
 }

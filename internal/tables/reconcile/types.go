@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/hatbus/hatbus/internal/tables/canon"
 	"github.com/hatbus/hatbus/internal/tables/engine"
@@ -10,16 +11,18 @@ import (
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-const byFlag = "--type"
+const typeFlag = "--type"
 
 func (l *layout) resolveTypes() error {
-	for _, typing := range l.Types {
-		c, err := l.find(byFlag, typing.Column)
+	for _, typing := range l.options.Types {
+		c, err := l.find(typeFlag, typing.Column)
 		if err != nil {
 			return err
 		}
-		c.typ, c.from = typing.Type, byFlag
+		c.typ = typing.Type
+		c.typeFrom = typeFlag
 	}
+
 	for _, c := range l.compared {
 		if err := l.resolveType(c); err != nil {
 			return err
@@ -28,86 +31,137 @@ func (l *layout) resolveTypes() error {
 	return nil
 }
 
-// asText returns the flag that has a column read as text, as a shell takes it.
-func (c *column) asText() string { return byFlag + " " + words.Shell(c.name+"=text") }
+// asTextFlag returns the flag that has a column read as text, as a shell takes it.
+func (c *column) asTextFlag() string { return typeFlag + " " + words.Shell(c.name+"=text") }
 
-// holders lists, for a type, those that a database uses for it when it has no better.
-var holders = map[canon.Type]canon.Type{canon.Instant: canon.Date, canon.Boolean: canon.Number, canon.UUID: canon.Binary}
+// storedAs has, for a type, the one that a database uses for it when it has no better.
+var storedAs = map[canon.Type]canon.Type{
+	canon.Instant: canon.Date,
+	canon.Boolean: canon.Number,
+	canon.UUID:    canon.Binary,
+}
 
-// says reports whether one type says more of a column than another does, and does not contradict it.
-func says(more, less canon.Type) bool {
-	return more == less || less == canon.Auto || less == canon.Text && more != canon.Auto || holders[more] == less
+// refines reports whether one type says at least as much of a column as another does, and does not contradict it.
+func refines(more, less canon.Type) bool {
+	switch less {
+	case more, canon.Auto, storedAs[more]:
+		return true
+	case canon.Text:
+		return more != canon.Auto
+	}
+	return false
 }
 
 // resolveType gives a column the type of --type, else the one that either side declares.
 func (l *layout) resolveType(c *column) error {
-	declared := [...]canon.Type{c.in[left].Type, c.in[right].Type}
-	for side, typ := range declared {
-		if c.typ == "" && says(typ, declared[1-side]) {
-			c.typ, c.from = typ, fmt.Sprintf("%s on the %s", cmp.Or(c.in[side].Declared, "the values"), sideNames[side])
-		}
-	}
 	if c.typ == "" {
-		return fmt.Errorf("the column %s is %s on the left and %s on the right, which cannot be compared: say how to read it, as with %s, or leave it out with --ignore",
-			delimited.Quote(c.name), cmp.Or(c.in[left].Declared, string(declared[left])), cmp.Or(c.in[right].Declared, string(declared[right])), c.asText())
-	}
-	if c.typ == canon.Auto && c.from != byFlag {
-		c.from = "each cell"
+		if err := c.takeDeclaredType(); err != nil {
+			return err
+		}
 	}
 	for side := range c.rule {
 		c.rule[side] = l.ruleFor(c, side, c.typ)
 	}
-	// Where a database renders a value, its spelling says nothing of the data; but for a number's digits.
-	written := func(t canon.Type) bool { return t == canon.Auto || t == canon.Text }
-	c.spelling = c.typ != canon.Text && written(declared[left]) && written(declared[right]) ||
-		c.typ == canon.Number && (written(declared[left]) || written(declared[right]))
+
+	// Where a database renders a value, its spelling says nothing of the data, except for a number's digits.
+	leftWritten := isWrittenByHand(c.in[left])
+	rightWritten := isWrittenByHand(c.in[right])
+	switch c.typ {
+	case canon.Text:
+	case canon.Number:
+		c.watchSpelling = leftWritten || rightWritten
+	default:
+		c.watchSpelling = leftWritten && rightWritten
+	}
 	return nil
 }
 
-// neutralise frees from their databases' settings the columns whose text depends on them on both sides. Against a file
-// or a text column the usual text stays, since that is what an export holds.
+// isWrittenByHand reports whether a column keeps its cells as their writer spelt them.
+func isWrittenByHand(c *engine.ScanColumn) bool { return c.Type == canon.Auto || c.Type == canon.Text }
+
+// takeDeclaredType takes the type of the side that says more.
+func (c *column) takeDeclaredType() error {
+	for side, own := range c.in {
+		if !refines(own.Type, c.in[opposite(side)].Type) {
+			continue
+		}
+		c.typ = own.Type
+		c.typeFrom = fmt.Sprintf("%s on the %s", cmp.Or(own.Declared, "the values"), sideNames[side])
+		if c.typ == canon.Auto {
+			c.typeFrom = "each cell"
+		}
+		return nil
+	}
+
+	typeName := func(side int) string { return cmp.Or(c.in[side].Declared, string(c.in[side].Type)) }
+	return fmt.Errorf("the column %s is %s on the left and %s on the right, which cannot be compared: "+
+		"say how to read it, as with %s, or leave it out with --ignore",
+		delimited.Quote(c.name), typeName(left), typeName(right), c.asTextFlag())
+}
+
+// neutralise frees a column from its databases' settings, if its text depends on them on both sides. Against a file or
+// a text column the usual text stays, since that is what an export holds.
 func (l *layout) neutralise(tables [2]engine.Table) {
 	for _, c := range l.compared {
 		if !c.in[left].Local || !c.in[right].Local {
 			continue
 		}
-		for side, t := range tables {
-			t.(engine.Neutraliser).Neutralise(c.at[side])
+		for side, table := range tables {
+			table.(engine.Neutraliser).Neutralise(c.inTable[side])
 		}
 	}
 }
 
+// ruleFor returns the rule that reads one side of a column as a type.
 func (l *layout) ruleFor(c *column, side int, typ canon.Type) canon.Rule {
-	own, other, isFile := c.in[side], c.in[1-side], l.schemas[side].Text
-	rule := canon.Rule{
-		Type: typ, Zone: l.Zone,
-		// In a file, a cell that is not of its type is more likely misread than different.
-		Lenient: !isFile && c.from != byFlag,
-		Literal: own.Type == canon.Text && c.from != byFlag,
-		Padded:  own.Padded || own.Type == canon.Auto && other != nil && other.Padded,
-		Blobs:   own.Type == canon.Binary,
+	own := c.in[side]
+	other := c.in[opposite(side)]
+	isTextFile := l.schemas[side].Text
+	byFlag := c.typeFrom == typeFlag
 
-		AnyLineEnd: l.IgnoreLineEnds,
+	rule := canon.Rule{
+		Type: typ,
+		Zone: l.options.Zone,
+		// In a text file, a cell that is not of its type is more likely misread than different.
+		Lenient:    !isTextFile && !byFlag,
+		Literal:    own.Type == canon.Text && !byFlag,
+		Padded:     own.Padded,
+		Blobs:      own.Type == canon.Binary,
+		AnyLineEnd: l.options.IgnoreLineEnds,
+		Null:       l.nullText(side, typ),
+		Float32:    c.hasFloats(32),
+		Float64:    c.hasFloats(64),
 	}
-	if other != nil && (own.Type == canon.Text || own.Type == canon.Auto) {
+	if other != nil && isWrittenByHand(own) {
 		// These cells may be the other table's, as its database writes them.
 		rule.PaddedTo = other.PaddedTo
 		rule.Currency = other.Currency
+		rule.Padded = own.Padded || own.Type == canon.Auto && other.Padded
 	}
-	for _, in := range c.in {
-		rule.Float32 = rule.Float32 || in != nil && in.FloatBits == 32
-		rule.Float64 = rule.Float64 || in != nil && in.FloatBits == 64
-	}
-
-	switch {
-	case l.Null != nil && isFile && typ != canon.Text && typ != canon.UTF8 && typ != canon.Auto:
-		// Quotes make it text only in a column that can hold text.
-		rule.Null = []byte(*l.Null)
-	case l.Null == nil && (isFile || l.schemas[1-side].Text):
-		rule.Null = []byte{}
-	}
-	if isFile {
-		rule.Comma, rule.DateOrder = l.Comma, l.DateOrder
+	if isTextFile {
+		rule.Comma = l.options.Comma
+		rule.DateOrder = l.options.DateOrder
 	}
 	return rule
+}
+
+func (c *column) hasFloats(bits int) bool {
+	return slices.ContainsFunc(c.in[:], func(in *engine.ScanColumn) bool { return in != nil && in.FloatBits == bits })
+}
+
+// nullText returns the text that a side's rule takes for NULL, or nil if there is none.
+func (l *layout) nullText(side int, typ canon.Type) []byte {
+	if l.options.Null == nil {
+		if l.schemas[left].Text || l.schemas[right].Text {
+			return []byte{}
+		}
+		return nil
+	}
+
+	// The file's reader has already made NULL of the text without quotes. In quotes it is text, if the column has any.
+	holdsText := typ == canon.Text || typ == canon.UTF8 || typ == canon.Auto
+	if l.schemas[side].Text && !holdsText {
+		return []byte(*l.options.Null)
+	}
+	return nil
 }

@@ -19,7 +19,7 @@ func isText(path string) bool {
 	return extension == ".csv" || extension == ".tsv"
 }
 
-// isHidden reports whether a name is that of a writer's marker or scratch. A Hive folder such as _day=1 is neither.
+// isHidden reports whether a name is that of a writer's marker or temporary file. A Hive folder such as _day=1 is not.
 func isHidden(name string) bool {
 	return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=")
 }
@@ -28,8 +28,10 @@ func isHidden(name string) bool {
 // which passes over a folder that it cannot read.
 type listing struct {
 	// root is the folder, or the part of the glob before its first wildcard.
-	root           string
-	paths, skipped []string
+	root  string
+	paths []string
+	// skipped has the hidden folders and data files that were left out.
+	skipped []string
 }
 
 // list lists the files that a glob matches or, with no pattern, those of a folder.
@@ -38,12 +40,16 @@ func list(root string, pattern []string) (*listing, error) {
 	if err := l.walk(root, pattern); err != nil {
 		return nil, err
 	}
+
+	// A pattern with ** can reach a file in more than one way.
 	slices.Sort(l.paths)
 	slices.Sort(l.skipped)
-	l.paths, l.skipped = slices.Compact(l.paths), slices.Compact(l.skipped)
+	l.paths = slices.Compact(l.paths)
+	l.skipped = slices.Compact(l.skipped)
 	return l, nil
 }
 
+// splitGlob returns the folder before the first wildcard, and a pattern for each level below it.
 func splitGlob(glob string) (root string, pattern []string) {
 	root, _ = filepath.Split(glob[:strings.IndexAny(glob, wildcards)])
 	// A shell negates a class with !, and filepath.Match with ^.
@@ -60,7 +66,8 @@ func (l *listing) walk(path string, pattern []string) error {
 		return l.walkFolder(path, pattern)
 	case len(pattern) > 0:
 	case !info.Mode().IsRegular() || !isParquet(path) && !isText(path):
-		return fmt.Errorf("%s is not a .csv, .tsv or .parquet file: move it away, or choose the files with a glob such as '*.parquet'", path)
+		return fmt.Errorf("%s is not a .csv, .tsv or .parquet file: "+
+			"move it away, or choose the files with a glob such as '*.parquet'", path)
 	default:
 		l.paths = append(l.paths, path)
 	}
@@ -75,27 +82,36 @@ func (l *listing) walkFolder(folder string, pattern []string) error {
 	if err != nil {
 		return engine.CannotOpen(folder, err)
 	}
-	first, rest := pattern[0], pattern[1:]
-	if first == "**" {
-		if err := l.walkFolder(folder, rest); err != nil {
+
+	level := pattern[0]
+	below := pattern[1:]
+	if level == "**" {
+		// It stands for no folder at all, or for one and then itself again.
+		if err := l.walkFolder(folder, below); err != nil {
 			return err
 		}
-		rest = pattern
+		below = pattern
 	}
+
 	for _, entry := range entries {
-		name, path := entry.Name(), filepath.Join(folder, entry.Name())
-		switch matches, err := filepath.Match(first, name); {
+		name := entry.Name()
+		path := filepath.Join(folder, name)
+		matches, err := filepath.Match(level, name)
+		askedFor := level[0] == name[0]
+
+		switch {
 		case err != nil:
-			return fmt.Errorf("%q is not a valid part of a glob: close each [ with a ]", first)
+			return fmt.Errorf("%q is not a valid part of a glob: close each [ with a ]", level)
 		case name == "_delta_log" || name == ".hoodie":
-			return fmt.Errorf("%s is a Delta Lake or Hudi table, whose files also hold rows that were deleted: export it as plain Parquet", folder)
+			return fmt.Errorf("%s is a Delta Lake or Hudi table, whose files also hold rows that were deleted: "+
+				"export it as plain Parquet", folder)
 		case !matches:
-		case isHidden(name) && first[0] != name[0]:
+		case isHidden(name) && !askedFor:
 			if entry.IsDir() || isText(name) || isParquet(name) {
 				l.skipped = append(l.skipped, path)
 			}
 		default:
-			if err := l.walk(path, rest); err != nil {
+			if err := l.walk(path, below); err != nil {
 				return err
 			}
 		}

@@ -33,13 +33,20 @@ type part struct {
 // openFolder looks into every file, so that one that does not fit is found before any row is read.
 func openFolder(ctx context.Context, where string, found *listing, options engine.ScanOptions) (engine.Table, error) {
 	first := found.paths[0]
-	f := &folder{schema: engine.Schema{Name: where, Text: !isParquet(first), Paths: found.paths}, root: found.root, options: options}
-	if n := len(found.skipped); n > 0 {
-		f.notes = append(f.notes, fmt.Sprintf("%s: left out %s with . or _ in front, such as %s", where, words.Count(n, "name"), found.skipped[0]))
+	f := &folder{
+		schema:  engine.Schema{Name: where, Text: !isParquet(first), Paths: found.paths},
+		root:    found.root,
+		options: options,
 	}
+	if len(found.skipped) > 0 {
+		f.notes = append(f.notes, fmt.Sprintf("%s: left out %s with . or _ in front, such as %s",
+			where, words.Count(len(found.skipped), "name"), found.skipped[0]))
+	}
+
 	for _, path := range found.paths {
 		if isParquet(path) != isParquet(first) {
-			return nil, fmt.Errorf("%s holds both text and Parquet (%s and %s): choose one kind with a glob such as '*.parquet'", where, first, path)
+			return nil, fmt.Errorf("%s holds both text and Parquet (%s and %s): "+
+				"choose one kind with a glob such as '*.parquet'", where, first, path)
 		}
 		if err := f.visit(ctx, path, f.admit); err != nil {
 			return nil, err
@@ -62,15 +69,18 @@ func (f *folder) visit(ctx context.Context, path string, use func(*part) error) 
 		return err
 	}
 	defer file.Close()
+
 	p := &part{Table: file, columns: slices.Clone(file.Schema().Columns)}
 	for _, cell := range cells {
-		if slices.ContainsFunc(p.columns, func(c engine.ScanColumn) bool { return fold.Case(c.Name) == fold.Case(cell.name) }) {
+		// A column that the file has itself wins over its folder.
+		if slices.ContainsFunc(p.columns, func(c engine.ScanColumn) bool { return cell.isNamed(c.Name) }) {
 			continue
 		}
 		if cell.value == nil && f.schema.Text && f.options.Null == nil {
 			cell.value = []byte{}
 		}
-		p.columns, p.constants = append(p.columns, engine.ScanColumn{Name: cell.name, Type: canon.Auto}), append(p.constants, cell.value)
+		p.columns = append(p.columns, engine.ScanColumn{Name: cell.name, Type: canon.Auto})
+		p.constants = append(p.constants, cell.value)
 	}
 	return use(p)
 }
@@ -99,7 +109,8 @@ func (f *folder) admit(p *part) error {
 	for i, place := range places {
 		ours := &f.schema.Columns[i]
 		theirs := p.columns[place]
-		if !ours.Unreadable && (theirs.Unreadable || ours.Type == canon.Auto && theirs.Type != canon.Auto) {
+		saysMore := theirs.Unreadable || ours.Type == canon.Auto && theirs.Type != canon.Auto
+		if saysMore && !ours.Unreadable {
 			theirs.Name = ours.Name
 			*ours = theirs
 			f.origins[i] = path
@@ -114,8 +125,11 @@ func (f *folder) admit(p *part) error {
 
 // match returns where a file has each of the table's columns.
 func (f *folder) match(p *part) ([]int, error) {
-	const advice = "the files of one table must have the same columns: export them again, or choose some with a glob"
-	path, first := p.Schema().Name, f.schema.Paths[0]
+	const advice = "the files of one table must have the same columns: " +
+		"export them again, or choose some with a glob"
+	path := p.Schema().Name
+	first := f.schema.Paths[0]
+
 	unmatched := map[string]int{}
 	for i, c := range p.columns {
 		if _, twice := unmatched[fold.Case(c.Name)]; twice {
@@ -123,18 +137,22 @@ func (f *folder) match(p *part) ([]int, error) {
 		}
 		unmatched[fold.Case(c.Name)] = i
 	}
+
 	places := make([]int, len(f.schema.Columns))
 	for i, ours := range f.schema.Columns {
 		place, ok := unmatched[fold.Case(ours.Name)]
 		if !ok {
 			return nil, fmt.Errorf("%s lacks the column %q, which %s has; %s", path, ours.Name, first, advice)
 		}
-		if theirs := p.columns[place]; ours.Type != theirs.Type && ours.Type != canon.Auto && theirs.Type != canon.Auto {
-			return nil, fmt.Errorf("the column %q is %s in %s and %s in %s; %s", ours.Name, ours.Declared, f.origins[i], theirs.Declared, path, advice)
+		theirs := p.columns[place]
+		if ours.Type != theirs.Type && ours.Type != canon.Auto && theirs.Type != canon.Auto {
+			return nil, fmt.Errorf("the column %q is %s in %s and %s in %s; %s",
+				ours.Name, ours.Declared, f.origins[i], theirs.Declared, path, advice)
 		}
 		places[i] = place
 		delete(unmatched, fold.Case(ours.Name))
 	}
+
 	for _, c := range p.columns {
 		if _, extra := unmatched[fold.Case(c.Name)]; extra {
 			return nil, fmt.Errorf("%s has a column %q, which %s lacks; %s", path, c.Name, first, advice)
@@ -157,18 +175,24 @@ func (f *folder) scanPart(ctx context.Context, p *part, columns []int, row func(
 	if err != nil {
 		return err
 	}
-	cells, own := make([][]byte, len(columns)), len(p.Schema().Columns)
-	var read, into []int
+
+	// stored indexes the columns to read from the file, and into says where each goes in a row.
+	var stored, into []int
+	cells := make([][]byte, len(columns))
+	fileWidth := len(p.Schema().Columns)
 	for i, column := range columns {
-		if place := places[column]; place < own {
-			read, into = append(read, place), append(into, i)
-		} else {
-			cells[i] = p.constants[place-own]
+		place := places[column]
+		if place >= fileWidth {
+			cells[i] = p.constants[place-fileWidth]
+			continue
 		}
+		stored = append(stored, place)
+		into = append(into, i)
 	}
+
 	f.current = p.Table
-	err = p.Scan(ctx, read, func(stored [][]byte) error {
-		for i, cell := range stored {
+	err = p.Scan(ctx, stored, func(read [][]byte) error {
+		for i, cell := range read {
 			cells[into[i]] = cell
 		}
 		return row(cells)

@@ -19,12 +19,15 @@ type hiveCell struct {
 	value []byte
 }
 
+func (c hiveCell) isNamed(name string) bool { return fold.Case(c.name) == fold.Case(name) }
+
 // hiveCells reads the folders between root and a file.
 func hiveCells(root, path string) ([]hiveCell, error) {
 	between, err := filepath.Rel(root, filepath.Dir(path))
 	if err != nil {
 		return nil, err
 	}
+
 	var cells []hiveCell
 	for folder := range strings.SplitSeq(between, string(filepath.Separator)) {
 		name, value, ok := strings.Cut(folder, "=")
@@ -35,7 +38,7 @@ func hiveCells(root, path string) ([]hiveCell, error) {
 		if value != hiveNull {
 			cell.value = []byte(unescape(value))
 		}
-		if slices.ContainsFunc(cells, func(other hiveCell) bool { return fold.Case(other.name) == fold.Case(cell.name) }) {
+		if slices.ContainsFunc(cells, func(other hiveCell) bool { return cell.isNamed(other.name) }) {
 			return nil, fmt.Errorf("%s: two of its folders give the column %q a value: rename one", path, cell.name)
 		}
 		cells = append(cells, cell)

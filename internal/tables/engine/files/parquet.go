@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
 )
@@ -41,7 +41,13 @@ func openParquet(path, tempDir string) (engine.Table, error) {
 	if err != nil {
 		return nil, engine.CannotOpen(path, err)
 	}
-	p := &parquetFile{File: file, schema: engine.Schema{Name: path, Paths: []string{path}}, budget: pageBudget, spill: spill{folder: tempDir}}
+
+	p := &parquetFile{
+		File:   file,
+		schema: engine.Schema{Name: path, Paths: []string{path}},
+		budget: pageBudget,
+		spill:  spill{folder: tempDir},
+	}
 	if err := p.readFooter(); err != nil {
 		return nil, errors.Join(damaged(path, err), file.Close())
 	}
@@ -49,18 +55,19 @@ func openParquet(path, tempDir string) (engine.Table, error) {
 }
 
 func damaged(what string, cause error) error {
-	return fmt.Errorf("%s cannot be read as Parquet (%w): it may be cut off, damaged or encrypted; copy or export it again", what, cause)
+	return fmt.Errorf("%s cannot be read as Parquet (%w): "+
+		"it may be cut off, damaged or encrypted; copy or export it again", what, cause)
 }
 
-// survive turns a panic, which is how the library meets some damage, into an error.
-func survive(err *error) {
+// recoverAsError turns a panic into an error. The library panics on some damaged files.
+func recoverAsError(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%v", cause)
 	}
 }
 
 func (p *parquetFile) readFooter() (err error) {
-	defer survive(&err)
+	defer recoverAsError(&err)
 	info, err := p.Stat()
 	if err != nil {
 		return err
@@ -75,11 +82,17 @@ func (p *parquetFile) readFooter() (err error) {
 	writer := describeWriter(footer)
 	elements := footer.Schema[1:]
 	for _, node := range p.parquet.Root().Columns() {
-		column, render := describeParquet(node, &elements[0], writer)
-		column.Name, column.Unreadable = node.Name(), render == nil
-		p.schema.Columns, p.leaves = append(p.schema.Columns, column), append(p.leaves, leaf{node.Index(), render})
+		column := describeColumn(node, &elements[0], writer)
+		column.Name = node.Name()
+
+		p.schema.Columns = append(p.schema.Columns, column.ScanColumn)
+		p.leaves = append(p.leaves, leaf{index: node.Index(), render: column.render})
 		elements = elements[countNodes(node):]
 	}
+	return checkRowGroups(footer)
+}
+
+func checkRowGroups(footer *format.FileMetaData) error {
 	rows := int64(0)
 	for _, group := range footer.RowGroups {
 		rows += group.NumRows
@@ -105,10 +118,13 @@ func countNodes(node *parquet.Column) int {
 }
 
 func (p *parquetFile) Scan(ctx context.Context, columns []int, row func([][]byte) error) error {
-	if at := slices.IndexFunc(columns, func(i int) bool { return p.schema.Columns[i].Unreadable }); at >= 0 {
-		column := p.schema.Columns[columns[at]]
-		return fmt.Errorf("%s: the column %q is of the type %s, which hatbus cannot read: leave it out with --ignore", p.schema.Name, column.Name, column.Declared)
+	for _, i := range columns {
+		if column := p.schema.Columns[i]; column.Unreadable {
+			return fmt.Errorf("%s: the column %q is of the type %s, which hatbus cannot read: "+
+				"leave it out with --ignore", p.schema.Name, column.Name, column.Declared)
+		}
 	}
+
 	defer p.spill.Close()
 	cursors := make([]cursor, len(columns))
 	for _, group := range p.parquet.RowGroups() {
@@ -119,15 +135,13 @@ func (p *parquetFile) Scan(ctx context.Context, columns []int, row func([][]byte
 	return nil
 }
 
-func (p *parquetFile) scanGroup(ctx context.Context, group parquet.RowGroup, columns []int, cursors []cursor, row func([][]byte) error) error {
+func (p *parquetFile) scanGroup(
+	ctx context.Context, group parquet.RowGroup, columns []int, cursors []cursor, row func([][]byte) error,
+) error {
 	p.spill.size = 0
 	room := p.budget
 	for i, column := range columns {
-		leaf := p.leaves[column]
-		chunk := &chunk{
-			name:  fmt.Sprintf("%s: the column %q", p.schema.Name, p.schema.Columns[column].Name),
-			pages: group.ColumnChunks()[leaf.index].Pages(), render: leaf.render, missing: group.NumRows(),
-		}
+		chunk := p.openChunk(group, column)
 		defer chunk.close()
 		if err := cursors[i].start(chunk.batch); err != nil {
 			return err
@@ -136,19 +150,38 @@ func (p *parquetFile) scanGroup(ctx context.Context, group parquet.RowGroup, col
 			room -= chunk.held
 			continue
 		}
+
 		var err error
-		if cursors[i].source, err = p.spill.drain(ctx, chunk.batch); err != nil {
+		cursors[i].source, err = p.spill.drain(ctx, chunk.batch)
+		if err != nil {
 			return err
 		}
 	}
-	cells := make([][]byte, len(columns))
-	for range group.NumRows() {
-		if p.row++; p.row%batchValues == 1 && ctx.Err() != nil {
+	return p.scanRows(ctx, group.NumRows(), cursors, row)
+}
+
+func (p *parquetFile) openChunk(group parquet.RowGroup, column int) *columnChunk {
+	leaf := p.leaves[column]
+	return &columnChunk{
+		name:    fmt.Sprintf("%s: the column %q", p.schema.Name, p.schema.Columns[column].Name),
+		pages:   group.ColumnChunks()[leaf.index].Pages(),
+		render:  leaf.render,
+		missing: group.NumRows(),
+	}
+}
+
+func (p *parquetFile) scanRows(ctx context.Context, count int64, cursors []cursor, row func([][]byte) error) error {
+	cells := make([][]byte, len(cursors))
+	for range count {
+		if p.row%batchValues == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
+		p.row++
+
 		for i := range cursors {
 			var err error
-			if cells[i], err = cursors[i].next(); err != nil {
+			cells[i], err = cursors[i].next()
+			if err != nil {
 				return err
 			}
 		}
@@ -156,6 +189,7 @@ func (p *parquetFile) scanGroup(ctx context.Context, group parquet.RowGroup, col
 			return err
 		}
 	}
+
 	// Only at its end does a chunk know that it had no more values than the group has rows.
 	for i := range cursors {
 		if _, err := cursors[i].next(); !errors.Is(err, errChunkEnd) {

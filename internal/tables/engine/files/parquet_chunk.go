@@ -26,8 +26,10 @@ type batchSource func(buffer []byte) ([]byte, error)
 
 // cursor hands out the cells of a source's batches.
 type cursor struct {
-	source      batchSource
-	batch, rest []byte
+	source batchSource
+	batch  []byte
+	// rest is the part of batch that has not been handed out.
+	rest []byte
 }
 
 // start reads a source's first batch, if it has one.
@@ -51,8 +53,10 @@ func (c *cursor) next() ([]byte, error) {
 			return nil, err
 		}
 	}
+
 	length := binary.LittleEndian.Uint32(c.rest)
-	if c.rest = c.rest[lengthBytes:]; length == nullLength {
+	c.rest = c.rest[lengthBytes:]
+	if length == nullLength {
 		return nil, nil
 	}
 	cell := c.rest[:length:length]
@@ -60,13 +64,13 @@ func (c *cursor) next() ([]byte, error) {
 	return cell, nil
 }
 
-// chunk renders one column of one row group, and sees that it has one value for each row.
-type chunk struct {
+// columnChunk renders one column of one row group, and sees that it has one value for each row.
+type columnChunk struct {
 	name   string
 	render renderer
 	// missing counts the rows whose values have not been read.
 	missing int64
-	// held is the size of the page in hand and its dictionary.
+	// held is the size of the current page and its dictionary.
 	held int64
 
 	pages  parquet.Pages
@@ -77,59 +81,72 @@ type chunk struct {
 	pending []parquet.Value
 }
 
-func (c *chunk) batch(out []byte) ([]byte, error) {
-	switch err := c.read(); {
-	case err != nil:
+// batch is a batchSource.
+func (c *columnChunk) batch(out []byte) ([]byte, error) {
+	if err := c.read(); err != nil {
 		return out, damaged(c.name, err)
-	case len(c.pending) == 0:
+	}
+	if len(c.pending) == 0 {
 		c.close()
 		return out, errChunkEnd
 	}
-	for ; len(c.pending) > 0 && len(out) < batchBytes; c.pending = c.pending[1:] {
-		at := len(out)
-		if out = binary.LittleEndian.AppendUint32(out, nullLength); !c.pending[0].IsNull() {
-			out = c.render(out, c.pending[0])
-			binary.LittleEndian.PutUint32(out[at:], uint32(len(out)-at-lengthBytes))
+
+	for len(c.pending) > 0 && len(out) < batchBytes {
+		value := c.pending[0]
+		c.pending = c.pending[1:]
+
+		start := len(out)
+		out = binary.LittleEndian.AppendUint32(out, nullLength)
+		if !value.IsNull() {
+			out = c.render(out, value)
+			binary.LittleEndian.PutUint32(out[start:], uint32(len(out)-start-lengthBytes))
 		}
 	}
 	return out, nil
 }
 
 // read leaves pending empty only at the chunk's end.
-func (c *chunk) read() (err error) {
-	defer survive(&err)
+func (c *columnChunk) read() (err error) {
+	defer recoverAsError(&err)
 	for len(c.pending) == 0 && c.pages != nil {
 		if c.reader == nil {
-			if err := c.turnPage(); errors.Is(err, io.EOF) && c.missing == 0 {
+			err := c.nextPage()
+			if errors.Is(err, io.EOF) && c.missing == 0 {
 				return nil
-			} else if err != nil {
+			}
+			if err != nil {
 				return fmt.Errorf("%w, with %d values of a row group left to read", err, c.missing)
 			}
 		}
-		n, err := c.reader.ReadValues(c.values[:])
-		if c.pending, c.missing = c.values[:n], c.missing-int64(n); c.missing < 0 {
-			return errors.New("it has more values than rows")
-		}
+
+		count, err := c.reader.ReadValues(c.values[:])
+		c.pending = c.values[:count]
+		c.missing -= int64(count)
 		switch {
+		case c.missing < 0:
+			return errors.New("it has more values than rows")
 		case errors.Is(err, io.EOF):
 			c.reader = nil
 		case err != nil:
 			return err
-		case n == 0:
+		case count == 0:
 			return io.ErrNoProgress
 		}
 	}
 	return nil
 }
 
-func (c *chunk) turnPage() error {
+func (c *columnChunk) nextPage() error {
 	parquet.Release(c.page)
 	c.page = nil
 	page, err := c.pages.ReadPage()
 	if err != nil {
 		return err
 	}
-	c.page, c.reader, c.held = page, page.Values(), page.Size()
+
+	c.page = page
+	c.reader = page.Values()
+	c.held = page.Size()
 	if dictionary := page.Dictionary(); dictionary != nil {
 		c.held += dictionary.Page().Size()
 	}
@@ -137,10 +154,10 @@ func (c *chunk) turnPage() error {
 }
 
 // close hands the pages back to the library's pool. It may be called again.
-func (c *chunk) close() {
+func (c *columnChunk) close() {
 	if c.pages != nil {
 		parquet.Release(c.page)
 		_ = c.pages.Close() // it only frees memory
-		*c = chunk{}
+		*c = columnChunk{}
 	}
 }

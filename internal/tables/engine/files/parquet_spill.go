@@ -20,31 +20,50 @@ type spill struct {
 
 // drain reads a source to its end, and returns one that gives the same cells from the file.
 func (s *spill) drain(ctx context.Context, source batchSource) (batchSource, error) {
-	var lengths []int
+	reader := &spillReader{spill: s, offset: s.size}
 	var batch, joined []byte
-	offset := s.size
-	for ended := false; !ended; {
+	for {
 		var err error
 		batch, err = source(batch[:0])
-		if ended = errors.Is(err, errChunkEnd); err != nil && !ended {
+		ended := errors.Is(err, errChunkEnd)
+		if err != nil && !ended {
 			return nil, err
 		}
-		if joined = append(joined, batch...); len(joined) >= spillBytes || ended && len(joined) > 0 {
+
+		joined = append(joined, batch...)
+		if len(joined) >= spillBytes || ended && len(joined) > 0 {
 			if err := s.write(ctx, joined); err != nil {
 				return nil, err
 			}
-			lengths, joined = append(lengths, len(joined)), joined[:0]
+			reader.lengths = append(reader.lengths, len(joined))
+			joined = joined[:0]
+		}
+		if ended {
+			return reader.batch, nil
 		}
 	}
-	return func(buffer []byte) ([]byte, error) {
-		if len(lengths) == 0 {
-			return buffer, errChunkEnd
-		}
-		buffer = slices.Grow(buffer, lengths[0])[:lengths[0]]
-		_, err := s.file.ReadAt(buffer, offset)
-		offset, lengths = offset+int64(len(buffer)), lengths[1:]
-		return buffer, spillFailure(err)
-	}, nil
+}
+
+// spillReader reads back the batches of one column.
+type spillReader struct {
+	spill  *spill
+	offset int64
+	// lengths has the size of each batch that is still to be read.
+	lengths []int
+}
+
+// batch is a batchSource.
+func (r *spillReader) batch(buffer []byte) ([]byte, error) {
+	if len(r.lengths) == 0 {
+		return buffer, errChunkEnd
+	}
+	length := r.lengths[0]
+	r.lengths = r.lengths[1:]
+
+	buffer = slices.Grow(buffer, length)[:length]
+	_, err := r.spill.file.ReadAt(buffer, r.offset)
+	r.offset += int64(length)
+	return buffer, spillFailure(err)
 }
 
 func (s *spill) write(ctx context.Context, batch []byte) (err error) {
@@ -52,12 +71,14 @@ func (s *spill) write(ctx context.Context, batch []byte) (err error) {
 		return ctx.Err()
 	}
 	if s.file == nil {
-		if s.file, err = os.CreateTemp(s.folder, "hatbus-parquet-"); err != nil {
+		s.file, err = os.CreateTemp(s.folder, "hatbus-parquet-")
+		if err != nil {
 			return spillFailure(err)
 		}
 		// With no name it cannot outlive the process. Where the system refuses, Close tries again.
 		_ = os.Remove(s.file.Name())
 	}
+
 	_, err = s.file.WriteAt(batch, s.size)
 	s.size += int64(len(batch))
 	return spillFailure(err)
@@ -67,7 +88,8 @@ func spillFailure(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("a Parquet row group that is too large for memory needs a temporary file: %w; make room there, or choose another temporary folder", err)
+	return fmt.Errorf("a Parquet row group that is too large for memory needs a temporary file: %w; "+
+		"make room there, or choose another temporary folder", err)
 }
 
 func (s *spill) Close() {

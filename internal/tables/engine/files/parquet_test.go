@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -22,7 +23,9 @@ func TestRowGroupsInMemoryAndSpilled(t *testing.T) {
 		table.(*parquetFile).budget = budget
 		rows := 0
 		err = table.Scan(t.Context(), []int{1, 0}, func(cells [][]byte) error {
-			if got, want := fmt.Sprintf("%s", cells), fmt.Sprintf("[%s%d %[2]d]", strings.Repeat("x", 40), rows); got != want {
+			got := fmt.Sprintf("%s", cells)
+			want := fmt.Sprintf("[%s%d %[2]d]", strings.Repeat("x", 40), rows)
+			if got != want {
 				return fmt.Errorf("got %s, want %s", got, want)
 			}
 			rows++
@@ -44,7 +47,8 @@ func FuzzParquet(f *testing.F) {
 		f.Add(uint(at), byte(0x55))
 	}
 	f.Fuzz(func(t *testing.T, at uint, flip byte) {
-		damaged, path := []byte(string(whole)), filepath.Join(t.TempDir(), "t.parquet")
+		damaged := slices.Clone(whole)
+		path := filepath.Join(t.TempDir(), "t.parquet")
 		damaged[at%uint(len(damaged))] ^= flip
 		if err := os.WriteFile(path, damaged, 0o600); err != nil {
 			t.Fatal(err)
@@ -55,7 +59,11 @@ func FuzzParquet(f *testing.F) {
 		}
 		defer table.Close()
 		rows := 0
-		if err := table.Scan(t.Context(), []int{0, 1}, func([][]byte) error { rows++; return nil }); err == nil && rows != 5000 {
+		err = table.Scan(t.Context(), []int{0, 1}, func([][]byte) error {
+			rows++
+			return nil
+		})
+		if err == nil && rows != 5000 {
 			t.Errorf("%d rows came, and no error", rows)
 		}
 	})

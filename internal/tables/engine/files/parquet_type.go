@@ -35,104 +35,148 @@ var converted = map[deprecated.ConvertedType]format.LogicalTypeValue{
 	deprecated.Uint64:          &format.IntType{BitWidth: 64},
 }
 
-// describeParquet returns no renderer for a column that cannot be read. It goes
-// by the schema's own element, since the library drops an annotation that it finds odd.
-func describeParquet(node *parquet.Column, element *format.SchemaElement, writer parquetWriter) (engine.ScanColumn, renderer) {
-	logical, older := element.LogicalType.Value, element.ConvertedType
+// columnType is how a column is compared, and how its values are written as text. It has no renderer if they cannot be.
+type columnType struct {
+	engine.ScanColumn
+	render renderer
+}
+
+func readable(typ canon.Type, declared string, render renderer) columnType {
+	return columnType{ScanColumn: engine.ScanColumn{Type: typ, Declared: declared}, render: render}
+}
+
+func unreadable(declared string) columnType {
+	column := engine.ScanColumn{Type: canon.Auto, Declared: strings.ToLower(declared), Unreadable: true}
+	return columnType{ScanColumn: column}
+}
+
+func (c columnType) withDigits(digits int) columnType {
+	c.Digits = digits
+	return c
+}
+
+func floatType(declared string, bits int, render renderer) columnType {
+	described := readable(canon.Number, declared, render)
+	described.FloatBits = bits
+	return described
+}
+
+// describeColumn goes by the schema's own element, since the library drops an annotation that it finds odd.
+func describeColumn(node *parquet.Column, element *format.SchemaElement, writer parquetWriter) columnType {
+	logical := logicalTypeOf(element)
+	annotated := logical != nil || element.ConvertedType.Valid
+	isGroup := !element.Type.Valid
+	_, isNull := logical.(*format.NullType)
+	kind := parquet.Kind(element.Type.V)
+
 	switch {
-	case logical != nil || !older.Valid:
-	case older.V == deprecated.Decimal:
-		logical = &format.DecimalType{Precision: element.Precision.V, Scale: element.Scale.V}
-	default:
-		logical = converted[older.V]
-	}
-	_, null := logical.(*format.NullType)
-	switch kind := parquet.Kind(element.Type.V); {
-	case !element.Type.Valid && (logical != nil || older.Valid):
-		return engine.ScanColumn{Type: canon.Auto, Declared: strings.ToLower(node.Type().String())}, nil
-	case !element.Type.Valid:
-		return engine.ScanColumn{Type: canon.Auto, Declared: "struct"}, nil
+	case isGroup && annotated:
+		return unreadable(node.Type().String())
+	case isGroup:
+		return unreadable("struct")
 	case node.Repeated():
-		return engine.ScanColumn{Type: canon.Auto, Declared: "list"}, nil
-	case null:
-		return engine.ScanColumn{Type: canon.Auto}, renderBytes
-	case node.Type().Kind() != kind || logical == nil && older.Valid:
-		return engine.ScanColumn{Type: canon.Auto, Declared: strings.ToLower(node.Type().String())}, nil
+		return unreadable("list")
+	case isNull:
+		return readable(canon.Auto, "", renderBytes)
+	case node.Type().Kind() != kind || annotated && logical == nil:
+		return unreadable(node.Type().String())
 	case logical == nil:
 		return describePhysical(kind, writer)
-	default:
-		return describeLogical(logical, kind, int(element.TypeLength.V), writer)
 	}
+
+	described, fits := describeLogical(logical, kind, int(element.TypeLength.V), writer)
+	if !fits {
+		return unreadable(logical.String() + " as " + kind.String())
+	}
+	return described
 }
 
-func describePhysical(kind parquet.Kind, writer parquetWriter) (engine.ScanColumn, renderer) {
-	number := engine.ScanColumn{Type: canon.Number, Declared: strings.ToLower(kind.String())}
+// logicalTypeOf returns nil for an element with no annotation, or with an old one that is not known.
+func logicalTypeOf(element *format.SchemaElement) format.LogicalTypeValue {
+	older := element.ConvertedType
+	switch {
+	case element.LogicalType.Value != nil || !older.Valid:
+		return element.LogicalType.Value
+	case older.V == deprecated.Decimal:
+		return &format.DecimalType{Precision: element.Precision.V, Scale: element.Scale.V}
+	}
+	return converted[older.V]
+}
+
+func describePhysical(kind parquet.Kind, writer parquetWriter) columnType {
+	name := strings.ToLower(kind.String())
 	switch kind {
 	case parquet.Boolean:
-		return engine.ScanColumn{Type: canon.Boolean, Declared: "boolean"}, renderBoolean
+		return readable(canon.Boolean, "boolean", renderBoolean)
 	case parquet.Int32, parquet.Int64:
-		return number, renderSigned
+		return readable(canon.Number, name, renderSigned)
 	case parquet.Float:
-		number.FloatBits = 32
-		return number, renderFloat
+		return floatType(name, 32, renderFloat)
 	case parquet.Double:
-		number.FloatBits = 64
-		return number, renderDouble
+		return floatType(name, 64, renderDouble)
 	case parquet.Int96:
-		return engine.ScanColumn{Type: canon.Instant, Declared: "int96 timestamp", Digits: 9}, int96Renderer(writer)
-	default:
-		return engine.ScanColumn{Type: canon.Binary, Declared: "binary"}, renderBinary
+		return readable(canon.Instant, "int96 timestamp", int96Renderer(writer)).withDigits(9)
 	}
+	return readable(canon.Binary, "binary", renderBinary)
 }
 
-func describeLogical(logical format.LogicalTypeValue, kind parquet.Kind, length int, writer parquetWriter) (engine.ScanColumn, renderer) {
+// describeLogical also reports whether the physical type, of a kind and a length, can bear the annotation.
+func describeLogical(
+	logical format.LogicalTypeValue, kind parquet.Kind, length int, writer parquetWriter,
+) (described columnType, fits bool) {
 	name := strings.ToLower(logical.String())
-	fixed := kind == parquet.FixedLenByteArray
-	integer, bytes := kind == parquet.Int32 || kind == parquet.Int64, fixed || kind == parquet.ByteArray
-	// fitting refuses an annotation on a physical type that cannot bear it.
-	fitting := func(fits bool, column engine.ScanColumn, render renderer) (engine.ScanColumn, renderer) {
-		if !fits {
-			return engine.ScanColumn{Type: canon.Auto, Declared: name + " as " + strings.ToLower(kind.String())}, nil
-		}
-		return column, render
-	}
+	isInteger := kind == parquet.Int32 || kind == parquet.Int64
+	isFixed := kind == parquet.FixedLenByteArray
+	isBytes := isFixed || kind == parquet.ByteArray
+
 	switch t := logical.(type) {
 	case *format.StringType, *format.EnumType:
-		return fitting(bytes, engine.ScanColumn{Type: canon.Text, Declared: name}, renderBytes)
+		return readable(canon.Text, name, renderBytes), isBytes
 	case *format.JsonType:
-		return fitting(bytes, engine.ScanColumn{Type: canon.JSON, Declared: name}, renderBytes)
+		return readable(canon.JSON, name, renderBytes), isBytes
 	case *format.BsonType:
-		return fitting(bytes, engine.ScanColumn{Type: canon.Binary, Declared: name}, renderBinary)
+		return readable(canon.Binary, name, renderBinary), isBytes
 	case *format.UUIDType:
-		return fitting(fixed && length == 16, engine.ScanColumn{Type: canon.UUID, Declared: name}, renderUUID)
+		return readable(canon.UUID, name, renderUUID), isFixed && length == 16
 	case *format.Float16Type:
-		return fitting(fixed && length == 2, engine.ScanColumn{Type: canon.Number, Declared: name}, renderFloat16)
+		return readable(canon.Number, name, renderFloat16), isFixed && length == 2
 	case *format.IntType:
 		if t.IsSigned {
-			return fitting(integer, engine.ScanColumn{Type: canon.Number, Declared: fmt.Sprint("int", t.BitWidth)}, renderSigned)
+			return readable(canon.Number, fmt.Sprint("int", t.BitWidth), renderSigned), isInteger
 		}
-		return fitting(integer, engine.ScanColumn{Type: canon.Number, Declared: fmt.Sprint("uint", t.BitWidth)}, renderUnsigned)
+		return readable(canon.Number, fmt.Sprint("uint", t.BitWidth), renderUnsigned), isInteger
 	case *format.DecimalType:
-		column := engine.ScanColumn{Type: canon.Number, Declared: name, Digits: int(t.Scale)}
-		return fitting((integer || bytes) && t.Scale >= 0 && t.Scale <= engine.MaxDigits, column, decimalRenderer(int(t.Scale)))
+		// A larger scale is damage, and would have each cell padded with that many zeros.
+		scale := int(t.Scale)
+		fits = (isInteger || isBytes) && scale >= 0 && scale <= engine.MaxDigits
+		return readable(canon.Number, name, decimalRenderer(scale)).withDigits(scale), fits
 	case *format.DateType:
 		render := withInfinities(writer, math.MaxInt32, dateRenderer(writer))
-		return fitting(kind == parquet.Int32, engine.ScanColumn{Type: canon.Date, Declared: name}, render)
+		return readable(canon.Date, name, render), kind == parquet.Int32
 	case *format.TimeType:
 		unit, digits := unitOf(t.Unit)
-		return fitting(integer && digits > 0, engine.ScanColumn{Type: canon.Time, Declared: fmt.Sprintf("time(%d)", digits), Digits: digits}, timeRenderer(unit, digits))
+		described = readable(canon.Time, fmt.Sprintf("time(%d)", digits), timeRenderer(unit, digits))
+		return described.withDigits(digits), isInteger && digits > 0
 	case *format.TimestampType:
-		unit, digits := unitOf(t.Unit)
-		column := engine.ScanColumn{Type: canon.Instant, Declared: fmt.Sprintf("timestamp(%d)", digits), Digits: digits}
-		if t.IsAdjustedToUTC {
-			column.Declared += " in UTC"
-		}
-		style := instantStyle{utc: t.IsAdjustedToUTC, julian: writer.julianDates && t.IsAdjustedToUTC}
-		render := withInfinities(writer, math.MaxInt64, timestampRenderer(unit, style))
-		return fitting(kind == parquet.Int64 && digits > 0, column, render)
+		described = describeTimestamp(t, writer)
+		return described, kind == parquet.Int64 && described.Digits > 0
 	}
-	return engine.ScanColumn{Type: canon.Auto, Declared: name}, nil
+	return unreadable(name), true
 }
+
+func describeTimestamp(t *format.TimestampType, writer parquetWriter) columnType {
+	unit, digits := unitOf(t.Unit)
+	declared := fmt.Sprintf("timestamp(%d)", digits)
+	if t.IsAdjustedToUTC {
+		declared += " in UTC"
+	}
+
+	style := instantStyle{utc: t.IsAdjustedToUTC, julian: writer.julianDates && t.IsAdjustedToUTC}
+	render := withInfinities(writer, math.MaxInt64, timestampRenderer(unit, style))
+	return readable(canon.Instant, declared, render).withDigits(digits)
+}
+
+var unitDigits = map[time.Duration]int{time.Millisecond: 3, time.Microsecond: 6, time.Nanosecond: 9}
 
 // unitOf returns 0 digits for a unit that it does not know.
 func unitOf(unit format.TimeUnit) (length time.Duration, digits int) {
@@ -140,10 +184,10 @@ func unitOf(unit format.TimeUnit) (length time.Duration, digits int) {
 		return time.Second, 0
 	}
 	length = unit.Value.Duration()
-	return length, map[time.Duration]int{time.Millisecond: 3, time.Microsecond: 6, time.Nanosecond: 9}[length]
+	return length, unitDigits[length]
 }
 
-// withInfinities reads the two values that DuckDB keeps for them, which are ordinary ones to other writers.
+// withInfinities reads the two extreme values that DuckDB writes for infinity. To other writers they are ordinary.
 func withInfinities(writer parquetWriter, infinity int64, render renderer) renderer {
 	if !writer.duckDB {
 		return render

@@ -2,22 +2,15 @@ package files
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"math"
 	"math/big"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/hatbus/hatbus/internal/tables/canon"
 	"github.com/hatbus/hatbus/internal/tables/engine"
-)
-
-const (
-	secondsADay = 24 * 60 * 60
-	// julianEpoch is the Julian day of 1970-01-01.
-	julianEpoch = 2440588
 )
 
 // renderer appends the text of a value that is not NULL.
@@ -31,7 +24,7 @@ func signed(v parquet.Value) int64 {
 }
 
 func renderBytes(out []byte, v parquet.Value) []byte   { return append(out, v.ByteArray()...) }
-func renderBinary(out []byte, v parquet.Value) []byte  { return engine.AppendBinary(out, v.ByteArray()) }
+func renderBinary(out []byte, v parquet.Value) []byte  { return canon.AppendBinary(out, v.ByteArray()) }
 func renderBoolean(out []byte, v parquet.Value) []byte { return strconv.AppendBool(out, v.Boolean()) }
 func renderSigned(out []byte, v parquet.Value) []byte  { return strconv.AppendInt(out, signed(v), 10) }
 func renderDouble(out []byte, v parquet.Value) []byte  { return engine.AppendFloat(out, v.Double(), 64) }
@@ -51,13 +44,7 @@ func renderUnsigned(out []byte, v parquet.Value) []byte {
 	return strconv.AppendUint(out, v.Uint64(), 10)
 }
 
-func renderUUID(out []byte, v parquet.Value) []byte {
-	rest := v.ByteArray()
-	for _, length := range [...]int{4, 2, 2, 2} {
-		out, rest = append(hex.AppendEncode(out, rest[:length]), '-'), rest[length:]
-	}
-	return hex.AppendEncode(out, rest)
-}
+func renderUUID(out []byte, v parquet.Value) []byte { return canon.AppendUUID(out, v.ByteArray()) }
 
 // shortestHalf returns the decimal with the fewest digits that rounds to a 16-bit float.
 func shortestHalf(bits uint16) float64 {
@@ -78,14 +65,20 @@ func shortestHalf(bits uint16) float64 {
 	case bits == 0:
 		return 0
 	}
+
+	// All that lies between low and high rounds to this float.
 	exact := magnitude(bits)
-	low, high := (magnitude(bits-1)+exact)/2, (exact+magnitude(bits+1))/2
+	low := (magnitude(bits-1) + exact) / 2
+	high := (exact + magnitude(bits+1)) / 2
+	takesTies := bits%2 == 0
+
 	var text [32]byte
 	for decimals := 0; ; decimals++ {
-		// At a power of two the interval is lopsided, and its middle may round to a decimal inside it where exact does not.
+		// At a power of two the interval is lopsided. Its middle may then round to a decimal inside it, where exact
+		// does not.
 		for _, near := range [...]float64{exact, (low + high) / 2} {
 			short, _ := strconv.ParseFloat(string(strconv.AppendFloat(text[:0], near, 'e', decimals, 64)), 64)
-			if low < short && short < high || bits%2 == 0 && (short == low || short == high) {
+			if low < short && short < high || takesTies && (short == low || short == high) {
 				return short
 			}
 		}
@@ -99,9 +92,14 @@ func decimalRenderer(scale int) renderer {
 		if kind := v.Kind(); kind == parquet.Int32 || kind == parquet.Int64 {
 			return placePoint(strconv.AppendInt(out, signed(v), 10), start, scale)
 		}
+
+		// The bytes are big-endian, in two's complement.
 		bytes := v.ByteArray()
-		if wide.SetBytes(bytes); len(bytes) > 0 && bytes[0] >= 0x80 {
-			wide.Sub(&wide, modulus.Lsh(modulus.SetInt64(1), uint(8*len(bytes))))
+		wide.SetBytes(bytes)
+		if len(bytes) > 0 && bytes[0] >= 0x80 {
+			modulus.SetInt64(1)
+			modulus.Lsh(&modulus, uint(8*len(bytes)))
+			wide.Sub(&wide, &modulus)
 		}
 		if wide.IsInt64() {
 			return placePoint(strconv.AppendInt(out, wide.Int64(), 10), start, scale)
@@ -122,79 +120,4 @@ func placePoint(out []byte, start, scale int) []byte {
 		out = slices.Insert(out, start, '0')
 	}
 	return slices.Insert(out, len(out)-scale, '.')
-}
-
-// instantStyle says whether a column's instants are in UTC or have no zone, and whether its old ones are Julian.
-type instantStyle struct{ utc, julian bool }
-
-// append uses RFC 3339 because the time package has a fast path for it.
-func (s instantStyle) append(out []byte, at time.Time) []byte {
-	at = at.UTC()
-	if s.julian && at.Before(gregorianStart) {
-		out = at.AppendFormat(appendJulianDate(out, at), "T15:04:05.999999999Z")
-	} else {
-		out = at.AppendFormat(out, time.RFC3339Nano)
-	}
-
-	if s.utc {
-		return out
-	}
-	return out[:len(out)-len("Z")]
-}
-
-func dateRenderer(writer parquetWriter) renderer {
-	style := instantStyle{julian: writer.julianDates}
-	return func(out []byte, v parquet.Value) []byte {
-		out = style.append(out, time.Unix(signed(v)*secondsADay, 0))
-		return out[:len(out)-len("T00:00:00")]
-	}
-}
-
-func timestampRenderer(unit time.Duration, style instantStyle) renderer {
-	perSecond := int64(time.Second / unit)
-	return func(out []byte, v parquet.Value) []byte {
-		return style.append(out, time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*int64(unit)))
-	}
-}
-
-// int96Renderer reads a Julian day and its nanoseconds. The type does not say its zone: Spark and Hive mean UTC,
-// and Impala means none.
-func int96Renderer(writer parquetWriter) renderer {
-	style := instantStyle{utc: writer.java, julian: writer.julianInt96}
-	return func(out []byte, v parquet.Value) []byte {
-		parts := v.Int96()
-		julianDay := int64(int32(parts[2]))
-		nanoseconds := int64(parts[1])<<32 | int64(parts[0])
-
-		if writer.java && julianDay < 0 && nanoseconds%1000 == 0 {
-			// Spark counts microseconds from Julian day 0 in 64 bits, which overflows after the year 287,500.
-			// The same arithmetic backwards overflows again, and gives the instant that Spark was given.
-			return style.append(out, time.UnixMicro((julianDay-julianEpoch)*secondsADay*1e6+nanoseconds/1000))
-		}
-		return style.append(out, time.Unix((julianDay-julianEpoch)*secondsADay, nanoseconds))
-	}
-}
-
-// timeRenderer never wraps around, so that 24:00:00 is not midnight.
-func timeRenderer(unit time.Duration, digits int) renderer {
-	perSecond := uint64(time.Second / unit)
-	return func(out []byte, v parquet.Value) []byte {
-		ticks := uint64(signed(v))
-		if signed(v) < 0 {
-			out, ticks = append(out, '-'), -ticks
-		}
-		seconds := ticks / perSecond
-		out = append(appendPadded(out, seconds/3600, 2), ':')
-		out = append(appendPadded(out, seconds/60%60, 2), ':')
-		out = append(appendPadded(out, seconds%60, 2), '.')
-		return appendPadded(out, ticks%perSecond, digits)
-	}
-}
-
-func appendPadded(out []byte, n uint64, width int) []byte {
-	start := len(out)
-	for out = strconv.AppendUint(out, n, 10); len(out)-start < width; {
-		out = slices.Insert(out, start, '0')
-	}
-	return out
 }

@@ -12,13 +12,14 @@ import (
 
 // parquetWriter is what a file's footer tells of the habits of the program that wrote it.
 type parquetWriter struct {
-	// duckDB keeps the extreme dates and timestamps for infinity.
+	// duckDB writes the extreme dates and timestamps for infinity.
 	duckDB bool
 	// java is parquet-mr, through which Spark and Hive write.
 	java bool
 	// julianDates and julianInt96 say that Spark wrote dates and timestamps, or those of the type INT96,
 	// in the Julian calendar up to 4 October 1582.
-	julianDates, julianInt96 bool
+	julianDates bool
+	julianInt96 bool
 }
 
 func describeWriter(footer *format.FileMetaData) parquetWriter {
@@ -58,12 +59,12 @@ func appendJulianDate(out []byte, at time.Time) []byte {
 	return fmt.Appendf(out, "%.4d-%02d-%02d", int64(year)+(days-inCycle)/cycleDays*cycleYears, month, day)
 }
 
-// codecs are the library's, but for pages with no data.
+// codecs are the library's, each wrapped to read pages with no data.
 var codecs = func() (all []compress.Codec) {
 	for _, codec := range []format.CompressionCodec{
 		format.Snappy, format.Gzip, format.Brotli, format.Zstd, format.Lz4, format.Lz4Raw,
 	} {
-		all = append(all, emptyAwareCodec{parquet.LookupCompressionCodec(codec)})
+		all = append(all, emptyAwareCodec{Codec: parquet.LookupCompressionCodec(codec)})
 	}
 	return all
 }()

@@ -19,7 +19,7 @@ type textFile struct {
 	schema engine.Schema
 	rows   *delimited.Reader
 	notes  []string
-	// columns is what is scanned, and chosen those cells of the row in hand.
+	// columns indexes the columns that are scanned, and chosen has their cells in the current row.
 	columns []int
 	chosen  [][]byte
 }
@@ -29,14 +29,17 @@ func openText(path string, options engine.ScanOptions) (engine.Table, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	reading := delimited.Options{Columns: options.Header, Null: options.Null}
 	if options.SkipLines >= 0 {
 		reading.SkipLines = &options.SkipLines
 	}
 	t := &textFile{File: file, schema: engine.Schema{Name: path, Text: true, Paths: []string{path}}}
-	if t.rows, err = delimited.NewReader(file, path, reading); err != nil {
+	t.rows, err = delimited.NewReader(file, path, reading)
+	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
+
 	for i, name := range t.rows.Header() {
 		if name == "" {
 			name = fmt.Sprint("column ", i+1)
@@ -45,16 +48,20 @@ func openText(path string, options engine.ScanOptions) (engine.Table, error) {
 	}
 	t.schema.Start = t.rows.Start()
 	if t.schema.Start.Title != nil {
-		t.notes = append(t.notes, fmt.Sprintf("%s: line %d was taken for the header, and the text above it for a title; --skip-lines says otherwise", path, t.rows.Line()))
+		t.notes = append(t.notes, fmt.Sprintf("%s: line %d was taken for the header, "+
+			"and the text above it for a title; --skip-lines says otherwise", path, t.rows.Line()))
 	}
+
 	_, verbatim := t.rows.Offset()
-	if info, err := file.Stat(); verbatim && err == nil && info.Mode().IsRegular() {
-		return plainFile{t}, nil
+	info, err := file.Stat()
+	if verbatim && err == nil && info.Mode().IsRegular() {
+		return plainFile{textFile: t}, nil
 	}
 	return t, nil
 }
 
-// plainFile is one whose rows can be read again where they lie.
+// plainFile is an engine.Revisitor: a file that is neither compressed nor a pipe, whose
+// rows can be read again where they lie.
 type plainFile struct{ *textFile }
 
 func (p plainFile) Offset() int64 {
@@ -85,19 +92,20 @@ func (t *textFile) Notes() []string { return t.notes }
 
 func (t *textFile) Scan(ctx context.Context, columns []int, row func([][]byte) error) error {
 	// Closing the file ends a read that waits on a pipe.
-	defer context.AfterFunc(ctx, func() { _ = t.Close() })()
-	t.columns, t.chosen = columns, make([][]byte, len(columns))
-	for first := true; ; first = false {
+	stop := context.AfterFunc(ctx, func() { _ = t.Close() })
+	defer stop()
+
+	t.columns = columns
+	t.chosen = make([][]byte, len(columns))
+	for count := 0; ; count++ {
 		cells, err := t.rows.Cells()
 		switch {
 		case err != nil && ctx.Err() != nil:
 			return ctx.Err()
 		case errors.Is(err, io.EOF):
-			if blanks := t.rows.Blanks(); blanks > 0 {
-				t.notes = append(t.notes, fmt.Sprintf(`%s: left out %s; if that stands for NULL in every column, give --null ""`, t.schema.Name, words.Count(blanks, "empty row")))
-			}
+			t.noteBlanks()
 			return nil
-		case err != nil && first:
+		case err != nil && count == 0:
 			return fmt.Errorf("%w; if a title stands above the header, give --skip-lines", err)
 		case err != nil:
 			return err
@@ -106,4 +114,12 @@ func (t *textFile) Scan(ctx context.Context, columns []int, row func([][]byte) e
 			return err
 		}
 	}
+}
+
+func (t *textFile) noteBlanks() {
+	if t.rows.Blanks() == 0 {
+		return
+	}
+	t.notes = append(t.notes, fmt.Sprintf(`%s: left out %s; if that stands for NULL in every column, give --null ""`,
+		t.schema.Name, words.Count(t.rows.Blanks(), "empty row")))
 }

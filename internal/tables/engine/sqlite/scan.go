@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hatbus/hatbus/internal/tables/canon"
 	"github.com/hatbus/hatbus/internal/tables/engine"
 )
 
@@ -130,7 +131,7 @@ func (c *cellScanner) Scan(value any) error {
 	case string:
 		c.buffer = append(c.buffer[:0], v...)
 	case []byte:
-		c.buffer = engine.AppendBinary(c.buffer[:0], v)
+		c.buffer = canon.AppendBinary(c.buffer[:0], v)
 	default:
 		return fmt.Errorf("the driver gave a %T", value)
 	}

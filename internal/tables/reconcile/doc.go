@@ -1,0 +1,24 @@
+// Package reconcile proves two tables equal, or says which rows differ and why.
+//
+// Compare takes two open tables of any engine, and never holds either in memory:
+//
+//  1. The layout pairs the columns of the two sides, and gives each a canon.Rule by which its cells are read.
+//  2. Each side is scanned once. A row is brought into canonical form and hashed. Its hash and its numbers are added to
+//     the totals of its partition, and a small entry (the hash of its key, its own hash, its place) goes to sorted runs
+//     in a temporary file.
+//  3. The join merges the runs of both sides in the order of their keys. Most entries match, and are passed over.
+//  4. Only the rows that differ are read again: from a plain text file where they lie, and else from a temporary copy.
+//     Each cell that differs is given a Cause.
+//
+// With no key, the hash of a row stands in for its key, and the tables are compared as bags of rows.
+//
+// A comparison never guesses, since a wrong guess could hide a difference. What can be read in two ways is refused with
+// the flag that settles it, and what was left out is listed in Result.NotCovered.
+//
+// For example:
+//
+//	result, err := reconcile.Compare(ctx, [2]engine.Table{old, copied}, reconcile.Options{
+//		Key:  []string{"id"},
+//		Zone: time.UTC,
+//	})
+package reconcile
