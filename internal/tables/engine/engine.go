@@ -79,6 +79,7 @@ type Source interface {
 	End(ctx context.Context) error
 	// Abandon is called when the target has not committed and never will.
 	Abandon(ctx context.Context) error
+	// Close may be called more than once.
 	Close()
 }
 
@@ -111,6 +112,7 @@ type Target interface {
 	Commit(ctx context.Context, states []State) error
 	// OpenTable opens a table of the round after Commit. It must be closed before any other call.
 	OpenTable(ctx context.Context, table int) (Table, error)
+	// Close may be called more than once.
 	Close()
 }
 

@@ -69,10 +69,12 @@ func (r *copyReader) nextData() ([]byte, error) {
 	for i, value := range r.values {
 		column := &r.Columns[i]
 		foreign := column.Source.Dialect != dialect
+		// Text goes into a column of bytes as its UTF-8, unless it is the text of binary data.
+		textAsBytes := foreign && column.Type == "bytea" && column.Source.Kind != engine.Binary
 		switch {
 		case value.Class == engine.NullValue || value.Class == engine.UnchangedValue:
 			r.line = append(r.line, `\N`...)
-		case value.Class == engine.BytesValue || foreign && column.Type == "bytea":
+		case value.Class == engine.BytesValue || textAsBytes:
 			r.line = append(r.line, `\\x`...)
 			r.line = hex.AppendEncode(r.line, value.Data)
 		case foreign && (bytes.IndexByte(value.Data, 0) >= 0 || !utf8.Valid(value.Data)):

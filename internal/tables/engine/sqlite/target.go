@@ -75,6 +75,7 @@ func (t *target) Close() {
 		_ = os.Remove(lock.Path())
 		_ = lock.Close()
 	}
+	t.locks = nil
 }
 
 func (t *target) Syntax() merge.Syntax {

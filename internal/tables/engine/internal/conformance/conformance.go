@@ -1,0 +1,166 @@
+// Package conformance is the tests that every engine must pass. An engine's own test describes it as a Subject, and
+// calls Run:
+//
+//	func TestConformance(t *testing.T) {
+//		conformance.Run(t, conformance.Subject{Engine: sqlite.Engine{}, SQL: &conformance.SQL{…}})
+//	}
+//
+// Run tests each optional interface that the engine has, and each guarantee that it states. It uses no other engine:
+// the frames that a target gets are written here, and those that a source sends are read here. A database is set up
+// and judged in plain SQL.
+package conformance
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hatbus/hatbus/internal/tables/engine"
+	"github.com/hatbus/hatbus/internal/testtool"
+)
+
+// Subject is an engine, and how a test makes tables in it.
+type Subject struct {
+	Engine engine.Engine
+	// SQL is set for a database.
+	SQL *SQL
+	// Store is set for any other engine. It returns a new location that holds a table.
+	Store func(t *testing.T, table Table) (where string)
+}
+
+// SQL is what differs between databases in the statements of the tests.
+type SQL struct {
+	// Create makes an empty database, in which a reader does not keep a writer waiting.
+	Create func(testing.TB) *testtool.Database
+	// Types has the type of a column for each kind other than Dynamic.
+	Types map[engine.Kind]string
+	// Literal writes a value of a kind, or returns nothing if its text in quotes will do. It may be nil.
+	Literal func(kind engine.Kind, text string) string
+	// GeneratedKey declares a primary key whose values the database gives out.
+	GeneratedKey string
+}
+
+// Run tests an engine.
+func Run(t *testing.T, s Subject) {
+	t.Helper()
+	t.Run("info", s.testInfo)
+
+	if _, ok := s.Engine.(engine.Lister); ok {
+		t.Run("list", s.testList)
+	}
+	if _, ok := s.Engine.(engine.Scanner); ok {
+		t.Run("scan", s.testScan)
+	}
+	if _, ok := s.Engine.(engine.Recognizer); ok {
+		t.Run("recognize", s.testRecognize)
+	}
+	if _, ok := s.Engine.(engine.SourceOpener); ok {
+		t.Run("source", s.testSource)
+	}
+	if _, ok := s.Engine.(engine.TargetOpener); ok {
+		t.Run("target", s.testTarget)
+		t.Run("guarantees", s.testGuarantees)
+	}
+}
+
+func (s Subject) testInfo(t *testing.T) {
+	info := s.Engine.Info()
+	if info.Name == "" || info.Usage == "" {
+		t.Errorf("got %+v, want a name and a usage", info)
+	}
+
+	where := s.store(t, letters)
+	hasScheme := slices.ContainsFunc(info.Schemes, func(scheme string) bool { return strings.HasPrefix(where, scheme) })
+	if hasScheme != info.IsDatabase() {
+		t.Errorf("the location %s does not fit the schemes %q", engine.Redact(where), info.Schemes)
+	}
+	if s.Engine.Transient(errors.New("not of this engine")) {
+		t.Error("it takes any error for a transient one")
+	}
+}
+
+func (s Subject) testRecognize(t *testing.T) {
+	recognizer := s.Engine.(engine.Recognizer)
+	where := s.store(t, letters)
+	path := strings.TrimPrefix(where, s.Engine.Info().Schemes[0])
+	if got, ok := recognizer.Recognize(t.Context(), path); !ok || got != where {
+		t.Errorf("its own file: got %q and %v, want %q", got, ok, where)
+	}
+
+	text := filepath.Join(t.TempDir(), "t.csv")
+	check(t, os.WriteFile(text, []byte("id\n1\n"), 0o600))
+	if _, ok := recognizer.Recognize(t.Context(), text); ok {
+		t.Error("it takes a text file for its own")
+	}
+}
+
+// store returns a new location that holds a table.
+func (s Subject) store(t *testing.T, table Table) string {
+	t.Helper()
+	if s.SQL == nil {
+		return s.Store(t, table)
+	}
+	return s.SQL.holding(t, table).Where
+}
+
+// holding makes a database that holds some tables.
+func (s *SQL) holding(t *testing.T, tables ...Table) *testtool.Database {
+	t.Helper()
+	db := s.Create(t)
+	for _, table := range tables {
+		var definitions []string
+		for _, column := range table.Columns {
+			definitions = append(definitions, engine.Quote(column.Name)+" "+s.Types[column.Kind])
+		}
+		definitions[0] += " PRIMARY KEY"
+		db.Do("CREATE TABLE " + engine.Quote(table.Name) + " (" + strings.Join(definitions, ", ") + ")")
+
+		for _, row := range table.Rows {
+			var values []string
+			for i, text := range row {
+				values = append(values, s.literal(table.Columns[i].Kind, text))
+			}
+			db.Do("INSERT INTO " + engine.Quote(table.Name) + " VALUES (" + strings.Join(values, ", ") + ")")
+		}
+	}
+	return db
+}
+
+func (s *SQL) literal(kind engine.Kind, text string) string {
+	if text == Null {
+		return "NULL"
+	}
+	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	if s.Literal == nil {
+		return quoted
+	}
+	return cmp.Or(s.Literal(kind, text), quoted)
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// wantLines fails unless two lists have the same lines, in any order.
+func wantLines(t *testing.T, got []string, want ...string) {
+	t.Helper()
+	if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+		t.Errorf("\n got %q\nwant %q", got, want)
+	}
+}
+
+// settingsFor returns the settings of a table, whose messages spell a setting as a key of a file.
+func settingsFor(table Table, method engine.Method) engine.Settings {
+	return engine.Settings{
+		Table:  engine.Quote(table.Name),
+		Method: method,
+		Spell:  func(setting, value string) string { return setting + ": " + value },
+	}
+}
