@@ -1,5 +1,7 @@
 package main
 
+// This file checks a command line against the rules that hold for every command, and words the errors of its parser.
+
 import (
 	"errors"
 	"fmt"
@@ -19,19 +21,21 @@ var (
 	connectingFlags    = []string{"server"}
 )
 
-// checkCommandLine applies the rules that hold for every command, once its flags are parsed.
+// checkCommandLine refuses a secret in the wrong place, and warns of a flag that is given twice.
+// line is the whole command line, and args what is left of it without the command and the flags.
 func checkCommandLine(cmd *cobra.Command, line, args []string) error {
 	if cmd.DisableFlagParsing {
 		return nil // the shell is asking how to complete a line
 	}
 
-	// A flag keeps only its last value, so the line is parsed again.
 	var problems []error
-	counts := map[string]int{}
+	timesGiven := map[string]int{}
+
+	// A flag keeps only its last value, so the line is parsed again to see each value.
 	again := pflag.NewFlagSet(cmd.Name(), pflag.ContinueOnError)
 	again.AddFlagSet(cmd.Flags())
 	err := again.ParseAll(line, func(flag *pflag.Flag, value string) error {
-		counts[flag.Name]++
+		timesGiven[flag.Name]++
 		if secret.InAddress(value) && !slices.Contains(connectingFlags, flag.Name) && !isProse(flag, value) {
 			problems = append(problems, misplacedSecret("--"+flag.Name))
 		}
@@ -51,16 +55,24 @@ func checkCommandLine(cmd *cobra.Command, line, args []string) error {
 
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		_, isList := flag.Value.(pflag.SliceValue)
-		if counts[flag.Name] > 1 && !isList {
-			say(cmd, "warning: --%s takes one value and is given %d times, so only the last counts", flag.Name, counts[flag.Name])
+		times := timesGiven[flag.Name]
+		if times > 1 && !isList {
+			say(cmd, "warning: --%s takes one value and is given %d times, so only the last counts", flag.Name, times)
 		}
 	})
 	return nil
 }
 
-// isProse reports whether a flag's value is text for people, which may mention any address. It is masked where it is shown.
+// isProse reports whether a flag's value is text for people. Such text may mention any address, and is masked
+// wherever it is shown.
 func isProse(flag *pflag.Flag, value string) bool {
-	return flag.Name == "reason" || flag.Name == "actor" || flag.Name == "set" && strings.HasPrefix(value, "description=")
+	switch flag.Name {
+	case "reason", "actor":
+		return true
+	case "set":
+		return strings.HasPrefix(value, "description=")
+	}
+	return false
 }
 
 // misplacedSecret refuses a secret that would end up in a file's name, a result, the ledger or an event.
@@ -69,21 +81,54 @@ func misplacedSecret(place string) error {
 		"leave the secret out, or give it as a URL to --server, or as a side of reconcile or sync", place)
 }
 
+// noEmptyFlags refuses a flag with an empty value, which is usually a shell variable that was not set.
+// Otherwise --arrivals "" would quietly simulate the built-in data, and --fail-on "" would never fail.
+func noEmptyFlags(cmd *cobra.Command, except ...string) error {
+	var err error
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if isEmptyFlag(flag) && !slices.Contains(except, flag.Name) {
+			err = fmt.Errorf("--%s is empty: give it a value, or leave it out", flag.Name)
+		}
+	})
+	return err
+}
+
+func isEmptyFlag(flag *pflag.Flag) bool {
+	if list, ok := flag.Value.(pflag.SliceValue); ok {
+		return len(list.GetSlice()) == 0
+	}
+	return flag.Value.String() == ""
+}
+
+// noArguments refuses a scenario or a history that was given without its flag.
+func noArguments(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s takes no argument: did you mean --scenario %[2]s or --arrivals %[2]s?", cmd.Name(), args[0])
+}
+
+// explainFlagError adds the next step to an error of the flag parser.
 func explainFlagError(cmd *cobra.Command, err error) error {
+	seeHelp := fmt.Sprintf(`(see "%s --help")`, cmd.CommandPath())
+
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
-	switch {
-	case !ok:
-		return fmt.Errorf("%w (see \"%s --help\")", err, cmd.CommandPath())
-	case unknown.GetSpecifiedShortnames() != "":
-		// The library would quote the rest of the word too, which in -pSECRET is a password.
-		return fmt.Errorf("unknown shorthand flag: -%s (see \"%s --help\")", unknown.GetSpecifiedName(), cmd.CommandPath())
-	case unknown.GetSpecifiedName() == "seeds" && cmd.Name() == "run":
+	if !ok {
+		return fmt.Errorf("%w %s", err, seeHelp)
+	}
+	name := unknown.GetSpecifiedName()
+
+	if unknown.GetSpecifiedShortnames() != "" {
+		// The parser's error quotes the rest of the word too, which in -pSECRET is a password.
+		return fmt.Errorf("unknown shorthand flag: -%s %s", name, seeHelp)
+	}
+	if name == "seeds" && cmd.Name() == "run" {
 		return fmt.Errorf("%w: run takes one --seed, and compare takes --seeds", err)
 	}
 
 	var known []string
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, "--"+flag.Name) })
-	return fmt.Errorf("%w: %s", err, suggest.Hint("--"+unknown.GetSpecifiedName(), known))
+	return fmt.Errorf("%w: %s", err, suggest.Hint("--"+name, known))
 }
 
 // refuseUnknownTopics makes "hatbus help WORD" an ordinary error if WORD is no command.

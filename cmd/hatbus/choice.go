@@ -17,12 +17,12 @@ type choice struct {
 	allowed []string
 }
 
-// newChoice makes the first word the default. If that is empty, there is none.
+// newChoice returns a flag whose default is the first word. If that word is empty, the flag has no default.
 func newChoice(allowed ...string) *choice {
 	if allowed[0] == "" {
 		return &choice{allowed: allowed[1:]}
 	}
-	return &choice{allowed[0], allowed}
+	return &choice{value: allowed[0], allowed: allowed}
 }
 
 func (c *choice) String() string { return c.value }
@@ -30,9 +30,12 @@ func (c *choice) String() string { return c.value }
 func (c *choice) Type() string { return strings.Join(c.allowed, "|") }
 
 func (c *choice) Set(value string) error {
-	if c.value = strings.ToLower(value); !slices.Contains(c.allowed, c.value) {
+	word := strings.ToLower(value)
+	if !slices.Contains(c.allowed, word) {
 		return errors.New(suggest.Hint(value, c.allowed))
 	}
+
+	c.value = word
 	return nil
 }
 
@@ -43,11 +46,13 @@ func completeChoices(cmd *cobra.Command) {
 			complete(cmd, flag.Name, cobra.FixedCompletions(c.allowed, cobra.ShellCompDirectiveNoFileComp))
 		}
 	})
+
 	for _, below := range cmd.Commands() {
 		completeChoices(below)
 	}
 }
 
+// complete tells the shell how to complete the value of a flag.
 func complete(cmd *cobra.Command, flag string, with cobra.CompletionFunc) {
 	if err := cmd.RegisterFlagCompletionFunc(flag, with); err != nil {
 		panic(err) // the flag is not defined, or has a completion already

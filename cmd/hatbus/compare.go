@@ -1,6 +1,8 @@
 package main
 
 import (
+	"io"
+
 	"github.com/spf13/cobra"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/data"
@@ -8,16 +10,24 @@ import (
 	"github.com/hatbus/hatbus/scenarios"
 )
 
+// compareCommand holds the flags of hatbus compare.
+type compareCommand struct {
+	simulationFlags
+	names     []string
+	seedCount int
+}
+
 func newCompare() *cobra.Command {
-	var (
-		flags simulation
-		names []string
-		seeds int
-	)
+	c := &compareCommand{}
 	cmd := &cobra.Command{
 		Use:   "compare",
 		Short: "Simulate several scenarios on the same arrivals",
-		Long:  "Simulate several scenarios under the same seed, or on the same history, and show them side by side.",
+		Long: `Simulate several scenarios on the same arrivals, and show them side by side.
+The arrivals are drawn under one seed, or replayed from --arrivals.
+
+By default it compares four built-in scenarios, one for each common trigger:
+zaman (a schedule), zaman_pencere (a schedule with a look-back), olay (a run for
+each arrival) and hazirlik (a run once all data is there).`,
 		Example: `  hatbus compare
   hatbus compare --seeds 1000 --report triggers.html
   hatbus compare --scenario tam,artimli,degisiklik
@@ -25,28 +35,39 @@ func newCompare() *cobra.Command {
   hatbus compare --arrivals arrivals.csv --trigger '{kind: sweep, every: 6h}'
   aws s3 ls --recursive s3://lake/orders/ | hatbus compare --arrivals -`,
 		Args: noArguments,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			all, err := scenarios.LoadAll(names, flags.scenario.resolve(cmd))
-			if err != nil {
-				return err
-			}
-			if cmd.Flags().Changed("seeds") {
-				return flags.sweep(cmd, names, all, seeds)
-			}
-			return flags.run(cmd, all, func(results []*scenarios.Result) error {
-				switch flags.format.value {
-				case "json":
-					return data.CompareJSON(cmd.OutOrStdout(), results)
-				case "csv":
-					return data.CSV(cmd.OutOrStdout(), results)
-				}
-				return terminal.Compare(cmd.OutOrStdout(), results)
-			})
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
 	}
-	cmd.Flags().StringSliceVar(&names, "scenario", []string{"zaman", "zaman_pencere", "olay", "hazirlik"}, "built-in scenarios or scenario files, by their `NAMES`")
-	cmd.Flags().StringArrayVar(&flags.scenario.options.Triggers, "trigger", nil, "one more row: the first scenario under this trigger, as `YAML`; may be repeated")
-	cmd.Flags().IntVar(&seeds, "seeds", 0, "run this `COUNT` of seeds, from --seed on, and show the spread")
-	flags.register(cmd)
+
+	cmd.Flags().StringSliceVar(&c.names, "scenario", []string{"zaman", "zaman_pencere", "olay", "hazirlik"},
+		"the `NAMES` of built-in scenarios or the paths of scenario files, with commas\nbetween them")
+	cmd.Flags().StringArrayVar(&c.scenario.options.Triggers, "trigger", nil,
+		"add a row for the first scenario under the trigger in this `YAML`, such as\n"+
+			"'{kind: sweep, every: 6h}'; may be repeated")
+	cmd.Flags().IntVar(&c.seedCount, "seeds", 0,
+		"repeat under this `COUNT` of seeds, from --seed on, and show how the results vary")
+	c.register(cmd)
 	return cmd
+}
+
+func (c *compareCommand) run(cmd *cobra.Command) error {
+	all, err := scenarios.LoadAll(c.names, c.scenario.resolve(cmd))
+	if err != nil {
+		return err
+	}
+
+	if cmd.Flags().Changed("seeds") {
+		return c.runSeeds(cmd, all)
+	}
+	return c.simulate(cmd, all, c.print)
+}
+
+func (c *compareCommand) print(out io.Writer, results []*scenarios.Result) error {
+	switch c.format.value {
+	case "json":
+		return data.CompareJSON(out, results)
+	case "csv":
+		return data.CSV(out, results)
+	default:
+		return terminal.Compare(out, results)
+	}
 }

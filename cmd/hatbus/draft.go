@@ -8,13 +8,13 @@ import (
 	"path/filepath"
 )
 
-// draft is a file on its way to replace another in one step.
-// Where the system allows, it has no name until it is whole, so that even a killed process leaves nothing.
+// draft is a temporary file that will replace another in one step.
+// Where the system allows, it has no name until it is complete, so that even a killed process leaves nothing behind.
 type draft struct {
 	*os.File
-	// name is what it is called beside the file that it replaces.
+	// name is its temporary name, in the folder of the file that it replaces.
 	name string
-	// link gives it that name, or is nil if it has had it from the start.
+	// link gives it that name. It is nil if the draft was created with the name.
 	link func(name string) error
 }
 
@@ -25,11 +25,12 @@ func newDraft(path string) (*draft, error) {
 	var err error
 	d.File, d.link, err = createUnnamed(folder)
 	if err != nil {
-		// Not os.CreateTemp, whose files only their owner can read: a report is for a team.
+		// os.CreateTemp would make a file that only its owner can read, and a report is for a team.
 		d.File, err = os.Create(d.name)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot write %s: %w; check that its folder exists and is yours to write in", path, errors.Unwrap(err))
+		return nil, fmt.Errorf("cannot write %s: %w; check that its folder exists and is yours to write in",
+			path, errors.Unwrap(err))
 	}
 	return d, nil
 }

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// createUnnamed makes a file in a folder that gets a name only by link. Until then it ends with the process.
+// createUnnamed creates a file with no name in a folder. Until link gives it one, it disappears with the process.
 func createUnnamed(folder string) (file *os.File, link func(name string) error, err error) {
 	descriptor, err := unix.Open(folder, unix.O_WRONLY|unix.O_TMPFILE|unix.O_CLOEXEC, 0o666)
 	if err != nil {
@@ -21,7 +21,9 @@ func createUnnamed(folder string) (file *os.File, link func(name string) error, 
 	if _, err := os.Stat(handle); err != nil {
 		return nil, nil, errors.Join(err, file.Close())
 	}
-	return file, func(name string) error {
+
+	link = func(name string) error {
 		return unix.Linkat(unix.AT_FDCWD, handle, unix.AT_FDCWD, name, unix.AT_SYMLINK_FOLLOW)
-	}, nil
+	}
+	return file, link, nil
 }

@@ -13,39 +13,48 @@ import (
 	"github.com/hatbus/hatbus/sink"
 )
 
-// failOn names the counts that must be zero, and keeps the highest that each scenario had of them.
+// failOn is the flag --fail-on, which names counts that must be zero.
 type failOn struct {
-	names                 []string
-	found                 []finding
-	sawRows, sawMigration bool
+	names []string
+
+	// excesses holds each named count that was above zero, with the highest value that a scenario had of it.
+	excesses []countExcess
+	// sawRows and sawMigration say whether any result had such counts at all.
+	sawRows      bool
+	sawMigration bool
 }
 
-type finding struct {
+// countExcess is a count of one scenario that should have been zero.
+type countExcess struct {
 	scenario string
-	sink.Count
+	count    sink.Count
 }
 
-// countsOf lists what --fail-on can name. A result without rows has zero for those of rows.
-func countsOf(c *sink.Counts) []sink.Count {
-	var (
-		rows   sink.Rows
-		checks int64
-	)
-	if c.Rows != nil {
-		rows = *c.Rows
+// countsOf lists the counts that --fail-on can name. In a result without rows, those of rows are zero.
+func countsOf(counts *sink.Counts) []sink.Count {
+	var rows sink.Rows
+	if counts.Rows != nil {
+		rows = *counts.Rows
 	}
-	for _, check := range c.Checks {
+
+	var failedChecks int64
+	for _, check := range counts.Checks {
 		if !check.Passed {
-			checks++
+			failedChecks++
 		}
 	}
-	return append(c.Tally.List(),
-		sink.Count{Name: "rows.missing", Value: int64(rows.Missing)}, sink.Count{Name: "rows.wrong", Value: int64(rows.Wrong)},
-		sink.Count{Name: "rows.extra", Value: int64(rows.Extra)}, sink.Count{Name: "checks", Value: checks},
-		sink.Count{Name: "requirements", Value: int64(len(c.Migration.Failed()))})
+
+	return append(counts.Tally.List(),
+		sink.Count{Name: "rows.missing", Value: int64(rows.Missing)},
+		sink.Count{Name: "rows.wrong", Value: int64(rows.Wrong)},
+		sink.Count{Name: "rows.extra", Value: int64(rows.Extra)},
+		sink.Count{Name: "checks", Value: failedChecks},
+		sink.Count{Name: "requirements", Value: int64(len(counts.Migration.Failed()))},
+	)
 }
 
-func countNames() (names []string) {
+func countNames() []string {
+	var names []string
 	for _, count := range countsOf(&sink.Counts{}) {
 		names = append(names, count.Name)
 	}
@@ -53,56 +62,82 @@ func countNames() (names []string) {
 }
 
 func (f *failOn) register(cmd *cobra.Command) {
-	cmd.Flags().StringSliceVar(&f.names, "fail-on", nil, "exit with status 1 if one of these `COUNTS` is above zero, such as missing,partial")
+	cmd.Flags().StringSliceVar(&f.names, "fail-on", nil,
+		"exit with status 1 if one of these `COUNTS` is above zero, such as missing,partial")
 	complete(cmd, "fail-on", cobra.FixedCompletions(countNames(), cobra.ShellCompDirectiveNoFileComp))
 }
 
+// check refuses a name that is no count, and replaces each of the others with the count's exact name.
 func (f *failOn) check() error {
+	known := countNames()
 	for i, typed := range f.names {
 		name := fold.Case(typed)
 		if name == "wrong" || name == "extra" {
 			name = "rows." + name
 		}
-		if f.names[i] = name; !slices.Contains(countNames(), name) {
-			return fmt.Errorf("--fail-on: there is no count %.60q: %s", typed, suggest.Hint(typed, countNames()))
+
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("--fail-on: there is no count %.60q: %s", typed, suggest.Hint(typed, known))
 		}
+		f.names[i] = name
 	}
 	return nil
 }
 
-// needsRows reports whether a named count comes of comparing rows.
+// needsRows reports whether one of the named counts comes of comparing rows.
 func (f *failOn) needsRows() bool {
-	return slices.ContainsFunc(f.names, func(name string) bool { return name == "checks" || strings.HasPrefix(name, "rows.") })
+	return slices.ContainsFunc(f.names, func(name string) bool {
+		return name == "checks" || strings.HasPrefix(name, "rows.")
+	})
 }
 
+// note takes in the counts of one simulation.
 func (f *failOn) note(scenario string, counts *sink.Counts) {
-	if f.sawRows, f.sawMigration = f.sawRows || counts.Rows != nil, f.sawMigration || counts.Migration != nil; len(f.names) == 0 {
+	if len(f.names) == 0 {
 		return
 	}
+	if counts.Rows != nil {
+		f.sawRows = true
+	}
+	if counts.Migration != nil {
+		f.sawMigration = true
+	}
+
 	for _, count := range countsOf(counts) {
-		if count.Value == 0 || !slices.Contains(f.names, count.Name) {
-			continue
-		}
-		if i := slices.IndexFunc(f.found, func(known finding) bool { return known.scenario == scenario && known.Name == count.Name }); i < 0 {
-			f.found = append(f.found, finding{scenario, count})
-		} else {
-			f.found[i].Value = max(f.found[i].Value, count.Value)
+		if count.Value != 0 && slices.Contains(f.names, count.Name) {
+			f.noteExcess(scenario, count)
 		}
 	}
 }
 
-func (f *failOn) verdict() error {
-	var found []string
-	for _, known := range f.found {
-		found = append(found, fmt.Sprintf("%s has %s %d", known.scenario, known.Name, known.Value))
+func (f *failOn) noteExcess(scenario string, count sink.Count) {
+	for i := range f.excesses {
+		known := &f.excesses[i]
+		if known.scenario == scenario && known.count.Name == count.Name {
+			known.count.Value = max(known.count.Value, count.Value)
+			return
+		}
 	}
-	switch {
-	case found != nil:
-		return answerIsNo{fmt.Errorf("--fail-on: %s", strings.Join(found, "; "))}
-	case slices.Contains(f.names, "requirements") && !f.sawMigration:
+	f.excesses = append(f.excesses, countExcess{scenario: scenario, count: count})
+}
+
+// verdict returns answerIsNo if a named count was above zero.
+// It also fails if a named count could never have been, since the check would then pass without checking anything.
+func (f *failOn) verdict() error {
+	if len(f.excesses) > 0 {
+		var found []string
+		for _, excess := range f.excesses {
+			found = append(found, fmt.Sprintf("%s has %s %d", excess.scenario, excess.count.Name, excess.count.Value))
+		}
+		return answerIsNo{error: fmt.Errorf("--fail-on: %s", strings.Join(found, "; "))}
+	}
+
+	if slices.Contains(f.names, "requirements") && !f.sawMigration {
 		return errors.New("--fail-on requirements is for a migration, such as goc, and here it could never fail")
-	case f.needsRows() && !f.sawRows:
-		return errors.New("--fail-on names a count of rows, but only volumes passed through these tasks, so it could never fail: name missing or stale")
+	}
+	if f.needsRows() && !f.sawRows {
+		return errors.New("--fail-on names a count of rows, but only volumes passed through these tasks, " +
+			"so it could never fail: name missing or stale")
 	}
 	return nil
 }

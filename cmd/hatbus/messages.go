@@ -1,6 +1,6 @@
 package main
 
-// All that hatbus writes to standard error goes through this file, which keeps secrets and control characters out of it.
+// All that hatbus writes to standard error goes through this file, which removes secrets and control characters.
 
 import (
 	"fmt"
@@ -33,26 +33,29 @@ func hideSecrets(line []string) []string {
 
 // say tells the user something beside the result, on standard error.
 func say(cmd *cobra.Command, format string, args ...any) {
-	cmd.PrintErrln(words.Safe(secrets().Hide(fmt.Sprintf(format, args...))))
+	text := secrets().Hide(fmt.Sprintf(format, args...))
+	cmd.PrintErrln(words.Safe(text))
 }
 
 // sayError prints the error that ends a command, with its later lines indented.
 func sayError(cmd *cobra.Command, err error) {
-	lines := strings.FieldsFunc(secrets().Hide(err.Error()), func(r rune) bool { return r == '\n' })
+	text := secrets().Hide(err.Error())
+	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
 	for i, line := range lines {
 		lines[i] = words.Safe(strings.TrimLeft(line, "\t"))
 	}
 	cmd.PrintErrln("hatbus: " + strings.Join(lines, "\n  "))
 }
 
+// newLogger returns a log on standard error, at the level of --log-level.
 func newLogger(cmd *cobra.Command) *zap.Logger {
-	// The flag takes only names that zap knows.
-	level, _ := zapcore.ParseLevel(cmd.Flag("log-level").Value.String())
+	level, _ := zapcore.ParseLevel(cmd.Flag("log-level").Value.String()) // the flag takes only names that zap knows
 	encoder := zapcore.NewConsoleEncoder(zap.NewDevelopmentEncoderConfig())
-	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(logWriter{to: cmd.ErrOrStderr()})), level))
+	writer := zapcore.Lock(zapcore.AddSync(logWriter{to: cmd.ErrOrStderr()}))
+	return zap.New(zapcore.NewCore(encoder, writer, level))
 }
 
-// logWriter hides the secrets in a log, which writes one whole entry at a time.
+// logWriter hides the secrets in a log. Each write is one whole entry, so no secret is split between two.
 type logWriter struct{ to io.Writer }
 
 func (w logWriter) Write(entry []byte) (int, error) {

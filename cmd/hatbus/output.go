@@ -11,11 +11,12 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// output is a file that the user asked for. With no path, there is nothing to do.
+// output is a file that the user asked for. If its path is empty, its methods do nothing.
 type output struct{ path string }
 
 func (o *output) registerReport(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&o.path, "report", "", "also draw the result in this HTML `FILE`")
+	cmd.Flags().StringVar(&o.path, "report", "",
+		"also write the result as a web page to this `FILE`, such as report.html")
 }
 
 // check refuses, before any work, a path that cannot be written or that would replace an input.
@@ -23,15 +24,8 @@ func (o output) check(inputs []string) error {
 	if o.path == "" {
 		return nil
 	}
-	if existing, err := os.Stat(o.path); err == nil {
-		if !existing.Mode().IsRegular() {
-			return fmt.Errorf("%s is not a plain file: name a file to write", o.path)
-		}
-		for _, path := range inputs {
-			if input, err := os.Stat(path); err == nil && os.SameFile(input, existing) {
-				return fmt.Errorf("%s is an input of this command, and would be overwritten: choose another name", o.path)
-			}
-		}
+	if err := o.checkExisting(inputs); err != nil {
+		return err
 	}
 
 	trial, err := newDraft(o.path)
@@ -39,6 +33,25 @@ func (o output) check(inputs []string) error {
 		return err
 	}
 	return trial.discard()
+}
+
+// checkExisting refuses to replace anything but a plain file that is no input.
+func (o output) checkExisting(inputs []string) error {
+	existing, err := os.Stat(o.path)
+	if err != nil {
+		return nil //nolint:nilerr // there is nothing to replace, and newDraft finds out if the folder is at fault
+	}
+	if !existing.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a plain file: name a file to write", o.path)
+	}
+
+	for _, path := range inputs {
+		input, err := os.Stat(path)
+		if err == nil && os.SameFile(input, existing) {
+			return fmt.Errorf("%s is an input of this command, and would be overwritten: choose another name", o.path)
+		}
+	}
+	return nil
 }
 
 // apart refuses one file for both --out and --report.
@@ -54,6 +67,7 @@ func (o output) write(cmd *cobra.Command, fill func(io.Writer) error) error {
 	if o.path == "" {
 		return nil
 	}
+
 	file, err := newDraft(o.path)
 	if err != nil {
 		return err

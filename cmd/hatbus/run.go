@@ -1,6 +1,8 @@
 package main
 
 import (
+	"io"
+
 	"github.com/spf13/cobra"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/data"
@@ -8,39 +10,55 @@ import (
 	"github.com/hatbus/hatbus/scenarios"
 )
 
+// runCommand holds the flags of hatbus run.
+type runCommand struct {
+	simulationFlags
+	name string
+}
+
 func newRun() *cobra.Command {
-	var (
-		flags simulation
-		name  string
-	)
+	c := &runCommand{}
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Simulate one scenario",
-		Long:  "Simulate one scenario, and show what its runs saw and what the sink holds in the end.",
+		Long: `Simulate one scenario in virtual time. The result shows what each run of the
+pipeline saw, and what the target holds in the end. Nothing real is touched.
+
+A scenario says when data arrives, what triggers a run, and which tasks a run
+has. "hatbus scenarios" lists the built-in ones. The default is olay (Turkish for
+event), which starts a run whenever a chunk of data arrives.`,
 		Example: `  hatbus run --scenario olay
   hatbus run --scenario olay --hold
   hatbus run --scenario olay --set write=append
   hatbus run --scenario pipeline.yaml --fail-on missing,stale
   hatbus run --arrivals arrivals.csv --trigger '{kind: event, quiet: 15m}' --explain 2026-03-04`,
 		Args: noArguments,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			scenario, err := scenarios.Load(name, flags.scenario.resolve(cmd))
-			if err != nil {
-				return err
-			}
-			return flags.run(cmd, []*scenarios.Scenario{scenario}, func(results []*scenarios.Result) error {
-				switch flags.format.value {
-				case "json":
-					return data.RunJSON(cmd.OutOrStdout(), results[0])
-				case "csv":
-					return data.CSV(cmd.OutOrStdout(), results)
-				}
-				return terminal.Run(cmd.OutOrStdout(), results[0])
-			})
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
 	}
-	cmd.Flags().StringVar(&name, "scenario", "olay", "a built-in scenario or a scenario file, by `NAME`")
-	cmd.Flags().StringArrayVar(&flags.scenario.options.Triggers, "trigger", nil, "a trigger as `YAML`, in place of the scenario's; may be repeated")
-	flags.register(cmd)
+
+	cmd.Flags().StringVar(&c.name, "scenario", "olay",
+		"the `NAME` of a built-in scenario, or the path of a scenario file")
+	cmd.Flags().StringArrayVar(&c.scenario.options.Triggers, "trigger", nil,
+		"replace the scenario's triggers with this `YAML`, such as '{kind: sweep, every: 6h}';\nmay be repeated")
+	c.register(cmd)
 	return cmd
+}
+
+func (c *runCommand) run(cmd *cobra.Command) error {
+	scenario, err := scenarios.Load(c.name, c.scenario.resolve(cmd))
+	if err != nil {
+		return err
+	}
+	return c.simulate(cmd, []*scenarios.Scenario{scenario}, c.print)
+}
+
+func (c *runCommand) print(out io.Writer, results []*scenarios.Result) error {
+	switch c.format.value {
+	case "json":
+		return data.RunJSON(out, results[0])
+	case "csv":
+		return data.CSV(out, results)
+	default:
+		return terminal.Run(out, results[0])
+	}
 }

@@ -17,6 +17,8 @@ func newScenarios() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scenarios [NAME]",
 		Short: "List the built-in scenarios, or print one as a file to start from",
+		Long: `List the built-in scenarios. Given a name, print that scenario as YAML, which you
+can save, edit and pass to --scenario.`,
 		Example: `  hatbus scenarios
   hatbus scenarios olay > pipeline.yaml`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -27,33 +29,44 @@ func newScenarios() *cobra.Command {
 		},
 		ValidArgsFunction: completeScenarios,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			out := cmd.OutOrStdout()
 			if len(args) == 1 {
-				builtin, err := scenarios.FindBuiltin(args[0])
-				if err != nil {
-					return err
-				}
-				if format.value == "json" {
-					return data.JSON(out, builtin)
-				}
-				_, err = io.WriteString(out, builtin.Text)
-				return err
+				return printBuiltin(cmd.OutOrStdout(), args[0], format.value)
 			}
-			all, err := scenarios.Builtins()
-			if err != nil {
-				return err
-			}
-			if format.value == "table" {
-				return terminal.Builtins(out, all)
-			}
-			for i := range all {
-				all[i].Text = ""
-			}
-			return data.JSON(out, map[string]any{"scenarios": all})
+			return listBuiltins(cmd.OutOrStdout(), format.value)
 		},
 	}
-	cmd.Flags().Var(format, "format", "how to print the list")
+
+	cmd.Flags().Var(format, "format", "how to print the list or the scenario")
 	return cmd
+}
+
+func printBuiltin(out io.Writer, name, format string) error {
+	builtin, err := scenarios.FindBuiltin(name)
+	if err != nil {
+		return err
+	}
+	if format == "json" {
+		return data.JSON(out, builtin)
+	}
+
+	_, err = io.WriteString(out, builtin.Text)
+	return err
+}
+
+func listBuiltins(out io.Writer, format string) error {
+	all, err := scenarios.Builtins()
+	if err != nil {
+		return err
+	}
+	if format == "table" {
+		return terminal.Builtins(out, all)
+	}
+
+	// The list leaves out the text of the files.
+	for i := range all {
+		all[i].Text = ""
+	}
+	return data.JSON(out, map[string]any{"scenarios": all})
 }
 
 // completeScenarios offers the built-in names, also after a comma. If none fits, the shell offers files.
@@ -62,11 +75,14 @@ func completeScenarios(_ *cobra.Command, _ []string, typed string) ([]cobra.Comp
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError
 	}
-	var names []cobra.Completion
+
+	earlierNames := typed[:strings.LastIndexByte(typed, ',')+1]
+	var completions []cobra.Completion
 	for _, builtin := range all {
-		if name := typed[:strings.LastIndexByte(typed, ',')+1] + builtin.Name; strings.HasPrefix(name, typed) {
-			names = append(names, cobra.CompletionWithDesc(name, builtin.Description))
+		completed := earlierNames + builtin.Name
+		if strings.HasPrefix(completed, typed) {
+			completions = append(completions, cobra.CompletionWithDesc(completed, builtin.Description))
 		}
 	}
-	return names, cobra.ShellCompDirectiveDefault
+	return completions, cobra.ShellCompDirectiveDefault
 }

@@ -12,14 +12,16 @@ import (
 )
 
 // interruptible returns a context that ends with a signal, so that a command can clean up.
-// Its stop, which is to be deferred, puts the command's error into plain words if that came of the signal.
-func interruptible(cmd *cobra.Command) (context.Context, func(*error)) {
-	ctx, stop := signal.NotifyContext(cmd.Context(), endingSignals()...)
+// The caller defers stop on its own error. If the signal caused that error, stop replaces it with a plain one.
+func interruptible(cmd *cobra.Command) (_ context.Context, stop func(*error)) {
+	ctx, stopListening := signal.NotifyContext(cmd.Context(), endingSignals()...)
+
 	return ctx, func(err *error) {
-		if ctx.Err() != nil && (errors.Is(*err, context.Canceled) || errors.Is(*err, context.Cause(ctx))) {
+		isCancellation := errors.Is(*err, context.Canceled) || errors.Is(*err, context.Cause(ctx))
+		if ctx.Err() != nil && isCancellation {
 			*err = errors.New("interrupted before the end, so there is no result")
 		}
-		stop()
+		stopListening()
 	}
 }
 
@@ -32,12 +34,13 @@ func endingSignals() []os.Signal {
 }
 
 // surviveClosedPipes turns a write to a reader that has gone, such as "| head -1", into an error.
-// Otherwise it would end the process before that has removed its streams and files.
+// Otherwise SIGPIPE would end the process before it has removed its streams and files.
 func surviveClosedPipes() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 }
 
-// isClosedPipe reports whether the reader of standard output has gone. A socket's error is of another type.
+// isClosedPipe reports whether the reader of standard output has gone.
+// A broken socket does not count: its error is no PathError.
 func isClosedPipe(err error) bool {
 	failure, ok := errors.AsType[*fs.PathError](err)
 	return ok && errors.Is(failure, syscall.EPIPE)

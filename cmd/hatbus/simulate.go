@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/html"
@@ -16,11 +14,11 @@ import (
 	"github.com/hatbus/hatbus/scenarios"
 )
 
-// longRun is the size of scenario past which the bus takes some seconds.
-const longRun = 20_000
+// slowOverBus is the Size of scenarios above which the bus takes some seconds.
+const slowOverBus = 20_000
 
-// simulation holds the flags that run and compare share.
-type simulation struct {
+// simulationFlags are the flags that run and compare share.
+type simulationFlags struct {
 	scenario scenarioFlags
 	bus      busFlags
 	format   *choice
@@ -28,91 +26,93 @@ type simulation struct {
 	report   output
 }
 
-func (s *simulation) register(cmd *cobra.Command) {
-	s.format = newChoice("table", "json", "csv")
-	cmd.Flags().SortFlags = false
-	s.scenario.register(cmd)
-	cmd.Flags().StringVar(&s.scenario.options.Explain, "explain", "", "tell the story of this `PERIOD`")
-	cmd.Flags().Var(s.format, "format", "how to print the result")
-	s.report.registerReport(cmd)
-	s.failOn.register(cmd)
-	s.bus.register(cmd)
+// resultPrinter prints results in the format that the user chose.
+type resultPrinter func(io.Writer, []*scenarios.Result) error
+
+func (f *simulationFlags) register(cmd *cobra.Command) {
+	f.format = newChoice("table", "json", "csv")
+
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	f.scenario.register(cmd)
+	flags.StringVar(&f.scenario.options.Explain, "explain", "",
+		"list all that happened to this `PERIOD` and why, such as 2026-03-04")
+	flags.Var(f.format, "format", "how to print the result")
+	f.report.registerReport(cmd)
+	f.failOn.register(cmd)
+	f.bus.register(cmd)
 	complete(cmd, "scenario", completeScenarios)
+
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		return errors.Join(noEmptyFlags(cmd), s.failOn.check(), s.bus.check(cmd))
+		return errors.Join(noEmptyFlags(cmd), f.failOn.check(), f.bus.check(cmd))
 	}
 }
 
-// run plays each scenario once, shows the results and applies --fail-on.
-func (s *simulation) run(cmd *cobra.Command, all []*scenarios.Scenario, show func([]*scenarios.Result) error) error {
-	if err := s.prepare(cmd, all); err != nil {
+// simulate plays each scenario once, and shows the results.
+func (f *simulationFlags) simulate(cmd *cobra.Command, all []*scenarios.Scenario, printResults resultPrinter) error {
+	if err := f.prepare(cmd, all); err != nil {
 		return err
 	}
-	size := 0
-	for _, scenario := range all {
-		size += scenario.Size()
-	}
-	if size > longRun && !s.bus.inMemory {
-		say(cmd, "This will take a while over the bus (about %s steps); --in-memory gives the same result sooner.", words.Number(size))
-	}
-	results := make([]*scenarios.Result, len(all))
-	return s.bus.with(cmd, func(ctx context.Context, on *bus.Bus) (err error) {
-		for i, scenario := range all {
-			if results[i], err = scenario.Run(ctx, on); err != nil {
+	f.warnIfSlow(cmd, all)
+
+	var results []*scenarios.Result
+	work := func(ctx context.Context, on *bus.Bus) error {
+		for _, scenario := range all {
+			result, err := scenario.Run(ctx, on)
+			if err != nil {
 				return fmt.Errorf("%s: %w", scenario.Name(), err)
 			}
+			results = append(results, result)
 		}
 		return nil
-	}, func() error {
-		if err := show(results); err != nil {
+	}
+
+	show := func() error {
+		if err := printResults(cmd.OutOrStdout(), results); err != nil {
 			return err
 		}
 		for _, result := range results {
-			s.markHindsight(cmd, result)
-			s.failOn.note(result.Scenario, &result.Counts)
+			f.warnOfHindsight(cmd, result)
+			f.failOn.note(result.Scenario, &result.Counts)
 		}
-		if err := s.report.write(cmd, func(to io.Writer) error { return html.Results(to, results) }); err != nil {
+
+		page := func(to io.Writer) error { return html.Results(to, results) }
+		if err := f.report.write(cmd, page); err != nil {
 			return err
 		}
-		return s.failOn.verdict()
-	})
+		return f.failOn.verdict()
+	}
+
+	return f.bus.with(cmd, work, show)
 }
 
-// prepare says how the input was understood, and refuses what would only fail after the work.
-func (s *simulation) prepare(cmd *cobra.Command, all []*scenarios.Scenario) error {
+// prepare says how the input was understood, and refuses a --report that would only fail after the work.
+func (f *simulationFlags) prepare(cmd *cobra.Command, all []*scenarios.Scenario) error {
 	sayUnderstood(cmd, all...)
+
 	var inputs []string
 	for _, scenario := range all {
 		inputs = append(inputs, scenario.Inputs()...)
 	}
-	return s.report.check(inputs)
+	return f.report.check(inputs)
 }
 
-// markHindsight speaks for CSV. The other formats have a place for this mark.
-func (s *simulation) markHindsight(cmd *cobra.Command, result *scenarios.Result) {
-	if result.Hindsight && s.format.value == "csv" {
-		say(cmd, "warning: %s is hindsight: it was told which chunk is the last, which no real trigger could know", result.Scenario)
+func (f *simulationFlags) warnIfSlow(cmd *cobra.Command, all []*scenarios.Scenario) {
+	size := 0
+	for _, scenario := range all {
+		size += scenario.Size()
+	}
+
+	if size > slowOverBus && !f.bus.inMemory {
+		say(cmd, "This will take a while over the bus (about %s steps); --in-memory gives the same result sooner.",
+			words.Number(size))
 	}
 }
 
-// noEmptyFlags catches a shell variable that was not set. Without it, --arrivals "" would
-// quietly simulate the built-in data, and --fail-on "" would never fail.
-func noEmptyFlags(cmd *cobra.Command, except ...string) (err error) {
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if slices.Contains(except, flag.Name) {
-			return
-		}
-		if list, ok := flag.Value.(pflag.SliceValue); flag.Value.String() == "" || ok && len(list.GetSlice()) == 0 {
-			err = fmt.Errorf("--%s is empty: give it a value, or leave it out", flag.Name)
-		}
-	})
-	return err
-}
-
-// noArguments catches a scenario or a history that was given without its flag.
-func noArguments(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return nil
+// warnOfHindsight marks a result of hindsight in CSV. The other formats have a place for that mark.
+func (f *simulationFlags) warnOfHindsight(cmd *cobra.Command, result *scenarios.Result) {
+	if result.Hindsight && f.format.value == "csv" {
+		say(cmd, "warning: %s is hindsight: it was told which chunk is the last, which no real trigger could know",
+			result.Scenario)
 	}
-	return fmt.Errorf("%s takes no argument: did you mean --scenario %[2]s or --arrivals %[2]s?", cmd.Name(), args[0])
 }

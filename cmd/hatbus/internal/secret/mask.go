@@ -9,13 +9,20 @@ import (
 const Mark = "[hidden]"
 
 const (
+	// secretName matches the name of a setting or a field whose value is a secret.
 	secretName = `(?:password|passwd|pwd|secret|token|signature|credentials?|(?:api|access|account|secret)[_-]?key)`
-	// In quotes or braces, a value may hold any separator. The first two forms are quotes inside a shell's or
-	// JSON's quotes, and the last is a value whose end was cut off.
-	enclosedValue = `'\\''.*?'\\''|\\".*?\\"|"(?:[^"\\]|""|\\.)*"|'(?:[^'\\]|''|\\.)*'|\{(?:[^}]|\}\})*\}|["'{].*`
+
+	// enclosedValue matches a value in quotes or braces, which may hold any separator.
+	enclosedValue = `'\\''.*?'\\''` + // single quotes inside a shell's single quotes
+		`|\\".*?\\"` + // double quotes inside a JSON string
+		`|"(?:[^"\\]|""|\\.)*"` + // double quotes
+		`|'(?:[^'\\]|''|\\.)*'` + // single quotes
+		`|\{(?:[^}]|\}\})*\}` + // braces, as in ODBC
+		`|["'{].*` // any of these, with its end cut off
 )
 
-// credentials match a credential. The first group is what comes before it, and the second what comes after.
+// credentials match a password or a token in any text. The first group is what comes before it, and the second
+// what comes after it.
 var credentials = []*regexp.Regexp{
 	// postgres://user:PASSWORD@host, also with one slash, as the cleaning of a path leaves it.
 	// Digits and then a slash are a port and a path.
@@ -37,10 +44,13 @@ func IsName(name string) bool { return secretField.MatchString(name) }
 
 // Mask returns text without whatever looks like a password or a token, wherever the text came from.
 func Mask(text string) string {
-	if strings.ContainsAny(text, `@="`) {
-		for _, credential := range credentials {
-			text = credential.ReplaceAllString(text, "${1}"+Mark+"${2}")
-		}
+	// Each pattern needs one of these characters, and most text has none.
+	if !strings.ContainsAny(text, `@="`) {
+		return text
+	}
+
+	for _, credential := range credentials {
+		text = credential.ReplaceAllString(text, "${1}"+Mark+"${2}")
 	}
 	return text
 }

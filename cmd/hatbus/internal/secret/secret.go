@@ -1,8 +1,3 @@
-// Package secret keeps passwords and tokens out of what hatbus prints.
-//
-// A message may quote an argument in part: cut short, split at a comma, or cleaned as a path. What is left of a URL then
-// no longer looks like one. So the secrets are found in the whole arguments, and a piece of one is known in a message
-// by the characters that stand beside it.
 package secret
 
 import (
@@ -15,31 +10,37 @@ import (
 )
 
 const (
-	// contextSize is how many of the bytes before a secret tell it from ordinary text.
+	// contextSize is how many bytes before a secret are kept with it, to tell it from ordinary text.
 	contextSize = 2
 	// minPiece is the length of the shortest piece of a longer secret that is recognised.
 	minPiece = 3
 	// minAlone is the length of the shortest secret that is recognised with nothing beside it.
 	minAlone = 12
 
+	// addressNames matches the settings that make a list of settings a connection string.
 	addressNames = `(?:host|hostaddr|server|port|user|uid|user id|dbname|database)`
 )
 
-// In each of these patterns, the first group is the secret. It reaches as far as it might,
-// because nothing says where a mistyped password ends.
+// In each of these patterns, the first group is the secret.
+// It takes as much as it can, because nothing says where a mistyped password ends.
 var (
-	// inAddress matches scheme://user:password@host, a token in place of the user, and a password among the parameters
-	// of a URL or the settings of a connection string.
+	// inAddress matches a secret in a URL or a connection string.
 	inAddress = []*regexp.Regexp{
+		// scheme://user:PASSWORD@host
 		regexp.MustCompile(`(?s)://[^:/?\s]*:(.+)@`),
+		// nats://TOKEN@host, and the same for HTTP
 		regexp.MustCompile(`(?is)\b(?:nats|tls|wss?)://([^:]+)@`),
 		regexp.MustCompile(`(?i)\bhttps?://([^:/\s]+)@`),
+		// scheme://host?password=PASSWORD
 		regexp.MustCompile(`(?is)://.*[?&;][\w-]*` + secretName + `=(.+)`),
+		// host=db password=PASSWORD, and the same in the other order
 		regexp.MustCompile(`(?is)\b` + addressNames + `\s*=.*[\s;]\w*` + secretName + `\s*=\s*(.+)`),
 		regexp.MustCompile(`(?is)` + secretName + `\s*=\s*(.+[\s;]` + addressNames + `\s*=.*)`),
 	}
-	// elsewhere matches text that may also be harmless, as password=hash is when it renames a column.
+
+	// elsewhere matches a secret outside an address. Such text is hidden, but never refused, since it may be harmless.
 	elsewhere = []*regexp.Regexp{
+		// password=PASSWORD, which may also rename a column.
 		regexp.MustCompile(`(?is)` + secretName + `\s*=\s*(.+)`),
 		// A login with no scheme, or a mistyped one.
 		regexp.MustCompile(`(?s)(?:^|[=,/])[\w.%+@-]{2,}:([^/\s].*)@`),
@@ -50,19 +51,24 @@ var (
 	}
 )
 
-// harmless matches what only looks like a secret in a message: the form of a login, and a value that is gone already.
+// harmless matches what only looks like a secret in a message: advice on how to write a login, and a hidden value.
 var harmless = regexp.MustCompile(`USER:PASSWORD@|=…|=` + regexp.QuoteMeta(Mark) + `["':]`)
 
 // InAddress reports whether text holds a URL or a connection string with a password or a token.
 func InAddress(text string) bool {
-	return slices.ContainsFunc(inAddress, func(pattern *regexp.Regexp) bool { return pattern.MatchString(text) })
+	for _, pattern := range inAddress {
+		if pattern.MatchString(text) {
+			return true
+		}
+	}
+	return false
 }
 
 // Secrets are the passwords and tokens of one command line.
 type Secrets []secret
 
 type secret struct {
-	// before is the text that leads up to it, or is empty for one that stood alone.
+	// before is the text that stood just before it. It is empty for a secret that was given alone.
 	before string
 	text   string
 }
@@ -75,21 +81,32 @@ func Find(args []string, alone ...string) Secrets {
 	}
 
 	for _, arg := range args {
-		if strings.HasPrefix(arg, "sqlite:") && !InAddress(arg) && !strings.Contains(arg, "=") {
-			continue // a file's name may hold an @
-		}
-		for _, pattern := range slices.Concat(inAddress, elsewhere) {
-			match := pattern.FindStringSubmatchIndex(arg)
-			if match == nil {
-				continue
-			}
+		found = append(found, findInArgument(arg)...)
+	}
+	return found
+}
 
-			before := arg[max(match[2]-contextSize, 0):match[2]]
-			text := arg[match[2]:match[3]]
-			found = append(found, secret{before: before, text: text}, secret{before: quoted(before), text: quoted(text)})
-			if before == "//" {
-				found = append(found, secret{before: ":/", text: text}) // as the cleaning of a path leaves it
-			}
+// findInArgument returns the secrets of one argument, in each form in which a message may quote them.
+func findInArgument(arg string) Secrets {
+	if strings.HasPrefix(arg, "sqlite:") && !InAddress(arg) && !strings.Contains(arg, "=") {
+		return nil // it names a file, and a file's name may hold an @
+	}
+
+	var found Secrets
+	for _, pattern := range slices.Concat(inAddress, elsewhere) {
+		match := pattern.FindStringSubmatchIndex(arg)
+		if match == nil {
+			continue
+		}
+		start := match[2]
+		end := match[3]
+
+		before := arg[max(start-contextSize, 0):start]
+		text := arg[start:end]
+		found = append(found, secret{before: before, text: text})
+		found = append(found, secret{before: quoted(before), text: quoted(text)})
+		if before == "//" {
+			found = append(found, secret{before: ":/", text: text}) // the cleaning of a path leaves one slash
 		}
 	}
 	return found
@@ -108,23 +125,32 @@ func (all Secrets) Hide(message string) string {
 			message = strings.ReplaceAll(message, s.text, Mark)
 		}
 		if s.before != "" {
-			message = s.hideEnd(s.hideStart(message))
+			message = s.hideStart(message)
+			message = s.hideEnd(message)
 		}
 	}
 
-	// A file may have held others.
+	// The message may also quote a file, whose secrets were not on the command line.
+	return maskMessage(message)
+}
+
+// maskMessage is Mask for all of a message but its harmless parts.
+func maskMessage(message string) string {
 	var masked strings.Builder
 	done := 0
 	for _, span := range harmless.FindAllStringIndex(message, -1) {
-		masked.WriteString(Mask(message[done:span[0]]))
-		masked.WriteString(message[span[0]:span[1]])
-		done = span[1]
+		start := span[0]
+		end := span[1]
+		masked.WriteString(Mask(message[done:start]))
+		masked.WriteString(message[start:end])
+		done = end
 	}
+
 	masked.WriteString(Mask(message[done:]))
 	return masked.String()
 }
 
-// hideStart hides as much of the secret as follows the text that led up to it.
+// hideStart hides the first piece of a secret, of any length, wherever it follows the text that stood before it.
 func (s secret) hideStart(message string) string {
 	var hidden strings.Builder
 	for {
@@ -136,14 +162,16 @@ func (s secret) hideStart(message string) string {
 
 		hidden.WriteString(s.before)
 		message = rest
-		if shared := words.Parting(rest, s.text); shared >= min(minPiece, len(s.text)) {
+
+		shared := words.Parting(rest, s.text)
+		if shared >= min(minPiece, len(s.text)) {
 			hidden.WriteString(Mark)
 			message = strings.ToValidUTF8(rest[shared:], "")
 		}
 	}
 }
 
-// hideEnd hides the last piece of a secret that was split at a comma or the like. The @ after it tells it.
+// hideEnd hides the last piece of a secret that was split at a comma or the like, wherever an @ follows it.
 func (s secret) hideEnd(message string) string {
 	for i, r := range s.text {
 		if strings.ContainsRune(",.=/ ", r) && len(s.text)-i > minPiece {
