@@ -212,18 +212,36 @@ func TestADifferenceAfterTheSwitchKeepsTheOldTable(t *testing.T) {
 	d.says(0, retire, "RENAME TO")
 }
 
-func TestReadsOfANamesakeDoNotRetireATable(t *testing.T) {
-	t.Parallel()
+// pastRollback returns a migration in which only its readers can keep the old sales.orders from retiring.
+func pastRollback(t *testing.T) dualRun {
+	t.Helper()
 	d := newDualRun(t, "orders")
 	d.says(0, "add shop orders --legacy sales")
 	d.months(0, "2020-01 2020-02")
 	d.says(0, "switch shop")
 	d.months(0, "2020-03 2020-04")
+	return d
+}
+
+func TestReadsOfANamesakeDoNotRetireATable(t *testing.T) {
+	t.Parallel()
+	d := pastRollback(t)
 
 	reads := func(lines string) string { return writeFile(t, "reads.csv", "table,last_read\n"+lines) }
 	d.says(1, "retire orders --reads "+reads("archive.orders,\n"),
 		"a line for archive.orders, but none for sales.orders")
 	d.says(0, "retire orders --reads "+reads("archive.orders,\ndwh.[Sales].[Orders],2020-01-01\n"))
+}
+
+func TestAMisnamedDownstreamColumnDoesNotRetireATable(t *testing.T) {
+	t.Parallel()
+	d := pastRollback(t)
+
+	retire := func(heading string) string {
+		return "retire orders --reads " + writeFile(t, "reads.csv", "table,last_read,"+heading+"\norders,,a report\n")
+	}
+	d.says(2, retire("Downstream Jobs"), `"Downstream Jobs" would be ignored`, "name it downstream")
+	d.says(1, retire("Downstream"), "a report downstream")
 }
 
 func TestWhatAProofLeavesOutIsShown(t *testing.T) {

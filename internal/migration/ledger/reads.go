@@ -104,6 +104,16 @@ func findColumns(rows *delimited.Reader) (readColumns, error) {
 		return readColumns{}, rows.Errorf(rows.Line(),
 			"the header needs the columns table and last_read, and has %.200q", rows.Header())
 	}
+
+	// Ignoring a column such as downstream_jobs would let a table retire while something still needs it.
+	at := slices.IndexFunc(rows.Header(), func(name string) bool {
+		return strings.Contains(fold.Name(name), "downstream")
+	})
+	if downstream < 0 && at >= 0 {
+		return readColumns{}, rows.Errorf(rows.Line(), "the column %s would be ignored: "+
+			"name it downstream if it says what still needs the table, or else remove it",
+			delimited.Quote(rows.Header()[at]))
+	}
 	return readColumns{table: table, lastRead: lastRead, downstream: downstream}, nil
 }
 
