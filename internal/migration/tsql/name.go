@@ -56,7 +56,7 @@ var closers = map[byte]string{'[': "]", '"': `"`, '`': "`"}
 // ParseName reads a name that stands alone, such as [Sales].[Order]. A part needs no quotes for a space.
 func ParseName(text string) Name {
 	var parts []string
-	s := scanner{rest: text}
+	s := newScanner(text)
 	for more := true; more; {
 		s.rest = strings.TrimSpace(s.rest)
 

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // token is a name, a string or a punctuation mark. The zero token is the end of the text.
@@ -23,6 +25,9 @@ func isNameRune(r rune) bool {
 
 // scanner cuts text into tokens, and drops its comments.
 type scanner struct{ rest string }
+
+// newScanner joins each letter with its accents, so that a name is the same whichever way a file spells ü.
+func newScanner(text string) scanner { return scanner{rest: norm.NFC.String(text)} }
 
 func (s *scanner) next() token {
 	s.skipSpace()

@@ -74,7 +74,7 @@ type reader struct {
 // Read returns what a batch touches.
 func Read(batch string) Use {
 	r := &reader{
-		scanner:      scanner{rest: batch},
+		scanner:      newScanner(batch),
 		frames:       []frame{{}},
 		commonTables: map[string]bool{},
 		aliases:      map[string]Name{},

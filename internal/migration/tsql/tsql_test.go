@@ -136,6 +136,18 @@ func TestRead(t *testing.T) {
 	}
 }
 
+func TestAnAccentMayBeACharacterOfItsOwn(t *testing.T) {
+	const decomposed = "dw.Mu\u0308s\u0327teri"
+	want := Name{Schema: "dw", Object: "Müşteri"}
+
+	if got := ParseName(decomposed); got != want {
+		t.Errorf("the name is %+q, want %+q", got, want)
+	}
+	if got := Read("SELECT * FROM " + decomposed).Reads; !slices.Equal(got, []Name{want}) {
+		t.Errorf("it reads %+q, want %+q", got, want)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add("WITH a ([b]]) AS (SELECT TOP (1 FROM x.\"y. /* '")
 	f.Fuzz(func(t *testing.T, batch string) {
