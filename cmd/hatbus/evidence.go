@@ -15,7 +15,7 @@ import (
 	"github.com/hatbus/hatbus/internal/tables/registry"
 )
 
-// evidenceFlags make reconcile store its result in a ledger. With no ledger there is nothing to do.
+// evidenceFlags make reconcile store its result in a ledger. Without --ledger, its methods do nothing.
 type evidenceFlags struct {
 	ledgerFlags
 	period     string
@@ -25,22 +25,23 @@ type evidenceFlags struct {
 func (f *evidenceFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	f.ledgerFlags.register(flags)
-	flags.StringVar(&f.period, "period", "", "the `MONTH` that the evidence is of, such as 2026-07")
+	flags.StringVar(&f.period, "period", "", "the `MONTH` to store the result for, such as 2026-07")
 	flags.StringVar(&f.entry.Table, "as", "", "the ledger's name for the `TABLE`")
-	flags.BoolVar(&f.allowEmpty, "allow-empty", false, "take two empty tables as evidence")
+	flags.BoolVar(&f.allowEmpty, "allow-empty", false, "accept two empty tables as evidence")
 }
 
-// check refuses, before any row is read, what could not be stored. It takes down which tables the evidence is of.
+// check refuses, before any row is read, a comparison that could not be stored. It also notes in the entry which two
+// tables are compared.
 func (f *evidenceFlags) check(ctx context.Context, where [2]string, tables [2]engine.Table) error {
-	switch {
-	case f.path == "" && (f.period+f.entry.Table+f.entry.Actor+f.entry.Reason != "" || f.allowEmpty):
-		return errors.New("--period, --as, --allow-empty, --actor and --reason are for evidence: name its ledger with --ledger FILE")
-	case f.path == "":
-		return nil
-	case f.period == "" || f.entry.Table == "":
+	if f.path == "" {
+		return f.checkUnused()
+	}
+	if f.period == "" || f.entry.Table == "" {
 		return errors.New("--ledger needs to know what the evidence is of, as in --period 2026-07 --as sales")
-	case tables[0].Schema().Overlaps(tables[1].Schema()):
-		return errors.New("both sides read the same table or file, and one location compared with itself is no evidence")
+	}
+	if tables[0].Schema().Overlaps(tables[1].Schema()) {
+		return errors.New("both sides read the same table or file, " +
+			"and one location compared with itself is no evidence")
 	}
 	if err := checkNames(f.path, f.period, f.entry.Table); err != nil {
 		return err
@@ -63,9 +64,21 @@ func (f *evidenceFlags) check(ctx context.Context, where [2]string, tables [2]en
 	return l.Guard(f.stamp(cutover.Record))
 }
 
+// checkUnused refuses the flags that mean nothing without --ledger.
+func (f *evidenceFlags) checkUnused() error {
+	if cmp.Or(f.period, f.entry.Table, f.entry.Actor, f.entry.Reason) != "" || f.allowEmpty {
+		return errors.New("--period, --as, --allow-empty, --actor and --reason are for evidence: " +
+			"name its ledger with --ledger FILE")
+	}
+	return nil
+}
+
 // describeSides returns evidence that so far only names its sides.
 func describeSides(ctx context.Context, of *cutover.Table, where [2]string, tables [2]engine.Table) *cutover.Evidence {
-	evidence := &cutover.Evidence{Left: cutover.NewSide(tables[0].Schema()), Right: cutover.NewSide(tables[1].Schema())}
+	evidence := &cutover.Evidence{
+		Left:  cutover.NewSide(tables[0].Schema()),
+		Right: cutover.NewSide(tables[1].Schema()),
+	}
 	oldSide, _ := of.Sides(evidence)
 
 	for i, side := range []*cutover.Side{&evidence.Left, &evidence.Right} {
@@ -95,7 +108,10 @@ func findThirdTable(ctx context.Context, where string, names []string, compared 
 	return ""
 }
 
-func (f *evidenceFlags) store(ctx context.Context, cmd *cobra.Command, result *reconcile.Result, options *reconcile.Options) error {
+// store appends the result to the ledger, and says what the table still lacks.
+func (f *evidenceFlags) store(
+	ctx context.Context, cmd *cobra.Command, result *reconcile.Result, options *reconcile.Options,
+) error {
 	if f.path == "" {
 		return nil
 	}
@@ -108,7 +124,8 @@ func (f *evidenceFlags) store(ctx context.Context, cmd *cobra.Command, result *r
 	}
 
 	table, _ := l.Table(e.Table) // the entry was taken
-	say(cmd, "Stored as entry %d of %s. `%s`: %s.", len(l.Lines), f.path, e.Table, cmp.Or(l.Lack(table), string(l.Stage(table))))
+	standing := cmp.Or(l.Lack(table), string(l.Stage(table)))
+	say(cmd, "Stored as entry %d of %s. `%s`: %s.", len(l.Lines), f.path, e.Table, standing)
 	sayOverrides(cmd, e)
 	if l.Last().Lapsed {
 		say(cmd, "The switch of `%s` has lapsed.", table.Group.Name)

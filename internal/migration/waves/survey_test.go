@@ -30,8 +30,8 @@ func task(kind, attributes string, body ...string) string {
 }
 
 func sql(text string, attributes ...string) string {
-	data := fmt.Sprintf(`<DTS:ObjectData><S:SqlTaskData S:SqlStatementSource="%s" %s/></DTS:ObjectData>`,
-		html.EscapeString(text), strings.Join(attributes, " "))
+	data := `<DTS:ObjectData><S:SqlTaskData S:SqlStatementSource="` + html.EscapeString(text) + `" ` +
+		strings.Join(attributes, " ") + `/></DTS:ObjectData>`
 	return task("Microsoft.ExecuteSQLTask", "", data)
 }
 

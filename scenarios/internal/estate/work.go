@@ -35,29 +35,28 @@ func (e *Estate) change(night int) event.Event {
 
 // Worker returns the step that runs a task. newBatch is the scenario's own worker, which reads the sources.
 func (e *Estate) Worker(task int, read event.Reader, newBatch event.Step) event.Step {
-	begin := finishAtOnce
-	if task == payload.NewBatch {
-		begin = newBatch
-	}
-
 	return func(cause *event.Event, out []event.Event) ([]event.Event, error) {
 		instructions, err := event.Open[payload.Instructions](cause.Body.(*event.Job).Orders)
 		if err != nil {
 			return out, err
 		}
-		out, err = begin(cause, out)
-		if err != nil {
-			return out, err
+
+		if task == payload.NewBatch {
+			out, err = newBatch(cause, out)
+			if err != nil {
+				return out, err
+			}
+		} else {
+			out = append(out, doneAtOnce(cause))
 		}
 		return out, e.work(task, instructions, read, &out[len(out)-1])
 	}
 }
 
-// finishAtOnce is a worker that takes no time and writes nothing.
-func finishAtOnce(cause *event.Event, out []event.Event) ([]event.Event, error) {
+// doneAtOnce returns the event of a task that has taken no time and written nothing.
+func doneAtOnce(cause *event.Event) event.Event {
 	write := &event.Write{Attempt: cause.Body.(*event.Job).Attempt, Began: cause.ID}
-	done := event.Event{Kind: event.Done, At: cause.At, Period: cause.Period, Of: cause.Of, Body: write}
-	return append(out, done), nil
+	return event.Event{Kind: event.Done, At: cause.At, Period: cause.Period, Of: cause.Of, Body: write}
 }
 
 // work does a task. It puts the rows into the event that says that the task is done, and delays that event by the time

@@ -97,7 +97,7 @@ func (a *Audit) owed(m *month, wave int) (sum payload.Figure, whole bool) {
 		}
 
 		landed := a.landed[sourceNight{source: part.Source, night: part.Night}]
-		afterLastBatch := a.runs != nil && a.runs[len(a.runs)-1] < landed
+		afterLastBatch := len(a.runs) > 0 && a.runs[len(a.runs)-1] < landed
 		if m.isNew[wave] && afterLastBatch && landed <= m.closed {
 			whole = false
 		} else {
