@@ -1,162 +1,162 @@
-// Package orchestrator is the role that decides when a run starts, by its
-// triggers, and which task is next, by the graph. It learns of the world only
-// from the events that it is handed.
 package orchestrator
 
 import (
-	"fmt"
+	"errors"
 
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/pipeline/arena"
-	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/decision"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/pipeline/slab"
 )
 
 type orchestrator struct {
-	plan     *plan.Plan
-	calendar *calendar.Calendar
+	plan  *plan.Plan
+	state state
 	// controls holds each trigger with its handle.
 	controls []Control
-	sources  sources
-	graph    graph
-	story    []event.Line
 	runaway  runaway
+	// noExpiryBefore spares most steps from working out whether a period has expired.
+	noExpiryBefore event.Time
 
-	// cause is the event in hand, and out what follows from it so far.
+	// cause is the event in hand, and out is what follows from it so far.
 	cause *event.Event
 	out   []event.Event
+
+	runBodies slab.Slab[event.Run]
+	jobBodies slab.Slab[event.Job]
+	inputs    slab.Slab[event.Output]
 }
 
-// New returns the orchestrator of p. The custom triggers work beside the plan's own.
-func New(p *plan.Plan, custom []Trigger) event.Step {
-	o := arena.Of[orchestrator](p.Arena()).New()
-	o.plan = p
-	o.calendar = p.Calendar
-	o.controls = make([]Control, 0, len(p.Triggers)+len(custom))
-
-	hears := len(custom) > 0
-	looks := len(custom) > 0
-	for i := range p.Triggers {
-		t := &p.Triggers[i]
-		o.add(builtIn(t, p))
-		hears = hears || t.Kind == plan.Readiness && t.Poll == 0
-		looks = looks || t.Poll > 0
-	}
-	for _, trigger := range custom {
-		o.add(trigger)
+// New returns the orchestrator of a plan. The triggers are all that it has, the built-in ones included.
+func New(p *plan.Plan, triggers []Trigger) event.Step {
+	o := &orchestrator{plan: p, noExpiryBefore: p.Calendar.Due(0), controls: make([]Control, len(triggers))}
+	for i, trigger := range triggers {
+		o.controls[i] = newControl(o, i, trigger)
 	}
 
-	o.sources = newSources(p, hears, looks)
-	o.graph = newGraph(o)
+	o.state = newState(p, o.controls)
 	return o.step
-}
-
-func builtIn(t *plan.Trigger, p *plan.Plan) Trigger {
-	switch t.Kind {
-	case plan.Schedule:
-		return &schedule{Trigger: t}
-	case plan.Event:
-		return newOnEvent(t, p.Calendar.Len())
-	case plan.Readiness:
-		return newReadiness(t, p)
-	}
-	return &sweep{Trigger: t, listed: make([]bool, p.Calendar.Len())}
-}
-
-func (o *orchestrator) add(t Trigger) {
-	o.controls = append(o.controls, Control{o: o, trigger: t, timer: event.Decision{Trigger: len(o.controls)}})
 }
 
 func (o *orchestrator) step(e *event.Event, out []event.Event) ([]event.Event, error) {
 	o.cause = e
 	o.out = out
 
+	var err error
 	switch e.Kind {
 	case event.Start:
-		for i := range o.controls {
-			o.controls[i].trigger.Start(&o.controls[i])
+		err = o.start()
+	case event.Save:
+		err = o.save()
+	case event.Restore:
+		err = o.restore(e.Body.(*event.Snapshot))
+	default:
+		o.react(o.state.learn(e))
+		o.expireOldPeriods()
+	}
+
+	if err == nil && o.plan.Journal {
+		err = o.rememberTriggers()
+	}
+	if err == nil {
+		err = o.runaway.err
+	}
+	return o.out, err
+}
+
+func (o *orchestrator) start() error {
+	o.state.learn(o.cause)
+
+	for i := range o.controls {
+		c := &o.controls[i]
+		if c.durable == nil && o.plan.Calendar.IsEndless() {
+			return errors.New("the calendar has no end, so each trigger must implement orchestrator.Durable")
 		}
+		c.trigger.Start(c)
+	}
+	return nil
+}
+
+// react makes the decisions that the event in hand calls for. The state has already learned it.
+func (o *orchestrator) react(learned *news) {
+	e := o.cause
+	switch e.Kind {
 	case event.Notified, event.Marked, event.Landed, event.Heartbeat:
-		if beat, ok := e.Body.(*event.Beat); !ok || !beat.Probe {
-			o.arrive(e)
-		}
-	case event.Drained:
-		o.sources.drained++
+		o.tellTriggers(learned)
 	case event.Timer, event.Sweep:
-		c := &o.controls[e.Body.(*event.Decision).Trigger]
-		c.trigger.Woken(c, e.Period)
+		o.wakeTrigger(e.Body.(*event.Decision), learned)
 	case event.Fired:
 		o.runaway.pendingFires--
-		o.graph.fire(e.Period)
-	case event.Retry:
-		o.graph.retry(int(e.Of), e.Period, *e.Body.(*event.Attempt))
-	case event.Dispatch:
-		o.graph.dispatch()
+		o.handleFire(e.Period)
+	case event.Retry, event.Dispatch:
+		o.startReadyJobs()
 	case event.Committed:
-		o.graph.commit(int(e.Of), e.Period, e.Body.(*event.Commit))
+		o.handleCommit(e.Body.(*event.Commit), learned)
 	case event.End:
-		o.close()
+		o.summarize()
 	}
-	return o.out, o.runaway.err
 }
 
-func (o *orchestrator) arrive(e *event.Event) {
-	n := o.sources.apply(e)
-	if o.tells(e.Period) && e.Kind != event.Heartbeat {
-		o.tell("%s", o.describe(e))
-	}
+// tellTriggers passes on an arrival. A trigger that is no Watcher hears only of notifications.
+func (o *orchestrator) tellTriggers(learned *news) {
+	e := o.cause
+	isNotification := e.Kind == event.Notified || e.Kind == event.Marked
+
 	for i := range o.controls {
 		c := &o.controls[i]
-		if w, ok := c.trigger.(watcher); ok {
-			w.observe(c, n)
-		}
-		if e.Kind == event.Notified || e.Kind == event.Marked {
-			c.trigger.Notified(c, Notice{Period: e.Period, Source: o.plan.Sources[e.Of].Name, Marker: e.Kind == event.Marked})
-		}
-	}
-}
-
-// leftUnread tells the sweeps of a period whose data a run was to read, and did not.
-func (o *orchestrator) leftUnread(period int) {
-	for i := range o.controls {
-		if s, ok := o.controls[i].trigger.(*sweep); ok {
-			s.list(&o.controls[i], period)
-		}
-	}
-}
-
-// close names the periods that wait for ever, and gives the sink the counts that it cannot see.
-func (o *orchestrator) close() {
-	summary := o.graph.summary()
-	for i := range o.controls {
-		c := &o.controls[i]
-		summary.Looks += c.looks
-		if w, ok := c.trigger.(watcher); ok {
-			summary.Looks += w.looks(c)
-		}
-	}
-	for period := 0; period < o.calendar.Len() && !o.plan.Brief; period++ {
-		if what := o.waitsFor(period); what != "" {
-			o.emit(event.Waiting, period, 0, &event.Wait{For: what})
-			if o.tells(period) {
-				o.tell("the simulation ends, and the period still waits: %s", what)
+		if c.watcher != nil {
+			for _, change := range learned.changes {
+				c.watcher.Changed(c, change)
 			}
 		}
-	}
-	summary.Story = o.story
-	o.emit(event.Closed, -1, 0, summary)
-}
 
-func (o *orchestrator) waitsFor(period int) string {
-	if o.graph.periods[period].live {
-		return o.graph.waitsFor(period)
-	}
-	for i := range o.controls {
-		if r, ok := o.controls[i].trigger.(*readiness); ok && r.pending(period) {
-			return r.lacks(&o.controls[i], period, len(r.Watches))
+		if isNotification && o.state.Kept.Has(e.Period) {
+			source := o.plan.Sources[e.Of].Name
+			c.trigger.Notified(c, Notice{Period: e.Period, Source: source, Marker: e.Kind == event.Marked})
 		}
 	}
-	return ""
+}
+
+// tellUnread tells the watchers of a period whose data a run was to read, and will not.
+func (o *orchestrator) tellUnread(period int) {
+	for i := range o.controls {
+		c := &o.controls[i]
+		if c.watcher != nil {
+			c.watcher.Changed(c, Change{Via: Listings, Period: period, Source: -1, Unread: true})
+		}
+	}
+}
+
+func (o *orchestrator) wakeTrigger(timer *event.Decision, learned *news) {
+	c := &o.controls[timer.Trigger]
+	period := o.cause.Period
+
+	switch {
+	case o.cause.Kind == event.Timer && !timer.Check:
+		c.trigger.Woken(c, period)
+	case learned.checkWasMoved:
+		o.emitAt(o.state.watch(c.number, period).CheckAt, event.Timer, period, 0, timer)
+	default:
+		for _, period := range learned.periodsToCheck {
+			c.watcher.Check(c, period)
+		}
+	}
+}
+
+// decide makes a decision take effect on the state, and records it if anyone asks for that.
+func (o *orchestrator) decide(d *decision.Decision) {
+	d.At = o.now()
+	o.state.apply(d)
+
+	if o.records(d.Period) {
+		o.emit(event.Decided, d.Period, d.Task, new(*d))
+	}
+}
+
+// records reports whether the decisions about a period are recorded.
+// A reason that takes work to give is worked out only if they are.
+func (o *orchestrator) records(period int) bool {
+	return o.plan.Journal || period == o.plan.Explain && period >= 0
 }
 
 func (o *orchestrator) now() event.Time { return o.cause.At }
@@ -167,12 +167,4 @@ func (o *orchestrator) emit(kind event.Kind, period, task int, body any) {
 
 func (o *orchestrator) emitAt(at event.Time, kind event.Kind, period, task int, body any) {
 	o.out = append(o.out, event.Event{At: at, Kind: kind, Period: period, Of: int32(task), Body: body})
-}
-
-// tells reports whether the period is being explained. Callers ask before they
-// call tell, so that no other simulation pays for its arguments.
-func (o *orchestrator) tells(period int) bool { return period == o.plan.Explain && period >= 0 }
-
-func (o *orchestrator) tell(format string, args ...any) {
-	o.story = append(o.story, event.Line{Cause: o.cause.ID, At: o.now(), Text: fmt.Sprintf(format, args...)})
 }

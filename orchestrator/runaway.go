@@ -9,13 +9,16 @@ import (
 )
 
 // runaway stops a trigger that would keep the simulation from ever ending, or fill the memory before a run starts.
+// It decides nothing else, and so is no part of the state.
 type runaway struct {
 	// err ends the simulation when the step returns.
 	err error
 
-	fires, pendingFires int
-	// lateWakes counts the timers that were set after Control.Over.
-	lateWakes int
+	fires int
+	// pendingFires counts the fires whose events have not come back yet.
+	pendingFires int
+	// lateTimers counts the timers that were set after Control.Over.
+	lateTimers int
 	// idleCalls counts the timers that other timers have set for the same instant, which is idleAt,
 	// and the fires since the first of them. No run can start until they stop.
 	idleCalls int
@@ -33,12 +36,13 @@ func (r *runaway) allowsFire() bool {
 	}
 
 	if r.pendingFires > plan.MaxRuns && r.err == nil {
-		r.err = errors.New("a trigger asks for more than the limit of 10 million runs at once: fire each period only once")
+		r.err = errors.New("a trigger asks for more than the limit of 10 million runs at once: " +
+			"fire each period only once")
 	}
 	return r.err == nil
 }
 
-func (r *runaway) allowsWake(c *Control, at event.Time) bool {
+func (r *runaway) allowsTimer(c *Control, at event.Time) bool {
 	if r.err != nil {
 		return false
 	}
@@ -52,14 +56,15 @@ func (r *runaway) allowsWake(c *Control, at event.Time) bool {
 		r.idleCalls++
 	}
 	if c.Over() {
-		r.lateWakes++
+		r.lateTimers++
 	}
 
+	kept := c.o.state.Kept
 	switch {
-	case r.idleCalls > maxIdleCalls+10*c.Periods():
+	case r.idleCalls > maxIdleCalls+10*(kept.End-kept.First):
 		r.err = fmt.Errorf("a trigger wakes itself at %s again and again, so time cannot move on: "+
 			"give Control.Wake a time after Control.Now", now)
-	case r.lateWakes-r.fires > plan.MaxRuns:
+	case r.lateTimers-r.fires > plan.MaxRuns:
 		// One that fires each time that it wakes meets the limit on runs.
 		r.err = errors.New("a trigger has woken itself more than the limit of 10 million times since the last " +
 			"arrival and the last due time: it must stop once Control.Over")

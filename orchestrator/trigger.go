@@ -1,16 +1,16 @@
 package orchestrator
 
 import (
-	"strings"
 	"time"
 
-	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/decision"
 )
 
-// Trigger decides when runs start. It sees only the past, and acts through its
-// Control, which is valid only during the call. To keep a run repeatable, it
-// uses no real clock and no unseeded randomness. Periods are numbered from 0.
+// Trigger decides when runs start. It sees only the past, and acts through its Control, which is valid only during
+// the call. To keep a run repeatable, it uses no real clock and no unseeded randomness.
+//
+// Periods are numbered from 0, and so are sources, in the order of the scenario.
+// A trigger may also implement [Watcher] and [Durable].
 type Trigger interface {
 	// Start is called once, before anything arrives.
 	Start(c *Control)
@@ -20,111 +20,91 @@ type Trigger interface {
 	Woken(c *Control, period int)
 }
 
-// Notice is the news of a chunk, or of a marker such as _SUCCESS.
+// Watcher is a trigger that waits for periods. The orchestrator tells it of every change, also of those that only a
+// listing shows, and keeps a [Status] of each period for it. So it needs no state of its own, and a poll need not wake
+// for a look that can find nothing.
+type Watcher interface {
+	Trigger
+	// Changed is called when something becomes known of a period, before Notified is.
+	Changed(c *Control, change Change)
+	// Check is called at the time that the trigger asked for with CheckAt or Sweep.
+	Check(c *Control, period int)
+	// WaitsFor says what a period that has never run is waiting for, if the trigger waits for it. It decides nothing.
+	WaitsFor(c *Control, period int) (reason Reason, waits bool)
+}
+
+// Durable is a trigger whose own fields can be saved, and restored into a new one. Only such a trigger can run on a
+// calendar with no end. There it must not do something for each of Control.Periods, and should forget the periods
+// before Control.Oldest.
+type Durable interface {
+	Trigger
+	// Save returns the same bytes for the same state.
+	Save() ([]byte, error)
+	// Restore is called in place of Start.
+	Restore(saved []byte) error
+}
+
+// Notice is the notification of a chunk, or of a marker such as _SUCCESS.
 type Notice struct {
 	Period int
 	Source string
 	Marker bool
 }
 
-// Load is what is known of a period, summed over the sources.
+// Via is a way of knowing what has arrived.
+type Via uint8
+
+const (
+	// Notifications may come late, twice or never.
+	Notifications Via = iota
+	// Listings show what is really there, as of the producer's latest.
+	Listings
+)
+
+// Change tells a Watcher that it should look at a period again.
+type Change struct {
+	Via Via
+	// Period may lie beyond the calendar, when a source's watermark has moved there.
+	Period int
+	// Source is -1 if nothing has arrived, but a run has failed to read the period or was dropped.
+	Source int
+	// NewData is set if a chunk, or a later version of one, had not been known in this way.
+	NewData bool
+	// Unread is set if the period may now have data that no run has read or is about to read.
+	Unread bool
+	// Watermark is the first period that the source's watermark had not passed before this change.
+	Watermark int
+}
+
+// Load is the size of what is known of a period.
 type Load struct {
 	Chunks      int
 	Rows, Bytes int64
 }
 
-func (l *Load) add(gain Load) {
-	l.Chunks += gain.Chunks
-	l.Rows += gain.Rows
-	l.Bytes += gain.Bytes
+// SourceLoad is what is known of one source's period.
+type SourceLoad struct {
+	Load
+	// Declared is how many chunks the source says that the period has, or 0.
+	Declared int
+	Marker   bool
+	// Passed is set once the source has shown something of a later period.
+	Passed bool
+	// ChangedAt is when its latest data became known. It means nothing while there is no chunk.
+	ChangedAt time.Time
 }
 
-// watcher is a trigger that looks at the source again and again. Stepping
-// through each look would cost periods × looks. So it is told of every landing,
-// wakes only for the looks that will find something, and works out the count at the end.
-type watcher interface {
-	observe(c *Control, n news)
-	looks(c *Control) int64
+// Status is what a Watcher has decided about a period so far.
+type Status struct {
+	// Fired or Skipped says which the trigger did last, if either, and SettledAt says when.
+	Fired     bool
+	Skipped   bool
+	SettledAt time.Time
+	// Checking is set while a check is to come at CheckAt.
+	Checking bool
+	CheckAt  time.Time
 }
 
-// Control is a trigger's handle on the simulation.
-type Control struct {
-	o       *orchestrator
-	trigger Trigger
-	looks   int64
-	// timer and fired are bodies that the trigger's events share.
-	timer event.Decision
-	fired *event.Decision
-}
-
-// Now returns the virtual time.
-func (c *Control) Now() time.Time { return c.o.now().Time() }
-
-// Periods returns the length of the calendar.
-func (c *Control) Periods() int { return c.o.calendar.Len() }
-
-// Due returns when a period's data is promised.
-func (c *Control) Due(period int) time.Time { return c.o.calendar.Due(period).Time() }
-
-// Heard returns what the notifications so far say of a period.
-func (c *Control) Heard(period int) Load { return c.o.sources.heard.total(period) }
-
-// Look returns what is at the sources now, notified or not. It counts as a look.
-func (c *Control) Look(period int) Load {
-	c.looks++
-	return c.o.sources.landed.total(period)
-}
-
-// Over reports whether the last arrival and the last due time have passed. A
-// trigger that wakes itself again and again must stop then, or the simulation fails.
-func (c *Control) Over() bool {
-	return c.o.sources.drained == len(c.o.plan.Sources) && c.o.now() > c.horizon()
-}
-
-// Wake asks for a call of Woken with this period, after the arrivals and the finished tasks of that instant.
-func (c *Control) Wake(at time.Time, period int) {
-	instant := calendar.TimeOf(at)
-	if c.o.runaway.allowsWake(c, instant) {
-		c.wake(instant, period)
-	}
-}
-
-// Fire asks for a run of a period. One outside the calendar is ignored.
-func (c *Control) Fire(period int, reason string) {
-	if period < 0 || period >= c.Periods() || !c.o.runaway.allowsFire() {
-		return
-	}
-
-	if c.fired == nil || c.fired.Reason != reason {
-		c.fired = &event.Decision{Trigger: c.timer.Trigger, Reason: strings.ToValidUTF8(reason, "?")}
-	}
-	c.o.emit(event.Fired, period, 0, c.fired)
-
-	// The story tells of the decision, and not of its event. That comes after
-	// the other arrivals of this instant, which already find the trigger fired.
-	if c.o.tells(period) {
-		c.o.tell("trigger fires: %s", c.fired.Reason)
-	}
-}
-
-func (c *Control) wake(at event.Time, period int) { c.o.emitAt(at, event.Timer, period, 0, &c.timer) }
-
-func (c *Control) horizon() event.Time {
-	return max(c.o.sources.lastLanding, c.o.calendar.Due(c.Periods()-1))
-}
-
-// beat is the instants origin + k × every, for every whole k.
-type beat struct {
-	origin event.Time
-	every  calendar.Span
-}
-
-// atOrAfter returns the first beat that is not before t.
-func (b beat) atOrAfter(t event.Time) event.Time {
-	return b.origin.Add(calendar.Span(calendar.FloorDiv(t.Sub(b.origin)-1, b.every)+1) * b.every)
-}
-
-// count returns how many beats lie from first to last, both included.
-func (b beat) count(first, last event.Time) int64 {
-	return int64(max(calendar.FloorDiv(last.Sub(b.atOrAfter(first)), b.every)+1, 0))
-}
+// Reason says why a trigger holds or skips a period. A trigger of your own sets its field Text to a clause, such as
+// "it waits for the rates". The built-in triggers set a Code and figures, which a report puts into words.
+type Reason = decision.Reason

@@ -1,46 +1,51 @@
 package producer
 
 import (
-	"cmp"
-	"slices"
-
-	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
-	"github.com/hatbus/hatbus/internal/pipeline/random"
 )
 
-// draw makes a source of volumes. Its chunks declare their total, and a marker follows the last.
-func draw(d *plan.Draw, in *calendar.Calendar, seed random.Stream) []plan.Arrival {
-	var arrivals []plan.Arrival
-	for period := range in.Len() {
-		// Split by the period's start, not its number, so that a longer calendar keeps these periods as they are.
-		start := in.Start(period)
-		own := seed.Split(int64(start))
-		absent := own.Chance(d.Absent)
-		chunks := own.Between(d.Chunks.Min, d.Chunks.Max)
-		rows, bytes := own.Between(d.Rows.Min, d.Rows.Max), own.Between(d.Bytes.Min, d.Bytes.Max)
-		if absent || chunks == 0 {
-			continue
-		}
-		at := in.Due(period)
-		switch d.Anchor {
-		case plan.FromStart:
-			at = start
-		case plan.FromEnd:
-			at = in.Start(period + 1)
-		}
-		at = at.Add(d.Lateness.Draw(&own))
-		for chunk := range chunks {
-			if chunk > 0 {
-				at = at.Add(d.Spacing.Draw(&own))
-			}
-			arrivals = append(arrivals, plan.Arrival{
-				At: at, Period: int32(period), Chunk: int32(chunk + 1), Version: 1, Declared: int32(chunks),
-				Rows: (rows + chunk) / chunks, Bytes: (bytes + chunk) / chunks,
-			})
-		}
-		arrivals = append(arrivals, plan.Arrival{At: at, Period: int32(period), Marker: true})
+// drawVolumes adds the arrivals of one period. Its chunks declare their total, and a marker follows the last.
+func (s *source) drawVolumes(period int) {
+	settings := s.settings.Draw
+
+	// The order of these draws is part of what a seed means.
+	seed := s.seedOf(period)
+	isAbsent := seed.Chance(settings.Absent)
+	chunks := seed.Between(settings.Chunks.Min, settings.Chunks.Max)
+	rows := seed.Between(settings.Rows.Min, settings.Rows.Max)
+	bytes := seed.Between(settings.Bytes.Min, settings.Bytes.Max)
+	if isAbsent || chunks == 0 {
+		return
 	}
-	slices.SortStableFunc(arrivals, func(a, b plan.Arrival) int { return cmp.Compare(a.At, b.At) })
-	return arrivals
+
+	at := s.anchor(period).Add(settings.Lateness.Draw(&seed))
+	for chunk := range chunks {
+		if chunk > 0 {
+			at = at.Add(settings.Spacing.Draw(&seed))
+		}
+
+		s.state.Upcoming = append(s.state.Upcoming, plan.Arrival{
+			At:       at,
+			Period:   int32(period),
+			Chunk:    int32(chunk + 1),
+			Version:  1,
+			Declared: int32(chunks),
+			// These shares differ by at most one, and add up to the total.
+			Rows:  (rows + chunk) / chunks,
+			Bytes: (bytes + chunk) / chunks,
+		})
+	}
+	s.state.Upcoming = append(s.state.Upcoming, plan.Arrival{At: at, Period: int32(period), Marker: true})
+}
+
+// anchor returns the moment of a period that its lateness counts from.
+func (s *source) anchor(period int) event.Time {
+	switch s.settings.Draw.Anchor {
+	case plan.FromStart:
+		return s.calendar.Start(period)
+	case plan.FromEnd:
+		return s.calendar.Start(period + 1)
+	}
+	return s.calendar.Due(period)
 }

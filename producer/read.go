@@ -1,143 +1,129 @@
 package producer
 
+// This file answers the reads of sources that have only volumes.
+
 import (
 	"slices"
 	"sort"
 
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/pipeline/meters"
+	"github.com/hatbus/hatbus/internal/pipeline/byperiod"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/pipeline/watermark"
 )
 
-// Read answers a query on some sources as they were at an instant. It changes
-// nothing, so outside a sweep it may be called at any time, also beside Step.
+// landings is a source's arrivals that have been handed to the clock. The last of them may still lie in the future.
+type landings struct {
+	// Log lists them in order of time.
+	Log []landing
+	// Versions holds, for each period, when each version of a chunk landed.
+	Versions byperiod.Table[[]event.Time]
+}
+
+type landing struct {
+	At     event.Time
+	Period int32
+	// Latest is the highest period of this landing and of all before it.
+	Latest int32
+}
+
+func (l *landings) add(a *plan.Arrival) {
+	period := int(a.Period)
+	added := landing{At: a.At, Period: a.Period, Latest: a.Period}
+	if len(l.Log) > 0 {
+		added.Latest = max(added.Latest, l.Log[len(l.Log)-1].Latest)
+	}
+	l.Log = append(l.Log, added)
+
+	if a.Chunk > 0 && period >= l.Versions.First {
+		l.Versions.Extend(period + 1)
+		versions := l.Versions.At(period, 0)
+		*versions = append(*versions, a.At)
+	}
+}
+
+func (l *landings) dropBefore(first int) {
+	l.Versions.DropBefore(first)
+	for len(l.Log) > 0 && int(l.Log[0].Latest) < first {
+		l.Log = l.Log[1:]
+	}
+}
+
+// versionsAt counts the versions of a period that have landed by an instant.
+func (l *landings) versionsAt(period int, at event.Time) int {
+	if !l.Versions.Has(period) {
+		return 0
+	}
+
+	versions := *l.Versions.At(period, 0)
+	return sort.Search(len(versions), func(i int) bool { return versions[i] > at })
+}
+
+// logAt returns the part of the log that has landed by an instant.
+func (l *landings) logAt(at event.Time) []landing {
+	return l.Log[:sort.Search(len(l.Log), func(i int) bool { return l.Log[i].At > at })]
+}
+
+// Read answers a query on some sources as they were at an instant. Asking again gives the same answer.
 func (p *Producer) Read(q event.Query) (event.Answer, error) {
-	sources := p.sources[q.Source:][:1+q.Following]
-	r := reading{source: &sources[0], at: q.At}
-	r.answer.Highest = watermark.Beginning
-	r.answer.Saw = r.memory.seen.Make(len(sources))[:0]
-
-	// Only the water meters have rows, and they are a scenario's only source.
-	if r.commits != nil {
-		r.take = r.memory.takes.New()
-		r.take.Batches = r.memory.batches.Make(1)[:0]
-		r.answer.Rows = event.Pack(r.take)
+	if p.rows != nil {
+		return p.rows.Read(q), nil
 	}
 
-	for i := range sources {
-		r.source = &sources[i]
-		r.read(&q)
+	count := 1 + int(q.Following)
+	answer := event.Answer{Highest: watermark.Beginning, Saw: p.seen.Make(count)[:0]}
+
+	for i := range count {
+		s := &p.sources[int(q.Source)+i]
+		switch q.Ask {
+		case event.OnePeriod:
+			s.readPeriod(q.Period, q.At, &answer)
+		case event.LaterPeriods:
+			s.readLaterPeriods(int(q.Since), q.At, &answer)
+		default:
+			s.readByCursor(&q, &answer)
+		}
 	}
-	return r.answer, nil
+	return answer, nil
 }
 
-// read adds what the current source holds to the answer.
-func (r *reading) read(q *event.Query) {
-	switch {
-	case q.Ask == event.OnePeriod:
-		r.whole(q.Period)
-	case q.Ask == event.LaterPeriods:
-		r.laterPeriods(int(q.Since))
-	case r.take == nil:
-		r.landedSince(event.Time(q.Since), q.Period)
-	default:
-		for period := range r.versions {
-			r.stampedSince(q.Since, period)
+// readPeriod adds all that a period holds, even if that is nothing.
+func (s *source) readPeriod(period int, at event.Time, answer *event.Answer) {
+	versions := s.state.Landed.versionsAt(period, at)
+	answer.Saw = append(answer.Saw, event.Seen{Source: s.id, Period: int32(period), To: int32(versions)})
+}
+
+// readLaterPeriods adds each period from first on that holds something.
+func (s *source) readLaterPeriods(first int, at event.Time, answer *event.Answer) {
+	landed := &s.state.Landed
+	log := landed.logAt(at)
+	if len(log) == 0 {
+		return
+	}
+
+	latest := int(log[len(log)-1].Latest)
+	for period := max(first, landed.Versions.First); period <= latest; period++ {
+		if landed.versionsAt(period, at) > 0 {
+			s.readPeriod(period, at, answer)
+			answer.Highest = max(answer.Highest, int64(period))
 		}
 	}
 }
 
-type reading struct {
-	*source
-	at     event.Time
-	answer event.Answer
-	take   *meters.Take
-}
+// readByCursor follows the time of landing, which is the only stamp that a chunk of volumes has.
+// It adds the run's own period, and each one that has had an arrival since the cursor.
+func (s *source) readByCursor(q *event.Query, answer *event.Answer) {
+	log := s.state.Landed.logAt(q.At)
+	first := sort.Search(len(log), func(i int) bool { return log[i].At >= event.Time(q.Since) })
 
-// visible returns the versions of a period that have landed.
-func (r *reading) visible(period int) []int32 {
-	versions := r.versions[period]
-	return versions[:sort.Search(len(versions), func(i int) bool { return r.arrivals[versions[i]].At > r.at })]
-}
-
-func (r *reading) saw(period, from, to int) {
-	r.answer.Saw = append(r.answer.Saw, event.Seen{Source: r.id, Period: int32(period), From: int32(from), To: int32(to)})
-}
-
-func (r *reading) whole(period int) {
-	visible := r.visible(period)
-	r.saw(period, 0, len(visible))
-	if r.take != nil {
-		batch := meters.Batch{Period: period}
-		if len(visible) > 0 {
-			batch.Rows = r.commits[visible[len(visible)-1]].after
-		}
-		r.take.Batches = append(r.take.Batches, batch)
-	}
-}
-
-func (r *reading) laterPeriods(first int) {
-	for period := first; period < len(r.versions) && r.opens[period] <= r.at; period++ {
-		if len(r.visible(period)) > 0 {
-			r.whole(period)
-			r.answer.Highest = max(r.answer.Highest, int64(period))
-		}
-	}
-}
-
-// landedSince is a cursor on a source of volumes, where a chunk's stamp is its
-// landing: it takes the run's own period and each one that has had a chunk since.
-func (r *reading) landedSince(since event.Time, own int) {
-	periods := []int{own}
-	first := sort.Search(len(r.arrivals), func(i int) bool { return r.arrivals[i].At >= since })
-	for _, a := range r.arrivals[first:] {
-		if a.At > r.at {
-			break
-		}
-		periods = append(periods, int(a.Period))
-		r.answer.Highest = max(r.answer.Highest, int64(a.At))
+	periods := []int{q.Period}
+	for _, arrival := range log[first:] {
+		periods = append(periods, int(arrival.Period))
+		answer.Highest = max(answer.Highest, int64(arrival.At))
 	}
 
 	slices.Sort(periods)
 	for _, period := range slices.Compact(periods) {
-		r.whole(period)
-	}
-}
-
-// stampedSince takes the rows of a period whose cursor is at or after since.
-// A deleted row leaves no stamp, so the read covers no version before a delete.
-func (r *reading) stampedSince(since watermark.Position, period int) {
-	visible := r.visible(period)
-	if len(visible) == 0 {
-		return
-	}
-	var cursors [meters.MaxSubscribers]watermark.Position
-	from := 0
-	for version, index := range visible {
-		c := &r.commits[index]
-		first := int64(c.Stamp)
-		if r.cursor == plan.Sequence {
-			first = c.Sequence
-		}
-		for i, row := range c.Rows {
-			cursors[row.Key] = first + int64(i)
-		}
-		if c.Op == meters.Delete || !watermark.Takes(since, first) {
-			from = version + 1
-		}
-	}
-	batch := meters.Batch{Period: period}
-	for _, row := range r.commits[visible[len(visible)-1]].after {
-		if cursor := cursors[row.Key]; watermark.Takes(since, cursor) {
-			batch.Rows, r.answer.Highest = append(batch.Rows, row), max(r.answer.Highest, cursor)
-		}
-	}
-	if since == watermark.Beginning {
-		from = 0
-	}
-	r.saw(period, from, len(visible))
-	if len(batch.Rows) > 0 {
-		r.take.Batches = append(r.take.Batches, batch)
+		s.readPeriod(period, q.At, answer)
 	}
 }

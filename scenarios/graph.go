@@ -82,7 +82,7 @@ func (d *draft) resolveEdges(index map[string]int) error {
 
 			task.Needs = append(task.Needs, edge)
 			needed := &tasks[edge.Task]
-			needed.Feeds = append(needed.Feeds, plan.Edge{Task: i, Lag: edge.Lag})
+			needed.Dependents = append(needed.Dependents, plan.Edge{Task: i, Lag: edge.Lag})
 		}
 	}
 	return nil

@@ -8,7 +8,6 @@ import (
 
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/pipeline/arena"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
@@ -36,8 +35,7 @@ const usualWork = 100_000
 
 // limit puts a limiter around the orchestrator of a simulation.
 func (s *Scenario) limit(p *plan.Plan, sim *bus.Simulation) *limiter {
-	l := arena.Of[limiter](p.Arena()).New()
-	*l = limiter{
+	l := &limiter{
 		plan:         p,
 		orchestrator: sim.Orchestrator,
 		firesOf:      make([]int, len(p.Triggers)+1),
@@ -67,9 +65,8 @@ func (s *Scenario) canDryRun() bool {
 func (s *Scenario) dryRun(ctx context.Context, p plan.Plan) error {
 	p.Brief = true
 	p.Explain = -1
-	p.UseArena(new(arena.Arena))
 
-	sim, _, err := s.wire(&p, nil)
+	sim, _, err := s.wire(p, nil)
 	if err != nil {
 		return err
 	}

@@ -185,7 +185,7 @@ func neverRead(p *plan.Plan) []bool {
 			return
 		}
 		doomed[task] = true
-		for _, next := range p.Tasks[task].Feeds {
+		for _, next := range p.Tasks[task].Dependents {
 			doom(next.Task)
 		}
 	}

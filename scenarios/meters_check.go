@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/internal/config"
-	"github.com/hatbus/hatbus/internal/pipeline/meters"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/text/words"
+	"github.com/hatbus/hatbus/scenarios/internal/meters"
 )
 
 // maxMeterRows keeps a read of all the rows, which is one event, well under the bus's limit.
@@ -18,7 +18,7 @@ var (
 	// meterStages is in the order in which the rows pass through them.
 	meterStages = []plan.Does{plan.Clean, plan.Consumption, plan.Summary}
 
-	accidentKinds = []plan.Mishap{
+	accidentKinds = []plan.AccidentKind{
 		plan.Leave, plan.Late, plan.LateCommit, plan.Correction, plan.Deletion, plan.Blank, plan.Garbled, plan.Stray,
 	}
 )
@@ -59,8 +59,8 @@ func (d *draft) resolveAccident(path string, accident *plan.Accident) error {
 		return d.Errorf(path+".subscribers", "%.60q is not a range of subscribers: write one such as A001-A040",
 			accident.Subscribers)
 	}
-	accident.First = first
-	accident.Last = last
+	accident.First = int32(first)
+	accident.Last = int32(last)
 
 	period, err := d.period(accident.Period)
 	if err != nil {

@@ -9,15 +9,14 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
 	"math"
 	"runtime"
 	"slices"
 
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/internal/config"
-	"github.com/hatbus/hatbus/internal/pipeline/arena"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/scenarios/internal/meters"
 	"github.com/hatbus/hatbus/sink"
 )
 
@@ -28,16 +27,19 @@ const (
 	jobSize = 20_000
 )
 
-// Sweep says which simulations to run: each of the triggers under each of the seeds.
+// Sweep says which trials to run: one simulation for each of the triggers under each of the seeds.
+// It has nothing to do with the trigger of that name.
 type Sweep struct {
 	// Seeds counts them, from the scenario's own on.
 	Seeds int
-	// Triggers holds one entry for each variant, as Options.Triggers takes it. With none, the scenario's own are the only variant.
+	// Triggers holds one entry for each variant, as Options.Triggers takes it.
+	// With none, the scenario's own are the only variant.
 	Triggers []string
 	// Full asks for the digest, and for all that takes comparing rows with the source's. Without it, an outcome has
 	// its tally and of the rows only Moved, Target, Consumption, Rekeyed and Dropped.
 	Full bool
-	// Workers is how many simulations run at once, unless the bus's options say otherwise; 0 is one for each core.
+	// Workers is how many simulations run at once, unless the bus's options say otherwise.
+	// With 0 there is one for each core.
 	Workers int
 }
 
@@ -57,7 +59,8 @@ func (s *Scenario) Sweep(ctx context.Context, on *bus.Bus, sweep Sweep, each fun
 	case !s.isLoaded():
 		return errNotLoaded
 	case sweep.Seeds < 1 || sweep.Seeds > MaxSeeds || s.plan.Seed > math.MaxInt64-int64(sweep.Seeds):
-		return fmt.Errorf("cannot sweep %d seeds from %d: choose from 1 to 100 million of them", sweep.Seeds, s.plan.Seed)
+		return fmt.Errorf("cannot sweep %d seeds from %d: choose from 1 to 100 million of them",
+			sweep.Seeds, s.plan.Seed)
 	case sweep.Workers < 0:
 		return fmt.Errorf("Sweep.Workers is %d: choose 1 or more, or 0 for one on each core", sweep.Workers)
 	case each == nil:
@@ -71,12 +74,18 @@ func (s *Scenario) Sweep(ctx context.Context, on *bus.Bus, sweep Sweep, each fun
 	work.Brief = s.brief(&sweep)
 	work.Collect = func(_ int, results []byte) error {
 		var outcomes []Outcome
-		err := gob.NewDecoder(bytes.NewReader(results)).Decode(&outcomes)
-		for i := 0; err == nil && i < len(outcomes); i++ {
-			err = each(&outcomes[i])
+		if err := gob.NewDecoder(bytes.NewReader(results)).Decode(&outcomes); err != nil {
+			return err
 		}
-		return err
+
+		for i := range outcomes {
+			if err := each(&outcomes[i]); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
+
 	if on == nil {
 		return bus.SweepInMemory(ctx, work)
 	}
@@ -85,31 +94,35 @@ func (s *Scenario) Sweep(ctx context.Context, on *bus.Bus, sweep Sweep, each fun
 
 // jobs returns the workers' side of a sweep.
 func (s *Scenario) jobs(sweep Sweep) (*bus.Sweep, error) {
-	variants := []*Scenario{s}
-	if len(sweep.Triggers) > 0 {
-		variants = make([]*Scenario, len(sweep.Triggers))
-	}
-	for i, text := range sweep.Triggers {
-		var err error
-		if variants[i], err = s.under(text); err != nil {
-			return nil, err
-		}
+	variants, err := s.variants(sweep.Triggers)
+	if err != nil {
+		return nil, err
 	}
 
-	work := &bus.Sweep{Name: s.file.Name, Count: len(variants) * sweep.Seeds, Workers: cmp.Or(sweep.Workers, runtime.GOMAXPROCS(0))}
-	work.Batch = max(min(jobSize/s.Size(), work.Count/4/work.Workers), 1)
-	if s.IsMigration() {
-		work.Batch = 1
+	work := &bus.Sweep{
+		Name:    s.file.Name,
+		Count:   len(variants) * sweep.Seeds,
+		Workers: cmp.Or(sweep.Workers, runtime.GOMAXPROCS(0)),
+		Batch:   1,
 	}
+	if !s.IsMigration() {
+		// Each worker gets at least four jobs, so that they all end at about the same time.
+		work.Batch = max(min(jobSize/s.Size(), work.Count/4/work.Workers), 1)
+	}
+
 	work.Simulate = func(ctx context.Context, first, count int) ([]byte, error) {
-		outcomes, memory := make([]Outcome, count), new(arena.Arena)
+		outcomes := make([]Outcome, count)
+		var memory meters.Memory
+
 		for i := range outcomes {
-			o := &outcomes[i]
-			o.Variant, o.Seed = (first+i)/sweep.Seeds, s.plan.Seed+int64((first+i)%sweep.Seeds)
-			if err := variants[o.Variant].trial(ctx, o, sweep.Full, memory); err != nil {
-				return nil, fmt.Errorf("seed %d: %w", o.Seed, err)
+			outcome := &outcomes[i]
+			outcome.Variant = (first + i) / sweep.Seeds
+			outcome.Seed = s.plan.Seed + int64((first+i)%sweep.Seeds)
+			if err := variants[outcome.Variant].trial(ctx, outcome, sweep.Full, &memory); err != nil {
+				return nil, fmt.Errorf("seed %d: %w", outcome.Seed, err)
 			}
 		}
+
 		var results bytes.Buffer
 		err := gob.NewEncoder(&results).Encode(outcomes)
 		return results.Bytes(), err
@@ -117,40 +130,66 @@ func (s *Scenario) jobs(sweep Sweep) (*bus.Sweep, error) {
 	return work, nil
 }
 
-// trial fills in the outcome for its seed.
-func (s *Scenario) trial(ctx context.Context, o *Outcome, full bool, memory *arena.Arena) error {
-	defer memory.Reset()
-	p := s.plan
-	p.Seed, p.Brief, p.Explain = o.Seed, !full, -1
-	p.UseArena(memory)
-	var digest hash.Hash
-	if full {
-		digest = sha256.New()
+// variants returns the scenario under each entry of Sweep.Triggers.
+func (s *Scenario) variants(triggers []string) ([]*Scenario, error) {
+	if len(triggers) == 0 {
+		return []*Scenario{s}, nil
 	}
-	sim, store, err := s.wire(&p, digest)
+
+	variants := make([]*Scenario, len(triggers))
+	for i, text := range triggers {
+		variant, err := s.under(text)
+		if err != nil {
+			return nil, err
+		}
+		variants[i] = variant
+	}
+	return variants, nil
+}
+
+// trial runs one simulation in memory, and fills in the outcome for its seed.
+func (s *Scenario) trial(ctx context.Context, outcome *Outcome, full bool, memory *meters.Memory) error {
+	defer memory.Reset()
+
+	p := s.plan
+	p.Seed = outcome.Seed
+	p.Brief = !full
+	p.Explain = -1
+
+	sim, store, err := s.wire(p, memory)
 	if err != nil {
 		return err
+	}
+	if full {
+		sim.Digest = sha256.New()
 	}
 	s.limitInMemory(ctx, &p, sim)
 	if err := bus.InMemory(ctx, sim); err != nil {
 		return err
 	}
-	if o.Counts = store.Result().Counts; full {
-		o.Digest = hex.EncodeToString(digest.Sum(nil))
+
+	outcome.Counts = store.Result().Counts
+	if full {
+		outcome.Digest = hex.EncodeToString(sim.Digest.Sum(nil))
 	}
 	return nil
 }
 
 // UsesSeed reports whether another seed could give another result.
 func (s *Scenario) UsesSeed() bool {
-	return s.IsMigration() || slices.ContainsFunc(s.plan.Tasks, func(t plan.Task) bool { return t.Chancy() }) ||
-		slices.ContainsFunc(s.plan.Sources, func(s plan.Source) bool { return s.Record == nil || s.Notifications != plan.Notifications{} })
+	isRandomTask := func(t plan.Task) bool { return t.IsRandom() }
+	isRandomSource := func(s plan.Source) bool { return s.Record == nil || s.Notifications != plan.Notifications{} }
+
+	return s.IsMigration() ||
+		slices.ContainsFunc(s.plan.Tasks, isRandomTask) ||
+		slices.ContainsFunc(s.plan.Sources, isRandomSource)
 }
 
 // AtSeed returns the same scenario under another seed.
 func (s *Scenario) AtSeed(seed int64) *Scenario {
 	other := *s
-	other.file.Seed, other.plan.Seed = &seed, seed
+	other.file.Seed = &seed
+	other.plan.Seed = seed
 	return &other
 }
 
@@ -158,7 +197,11 @@ func (s *Scenario) AtSeed(seed int64) *Scenario {
 func (s *Scenario) under(triggers string) (*Scenario, error) {
 	d := &draft{file: s.file, result: *s}
 	d.Document = config.Of(s.file.Name, &d.file)
-	d.result.newTrigger, d.result.warnings, d.result.plan.Sources = nil, nil, slices.Clone(s.plan.Sources)
+	d.result.newTrigger = nil
+	d.result.warnings = nil
+
+	// Whether a source needs hindsight depends on the triggers.
+	d.result.plan.Sources = slices.Clone(s.plan.Sources)
 	for i := range d.result.plan.Sources {
 		d.result.plan.Sources[i].Hindsight = false
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/pipeline/meters"
 	"github.com/hatbus/hatbus/scenarios"
+	"github.com/hatbus/hatbus/scenarios/internal/meters"
 )
 
 // simulateAndReadTarget also returns the first row of each key in the target.

@@ -7,98 +7,128 @@ import (
 	"github.com/hatbus/hatbus/internal/pipeline/keyed"
 )
 
-// load is what has landed for one source and period. A read sees the versions
-// of its chunks up to some point in the order of landing, so one number says what it saw.
+// load is what has landed for one source and period. Each chunk that lands, and each rewrite of one, is a version.
+// A read sees the versions up to some point in the order of landing, so one number says what it saw.
 type load struct {
-	versions, chunks int32
-	// whole is how many versions it takes to have every chunk.
-	whole    int32
-	rewrites []rewrite
+	Versions int32
+	Chunks   int32
+	// Whole is how many versions a read must see to have every chunk.
+	Whole    int32
+	Rewrites []rewrite `json:",omitempty"`
 }
 
-// rewrite is a later version of a chunk, with its place among the versions from 0.
-type rewrite struct{ place, chunk int32 }
+// rewrite is a later version of a chunk.
+type rewrite struct {
+	// Place is its place among the load's versions, from 0.
+	Place int32
+	Chunk int32
+}
 
-func (l *load) land(chunk int32) {
-	if l.versions++; chunk > l.chunks {
-		l.chunks, l.whole = chunk, l.versions
-	} else {
-		l.rewrites = append(l.rewrites, rewrite{l.versions - 1, chunk})
+// land adds a version of a chunk, and reports whether it is that chunk's first.
+func (l *load) land(chunk int32) (isNewChunk bool) {
+	l.Versions++
+	if chunk <= l.Chunks {
+		l.Rewrites = append(l.Rewrites, rewrite{Place: l.Versions - 1, Chunk: chunk})
+		return false
 	}
+
+	l.Chunks = chunk
+	l.Whole = l.Versions
+	return true
 }
 
 // chunksIn returns how many chunks the first versions hold.
 func (l *load) chunksIn(versions int32) int32 {
-	return versions - int32(sort.Search(len(l.rewrites), func(i int) bool { return l.rewrites[i].place >= versions }))
+	rewrites := sort.Search(len(l.Rewrites), func(i int) bool { return l.Rewrites[i].Place >= versions })
+	return versions - int32(rewrites)
 }
 
 // outdatedFrom returns the place of the first later rewrite of a chunk that is among the first versions.
 func (l *load) outdatedFrom(versions int32) int32 {
 	chunks := l.chunksIn(versions)
-	for _, r := range l.rewrites[versions-chunks:] {
-		if r.chunk <= chunks {
-			return r.place
+	for _, later := range l.Rewrites[versions-chunks:] {
+		if later.Chunk <= chunks {
+			return later.Place
 		}
 	}
-	return l.versions
+	return l.Versions
 }
 
 // firstRewrite returns the place of the first version that is no new chunk.
 func (l *load) firstRewrite() int32 {
-	if len(l.rewrites) == 0 {
-		return l.versions
+	if len(l.Rewrites) == 0 {
+		return l.Versions
 	}
-	return l.rewrites[0].place
+	return l.Rewrites[0].Place
 }
 
-// holding is how much of a load one reading task has committed.
+// holding is how much of a load the target holds by one route.
 type holding struct {
-	// held counts the versions that were written, and fresh those of them before
-	// the first that an older version has overwritten or stands in front of.
-	held, fresh int32
-	// torn is how many versions a crashed append had seen. Half of its rows stand in front of all later ones.
-	torn int32
-	// wholeAt is when it first held all of the first wholeOf versions.
-	wholeOf int32
-	wholeAt event.Time
+	// Held counts the versions that were written.
+	Held int32
+	// Fresh counts those of them that a reader of the target gets. It stops at the first version that an older one has
+	// overwritten or, after an append, stands in front of.
+	Fresh int32
+	// Torn is how many versions a crashed append had seen. Half of its rows stand in front of all later ones.
+	Torn int32
+	// WholeAt is when it first held all of the first WholeOf versions.
+	WholeOf int32
+	WholeAt event.Time
 }
 
-func (h *holding) whole(l *load) bool { return h.held >= l.whole }
+func (h *holding) isWhole(l *load) bool { return h.Held >= l.Whole }
 
+// write applies a write of what a read saw.
 func (h *holding) write(seen event.Seen, l *load, mode keyed.Mode, now event.Time) {
 	switch {
-	case seen.From > h.held:
+	case seen.From > h.Held:
 		// The read skipped a version that the target never had, and no later one fills the gap.
 		return
 	case mode == keyed.Replace:
-		h.held, h.fresh = seen.To, seen.To
+		h.Held = seen.To
+		h.Fresh = seen.To
 	case mode == keyed.Append:
-		if h.fresh == h.held && seen.To > h.held {
-			h.fresh = min(seen.To, l.outdatedFrom(h.held), l.outdatedFrom(h.torn))
-		}
-		h.held = max(h.held, seen.To)
-	case seen.To < h.held:
-		// A slow old run: its keys overwrite newer versions, and the other keys stay.
-		if seen.To > h.fresh && seen.From <= h.fresh {
-			h.fresh = h.held
-		}
-		h.fresh = min(h.fresh, l.outdatedFrom(seen.To))
+		h.append(seen, l)
+	case seen.To < h.Held:
+		h.mergeOlder(seen, l)
 	default:
-		if h.held = seen.To; seen.From <= h.fresh {
-			h.fresh = seen.To
+		h.Held = seen.To
+		if seen.From <= h.Fresh {
+			h.Fresh = seen.To
 		}
 	}
-	if h.whole(l) && h.wholeOf != l.whole {
-		h.wholeOf, h.wholeAt = l.whole, now
+
+	if h.isWhole(l) && h.WholeOf != l.Whole {
+		h.WholeOf = l.Whole
+		h.WholeAt = now
 	}
 }
 
-// crash applies a write that stopped half way. Those that delete first have lost what they were to write again.
-func (h *holding) crash(seen event.Seen, mode keyed.Mode) {
-	if mode == keyed.Append && h.torn <= h.held {
-		h.torn = seen.To
+// append adds rows behind those that are there, so a rewrite of a chunk that is held stays hidden.
+func (h *holding) append(seen event.Seen, l *load) {
+	if h.Fresh == h.Held && seen.To > h.Held {
+		h.Fresh = min(seen.To, l.outdatedFrom(h.Held), l.outdatedFrom(h.Torn))
 	}
-	if (mode == keyed.DeleteInsert || mode == keyed.Replace) && seen.To > seen.From {
-		h.held, h.fresh = min(h.held, seen.From), min(h.fresh, seen.From)
+	h.Held = max(h.Held, seen.To)
+}
+
+// mergeOlder applies a slow run that lands after a newer one. Its keys overwrite newer versions, and other keys stay.
+func (h *holding) mergeOlder(seen event.Seen, l *load) {
+	if seen.To > h.Fresh && seen.From <= h.Fresh {
+		h.Fresh = h.Held
+	}
+	h.Fresh = min(h.Fresh, l.outdatedFrom(seen.To))
+}
+
+// crash applies a write that stopped half way. One that deletes first has lost what it was to write again.
+func (h *holding) crash(seen event.Seen, mode keyed.Mode) {
+	if mode == keyed.Append && h.Torn <= h.Held {
+		h.Torn = seen.To
+	}
+
+	deletesFirst := mode == keyed.DeleteInsert || mode == keyed.Replace
+	if deletesFirst && seen.To > seen.From {
+		h.Held = min(h.Held, seen.From)
+		h.Fresh = min(h.Fresh, seen.From)
 	}
 }

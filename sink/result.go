@@ -3,7 +3,6 @@ package sink
 import (
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/migration/rehearsal"
-	"github.com/hatbus/hatbus/internal/pipeline/meters"
 )
 
 // Result is what the sink makes of a simulation.
@@ -79,7 +78,7 @@ func (t *Tally) figures() [len(countNames)]*int64 {
 func (t *Tally) List() []Count {
 	list := make([]Count, len(countNames))
 	for i, figure := range t.figures() {
-		list[i] = Count{countNames[i], *figure}
+		list[i] = Count{Name: countNames[i], Value: *figure}
 	}
 	return list
 }
@@ -127,14 +126,30 @@ type Rows struct {
 	Extra       int `json:"extra"`
 	Consumption int `json:"consumption"`
 	// Rekeyed counts the keys whose surrogate key changed at least once.
-	Rekeyed int `json:"rekeyed"`
-	// Dropped counts the rows that the stages left out: Incomplete, Repeated and Unmatched.
-	Dropped meters.Dropped `json:"dropped"`
+	Rekeyed int     `json:"rekeyed"`
+	Dropped Dropped `json:"dropped"`
 }
 
-// Check is a measure of the target, with the fields Name, Stage, Value, Limit
-// and Passed. Written is how many consumption rows exist by the time it can run.
-type Check = meters.Check
+// Dropped counts the rows that the stages left out.
+type Dropped struct {
+	// Incomplete rows lack a field.
+	Incomplete int `json:"incomplete"`
+	// Repeated rows are not the first of their key.
+	Repeated int `json:"repeated"`
+	// Unmatched rows have no earlier reading, or an index that is no number.
+	Unmatched int `json:"unmatched"`
+}
+
+// Check is one measure of the target against the source's final rows.
+type Check struct {
+	Name   string  `json:"name"`
+	Stage  int     `json:"stage"`
+	Value  float64 `json:"value"`
+	Limit  float64 `json:"limit"`
+	Passed bool    `json:"passed"`
+	// Written is how many consumption rows exist by the time the check can run.
+	Written int `json:"written"`
+}
 
 // Migration is the verdict on one, with the fields of its JSON.
 type Migration = rehearsal.Verdict

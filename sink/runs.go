@@ -1,249 +1,241 @@
 package sink
 
+// This file counts the runs. A run is counted when it ends, and is compared with the one before it when both have.
+// So what it saw of each source need not be kept until the simulation ends.
+
 import (
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/pipeline/active"
-	"github.com/hatbus/hatbus/internal/pipeline/arena"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
-	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
-
-// runs is what the sink knows of the runs. A run is counted when it ends, so
-// that what it saw of each source need not be kept until the simulation does.
-type runs struct {
-	active  active.List[run]
-	periods []periodRuns
-	// records is by number, in pages, so that millions are never copied. It is kept only if the result lists the runs.
-	records [][]runRecord
-	// readers counts the tasks that read a source.
-	readers int
-
-	// spare holds runs that have been counted and compared, for new ones to use.
-	spare  []*run
-	memory *arena.Pool[run]
-	seen   *arena.Pool[int32]
-}
 
 // run is what one run has seen of its period.
 type run struct {
-	number, period int
-	// seen holds how many versions it saw, by feed.
-	seen []int32
-	// readers counts its reading tasks that have made an attempt.
-	readers int
-	ended   bool
-	// before and after are its neighbours among its period's runs, until it has been compared with them.
-	before, after *run
+	Period int
+	// Seen holds how many versions it saw, by route.
+	Seen []int32
+	// Readers counts its reading tasks that have made an attempt.
+	Readers int
+	Ended   bool
+	// Before and After number its neighbours among its period's runs. They are 0 once it has been compared with them.
+	Before int
+	After  int
 }
 
+// periodRuns is what is known of one period's runs.
 type periodRuns struct {
-	latest  *run
-	started int32
-	// whole counts the runs that saw all the chunks so far. One more chunk makes them partial.
-	whole int32
+	// Latest is the number of the last run that started.
+	Latest  int
+	Started int32
+	// Whole counts the ended runs that saw all the chunks so far.
+	Whole int32
 }
 
 // runRecord is a Run in the least room.
 type runRecord struct {
-	started, finished event.Time
-	period            int32
-	sawSome, sawAll   bool
-	failed, blocked   bool
+	StartedAt  event.Time
+	FinishedAt event.Time
+	Period     int32
+	Failed     bool
+	sight
 }
 
-const recordsInAPage = 1 << 14
-
-func (r *runs) addRecord(record runRecord) {
-	if len(r.records) == 0 || len(r.records[len(r.records)-1]) == recordsInAPage {
-		r.records = append(r.records, nil)
-	}
-
-	page := &r.records[len(r.records)-1]
-	*page = append(*page, record)
+// sight is how much of its period's load a run saw.
+type sight struct {
+	SawSome bool
+	SawAll  bool
+	// Blocked is set if one of its reading tasks made no attempt.
+	Blocked bool
 }
 
-func (r *runs) record(number int) *runRecord {
-	return &r.records[(number-1)/recordsInAPage][(number-1)%recordsInAPage]
-}
-
-func newRuns(p *plan.Plan) runs {
-	memory := p.Arena()
-	r := runs{
-		active:  active.In(arena.Make[*run](memory, 2*p.Calendar.Len())),
-		periods: arena.Make[periodRuns](memory, p.Calendar.Len()),
-		spare:   arena.Make[*run](memory, p.Calendar.Len())[:0],
-		memory:  arena.Of[run](memory),
-		seen:    arena.Of[int32](memory),
-	}
-	for task := range p.Tasks {
-		if len(p.Tasks[task].Sources) > 0 {
-			r.readers++
-		}
-	}
-	return r
-}
-
-// blank returns a run that has seen nothing.
-func (r *runs) blank(feeds int) *run {
-	if len(r.spare) == 0 {
-		made := r.memory.New()
-		made.seen = r.seen.Make(feeds)
-		return made
-	}
-
-	used := r.spare[len(r.spare)-1]
-	r.spare = r.spare[:len(r.spare)-1]
-	clear(used.seen)
-	*used = run{seen: used.seen}
-	return used
-}
-
-// release takes back a run that has ended, unless a neighbour is still to be compared with it.
-func (r *runs) release(ended *run) {
-	if ended.before == nil && ended.after == nil && r.periods[ended.period].latest != ended {
-		r.spare = append(r.spare, ended)
-	}
-}
-
-func (s *Sink) startRun(e *event.Event) {
-	r := s.runs.blank(len(s.feeds))
-	r.number = s.runs.active.Add(r)
-	r.period = e.Period
-
-	p := &s.runs.periods[e.Period]
-	if p.latest != nil {
-		r.before = p.latest
-		p.latest.after = r
-	}
-	p.latest = r
-	p.started++
-
-	s.result.Tally.Runs++
-	if p.started == 2 {
-		s.result.Tally.Duplicate++
-	}
-	if !s.plan.Brief {
-		s.runs.addRecord(runRecord{started: e.At, period: int32(e.Period)})
-	}
-}
-
-// noteSeen records what a run's reading task saw of the run's own period. Its last try counts.
-func (s *Sink) noteSeen(task int, w *event.Write) {
-	r := s.runs.active.Get(w.Run)
-	if w.Try == 1 {
-		r.readers++
-	}
-
-	for _, seen := range w.Saw {
-		if int(seen.Period) == r.period {
-			r.seen[s.feed(task, seen.Source)] = seen.To
-		}
-	}
-}
-
-func (s *Sink) finishRun(e *event.Event) {
-	body := e.Body.(*event.Run)
-	s.countRun(s.runs.active.Get(body.Number), e.At, body.Failed)
-	s.runs.active.Remove(body.Number)
-}
-
-// countRun adds a run that will see nothing more to the tally.
-func (s *Sink) countRun(r *run, finished event.Time, failed bool) {
-	sawSome := false
-	sawAll := true
-	for feed, seen := range r.seen {
-		sawSome = sawSome || seen > 0
-		sawAll = sawAll && seen >= s.load(r.period, s.feeds[feed]).whole
-	}
-	blocked := r.readers < s.runs.readers
-
-	switch outcomeOf(sawSome, sawAll, blocked) {
-	case Empty:
-		s.result.Tally.Empty++
-	case Partial:
-		s.result.Tally.Partial++
-	case Whole:
-		s.runs.periods[r.period].whole++
-	}
-
-	r.ended = true
-	if r.before != nil && r.before.ended {
-		s.countRedundant(r.before, r)
-	}
-	if r.after != nil && r.after.ended {
-		s.countRedundant(r, r.after)
-	}
-
-	if !s.plan.Brief {
-		record := s.runs.record(r.number)
-		record.finished = finished
-		record.sawSome = sawSome
-		record.sawAll = sawAll
-		record.failed = failed
-		record.blocked = blocked
-	}
-}
-
-// outcomeOf calls a run empty only if all its reading tasks looked.
-func outcomeOf(sawSome, sawAll, blocked bool) Outcome {
+// outcome calls a run empty only if all its reading tasks looked.
+func (s sight) outcome() Outcome {
 	switch {
-	case sawSome && sawAll:
+	case s.SawSome && s.SawAll:
 		return Whole
-	case sawSome:
+	case s.SawSome:
 		return Partial
-	case blocked:
+	case s.Blocked:
 		return Blocked
 	}
 	return Empty
 }
 
-// countRedundant compares two runs of a period that followed one another, and have both ended.
-func (s *Sink) countRedundant(earlier, later *run) {
-	earlier.after = nil
-	later.before = nil
-	s.runs.release(earlier)
-	s.runs.release(later)
+func (s *Sink) startRun(e *event.Event) {
+	s.state.reach(e.Period)
+	period := s.state.Periods.At(e.Period, 0)
+	number := s.state.Runs.Next()
 
-	sawSome := false
-	for feed, seen := range later.seen {
-		if seen > earlier.seen[feed] {
-			return
+	r := s.newRun()
+	r.Period = e.Period
+	r.Before = period.Latest
+	s.state.Runs.Add(r)
+	if r.Before != 0 {
+		s.state.Runs.Get(r.Before).After = number
+	}
+	period.Latest = number
+	period.Started++
+
+	s.state.Totals.Runs++
+	if period.Started == 2 {
+		s.state.Totals.Duplicate++
+	}
+
+	if !s.plan.Brief {
+		record := runRecord{StartedAt: e.At, FinishedAt: calendar.Never, Period: int32(e.Period)}
+		s.state.Records = append(s.state.Records, record)
+	}
+}
+
+// newRun returns a run that has seen nothing.
+func (s *Sink) newRun() *run {
+	if len(s.spareRuns) == 0 {
+		r := s.runMemory.New()
+		r.Seen = s.seen.Make(len(s.routes.all))
+		return r
+	}
+
+	last := len(s.spareRuns) - 1
+	r := s.spareRuns[last]
+	s.spareRuns = s.spareRuns[:last]
+
+	clear(r.Seen)
+	*r = run{Seen: r.Seen}
+	return r
+}
+
+// noteSeen records what a run's reading task saw of the run's own period. Its last attempt counts.
+func (s *Sink) noteSeen(task int, w *event.Write) {
+	r := s.state.Runs.Get(w.Run)
+	if w.Try == 1 {
+		r.Readers++
+	}
+
+	for _, seen := range w.Saw {
+		if int(seen.Period) == r.Period {
+			r.Seen[s.routes.find(seen.Source, task)] = seen.To
 		}
-		sawSome = sawSome || seen > 0
-	}
-	if sawSome {
-		s.result.Tally.Redundant++
 	}
 }
 
-// outgrow notes a new chunk, which no run of the period that has ended can have seen.
-func (s *Sink) outgrow(period int) {
-	p := &s.runs.periods[period]
-	s.result.Tally.Partial += int64(p.whole)
-	p.whole = 0
+func (s *Sink) finishRun(e *event.Event, body *event.Run) {
+	r := s.state.Runs.Get(body.Number)
+	r.Ended = true
+
+	saw := s.sightOf(r)
+	s.state.Totals.countRun(saw.outcome())
+	if saw.outcome() == Whole {
+		s.state.Periods.At(r.Period, 0).Whole++
+	}
+
+	if !s.plan.Brief {
+		record := &s.state.Records[body.Number-1-s.state.RecordsDropped]
+		record.FinishedAt = e.At
+		record.Failed = body.Failed
+		record.sight = saw
+	}
+
+	// The first comparison may already forget r, unless it has a later neighbour.
+	after := r.After
+	s.compareRuns(r.Before, body.Number)
+	s.compareRuns(body.Number, after)
 }
 
-// closeRuns counts the runs that wait for ever, and lists them all. The periods must have their labels.
-func (s *Sink) closeRuns() {
-	for r := range s.runs.active.All() {
-		s.countRun(r, calendar.Never, false)
+func (s *Sink) sightOf(r *run) sight {
+	saw := sight{SawAll: true, Blocked: r.Readers < s.routes.readers}
+	for route, seen := range r.Seen {
+		whole := s.state.load(r.Period, s.routes.all[route].source).Whole
+		saw.SawSome = saw.SawSome || seen > 0
+		saw.SawAll = saw.SawAll && seen >= whole
 	}
-	if s.plan.Brief {
+	return saw
+}
+
+// compareRuns counts the later of two neighbours as redundant if it is, provided that both exist and have ended.
+func (s *Sink) compareRuns(earlierNumber, laterNumber int) {
+	earlier := s.state.Runs.Get(earlierNumber)
+	later := s.state.Runs.Get(laterNumber)
+	if earlier == nil || later == nil || !earlier.Ended || !later.Ended {
 		return
 	}
 
-	s.result.Runs = make([]Run, s.result.Tally.Runs)
-	for i := range s.result.Runs {
-		record := s.runs.record(i + 1)
-		period := &s.periods[record.period]
-		sawAll := record.sawAll && record.finished >= period.LandedAt
-		s.result.Runs[i] = Run{
-			Period:     period.Label,
-			StartedAt:  record.started,
-			FinishedAt: record.finished,
-			Outcome:    outcomeOf(record.sawSome, sawAll, record.blocked),
-			Failed:     record.failed,
-			Blocked:    record.blocked,
+	if isRedundant(earlier, later) {
+		s.state.Totals.Redundant++
+	}
+
+	earlier.After = 0
+	later.Before = 0
+	s.forgetIfCompared(earlierNumber, earlier)
+	s.forgetIfCompared(laterNumber, later)
+}
+
+// isRedundant reports whether a run saw something, but nothing that the one before it had not seen.
+func isRedundant(earlier, later *run) bool {
+	sawSome := false
+	for route, seen := range later.Seen {
+		if seen > earlier.Seen[route] {
+			return false
+		}
+		sawSome = sawSome || seen > 0
+	}
+	return sawSome
+}
+
+// forgetIfCompared drops an ended run that no other will be compared with. A period's latest stays for the next.
+func (s *Sink) forgetIfCompared(number int, r *run) {
+	if r.Before == 0 && r.After == 0 && s.state.Periods.At(r.Period, 0).Latest != number {
+		s.state.Runs.Remove(number)
+		s.spareRuns = append(s.spareRuns, r)
+	}
+}
+
+// makeRunsPartial notes a new chunk, which no ended run of the period can have seen.
+func (s *Sink) makeRunsPartial(period int) {
+	runs := s.state.Periods.At(period, 0)
+	s.state.Totals.Partial += int64(runs.Whole)
+	runs.Whole = 0
+}
+
+// countOpenRuns adds what has not been counted yet of the runs of the periods before end, by what they have seen so far.
+func (s *Sink) countOpenRuns(end int, sum *totals) {
+	for _, r := range s.state.Runs.All() {
+		if r.Period >= end {
+			continue
+		}
+
+		if !r.Ended {
+			sum.countRun(s.sightOf(r).outcome())
+		}
+		if r.Before != 0 && isRedundant(s.state.Runs.Get(r.Before), r) {
+			sum.Redundant++
 		}
 	}
+}
+
+// listRuns returns the runs of the periods that are kept. periods is the result's list of those.
+func (s *Sink) listRuns(periods []Period) []Run {
+	runs := make([]Run, 0, len(s.state.Records))
+
+	for i, record := range s.state.Records {
+		if !s.state.Kept.Has(int(record.Period)) {
+			continue
+		}
+		period := &periods[int(record.Period)-s.state.Kept.First]
+
+		saw := record.sight
+		if record.FinishedAt == calendar.Never {
+			saw = s.sightOf(s.state.Runs.Get(s.state.RecordsDropped + 1 + i))
+		} else if period.LandedAt > record.FinishedAt {
+			saw.SawAll = false
+		}
+
+		runs = append(runs, Run{
+			Period:     period.Label,
+			StartedAt:  record.StartedAt,
+			FinishedAt: record.FinishedAt,
+			Outcome:    saw.outcome(),
+			Failed:     record.Failed,
+			Blocked:    saw.Blocked,
+		})
+	}
+	return runs
 }

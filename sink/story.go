@@ -1,51 +1,130 @@
 package sink
 
+// This file tells the sink's side of the period that is being explained.
+
 import (
 	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/pipeline/decision"
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-// read is an attempt that read the period being explained. It is put into
-// words at the end, when the period's load is known.
+// read is an attempt that read the period being explained. It is put into words late, when the period's load is known.
 type read struct {
-	event.Event
-	run int
-	saw []event.Seen
+	// Event is the ID of the event that ended the attempt, and At is its time.
+	Event  uint64
+	At     event.Time
+	Task   int
+	Period int
+	Run    int
+	Failed bool
+	// Saw is what it saw of the explained period.
+	Saw []event.Seen
 }
 
-func (s *Sink) noteStory(e *event.Event, w *event.Write) {
-	r := read{Event: *e, run: w.Run}
+// noteRead keeps an attempt if it is of the explained period, or has brought something new of it.
+func (s *Sink) noteRead(e *event.Event, w *event.Write) {
+	isOwn := e.Period == s.plan.Explain
+	r := read{Event: e.ID, At: e.At, Task: int(e.Of), Period: e.Period, Run: w.Run, Failed: e.Kind == event.Failed}
+
 	for _, seen := range w.Saw {
-		if int(seen.Period) == s.plan.Explain && (seen.To > seen.From || e.Period == s.plan.Explain) {
-			r.saw = append(r.saw, seen)
+		if int(seen.Period) == s.plan.Explain && (isOwn || seen.To > seen.From) {
+			r.Saw = append(r.Saw, seen)
 		}
 	}
-	if len(r.saw) > 0 || e.Period == s.plan.Explain {
-		s.reads = append(s.reads, r)
+
+	if isOwn || len(r.Saw) > 0 {
+		s.state.Reads = append(s.state.Reads, r)
 	}
 }
 
 // story weaves the reads into the orchestrator's lines, and ends with the verdict.
-func (s *Sink) story(told []event.Line, end *event.Event) []event.Line {
-	lines := slices.Clone(told)
-	for _, r := range s.reads {
-		lines = append(lines, event.Line{Cause: r.ID, At: r.At, Text: s.tell(r)})
+func (s *Sink) story(period *Period, runs []Run) []event.Line {
+	lines := slices.Clone(s.state.Summary.Story)
+	for _, r := range s.state.Reads {
+		lines = append(lines, event.Line{Cause: r.Event, At: r.At, Text: s.describeRead(r)})
 	}
 	slices.SortStableFunc(lines, func(a, b event.Line) int { return cmp.Compare(a.Cause, b.Cause) })
 
-	verdict := s.verdict(s.plan.Explain) + s.blockedRuns(s.plan.Explain)
-	return append(lines, event.Line{Cause: end.ID, At: end.At, Text: verdict})
+	verdict := s.verdict(period) + describeBlockedRuns(period, runs)
+	return append(lines, event.Line{Cause: s.state.LastEvent, At: s.state.Now, Text: verdict})
 }
 
-// blockedRuns returns what the verdict adds if some of a period's runs had a reading task that never started.
-func (s *Sink) blockedRuns(period int) string {
+func (s *Sink) describeRead(r read) string {
+	who := s.plan.Tasks[r.Task].Name
+	if r.Period != s.plan.Explain {
+		who += " of " + s.plan.Calendar.Label(r.Period)
+	}
+	if r.Run > 0 {
+		who += fmt.Sprintf(" (run %d)", r.Run)
+	}
+
+	var parts []string
+	for _, seen := range r.Saw {
+		if seen.From > 0 && seen.From == seen.To {
+			parts = append(parts, "nothing new")
+		} else {
+			parts = append(parts, s.describeShare(int(seen.Source), seen.To))
+		}
+	}
+	what := cmp.Or(words.List(parts, "and"), "nothing")
+
+	if r.Failed {
+		return who + " saw " + what
+	}
+	return who + " finishes: it saw " + what
+}
+
+// describeShare says how much of the explained period's load its first versions are.
+func (s *Sink) describeShare(source int, versions int32) string {
+	l := s.state.load(s.plan.Explain, source)
+
+	share := "nothing"
+	if l.Chunks > 0 {
+		share = words.Number(l.chunksIn(versions)) + " of " + words.Count(l.Chunks, "chunk")
+	}
+	return share + decision.FromSource(s.plan, source)
+}
+
+func (s *Sink) verdict(period *Period) string {
+	switch period.State {
+	case Absent:
+		return "in the end it is absent: nothing ever arrived"
+	case Missing:
+		return "in the end it is missing: the sink holds " + s.describeIncomplete()
+	}
+
+	when := "it was whole by its due time"
+	if late := period.WholeAt.Sub(period.DueAt); late > 0 {
+		when = fmt.Sprintf("it was whole %s after its due time", late.Rough())
+	}
+
+	if period.State == Stale {
+		return "in the end it is stale: " + when + ", but the sink holds an old version of a chunk"
+	}
+	return "in the end " + when
+}
+
+// describeIncomplete lists what the target holds of the explained period, by each route that lacks a chunk.
+func (s *Sink) describeIncomplete() string {
+	var parts []string
+	for _, route := range s.routes.all {
+		h := s.state.holding(s.plan.Explain, route.number)
+		if !h.isWhole(s.state.load(s.plan.Explain, route.source)) {
+			parts = append(parts, s.describeShare(route.source, h.Held))
+		}
+	}
+	return words.List(parts, "and")
+}
+
+// describeBlockedRuns returns what the verdict adds if some of a period's runs had a reading task that never started.
+func describeBlockedRuns(period *Period, runs []Run) string {
 	count := 0
-	for _, run := range s.result.Runs {
-		if run.Blocked && run.Period == s.periods[period].Label {
+	for _, run := range runs {
+		if run.Blocked && run.Period == period.Label {
 			count++
 		}
 	}
@@ -54,62 +133,4 @@ func (s *Sink) blockedRuns(period int) string {
 		return ""
 	}
 	return "; " + words.Count(count, "run") + words.Pick(count, " was", " were") + " blocked before reading"
-}
-
-func (s *Sink) tell(r read) string {
-	who := s.plan.Tasks[r.Of].Name
-	if r.Period != s.plan.Explain {
-		who += " of " + s.plan.Calendar.Label(r.Period)
-	}
-	if r.run > 0 {
-		who += fmt.Sprintf(" (run %d)", r.run)
-	}
-	parts := make([]string, len(r.saw))
-	for i, seen := range r.saw {
-		parts[i] = s.share(int(seen.Source), seen.To)
-		if seen.From > 0 && seen.From == seen.To {
-			parts[i] = "nothing new"
-		}
-	}
-	if r.Kind == event.Failed {
-		return who + " saw " + cmp.Or(words.List(parts, "and"), "nothing")
-	}
-	return who + " finishes: it saw " + cmp.Or(words.List(parts, "and"), "nothing")
-}
-
-// share says how much of the explained period's load its first versions are.
-func (s *Sink) share(source int, versions int32) string {
-	l := s.load(s.plan.Explain, source)
-	text := fmt.Sprintf("%s of %s", words.Number(l.chunksIn(versions)), words.Count(l.chunks, "chunk"))
-	if l.chunks == 0 {
-		text = "nothing"
-	}
-	if len(s.plan.Sources) > 1 {
-		text += " from " + s.plan.Sources[source].Name
-	}
-	return text
-}
-
-func (s *Sink) verdict(period int) string {
-	p := &s.periods[period]
-	switch p.State {
-	case Absent:
-		return "in the end it is absent: nothing ever arrived"
-	case Missing:
-		var parts []string
-		for feed, source := range s.feeds {
-			if h := s.holding(period, feed); !h.whole(s.load(period, source)) {
-				parts = append(parts, s.share(source, h.held))
-			}
-		}
-		return "in the end it is missing: the sink holds " + words.List(parts, "and")
-	}
-	text := "it was whole by its due time"
-	if late := p.WholeAt.Sub(p.DueAt); late > 0 {
-		text = fmt.Sprintf("it was whole %s after its due time", late.Rough())
-	}
-	if p.State == Stale {
-		return "in the end it is stale: " + text + ", but the sink holds an old version of a chunk"
-	}
-	return "in the end " + text
 }

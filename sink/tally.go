@@ -1,83 +1,45 @@
 package sink
 
+// This file judges the periods, and draws up the result.
+
 import (
+	"slices"
+
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 )
 
-// close draws up the result. Only now is each period's load known.
-func (s *Sink) close(e *event.Event) {
-	summary := e.Body.(*event.Summary)
-	tally := &s.result.Tally
-	tally.Periods = int64(s.plan.Calendar.Len())
-	tally.Looks = summary.Looks
-	tally.Failed = int64(summary.Failed)
-	tally.Blocked = int64(summary.Blocked)
-	tally.Unfinished = int64(summary.Unfinished)
+// totals is the part of the tally that is settled: the runs that have ended, and the periods that have expired.
+type totals struct {
+	Runs      int64
+	Empty     int64
+	Partial   int64
+	Duplicate int64
+	Redundant int64
 
-	s.countPeriods()
-	s.closeRuns()
-	if len(s.plan.Sources) > 1 {
-		s.countSources()
-	}
-	if s.rows != nil {
-		s.rows.count(&s.result.Counts)
-	}
-
-	if s.plan.Explain >= 0 {
-		s.result.Explained = s.periods[s.plan.Explain].Label
-		s.result.Story = s.story(summary.Story, e)
-	}
+	// All judges each period by all sources, and Sources by each, if there are several.
+	All         completeness
+	Sources     []completeness `json:",omitempty"`
+	FinishDelay int64
 }
 
-func (s *Sink) countSources() {
-	for source := range s.plan.Sources {
-		var sum completeness
-		for period := range s.plan.Calendar.Len() {
-			state, wholeAt := s.state(period, s.readers[source:source+1])
-			sum.add(s.plan.Calendar, period, state, wholeAt)
-		}
-
-		tally := SourceTally{Name: s.plan.Sources[source].Name, Completeness: sum.Completeness}
-		s.result.Sources = append(s.result.Sources, tally)
+func (t *totals) countRun(outcome Outcome) {
+	switch outcome {
+	case Empty:
+		t.Empty++
+	case Partial:
+		t.Partial++
 	}
-}
-
-// state judges a period by the feeds of some sources, and says when it became whole.
-func (s *Sink) state(period int, sources [][]reader) (State, event.Time) {
-	state := Absent
-	wholeAt := calendar.Never
-	for _, readers := range sources {
-		for _, r := range readers {
-			l := s.load(period, s.feeds[r.feed])
-			h := s.holding(period, r.feed)
-			switch {
-			case l.versions == 0:
-				continue
-			case !h.whole(l):
-				return Missing, calendar.Never
-			case state == Absent:
-				state = Complete
-				wholeAt = h.wholeAt
-			}
-
-			wholeAt = max(wholeAt, h.wholeAt)
-			if h.fresh < l.versions {
-				state = Stale
-			}
-		}
-	}
-	return state, wholeAt
 }
 
 // completeness sums delays exactly, and shows them in whole seconds.
 type completeness struct {
 	Completeness
-	delay calendar.Span
+	DelayMilliseconds int64
 }
 
-func (c *completeness) add(in *calendar.Calendar, period int, state State, wholeAt event.Time) {
-	switch state {
+func (c *completeness) add(in *calendar.Calendar, period int, judged judgement) {
+	switch judged.state {
 	case Missing:
 		c.Missing++
 		return
@@ -87,42 +49,167 @@ func (c *completeness) add(in *calendar.Calendar, period int, state State, whole
 	case Stale:
 		c.Stale++
 	}
-	if late := wholeAt.Sub(in.Due(period)); late > 0 {
-		c.delay += late
-		c.DelaySeconds = int64(c.delay / calendar.Second)
-		// Hours may share a due time. Those that share this period's are not later than it.
-		c.DelayPeriods += int64(in.LatestDue(wholeAt) - in.LatestDue(in.Due(period)))
+
+	due := in.Due(period)
+	if judged.wholeAt <= due {
+		return
 	}
+
+	c.DelayMilliseconds += int64(judged.wholeAt.Sub(due))
+	c.DelaySeconds = c.DelayMilliseconds / int64(calendar.Second)
+	// Hours may share a due time. Those that share this period's are not later than it.
+	c.DelayPeriods += int64(in.LatestDue(judged.wholeAt) - in.LatestDue(due))
 }
 
-func (s *Sink) countPeriods() {
-	var (
-		in          = s.plan.Calendar
-		sum         completeness
-		finishDelay calendar.Span
-	)
-	for period := range in.Len() {
-		state, wholeAt := s.state(period, s.readers)
-		sum.add(in, period, state, wholeAt)
-		if wholeAt != calendar.Never {
-			finishDelay += max(s.finishedAt(period, wholeAt).Sub(in.Due(period)), 0)
+// judgement is what the target holds of a period.
+type judgement struct {
+	state State
+	// wholeAt is when the whole load was committed, or Never.
+	wholeAt event.Time
+}
+
+// judge judges a period by some routes. A source that has nothing for the period does not count.
+func (s *Sink) judge(period int, routes []route) judgement {
+	judged := judgement{state: Absent, wholeAt: calendar.Never}
+
+	for _, route := range routes {
+		l := s.state.load(period, route.source)
+		h := s.state.holding(period, route.number)
+		switch {
+		case l.Versions == 0:
+			continue
+		case !h.isWhole(l):
+			return judgement{state: Missing, wholeAt: calendar.Never}
+		case judged.state == Absent:
+			judged = judgement{state: Complete, wholeAt: h.WholeAt}
 		}
-		if s.periods != nil {
-			p := &s.periods[period]
-			p.Label, p.DueAt, p.State, p.WholeAt = in.Label(period), in.Due(period), state, wholeAt
+
+		judged.wholeAt = max(judged.wholeAt, h.WholeAt)
+		if h.Fresh < l.Versions {
+			judged.state = Stale
 		}
 	}
-	s.result.Periods = s.periods
-	s.result.Tally.Completeness, s.result.Tally.FinishDelaySeconds = sum.Completeness, int64(finishDelay/calendar.Second)
+	return judged
+}
+
+// countUpTo adds the kept periods before end to sum, as they stand now.
+func (s *Sink) countUpTo(end int, sum *totals) {
+	in := s.plan.Calendar
+	s.countOpenRuns(end, sum)
+
+	for period := s.state.Kept.First; period < end; period++ {
+		judged := s.judge(period, s.routes.all)
+		sum.All.add(in, period, judged)
+		if judged.wholeAt != calendar.Never {
+			delay := s.finishedAt(period, judged.wholeAt).Sub(in.Due(period))
+			sum.FinishDelay += int64(max(delay, 0))
+		}
+
+		for source := range sum.Sources {
+			sum.Sources[source].add(in, period, s.judge(period, s.routes.bySource[source]))
+		}
+	}
 }
 
 // finishedAt returns when the last task first finished on a whole period's load.
 // If some never did, it is as far as the others got.
 func (s *Sink) finishedAt(period int, wholeAt event.Time) event.Time {
-	for task := range s.plan.Tasks {
-		if o := s.output(period, task); o.load == s.loadOf(period, task) {
-			wholeAt = max(wholeAt, o.finishedAt)
+	latest := wholeAt
+	for task, o := range s.state.Outputs.Row(period) {
+		if o.FinishedOn == s.loadID(period, task) {
+			latest = max(latest, o.FinishedAt)
 		}
 	}
-	return wholeAt
+	return latest
+}
+
+// drawUpResult sets s.result from the state. A migration's outcome stays as Conclude gave it.
+func (s *Sink) drawUpResult() {
+	// On a calendar with no end, a period counts once it is due, even if nothing has come for it.
+	if s.plan.Calendar.IsEndless() {
+		s.state.reach(s.plan.Calendar.LatestDue(s.state.Now))
+	}
+
+	result := Result{Counts: s.counts(), Course: s.result.Course}
+	result.Migration = s.result.Migration
+
+	if !s.plan.Brief {
+		result.Periods = s.listPeriods()
+		result.Runs = s.listRuns(result.Periods)
+	}
+	if s.state.Kept.Has(s.plan.Explain) {
+		explained := &result.Periods[s.plan.Explain-s.state.Kept.First]
+		result.Explained = explained.Label
+		result.Story = s.story(explained, result.Runs)
+	}
+	s.result = result
+}
+
+func (s *Sink) counts() Counts {
+	sum := s.state.Totals
+	sum.Sources = slices.Clone(sum.Sources)
+	s.countUpTo(s.state.Kept.End, &sum)
+
+	summary := &s.state.Summary
+	counts := Counts{Tally: Tally{
+		Periods:            int64(s.state.Kept.End),
+		Runs:               sum.Runs,
+		Empty:              sum.Empty,
+		Partial:            sum.Partial,
+		Duplicate:          sum.Duplicate,
+		Redundant:          sum.Redundant,
+		Completeness:       sum.All.Completeness,
+		FinishDelaySeconds: sum.FinishDelay / int64(calendar.Second),
+		Failed:             int64(summary.Failed),
+		Blocked:            int64(summary.Blocked),
+		Unfinished:         int64(summary.Unfinished),
+		Looks:              summary.Looks,
+	}}
+
+	for source, own := range sum.Sources {
+		name := s.plan.Sources[source].Name
+		counts.Sources = append(counts.Sources, SourceTally{Name: name, Completeness: own.Completeness})
+	}
+	if s.state.Rows != nil {
+		s.state.Rows.Count(&counts)
+	}
+	return counts
+}
+
+// listPeriods returns the periods that are kept.
+func (s *Sink) listPeriods() []Period {
+	kept := s.state.Kept
+	periods := make([]Period, kept.End-kept.First)
+	for i := range periods {
+		periods[i] = s.describePeriod(kept.First + i)
+	}
+
+	for _, w := range s.state.Waits {
+		if kept.Has(w.Period) {
+			periods[w.Period-kept.First].WaitsFor = w.For
+		}
+	}
+	return periods
+}
+
+func (s *Sink) describePeriod(period int) Period {
+	judged := s.judge(period, s.routes.all)
+	times := s.state.Timelines.At(period, 0)
+	hasRun := s.state.Periods.At(period, 0).Started > 0
+	lacksOutput := slices.ContainsFunc(s.state.Outputs.Row(period), func(o output) bool { return !o.Committed })
+
+	described := Period{
+		Label:      s.plan.Calendar.Label(period),
+		DueAt:      s.plan.Calendar.Due(period),
+		State:      judged.state,
+		Chunks:     times.Chunks,
+		LandedAt:   calendar.Never,
+		WholeAt:    judged.wholeAt,
+		Unfinished: hasRun && lacksOutput,
+		Arrivals:   slices.Clip(times.Arrivals),
+	}
+	if times.Chunks > 0 {
+		described.LandedAt = times.LandedAt
+	}
+	return described
 }

@@ -1,158 +1,214 @@
 package sink
 
+// This file applies the end of an attempt to the target and the outputs.
+
 import (
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/keyed"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
-// write applies the end of an attempt, and reports which outputs changed.
-func (s *Sink) write(e *event.Event) (*event.Commit, error) {
-	w := e.Body.(*event.Write)
+// write stores what an attempt brought, and returns the commit that says which outputs it touched.
+func (s *Sink) write(e *event.Event, w *event.Write) (*event.Commit, error) {
 	task := int(e.Of)
-
-	c := s.commits.New()
-	c.Attempt = w.Attempt
-	c.Began = w.Began
-	c.Saw = w.Saw
-	c.Position = w.Position
-	c.Positions = w.Positions
-	c.Failed = e.Kind == event.Failed
-	c.Crashed = w.Crashed
-	c.Outputs = s.touched.Make(1)[:0]
+	commit := s.newCommit(e, w)
 
 	reads := len(s.plan.Tasks[task].Sources) > 0
-	if reads {
+	if reads && w.Run > 0 {
+		s.noteSeen(task, w)
+	}
+	if reads && s.plan.Explain >= 0 {
 		s.noteRead(e, w)
 	}
-	if c.Failed && (!c.Crashed || !reads) {
-		return c, nil
+
+	// Of the attempts that fail, only one that crashes while it writes the target leaves a trace.
+	leavesTrace := !commit.Failed || commit.Crashed && reads
+	if !leavesTrace {
+		return commit, nil
 	}
 
 	// A first output is news even when it is empty.
-	own := s.output(e.Period, task)
-	s.touch(e, c, e.Period, !c.Failed && (own.version == 0 || own.mark != w.Mark))
-	if !c.Failed {
-		own.mark = w.Mark
+	own := s.state.output(e.Period, task)
+	s.touch(e, commit, e.Period, !commit.Failed && (own.Version == 0 || own.Mark != w.Mark))
+	if !commit.Failed {
+		own.Mark = w.Mark
 	}
 
 	var err error
 	if reads {
-		err = s.ingest(e, w, c)
-	} else if s.plan.Tasks[task].Does != "" {
-		var changed bool
-		changed, err = s.rows.keep(e.Period, task, w.Rows)
-		s.touch(e, c, e.Period, changed)
+		err = s.ingest(e, w, commit)
+	} else if s.state.Rows != nil {
+		err = s.keepRows(e, w, commit)
 	}
 
-	for i := range c.Outputs {
-		period := int(c.Outputs[i].Period)
-		c.Outputs[i].Version = s.output(period, task).version
-		if !c.Failed {
+	for i := range commit.Outputs {
+		period := int(commit.Outputs[i].Period)
+		written := s.state.output(period, task)
+		commit.Outputs[i].Version = written.Version
+		if !commit.Failed {
+			written.Committed = true
 			s.noteFinish(e, w, period)
-			s.output(period, task).committed = true
 		}
 	}
-	return c, err
+	return commit, err
+}
+
+func (s *Sink) newCommit(e *event.Event, w *event.Write) *event.Commit {
+	commit := s.commits.New()
+	commit.Attempt = w.Attempt
+	commit.Began = w.Began
+	commit.Saw = w.Saw
+	commit.Position = w.Position
+	commit.Positions = w.Positions
+	commit.Failed = e.Kind == event.Failed
+	commit.Crashed = w.Crashed
+
+	// Most writes touch one period.
+	commit.Outputs = s.touched.Make(1)[:0]
+	return commit
 }
 
 // touch lists a period's output in the commit once, and gives it at most one new version.
-func (s *Sink) touch(e *event.Event, c *event.Commit, period int, changed bool) {
-	o := s.output(period, int(e.Of))
-	if o.touched != e.ID {
-		o.touched, c.Outputs = e.ID, append(c.Outputs, event.Output{Task: e.Of, Period: int32(period)})
+func (s *Sink) touch(e *event.Event, commit *event.Commit, period int, changed bool) {
+	o := s.state.output(period, int(e.Of))
+	if o.Touched != e.ID {
+		o.Touched = e.ID
+		commit.Outputs = append(commit.Outputs, event.Output{Task: e.Of, Period: int32(period)})
 	}
-	if changed && o.changed != e.ID {
-		o.changed = e.ID
-		o.version++
+
+	if changed && o.Changed != e.ID {
+		o.Changed = e.ID
+		o.Version++
 	}
 }
 
+// keepRows stores the output of a task that reads no source.
+func (s *Sink) keepRows(e *event.Event, w *event.Write, commit *event.Commit) error {
+	changed, err := s.state.Rows.Keep(int(e.Of), e.Period, w.Rows)
+	s.touch(e, commit, e.Period, changed)
+	return err
+}
+
 // ingest applies a reading task's write, which may bring other periods than its run's.
-func (s *Sink) ingest(e *event.Event, w *event.Write, c *event.Commit) error {
-	task, mode, saw := int(e.Of), s.plan.Write, w.Saw
-	if s.rows != nil && s.rows.complete && mode != keyed.Append {
-		mode, saw = keyed.Replace, s.withUnseen(saw)
+func (s *Sink) ingest(e *event.Event, w *event.Write, commit *event.Commit) error {
+	if s.state.Rows != nil {
+		return s.ingestRows(e, w, commit)
 	}
-	var take taken
-	if s.rows != nil {
-		var err error
-		if take, err = s.rows.open(w.Rows); err != nil {
-			return err
-		}
-	}
-	for _, seen := range saw {
+
+	for _, seen := range w.Saw {
 		period := int(seen.Period)
-		h := s.holding(period, s.feed(task, seen.Source))
-		before := *h
-		if w.Crashed {
-			h.crash(seen, s.plan.Write)
-		} else {
-			h.write(seen, s.load(period, int(seen.Source)), mode, e.At)
+		s.state.reach(period)
+		if s.state.Kept.Has(period) {
+			changed := s.hold(e, w, seen, s.plan.Write)
+			s.touch(e, commit, period, changed)
 		}
-		if s.rows != nil && mode == keyed.Append && s.plan.Ingest.Method == plan.Log {
-			// A feed brings every version of a row, so the first stands in front even within one write.
-			h.fresh = min(h.fresh, s.load(period, int(seen.Source)).firstRewrite())
-		}
-		changed := h.held != before.held || h.fresh != before.fresh
-		if s.rows != nil {
-			changed = s.rows.write(period, task, take.next(period), w.Crashed)
-		}
-		s.touch(e, c, period, changed)
 	}
 	return nil
 }
 
-// withUnseen adds the periods that a full load did not see, though the target
-// holds them: a slow one that lands after a newer one empties them.
+// ingestRows is ingest with a data set. There an output has changed only if its rows have.
+func (s *Sink) ingestRows(e *event.Event, w *event.Write, commit *event.Commit) error {
+	task := int(e.Of)
+	method := s.plan.Ingest.Method
+
+	mode := s.plan.Write
+	saw := w.Saw
+	if method == plan.Full && mode != keyed.Append {
+		mode = keyed.Replace
+		saw = s.withUnseen(saw)
+	}
+
+	changed, err := s.state.Rows.Ingest(task, w, saw)
+	if err != nil {
+		return err
+	}
+
+	for i, seen := range saw {
+		period := int(seen.Period)
+		s.hold(e, w, seen, mode)
+		s.touch(e, commit, period, changed[i])
+
+		// A change feed brings every version of a row, so the first stands in front even within one write.
+		if method == plan.Log && mode == keyed.Append {
+			h := s.state.holding(period, s.routes.find(seen.Source, task))
+			h.Fresh = min(h.Fresh, s.state.load(period, int(seen.Source)).firstRewrite())
+		}
+	}
+	return nil
+}
+
+// hold applies what a read saw of one source's period to its holding, and reports whether that changed.
+func (s *Sink) hold(e *event.Event, w *event.Write, seen event.Seen, mode keyed.Mode) (changed bool) {
+	period := int(seen.Period)
+	h := s.state.holding(period, s.routes.find(seen.Source, int(e.Of)))
+	before := *h
+
+	if w.Crashed {
+		h.crash(seen, s.plan.Write)
+	} else {
+		h.write(seen, s.state.load(period, int(seen.Source)), mode, e.At)
+	}
+	return h.Held != before.Held || h.Fresh != before.Fresh
+}
+
+// withUnseen adds the periods that a full read did not see, though the target holds them. A slow full read that lands
+// after a newer one empties them. With a data set there is only one source and one route.
 func (s *Sink) withUnseen(saw []event.Seen) []event.Seen {
 	all := make([]event.Seen, 0, len(saw))
-	for period := range s.plan.Calendar.Len() {
-		if len(saw) > 0 && int(saw[0].Period) == period {
-			all, saw = append(all, saw[0]), saw[1:]
-		} else if s.holding(period, 0).held > 0 {
+
+	for period := s.state.Kept.First; period < s.state.Kept.End; period++ {
+		switch {
+		case len(saw) > 0 && int(saw[0].Period) == period:
+			all = append(all, saw[0])
+			saw = saw[1:]
+		case s.state.holding(period, 0).Held > 0:
 			all = append(all, event.Seen{Period: int32(period)})
 		}
 	}
 	return all
 }
 
-// noteRead keeps what the tally and the story need of a reading task's attempt.
-func (s *Sink) noteRead(e *event.Event, w *event.Write) {
-	if w.Run > 0 {
-		s.noteSeen(int(e.Of), w)
-	}
-	if s.plan.Explain >= 0 {
-		s.noteStory(e, w)
-	}
-}
-
-// loadOf identifies the load that has so far reached a task's period: it grows with each new chunk.
-func (s *Sink) loadOf(period, task int) int32 {
+// loadID identifies the load that has so far reached a task's period. It grows with each new chunk, and is never 0.
+func (s *Sink) loadID(period, task int) int32 {
 	id := int32(1)
-	for _, source := range s.upstream[task] {
-		id += s.load(period, source).chunks
+	for _, source := range s.routes.upstream[task] {
+		id += s.state.load(period, source).Chunks
 	}
 	return id
 }
 
-// noteFinish records the first time that a task finishes on all the chunks so
-// far. Whether they are the whole load shows only at the end.
+// noteFinish records the first time that a task finishes on all the chunks so far.
+// Whether they are the whole load shows only later.
 func (s *Sink) noteFinish(e *event.Event, w *event.Write, period int) {
 	task := int(e.Of)
-	o, load := s.output(period, task), s.loadOf(period, task)
-	if o.load == load {
+	o := s.state.output(period, task)
+	loadID := s.loadID(period, task)
+	if o.FinishedOn == loadID || !s.isBuiltOnWholeLoad(task, period, w.Began) {
 		return
 	}
-	for feed := s.firstFeed[task]; feed < s.firstFeed[task+1]; feed++ {
-		if !s.holding(period, feed).whole(s.load(period, s.feeds[feed])) {
-			return
+
+	o.FinishedOn = loadID
+	o.FinishedAt = e.At
+	o.Basis = o.Changed
+}
+
+// isBuiltOnWholeLoad reports whether the sources and the inputs of an attempt held all the chunks so far.
+// began is the ID of the event that started it.
+func (s *Sink) isBuiltOnWholeLoad(task, period int, began uint64) bool {
+	for _, route := range s.routes.ofTask(task) {
+		if !s.state.holding(period, route.number).isWhole(s.state.load(period, route.source)) {
+			return false
 		}
 	}
+
 	for _, need := range s.plan.Tasks[task].Needs {
-		if input := s.output(period, need.Task); need.Lag == 0 && (input.load != s.loadOf(period, need.Task) || w.Began < input.basis) {
-			return
+		if need.Lag > 0 {
+			continue
+		}
+		input := s.state.output(period, need.Task)
+		if input.FinishedOn != s.loadID(period, need.Task) || began < input.Basis {
+			return false
 		}
 	}
-	o.load, o.basis, o.finishedAt = load, o.changed, e.At
+	return true
 }

@@ -19,7 +19,7 @@ func (w *worker) ingest(e *event.Event, job *event.Job, write *event.Write) erro
 
 	// One position serves all sources, unless each has its own.
 	shared := highest
-	for first := 0; first < len(w.Sources); {
+	for first := 0; first < len(w.task.Sources); {
 		count := w.readTogether(first, write.Positions)
 		saved := shared
 		if write.Positions != nil {
@@ -27,7 +27,7 @@ func (w *worker) ingest(e *event.Event, job *event.Job, write *event.Write) erro
 		}
 
 		query := w.query(saved)
-		query.Source = int32(w.Sources[first])
+		query.Source = int32(w.task.Sources[first])
 		query.Following = int32(count - 1)
 		query.Period = e.Period
 		query.At = e.At
@@ -57,14 +57,14 @@ func (w *worker) ingest(e *event.Event, job *event.Job, write *event.Write) erro
 
 // positionsOf returns a copy of each source's position, or nil if one position serves them all.
 //
-// An incremental load counts in periods, and one source may be periods ahead of another. The other methods follow the
+// An incremental read counts in periods, and one source may be periods ahead of another. The other methods follow the
 // time of landing. All sources share that clock and are read at one instant, so none can fall behind the position.
 func (w *worker) positionsOf(job *event.Job) []watermark.Position {
 	switch {
-	case w.plan.Ingest.Method != plan.Incremental || len(w.Sources) == 1:
+	case w.plan.Ingest.Method != plan.Incremental || len(w.task.Sources) == 1:
 		return nil
 	case job.Positions == nil:
-		return slices.Repeat([]watermark.Position{watermark.Beginning}, len(w.Sources))
+		return slices.Repeat([]watermark.Position{watermark.Beginning}, len(w.task.Sources))
 	}
 	return slices.Clone(job.Positions)
 }
@@ -73,7 +73,7 @@ func (w *worker) positionsOf(job *event.Job) []watermark.Position {
 // those that follow one another in the scenario and stand at the same position.
 func (w *worker) readTogether(first int, positions []watermark.Position) int {
 	end := first + 1
-	for end < len(w.Sources) && w.Sources[end] == w.Sources[end-1]+1 {
+	for end < len(w.task.Sources) && w.task.Sources[end] == w.task.Sources[end-1]+1 {
 		if end < len(positions) && positions[end] != positions[first] {
 			break
 		}
@@ -90,13 +90,16 @@ func advance(positions []watermark.Position, firstSource int32, saw []event.Seen
 	}
 }
 
+// query returns what the scenario's method asks of a source, given the position that the last write saved.
 func (w *worker) query(saved watermark.Position) event.Query {
-	switch ingest := w.plan.Ingest; {
+	ingest := &w.plan.Ingest
+
+	switch {
 	case ingest.Method == plan.ByPeriod:
 		return event.Query{Ask: event.OnePeriod}
 	case ingest.Method == plan.Incremental:
 		return event.Query{Ask: event.LaterPeriods, Since: max(saved+1, 0)}
-	case !w.plan.HasRows():
+	case w.rows == nil:
 		// Volumes have no rows to lose or to count, so the other three methods
 		// come to the same: whatever has landed since the last read.
 		return event.Query{Ask: event.ByCursor, Since: saved}
@@ -105,6 +108,8 @@ func (w *worker) query(saved watermark.Position) event.Query {
 	case ingest.Method == plan.Log:
 		return event.Query{Ask: event.Feed, Since: max(saved, 0)}
 	default:
-		return event.Query{Ask: event.ByCursor, Since: watermark.From(saved, int64(ingest.Overlap.Span)+ingest.Overlap.Count)}
+		// An overlap is a span or a count, so one of the two is 0.
+		overlap := int64(ingest.Overlap.Span) + ingest.Overlap.Count
+		return event.Query{Ask: event.ByCursor, Since: watermark.From(saved, overlap)}
 	}
 }

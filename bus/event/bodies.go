@@ -1,5 +1,7 @@
 package event
 
+import "encoding/json"
+
 // Chunk is a version of a chunk, a placeholder or a marker.
 type Chunk struct {
 	Object string `json:"object,omitempty"`
@@ -10,7 +12,7 @@ type Chunk struct {
 	Declared int32 `json:"of,omitempty"`
 	Version  int32 `json:"version,omitempty"`
 	Marker   bool  `json:"marker,omitempty"`
-	// Echo is set on news that comes after the landing: late, or for the second time.
+	// Echo is set on a notification of what the producer has already reported: a late one, or a repeat.
 	Echo  bool  `json:"echo,omitempty"`
 	Rows  int64 `json:"rows,omitempty"`
 	Bytes int64 `json:"bytes,omitempty"`
@@ -35,6 +37,8 @@ type Decision struct {
 	// Trigger is the trigger's place in the scenario, from 0.
 	Trigger int    `json:"trigger"`
 	Reason  string `json:"reason,omitempty"`
+	// Check is set on the timer of a Watcher's check, and not on one that was set with Wake.
+	Check bool `json:"check,omitempty"`
 }
 
 // Run is one start of the graph for one period.
@@ -132,11 +136,21 @@ type Summary struct {
 	Story []Line `json:"story,omitempty"`
 }
 
-// Share is some of a sweep's simulations, by their numbers. A worker's answer adds their results.
+// Share is some of the trials of a Scenario.Sweep, by their numbers. A worker's answer adds their results.
 type Share struct {
 	First   int    `json:"first"`
 	Count   int    `json:"count"`
 	Results []byte `json:"results,omitempty"`
+}
+
+// Snapshot is the state of one role.
+type Snapshot struct {
+	// State is JSON that only the same role, of the same scenario, can read.
+	State json.RawMessage `json:"state"`
+	// Journal may be given when the orchestrator is restored. It holds the events that the orchestrator was handed
+	// after State was saved, each followed by the Decided events of its answer.
+	// They are applied, and nothing is decided again.
+	Journal []Event `json:"-"`
 }
 
 // Line is one line of a period's story.

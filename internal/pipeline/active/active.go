@@ -4,40 +4,56 @@ package active
 import "iter"
 
 // List numbers its items from 1, in the order in which they are added. They may be removed in any order.
+// It is plain data.
 type List[T any] struct {
-	// items starts at the oldest item that is still there, and holds nil for later ones that are not.
-	items []*T
-	// dropped counts the items before it.
-	dropped int
+	// Items starts at the oldest item that is still there, and holds nil for later ones that are not.
+	Items []*T
+	// Dropped counts the items before it.
+	Dropped int
 }
 
-// In returns an empty list that uses room until it needs more.
-func In[T any](room []*T) List[T] { return List[T]{items: room[:0]} }
-
-// Add returns the item's number.
-func (l *List[T]) Add(item *T) int {
-	l.items = append(l.items, item)
-	return l.dropped + len(l.items)
+// Next returns the number that the next item will get.
+func (l *List[T]) Next() int {
+	return l.Dropped + len(l.Items) + 1
 }
 
-// Get returns an item that has not been removed.
-func (l *List[T]) Get(number int) *T { return l.items[number-1-l.dropped] }
+// Add appends an item under the number Next.
+func (l *List[T]) Add(item *T) {
+	l.Items = append(l.Items, item)
+}
+
+// Get returns an item, or nil if it has been removed. Number 0 is no item.
+func (l *List[T]) Get(number int) *T {
+	if number <= l.Dropped {
+		return nil
+	}
+	return l.Items[number-1-l.Dropped]
+}
 
 // Remove forgets an item. Its number is not used again.
 func (l *List[T]) Remove(number int) {
-	l.items[number-1-l.dropped] = nil
+	l.Items[number-1-l.Dropped] = nil
 
-	for len(l.items) > 0 && l.items[0] == nil {
-		l.items = l.items[1:]
-		l.dropped++
+	gone := 0
+	for gone < len(l.Items) && l.Items[gone] == nil {
+		gone++
+	}
+	l.Dropped += gone
+
+	if gone == len(l.Items) {
+		// This keeps the room, so that a list of one item at a time never allocates again.
+		l.Items = l.Items[:0]
+	} else {
+		l.Items = l.Items[gone:]
 	}
 }
 
-// All yields the items that have not been removed, oldest first.
-func (l *List[T]) All() iter.Seq[*T] {
-	return func(yield func(*T) bool) {
-		for _, item := range l.items {
-			if item != nil && !yield(item) {
+// All yields the items with their numbers, oldest first. The loop may remove items.
+func (l *List[T]) All() iter.Seq2[int, *T] {
+	return func(yield func(int, *T) bool) {
+		for number := l.Dropped + 1; number < l.Next(); number++ {
+			item := l.Get(number)
+			if item != nil && !yield(number, item) {
 				return
 			}
 		}

@@ -2,6 +2,7 @@ package calendar
 
 import (
 	"fmt"
+	"math"
 	"sort"
 	"time"
 )
@@ -36,10 +37,14 @@ type Calendar struct {
 
 const duesPastTheEnd = 8
 
+// endlessLength is the length of a calendar with no end: more hours than there are in 200,000 years.
+const endlessLength = math.MaxInt32
+
 // New returns the calendar whose first period holds from and whose last holds
 // to. A week starts on the day of from. It refuses more than limit periods.
 func New(every Every, from, to Time, zone *time.Location, due Due, limit int) (*Calendar, error) {
 	c := &Calendar{every: every, zone: zone, due: due}
+
 	wall := Wall(from.Time(), zone)
 	switch every {
 	case Hourly:
@@ -49,19 +54,33 @@ func New(every Every, from, to Time, zone *time.Location, due Due, limit int) (*
 	case Monthly:
 		c.first = time.Date(wall.Year(), wall.Month(), 1, 0, 0, 0, 0, time.UTC)
 	}
-	if c.length = c.Index(to) + 1; c.length < 1 {
-		return nil, fmt.Errorf("the last period, %s, is before the first, %s: check from and to", c.Label(c.length-1), c.Label(0))
+
+	c.length = c.Index(to) + 1
+	if c.length < 1 {
+		return nil, fmt.Errorf("the last period, %s, is before the first, %s: check from and to",
+			c.Label(c.length-1), c.Label(0))
 	}
 	if c.length > limit {
-		return nil, fmt.Errorf("%s to %s is %d periods, and the limit of 10 million periods × tasks allows %d: narrow from and to",
-			c.Label(0), c.Label(c.length-1), c.length, limit)
+		return nil, fmt.Errorf("%s to %s is %d periods, and the limit of 10 million periods × tasks allows %d: "+
+			"narrow from and to", c.Label(0), c.Label(c.length-1), c.length, limit)
 	}
+
 	c.dues = make([]Time, c.length+duesPastTheEnd)
 	for period := range c.dues {
 		c.dues[period] = due.of(c, period)
 	}
 	return c, nil
 }
+
+// Endless returns the calendar that starts as c does, and has no end.
+func (c *Calendar) Endless() *Calendar {
+	endless := *c
+	endless.length = endlessLength
+	return &endless
+}
+
+// IsEndless reports whether the calendar has no end. Nothing may then be done for each of its periods.
+func (c *Calendar) IsEndless() bool { return c.length == endlessLength }
 
 // Len returns the number of periods.
 func (c *Calendar) Len() int { return c.length }
@@ -74,7 +93,7 @@ func (c *Calendar) Zone() *time.Location { return c.zone }
 
 // Start returns the first instant of a period.
 func (c *Calendar) Start(period int) Time {
-	months, days := 0, 0
+	var months, days int
 	switch c.every {
 	case Hourly:
 		return TimeOf(c.first).Add(Span(period) * Hour)
@@ -93,10 +112,12 @@ func (c *Calendar) Index(t Time) int {
 	if c.every == Hourly {
 		return FloorDiv(t.Sub(TimeOf(c.first)), Hour)
 	}
+
 	wall := Wall(t.Time(), c.zone)
 	if c.every == Monthly {
 		return 12*(wall.Year()-c.first.Year()) + int(wall.Month()-c.first.Month())
 	}
+
 	size := Day
 	if c.every == Weekly {
 		size *= 7
@@ -122,11 +143,19 @@ func (c *Calendar) Due(period int) Time {
 
 // LatestDue returns the last period that is due at or before t, or -1.
 func (c *Calendar) LatestDue(t Time) int {
-	bound := len(c.dues)
-	for c.Due(bound-1) <= t {
-		bound *= 2
+	if t < c.dues[len(c.dues)-1] {
+		return sort.Search(len(c.dues), func(period int) bool { return c.dues[period] > t }) - 1
 	}
-	return sort.Search(bound, func(period int) bool { return c.Due(period) > t }) - 1
+
+	// Each period is due about as long after its start as the first is, so this guess is near.
+	period := c.Index(t.Add(-c.dues[0].Sub(c.Start(0))))
+	for c.Due(period) > t {
+		period--
+	}
+	for c.Due(period+1) <= t {
+		period++
+	}
+	return period
 }
 
 // Label names a period: 2026-03, 2026-03-01 or 2026-03-01T05. The first of two
@@ -140,6 +169,7 @@ func (c *Calendar) Label(period int) string {
 	case c.every != Hourly:
 		return start.Format(time.DateOnly)
 	}
+
 	layout := "2006-01-02T15"
 	if start.Minute() != 0 {
 		layout += ":04"

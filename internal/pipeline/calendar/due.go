@@ -25,6 +25,7 @@ func ParseDue(text string) (Due, error) {
 	if text == "" {
 		return Due{}, nil
 	}
+
 	if parts := dueOnWall.FindStringSubmatch(text); parts != nil {
 		due := Due{onWall: true}
 		for i, unit := range []Span{Day, Hour, Minute, Second} {
@@ -33,12 +34,14 @@ func ParseDue(text string) (Due, error) {
 		}
 		return due, nil
 	}
+
 	if after, ok := strings.CutPrefix(text, "+"); ok {
 		if span, err := ParseSpan(after); err == nil {
 			return Due{offset: span}, nil
 		}
 	}
-	return Due{}, fmt.Errorf(`%q is not a due time: write "18:00", "+1d 06:00" or "-3d 23:00", counted from the day the period starts, or "+15m" after its end`, text)
+	return Due{}, fmt.Errorf(`%q is not a due time: write "18:00", "+1d 06:00" or "-3d 23:00", `+
+		`counted from the day the period starts, or "+15m" after its end`, text)
 }
 
 func (d Due) of(c *Calendar, period int) Time {

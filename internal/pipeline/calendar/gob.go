@@ -6,18 +6,25 @@ import (
 	"math"
 )
 
-// shipped is a calendar on its way to another machine. Check tells whether that has the same rules for the zone.
-type shipped struct {
+// encoded is a calendar on its way to a worker on another machine.
+type encoded struct {
 	Every    Every
 	Zone     string
 	From, To Time
 	OnWall   bool
 	Offset   int64
-	Check    uint64
+	// Check tells whether the other machine has the same rules for the zone.
+	Check   uint64
+	Endless bool `json:",omitempty"`
 }
 
-func (c *Calendar) check() (sum uint64) {
-	for period := range c.length {
+// givenLength returns the number of periods that New was given, also once the end has been taken away.
+func (c *Calendar) givenLength() int {
+	return len(c.dues) - duesPastTheEnd
+}
+
+func (c *Calendar) checksum() (sum uint64) {
+	for period := range c.givenLength() {
 		sum = 31*sum + uint64(c.Start(period)) + uint64(c.Due(period))
 	}
 	return sum
@@ -25,25 +32,41 @@ func (c *Calendar) check() (sum uint64) {
 
 // GobEncode implements gob.GobEncoder.
 func (c *Calendar) GobEncode() ([]byte, error) {
-	return json.Marshal(shipped{c.every, c.zone.String(), c.Start(0), c.Start(c.length - 1), c.due.onWall, int64(c.due.offset), c.check()})
+	return json.Marshal(encoded{
+		Every:   c.every,
+		Zone:    c.zone.String(),
+		From:    c.Start(0),
+		To:      c.Start(c.givenLength() - 1),
+		OnWall:  c.due.onWall,
+		Offset:  int64(c.due.offset),
+		Check:   c.checksum(),
+		Endless: c.IsEndless(),
+	})
 }
 
 // GobDecode implements gob.GobDecoder.
 func (c *Calendar) GobDecode(data []byte) error {
-	var s shipped
-	if err := json.Unmarshal(data, &s); err != nil {
+	var sent encoded
+	if err := json.Unmarshal(data, &sent); err != nil {
 		return err
 	}
-	zone, err := Zone(s.Zone)
+	zone, err := Zone(sent.Zone)
 	if err != nil {
 		return err
 	}
-	made, err := New(s.Every, s.From, s.To, zone, Due{s.OnWall, Span(s.Offset)}, math.MaxInt32)
+
+	due := Due{onWall: sent.OnWall, offset: Span(sent.Offset)}
+	made, err := New(sent.Every, sent.From, sent.To, zone, due, math.MaxInt32)
 	if err != nil {
 		return err
 	}
-	if *c = *made; c.check() != s.Check {
-		return fmt.Errorf("this machine has other rules for the zone %s: install the same tzdata on both", s.Zone)
+	if made.checksum() != sent.Check {
+		return fmt.Errorf("this machine has other rules for the zone %s: install the same tzdata on both", sent.Zone)
 	}
+
+	if sent.Endless {
+		made = made.Endless()
+	}
+	*c = *made
 	return nil
 }

@@ -22,7 +22,8 @@ func ParseLabel(text string, zone *time.Location) (first, last Time, err error) 
 		return 0, 0, fmt.Errorf("%.120q %w", text, err)
 	}
 	if stamp.Order == dates.EitherFirst {
-		return 0, 0, fmt.Errorf("%q is ambiguous: the day or the month could be first: write the year first, as %s or %s",
+		return 0, 0, fmt.Errorf("%q is ambiguous: the day or the month could be first: "+
+			"write the year first, as %s or %s",
 			text, stamp.Wall().Format(time.DateOnly), stamp.WithMonthFirst().Wall().Format(time.DateOnly))
 	}
 

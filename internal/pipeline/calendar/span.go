@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Span is a length of virtual time in milliseconds. Unlike time.Duration it
@@ -38,8 +39,10 @@ func ParseSpan(text string) (Span, error) {
 	for rest := text; text != "0"; {
 		term := spanTerm.FindStringSubmatch(rest)
 		if term == nil {
-			return 0, fmt.Errorf("%q is not a duration: write a number and a unit (ms, s, m, h, d or w), such as 15m or 1h30m", text)
+			return 0, fmt.Errorf("%q is not a duration: write a number and a unit (ms, s, m, h, d or w), "+
+				"such as 15m or 1h30m", text)
 		}
+
 		// The pattern admits only numbers; one too large comes back as infinity and is refused below.
 		count, _ := strconv.ParseFloat(term[1], 64)
 		for _, unit := range spanUnits {
@@ -47,15 +50,24 @@ func ParseSpan(text string) (Span, error) {
 				total += count * float64(unit.size)
 			}
 		}
-		if rest = rest[len(term[0]):]; rest == "" {
+
+		rest = rest[len(term[0]):]
+		if rest == "" {
 			break
 		}
 	}
+
 	if total > float64(MaxSpan) {
 		return 0, fmt.Errorf("%q is longer than the limit of %s", text, MaxSpan)
 	}
 	return Span(math.Round(total)), nil
 }
+
+// SpanOf returns a duration in whole milliseconds.
+func SpanOf(d time.Duration) Span { return Span(d.Milliseconds()) }
+
+// Duration returns s, which must be a setting and not a sum, as a time.Duration.
+func (s Span) Duration() time.Duration { return time.Duration(s) * time.Millisecond }
 
 // String writes s exactly, in the form that ParseSpan reads.
 func (s Span) String() string {

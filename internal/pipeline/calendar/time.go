@@ -93,7 +93,8 @@ func Wall(t time.Time, zone *time.Location) time.Time {
 func Zone(name string) (*time.Location, error) {
 	zone, err := time.LoadLocation(name)
 	if err != nil || name == "Local" {
-		return nil, fmt.Errorf("%.60q is not a time zone: write a name from the IANA database, such as Europe/Istanbul or UTC", name)
+		return nil, fmt.Errorf("%.60q is not a time zone: write a name from the IANA database, "+
+			"such as Europe/Istanbul or UTC", name)
 	}
 	return zone, nil
 }

@@ -1,4 +1,4 @@
-// Package keyed writes rows into a table by their keys, in the four ways that loads do.
+// Package keyed writes rows into a table by their keys, in the four ways that pipelines do.
 package keyed
 
 import (
@@ -51,12 +51,14 @@ func Apply[K cmp.Ordered, V comparable](rows []Row[K, V], batch Batch[K, V]) []R
 		}
 		return slices.Concat(rows, batch.Rows)
 	}
+
 	next := make([]Row[K, V], 0, len(rows)+len(batch.Rows))
 	for _, row := range batch.Rows {
-		for ; len(rows) > 0 && rows[0].Key <= row.Key; rows = rows[1:] {
+		for len(rows) > 0 && rows[0].Key <= row.Key {
 			if rows[0].Key < row.Key {
 				next = append(next, rows[0])
 			}
+			rows = rows[1:]
 		}
 		next = append(next, row)
 	}

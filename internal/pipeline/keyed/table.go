@@ -2,29 +2,31 @@ package keyed
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
-	"github.com/hatbus/hatbus/internal/pipeline/arena"
+	"github.com/hatbus/hatbus/internal/pipeline/slab"
 )
 
 // Sequence hands out surrogate keys. Several tables may share one.
 type Sequence struct {
 	// Memory, which may be nil, holds the tables' keys.
-	Memory *arena.Pool[uint32]
-	last   uint32
+	Memory *slab.Slab[uint32] `json:"-"`
+	// Last is the latest key that was handed out.
+	Last uint32
 }
 
 func (s *Sequence) next() uint32 {
-	s.last++
-	return s.last
+	s.Last++
+	return s.Last
 }
 
 func (s *Sequence) fill(keys []uint32) {
-	first := s.last + 1
+	first := s.Last + 1
 	for i := range keys {
 		keys[i] = first + uint32(i)
 	}
-	s.last += uint32(len(keys))
+	s.Last += uint32(len(keys))
 }
 
 // Table is a target, or one partition of it. The zero value is empty.
@@ -34,7 +36,30 @@ type Table[K cmp.Ordered, V comparable] struct {
 	rekeyed    map[K]bool
 }
 
-// Write is one load's change to a table.
+// savedTable is a Table as JSON.
+type savedTable[K cmp.Ordered, V comparable] struct {
+	Rows       []Row[K, V]
+	Surrogates []uint32
+	Rekeyed    map[K]bool
+}
+
+// MarshalJSON implements json.Marshaler.
+func (t *Table[K, V]) MarshalJSON() ([]byte, error) {
+	return json.Marshal(savedTable[K, V]{Rows: t.rows, Surrogates: t.surrogates, Rekeyed: t.rekeyed})
+}
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (t *Table[K, V]) UnmarshalJSON(data []byte) error {
+	var saved savedTable[K, V]
+	if err := json.Unmarshal(data, &saved); err != nil {
+		return err
+	}
+
+	*t = Table[K, V]{rows: saved.Rows, surrogates: saved.Surrogates, rekeyed: saved.Rekeyed}
+	return nil
+}
+
+// Write is one task's change to a table.
 type Write[K cmp.Ordered, V comparable] struct {
 	Mode    Mode
 	Batches []Batch[K, V]
@@ -70,7 +95,8 @@ func (t *Table[K, V]) Write(w Write[K, V], sequence *Sequence) bool {
 
 func (t *Table[K, V]) writeByKey(w Write[K, V], sequence *Sequence) {
 	writes, deletes := stage(w.Batches)
-	old, oldSurrogates := t.rows, t.surrogates
+	old := *t
+
 	if w.Complete || w.Mode == Replace {
 		t.rows = nil
 	} else if len(deletes) > 0 {
@@ -79,10 +105,10 @@ func (t *Table[K, V]) writeByKey(w Write[K, V], sequence *Sequence) {
 	t.rows = Apply(t.rows, Batch[K, V]{Rows: writes})
 
 	t.surrogates = sequence.Memory.Make(len(t.rows))
-	if len(old) == 0 {
+	if len(old.rows) == 0 {
 		sequence.fill(t.surrogates)
 	} else {
-		t.carryOver(old, oldSurrogates, w.Mode, writes, sequence)
+		t.carryOver(old, w.Mode, writes, sequence)
 	}
 	if w.Crashes {
 		t.drop(writes[len(writes)/2:])
@@ -90,17 +116,18 @@ func (t *Table[K, V]) writeByKey(w Write[K, V], sequence *Sequence) {
 }
 
 // carryOver gives each row the surrogate key that it had, unless it is new or was deleted and inserted again.
-func (t *Table[K, V]) carryOver(old []Row[K, V], oldSurrogates []uint32, mode Mode, writes []Row[K, V], sequence *Sequence) {
+func (t *Table[K, V]) carryOver(old Table[K, V], mode Mode, writes []Row[K, V], sequence *Sequence) {
 	at := 0
 	for i, row := range t.rows {
-		for at < len(old) && old[at].Key < row.Key {
+		for at < len(old.rows) && old.rows[at].Key < row.Key {
 			at++
 		}
+
 		switch {
-		case at == len(old) || old[at].Key != row.Key:
+		case at == len(old.rows) || old.rows[at].Key != row.Key:
 			t.surrogates[i] = sequence.next()
 		case mode == Merge || !Has(writes, row.Key):
-			t.surrogates[i] = oldSurrogates[at]
+			t.surrogates[i] = old.surrogates[at]
 		default:
 			t.surrogates[i] = sequence.next()
 			if t.rekeyed == nil {
@@ -113,13 +140,25 @@ func (t *Table[K, V]) carryOver(old []Row[K, V], oldSurrogates []uint32, mode Mo
 
 // drop takes out the rows that a crash had deleted and not yet inserted again.
 func (t *Table[K, V]) drop(lost []Row[K, V]) {
-	rows, surrogates := t.rows, t.surrogates
-	t.rows, t.surrogates = nil, nil
-	for i, row := range rows {
+	old := t.takeRows()
+	for i, row := range old.rows {
 		if !Has(lost, row.Key) {
-			t.rows, t.surrogates = append(t.rows, row), append(t.surrogates, surrogates[i])
+			t.addRow(row, old.surrogates[i])
 		}
 	}
+}
+
+// takeRows returns the table as it was, and empties it. The rows are left as they are, since others may share them.
+func (t *Table[K, V]) takeRows() Table[K, V] {
+	old := *t
+	t.rows = nil
+	t.surrogates = nil
+	return old
+}
+
+func (t *Table[K, V]) addRow(row Row[K, V], surrogate uint32) {
+	t.rows = append(t.rows, row)
+	t.surrogates = append(t.surrogates, surrogate)
 }
 
 func (t *Table[K, V]) append(w Write[K, V], sequence *Sequence) {
@@ -134,15 +173,16 @@ func (t *Table[K, V]) append(w Write[K, V], sequence *Sequence) {
 	}
 	slices.SortStableFunc(added, func(a, b Row[K, V]) int { return cmp.Compare(a.Key, b.Key) })
 
-	old, oldSurrogates := t.rows, t.surrogates
-	t.rows, t.surrogates = nil, nil
-	for len(old)+len(added) > 0 {
-		if len(added) == 0 || len(old) > 0 && old[0].Key <= added[0].Key {
-			t.rows, t.surrogates = append(t.rows, old[0]), append(t.surrogates, oldSurrogates[0])
-			old, oldSurrogates = old[1:], oldSurrogates[1:]
-		} else {
-			t.rows, t.surrogates = append(t.rows, added[0]), append(t.surrogates, sequence.next())
+	// An old row stays in front of the added ones of its key.
+	old := t.takeRows()
+	for i, row := range old.rows {
+		for len(added) > 0 && added[0].Key < row.Key {
+			t.addRow(added[0], sequence.next())
 			added = added[1:]
 		}
+		t.addRow(row, old.surrogates[i])
+	}
+	for _, row := range added {
+		t.addRow(row, sequence.next())
 	}
 }

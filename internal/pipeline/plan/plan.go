@@ -1,11 +1,6 @@
-// Package plan is a scenario as the roles read it: checked, with its names
-// resolved and its history placed in the calendar. The yaml tags make the same
-// types the parts of a scenario file, and the other tags, which package config
-// explains, give that file its bounds and its JSON Schema.
 package plan
 
 import (
-	"github.com/hatbus/hatbus/internal/pipeline/arena"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/keyed"
 	"github.com/hatbus/hatbus/internal/pipeline/random"
@@ -32,27 +27,41 @@ type Plan struct {
 	Write  keyed.Mode
 	// Migration is nil unless the scenario rehearses one.
 	Migration *Migration
-	// Explain is the period whose story the roles tell, or -1.
+	// Keep is how long a period is remembered after it has ended and fallen due; 0 is for ever.
+	Keep calendar.Span
+
+	// The wiring sets the rest for each simulation.
+
+	// Explain is the period whose story is told, or -1.
 	Explain int
-	// Brief leaves out all that a sweep does not print.
-	Brief bool
-	arena *arena.Arena
+	// Journal makes the orchestrator record each of its decisions.
+	Journal bool
+	// Brief leaves out of the result all but its counts.
+	Brief   bool
+	Omit    Omit
+	DataSet DataSet
 }
 
-// Arena is where the roles take their memory from. It is nil but in a sweep.
-func (p *Plan) Arena() *arena.Arena { return p.arena }
+// Omit names the ways of knowing that no trigger asks about, which the orchestrator need not keep.
+type Omit struct {
+	Notifications bool
+	Listings      bool
+}
 
-// UseArena sets it. It is no exported field, since those travel to workers.
-func (p *Plan) UseArena(a *arena.Arena) { p.arena = a }
+// DataSet gives a simulation rows. Without one, only volumes pass through the tasks: counts of chunks, rows and bytes.
+// Each part implements the interface in the file dataset.go of its role. They cannot be declared here, because they
+// speak of events, and this package lies below bus/event.
+type DataSet struct {
+	// Source is the producer's part, Tasks the workers', and Store the sink's.
+	Source any
+	Tasks  any
+	Store  any
+}
 
 // Random returns the generator for one purpose of one source or task.
 func (p *Plan) Random(purpose, name string) random.Stream {
 	return random.Stream(0).Split(p.Seed).Named(purpose).Named(name)
 }
-
-// HasRows reports whether rows pass through the tasks, and not only volumes.
-// Then the plan has one source and one reading task.
-func (p *Plan) HasRows() bool { return p.Sources[0].Meters != nil }
 
 // Overlap says what happens when a period fires while it is running.
 type Overlap string
@@ -93,16 +102,6 @@ type Ingest struct {
 	Overlap Margin `yaml:"overlap,omitempty" doc:"How far before its position a watermark reads: a duration for a timestamp, a count for a sequence."`
 }
 
-// Does names the stages of the water-meter pipeline that a task computes.
-type Does string
-
-// The values of Does. A task without one only takes time.
-const (
-	Clean       Does = "clean"
-	Consumption Does = "consumption"
-	Summary     Does = "summary"
-)
-
 // Task is one task of the graph, which is repeated for each period.
 type Task struct {
 	Name       string        `yaml:"name" required:"true" form:"name" doc:"Its name, which is also its consumer's."`
@@ -115,13 +114,14 @@ type Task struct {
 	Retries    int           `yaml:"retries,omitempty" range:"0..1000" doc:"How many more attempts a job gets."`
 	RetryDelay calendar.Span `yaml:"retry_delay,omitempty" doc:"The wait before each retry."`
 
-	// Sources is Reads resolved. Needs is After resolved, and Feeds its reverse.
-	Sources      []int  `yaml:"-"`
-	Needs, Feeds []Edge `yaml:"-"`
+	// Sources is Reads resolved, and Needs is After resolved. Dependents lists the tasks that need this one.
+	Sources    []int  `yaml:"-"`
+	Needs      []Edge `yaml:"-"`
+	Dependents []Edge `yaml:"-"`
 }
 
-// Chancy reports whether the task's attempts depend on the seed.
-func (t *Task) Chancy() bool { return !t.Duration.Fixed() || t.Fail > 0 || t.Crash > 0 }
+// IsRandom reports whether the task's attempts depend on the seed.
+func (t *Task) IsRandom() bool { return !t.Duration.Fixed() || t.Fail > 0 || t.Crash > 0 }
 
 // Edge leads to another task, Lag periods away.
 type Edge struct{ Task, Lag int }

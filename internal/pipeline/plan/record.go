@@ -55,15 +55,25 @@ func NewRecord(lines []history.Line, in *calendar.Calendar) *Record {
 func (r *Record) add(line *history.Line, in *calendar.Calendar) {
 	r.Until = max(r.Until, line.At)
 	marker := path.Base(line.Object) == "_SUCCESS" || strings.HasSuffix(line.Object, `\_SUCCESS`)
-	r.Declares, r.HasMarkers = r.Declares || line.Chunks > 0, r.HasMarkers || marker
-	r.HasRows, r.HasBytes = r.HasRows || line.Rows >= 0, r.HasBytes || line.Bytes >= 0
-	switch period := in.Index(line.Period); {
+
+	r.Declares = r.Declares || line.Chunks > 0
+	r.HasMarkers = r.HasMarkers || marker
+	r.HasRows = r.HasRows || line.Rows >= 0
+	r.HasBytes = r.HasBytes || line.Bytes >= 0
+
+	period := in.Index(line.Period)
+	switch {
 	case period >= in.Len():
 		r.Beyond = min(r.Beyond, line.At)
 	case period >= 0:
 		r.Arrivals = append(r.Arrivals, Arrival{
-			At: line.At, Object: strings.ToValidUTF8(line.Object, "\uFFFD"), Rows: line.Rows, Bytes: line.Bytes,
-			Period: int32(period), Declared: line.Chunks, Marker: marker,
+			At:       line.At,
+			Object:   strings.ToValidUTF8(line.Object, "\uFFFD"),
+			Rows:     line.Rows,
+			Bytes:    line.Bytes,
+			Period:   int32(period),
+			Declared: line.Chunks,
+			Marker:   marker,
 		})
 	}
 }
@@ -84,29 +94,51 @@ func (r *Record) number(periods int) {
 	for i := range arrivals {
 		byPeriod[arrivals[i].Period] = append(byPeriod[arrivals[i].Period], int32(i))
 	}
-	type object struct{ last, chunk, versions int32 }
 	for _, indexes := range byPeriod {
-		objects := map[string]object{}
-		for _, i := range indexes {
-			objects[arrivals[i].Object] = object{last: i}
+		numberPeriod(arrivals, indexes)
+	}
+}
+
+// object is what is known of the arrivals of one name.
+type object struct {
+	// last is the index of its last arrival.
+	last     int32
+	chunk    int32
+	versions int32
+}
+
+// numberPeriod numbers the chunks and versions among the arrivals of one period, which indexes picks in order of time.
+func numberPeriod(arrivals []Arrival, indexes []int32) {
+	objects := map[string]object{}
+	for _, i := range indexes {
+		objects[arrivals[i].Object] = object{last: i}
+	}
+
+	var chunks int32
+	for _, i := range indexes {
+		a := &arrivals[i]
+		own := objects[a.Object]
+		if a.Object == "" {
+			// Each arrival without a name is a chunk of its own.
+			own = object{last: i}
 		}
-		chunks := int32(0)
-		for _, i := range indexes {
-			a := &arrivals[i]
-			o := objects[a.Object]
-			if a.Object == "" {
-				o = object{last: i}
-			}
-			empty := a.Bytes == 0 || a.Bytes < 0 && a.Rows == 0
-			a.Rows, a.Bytes = min(max(a.Rows, 0), MaxSize), min(max(a.Bytes, 0), MaxSize)
-			if a.Marker || empty && i != o.last {
-				continue
-			}
-			if o.versions++; o.versions == 1 {
-				chunks++
-				o.chunk = chunks
-			}
-			a.Chunk, a.Version, objects[a.Object] = o.chunk, o.versions, o
+
+		// An empty object is a placeholder only if something later takes its place. A negative size is an unknown one.
+		isEmpty := a.Bytes == 0 || a.Bytes < 0 && a.Rows == 0
+		a.Rows = min(max(a.Rows, 0), MaxSize)
+		a.Bytes = min(max(a.Bytes, 0), MaxSize)
+		if a.Marker || isEmpty && i != own.last {
+			continue
 		}
+
+		own.versions++
+		if own.versions == 1 {
+			chunks++
+			own.chunk = chunks
+		}
+		objects[a.Object] = own
+
+		a.Chunk = own.chunk
+		a.Version = own.versions
 	}
 }

@@ -1,9 +1,6 @@
 package plan
 
-import (
-	"github.com/hatbus/hatbus/internal/pipeline/calendar"
-	"github.com/hatbus/hatbus/internal/pipeline/meters"
-)
+import "github.com/hatbus/hatbus/internal/pipeline/calendar"
 
 // Source is where chunks come from. It has one of Arrivals, Draw, Feed and Meters.
 type Source struct {
@@ -48,7 +45,8 @@ type Draw struct {
 	Absent   float64 `yaml:"absent,omitempty" range:"0..1" doc:"The chance that nothing comes for a period."`
 }
 
-// Feed is a change feed that comes from the seed. Its watermark passes each due time after a lag, or when an outage has ended.
+// Feed is a change feed that comes from the seed.
+// Its watermark passes each due time after a lag, or when an outage has ended.
 type Feed struct {
 	Lag          Spread  `yaml:"lag,omitempty" doc:"How far behind it is."`
 	Outage       float64 `yaml:"outage,omitempty" range:"0..1" doc:"The chance of an outage in a period."`
@@ -66,47 +64,3 @@ const (
 	FromEnd   Anchor = "end"
 	FromStart Anchor = "start"
 )
-
-// Meters is the water-meter source, whose rows come from the seed.
-type Meters struct {
-	Subscribers int `yaml:"subscribers" required:"true" range:"1..999" doc:"How many meters."`
-	// Late is the chance that a load starts one step late, and Split that it comes in two chunks.
-	Late      float64    `yaml:"late,omitempty" range:"0..1" doc:"The chance that a load starts one period late."`
-	Split     float64    `yaml:"split,omitempty" range:"0..1" doc:"The chance that a load comes in two chunks, a period apart."`
-	Accidents []Accident `yaml:"accidents,omitempty" doc:"What goes wrong at the source."`
-
-	// Labels names the periods in the change feed.
-	Labels []string `yaml:"-"`
-}
-
-// Mishap is a kind of accident.
-type Mishap string
-
-// The values of Mishap. Each befalls some subscribers at a period.
-const (
-	// Leave: they have no rows from the period on.
-	Leave Mishap = "leave"
-	// Late: their rows of the period come one step after the others.
-	Late Mishap = "late"
-	// LateCommit: their rows of the period are stamped before the others, and commit after them.
-	LateCommit Mishap = "late_commit"
-	// Correction: their rows show the next region until the period is due, and are then updated.
-	Correction Mishap = "correction"
-	// Deletion: the rows that they have when the period is due are deleted.
-	Deletion Mishap = "delete"
-	// Blank, Garbled, Stray: their rows of the period have no unit, an index that is no number, an unknown region.
-	Blank   Mishap = "blank"
-	Garbled Mishap = "garbled"
-	Stray   Mishap = "stray"
-)
-
-// Accident is something that goes wrong at the water-meter source.
-type Accident struct {
-	Kind        Mishap `yaml:"kind" required:"true" doc:"What happens to the subscribers."`
-	Subscribers string `yaml:"subscribers" required:"true" form:"subscribers" doc:"One, or a range such as A001-A040."`
-	Period      string `yaml:"period" required:"true" form:"label" doc:"The period in which it happens."`
-
-	// First, Last and Index are Subscribers and Period resolved.
-	First, Last meters.Subscriber `yaml:"-"`
-	Index       int               `yaml:"-"`
-}

@@ -64,7 +64,7 @@ func (r *Range) UnmarshalText(text []byte) error {
 	if err != nil {
 		return fmt.Errorf("%q is not a count: write a whole number, or {min: 1, max: 4}", text)
 	}
-	*r = Range{count, count}
+	*r = Range{Min: count, Max: count}
 	return nil
 }
 

@@ -1,4 +1,4 @@
-// Package watermark is the rule of a load that follows a cursor: a column that
+// Package watermark is the rule of a read that follows a cursor: a column that
 // grows as rows are created or updated, such as a timestamp or a sequence.
 package watermark
 
@@ -7,7 +7,7 @@ import "math"
 // Position is a value of the cursor, in the cursor's own unit.
 type Position = int64
 
-// Beginning is the position of a load that has taken nothing yet.
+// Beginning is the position of a task that has taken nothing yet.
 const Beginning Position = math.MinInt64
 
 // From returns the lowest cursor value that the next read takes. The saved

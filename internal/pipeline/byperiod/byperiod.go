@@ -1,0 +1,56 @@
+// Package byperiod holds a role's state for a range of periods that moves with time: new periods are added at the
+// end, and old ones drop out at the start. So a calendar with no end needs no more memory than the periods kept.
+package byperiod
+
+// Table has one row for each period from First on, and Width items in each row. It is plain data.
+// A table of width 0 holds nothing, which suits state that a scenario does not need.
+type Table[T any] struct {
+	First int
+	Width int
+	Items []T
+}
+
+// Has reports whether the table holds a period.
+func (t *Table[T]) Has(period int) bool {
+	return period >= t.First && (period-t.First)*t.Width < len(t.Items)
+}
+
+// At returns one item of a period that the table holds. The pointer is valid until the next Extend.
+func (t *Table[T]) At(period, column int) *T {
+	return &t.Items[(period-t.First)*t.Width+column]
+}
+
+// Row returns all items of a period that the table holds.
+func (t *Table[T]) Row(period int) []T {
+	start := (period - t.First) * t.Width
+	return t.Items[start : start+t.Width]
+}
+
+// Extend adds rows of zero values, until the table holds every period before end.
+func (t *Table[T]) Extend(end int) {
+	lacking := (end-t.First)*t.Width - len(t.Items)
+	if lacking > 0 {
+		t.Items = append(t.Items, make([]T, lacking)...)
+	}
+}
+
+// DropBefore forgets the periods before first.
+func (t *Table[T]) DropBefore(first int) {
+	dropped := min((first-t.First)*t.Width, len(t.Items))
+
+	// Clearing lets go of what the items point to. Their own room is freed when Extend next moves the table.
+	clear(t.Items[:dropped])
+	t.Items = t.Items[dropped:]
+	t.First = first
+}
+
+// Range is the periods from First up to, but not including, End.
+type Range struct {
+	First int
+	End   int
+}
+
+// Has reports whether a period is in the range.
+func (r Range) Has(period int) bool {
+	return r.First <= period && period < r.End
+}

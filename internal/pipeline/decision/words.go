@@ -1,0 +1,159 @@
+package decision
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/text/words"
+)
+
+// Describe puts a decision into words. It returns "" for one that is mere bookkeeping.
+func Describe(p *plan.Plan, d *Decision) string {
+	switch d.Verb {
+	case Fire:
+		return "trigger fires: " + DescribeReason(p, d.Reason)
+	case Hold:
+		return "trigger holds: " + DescribeReason(p, d.Reason)
+	case Skip:
+		return describeSkip(p, d.Reason)
+	case StartRun, StartQueuedRun:
+		return fmt.Sprintf("run %d starts", d.Run)
+	case Drop:
+		return "the period is running, so it is dropped"
+	case Queue:
+		return "the period is running, so it joins the queue"
+	case Merge:
+		return "the period is running, so it merges into one more run, after this one"
+	case Join:
+		return "the period is running, so it merges into the run that starts at this instant"
+	case EndRun:
+		return fmt.Sprintf("run %d ends", d.Run)
+	}
+	return describeTask(p, d)
+}
+
+func describeSkip(p *plan.Plan, reason *Reason) string {
+	// Only a built-in trigger gives a code, and it skips a period only when that has timed out.
+	if reason.Code == "" {
+		return "trigger skips the period: " + DescribeReason(p, reason)
+	}
+	return fmt.Sprintf("trigger times out %s after the due time, and skips the period: %s",
+		calendar.SpanOf(reason.Span), DescribeReason(p, reason))
+}
+
+func describeTask(p *plan.Plan, d *Decision) string {
+	task := p.Tasks[d.Task].Name
+
+	switch {
+	case d.Verb == Wait:
+		return fmt.Sprintf("%s waits for %s, which has never finished", task, DescribeNode(p, d.Input))
+	case d.Verb == Ready && d.Reason != nil:
+		return task + " is ready, and waits for a slot"
+	case d.Verb == StartJob:
+		return fmt.Sprintf("%s starts (%s)", task, describeAttempt(d.Attempt))
+	case d.Verb == Retry && d.Reason != nil:
+		return task + " crashes half way through its write, and will be tried again at " + p.Calendar.Clock(d.Until)
+	case d.Verb == Retry:
+		return task + " fails, and will be tried again at " + p.Calendar.Clock(d.Until)
+	case d.Verb == GiveUp:
+		return task + " fails, and has no retry left"
+	case d.Verb == CallOff:
+		return fmt.Sprintf("%s is called off in run %d: it waited for %s", task, d.Run, p.Tasks[d.Input.Task].Name)
+	}
+	return ""
+}
+
+func describeAttempt(a Attempt) string {
+	text := fmt.Sprintf("run %d", a.Run)
+	if a.Run == 0 {
+		text = "again, because an input changed"
+	}
+
+	if a.Try > 1 {
+		text += fmt.Sprintf(", try %d", a.Try)
+	}
+	return text
+}
+
+// DescribeNode names a task with its period.
+func DescribeNode(p *plan.Plan, node Node) string {
+	return p.Tasks[node.Task].Name + " of " + p.Calendar.Label(node.Period)
+}
+
+// DescribeReason puts a trigger's reason into words.
+func DescribeReason(p *plan.Plan, r *Reason) string {
+	span := calendar.SpanOf(r.Span)
+	until := calendar.TimeOf(r.Until)
+
+	switch r.Code {
+	case ByClock:
+		return "a schedule goes by the clock alone"
+	case Quiet:
+		return fmt.Sprintf("it wants %s of quiet, until %s", span, p.Calendar.Clock(until))
+	case NextLook:
+		return "it waits for its next look, at " + p.Calendar.Clock(until)
+	case Incomplete:
+		return describeLacks(p, r)
+	case Watermark:
+		return describeWatermark(p, r)
+	case TimedOut:
+		return "it has timed out, and refire is off"
+	case FiredOnce:
+		return "it has fired once, and refire is off"
+	case NothingNew:
+		return "it has fired, and this is nothing that the run lacks"
+	case OutsideWindow:
+		return fmt.Sprintf("the period is older than the sweep's window of %s", span)
+	}
+	return strings.ToValidUTF8(r.Text, "?")
+}
+
+func describeLacks(p *plan.Plan, r *Reason) string {
+	var parts []string
+	for _, lack := range r.Lacks {
+		parts = append(parts, describeLack(lack)+FromSource(p, lack.Source))
+	}
+	if r.MoreSources > 0 {
+		parts = append(parts, "too little from "+words.Count(r.MoreSources, "other source"))
+	}
+
+	if len(parts) == 0 {
+		return "no look has found it ready"
+	}
+	return words.List(parts, "and")
+}
+
+func describeLack(lack Lack) string {
+	switch {
+	case lack.Unit == Marker:
+		return "no _SUCCESS marker"
+	case lack.Want == 0:
+		return "no " + lack.Unit
+	}
+	return words.Number(lack.Have) + " of " + words.Count(lack.Want, lack.Unit)
+}
+
+func describeWatermark(p *plan.Plan, r *Reason) string {
+	var parts []string
+	for _, lack := range r.Lacks {
+		parts = append(parts, FromSource(p, lack.Source))
+	}
+	if r.MoreSources > 0 {
+		parts = append(parts, " from "+words.Count(r.MoreSources, "other source"))
+	}
+
+	if len(parts) == 0 {
+		return "no look has found it ready"
+	}
+	return "nothing of a later period" + strings.Join(parts, " or") + " has moved the watermark"
+}
+
+// FromSource returns " from" and a source's name, or nothing where the scenario has only one source.
+func FromSource(p *plan.Plan, source int) string {
+	if len(p.Sources) == 1 || source < 0 || source >= len(p.Sources) {
+		return ""
+	}
+	return " from " + p.Sources[source].Name
+}

@@ -1,0 +1,43 @@
+package orchestrator
+
+import (
+	"slices"
+
+	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/pipeline/decision"
+)
+
+// expireOldPeriods forgets the periods that are older than the plan keeps, and tells the other roles to do the same.
+func (o *orchestrator) expireOldPeriods() {
+	if o.plan.Keep == 0 || o.now() < o.noExpiryBefore {
+		return
+	}
+
+	first := o.state.Kept.First
+	for o.canExpire(first) {
+		first++
+	}
+
+	if first > o.state.Kept.First {
+		o.decide(&decision.Decision{Verb: decision.Expire, Period: first})
+		o.emit(event.Expired, first, 0, nil)
+	}
+	o.noExpiryBefore = o.expiresAt(first)
+}
+
+// expiresAt returns when a period has been both over and due for as long as the plan keeps it.
+func (o *orchestrator) expiresAt(period int) event.Time {
+	in := o.plan.Calendar
+	return max(in.Start(period+1), in.Due(period)).Add(o.plan.Keep)
+}
+
+// canExpire reports whether a period is old, and has no job under way. A run that waits for ever does not keep it.
+func (o *orchestrator) canExpire(period int) bool {
+	isLast := period == o.plan.Calendar.Len()-1
+	if isLast || o.now() < o.expiresAt(period) {
+		return false
+	}
+
+	isBusy := func(n node) bool { return n.Busy > 0 }
+	return !o.state.Kept.Has(period) || !slices.ContainsFunc(o.state.Nodes.Row(period), isBusy)
+}

@@ -1,0 +1,216 @@
+package orchestrator
+
+// This file changes the state by what has happened. Nothing in it is a choice.
+
+import (
+	"slices"
+
+	"github.com/hatbus/hatbus/bus/event"
+)
+
+// news is what one event changed, as far as the code that decides needs to be told.
+type news struct {
+	// changes is what an arrival changed, in each way of knowing that it reached.
+	changes []Change
+	// periodsToCheck is those whose check has come. checkWasMoved is set if the timer rang for a check that has not.
+	periodsToCheck []int
+	checkWasMoved  bool
+	// unblocked is the tasks of runs whose last input a write has brought.
+	unblocked []runTask
+}
+
+// learn takes in an event. The result is valid until the next call.
+func (s *state) learn(e *event.Event) *news {
+	s.learned.changes = s.learned.changes[:0]
+	s.learned.periodsToCheck = s.learned.periodsToCheck[:0]
+	s.learned.checkWasMoved = false
+	s.learned.unblocked = s.learned.unblocked[:0]
+
+	switch e.Kind {
+	case event.Start:
+		for i := range s.Triggers {
+			s.Triggers[i].EarliestSweep = e.At
+		}
+	case event.Notified, event.Marked, event.Landed:
+		s.learnArrival(e, e.Body.(*event.Chunk))
+	case event.Heartbeat:
+		s.learnHeartbeat(e)
+	case event.Drained:
+		s.Horizon.OpenSources--
+	case event.Timer:
+		s.learnTimer(e, e.Body.(*event.Decision))
+	case event.Sweep:
+		s.learnSweep(e, e.Body.(*event.Decision))
+	case event.Fired:
+		s.reach(e.Period)
+	case event.Retry:
+		s.Ready = append(s.Ready, job{Task: int(e.Of), Period: e.Period, Attempt: *e.Body.(*event.Attempt)})
+	case event.Dispatch:
+		s.Dispatching = false
+	case event.Committed:
+		s.learnCommit(e, e.Body.(*event.Commit))
+	}
+	return &s.learned
+}
+
+// learnArrival takes in a notification, what a listing has found, or both at once.
+func (s *state) learnArrival(e *event.Event, chunk *event.Chunk) {
+	s.reach(e.Period)
+	if !s.Kept.Has(e.Period) {
+		return
+	}
+
+	if e.Kind != event.Landed {
+		s.learned.changes = append(s.learned.changes, s.Heard.learn(e, Notifications))
+	}
+	if chunk.Echo {
+		return
+	}
+
+	change := s.Listed.learn(e, Listings)
+	if chunk.Number > 0 {
+		s.Reads.At(e.Period, int(e.Of)).Landed++
+		change.Unread = true
+	}
+	s.learned.changes = append(s.learned.changes, change)
+	s.Horizon.Time = max(s.Horizon.Time, e.At)
+}
+
+func (s *state) learnHeartbeat(e *event.Event) {
+	if beat, ok := e.Body.(*event.Beat); ok && beat.Probe {
+		return
+	}
+
+	s.learned.changes = append(s.learned.changes, s.Heard.learn(e, Notifications), s.Listed.learn(e, Listings))
+	s.Horizon.Time = max(s.Horizon.Time, e.At)
+}
+
+func (s *state) learnTimer(e *event.Event, timer *event.Decision) {
+	if !timer.Check || !s.Kept.Has(e.Period) {
+		return
+	}
+
+	w := s.watch(timer.Trigger, e.Period)
+	switch {
+	case !w.Checking:
+		// The check was moved to an earlier time, and has happened.
+	case w.CheckAt > e.At:
+		s.learned.checkWasMoved = true
+	default:
+		w.Checking = false
+		s.learned.periodsToCheck = append(s.learned.periodsToCheck, e.Period)
+	}
+}
+
+func (s *state) learnSweep(e *event.Event, timer *event.Decision) {
+	trigger := &s.Triggers[timer.Trigger]
+	for _, period := range trigger.ToSweep {
+		if s.Kept.Has(period) {
+			s.watch(timer.Trigger, period).InSweep = false
+			s.learned.periodsToCheck = append(s.learned.periodsToCheck, period)
+		}
+	}
+	slices.Sort(s.learned.periodsToCheck)
+
+	trigger.ToSweep = trigger.ToSweep[:0]
+	trigger.EarliestSweep = e.At + 1
+}
+
+// learnCommit takes in how an attempt ended. Whether a failed one ends its job is still to be decided.
+func (s *state) learnCommit(e *event.Event, commit *event.Commit) {
+	task := int(e.Of)
+	s.Running--
+
+	for _, output := range commit.Outputs {
+		s.learnOutput(e, output, commit.Failed)
+	}
+
+	n := s.node(task, e.Period)
+	if commit.Failed {
+		// If the job fails for good, the same inputs are not worth another.
+		n.Built = max(n.Built, commit.Began)
+		return
+	}
+
+	// A slow job that read older inputs takes Built back, and so the task is repeated.
+	n.Built = commit.Began
+	s.endJob(task, e.Period, commit.Attempt)
+	s.Positions[task] = position{Highest: commit.Position, BySource: commit.Positions}
+	s.learnRead(commit.Saw)
+
+	if commit.Run == 0 {
+		return
+	}
+	for _, next := range s.plan.Tasks[task].Dependents {
+		if next.Lag == 0 {
+			s.satisfy(runTask{Run: commit.Run, Task: next.Task})
+		}
+	}
+}
+
+// learnOutput takes in one period that a write touched. A write may bring other periods than its job's.
+func (s *state) learnOutput(e *event.Event, output event.Output, failed bool) {
+	task := int(e.Of)
+	period := int(output.Period)
+	s.reach(period)
+	if !s.Kept.Has(period) {
+		return
+	}
+
+	n := s.node(task, period)
+	if n.Version != output.Version {
+		n.Version = output.Version
+		n.Changed = e.ID
+	}
+	if failed || n.Done {
+		return
+	}
+
+	n.Done = true
+	s.period(period).Live = true
+	if len(s.Waiters) > 0 {
+		number := s.nodeNumber(task, period)
+		for _, waiter := range s.Waiters[number] {
+			s.satisfy(waiter)
+		}
+		delete(s.Waiters, number)
+	}
+}
+
+func (s *state) learnRead(saw []event.Seen) {
+	for _, seen := range saw {
+		if s.Kept.Has(int(seen.Period)) {
+			read := s.Reads.At(int(seen.Period), int(seen.Source))
+			read.Taken = max(read.Taken, seen.To)
+			read.Committed = max(read.Committed, seen.To)
+		}
+	}
+}
+
+// satisfy notes that one input of a run's task is there.
+func (s *state) satisfy(waiter runTask) {
+	if !s.isWaiting(waiter) {
+		return
+	}
+
+	r := s.Runs.Get(waiter.Run)
+	r.Waits[waiter.Task]--
+	if r.Waits[waiter.Task] == 0 {
+		s.learned.unblocked = append(s.learned.unblocked, waiter)
+	}
+}
+
+func (s *state) isWaiting(waiter runTask) bool {
+	r := s.Runs.Get(waiter.Run)
+	return r != nil && r.Waits[waiter.Task] != notWaiting
+}
+
+// endJob notes that a job will have no more attempts.
+func (s *state) endJob(task, period int, attempt event.Attempt) {
+	s.node(task, period).Busy--
+	delete(s.Origins, s.jobKey(task, period, attempt.Job))
+
+	if attempt.Run > 0 {
+		s.Runs.Get(attempt.Run).Left--
+	}
+}

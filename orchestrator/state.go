@@ -1,0 +1,252 @@
+package orchestrator
+
+import (
+	"fmt"
+
+	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/pipeline/active"
+	"github.com/hatbus/hatbus/internal/pipeline/byperiod"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/pipeline/slab"
+)
+
+// state is all that the orchestrator knows. Its exported fields are plain data, and are what a snapshot holds.
+// Only learn and apply change them.
+type state struct {
+	// Kept is the periods that the tables hold.
+	Kept    byperiod.Range
+	Horizon plan.Horizon
+
+	// Heard is what notifications have said, and Listed is what listings have shown.
+	Heard  view
+	Listed view
+	// Reads has a column for each source.
+	Reads    byperiod.Table[readProgress]
+	Triggers []triggerState
+
+	Periods byperiod.Table[period]
+	// Nodes has a column for each task.
+	Nodes byperiod.Table[node]
+	// Runs holds the runs that have not ended.
+	Runs active.List[run]
+	// Waiters holds, by nodeNumber, the tasks that wait for the first output of an earlier period.
+	Waiters map[int][]runTask `json:",omitempty"`
+
+	// Ready holds the jobs that wait only for a slot, oldest first.
+	Ready []job
+	// Running counts the attempts that workers have been handed, and whose end has not been heard of.
+	Running int
+	// Dispatching is set while a Dispatch event is on its way.
+	Dispatching bool
+
+	// Positions holds, by task, what its last write saved.
+	Positions []position
+	// Origins holds the position from which a job first read, while it runs and after it has crashed.
+	Origins map[jobKey]position `json:",omitempty"`
+
+	// Counts has all failed jobs and looks so far. Its other counts are those of the periods that have expired.
+	Counts event.Summary
+
+	plan *plan.Plan
+	// learned is the result of learn, which each call uses again.
+	learned   news
+	runMemory slab.Slab[run]
+	waits     slab.Slab[int32]
+}
+
+// readProgress counts versions of the chunks of one source's period.
+type readProgress struct {
+	Landed int32
+	// Taken counts those that some job has read, or is about to read.
+	Taken     int32
+	Committed int32
+}
+
+// triggerState is what is kept for one trigger.
+type triggerState struct {
+	// Watches has one column for a Watcher, and none for any other trigger.
+	Watches byperiod.Table[watch]
+	// ToSweep holds the periods that the next sweep checks. A timer is set while there are any.
+	ToSweep []int `json:",omitempty"`
+	// EarliestSweep keeps a second sweep from happening at the instant of the last.
+	EarliestSweep event.Time
+	// Memory is what a Durable trigger last saved.
+	Memory []byte `json:",omitempty"`
+}
+
+// watch is a Status in less room.
+type watch struct {
+	Fired     bool
+	Skipped   bool
+	Checking  bool
+	InSweep   bool
+	SettledAt event.Time
+	CheckAt   event.Time
+}
+
+// period is the state of one period's runs.
+type period struct {
+	// Ran is set once a run has started. Live is also set once another period's run has written an output of it.
+	Ran       bool
+	Live      bool
+	Active    int32
+	Queued    int32
+	LastStart event.Time
+}
+
+// node is one task of one period.
+type node struct {
+	// Done is set once an attempt that did not fail has written the output, and Version is the output's.
+	Done    bool
+	Version int32
+	// Jobs counts all its jobs. Busy counts those that are ready, running or between attempts.
+	Jobs int32
+	Busy int32
+	// Waiting counts the runs in which it is not ready yet.
+	Waiting int32
+	// Changed is the ID of the event at which the output last changed.
+	Changed uint64
+	// Built is the ID of the event at which the job that wrote the output read its inputs.
+	Built uint64
+}
+
+// run makes one job of every task. It is active until each has finished, failed or been called off.
+type run struct {
+	Period int
+	// Waits counts, for each task, the inputs that it still waits for. It is notWaiting once that is settled.
+	Waits []int32
+	// Left counts the tasks that have not ended.
+	Left   int
+	Failed bool
+}
+
+// notWaiting marks a run's task that has become a job, or has been called off.
+const notWaiting = -1
+
+// runTask is one task of one run.
+type runTask struct {
+	Run  int
+	Task int
+}
+
+// job is one task for one period, with its next attempt.
+type job struct {
+	Task    int
+	Period  int
+	Attempt event.Attempt
+}
+
+// position is how far a task has read: over all its sources and, where they can differ, in each.
+type position struct {
+	Highest  *int64
+	BySource []int64
+}
+
+// jobKey names a job, whichever attempt it is at.
+type jobKey struct {
+	node int
+	job  int32
+}
+
+// MarshalText lets a jobKey be the key of a JSON object.
+func (k jobKey) MarshalText() ([]byte, error) {
+	return fmt.Appendf(nil, "%d/%d", k.node, k.job), nil
+}
+
+// UnmarshalText reads what MarshalText wrote.
+func (k *jobKey) UnmarshalText(text []byte) error {
+	_, err := fmt.Sscanf(string(text), "%d/%d", &k.node, &k.job)
+	return err
+}
+
+func newState(p *plan.Plan, controls []Control) state {
+	s := state{
+		plan:      p,
+		Horizon:   p.Horizon(),
+		Triggers:  make([]triggerState, len(controls)),
+		Positions: make([]position, len(p.Tasks)),
+	}
+	s.Reads.Width = len(p.Sources)
+	s.Periods.Width = 1
+	s.Nodes.Width = len(p.Tasks)
+
+	if !p.Omit.Notifications {
+		s.Heard = newView(len(p.Sources))
+	}
+	if !p.Omit.Listings {
+		s.Listed = newView(len(p.Sources))
+	}
+	for i := range controls {
+		if controls[i].watcher != nil {
+			s.Triggers[i].Watches.Width = 1
+		}
+	}
+
+	if !p.Calendar.IsEndless() {
+		s.reach(p.Calendar.Len() - 1)
+	}
+	return s
+}
+
+// table is a byperiod.Table of any type.
+type table interface {
+	Extend(end int)
+	DropBefore(first int)
+}
+
+func (s *state) eachTable(do func(table)) {
+	do(&s.Heard.Sources)
+	do(&s.Heard.Totals)
+	do(&s.Listed.Sources)
+	do(&s.Listed.Totals)
+	do(&s.Reads)
+	do(&s.Periods)
+	do(&s.Nodes)
+	for i := range s.Triggers {
+		do(&s.Triggers[i].Watches)
+	}
+}
+
+// reach makes the tables hold a period, unless it has expired. Pointers into them are not valid afterwards.
+func (s *state) reach(period int) {
+	if period >= s.Kept.End {
+		s.Kept.End = period + 1
+		s.eachTable(func(t table) { t.Extend(period + 1) })
+	}
+}
+
+func (s *state) period(period int) *period { return s.Periods.At(period, 0) }
+
+func (s *state) node(task, period int) *node { return s.Nodes.At(period, task) }
+
+func (s *state) watch(trigger, period int) *watch { return s.Triggers[trigger].Watches.At(period, 0) }
+
+// nodeNumber numbers the nodes in the order of their periods.
+func (s *state) nodeNumber(task, period int) int { return period*len(s.plan.Tasks) + task }
+
+func (s *state) jobKey(task, period int, job int32) jobKey {
+	return jobKey{node: s.nodeNumber(task, period), job: job}
+}
+
+// hasUnread reports whether something has landed for a period that no job has taken, and no queued run will take.
+func (s *state) hasUnread(period int) bool {
+	if s.period(period).Queued > 0 {
+		return false
+	}
+
+	for _, read := range s.Reads.Row(period) {
+		if read.Landed > read.Taken {
+			return true
+		}
+	}
+	return false
+}
+
+// readFrom returns where an attempt reads from. After a crash that is where its job first did, because another run may
+// since have saved a position past the rows that the crash deleted.
+func (s *state) readFrom(j job) position {
+	if origin, ok := s.Origins[s.jobKey(j.Task, j.Period, j.Attempt.Job)]; ok {
+		return origin
+	}
+	return s.Positions[j.Task]
+}

@@ -1,0 +1,166 @@
+package sink
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/pipeline/active"
+	"github.com/hatbus/hatbus/internal/pipeline/byperiod"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+)
+
+// state is all that the sink knows. It is plain data, and is what a snapshot holds.
+type state struct {
+	// Now and LastEvent are the time and the ID of the latest event.
+	Now       event.Time
+	LastEvent uint64
+	// Kept is the periods that the tables hold.
+	Kept byperiod.Range
+
+	// Loads has a column for each source, Holdings for each route, and Outputs for each task.
+	Loads    byperiod.Table[load]
+	Holdings byperiod.Table[holding]
+	Outputs  byperiod.Table[output]
+	Periods  byperiod.Table[periodRuns]
+	// Runs holds those that have not ended, or have yet to be compared with a neighbour.
+	Runs   active.List[run]
+	Totals totals
+
+	// Summary is the orchestrator's latest, and Waits is what it said with that of each waiting period.
+	Summary event.Summary
+	Waits   []wait `json:",omitempty"`
+	// NextWaits collects those that belong to the summary to come.
+	NextWaits []wait `json:",omitempty"`
+
+	// The rest is kept only for a result that lists periods and runs.
+	Timelines byperiod.Table[timeline]
+	// Records lists the runs by number, from RecordsDropped + 1 on.
+	Records        []runRecord `json:",omitempty"`
+	RecordsDropped int
+	// Reads lists the attempts that read the period being explained.
+	Reads []read `json:",omitempty"`
+
+	// Rows is the data set's store, or nil for volumes.
+	Rows rowStore `json:",omitempty"`
+}
+
+// output is what one task has left for one period.
+type output struct {
+	Version int32
+	// Committed is set once an attempt that did not fail has written it.
+	Committed bool
+	// Mark stands for its content, if that is not computed.
+	Mark uint64
+	// Changed is the ID of the write that last changed it, and Touched that of the last write.
+	Changed uint64
+	Touched uint64
+
+	// FinishedAt is when the task first finished on the load that FinishedOn identifies.
+	FinishedAt event.Time
+	FinishedOn int32
+	// Basis is Changed as it was then. An attempt that starts later is built on that load too.
+	Basis uint64
+}
+
+// timeline is when a period's chunks landed.
+type timeline struct {
+	Arrivals []event.Time
+	Chunks   int
+	// LandedAt is when the latest chunk first arrived.
+	LandedAt event.Time
+}
+
+type wait struct {
+	Period int
+	For    string
+}
+
+func newState(p *plan.Plan, routes int) state {
+	s := state{Rows: rowStoreOf(p)}
+	s.Loads.Width = len(p.Sources)
+	s.Holdings.Width = routes
+	s.Outputs.Width = len(p.Tasks)
+	s.Periods.Width = 1
+	if !p.Brief {
+		s.Timelines.Width = 1
+	}
+	if len(p.Sources) > 1 {
+		s.Totals.Sources = make([]completeness, len(p.Sources))
+	}
+
+	s.Now = p.Calendar.Start(0)
+	if !p.Calendar.IsEndless() {
+		s.reach(p.Calendar.Len() - 1)
+	}
+	return s
+}
+
+// reach makes the tables hold a period, unless it has expired. Pointers into them are not valid afterwards.
+func (s *state) reach(period int) {
+	if period < s.Kept.End {
+		return
+	}
+
+	s.Kept.End = period + 1
+	s.Loads.Extend(s.Kept.End)
+	s.Holdings.Extend(s.Kept.End)
+	s.Outputs.Extend(s.Kept.End)
+	s.Periods.Extend(s.Kept.End)
+	s.Timelines.Extend(s.Kept.End)
+}
+
+// dropBefore forgets the periods before first, and their runs.
+func (s *state) dropBefore(first int) {
+	s.Kept.First = first
+	s.Loads.DropBefore(first)
+	s.Holdings.DropBefore(first)
+	s.Outputs.DropBefore(first)
+	s.Periods.DropBefore(first)
+	s.Timelines.DropBefore(first)
+
+	for number, r := range s.Runs.All() {
+		if r.Period < first {
+			s.Runs.Remove(number)
+		}
+	}
+
+	// A record behind one that is kept stays for now, so that the numbers hold. The result leaves it out.
+	for len(s.Records) > 0 && int(s.Records[0].Period) < first {
+		s.Records = s.Records[1:]
+		s.RecordsDropped++
+	}
+}
+
+func (s *state) load(period, source int) *load { return s.Loads.At(period, source) }
+
+func (s *state) holding(period, route int) *holding { return s.Holdings.At(period, route) }
+
+func (s *state) output(period, task int) *output { return s.Outputs.At(period, task) }
+
+func (s *state) save() (*event.Snapshot, error) {
+	data, err := json.Marshal(s)
+	if err != nil {
+		return nil, fmt.Errorf("save the sink: %w", err)
+	}
+	return &event.Snapshot{State: data}, nil
+}
+
+// restore fills a state that has had no event yet.
+func (s *state) restore(snapshot *event.Snapshot) error {
+	saved := state{Rows: s.Rows}
+	if err := json.Unmarshal(snapshot.State, &saved); err != nil {
+		return fmt.Errorf("restore the sink: %w", err)
+	}
+	if saved.widths() != s.widths() {
+		return errors.New("restore the sink: the state was saved with other sources or tasks")
+	}
+
+	*s = saved
+	return nil
+}
+
+func (s *state) widths() [4]int {
+	return [4]int{s.Loads.Width, s.Holdings.Width, s.Outputs.Width, s.Timelines.Width}
+}
