@@ -94,7 +94,8 @@ linters:
           deny:
             - {pkg: github.com/hatbus/hatbus/, desc: "of ours, the bus imports only bus/event and internal/"}
         plain-parts:
-          files: ["${base-path}/internal/**"]
+          # The transcripts of the roles are written in the vocabulary, and only tests import them.
+          files: ["${base-path}/internal/**", "!${base-path}/internal/testtool/transcript/**"]
           list-mode: lax
           allow: [github.com/hatbus/hatbus/internal/]
           deny:

@@ -18,7 +18,7 @@ type source struct {
 	settings *plan.Source
 	id       int32
 	calendar *calendar.Calendar
-	// The seeds of its arrivals and of their notifications are apart, so that a change to one moves nothing in the other.
+	// Arrivals and notifications have a seed each, so that a change to one moves nothing in the other.
 	arrivalSeed      random.Stream
 	notificationSeed random.Stream
 	// trueChunks is each period's count of chunks, if the source has hindsight.

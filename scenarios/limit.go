@@ -139,7 +139,8 @@ func (l *limiter) check(e *event.Event) error {
 
 	busiest := slices.Index(l.firesOf, slices.Max(l.firesOf))
 	if busiest == len(l.plan.Triggers) {
-		return errors.New(tooManyRunsText + ": the program's own trigger must fire less often, and stop once Control.Over")
+		return errors.New(tooManyRunsText + ": the program's own trigger must fire less often, " +
+			"and stop once Control.Over")
 	}
 	return tooManyRuns(&l.plan.Triggers[busiest])
 }

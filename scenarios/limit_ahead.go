@@ -140,7 +140,9 @@ func (s *Scenario) findFailingSweep(p *plan.Plan) *failingSweep {
 			sweep = t
 		}
 	}
-	if sweep == nil || len(s.tasks) > 0 || !slices.ContainsFunc(p.Tasks, func(t plan.Task) bool { return t.Fail == 1 }) {
+
+	alwaysFails := func(t plan.Task) bool { return t.Fail == 1 }
+	if sweep == nil || len(s.tasks) > 0 || !slices.ContainsFunc(p.Tasks, alwaysFails) {
 		return nil
 	}
 

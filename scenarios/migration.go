@@ -23,21 +23,29 @@ const maxNights = 3660
 // IsMigration reports whether the scenario rehearses one.
 func (s *Scenario) IsMigration() bool { return s.plan.Migration != nil }
 
-// migrate wraps a simulation's roles in the estate's. The audit sees all that the sink does, and gives its verdict with the tally.
+// migrate wraps a simulation's roles in the estate's.
+// The audit sees all that the sink does, and gives its verdict with the tally.
 func migrate(p *plan.Plan, sim *bus.Simulation, store *sink.Sink) {
-	e, judge, graph := estate.New(p), audit.New(p), sim.Worker
-	books := e.Sink(sim.Sink)
-	sim.Begin, sim.Tasks = min(sim.Begin, p.Migration.Evenings[0]), payload.Tasks
-	sim.Producer, sim.Orchestrator, sim.Store = e.Producer(sim.Producer), e.Orchestrator(sim.Orchestrator), books.Read
+	warehouse := estate.New(p)
+	sim.Begin = min(sim.Begin, p.Migration.Evenings[0])
+	sim.Tasks = payload.Tasks
+	sim.Producer = warehouse.Producer(sim.Producer)
+	sim.Orchestrator = warehouse.Orchestrator(sim.Orchestrator)
+
+	newWorker := sim.Worker
 	sim.Worker = func(task int, read event.Reader) event.Step {
-		return e.Worker(task, read, graph(payload.NewBatch, read))
+		return warehouse.Worker(task, read, newWorker(payload.NewBatch, read))
 	}
+
+	books := warehouse.Sink(sim.Sink)
+	auditor := audit.New(p)
+	sim.Store = books.Read
 	sim.Sink = func(cause *event.Event, out []event.Event) ([]event.Event, error) {
-		if err := judge.Observe(cause); err != nil {
+		if err := auditor.Observe(cause); err != nil {
 			return out, err
 		}
 		if cause.Kind == event.Closed {
-			store.Conclude(judge.Verdict())
+			store.Conclude(auditor.Verdict())
 		}
 		return books.Step(cause, out)
 	}

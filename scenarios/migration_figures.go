@@ -114,7 +114,11 @@ func (d *draft) trace(figures *Figures, path string, value reflect.Value) error 
 }
 
 // wholeFigures are the structs that are shown as one figure.
-var wholeFigures = []reflect.Type{reflect.TypeFor[plan.Spread](), reflect.TypeFor[plan.Domain](), reflect.TypeFor[plan.Feed]()}
+var wholeFigures = []reflect.Type{
+	reflect.TypeFor[plan.Spread](),
+	reflect.TypeFor[plan.Domain](),
+	reflect.TypeFor[plan.Feed](),
+}
 
 // isGiven reports whether the user wrote the value at a path. In a built-in scenario, only a flag can have done so.
 func (d *draft) isGiven(path string) bool {

@@ -195,7 +195,8 @@ func (s *Sink) makeRunsPartial(period int) {
 	runs.Whole = 0
 }
 
-// countOpenRuns adds what has not been counted yet of the runs of the periods before end, by what they have seen so far.
+// countOpenRuns adds what has not been counted yet of the runs of the periods before end.
+// A run that has not ended counts by what it has seen so far.
 func (s *Sink) countOpenRuns(end int, sum *totals) {
 	for _, r := range s.state.Runs.All() {
 		if r.Period >= end {

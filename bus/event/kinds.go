@@ -41,7 +41,7 @@ const (
 	Published               // the owner's result of a night is out
 	MonthClosed             // and that of a month
 	Inventory               // the sink lists what a migration's small domain holds
-	Decided                 // the record of a decision; it is made only if the scenario explains its period or keeps a journal
+	Decided                 // the record of a decision, for a period that is explained or for a journal
 	Expired                 // the periods before the event's are forgotten
 	Save                    // a role is asked for its state
 	Saved                   // a role answers with a Snapshot
@@ -83,14 +83,17 @@ type Traits struct {
 	NewBody func() any
 }
 
+// followers are the roles that follow what lands.
+const followers = Orchestrator | Sink
+
 func body[T any]() any { return new(T) }
 
 var traits = [Kinds]Traits{
 	Start:       {Subject: "clock.start", Phase: arrivals, To: Producer | Orchestrator},
 	More:        {Subject: "source.more", Phase: arrivals, To: Producer, OfSource: true},
-	Notified:    {Subject: "source.chunk", Phase: arrivals, To: Orchestrator | Sink, OfSource: true, NewBody: body[Chunk]},
+	Notified:    {Subject: "source.chunk", Phase: arrivals, To: followers, OfSource: true, NewBody: body[Chunk]},
 	Marked:      {Subject: "source.marker", Phase: arrivals, To: Orchestrator, OfSource: true, NewBody: body[Chunk]},
-	Landed:      {Subject: "source.landed", Phase: arrivals, To: Orchestrator | Sink, OfSource: true, NewBody: body[Chunk]},
+	Landed:      {Subject: "source.landed", Phase: arrivals, To: followers, OfSource: true, NewBody: body[Chunk]},
 	Heartbeat:   {Subject: "source.heartbeat", Phase: arrivals, To: Orchestrator, OfSource: true, NewBody: body[Beat]},
 	Changed:     {Subject: "source.change", Phase: arrivals, To: Sink, OfSource: true, NewBody: body[Change]},
 	Drained:     {Subject: "source.end", Phase: arrivals, To: Orchestrator, OfSource: true},

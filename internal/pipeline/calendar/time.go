@@ -44,7 +44,8 @@ func (t Time) MarshalJSON() ([]byte, error) {
 	data, err := t.Time().MarshalJSON()
 	if err != nil {
 		return nil, fmt.Errorf("the run reaches the year %d, and JSON has only the years 0 to 9999: "+
-			"narrow the calendar with --from and --to, or use --in-memory with a format other than JSON", t.Time().Year())
+			"narrow the calendar with --from and --to, or use --in-memory with a format other than JSON",
+			t.Time().Year())
 	}
 	return data, nil
 }

@@ -6,7 +6,8 @@ import (
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 )
 
-// Migration is a warehouse that moves to a new platform while both run. docs/reference/migration.md explains each figure.
+// Migration is a warehouse that moves to a new platform while both run.
+// docs/reference/migration.md explains each figure.
 type Migration struct {
 	Tables   int     `yaml:"tables" range:"2..50000" doc:"The tables that move."`
 	Packages int     `yaml:"packages" range:"2..50000" doc:"The old batch's packages."`

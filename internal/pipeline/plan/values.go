@@ -129,8 +129,9 @@ func (u *Until) UnmarshalText(text []byte) error {
 	case "rows", "bytes", "chunks":
 		return errors.New("give the count too, as in {" + string(text) + ": 200}")
 	}
-	return fmt.Errorf("%q is nothing to wait for: %s", text,
-		suggest.Hint(string(text), []string{"manifest", "marker", "watermark", "{rows: N}", "{bytes: N}", "{chunks: N}"}))
+
+	known := []string{"manifest", "marker", "watermark", "{rows: N}", "{bytes: N}", "{chunks: N}"}
+	return fmt.Errorf("%q is nothing to wait for: %s", text, suggest.Hint(string(text), known))
 }
 
 // MarshalYAML writes the form that was read.
