@@ -13,10 +13,24 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/hatbus/hatbus/internal/testtool"
 )
+
+// closedPipe returns the writing end of a pipe whose reader has gone.
+func closedPipe(t *testing.T) *os.File {
+	t.Helper()
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = writer.Close() })
+
+	if err := reader.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return writer
+}
 
 func TestAClosedPipeLeavesNothing(t *testing.T) {
 	testtool.Slow(t, "it runs a server and several commands")
@@ -39,19 +53,13 @@ func TestAClosedPipeLeavesNothing(t *testing.T) {
 		"waves ../../examples/ssis",
 		"scenarios",
 	} {
-		reader, writer, err := os.Pipe()
-		if err != nil || reader.Close() != nil {
-			t.Fatal(err)
-		}
-
 		var complaints bytes.Buffer
 		temp := t.TempDir()
 		cmd := exec.CommandContext(t.Context(), "hatbus", strings.Fields(line)...)
 		cmd.Env = []string{"TMPDIR=" + temp, quickExit}
-		cmd.Stdout = writer
+		cmd.Stdout = closedPipe(t)
 		cmd.Stderr = &complaints
-		err = cmd.Run()
-		_ = writer.Close()
+		err := cmd.Run()
 
 		if cmd.ProcessState.ExitCode() != 141 || strings.Contains(complaints.String(), "hatbus:") {
 			t.Errorf("%s: got %v, want exit status 141 and no error:\n%s", line, err, &complaints)
@@ -70,7 +78,8 @@ func TestAKilledServerLeavesNothing(t *testing.T) {
 
 	for _, signal := range []os.Signal{syscall.SIGKILL, syscall.SIGQUIT} {
 		held, _ := hold(t, "run")
-		following := start(t, "hatbus", "sync", source.Where, testtool.SQLite(t).Where, "--table", "t", "--method", "full", "--follow")
+		sync := []string{"sync", source.Where, testtool.SQLite(t).Where}
+		following := startHatbus(t, sync, "--table", "t", "--method", "full", "--follow")
 		following.await("^Following until")
 
 		for _, p := range []*process{held, following} {
@@ -83,28 +92,18 @@ func TestAKilledServerLeavesNothing(t *testing.T) {
 	}
 }
 
-// eventually waits for something that sends no word when it happens.
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	deadline := time.Now().Add(patience)
-	for tick := time.Tick(10 * time.Millisecond); !holds(); <-tick {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
 func TestAKilledWriterLeavesNoDraft(t *testing.T) {
 	t.Parallel()
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux has files that get their name later")
 	}
 
-	// The view does not answer, so the list of differences is never whole.
+	// The view does not answer, so the list of differences is never complete.
 	source := testtool.Postgres(t).Create(t)
 	source.Do("CREATE VIEW t AS SELECT 1 AS id FROM pg_sleep(3600)")
 	folder := t.TempDir()
-	p := start(t, "hatbus", "reconcile", source.Where, source.Where, "--table", "t", "--out", filepath.Join(folder, "out.csv"))
+	out := filepath.Join(folder, "out.csv")
+	p := start(t, "hatbus", "reconcile", source.Where, source.Where, "--table", "t", "--out", out)
 
 	files := fmt.Sprintf("/proc/%d/fd", p.cmd.Process.Pid)
 	isDraft := func(name string) bool {

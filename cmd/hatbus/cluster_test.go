@@ -1,7 +1,10 @@
 package main
 
+// Real NATS servers on loopback, alone or in a cluster, for the tests of a shared server.
+
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net"
 	"os"
@@ -16,19 +19,13 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// natsServer is a stock nats-server on a configuration file, in a process that a test can kill.
+// natsServer is the main of a stock nats-server on a configuration file. It runs in a process that a test can kill.
 func natsServer() {
-	s := need(server.NewServer(need(server.ProcessConfigFile(os.Args[1]))))
+	options := need(server.ProcessConfigFile(os.Args[1]))
+	s := need(server.NewServer(options))
 	s.ConfigureLogger()
 	s.Start()
 	s.WaitForShutdown()
-}
-
-func need[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 func freeAddress() string {
@@ -40,17 +37,21 @@ func freeAddress() string {
 // node is one server.
 type node struct {
 	*process
-	name, address, folder string
+	name    string
+	address string
+	folder  string
 }
+
+func (n *node) configPath() string { return filepath.Join(n.folder, "server.conf") }
 
 func (n *node) start(t *testing.T) {
 	t.Helper()
-	n.process = start(t, "nats-server", filepath.Join(n.folder, "server.conf"))
+	n.process = start(t, "nats-server", n.configPath())
 	n.await("Server is ready")
 	go n.readAll()
 }
 
-// cluster is some servers on loopback, with a client of the test's own.
+// cluster is one server or more. conn and js are a client of the test's own, if it has one.
 type cluster struct {
 	nodes []*node
 	url   string
@@ -58,58 +59,80 @@ type cluster struct {
 	js    jetstream.JetStream
 }
 
-// startNodes starts servers whose configuration ends in these settings, with JetStream unless they mention it.
+// startNodes starts servers whose configuration ends in these settings. They have JetStream, unless those mention it.
 func startNodes(t *testing.T, count int, settings string) *cluster {
 	t.Helper()
-	c := &cluster{}
-	var urls, routes []string
+	if !strings.Contains(settings, "jetstream") {
+		settings += "\njetstream: true"
+	}
+
+	var routes []string
 	for range count {
 		routes = append(routes, "nats://"+freeAddress())
 	}
+
+	c := &cluster{}
+	var urls []string
 	for i := range count {
 		n := &node{name: fmt.Sprint("n", i), address: freeAddress(), folder: t.TempDir()}
 		config := fmt.Sprintf("server_name: %s\nlisten: %q\nstore_dir: %q\n%s\n", n.name, n.address, n.folder, settings)
-		if !strings.Contains(settings, "jetstream") {
-			config += "jetstream: true\n"
-		}
 		if count > 1 {
-			config += fmt.Sprintf("cluster {name: test, listen: %q, routes: %q}\n", strings.TrimPrefix(routes[i], "nats://"), routes)
+			listen := strings.TrimPrefix(routes[i], "nats://")
+			config += fmt.Sprintf("cluster {name: test, listen: %q, routes: %s}\n", listen, need(json.Marshal(routes)))
 		}
-		if err := os.WriteFile(filepath.Join(n.folder, "server.conf"), []byte(strings.ReplaceAll(config, `" "`, `", "`)), 0o600); err != nil {
+		if err := os.WriteFile(n.configPath(), []byte(config), 0o600); err != nil {
 			t.Fatal(err)
 		}
+
 		n.start(t)
-		c.nodes, urls = append(c.nodes, n), append(urls, "nats://"+n.address)
+		c.nodes = append(c.nodes, n)
+		urls = append(urls, "nats://"+n.address)
 	}
+
 	c.url = strings.Join(urls, ",")
 	return c
 }
 
+// startCluster is startNodes with a client, which connects again whenever a server comes back.
 func startCluster(t *testing.T, count int, settings string) *cluster {
 	t.Helper()
 	c := startNodes(t, count, settings)
-	c.conn = need(client.Connect(c.url, client.MaxReconnects(-1), client.ReconnectWait(20*time.Millisecond)))
-	t.Cleanup(c.conn.Close)
-	c.js = need(jetstream.New(c.conn))
+	c.connect(t, client.MaxReconnects(-1), client.ReconnectWait(20*time.Millisecond))
 	return c
 }
 
-// streams asks again for as long as the cluster is choosing a leader. Each try takes its own time.
-func (c *cluster) streams(t *testing.T) (all []*jetstream.StreamInfo) {
+// connectTo returns a client of a server that the test has started in another way.
+func connectTo(t *testing.T, url string) *cluster {
 	t.Helper()
-	for retry, deadline := time.Tick(100*time.Millisecond), time.Now().Add(patience); time.Now().Before(deadline); <-retry {
+	c := &cluster{url: url}
+	c.connect(t)
+	return c
+}
+
+func (c *cluster) connect(t *testing.T, options ...client.Option) {
+	t.Helper()
+	c.conn = need(client.Connect(c.url, options...))
+	t.Cleanup(c.conn.Close)
+	c.js = need(jetstream.New(c.conn))
+}
+
+// streams lists the streams, and asks again for as long as the cluster is electing a leader.
+func (c *cluster) streams(t *testing.T) []*jetstream.StreamInfo {
+	t.Helper()
+	var all []*jetstream.StreamInfo
+
+	eventually(t, "the servers list their streams", func() bool {
 		ctx, cancel := context.WithTimeout(t.Context(), 6*time.Second)
-		list := c.js.ListStreams(ctx)
+		defer cancel()
+
 		all = nil
+		list := c.js.ListStreams(ctx)
 		for info := range list.Info() {
 			all = append(all, info)
 		}
-		if cancel(); list.Err() == nil {
-			return all
-		}
-	}
-	t.Fatal("the servers do not list their streams")
-	return nil
+		return list.Err() == nil
+	})
+	return all
 }
 
 func (c *cluster) wantStreams(t *testing.T, want ...string) {
@@ -118,12 +141,14 @@ func (c *cluster) wantStreams(t *testing.T, want ...string) {
 	for _, info := range c.streams(t) {
 		got = append(got, info.Config.Name)
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		t.Errorf("the server has the streams %q, want %q", got, want)
 	}
 }
 
-// leader returns the node that leads a run's stream, or else the first.
+// leader returns the node that leads a run's stream, or else the first node.
 func (c *cluster) leader(t *testing.T) *node {
 	t.Helper()
 	for _, info := range c.streams(t) {
@@ -136,9 +161,17 @@ func (c *cluster) leader(t *testing.T) *node {
 	return c.nodes[0]
 }
 
-func (c *cluster) worker(t *testing.T) *process {
+// startWorker returns once a process with one worker is waiting for work.
+func (c *cluster) startWorker(t *testing.T) *process {
 	t.Helper()
 	p := start(t, "hatbus", "worker", "--server", c.url, "--workers", "1")
 	p.await("^Waiting for work")
 	return p
+}
+
+// awaitOffer returns once a run offers its work, by when it has made its stream and its consumers.
+func (c *cluster) awaitOffer(t *testing.T) {
+	t.Helper()
+	offers := need(c.conn.SubscribeSync("_HATBUS.offer"))
+	need(offers.NextMsgWithContext(t.Context()))
 }

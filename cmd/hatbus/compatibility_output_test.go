@@ -50,12 +50,14 @@ func TestCompatibleJSONOfSimulations(t *testing.T) {
 func TestCompatibleJSONOfTables(t *testing.T) {
 	t.Parallel()
 	s := newSession(t, "json-tables.txt")
-	s.fieldsOf("reconcile", 1, "reconcile left.csv right.csv --key id --partition at:month --type amount=number --to 2024-02")
-	s.fieldsOf("reconcile", 1, "reconcile right.csv left.csv --key id --partition at:month --type amount=number --to 2024-02")
+	const byMonth = " --key id --partition at:month --type amount=number --to 2024-02"
+	s.fieldsOf("reconcile", 1, "reconcile left.csv right.csv"+byMonth)
+	s.fieldsOf("reconcile", 1, "reconcile right.csv left.csv"+byMonth)
 	s.fieldsOf("waves", 0, "waves packages --entry Master.dtsx --consumers consumers.txt")
 
 	s.sqlite("shop.db").Do(string(s.read("shop.sql")))
-	s.fieldsOf("sync", 0, "sync sqlite:shop.db sqlite:copy.db --table orders --method watermark --cursor updated_at --verify")
+	s.fieldsOf("sync", 0,
+		"sync sqlite:shop.db sqlite:copy.db --table orders --method watermark --cursor updated_at --verify")
 }
 
 func TestCompatibleJSONOfTheChangeLog(t *testing.T) {
@@ -80,7 +82,8 @@ func TestCompatibleJSONOfACutover(t *testing.T) {
 	s.fieldsOf("cutover views", 0, "cutover views --ledger ledger.db")
 }
 
-// cutoverStep runs a line of cutover.txt, which is an exit status and a command. It returns the command's name and JSON.
+// cutoverStep runs a line of cutover.txt, which is an exit status and a command.
+// It returns the command's name and its JSON.
 func (s *session) cutoverStep(step string) (name string, output []byte) {
 	s.t.Helper()
 	words := strings.Fields(step)
@@ -106,7 +109,8 @@ func TestCompatibleCSVColumns(t *testing.T) {
 
 	for _, command := range []string{"run", "compare", "compare --seeds 1"} {
 		noteColumns(command, s.run(0, command+" --in-memory --format csv --scenario olay"))
-		noteColumns(command+" of a migration", s.run(0, command+" --in-memory --format csv --scenario migration.yaml --to 2026-01-10"))
+		migration := s.run(0, command+" --in-memory --format csv --scenario migration.yaml --to 2026-01-10")
+		noteColumns(command+" of a migration", migration)
 	}
 	s.run(1, "reconcile left.csv right.csv --key id --out differences.csv")
 	noteColumns("reconcile --out", s.read("differences.csv"))

@@ -34,7 +34,9 @@ func TestCompatibleScenarioFiles(t *testing.T) {
 	testtool.Slow(t, "it runs each scenario file of the release")
 	t.Parallel()
 	s := newSession(t, "stored-scenarios.txt")
-	builtins := []string{"zaman_pencere", "hazirlik", "sabit_esik", "tam", "artimli", "degisiklik", "silme", "gec_commit", "goc"}
+	builtins := []string{
+		"zaman_pencere", "hazirlik", "sabit_esik", "tam", "artimli", "degisiklik", "silme", "gec_commit", "goc",
+	}
 	s.openStored("scenarios", func(release *session) {
 		for _, name := range builtins {
 			release.write("scenarios/"+name+".yaml", release.run(0, "scenarios "+name))
@@ -47,12 +49,15 @@ func TestCompatibleScenarioFiles(t *testing.T) {
 	for _, name := range append(builtins, "tuned") {
 		command := "run --in-memory --format json --scenario scenarios/" + name + ".yaml"
 		if name == "goc" {
-			s.noteValues(name, s.run(0, command+" --to 2026-01-03"), `\.(scenario|seed|setup\.(every|timezone|sources.*)|migration\.tables)`)
+			output := s.run(0, command+" --to 2026-01-03")
+			s.noteValues(name, output, `\.(scenario|seed|setup\.(every|timezone|sources.*)|migration\.tables)`)
 			continue
 		}
 		s.noteValues(name, s.run(0, command), promised)
 	}
-	s.noteValues("troubled", s.run(0, "run --in-memory --format json --scenario troubled.yaml"), `\.(scenario|seed|(setup|graph)\.[^:]+)`)
+
+	troubled := s.run(0, "run --in-memory --format json --scenario troubled.yaml")
+	s.noteValues("troubled", troubled, `\.(scenario|seed|(setup|graph)\.[^:]+)`)
 }
 
 func TestCompatibleStore(t *testing.T) {
@@ -65,7 +70,8 @@ func TestCompatibleStore(t *testing.T) {
 	for _, msg := range s.hold(command).messages {
 		switch {
 		case strings.HasPrefix(msg.Subject, "hatbus.recorded."):
-			s.facts = append(s.facts, fmt.Sprintf("message %02d: %s %.8x", msg.Sequence, msg.Subject, sha256.Sum256(msg.Data)))
+			hash := sha256.Sum256(msg.Data)
+			s.facts = append(s.facts, fmt.Sprintf("message %02d: %s %.8x", msg.Sequence, msg.Subject, hash))
 		case strings.HasSuffix(msg.Subject, ".sink.tally"):
 			s.facts = append(s.facts, "the next run: "+msg.Subject)
 		}
@@ -122,7 +128,8 @@ func TestCompatibleSyncStateInPostgreSQL(t *testing.T) {
 	s.openStored("postgresql", func(release *session) {
 		target := server.Create(t)
 		release.run(0, "sync "+source.Where+" "+target.Where+byWatermark)
-		dump, err := exec.Command(filepath.Join(server.Programs, "pg_dump"), "--inserts", "--no-owner", target.Where).Output()
+		pgDump := filepath.Join(server.Programs, "pg_dump")
+		dump, err := exec.Command(pgDump, "--inserts", "--no-owner", target.Where).Output()
 		s.must(err)
 
 		// Comments and commands for psql differ from one pg_dump to the next.
@@ -147,9 +154,14 @@ func TestCompatibleLedger(t *testing.T) {
 		// The release took evidence of months that have not begun, and such a ledger replays too.
 		for _, step := range []string{
 			"cutover add shop orders",
-			"cutover open 2124-01", "reconcile left.csv copy.csv --key id --as orders --period 2124-01", "cutover close 2124-01",
-			"cutover open 2124-02", "reconcile left.csv copy.csv --key id --as orders --period 2124-02", "cutover close 2124-02",
-			"cutover switch shop", "cutover open 2124-03",
+			"cutover open 2124-01",
+			"reconcile left.csv copy.csv --key id --as orders --period 2124-01",
+			"cutover close 2124-01",
+			"cutover open 2124-02",
+			"reconcile left.csv copy.csv --key id --as orders --period 2124-02",
+			"cutover close 2124-02",
+			"cutover switch shop",
+			"cutover open 2124-03",
 		} {
 			release.run(0, step+" --actor ayse --ledger ledger/early.db")
 		}
@@ -158,8 +170,10 @@ func TestCompatibleLedger(t *testing.T) {
 
 	for _, name := range []string{"usual", "early"} {
 		flags := " --format json --ledger ledger/" + name + ".db"
-		s.noteValues(name+" log", s.run(0, "cutover log"+flags), `\.entries\[\d+\]\.(hash|action|group|table|period|switch_lapsed)`)
-		s.noteValues(name+" status", s.run(0, "cutover status"+flags), `\.periods[^:]+|\.groups[^:]+\.(name|owner|next_owner|signed_by|state)`)
+		s.noteValues(name+" log", s.run(0, "cutover log"+flags),
+			`\.entries\[\d+\]\.(hash|action|group|table|period|switch_lapsed)`)
+		s.noteValues(name+" status", s.run(0, "cutover status"+flags),
+			`\.periods[^:]+|\.groups[^:]+\.(name|owner|next_owner|signed_by|state)`)
 	}
 
 	// Evidence of today is taken under the recipe that the release pinned, and counts together with the release's.
@@ -180,7 +194,8 @@ func TestCompatibleCanonicalForm(t *testing.T) {
 	types := " --type amount=number --type at=instant --type day=date --type clock=time --type paid=boolean" +
 		" --type raw=binary --type ref=uuid --type doc=json --type Note=text"
 	const common = " --key id --partition id --format json"
-	s.noteValues("typed", s.run(0, "reconcile types.csv types.csv --null NULL --timezone Europe/Istanbul"+types+common), promised)
+	typed := s.run(0, "reconcile types.csv types.csv --null NULL --timezone Europe/Istanbul"+types+common)
+	s.noteValues("typed", typed, promised)
 	s.noteValues("untyped", s.run(0, "reconcile types.csv types.csv"+common), promised)
 	s.noteValues("whole", s.run(0, "reconcile types.csv types.csv --format json"), promised)
 

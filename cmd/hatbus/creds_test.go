@@ -11,40 +11,63 @@ import (
 	"github.com/hatbus/hatbus/internal/testtool"
 )
 
-// credentials makes a user of the account, and returns the text of its creds file and its secret seed.
-func credentials(account nkeys.KeyPair) (text, seed string) {
+// newNATSUser makes a user of an account, and returns the text of its credentials file and its secret seed.
+func newNATSUser(account nkeys.KeyPair) (creds, seed string) {
 	user := need(nkeys.CreateUser())
+	userSeed := need(user.Seed())
 	token := need(jwt.NewUserClaims(need(user.PublicKey())).Encode(account))
-	return string(need(jwt.FormatUserConfig(token, need(user.Seed())))), string(need(user.Seed()))
+	return string(need(jwt.FormatUserConfig(token, userSeed))), string(userSeed)
 }
 
-// The account demands a size of every stream, as those of a hosted NATS do.
+// operatorSettings returns the settings of a server whose operator has signed an account.
+// The account demands a size for every stream, as those of a hosted NATS do.
+func operatorSettings(account nkeys.KeyPair) string {
+	operator := need(nkeys.CreateOperator())
+	operatorClaims := jwt.NewOperatorClaims(need(operator.PublicKey()))
+
+	system := need(nkeys.CreateAccount())
+	systemClaims := jwt.NewAccountClaims(need(system.PublicKey()))
+
+	accountClaims := jwt.NewAccountClaims(need(account.PublicKey()))
+	accountClaims.Limits.JetStreamLimits = jwt.JetStreamLimits{
+		DiskStorage:      1 << 30,
+		Streams:          2,
+		Consumer:         -1,
+		MaxBytesRequired: true,
+	}
+
+	return fmt.Sprintf("operator: %q\nsystem_account: %s\nresolver: MEMORY\nresolver_preload: {%s: %q, %s: %q}",
+		need(operatorClaims.Encode(operator)),
+		systemClaims.Subject,
+		systemClaims.Subject, need(systemClaims.Encode(operator)),
+		accountClaims.Subject, need(accountClaims.Encode(operator)))
+}
+
 func TestCredentialsOfAnOperatorsServer(t *testing.T) {
 	testtool.Slow(t, "it runs a scenario for each way to log in")
 	t.Parallel()
-	operator, system, account := need(nkeys.CreateOperator()), need(nkeys.CreateAccount()), need(nkeys.CreateAccount())
-	systemClaims, claims := jwt.NewAccountClaims(need(system.PublicKey())), jwt.NewAccountClaims(need(account.PublicKey()))
-	claims.Limits.JetStreamLimits = jwt.JetStreamLimits{DiskStorage: 1 << 30, Streams: 2, Consumer: -1, MaxBytesRequired: true}
-	c := startNodes(t, 1, fmt.Sprintf("operator: %q\nsystem_account: %s\nresolver: MEMORY\nresolver_preload: {%[2]s: %q, %s: %q}",
-		need(jwt.NewOperatorClaims(need(operator.PublicKey())).Encode(operator)),
-		systemClaims.Subject, need(systemClaims.Encode(operator)), claims.Subject, need(claims.Encode(operator))))
+	account := need(nkeys.CreateAccount())
+	c := startNodes(t, 1, operatorSettings(account))
 
-	text, _ := credentials(account)
-	start(t, "hatbus", "worker", "--server", c.url, "--creds", writeFile(t, "windows.creds", "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"))).await("^Waiting for work")
+	text, _ := newNATSUser(account)
 	creds := writeFile(t, "user.creds", text)
-	// The history is large enough to need the object store.
+	windowsCreds := writeFile(t, "windows.creds", "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"))
+	start(t, "hatbus", "worker", "--server", c.url, "--creds", windowsCreds).await("^Waiting for work")
+
 	history := writeFile(t, "arrivals.csv", largeHistory())
 	for _, args := range [][]string{{"run"}, {"compare", "--seeds", "5"}, {"run", "--arrivals", history}} {
 		args = append(args, "--format", "json")
-		got := start(t, "hatbus", append(args, "--server", c.url, "--creds", creds, "--workers", "0")...).exits(0)
-		if result(got) != result(start(t, "hatbus", append(args, "--in-memory")...).exits(0)) {
+		got := startHatbus(t, args, "--server", c.url, "--creds", creds, "--workers", "0").exits(0)
+		if result(got) != resultInMemory(t, args...) {
 			t.Errorf("%q differs with credentials:\n%.2000s", args, got)
 		}
 	}
 
-	text, seed := credentials(need(nkeys.CreateAccount()))
-	refused := start(t, "hatbus", "run", "--server", c.url, "--creds", writeFile(t, "stranger.creds", text)).exits(2)
-	if wantWords(t, refused, "--creds"); strings.Contains(refused, seed) {
-		t.Errorf("the seed is shown:\n%s", refused)
+	text, seed := newNATSUser(need(nkeys.CreateAccount()))
+	strangerCreds := writeFile(t, "stranger.creds", text)
+	refusal := start(t, "hatbus", "run", "--server", c.url, "--creds", strangerCreds).exits(2)
+	wantWords(t, refusal, "--creds")
+	if strings.Contains(refusal, seed) {
+		t.Errorf("the seed is shown:\n%s", refusal)
 	}
 }

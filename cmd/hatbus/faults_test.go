@@ -1,5 +1,7 @@
 package main
 
+// Whatever happens to workers and servers, a command gives the result that it gives in memory.
+
 import (
 	"context"
 	"flag"
@@ -19,160 +21,209 @@ import (
 
 var schedules = flag.Int("schedules", 2, "how many seeded fault schedules to run")
 
-// The two kinds of work. Workers answer each about 60 times or more.
-var (
-	faultyRun   = []string{"run", "--scenario", "olay", "--format", "json", "--set", "sources.meters.subscribers=40"}
-	faultySweep = []string{"compare", "--scenario", "olay,zaman,hazirlik,degisiklik,zaman_pencere,tam", "--seeds", "24", "--format", "json"}
-)
+// faultCommands are the two kinds of work: the tasks of one simulation, and the jobs of a batch.
+// Workers answer each about 60 times or more.
+var faultCommands = []string{
+	"run --scenario olay --format json --set sources.meters.subscribers=40",
+	"compare --scenario olay,zaman,hazirlik,degisiklik,zaman_pencere,tam --seeds 24 --format json",
+}
 
-// result cuts the JSON out of a command's two outputs, which may come before it.
-func result(output string) string { return output[strings.Index("\n"+output, "\n{"):] }
+var faults = []struct {
+	name string
+	// nodes is how many servers the fault needs in order to have its full effect.
+	nodes  int
+	inject func(*faultRun)
+}{
+	{name: "a worker is killed", nodes: 1, inject: (*faultRun).killWorker},
+	{name: "a worker leaves", nodes: 1, inject: (*faultRun).interruptWorker},
+	{name: "a worker stalls, and comes back after its job was redone", nodes: 1, inject: (*faultRun).stallWorker},
+	{name: "the server restarts", nodes: 1, inject: (*faultRun).restartServer},
+	{name: "the server crashes", nodes: 1, inject: (*faultRun).crashServer},
+	{name: "the server comes back with an empty disk", nodes: 1, inject: (*faultRun).wipeServer},
+	{name: "the stream's leader is killed", nodes: 3, inject: (*faultRun).killLeader},
+}
 
-// ordeal is a command whose work is done by outside workers, while faults strike.
-type ordeal struct {
+// faultRun is a command whose work is done by remote workers, while a test injects faults.
+type faultRun struct {
 	*cluster
-	t       *testing.T
+	t *testing.T
+	// workers holds the processes that are running, oldest first.
 	workers []*process
-	command *process
 	answers *client.Subscription
-	// ended is done once the command has closed its output.
-	ended context.Context
+	// running ends once the command has closed its output.
+	running context.Context
 }
 
-func (o *ordeal) hire() { o.workers = append(o.workers, o.worker(o.t)) }
-
-// fire takes the worker that has been there longest off the list.
-func (o *ordeal) fire() (p *process) {
-	p, o.workers = o.workers[0], o.workers[1:]
-	return p
+func (r *faultRun) addWorker() {
+	r.workers = append(r.workers, r.startWorker(r.t))
 }
 
-// afterAnswers returns once workers have answered so many times from now on, and false if the command ends first.
-func (o *ordeal) afterAnswers(count int) bool {
-	pending, _, _ := o.answers.Pending()
-	for range pending + count {
-		if _, err := o.answers.NextMsgWithContext(o.ended); err != nil {
+// signalOldestWorker ends the oldest worker, and takes it off the list.
+func (r *faultRun) signalOldestWorker(signal os.Signal) *process {
+	oldest := r.workers[0]
+	r.workers = r.workers[1:]
+	oldest.send(signal)
+	return oldest
+}
+
+func (r *faultRun) killWorker() {
+	r.signalOldestWorker(syscall.SIGKILL)
+	r.addWorker()
+}
+
+func (r *faultRun) interruptWorker() {
+	r.signalOldestWorker(os.Interrupt).exits(0)
+	r.addWorker()
+}
+
+func (r *faultRun) stallWorker() {
+	stalled := r.workers[0]
+	stalled.send(syscall.SIGSTOP)
+	r.addWorker()
+	r.awaitRedoneJob()
+	stalled.send(syscall.SIGCONT)
+}
+
+// stopLeader returns the server that led the run's stream, once its process has ended.
+func (r *faultRun) stopLeader(signal os.Signal) *node {
+	n := r.leader(r.t)
+	n.send(signal)
+	_, _ = n.cmd.Process.Wait() // how it ended does not matter
+	return n
+}
+
+func (r *faultRun) restartServer() { r.stopLeader(syscall.SIGINT).start(r.t) }
+
+func (r *faultRun) crashServer() { r.stopLeader(syscall.SIGKILL).start(r.t) }
+
+// wipeServer empties the disk of a server that stands alone. It leaves a cluster as it is.
+func (r *faultRun) wipeServer() {
+	if len(r.nodes) > 1 {
+		return
+	}
+
+	n := r.stopLeader(syscall.SIGKILL)
+	if err := os.RemoveAll(filepath.Join(n.folder, "jetstream")); err != nil {
+		r.t.Fatal(err)
+	}
+	n.start(r.t)
+}
+
+func (r *faultRun) killLeader() {
+	n := r.stopLeader(syscall.SIGKILL)
+	if len(r.nodes) > 1 {
+		r.awaitAnswers(5) // the other servers must go on without it
+	}
+	n.start(r.t)
+}
+
+// awaitAnswers waits for so many further answers of workers. It returns false if the command ends first.
+func (r *faultRun) awaitAnswers(count int) bool {
+	earlier, _, _ := r.answers.Pending()
+	for range earlier + count {
+		if _, err := r.answers.NextMsgWithContext(r.running); err != nil {
 			return false
 		}
 	}
 	return true
 }
 
-func (o *ordeal) restart(n *node, signal os.Signal, between func()) {
-	n.send(signal)
-	_, _ = n.cmd.Process.Wait()
-	between()
-	n.start(o.t)
-}
-
-var faults = []struct {
-	name   string
-	nodes  int
-	strike func(*ordeal)
-}{
-	{"a worker is killed", 1, func(o *ordeal) {
-		o.fire().send(syscall.SIGKILL)
-		o.hire()
-	}},
-	{"a worker leaves", 1, func(o *ordeal) {
-		p := o.fire()
-		p.send(os.Interrupt)
-		p.exits(0)
-		o.hire()
-	}},
-	{"a worker stalls, and comes back after its job was redone", 1, func(o *ordeal) {
-		p := o.workers[0]
-		p.send(syscall.SIGSTOP)
-		o.hire()
-		// An acknowledgement's subject counts the deliveries.
-		for msg, err := o.answers.NextMsgWithContext(o.ended); err == nil; msg, err = o.answers.NextMsgWithContext(o.ended) {
-			if tokens := strings.Split(msg.Header.Get("Hatbus-Ack"), "."); tokens[len(tokens)-5] != "1" {
-				break
-			}
+// awaitRedoneJob waits until a worker answers a message that was delivered again, or until the command ends.
+func (r *faultRun) awaitRedoneJob() {
+	for {
+		msg, err := r.answers.NextMsgWithContext(r.running)
+		if err != nil {
+			return
 		}
-		p.send(syscall.SIGCONT)
-	}},
-	{"the server restarts", 1, func(o *ordeal) { o.restart(o.leader(o.t), syscall.SIGINT, func() {}) }},
-	{"the server crashes", 1, func(o *ordeal) { o.restart(o.leader(o.t), syscall.SIGKILL, func() {}) }},
-	{"the server comes back with an empty disk", 1, func(o *ordeal) {
-		if n := o.leader(o.t); len(o.nodes) == 1 {
-			o.restart(n, syscall.SIGKILL, func() { _ = os.RemoveAll(filepath.Join(n.folder, "jetstream")) })
+
+		// In an acknowledgement's subject, the fifth token from the end counts the deliveries.
+		tokens := strings.Split(msg.Header.Get("Hatbus-Ack"), ".")
+		deliveries := tokens[len(tokens)-5]
+		if deliveries != "1" {
+			return
 		}
-	}},
-	{"the stream's leader is killed", 3, func(o *ordeal) {
-		// The others must go on without it.
-		o.restart(o.leader(o.t), syscall.SIGKILL, func() {
-			if len(o.nodes) > 1 {
-				o.afterAnswers(5)
-			}
-		})
-	}},
-}
-
-var alone sync.Map
-
-// endure runs a command under faults, and wants the result of one process with no broker.
-func endure(t *testing.T, nodes int, args []string, strike func(*ordeal)) {
-	t.Helper()
-	key := strings.Join(args, " ")
-	want, known := alone.Load(key)
-	if !known {
-		want = result(start(t, "hatbus", append(args, "--in-memory")...).exits(0))
-		alone.Store(key, want)
 	}
-	o := &ordeal{cluster: startCluster(t, nodes, ""), t: t}
-	o.answers = need(o.conn.SubscribeSync("_HATBUS.*.answer"))
-	o.hire()
-	o.command = start(t, "hatbus", append(args, "--server", o.url, "--workers", "0")...)
-	o.command.await("^Waiting for workers")
-	ended, end := context.WithCancel(t.Context())
-	o.ended = ended
+}
+
+// faultFreeResults holds the result in memory of each of faultCommands, once a test has needed it.
+var faultFreeResults sync.Map
+
+// runUnderFaults runs a command on new servers while inject does its harm, and wants the result that it has in memory.
+func runUnderFaults(t *testing.T, nodes int, line string, inject func(*faultRun)) {
+	t.Helper()
+	args := strings.Fields(line)
+	want, ok := faultFreeResults.Load(line)
+	if !ok {
+		want = resultInMemory(t, args...)
+		faultFreeResults.Store(line, want)
+	}
+
+	running, ended := context.WithCancel(t.Context())
+	r := &faultRun{cluster: startCluster(t, nodes, ""), t: t, running: running}
+	r.answers = need(r.conn.SubscribeSync("_HATBUS.*.answer"))
+	r.addWorker()
+
+	command := startHatbus(t, args, "--server", r.url, "--workers", "0")
+	command.await("^Waiting for workers")
 	go func() {
-		o.command.readAll()
-		end()
+		command.readAll()
+		ended()
 	}()
-	strike(o)
-	<-ended.Done()
-	if got := result(o.command.exits(0)); got != want {
+
+	inject(r)
+	<-running.Done()
+
+	got := result(command.exits(0))
+	if got != want {
 		t.Errorf("got another result than in one process:\n%.2000s", got)
 	}
-	o.wantStreams(t)
+	r.wantStreams(t)
 }
 
 func TestEachFault(t *testing.T) {
 	testtool.Slow(t, "it runs each fault on real NATS servers")
 	t.Parallel()
+
 	for _, fault := range faults {
-		for _, args := range [][]string{faultyRun, faultySweep} {
-			t.Run(args[0]+" when "+fault.name, func(t *testing.T) {
+		for _, line := range faultCommands {
+			command, _, _ := strings.Cut(line, " ")
+			t.Run(command+" when "+fault.name, func(t *testing.T) {
 				t.Parallel()
-				endure(t, fault.nodes, args, func(o *ordeal) {
-					if !o.afterAnswers(6) {
+				runUnderFaults(t, fault.nodes, line, func(r *faultRun) {
+					if !r.awaitAnswers(6) {
 						t.Error("the command ended before the fault")
 					}
-					fault.strike(o)
+					fault.inject(r)
 				})
 			})
 		}
 	}
 }
 
-// "make faults" runs 100 of these.
+// A schedule is up to three faults, on one server or three. "make faults" runs 100 schedules.
 func TestFaultSchedules(t *testing.T) {
 	testtool.Slow(t, "it runs schedules of faults on real NATS servers")
 	t.Parallel()
+
 	for seed := range *schedules {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			draw := rand.New(rand.NewPCG(uint64(seed), 8))
-			endure(t, 1+2*draw.IntN(2), [][]string{faultyRun, faultySweep}[draw.IntN(2)], func(o *ordeal) {
+			nodes := 1 + 2*draw.IntN(2)
+			line := faultCommands[draw.IntN(len(faultCommands))]
+
+			runUnderFaults(t, nodes, line, func(r *faultRun) {
 				for range draw.IntN(2) {
-					o.hire()
+					r.addWorker()
 				}
-				for left := 3; left > 0 && o.afterAnswers(1+draw.IntN(10)); left-- {
+
+				for range 3 {
+					if !r.awaitAnswers(1 + draw.IntN(10)) {
+						return
+					}
 					fault := faults[draw.IntN(len(faults))]
 					t.Logf("fault: %s", fault.name)
-					fault.strike(o)
+					fault.inject(r)
 				}
 			})
 		})

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	client "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hatbus/hatbus/internal/testtool"
@@ -33,29 +32,20 @@ func shortTaskName(i int) string { return fmt.Sprint("t", i) }
 // longTaskName has 1,024 bytes, nearly all of which are escaped in a subject. Only the last few differ.
 func longTaskName(i int) string { return fmt.Sprintf("%s%04d", strings.Repeat("ç", 510), i) }
 
-// connectTo gives a server that is running a client of the test's own.
-func connectTo(t *testing.T, address string) *cluster {
-	t.Helper()
-	c := &cluster{url: address, conn: need(client.Connect(address))}
-	t.Cleanup(c.conn.Close)
-	c.js = need(jetstream.New(c.conn))
-	return c
-}
-
 func TestLargeGraphsWithOutsideWorkers(t *testing.T) {
 	testtool.Slow(t, "it sends thousands of tasks to other processes")
 	t.Parallel()
 	c := startCluster(t, 1, "")
-	c.worker(t)
+	c.startWorker(t)
+
 	for name, scenario := range map[string]string{
 		"20,000 tasks":           treeOfTasks(t, 20_000, shortTaskName),
 		"long names":             treeOfTasks(t, 3, longTaskName),
 		"many tasks, long names": treeOfTasks(t, 998, longTaskName),
 	} {
 		args := []string{"run", "--scenario", scenario, "--format", "json"}
-		want := start(t, "hatbus", append(args, "--in-memory")...).exits(0)
-		got := start(t, "hatbus", append(args, "--server", c.url, "--workers", "0")...).exits(0)
-		if result(got) != result(want) {
+		got := startHatbus(t, args, "--server", c.url, "--workers", "0").exits(0)
+		if result(got) != resultInMemory(t, args...) {
 			t.Errorf("with %s, the result differs on a shared server:\n%.500s", name, got)
 		}
 	}
@@ -65,33 +55,40 @@ func TestLargeGraphsWithOutsideWorkers(t *testing.T) {
 func TestTasksThatShareAConsumerKeepTheirSubjects(t *testing.T) {
 	testtool.Slow(t, "it sends many tasks over the bus")
 	t.Parallel()
-	const count = 998
+	const count = 998 // one more than can have a consumer each
 	run, address := hold(t, "run", "--scenario", treeOfTasks(t, count, longTaskName))
 	stream := need(connectTo(t, address).js.Stream(t.Context(), "HATBUS"))
 	state := need(stream.Info(t.Context(), jetstream.WithSubjectFilter("hatbus.tree.task.*"))).State
+
 	for i := range count {
-		if sent := state.Subjects["hatbus.tree.task."+url.PathEscape(longTaskName(i))]; sent != 1 {
+		sent := state.Subjects["hatbus.tree.task."+url.PathEscape(longTaskName(i))]
+		if sent != 1 {
 			t.Fatalf("task %d has %d messages on its subject, want 1", i, sent)
 		}
 	}
 	if state.Consumers != 4 {
 		t.Errorf("there are %d consumers, want the roles' and one more", state.Consumers)
 	}
+
 	run.send(os.Interrupt)
 	run.exits(0)
 }
 
-// A new consumer first meets the tasks of the runs before, and they are more than may wait for an acknowledgement.
+// A new consumer first delivers the tasks of earlier runs, which are more than may be unacknowledged at a time.
 func TestOutsideWorkersPassOverEarlierRuns(t *testing.T) {
 	testtool.Slow(t, "it runs a server and workers as processes")
 	t.Parallel()
 	store := filepath.Join(t.TempDir(), "store")
-	start(t, "hatbus", "run", "--scenario", treeOfTasks(t, 20, shortTaskName), "--to", "2026-04-30", "--store", store).exits(0)
+	earlier := treeOfTasks(t, 20, shortTaskName)
+	start(t, "hatbus", "run", "--scenario", earlier, "--to", "2026-04-30", "--store", store).exits(0)
 
 	args := []string{"run", "--scenario", treeOfTasks(t, 998, shortTaskName), "--format", "json"}
-	run := start(t, "hatbus", append(args, "--store", store, "--listen", "127.0.0.1:0", "--workers", "0")...)
-	start(t, "hatbus", "worker", "-s", run.await(`hatbus worker -s (\S+)`)[1])
-	if got := run.exits(0); result(got) != result(start(t, "hatbus", append(args, "--in-memory")...).exits(0)) {
+	run := startHatbus(t, args, "--store", store, "--listen", "127.0.0.1:0", "--workers", "0")
+	address := run.await(`hatbus worker -s (\S+)`)[1]
+	start(t, "hatbus", "worker", "-s", address)
+
+	got := run.exits(0)
+	if result(got) != resultInMemory(t, args...) {
 		t.Errorf("the result differs:\n%.500s", got)
 	}
 }

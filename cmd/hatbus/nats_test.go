@@ -1,11 +1,12 @@
 package main
 
+// What a user of the nats CLI sees of a run.
+
 import (
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -14,8 +15,8 @@ import (
 	"github.com/hatbus/hatbus/internal/testtool"
 )
 
-// subjects returns the stream's count of messages on each subject.
-func subjects(t *testing.T, url string) (counts map[string]int) {
+// storedSubjects returns the stream's count of messages on each subject.
+func storedSubjects(t *testing.T, url string) (counts map[string]int) {
 	t.Helper()
 	output := nats(t, url, "stream", "subjects", "HATBUS", "--json").exits(0)
 	if err := json.Unmarshal([]byte(output), &counts); err != nil {
@@ -24,11 +25,12 @@ func subjects(t *testing.T, url string) (counts map[string]int) {
 	return counts
 }
 
-// watch reads a "nats sub" up to the tally, and returns how often it saw each subject.
-func watch(sub *process) map[string]int {
+// seenSubjects reads a "nats sub" up to the tally, and returns how often it saw each subject.
+func seenSubjects(sub *process) map[string]int {
 	counts := map[string]int{}
 	for counts["hatbus.olay.sink.tally"] == 0 {
-		counts[sub.await(`^\[#\d+\] Received .*(hatbus\.[\w.]+)`)[1]]++
+		subject := sub.await(`^\[#\d+\] Received .*(hatbus\.[\w.]+)`)[1]
+		counts[subject]++
 	}
 	return counts
 }
@@ -41,7 +43,7 @@ func TestHeldRunTellsItsStory(t *testing.T) {
 		run.await("^" + regexp.QuoteMeta("  nats -s "+url+" "+line) + "$")
 	}
 
-	stored := subjects(t, url)
+	stored := storedSubjects(t, url)
 	for subject, want := range map[string]int{
 		"source.chunk": 16, "trigger.fired": 16, "task.al": 16, "task.ayikla": 16, "sink.tally": 1,
 		// March is redone once February is whole.
@@ -63,15 +65,17 @@ func TestHeldRunTellsItsStory(t *testing.T) {
 
 	// If all that is stored has been seen by the time of the tally, then the tally is last.
 	sub := nats(t, url, "sub", "hatbus.>", "--all")
-	if diff := cmp.Diff(stored, watch(sub)); diff != "" {
+	if diff := cmp.Diff(stored, seenSubjects(sub)); diff != "" {
 		t.Errorf("up to the tally (-stored +seen):\n%s", diff)
 	}
+
 	type counts struct{ Runs, Partial, Duplicate, Missing int }
 	var last struct{ Body struct{ Tally counts } }
 	if err := json.Unmarshal([]byte(sub.await(`^\{.*`)[0]), &last); err != nil {
 		t.Fatal(err)
 	}
-	if want := (counts{16, 4, 4, 0}); last.Body.Tally != want {
+	want := counts{Runs: 16, Partial: 4, Duplicate: 4, Missing: 0}
+	if last.Body.Tally != want {
 		t.Errorf("the tally is %+v, want %+v", last.Body.Tally, want)
 	}
 
@@ -86,9 +90,9 @@ func TestPaceLetsASubscriberSeeEveryEvent(t *testing.T) {
 	url := run.await(`^  nats -s (nats://127\.0\.0\.1:\d+) sub 'hatbus\.>'$`)[1]
 
 	// A plain subscription gets nothing from before it began.
-	seen := watch(nats(t, url, "sub", "hatbus.>"))
+	seen := seenSubjects(nats(t, url, "sub", "hatbus.>"))
 	run.await("^Holding the server")
-	if diff := cmp.Diff(subjects(t, url), seen); diff != "" || seen["hatbus.olay.clock.start"] != 1 {
+	if diff := cmp.Diff(storedSubjects(t, url), seen); diff != "" || seen["hatbus.olay.clock.start"] != 1 {
 		t.Errorf("the subscriber did not see all from the first event on (-stored +seen):\n%s", diff)
 	}
 	run.send(os.Interrupt)
@@ -100,7 +104,7 @@ func TestStoreKeepsEarlierRuns(t *testing.T) {
 	testtool.NATS(t)
 	store := filepath.Join(t.TempDir(), "store")
 	first, url := hold(t, "run", "--scenario", "olay", "--store", store)
-	before := subjects(t, url)
+	before := storedSubjects(t, url)
 	first.send(os.Interrupt)
 	first.exits(0)
 
@@ -108,16 +112,18 @@ func TestStoreKeepsEarlierRuns(t *testing.T) {
 	second, url := hold(t, "run", "--scenario", "olay", "--store", store)
 	want := map[string]int{}
 	for subject, count := range before {
-		want[subject], want[strings.Replace(subject, ".olay.", ".olay-2.", 1)] = count, count
+		want[subject] = count
+		want[strings.Replace(subject, ".olay.", ".olay-2.", 1)] = count
 	}
-	if diff := cmp.Diff(want, subjects(t, url)); diff != "" || before["hatbus.olay.source.chunk"] != 16 {
+	if diff := cmp.Diff(want, storedSubjects(t, url)); diff != "" || before["hatbus.olay.source.chunk"] != 16 {
 		t.Errorf("the first run left %v, and after the second (-want +got):\n%s", before, diff)
 	}
 	second.send(os.Interrupt)
 	second.exits(0)
 
 	digest := regexp.MustCompile(`digest [0-9a-f]{64}`)
-	if got := digest.FindAllString(first.output.String()+second.output.String(), -1); len(got) != 2 || len(slices.Compact(got)) != 1 {
+	got := digest.FindAllString(first.output.String()+second.output.String(), -1)
+	if len(got) != 2 || got[0] != got[1] {
 		t.Errorf("got %q, want one digest twice", got)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,8 +14,8 @@ import (
 	"github.com/hatbus/hatbus/internal/testtool"
 )
 
-// patience ends a process that hangs. No passing test waits for it.
-const patience = 4 * time.Minute
+// hangTimeout ends a process that hangs. No passing test waits for it.
+const hangTimeout = 4 * time.Minute
 
 // process is a program that a test runs, with its two outputs read as one.
 type process struct {
@@ -30,7 +31,7 @@ type process struct {
 // start runs a program in an environment that holds no NATS context or address.
 func start(t *testing.T, program string, args ...string) *process {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), hangTimeout)
 	p := &process{t: t, cmd: exec.CommandContext(ctx, program, args...), temp: t.TempDir()}
 	p.cmd.Env = []string{"HOME=" + t.TempDir(), "TMPDIR=" + p.temp, quickExit}
 	if folder := os.Getenv("GOCOVERDIR"); folder != "" {
@@ -40,22 +41,31 @@ func start(t *testing.T, program string, args ...string) *process {
 		cancel()
 		_ = p.cmd.Wait() // it was killed just now, or the test has judged its end
 	})
+
 	pipe, err := p.cmd.StdoutPipe()
 	if err != nil {
 		t.Fatal(err)
 	}
-	p.cmd.Stderr, p.lines = p.cmd.Stdout, bufio.NewScanner(pipe)
+	p.cmd.Stderr = p.cmd.Stdout
+	p.lines = bufio.NewScanner(pipe)
 	p.lines.Buffer(nil, 16<<20)
+
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
 	return p
 }
 
+// startHatbus runs hatbus with a command's arguments and some more.
+func startHatbus(t *testing.T, args []string, more ...string) *process {
+	t.Helper()
+	return start(t, "hatbus", slices.Concat(args, more)...)
+}
+
 // hold runs hatbus with --hold on a free port, and returns when the run has finished.
 func hold(t *testing.T, args ...string) (p *process, url string) {
 	t.Helper()
-	p = start(t, "hatbus", append(args, "--hold", "--listen", "127.0.0.1:0")...)
+	p = startHatbus(t, args, "--hold", "--listen", "127.0.0.1:0")
 	return p, p.await(`^Holding the server at (nats://127\.0\.0\.1:\d+) until Ctrl-C`)[1]
 }
 
@@ -74,15 +84,18 @@ func (p *process) readLine() bool {
 }
 
 func (p *process) readAll() {
-	for more := true; more; {
-		more = p.readLine()
+	for {
+		if !p.readLine() {
+			return
+		}
 	}
 }
 
 // await reads on to the next line that matches, and returns the match with its groups.
 func (p *process) await(pattern string) []string {
 	p.t.Helper()
-	for wanted := regexp.MustCompile(pattern); p.readLine(); {
+	wanted := regexp.MustCompile(pattern)
+	for p.readLine() {
 		if match := wanted.FindStringSubmatch(p.lines.Text()); match != nil {
 			return match
 		}
@@ -102,23 +115,13 @@ func (p *process) send(signal os.Signal) {
 func (p *process) exits(status int) string {
 	p.t.Helper()
 	p.readAll()
-	if err := p.cmd.Wait(); p.cmd.ProcessState.ExitCode() != status {
+	err := p.cmd.Wait()
+
+	if p.cmd.ProcessState.ExitCode() != status {
 		p.t.Fatalf("%s: got %v, want exit status %d:\n%s", p.cmd, err, status, &p.output)
 	}
 	if left := entries(p.t, p.temp); len(left) > 0 {
 		p.t.Errorf("%s left %q among its temporary files", p.cmd, left)
 	}
 	return p.output.String()
-}
-
-func entries(t *testing.T, folder string) (names []string) {
-	t.Helper()
-	all, err := os.ReadDir(folder)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, entry := range all {
-		names = append(names, entry.Name())
-	}
-	return names
 }

@@ -22,7 +22,7 @@ func newRun() *cobra.Command {
 		Use:   "run",
 		Short: "Simulate one scenario",
 		Long: `Simulate one scenario in virtual time. The result shows what each run of the
-pipeline saw, and what the target holds in the end. Nothing real is touched.
+pipeline saw, and what the target holds in the end. No real data is touched.
 
 A scenario says when data arrives, what triggers a run, and which tasks a run
 has. "hatbus scenarios" lists the built-in ones. The default is olay (Turkish for

@@ -19,13 +19,17 @@ import (
 // secretPieces are the parts of the test's secrets. No message has them otherwise.
 var secretPieces = []string{"Zq7", "Xw9"}
 
-// addressesWithSecrets returns the ways to write a secret. They lead to a listener that hangs up.
+// addressesWithSecrets returns the ways to write a secret. They lead to a listener that closes each connection.
 func addressesWithSecrets(t *testing.T) []string {
 	t.Helper()
 	listener := need(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { _ = listener.Close() })
 	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
 			_ = conn.Close()
 		}
 	}()
@@ -56,7 +60,10 @@ func runKeepingSecrets(t *testing.T, args ...string) string {
 	cmd.Dir = t.TempDir()
 	cmd.Env = []string{"HOME=" + cmd.Dir, quickExit}
 	output, err := cmd.CombinedOutput()
-	if status := cmd.ProcessState.ExitCode(); status != 0 && status != 2 || strings.Contains(string(output), "goroutine ") {
+
+	status := cmd.ProcessState.ExitCode()
+	panicked := strings.Contains(string(output), "goroutine ")
+	if panicked || (status != statusDone && status != statusFailed) {
 		t.Fatalf("%q: %v\n%s", args, err, output)
 	}
 
@@ -71,12 +78,19 @@ func runKeepingSecrets(t *testing.T, args ...string) string {
 func TestNoSecretIsShownFromAnArgument(t *testing.T) {
 	testtool.Slow(t, "it runs a command for every argument and address")
 	t.Parallel()
+
+	// An address takes the place of each %.
+	lines := []string{
+		"%", "help %", "completion %", "schema %", "scenarios %", "waves %",
+		"run %", "run --%", "run -p%", "run ---%",
+		"cutover %", "cutover open % --ledger l.db",
+		"worker -s % --log-level debug",
+		"__complete run --seed % --",
+		"reconcile % % --table t",
+		"sync % sqlite:copy.db --table t --method full --log-level debug",
+	}
 	for _, address := range addressesWithSecrets(t) {
-		for _, line := range []string{
-			"%", "help %", "completion %", "cutover %", "cutover open % --ledger l.db", "run %", "run --%", "run -p%", "run ---%",
-			"schema %", "scenarios %", "waves %", "worker -s % --log-level debug", "__complete run --seed % --",
-			"reconcile % % --table t", "sync % sqlite:copy.db --table t --method full --log-level debug",
-		} {
+		for _, line := range lines {
 			args := strings.Fields(line)
 			for i := range args {
 				args[i] = strings.Replace(args[i], "%", address, 1)
@@ -86,7 +100,7 @@ func TestNoSecretIsShownFromAnArgument(t *testing.T) {
 	}
 }
 
-// Each flag meets two of the forms, in turn.
+// Each flag is given two of the addresses, which take turns.
 func TestNoSecretIsShownFromAFlag(t *testing.T) {
 	testtool.Slow(t, "it runs a command for every flag")
 	t.Parallel()
@@ -119,30 +133,43 @@ func forEachFlag(cmd *cobra.Command, visit func(*pflag.Flag)) {
 
 func TestNoSecretIsShownFromElsewhere(t *testing.T) {
 	t.Parallel()
-	scenario := writeFile(t, "s.yaml", `{sources: [{arrivals: "s3://key:Zq7Xw9@bucket/orders"}], triggers: [{kind: event}]}`)
-	wantWords(t, runKeepingSecrets(t, "run", "--scenario", scenario), "bucket")
 	wantWords(t, runKeepingSecrets(t, "run", "--token-file", "Zq7Xw9"), "--token-file", "no such file")
 	wantWords(t, runKeepingSecrets(t, "run", "-pZq7Xw9"), "unknown shorthand flag: -p ")
 	wantWords(t, runKeepingSecrets(t, "--password", "Zq7Xw9", "run"), "unknown flag: --password")
-	wantWords(t, runKeepingSecrets(t, "run", "--context", writeFile(t, "c.json", `{"url": "nats://u:Zq7%Xw9@127.0.0.1:1"}`)), "not a valid URL")
+
+	const scenario = `{sources: [{arrivals: "s3://key:Zq7Xw9@bucket/orders"}], triggers: [{kind: event}]}`
+	wantWords(t, runKeepingSecrets(t, "run", "--scenario", writeFile(t, "s.yaml", scenario)), "bucket")
+
+	const context = `{"url": "nats://u:Zq7%Xw9@127.0.0.1:1"}`
+	wantWords(t, runKeepingSecrets(t, "run", "--context", writeFile(t, "c.json", context)), "not a valid URL")
 }
 
 func TestAMessageKeepsWhatIsNoSecret(t *testing.T) {
 	t.Parallel()
-	wantWords(t, runKeepingSecrets(t, "postgres://etl:Zq7Xw9@db/shop"), `unknown command "postgres://etl:[hidden]@db/shop"`)
-	wantWords(t, runKeepingSecrets(t, "cutover", "add", "g", "postgres://etl:Zq7Xw9@db/shop", "--ledger", "l.db"),
-		"an argument of add holds an address with a password")
-	wantWords(t, runKeepingSecrets(t, "reconcile", "postgres://postgres:postgres@127.0.0.1:port/db", "b.csv", "--table", "t"),
-		"postgres://postgres@127.0.0.1", "write postgres://USER:PASSWORD@HOST")
-	wantWords(t, runKeepingSecrets(t, "host=db password=Zq7Xw9"), `"host=db password=[hidden]" for "hatbus"`)
+	const address = "postgres://etl:Zq7Xw9@db/shop" //nolint:gosec // it opens nothing
+	const hidden = "postgres://etl:[hidden]@db/shop"
+
+	output := runKeepingSecrets(t, address)
+	wantWords(t, output, `unknown command "`+hidden+`"`)
+
+	output = runKeepingSecrets(t, "cutover", "add", "g", address, "--ledger", "l.db")
+	wantWords(t, output, "an argument of add holds an address with a password")
+
+	output = runKeepingSecrets(t, "reconcile", "postgres://postgres:postgres@127.0.0.1:port/db", "b.csv", "--table=t")
+	wantWords(t, output, "postgres://postgres@127.0.0.1", "write postgres://USER:PASSWORD@HOST")
+
+	output = runKeepingSecrets(t, "host=db password=Zq7Xw9")
+	wantWords(t, output, `"host=db password=[hidden]" for "hatbus"`)
 
 	// Text for people may mention an address.
-	const prose = "see postgres://etl:Zq7Xw9@db/shop" //nolint:gosec // it opens nothing
 	ledger := filepath.Join(t.TempDir(), "move.db")
-	runKeepingSecrets(t, "cutover", "add", "g", "t", "--ledger", ledger, "--reason", prose)
-	wantWords(t, runKeepingSecrets(t, "cutover", "log", "--ledger", ledger), "see postgres://etl:[hidden]@db/shop")
-	wantWords(t, runKeepingSecrets(t, "compare", "--in-memory", "--seeds", "1", "--format", "json", "--set", "description="+prose),
-		"see postgres://etl:[hidden]@db/shop")
+	runKeepingSecrets(t, "cutover", "add", "g", "t", "--ledger", ledger, "--reason", "see "+address)
+	output = runKeepingSecrets(t, "cutover", "log", "--ledger", ledger)
+	wantWords(t, output, "see "+hidden)
+
+	description := "description=see " + address
+	output = runKeepingSecrets(t, "compare", "--in-memory", "--seeds", "1", "--format", "json", "--set", description)
+	wantWords(t, output, "see "+hidden)
 
 	// A column may be called password.
 	left := writeFile(t, "left.csv", "id,password\n1,a\n")

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -18,7 +19,8 @@ import (
 
 // inAccount returns the settings of a server whose clients are in an account with these limits.
 func inAccount(limits string) string {
-	return "jetstream: true\naccounts {A {users: [{user: u, password: p}], jetstream {" + limits + "}}}\nno_auth_user: u"
+	account := "{users: [{user: u, password: p}], jetstream {" + limits + "}}"
+	return "jetstream: true\naccounts {A " + account + "}\nno_auth_user: u"
 }
 
 func TestARunKeepsWithinTheServersLimits(t *testing.T) {
@@ -30,7 +32,7 @@ func TestARunKeepsWithinTheServersLimits(t *testing.T) {
 	}
 	var wanted []string
 	for _, args := range commands {
-		wanted = append(wanted, result(start(t, "hatbus", append(args, "--in-memory")...).exits(0)))
+		wanted = append(wanted, resultInMemory(t, args...))
 	}
 
 	for _, settings := range []string{
@@ -42,10 +44,10 @@ func TestARunKeepsWithinTheServersLimits(t *testing.T) {
 		c := startNodes(t, 1, settings)
 		for _, workers := range []string{"2", "0"} {
 			if workers == "0" {
-				c.worker(t)
+				c.startWorker(t)
 			}
 			for i, args := range commands {
-				output := start(t, "hatbus", append(args, "--server", c.url, "--workers", workers)...).exits(0)
+				output := startHatbus(t, args, "--server", c.url, "--workers", workers).exits(0)
 				if result(output) != wanted[i] {
 					t.Errorf("with %s, %q gives another result:\n%.2000s", settings, args, output)
 				}
@@ -75,6 +77,7 @@ func announceAs(t *testing.T, version, address string) string {
 	t.Helper()
 	listener := need(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { _ = listener.Close() })
+
 	relay := func(client net.Conn) {
 		server := need(net.Dial("tcp", address))
 		defer server.Close()
@@ -86,8 +89,13 @@ func announceAs(t *testing.T, version, address string) string {
 		}()
 		_, _ = io.Copy(server, client)
 	}
+
 	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
 			go relay(client)
 		}
 	}()
@@ -105,33 +113,45 @@ func TestAnOldServerIsRefused(t *testing.T) {
 	start(t, "hatbus", "run", "--server", announceAs(t, "2.10.0", address)).exits(0)
 }
 
-// The run connects to a leaf node, and JetStream is in the hub's domain. The test grants what the advice lists, and no more.
+// The run connects to a leaf node, and JetStream is in the hub's domain.
+// The test grants the permissions that the error advises, and no more.
 func TestTheAdviceOnPermissionsWorks(t *testing.T) {
 	testtool.Slow(t, "it runs a large history through a leaf node")
 	t.Parallel()
 	leafPort := freeAddress()
 	startNodes(t, 1, fmt.Sprintf("jetstream {domain: hub}\nleafnodes {listen: %q}", leafPort))
 
-	// This history goes through the object store.
 	history := writeFile(t, "arrivals.csv", largeHistory())
+
+	// run starts a new leaf node, whose user u has these permissions, and runs the history through it.
+	leaves := 0
 	run := func(domain, publish, subscribe string) *process {
+		leaves++
 		leaf := startNodes(t, 1, fmt.Sprintf(`server_name: leaf%d
 			jetstream: false
 			leafnodes {remotes: [{url: "nats://%s"}]}
 			no_auth_user: free
-			authorization {users: [{user: free, password: p}, {user: u, password: p, permissions: {publish: [%s], subscribe: [%s]}}]}`,
-			len(publish), leafPort, publish, subscribe))
+			authorization {users: [
+				{user: free, password: p},
+				{user: u, password: p, permissions: {publish: [%s], subscribe: [%s]}}
+			]}`,
+			leaves, leafPort, publish, subscribe))
+
 		hub := need(jetstream.NewWithDomain(connectTo(t, leaf.url).conn, "hub"))
 		eventually(t, "the leaf node reaches the hub", func() bool {
 			_, err := hub.AccountInfo(t.Context())
 			return err == nil
 		})
 
-		context := fmt.Sprintf(`{"url": %q, "user": "u", "password": "p", "jetstream_domain": %q, "inbox_prefix": "_MINE"}`, leaf.url, domain)
+		context := fmt.Sprintf(`{"url": %q, "user": "u", "password": "p",
+			"jetstream_domain": %q, "inbox_prefix": "_MINE"}`, leaf.url, domain)
 		return start(t, "hatbus", "run", "--arrivals", history, "--context", writeFile(t, "hub.json", context))
 	}
-	quote := func(list string) string {
-		return `"` + strings.Join(regexp.MustCompile(`\S+\.>`).FindAllString(list, -1), `", "`) + `"`
+
+	// quote turns the subjects in a sentence into the items of a list of the server's configuration.
+	quote := func(sentence string) string {
+		subjects := regexp.MustCompile(`\S+\.>`).FindAllString(sentence, -1)
+		return `"` + strings.Join(subjects, `", "`) + `"`
 	}
 
 	denied := run("hub", `"hatbus.>", "_HATBUS.>", "$JS.API.>", "$JS.ACK.>", "$JS.FC.>", "$O.>"`, `">"`)
@@ -147,7 +167,7 @@ func TestAConsumersErrorEndsTheRun(t *testing.T) {
 	t.Run("it is deleted", func(t *testing.T) {
 		run := start(t, "hatbus", "run", "--workers", "0", "--listen", "127.0.0.1:0")
 		c := connectTo(t, run.await(`hatbus worker -s (\S+)`)[1])
-		need(need(c.conn.SubscribeSync("_HATBUS.offer")).NextMsgWithContext(t.Context()))
+		c.awaitOffer(t)
 
 		// The run may end, and its server with it, before the reply.
 		_ = c.conn.PublishRequest("$JS.API.CONSUMER.DELETE.HATBUS.sink", "unheard", nil)
@@ -157,11 +177,11 @@ func TestAConsumersErrorEndsTheRun(t *testing.T) {
 	t.Run("it refuses a request", func(t *testing.T) {
 		c := startCluster(t, 1, "")
 		run := start(t, "hatbus", "run", "--workers", "0", "--server", c.url)
-		need(need(c.conn.SubscribeSync("_HATBUS.offer")).NextMsgWithContext(t.Context()))
+		c.awaitOffer(t)
 
 		stream := need(c.js.Stream(t.Context(), c.streams(t)[0].Config.Name))
 		config := need(stream.Consumer(t.Context(), "sink")).CachedInfo().Config
-		config.MaxRequestExpires = 1e6
+		config.MaxRequestExpires = time.Millisecond
 		need(stream.UpdateConsumer(t.Context(), config))
 		wantWords(t, run.exits(2), "consumer sink", "Exceeded MaxRequestExpires")
 		c.wantStreams(t)
@@ -170,13 +190,13 @@ func TestAConsumersErrorEndsTheRun(t *testing.T) {
 	t.Run("the stream refuses an event", func(t *testing.T) {
 		c := startCluster(t, 1, "")
 		run := start(t, "hatbus", "run", "--workers", "0", "--server", c.url)
-		need(need(c.conn.SubscribeSync("_HATBUS.offer")).NextMsgWithContext(t.Context()))
+		c.awaitOffer(t)
 
 		config := c.streams(t)[0].Config
 		config.Discard = jetstream.DiscardNew
 		config.MaxMsgs = 1
 		need(c.js.UpdateStream(t.Context(), config))
-		c.worker(t)
+		c.startWorker(t)
 		wantWords(t, run.exits(2), "the stream refused an event", "maximum messages exceeded")
 	})
 }

@@ -1,5 +1,7 @@
 package main
 
+// The embedded server: its port, its store, and how a signal ends it.
+
 import (
 	"fmt"
 	"os"
@@ -14,8 +16,12 @@ import (
 // startLongRun returns once the server is up for a run that would take minutes.
 func startLongRun(t *testing.T, args ...string) *process {
 	t.Helper()
-	p := start(t, "hatbus", append([]string{"run", "--arrivals", exampleHistory, "--to", "2226-01-01",
-		"--trigger", "{kind: schedule, lookback: 5}", "--log-level", "info"}, args...)...)
+	longRun := []string{
+		"run", "--arrivals", exampleHistory, "--to", "2226-01-01",
+		"--trigger", "{kind: schedule, lookback: 5}", "--log-level", "info",
+	}
+
+	p := startHatbus(t, longRun, args...)
 	p.await("--in-memory gives the same result sooner")
 	p.await("the bus is up")
 	return p
@@ -43,7 +49,10 @@ func TestHeldRunEndsOnASignal(t *testing.T) {
 func TestCtrlCBeforeTheEnd(t *testing.T) {
 	t.Parallel()
 	for name, begin := range map[string]func(*testing.T) *process{
-		"at full speed": func(t *testing.T) *process { t.Helper(); return startLongRun(t) },
+		"at full speed": func(t *testing.T) *process {
+			t.Helper()
+			return startLongRun(t)
+		},
 		"waiting for a subscriber": func(t *testing.T) *process {
 			t.Helper()
 			run := start(t, "hatbus", "run", "--pace", "1h", "--hold", "--listen", "127.0.0.1:0")
@@ -76,12 +85,15 @@ func TestNoPortIsOpenedUnlessAskedFor(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("this test reads /proc")
 	}
-	for want, args := range [][]string{0: nil, 1: {"--listen", "127.0.0.1:0"}} {
+
+	for want, args := range map[int][]string{0: nil, 1: {"--listen", "127.0.0.1:0"}} {
 		run := startLongRun(t, args...)
-		files, sockets := fmt.Sprintf("/proc/%d/fd", run.cmd.Process.Pid), 0
+
+		files := fmt.Sprintf("/proc/%d/fd", run.cmd.Process.Pid)
+		sockets := 0
 		for _, name := range entries(t, files) {
-			// A file that has been closed since is no socket.
-			if target, _ := os.Readlink(filepath.Join(files, name)); strings.HasPrefix(target, "socket:") {
+			target, _ := os.Readlink(filepath.Join(files, name)) // a file that has been closed since is no socket
+			if strings.HasPrefix(target, "socket:") {
 				sockets++
 			}
 		}
@@ -99,14 +111,18 @@ func TestWhatAHeldRunUsesIsRefused(t *testing.T) {
 	held, url := hold(t, "run", "--store", store)
 	address := strings.TrimPrefix(url, "nats://")
 
-	for _, c := range []struct{ flag, value, want string }{
-		{"--listen", address, "hatbus: cannot open the port: listen tcp " + address +
-			": bind: address already in use; stop what uses it, or choose another with --listen (127.0.0.1:0 is any free one)\n"},
-		{"--store", store, "hatbus: the store " + store + " is in use by another hatbus: stop that one, or give --store another folder\n"},
-	} {
-		if got := start(t, "hatbus", "run", c.flag, c.value).exits(2); got != c.want {
-			t.Errorf("with %s taken:\ngot  %swant %s", c.flag, got, c.want)
-		}
+	got := start(t, "hatbus", "run", "--listen", address).exits(2)
+	want := "hatbus: cannot open the port: listen tcp " + address + ": bind: address already in use; " +
+		"stop what uses it, or choose another with --listen (127.0.0.1:0 is any free one)\n"
+	if got != want {
+		t.Errorf("with the port taken:\ngot  %swant %s", got, want)
+	}
+
+	got = start(t, "hatbus", "run", "--store", store).exits(2)
+	want = "hatbus: the store " + store + " is in use by another hatbus: " +
+		"stop that one, or give --store another folder\n"
+	if got != want {
+		t.Errorf("with the store taken:\ngot  %swant %s", got, want)
 	}
 
 	held.send(os.Interrupt)

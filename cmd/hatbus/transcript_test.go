@@ -35,7 +35,11 @@ func TestTranscripts(t *testing.T) {
 		UpdateScripts:       *update,
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "unquote-go": unquoteGo, "sql": runSQL},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits":      exits,
+			"unquote-go": unquoteGo,
+			"sql":        runSQL,
+		},
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, quickExit)
 			history, err := os.ReadFile(exampleHistory)
@@ -54,7 +58,9 @@ func exits(ts *testscript.TestScript, negated bool, args []string) {
 	if negated || len(args) < 2 {
 		ts.Fatalf("usage: exits STATUS PROGRAM ARG...")
 	}
-	status, err := 0, ts.Exec(args[1], args[2:]...)
+
+	status := 0
+	err := ts.Exec(args[1], args[2:]...)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		status = exit.ExitCode()
 	} else {
@@ -63,7 +69,9 @@ func exits(ts *testscript.TestScript, negated bool, args []string) {
 	if strconv.Itoa(status) != args[0] {
 		ts.Fatalf("the exit status is %d, want %s", status, args[0])
 	}
-	stdout, stderr := ts.ReadFile("stdout"), ts.ReadFile("stderr")
+
+	stdout := ts.ReadFile("stdout")
+	stderr := ts.ReadFile("stderr")
 	if status == 2 && (stdout != "" || stderr == "") {
 		ts.Fatalf("a refusal must give a message and no result")
 	}
@@ -72,9 +80,11 @@ func exits(ts *testscript.TestScript, negated bool, args []string) {
 	for line := range strings.Lines(stderr) {
 		entry += "! " + line
 	}
-	if entry += stdout; status != 0 {
+	entry += stdout
+	if status != 0 {
 		entry += fmt.Sprintf("[exit status %d]\n", status)
 	}
+
 	if before, err := os.ReadFile(ts.MkAbs("session")); err == nil {
 		entry = string(before) + "\n" + entry
 	}
@@ -96,8 +106,10 @@ func commandLine(args []string) string {
 
 // unquote-go FILE... turns escapes such as \x1b and \r into their bytes, which a script could not show.
 func unquoteGo(ts *testscript.TestScript, _ bool, files []string) {
+	escaper := strings.NewReplacer("\n", `\n`, `"`, `\"`)
 	for _, file := range files {
-		text, err := strconv.Unquote(`"` + strings.NewReplacer("\n", `\n`, `"`, `\"`).Replace(ts.ReadFile(file)) + `"`)
+		literal := `"` + escaper.Replace(ts.ReadFile(file)) + `"`
+		text, err := strconv.Unquote(literal)
 		ts.Check(err)
 		ts.Check(os.WriteFile(ts.MkAbs(file), []byte(text), 0o600))
 	}
