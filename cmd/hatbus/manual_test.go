@@ -18,7 +18,7 @@ const manualRoot = "../.."
 
 // commandsNotRun gives, by their first words, the manual's commands that a test cannot run, and the reason.
 var commandsNotRun = map[string]string{
-	"go install ": "it downloads the published release",
+	"go install ": "it installs hatbus, for which this test binary stands",
 	"git clone ":  "it downloads the published repository",
 	"cd hatbus":   "it enters that clone, for which the scratch folder stands",
 	"go test ":    "it would run this test again, or a benchmark that takes minutes",
@@ -83,7 +83,7 @@ func followManualPage(t *testing.T, name string, page *manual.Page) {
 			step.Update(output)
 		}
 		if step.Compared && !step.Shows(output) {
-			t.Errorf("%s:%d: %s\nprints:\n%s\nbut the page shows:\n%s\n\nRun this test with -update, and read the diff.",
+			t.Errorf("%s:%d: %s\nprints:\n%s\nbut the page shows:\n%s\n\nRun with -update, and read the diff.",
 				name, step.Line, step.Command, output, strings.Join(step.Shown, "\n"))
 		}
 	}
