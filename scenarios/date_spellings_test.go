@@ -9,6 +9,7 @@ import (
 	"time"
 	_ "time/tzdata" // the test must not depend on the machine's zones
 
+	"github.com/hatbus/hatbus/internal/testtool"
 	"github.com/hatbus/hatbus/scenarios"
 )
 
@@ -96,6 +97,7 @@ func drawStart(draw *rand.Rand, every string, zone *time.Location) time.Time {
 // TestADateNamesOnePeriodWhereverItIsWritten holds the rule that a spelling means the same in the column "period",
 // in any part of a path, and in --from and --to. Go's own formatting writes the dates.
 func TestADateNamesOnePeriodWhereverItIsWritten(t *testing.T) {
+	testtool.Slow(t, "it simulates each spelling in each place")
 	t.Parallel()
 	var zones []*time.Location
 	for _, name := range []string{"UTC", "America/New_York", "Europe/Berlin", "Asia/Kolkata"} {

@@ -70,6 +70,7 @@ func (m migration) formatVersion() string {
 }
 
 func TestEvidenceOfAnotherTableIsRefused(t *testing.T) {
+	testtool.Slow(t, "it runs dozens of commands")
 	t.Parallel()
 	d := newDualRun(t, "language", "payment", "tbl_7", "scratch")
 	d.says(0, "add films language payment refunds fees")
@@ -131,6 +132,7 @@ func TestFilesOfAnotherTableAreRefused(t *testing.T) {
 }
 
 func TestAMonthThatHasNotBegunProvesNothing(t *testing.T) {
+	testtool.Slow(t, "it runs dozens of commands")
 	t.Parallel()
 	d := newDualRun(t, "orders")
 	d.says(1, "open 9000-01", "9000-01 has not begun", "--reason")
@@ -157,6 +159,7 @@ func TestAMonthThatHasNotBegunProvesNothing(t *testing.T) {
 }
 
 func TestAnOldProofDoesNotSwitch(t *testing.T) {
+	testtool.Slow(t, "it takes a table through months of a cutover")
 	t.Parallel()
 	d := newDualRun(t, "orders")
 	d.says(0, "add shop orders")
@@ -181,6 +184,7 @@ func TestAnOldProofDoesNotSwitch(t *testing.T) {
 }
 
 func TestADifferenceAfterTheSwitchKeepsTheOldTable(t *testing.T) {
+	testtool.Slow(t, "it takes a table through months of a cutover")
 	t.Parallel()
 	d := newDualRun(t, "orders")
 	retire := "retire orders --reads " + writeFile(t, "reads.csv", "table,last_read\norders,\n")
@@ -224,6 +228,7 @@ func pastRollback(t *testing.T) dualRun {
 }
 
 func TestReadsOfANamesakeDoNotRetireATable(t *testing.T) {
+	testtool.Slow(t, "it runs dozens of commands")
 	t.Parallel()
 	d := pastRollback(t)
 
@@ -245,6 +250,7 @@ func TestAMisnamedDownstreamColumnDoesNotRetireATable(t *testing.T) {
 }
 
 func TestWhatAProofLeavesOutIsShown(t *testing.T) {
+	testtool.Slow(t, "it runs dozens of commands")
 	t.Parallel()
 	d := newDualRun(t, "orders", "refunds")
 	d.newDB.Do("INSERT INTO orders VALUES (2, 5, '2020-03-09'); DELETE FROM refunds")
@@ -266,6 +272,7 @@ func TestWhatAProofLeavesOutIsShown(t *testing.T) {
 }
 
 func TestAMisspeltNameIsCorrected(t *testing.T) {
+	testtool.Slow(t, "it runs dozens of commands")
 	t.Parallel()
 	d := newDualRun(t, "orders", "stock")
 	d.says(0, "add shop orders stok itmes --legacy dob --new mart", "Started a new ledger")

@@ -122,6 +122,7 @@ func TestThePrintedSQLRuns(t *testing.T) {
 
 // Every second command is killed as its journal appears, which is inside its transaction.
 func TestTheLedgerSurvivesKills(t *testing.T) {
+	testtool.Slow(t, "it kills and restarts many commands")
 	t.Parallel()
 	m := newLedger(t)
 

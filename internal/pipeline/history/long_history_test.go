@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hatbus/hatbus/internal/testtool"
 	"github.com/hatbus/hatbus/internal/text/dates"
 )
 
@@ -49,6 +50,7 @@ func longHistory(form, lines int) string {
 }
 
 func TestMemoryOfALine(t *testing.T) {
+	testtool.Slow(t, "it reads a long history")
 	const lines = 30_000
 	for form := range longForms {
 		text := longHistory(form, lines)

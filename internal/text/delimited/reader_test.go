@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/hatbus/hatbus/internal/testtool"
 	"github.com/hatbus/hatbus/internal/text/delimited"
 )
 
@@ -218,6 +219,7 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return copy(p, bytes.Repeat([]byte("x"), len(p))), nil }
 
 func TestRowLimit(t *testing.T) {
+	testtool.Slow(t, "it reads rows of the largest size")
 	const limit = 64 << 20
 	text := io.MultiReader(strings.NewReader("a\n"), io.LimitReader(endless{}, limit), strings.NewReader("\r\nlast\n"))
 	_, rows, err := readAll(text, delimited.Options{})
