@@ -24,7 +24,8 @@ type oneTable struct {
 
 func (t *oneTable) Set(name string) error {
 	if t.given && name != t.String() {
-		return fmt.Errorf("it already names %q, and takes only one table: run the command once for each table", t.String())
+		return fmt.Errorf("it already names %q, and takes only one table: run the command once for each table",
+			t.String())
 	}
 	t.given = true
 	return t.Value.Set(name)

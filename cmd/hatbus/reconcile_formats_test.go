@@ -125,7 +125,8 @@ func drawTable(t *testing.T, seed int, database *testtool.Database) *drawnTable 
 		exportTable(t, database, query, filepath.Join(table.folder, version, exportFormat))
 	}
 
-	export := table.Formats[slices.IndexFunc(table.Formats, func(f drawnFormat) bool { return f.Name == postgresFormat })]
+	export := table.Formats[slices.IndexFunc(table.Formats,
+		func(f drawnFormat) bool { return f.Name == postgresFormat })]
 	export.Name = exportFormat
 	table.Formats = append(table.Formats, export)
 	return table
@@ -166,7 +167,8 @@ func (d *drawnTable) comparePair(t *testing.T, left, right drawnFormat) {
 	compare := func(leftVersion, rightVersion string) comparison {
 		leftWhere, leftTable := d.locate(left, leftVersion)
 		rightWhere, rightTable := d.locate(right, rightVersion)
-		return reconcileTables(t, append(flags, leftWhere, rightWhere, "--table", leftTable, "--right-table", rightTable)...)
+		return reconcileTables(t,
+			append(flags, leftWhere, rightWhere, "--table", leftTable, "--right-table", rightTable)...)
 	}
 
 	if got := compare("same", "same"); !got.Equal || got.Left.Rows != d.Rows {
@@ -182,7 +184,8 @@ func (d *drawnTable) comparePair(t *testing.T, left, right drawnFormat) {
 		slices.Reverse(versions)
 	}
 	got := compare(versions[0], versions[1])
-	if len(got.Samples) != 1 || got.Samples[0].Column != changed.Column || got.Samples[0].Key[0] != changed.ID || got.Equal {
+	if len(got.Samples) != 1 || got.Samples[0].Column != changed.Column || got.Samples[0].Key[0] != changed.ID ||
+		got.Equal {
 		t.Errorf("%s against %s, with a change in %+v: %v", left.Name, right.Name, changed, got)
 	}
 }

@@ -55,14 +55,20 @@ func TestValuesOfPostgres(t *testing.T) {
 			Single float32 `parquet:"single"`
 			Wide   float64 `parquet:"wide"`
 		}
-		file := saveParquet(t, []row{{ID: 1, Single: 93612864, Wide: 1e23}, {ID: 2, Single: -0.000244140625, Wide: 1 << 53}})
+		file := saveParquet(t, []row{{ID: 1, Single: 93612864, Wide: 1e23}, {
+			ID:     2,
+			Single: -0.000244140625,
+			Wide:   1 << 53,
+		}})
 		export := filepath.Join(t.TempDir(), "export.csv")
 		exportTable(t, source, "COPY floats TO STDOUT (FORMAT csv, HEADER)", export)
 		copied := testtool.SQLite(t)
-		start(t, "hatbus", "sync", source.Where, copied.Where, "--table", "floats", "--method", "full", "--verify").await("verified")
+		start(t, "hatbus", "sync", source.Where, copied.Where, "--table", "floats", "--method", "full",
+			"--verify").await("verified")
 
 		for _, pair := range [][2]string{
-			{source.Where, file}, {source.Where, export}, {source.Where, copied.Where}, {file, export}, {file, copied.Where},
+			{source.Where, file}, {source.Where, export}, {source.Where, copied.Where}, {file, export},
+			{file, copied.Where},
 		} {
 			wantVerdict(t, true, pair[0], pair[1], "--table", "floats")
 		}
@@ -80,17 +86,20 @@ func TestValuesOfPostgres(t *testing.T) {
 			INSERT INTO years VALUES (1, '12000-02-29', '12000-01-01 10:00', '12000-01-01 10:00:00.5Z'),
 				(2, '0044-03-15 BC', '0001-12-31 23:00 BC', '0044-03-15 12:00Z BC'), (3, '2026-07-01', NULL, '2026-07-01Z')`)
 		copied := testtool.SQLite(t)
-		start(t, "hatbus", "sync", source.Where, copied.Where, "--table", "years", "--method", "full", "--verify").await("verified")
+		start(t, "hatbus", "sync", source.Where, copied.Where, "--table", "years", "--method", "full",
+			"--verify").await("verified")
 
 		iso := saveTable(t, "t.csv", "id,day,wall,at\n1,+12000-02-29,12000-01-01T10:00,11999-12-31T23:00:00.50-11\n"+
 			"2,-0043-03-15,0000-12-31 23:00,0044-03-15 (BC) 12:00:00+00\n3,2026-07-01,,2026-07-01 00:00Z\n")
-		wantVerdict(t, true, source.Where, iso, "--table", "years", "--partition", "at:day", "--timezone", "Europe/Berlin")
+		wantVerdict(t, true, source.Where, iso, "--table", "years", "--partition", "at:day", "--timezone",
+			"Europe/Berlin")
 
 		for want, flags := range map[int][]string{
 			2: {"--partition", "at:month", "--from", "2026-01"},
 			1: {"--changed-at", "at", "--cutoff", "2026-01-01", "--max-late", "100%"},
 		} {
-			if got := reconcileTables(t, append(flags, source.Where, iso, "--table", "years")...); got.Left.Rows != want {
+			if got := reconcileTables(t,
+				append(flags, source.Where, iso, "--table", "years")...); got.Left.Rows != want {
 				t.Errorf("%v: want %d rows, got %v", flags, want, got)
 			}
 		}
@@ -193,7 +202,8 @@ func TestParquetAsSparkWritesIt(t *testing.T) {
 		for _, year := range []int{2026, 290000, -5000} {
 			julian := time.Date(year, time.December, 30, 23, 0, 0, 0, time.UTC).UnixMicro() + 2440588*day
 			nanoseconds := julian % day * 1000
-			rows = append(rows, row{deprecated.Int96{uint32(nanoseconds), uint32(nanoseconds >> 32), uint32(julian / day)}})
+			rows = append(rows,
+				row{deprecated.Int96{uint32(nanoseconds), uint32(nanoseconds >> 32), uint32(julian / day)}})
 		}
 		text := saveTable(t, "t.csv", "at\n2026-12-30 23:00Z\n290000-12-30 23:00Z\n-5000-12-30 23:00Z\n")
 		wantVerdict(t, true, saveParquet(t, rows, spark), text)

@@ -45,15 +45,16 @@ func newSync() *cobra.Command {
 		Use:   "sync SOURCE TARGET",
 		Short: "Move what has changed from real tables to their copies",
 		Long: `Move what has changed from a source's tables to a target, through staging and a merge.
-Each is sqlite:PATH or a postgres:// URL. Rows and position commit together, so a run
-that fails leaves the target as it was.`,
+Each is ` + registry.Usage[engine.TargetOpener]() + `.
+Rows and position commit together, so a run that fails leaves the target as it was.`,
 		Example: `  hatbus sync sqlite:shop.db sqlite:copy.db --table orders --method full
   hatbus sync postgres://etl@db/shop sqlite:copy.db --table orders --method watermark --cursor updated_at --deletes
   hatbus sync postgres://etl@db/shop postgres://etl@dwh/raw --table customers --table orders --method log --follow
   hatbus sync postgres://etl@db/shop postgres://etl@dwh/raw --table customers --table orders --detach`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 2 {
-				return fmt.Errorf("sync takes two databases, SOURCE and TARGET, and got %d; give each table its own --table", len(args))
+				return fmt.Errorf("sync takes two databases, SOURCE and TARGET, and got %d; "+
+					"give each table its own --table", len(args))
 			}
 			return nil
 		},
@@ -62,18 +63,22 @@ that fails leaves the target as it was.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&s.tables, "table", nil, "a `TABLE` of the source; may be repeated, or be a list with commas")
-	flags.Var(s.method, "method", "what to take: every row, those at or past a cursor, or PostgreSQL's change log")
+	flags.Var(s.method, "method", "what to take: every row, those at or past a cursor, or the database's change log")
 	flags.StringVar(&s.settings.TargetTable, "target-table", "", "the target's `TABLE`, if it has another name")
 	flags.StringVar(&s.settings.TargetSchema, "target-schema", "", "the target's `SCHEMA` (default the source's)")
 	flags.StringSliceVar(&s.settings.Key, "key", nil, "the `COLUMNS` that identify a row (default the primary key)")
-	flags.StringSliceVar(&s.settings.Cursor, "cursor", nil, "the `COLUMNS` that a watermark follows, such as created_at,updated_at")
-	flags.StringVar(&s.overlap, "cursor-overlap", "", "read again this `MUCH` before the saved position: a duration, or a count for a sequence")
+	flags.StringSliceVar(&s.settings.Cursor, "cursor",
+		nil, "the `COLUMNS` that a watermark follows, such as created_at,updated_at")
+	flags.StringVar(&s.overlap, "cursor-overlap", "",
+		"read again this `MUCH` before the saved position: a duration, or a count for a sequence")
 	flags.Var(s.write, "write", "how rows land; merge keeps the target's own columns")
-	flags.BoolVar(&s.settings.Deletes, "deletes", false, "under watermark, also compare the keys, and delete those that the source lacks")
+	flags.BoolVar(&s.settings.Deletes, "deletes",
+		false, "under watermark, also compare the keys, and delete those that the source lacks")
 	flags.BoolVar(&s.follow, "follow", false, "go on until Ctrl-C, also across a restart of either database")
 	flags.DurationVar(&s.interval, "interval", time.Second, "the `PAUSE` between two rounds of --follow")
 	flags.BoolVar(&s.verify, "verify", false, "reconcile the target with the snapshot that it was loaded from")
-	flags.BoolVar(&s.settings.Adopt, "adopt", false, "take over a target that has rows but no state, and make it equal to the source")
+	flags.BoolVar(&s.settings.Adopt, "adopt",
+		false, "take over a target that has rows but no state, and make it equal to the source")
 	flags.BoolVar(&s.settings.Resync, "resync", false, "start again from a full load")
 	flags.BoolVar(&s.detach, "detach", false, "remove the slot and the publication from the source, and load nothing")
 	flags.Var(s.format, "format", "how to print the result")
@@ -134,7 +139,8 @@ func (s *syncCommand) checkFlags(cmd *cobra.Command, tables []string, method eng
 	case method == engine.Watermark && s.settings.Cursor == nil:
 		return errors.New("--method watermark needs the column that grows with each change, as in --cursor updated_at")
 	case method != engine.Watermark && (s.settings.Cursor != nil || s.overlap != ""):
-		return fmt.Errorf("--cursor and --cursor-overlap belong to --method watermark, and --method %s has no use for them", method)
+		return fmt.Errorf("--cursor and --cursor-overlap belong to --method watermark, "+
+			"and --method %s has no use for them", method)
 	case s.interval <= 0 || cmd.Flags().Changed("interval") && !s.follow:
 		return errors.New("--interval is the pause of --follow, such as --follow --interval 30s")
 	}
@@ -150,7 +156,8 @@ func parseOverlap(text string) (engine.Overlap, error) {
 	}
 	span, err := calendar.ParseSpan(text)
 	if err != nil || span < 0 {
-		return engine.Overlap{}, fmt.Errorf("--cursor-overlap %.40q: write a duration such as 10m, or a count such as 1000", text)
+		return engine.Overlap{},
+			fmt.Errorf("--cursor-overlap %.40q: write a duration such as 10m, or a count such as 1000", text)
 	}
 	return engine.Overlap{Microseconds: new(int64(span/calendar.Millisecond) * 1000)}, nil
 }
@@ -211,7 +218,8 @@ func (s *syncCommand) load(ctx context.Context, cmd *cobra.Command, sync *replic
 		if err := show.Round(result); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(result.Tables, func(t replicate.Table) bool { return t.Verified != nil && !t.Verified.Equal }) {
+		if slices.ContainsFunc(result.Tables,
+			func(t replicate.Table) bool { return t.Verified != nil && !t.Verified.Equal }) {
 			return answerIsNo{errors.New("the target differs from the source")}
 		}
 		return nil

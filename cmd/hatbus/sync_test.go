@@ -65,7 +65,8 @@ func (w *tripwire) before(t *testing.T, where string) string {
 const (
 	bank = `CREATE TABLE accounts (id int PRIMARY KEY, balance int, at timestamptz DEFAULT now()); CREATE TABLE loans (LIKE accounts INCLUDING ALL);
 		INSERT INTO accounts SELECT generate_series(0, 299), 0`
-	total = "SELECT coalesce(sum(balance), 0) FROM (SELECT balance FROM accounts UNION ALL SELECT balance FROM loans) AS every"
+	total = "SELECT coalesce(sum(balance), 0) FROM (SELECT balance FROM accounts UNION ALL SELECT balance " +
+		"FROM loans) AS every"
 )
 
 func transaction(random *rand.Rand) string {
@@ -85,9 +86,11 @@ func TestSyncSurvivesKills(t *testing.T) {
 		target *testtool.Database
 	}{{"--method log", server.Create(t)}, {"--method watermark --cursor at --deletes", testtool.SQLite(t)}} {
 		var wire tripwire
-		source, points := server.Create(t), rand.New(rand.NewPCG(7, 1))
+		source := server.Create(t)
+		points := rand.New(rand.NewPCG(7, 1))
 		source.Do(bank)
-		args := append([]string{"sync", wire.before(t, source.Where), wire.before(t, c.target.Where), "--table", "accounts,loans"}, strings.Fields(c.method)...)
+		args := append([]string{"sync", wire.before(t, source.Where), wire.before(t, c.target.Where), "--table",
+			"accounts,loans"}, strings.Fields(c.method)...)
 
 		var load sync.WaitGroup
 		var reads atomic.Int64
@@ -133,7 +136,8 @@ func TestSyncFollowsAcrossRestarts(t *testing.T) {
 	servers := [...]*testtool.Server{testtool.Postgres(t), testtool.Postgres(t)}
 	open := func(side int) *testtool.Database { return testtool.Open(t, servers[side].URL) }
 	open(0).Do("CREATE TABLE t (id serial PRIMARY KEY)")
-	p := start(t, "hatbus", "sync", servers[0].URL, servers[1].URL, "--table", "t", "--method", "log", "--follow", "--interval", "20ms")
+	p := start(t, "hatbus", "sync", servers[0].URL, servers[1].URL, "--table", "t", "--method", "log", "--follow",
+		"--interval", "20ms")
 	p.await("^Following until")
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGQUIT} {
 		for _, server := range servers {
@@ -152,7 +156,8 @@ func TestSyncFollowsAcrossRestarts(t *testing.T) {
 
 func TestSyncOnAFullDisk(t *testing.T) {
 	t.Parallel()
-	source, target := testtool.SQLite(t), testtool.SQLite(t)
+	source := testtool.SQLite(t)
+	target := testtool.SQLite(t)
 	source.Do("CREATE TABLE t (id INTEGER PRIMARY KEY, v); INSERT INTO t VALUES (1, 'a')")
 	args := []string{"sync", source.Where, target.Where, "--table", "t", "--method", "full"}
 	start(t, "hatbus", args...).exits(0)
@@ -180,7 +185,8 @@ func TestSyncKeepsItsLocksOnSQLite(t *testing.T) {
 	}
 
 	source.Do("PRAGMA journal_mode = wal; CREATE TABLE t (id INTEGER PRIMARY KEY); INSERT INTO t VALUES (1)")
-	p := start(t, "hatbus", "sync", source.Where, target, "--table", "t", "--method", "full", "--follow", "--verify", "--interval", "20ms")
+	p := start(t, "hatbus", "sync", source.Where, target, "--table", "t", "--method", "full", "--follow", "--verify",
+		"--interval", "20ms")
 	p.await("^Following until")
 	briefly(func(db *testtool.Database) { db.Want("SELECT id FROM t", "1") })
 	briefly(func(db *testtool.Database) { db.Do("CREATE TABLE own AS SELECT 'kept' AS v") })
@@ -193,7 +199,8 @@ func TestSyncKeepsItsLocksOnSQLite(t *testing.T) {
 	briefly(func(db *testtool.Database) { db.Want("SELECT v FROM own", "kept") })
 }
 
-// Each cut comes after another number of bytes, so the connection is lost at every kind of step, the first load included.
+// Each cut comes after another number of bytes, so the connection is lost at every kind of step, the first load
+// included.
 func TestSyncFollowsAcrossLostConnections(t *testing.T) {
 	t.Parallel()
 	server := testtool.Postgres(t, "wal_writer_delay=10ms")
@@ -212,7 +219,8 @@ func TestSyncFollowsAcrossLostConnections(t *testing.T) {
 		}))
 	}
 	cutAfter(8000)
-	p := start(t, "hatbus", "sync", source.Where, wire.before(t, target.Where), "--table", "t", "--method", "log", "--follow", "--interval", "1ms")
+	p := start(t, "hatbus", "sync", source.Where, wire.before(t, target.Where), "--table", "t", "--method", "log",
+		"--follow", "--interval", "1ms")
 
 	ended := make(chan struct{})
 	go func() {

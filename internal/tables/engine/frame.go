@@ -159,7 +159,8 @@ func (q Query) Columns(plan *Plan) []int {
 	return plan.Source.All()
 }
 
-// WriteSnapshot writes each table's rows, after its keys if deletes are looked for. read writes the frames of one query.
+// WriteSnapshot writes each table's rows, after its keys if deletes are looked for. read writes the frames of one
+// query.
 func (w *Writer) WriteSnapshot(plans []Plan, read func(Query) error) error {
 	for i, plan := range plans {
 		queries := []Query{{Table: i}}

@@ -17,7 +17,7 @@ type State struct {
 	// Source and Shape are the Label and the Shape of the source's Description.
 	Source string `json:"source"`
 	Shape  string `json:"shape"`
-	// SourceID is a digest of the source's lasting identity. A state may lack it.
+	// SourceID is a digest of the source's Identity.Lasting. A state may lack it.
 	SourceID string `json:"source_id,omitempty"`
 
 	Method Method   `json:"method"`
@@ -29,7 +29,8 @@ type State struct {
 	Position json.RawMessage `json:"position"`
 	Pending  json.RawMessage `json:"pending,omitempty"`
 
-	// Slot is the slot that the table follows, and Group names all the target's tables that follow it.
+	// Slot is the slot that the table follows, and Group names the target's tables that follow it. Of a large group it
+	// names only some, in such a way that the states together name all.
 	Slot  string   `json:"slot,omitempty"`
 	Group []string `json:"group,omitempty"`
 	// FormerSlot is the slot that Slot has replaced, and that may be left to remove.

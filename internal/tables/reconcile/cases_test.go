@@ -48,7 +48,8 @@ func TestCellsOfTextFiles(t *testing.T) {
 		{"a b", "ab", "real"},
 	} {
 		for flip := range 2 {
-			if got := verdict(compare(t, csv(t, "id,v | 1,"+c[flip]), csv(t, "id,v | 1,"+c[1-flip]), byID)); got != c[2] {
+			if got := verdict(compare(t, csv(t, "id,v | 1,"+c[flip]), csv(t, "id,v | 1,"+c[1-flip]),
+				byID)); got != c[2] {
 				t.Errorf("%.40q against %.40q: got %s, want %s", c[flip], c[1-flip], got, c[2])
 			}
 		}
@@ -57,7 +58,8 @@ func TestCellsOfTextFiles(t *testing.T) {
 
 func TestCellsOfDatabases(t *testing.T) {
 	table := func(typ, value string) string {
-		return sqlite(t, fmt.Sprintf("CREATE TABLE t (id INTEGER PRIMARY KEY, v %s); INSERT INTO t VALUES (1, %s)", typ, value))
+		return sqlite(t,
+			fmt.Sprintf("CREATE TABLE t (id INTEGER PRIMARY KEY, v %s); INSERT INTO t VALUES (1, %s)", typ, value))
 	}
 	for _, c := range []struct{ left, right, want string }{
 		{table("TEXT", "NULL"), table("TEXT", "'NULL'"), "null"},
@@ -95,19 +97,22 @@ func TestRows(t *testing.T) {
 		"once and twice":       {"a,b | 1,x", "a,b | 1,x | 1,x", "a", counts{OnlyRight: 1, DuplicateKeys: 1}},
 		"twice and never":      {"a,b | 1,x | 2,y | 2,y", "a,b | 1,x", "", counts{OnlyLeft: 2}},
 		"repeats on both":      {"a,b | 1,x | 1,y", "a,b | 1,y | 1,x", "a", counts{DuplicateKeys: 1}},
-		"sorted otherwise":     {"a,b | a,1 | B,2 | ç,3 | 10,4 | 9,5", "a,b | 9,5 | 10,4 | B,2 | a,1 | ç,3", "a", counts{}},
-		"columns otherwise":    {"a,b | 1,x", "B,A | x,1", "a", counts{}},
+		"sorted otherwise": {"a,b | a,1 | B,2 | ç,3 | 10,4 | 9,5", "a,b | 9,5 | 10,4 | B,2 | a,1 | ç,3", "a",
+			counts{}},
+		"columns otherwise": {"a,b | 1,x", "B,A | x,1", "a", counts{}},
 	} {
 		r := compare(t, csv(t, c.left), csv(t, c.right), reconcile.Options{Key: strings.Fields(c.key)})
 		p := r.Partitions[0]
-		if equal := c.want.Rows() == 0; r.Differences != c.want || r.Equal != equal || (p.Left.Hash == p.Right.Hash) != equal {
+		if equal := c.want.Rows() == 0; r.Differences != c.want || r.Equal != equal ||
+			(p.Left.Hash == p.Right.Hash) != equal {
 			t.Errorf("%s: got %+v, equal %v, hashes %s and %s", name, r.Differences, r.Equal, p.Left.Hash, p.Right.Hash)
 		}
 	}
 }
 
 func TestColumns(t *testing.T) {
-	left, right := csv(t, "id,old,version,extra | 1,a,1.10,x"), csv(t, "id,new,version | 1,a,1.1")
+	left := csv(t, "id,old,version,extra | 1,a,1.10,x")
+	right := csv(t, "id,new,version | 1,a,1.1")
 	options := reconcile.Options{Key: []string{"id"}, Map: [][2]string{{"old", "new"}}}
 	if r := compare(t, left, right, options); r.Equal || !cmp.Equal(r.Left.OnlyColumns, []string{"extra"}) {
 		t.Errorf("a column on one side only: %+v", r.Left)
@@ -123,14 +128,22 @@ func TestColumns(t *testing.T) {
 }
 
 func TestPartitionsAreCutInTheZone(t *testing.T) {
-	left := csv(t, "id,at,amount | 1,2026-01-31 22:30:00Z,0.1 | 2,2026-02-01 01:00:00,0.2 | 3,2026-01-05 00:00:00,7 | 4,,1")
-	right := csv(t, "id,at,amount | 1,2026-02-01 01:30:00,0.10 | 2,2026-01-31T22:00:00Z,0.2 | 3,2026-01-05 00:00:00,8 | 4,,1")
-	options := reconcile.Options{Key: []string{"id"}, Partition: "at", By: "month", Zone: need(time.LoadLocation("Europe/Istanbul"))}
+	left := csv(t,
+		"id,at,amount | 1,2026-01-31 22:30:00Z,0.1 | 2,2026-02-01 01:00:00,0.2 | 3,2026-01-05 00:00:00,7 | 4,,1")
+	right := csv(t,
+		"id,at,amount | 1,2026-02-01 01:30:00,0.10 | 2,2026-01-31T22:00:00Z,0.2 | 3,2026-01-05 00:00:00,8 | 4,,1")
+	options := reconcile.Options{
+		Key:       []string{"id"},
+		Partition: "at",
+		By:        "month",
+		Zone:      need(time.LoadLocation("Europe/Istanbul")),
+	}
 	var got []string
 	for _, p := range compare(t, left, right, options).Partitions {
 		got = append(got, fmt.Sprint(p.Label, " ", p.Equal, " ", p.Left.Rows, p.Left.Sums, p.Right.Sums.Values))
 	}
-	want := []string{"(null) true 1 {[amount id] [1 4]} [1 4]", "2026-01 false 1 {[amount id] [7 3]} [8 3]", "2026-02 true 2 {[amount id] [0.3 3]} [0.3 3]"}
+	want := []string{"(null) true 1 {[amount id] [1 4]} [1 4]", "2026-01 false 1 {[amount id] [7 3]} [8 3]",
+		"2026-02 true 2 {[amount id] [0.3 3]} [0.3 3]"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -140,9 +153,11 @@ func TestPartitionsAreCutInTheZone(t *testing.T) {
 }
 
 func TestLateKeys(t *testing.T) {
-	left := csv(t, "id,v,at | 1,a,2026-07-01 00:00 | 2,b,2026-07-01 00:00 | 3,c,2026-07-14 02:00 | 4,d,2026-07-01 00:00")
+	left := csv(t,
+		"id,v,at | 1,a,2026-07-01 00:00 | 2,b,2026-07-01 00:00 | 3,c,2026-07-14 02:00 | 4,d,2026-07-01 00:00")
 	options := reconcile.Options{Key: []string{"id"}, ChangedAt: "at", Cutoff: "2026-07-14T02:00:00Z", MaxLate: 0.4}
-	late := "id,v,at | 1,a,2026-07-01 00:00 | 2,new,2026-07-14 02:00:00.001 | 3,c,2026-07-14 02:00 | 5,e,2026-07-15 00:00"
+	late := "id,v,at | 1,a,2026-07-01 00:00 | 2,new,2026-07-14 02:00:00.001 | 3,c,2026-07-14 02:00 | 5,e,2026-07-15 " +
+		"00:00"
 	r := compare(t, left, csv(t, late+" | 4,d,2026-07-01 00:00"), options)
 	if p := r.Partitions[0]; !r.Equal || r.Causes.Late != 2 || p.Left.Rows != 3 || p.Left.Sums.Values[0] != "8" {
 		t.Errorf("two keys of five are late: %+v", r)
@@ -165,13 +180,15 @@ func TestWideTablesAreNotHeld(t *testing.T) {
 	for row := range rows {
 		fmt.Fprintf(&text, "%s%d\n", strings.Repeat("some text,", columns), row)
 	}
-	size, path := uint64(text.Len()), file(t, "wide.csv", text.String())
+	size := uint64(text.Len())
+	path := file(t, "wide.csv", text.String())
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	r := compare(t, path, path, byID)
 	// All that was ever allocated is a bound on what was held.
 	if runtime.ReadMemStats(&after); !r.Equal || r.Left.Rows != rows || after.TotalAlloc-before.TotalAlloc > 2*size {
-		t.Errorf("equal %v, %d rows, %d bytes allocated for two files of %d", r.Equal, r.Left.Rows, after.TotalAlloc-before.TotalAlloc, size)
+		t.Errorf("equal %v, %d rows, %d bytes allocated for two files of %d",
+			r.Equal, r.Left.Rows, after.TotalAlloc-before.TotalAlloc, size)
 	}
 }
 
@@ -184,14 +201,18 @@ func TestWhatATextFileLeavesOpen(t *testing.T) {
 		options     reconcile.Options
 		want        string
 	}{
-		"an empty row is told of":     {csv(t, "a,b | , | 1,2"), csv(t, "a,b | 1,2"), reconcile.Options{}, "equal: left out 1 empty row"},
-		"or is a row":                 {csv(t, "a,b | , | 1,2"), csv(t, "a,b | 1,2"), spelt(""), "real"},
-		"of NULLs":                    {csv(t, `a,b | , | "",x`), database, spelt(""), "equal"},
-		"quotes make NULL text":       {csv(t, `a,b | 1,"NULL"`), csv(t, "a,b | 1,NULL"), spelt("NULL"), "real"},
-		"rows are not taken as title": {csv(t, "v | 1 | a;b | c;d"), csv(t, "v | 2 | a;b | c;d"), reconcile.Options{}, "--skip-lines"},
-		"a point among commas":        {csv(t, "a;b | 1.500;2,5"), csv(t, "a;b | 1,5;2,5"), comma, "may set thousands apart"},
-		"a file of points":            {csv(t, "a;b | 1.500;2.5"), csv(t, "a;b | 1,5;2,5"), comma, "equal"},
-		"a time with no type":         {csv(t, "id,v | 1,08:43:00"), csv(t, "id,v | 1,08:43:00.000"), byID, "real: COLUMN=time"},
+		"an empty row is told of": {csv(t, "a,b | , | 1,2"), csv(t, "a,b | 1,2"), reconcile.Options{},
+			"equal: left out 1 empty row"},
+		"or is a row":           {csv(t, "a,b | , | 1,2"), csv(t, "a,b | 1,2"), spelt(""), "real"},
+		"of NULLs":              {csv(t, `a,b | , | "",x`), database, spelt(""), "equal"},
+		"quotes make NULL text": {csv(t, `a,b | 1,"NULL"`), csv(t, "a,b | 1,NULL"), spelt("NULL"), "real"},
+		"rows are not taken as title": {csv(t, "v | 1 | a;b | c;d"), csv(t, "v | 2 | a;b | c;d"), reconcile.Options{},
+			"--skip-lines"},
+		"a point among commas": {csv(t, "a;b | 1.500;2,5"), csv(t, "a;b | 1,5;2,5"), comma,
+			"may set thousands apart"},
+		"a file of points": {csv(t, "a;b | 1.500;2.5"), csv(t, "a;b | 1,5;2,5"), comma, "equal"},
+		"a time with no type": {csv(t, "id,v | 1,08:43:00"), csv(t, "id,v | 1,08:43:00.000"), byID,
+			"real: COLUMN=time"},
 	} {
 		result, err := attempt(t, c.left, c.right, c.options)
 		got := fmt.Sprint(err)

@@ -177,7 +177,8 @@ func explainRounding(l, r value) (string, bool) {
 	return fmt.Sprintf("rounded or cut to %s on the %s", count, sideNames[coarseSide]), true
 }
 
-// roundsTo reports whether a usual way of rounding to so many decimals makes one number of the other. Either may be nil.
+// roundsTo reports whether a usual way of rounding to so many decimals makes one number of the other. Either may be
+// nil.
 func roundsTo(fine, coarse *apd.Decimal, decimals int) bool {
 	if fine == nil || coarse == nil {
 		return false

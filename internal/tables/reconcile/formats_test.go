@@ -44,9 +44,11 @@ func TestWithPostgres(t *testing.T) {
 	exec(`ALTER DATABASE postgres SET TimeZone = 'Asia/Kathmandu'; ALTER DATABASE postgres SET DateStyle = 'German'; ALTER DATABASE postgres SET extra_float_digits = -3`)
 
 	t.Run("every type is equal across every pair of formats", func(t *testing.T) {
-		formats := []string{server + " #t", "testdata/types.parquet", "testdata/types", sqlite(t, sqliteTypes), "testdata/types.csv", "testdata/types.tsv.gz"}
+		formats := []string{server + " #t", "testdata/types.parquet", "testdata/types",
+			sqlite(t, sqliteTypes), "testdata/types.csv", "testdata/types.tsv.gz"}
 		want := compare(t, formats[0], formats[1], byID).Partitions[0].Left
-		if sums := fmt.Sprint(want.Sums.Values, want.NonFinite); sums != "[9007199254740998 2.49 0.0000001 0.1 -32768 1234567890123456789012345678.0123456788] map[ratio:map[-Infinity:1] single:map[NaN:1]]" {
+		if sums := fmt.Sprint(want.Sums.Values, want.NonFinite); sums != "[9007199254740998 2.49 0.0000001 0.1 "+
+			"-32768 1234567890123456789012345678.0123456788] map[ratio:map[-Infinity:1] single:map[NaN:1]]" {
 			t.Errorf("the sums are %s", sums)
 		}
 		for i, left := range formats {
@@ -54,11 +56,14 @@ func TestWithPostgres(t *testing.T) {
 				options := byID
 				if min(i, j) >= 3 && i+j > 6 || i == 3 && j == 3 {
 					// Neither side declares that these are numbers.
-					options.Types = []reconcile.Typing{{Column: "single", Type: canon.Number}, {Column: "wide", Type: canon.Number}}
+					options.Types = []reconcile.Typing{{Column: "single", Type: canon.Number},
+						{Column: "wide", Type: canon.Number}}
 				}
 				r := compare(t, left, right, options)
-				if typed := min(i, j) <= 3; !r.Equal || r.Left.Rows != 3 || typed && r.Partitions[0].Left.Hash != want.Hash {
-					t.Errorf("%s against %s: %d rows, hash %s, %+v", r.Left.Name, r.Right.Name, r.Left.Rows, r.Partitions[0].Left.Hash, r.Findings)
+				if typed := min(i, j) <= 3; !r.Equal || r.Left.Rows != 3 || typed &&
+					r.Partitions[0].Left.Hash != want.Hash {
+					t.Errorf("%s against %s: %d rows, hash %s, %+v",
+						r.Left.Name, r.Right.Name, r.Left.Rows, r.Partitions[0].Left.Hash, r.Findings)
 				}
 			}
 		}
@@ -70,7 +75,8 @@ func TestWithPostgres(t *testing.T) {
 		recipe := regexp.MustCompile("(?s)```sql\n(.*?)```").FindSubmatch(need(os.ReadFile("../../../docs/reference/canonical-form.md")))[1]
 		var want string
 		need(0, conn.QueryRow(t.Context(), string(recipe)).Scan(&want))
-		if got := compare(t, server+" #orders", server+" #orders", reconcile.Options{}).Partitions[0].Left.Hash; got != want {
+		if got := compare(t, server+" #orders", server+" #orders",
+			reconcile.Options{}).Partitions[0].Left.Hash; got != want {
 			t.Errorf("hatbus gives %s, and SQL %s", got, want)
 		}
 	})
@@ -86,7 +92,8 @@ func TestWithPostgres(t *testing.T) {
 
 	t.Run("a broken connection is an error", func(t *testing.T) {
 		exec(`CREATE VIEW dying AS SELECT i AS id FROM generate_series(1, 9) i WHERE CASE WHEN i = 9 THEN pg_terminate_backend(pg_backend_pid()) ELSE true END`)
-		if _, err := attempt(t, server+" #dying", csv(t, "id | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8"), byID); err == nil || !strings.Contains(err.Error(), "connection was lost") {
+		if _, err := attempt(t, server+" #dying", csv(t, "id | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8"), byID); err == nil ||
+			!strings.Contains(err.Error(), "connection was lost") {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -95,7 +102,8 @@ func TestWithPostgres(t *testing.T) {
 		exec(`CREATE USER reader PASSWORD 'p'; CREATE TABLE guarded AS SELECT 1 AS id; GRANT SELECT ON guarded TO reader; ALTER TABLE guarded ENABLE ROW LEVEL SECURITY`)
 		reader := need(url.Parse(server))
 		reader.User = url.UserPassword("reader", "p")
-		if _, err := attempt(t, reader.String()+" #guarded", csv(t, "id"), byID); err == nil || !strings.Contains(err.Error(), "BYPASSRLS") {
+		if _, err := attempt(t, reader.String()+" #guarded", csv(t, "id"), byID); err == nil ||
+			!strings.Contains(err.Error(), "BYPASSRLS") {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -106,7 +114,8 @@ func TestWithPostgres(t *testing.T) {
 		defer table.Close()
 		exec(`INSERT INTO moving VALUES (2)`)
 		rows := 0
-		if err := table.Scan(t.Context(), []int{0}, func([][]byte) error { rows++; return nil }); err != nil || rows != 1 {
+		if err := table.Scan(t.Context(), []int{0}, func([][]byte) error { rows++; return nil }); err != nil ||
+			rows != 1 {
 			t.Errorf("%d rows, %v", rows, err)
 		}
 	})
@@ -118,9 +127,12 @@ func TestWithPostgres(t *testing.T) {
 			t.Error(said)
 		}
 		for _, where := range []string{
-			server + " #absent", strings.Replace(server, password, password+"x", 1), strings.Replace(server, "/postgres?", "/absent?", 1),
-			strings.Replace(server, password, password+"/%", 1), strings.Replace(server, "postgres://", "mysql://", 1), strings.TrimPrefix(server, "postgres://"),
-			"postgres://postgres@" + address.Host + "/absent?password=" + password, "host=127.0.0.1 password=" + password,
+			server + " #absent", strings.Replace(server, password, password+"x", 1),
+			strings.Replace(server, "/postgres?", "/absent?", 1),
+			strings.Replace(server, password, password+"/%", 1), strings.Replace(server, "postgres://", "mysql://", 1),
+			strings.TrimPrefix(server, "postgres://"),
+			"postgres://postgres@" + address.Host + "/absent?password=" + password, "host=127.0.0.1 password=" +
+				password,
 		} {
 			if _, err := attempt(t, where, where, byID); err == nil || strings.Contains(err.Error(), password) {
 				t.Errorf("%s: want an error without the password, got %v", where, err)
@@ -143,7 +155,8 @@ func TestDamageIsNeverEqual(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	good, mixed := csv(t, "id,v | 1,2.5"), t.TempDir()
+	good := csv(t, "id,v | 1,2.5")
+	mixed := t.TempDir()
 	need(0, os.WriteFile(filepath.Join(mixed, "a.csv"), []byte("id,v\n1,2.5\n"), 0o600))
 	need(0, os.WriteFile(filepath.Join(mixed, "b.csv"), []byte("id\n2\n"), 0o600))
 	for _, c := range [][3]string{

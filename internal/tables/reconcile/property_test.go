@@ -40,14 +40,17 @@ func TestAnySingleDifferenceIsFound(t *testing.T) {
 			rows[i] = []string{fmt.Sprint(i), cells.Draw(r, "a"), cells.Draw(r, "b")}
 		}
 		options := reconcile.Options{Key: rapid.SampledFrom([][]string{nil, {"id"}}).Draw(r, "key")}
-		left, zipped := save(t, rows, false), rapid.Bool().Draw(r, "zipped")
+		left := save(t, rows, false)
+		zipped := rapid.Bool().Draw(r, "zipped")
 		other := rapid.Permutation(rows).Draw(r, "order")
-		if same := compare(t, left, save(t, other, zipped), options); !same.Equal || !cmp.Equal(same.Partitions[0].Left, same.Partitions[0].Right) {
+		if same := compare(t, left, save(t, other, zipped), options); !same.Equal ||
+			!cmp.Equal(same.Partitions[0].Left, same.Partitions[0].Right) {
 			r.Fatalf("shuffling made a difference: %+v", same)
 		}
 
 		var want reconcile.Differences
-		switch victim := slices.Clone(other[0]); rapid.SampledFrom([]string{"change", "drop", "double"}).Draw(r, "damage") {
+		switch victim := slices.Clone(other[0]); rapid.SampledFrom([]string{"change", "drop", "double"}).Draw(r,
+			"damage") {
 		case "change":
 			column := rapid.IntRange(1, 2).Draw(r, "column")
 			victim[column] = cells.Filter(func(cell string) bool { return cell != victim[column] }).Draw(r, "new")
@@ -55,9 +58,12 @@ func TestAnySingleDifferenceIsFound(t *testing.T) {
 				want = reconcile.Differences{OnlyLeft: 1, OnlyRight: 1}
 			}
 		case "drop":
-			other, want.OnlyLeft = other[1:], 1
+			other = other[1:]
+			want.OnlyLeft = 1
 		case "double":
-			other, want.OnlyRight, want.DuplicateKeys = append(other, victim), 1, int64(len(options.Key))
+			other = append(other, victim)
+			want.OnlyRight = 1
+			want.DuplicateKeys = int64(len(options.Key))
 		}
 		got := compare(t, left, save(t, other, zipped), options)
 		if p := got.Partitions[0]; got.Equal || got.Differences != want || p.Left.Hash == p.Right.Hash {
@@ -77,7 +83,8 @@ func TestManyRowsInAnotherOrder(t *testing.T) {
 		fmt.Fprintf(&right, "%d,%d\n", shuffled+1, (shuffled+1)%1000/999)
 	}
 	r := compare(t, file(t, "l.csv", left.String()), file(t, "r.csv", right.String()), byID)
-	if want := (reconcile.Differences{OnlyLeft: 1, OnlyRight: 1, Changed: rows / 1000}); r.Differences != want || r.Samples[1].Key[0] != "999" {
+	if want := (reconcile.Differences{OnlyLeft: 1, OnlyRight: 1, Changed: rows / 1000}); r.Differences != want ||
+		r.Samples[1].Key[0] != "999" {
 		t.Errorf("got %+v, and first %+v", r.Differences, r.Samples[:2])
 	}
 }

@@ -72,7 +72,8 @@ func TestTriggers(t *testing.T) {
 	cases(t, "postgres", byEachMethod(map[string]func(*pair){
 		"those of both sides fire once": func(p *pair) {
 			p.both(totals)
-			p.target.Do("ALTER TRIGGER add ON payments RENAME TO another_name; ALTER TABLE totals ENABLE ALWAYS TRIGGER stamp")
+			p.target.Do("ALTER TRIGGER add ON payments RENAME TO another_name; " +
+				"ALTER TABLE totals ENABLE ALWAYS TRIGGER stamp")
 			before := p.target.Ask(enabled)
 			pay(p)
 			p.run()
@@ -243,7 +244,8 @@ func TestUniqueValues(t *testing.T) {
 				table = "CREATE EXTENSION citext; CREATE TABLE t (id citext PRIMARY KEY, v text, at timestamptz)"
 			}
 			p.target.Do(table)
-			p.after("CREATE TABLE t (id text PRIMARY KEY, v text, at timestamptz DEFAULT now()); INSERT INTO t VALUES ('Ann', 'first')")
+			p.after("CREATE TABLE t (id text PRIMARY KEY, v text, at timestamptz DEFAULT now()); " +
+				"INSERT INTO t VALUES ('Ann', 'first')")
 
 			p.after("UPDATE t SET id = 'ann', at = now(); INSERT INTO t VALUES ('bob', 'later', clock_timestamp())")
 			p.after("INSERT INTO t VALUES ('ANN', 'brief'); DELETE FROM t WHERE id = 'ANN'")
@@ -267,7 +269,8 @@ func TestLooseKeysOfPostgres(t *testing.T) {
 		all[typ] = func(p *pair) {
 			p.target.Do(`CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 				CREATE TABLE t (id ` + typ + ` PRIMARY KEY, v text)`)
-			p.start(byLog, fmt.Sprintf("CREATE TABLE t (id text PRIMARY KEY, v text); INSERT INTO t VALUES ('%s', 'first')", spellings[0]))
+			p.start(byLog, fmt.Sprintf("CREATE TABLE t (id text PRIMARY KEY, v text); "+
+				"INSERT INTO t VALUES ('%s', 'first')", spellings[0]))
 			p.source.Do(fmt.Sprintf("INSERT INTO t VALUES ('%s', 'second')", spellings[1]))
 			p.target.Do(p.remedy(`column "id"`))
 			p.run()
@@ -308,7 +311,8 @@ func TestSQLiteTargetsWithASchema(t *testing.T) {
 		"triggers": func(p *pair) {
 			p.both(`CREATE TABLE t (id INTEGER PRIMARY KEY, amount INT); CREATE TABLE totals (id INTEGER PRIMARY KEY, n INT);
 				CREATE TRIGGER sum AFTER INSERT ON t BEGIN UPDATE totals SET n = n + NEW.amount; END`)
-			p.target.Do("CREATE TABLE audit (id); CREATE TRIGGER audit AFTER INSERT ON t BEGIN INSERT INTO audit VALUES (NEW.id); END")
+			p.target.Do("CREATE TABLE audit (id); CREATE TRIGGER audit AFTER INSERT ON t BEGIN INSERT INTO audit " +
+				"VALUES (NEW.id); END")
 			p.Tables = []string{"totals", "t"}
 			p.after("INSERT INTO totals VALUES (1, 0); INSERT INTO t VALUES (1, 5)")
 			p.target.Want("SELECT n, (SELECT id FROM audit) FROM totals", "5,1")
@@ -337,7 +341,8 @@ func TestSQLiteTargetsWithASchema(t *testing.T) {
 		"a new column for a strict table": func(p *pair) {
 			p.target.Do("CREATE TABLE t (id INTEGER PRIMARY KEY) STRICT")
 			p.Verify = true
-			p.after("CREATE TABLE t (id INTEGER PRIMARY KEY, at DATETIME, code TEXT); INSERT INTO t VALUES (1, '2026-03-01 08:43:00', '007')")
+			p.after("CREATE TABLE t (id INTEGER PRIMARY KEY, at DATETIME, code TEXT); " +
+				"INSERT INTO t VALUES (1, '2026-03-01 08:43:00', '007')")
 			p.after("INSERT INTO t VALUES (2, '2026-03-02 08:43:00', '008')")
 			p.same("SELECT id, +at, code FROM t")
 		},

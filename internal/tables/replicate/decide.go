@@ -84,10 +84,13 @@ func (s *Sync) checkOwnership(plan *engine.Plan) error {
 	case !plan.Target.Filled:
 	case saved == nil && !settings.Adopt:
 		refusal = fmt.Errorf("the target's table %s has rows that hatbus did not load: "+
-			"%s makes it equal to the source, and deletes the rows that the source lacks", plan.Target.Relation, settings.Name("adopt"))
+			"%s makes it equal to the source, and deletes the rows that the source lacks",
+			plan.Target.Relation, settings.Name("adopt"))
 	case saved != nil && !settings.Resync:
-		refusal = fmt.Errorf("the target's table %s was loaded from %s, not from %s: choose another with %s, or replace its rows with %s",
-			plan.Target.Relation, saved.Source, plan.Source.Label, settings.Name("target-table"), settings.Name("resync"))
+		refusal = fmt.Errorf("the target's table %s was loaded from %s, not from %s: "+
+			"choose another with %s, or replace its rows with %s",
+			plan.Target.Relation, saved.Source, plan.Source.Label, settings.Name("target-table"),
+			settings.Name("resync"))
 	}
 
 	// In a chain of copies the databases may all have one name. A state with no SourceID cannot tell them apart.
@@ -104,8 +107,10 @@ func (s *Sync) checkOwnership(plan *engine.Plan) error {
 	}
 
 	states := engine.Relation{Schema: plan.Source.Relation.Schema, Name: engine.StateTable}
-	return fmt.Errorf("the source and the target seem to be swapped: the source's state names the target's table %s as its source; "+
-		"to really reverse the direction, end the other sync, and in the source run:\nDELETE FROM %s WHERE name = '%s';",
+	return fmt.Errorf("the source and the target seem to be swapped: "+
+		"the source's state names the target's table %s as its source; "+
+		"to really reverse the direction, end the other sync, and in the source run:\nDELETE FROM %s "+
+		"WHERE name = '%s';",
 		plan.Target.Relation, states.SQL(), strings.ReplaceAll(plan.Source.Relation.Name, "'", "''"))
 }
 

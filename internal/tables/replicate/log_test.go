@@ -12,27 +12,34 @@ import (
 // large is too long and too random for a row, so PostgreSQL keeps it apart.
 const (
 	large   = "(SELECT string_agg(md5(i::text), '') FROM generate_series(1, 3000) i)"
-	toasted = "CREATE TABLE t (id int PRIMARY KEY, v text DEFAULT 'default', body text); INSERT INTO t VALUES (1, 'a', " + large + "), (2, 'b', " + large + " || 'x');"
-	all     = "SELECT * FROM t"
+	toasted = "CREATE TABLE t (id int PRIMARY KEY, v text DEFAULT 'default', body text); " +
+		"INSERT INTO t VALUES (1, 'a', " + large + "), (2, 'b', " + large + " || 'x');"
+	all = "SELECT * FROM t"
 )
 
 func TestLog(t *testing.T) {
 	cases(t, "postgres sqlite", map[string]func(*pair){
 		"an unchanged large value": func(p *pair) {
 			p.start(byLog, toasted)
-			p.counted(p.after("UPDATE t SET v = 'c' WHERE id = 1; INSERT INTO t VALUES (3, 'a', "+large+"); UPDATE t SET v = 'd' WHERE id = 3"), 3, 2, 0)
+			p.counted(p.after("UPDATE t SET v = 'c' WHERE id = 1; INSERT INTO t VALUES (3, 'a', "+large+
+				"); UPDATE t SET v = 'd' WHERE id = 3"), 3, 2, 0)
 			p.same(all)
 		},
 		"keys that change": func(p *pair) {
 			p.start(byLog, toasted)
-			p.after("UPDATE t SET id = 20 WHERE id = 2; UPDATE t SET id = 2 WHERE id = 1; UPDATE t SET id = 1, v = 'swapped' WHERE id = 20")
+			p.after("UPDATE t SET id = 20 WHERE id = 2; UPDATE t SET id = 2 WHERE id = 1; " +
+				"UPDATE t SET id = 1, v = 'swapped' WHERE id = 20")
 			p.same(all)
 			p.after("UPDATE t SET id = 20 WHERE id = 2")
 			p.same(all)
 		},
 		"a write during the copy": func(p *pair) {
-			write := sync.OnceFunc(func() { p.source.Do("UPDATE t SET v = 'during' WHERE id = 1; INSERT INTO t VALUES (0, 'during')") })
-			p.Settings, p.Progress, p.Verify = byLog, func(int) { write() }, true
+			write := sync.OnceFunc(func() {
+				p.source.Do("UPDATE t SET v = 'during' WHERE id = 1; INSERT INTO t VALUES (0, 'during')")
+			})
+			p.Settings = byLog
+			p.Progress = func(int) { write() }
+			p.Verify = true
 			p.counted(p.after(stamped+"INSERT INTO t SELECT generate_series(2, 3000)"), 3000, 3000, 0)
 			p.counted(p.run(), 2, 2, 0)
 			p.same(rows)
@@ -42,7 +49,8 @@ func TestLog(t *testing.T) {
 			p.source.Do("CREATE TABLE busy AS SELECT generate_series(1, 20000)")
 			written := p.source.Ask("SELECT pg_current_wal_flush_lsn()")
 			p.run()
-			p.source.Want("SELECT confirmed_flush_lsn >= '"+written+"' FROM pg_replication_slots WHERE database = current_database()", "true")
+			p.source.Want("SELECT confirmed_flush_lsn >= '"+written+
+				"' FROM pg_replication_slots WHERE database = current_database()", "true")
 		},
 		"truncate": func(p *pair) {
 			p.start(byLog, stamped)
@@ -57,12 +65,15 @@ func TestLog(t *testing.T) {
 		},
 		"a type that changes and changes back": func(p *pair) {
 			p.start(byLog, stamped)
-			p.after("ALTER TABLE t ALTER v TYPE varchar(9) USING v || '!'; INSERT INTO t VALUES (2, 'b'); ALTER TABLE t ALTER v TYPE text")
+			p.after("ALTER TABLE t ALTER v TYPE varchar(9) USING v || '!'; INSERT INTO t VALUES (2, 'b'); " +
+				"ALTER TABLE t ALTER v TYPE text")
 			p.same(rows)
 		},
 		"rows that change with no event": func(p *pair) {
-			p.start(byLog, "CREATE TYPE e AS ENUM ('old'); CREATE TABLE t (id int PRIMARY KEY, v e); INSERT INTO t VALUES (1, 'old')")
-			for _, change := range []string{"ALTER TABLE t ALTER id TYPE int USING id * 100", "ALTER TYPE e RENAME VALUE 'old' TO 'new'"} {
+			p.start(byLog, "CREATE TYPE e AS ENUM ('old'); CREATE TABLE t (id int PRIMARY KEY, v e); "+
+				"INSERT INTO t VALUES (1, 'old')")
+			for _, change := range []string{"ALTER TABLE t ALTER id TYPE int USING id * 100",
+				"ALTER TYPE e RENAME VALUE 'old' TO 'new'"} {
 				p.after(change)
 				p.same(all)
 			}
@@ -109,11 +120,40 @@ func TestLog(t *testing.T) {
 		},
 		"a slot that is gone": func(p *pair) {
 			p.start(byLog, stamped)
-			p.source.Do("INSERT INTO t VALUES (2); SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE database = current_database()")
+			p.source.Do("INSERT INTO t VALUES (2); SELECT pg_drop_replication_slot(slot_name) " +
+				"FROM pg_replication_slots WHERE database = current_database()")
 			p.refused("--resync")
 			p.Resync = true
 			p.run()
 			p.same(rows)
+		},
+		"a group too large for one state": func(p *pair) {
+			p.Tables = nil
+			var statements strings.Builder
+			for i := range 40 {
+				p.Tables = append(p.Tables, fmt.Sprint("t", i))
+				fmt.Fprintf(&statements, "CREATE TABLE t%d (id int PRIMARY KEY);", i)
+			}
+			all := p.Tables
+			p.start(byLog, statements.String())
+			p.target.Want("SELECT count(*) FROM hatbus_sync WHERE length(state) > 800", "0")
+
+			for _, some := range [][]string{all[1:], all[:39], all[20:21]} {
+				p.Tables = some
+				p.refused("shares a slot")
+			}
+			p.Tables = all
+			if got := p.after("INSERT INTO t0 VALUES (1)"); got.Whole || got.Written != 1 {
+				p.Errorf("got %+v, want one row from the log", got)
+			}
+
+			p.source.Do("DROP TABLE t7")
+			detaching := p.newSync()
+			defer detaching.Close()
+			if _, err := detaching.Detach(p.Context()); err != nil {
+				p.Fatal(err)
+			}
+			p.source.Want(ownSlots, "0")
 		},
 		"tables that share a slot": func(p *pair) {
 			p.start(byLog, stamped+"CREATE TABLE u (id int PRIMARY KEY)")
@@ -155,15 +195,18 @@ func TestTheSimulatorPredictsWhatIsRead(t *testing.T) {
 	server := testtool.Postgres(t)
 	source := server.Create(t)
 	source.Do("CREATE TABLE t (subscriber int, period int, region int, PRIMARY KEY (subscriber, period))")
-	everything, changes := newPair(t, source, server.Create(t)), newPair(t, source, server.Create(t))
-	everything.Settings, changes.Settings = full, byLog
+	everything := newPair(t, source, server.Create(t))
+	changes := newPair(t, source, server.Create(t))
+	everything.Settings = full
+	changes.Settings = byLog
 	var readFull, readLog int64
 	for step := range 12 {
 		source.Do(fmt.Sprintf(`
 			INSERT INTO t SELECT s, p, s %% 4 + (s BETWEEN 101 AND 112 AND %[1]d < 9)::int FROM generate_series(1, 200) s, generate_series(0, 11) p
 				WHERE p + (p = 6 AND s <= 40)::int = %[1]d;
 			UPDATE t SET region = subscriber %% 4 WHERE %[1]d = 9 AND region <> subscriber %% 4`, step))
-		readFull, readLog = readFull+everything.run().Read, readLog+changes.run().Read
+		readFull = readFull + everything.run().Read
+		readLog = readLog + changes.run().Read
 	}
 	if readFull != 15560 || readLog != 2508 {
 		t.Errorf("full read %d rows and log %d", readFull, readLog)

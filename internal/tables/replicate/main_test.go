@@ -22,7 +22,9 @@ var (
 // pipe is a replicate.Carrier with no bus. The tests of the command use the real one.
 type pipe struct{}
 
-func (pipe) Carry(ctx context.Context, produce func(context.Context, io.Writer) error, consume func(context.Context, io.Reader) error) error {
+func (pipe) Carry(
+	ctx context.Context, produce func(context.Context, io.Writer) error, consume func(context.Context, io.Reader) error,
+) error {
 	producing, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	from, to := io.Pipe()
@@ -62,7 +64,15 @@ type pair struct {
 
 func newPair(t *testing.T, source, target *testtool.Database) *pair {
 	t.Helper()
-	return &pair{T: t, source: source, target: target, Source: source.Where, Target: target.Where, Tables: []string{"t"}, Progress: func(int) {}}
+	return &pair{
+		T:        t,
+		source:   source,
+		target:   target,
+		Source:   source.Where,
+		Target:   target.Where,
+		Tables:   []string{"t"},
+		Progress: func(int) {},
+	}
 }
 
 // cases runs each case on a PostgreSQL source of its own, and on each kind of target that is named.
@@ -90,7 +100,14 @@ func casesOn(t *testing.T, server *testtool.Server, targets string, all map[stri
 }
 
 func (p *pair) newSync() *replicate.Sync {
-	s := &replicate.Sync{Source: p.Source, Target: p.Target, Verify: p.Verify, Carrier: pipe{}, Progress: p.Progress, Notify: func(string) {}}
+	s := &replicate.Sync{
+		Source:   p.Source,
+		Target:   p.Target,
+		Verify:   p.Verify,
+		Carrier:  pipe{},
+		Progress: p.Progress,
+		Notify:   func(string) {},
+	}
 	for _, name := range p.Tables {
 		settings := p.Settings
 		settings.Table = name
@@ -123,7 +140,8 @@ func (p *pair) remedy(words ...string) string {
 	return statements
 }
 
-// loginToTarget makes the next runs connect to the target as a new user with no special right, and returns the user's name.
+// loginToTarget makes the next runs connect to the target as a new user with no special right, and returns the user's
+// name.
 func (p *pair) loginToTarget() string {
 	p.Helper()
 	user := p.target.Ask("SELECT current_database()")
@@ -192,4 +210,5 @@ func (p *pair) noted(got replicate.Table, words string) {
 	}
 }
 
-const ownSlots = "SELECT count(*) + (SELECT count(*) FROM pg_publication) FROM pg_replication_slots WHERE database = current_database()"
+const ownSlots = "SELECT count(*) + (SELECT count(*) FROM pg_publication) FROM pg_replication_slots " +
+	"WHERE database = current_database()"

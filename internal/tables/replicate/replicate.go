@@ -1,14 +1,3 @@
-// Package replicate keeps the tables of a target equal to those of a source. It is what "hatbus sync" runs.
-//
-// It works in rounds. In one round:
-//
-//  1. The source describes its tables, and the target says what it holds of each.
-//  2. From those two, a plan is made for each table: which rows to read, and whether to look for deletes.
-//  3. The source writes rows as frames, a Carrier takes them across, and the target stages them.
-//  4. The target applies the rows, and commits them together with the new positions.
-//
-// The two ends share nothing but those messages. Only the target records progress, so a round that fails at any point
-// can simply be run again. Package engine has the interfaces of both ends.
 package replicate
 
 import (
@@ -26,9 +15,11 @@ import (
 // MaxTables is how many tables one Sync may have.
 const MaxTables = 10_000
 
-// Carrier runs a producer and a consumer, and gives the consumer the producer's bytes once and in order, or else an error.
+// Carrier runs a producer and a consumer, and gives the consumer the producer's bytes once and in order, or else an
+// error.
 type Carrier interface {
-	Carry(ctx context.Context, produce func(context.Context, io.Writer) error, consume func(context.Context, io.Reader) error) error
+	Carry(ctx context.Context, produce func(context.Context, io.Writer) error,
+		consume func(context.Context, io.Reader) error) error
 }
 
 // Sync is some tables that commit together.
@@ -153,7 +144,8 @@ func (s *Sync) openSource(ctx context.Context) error {
 	return err
 }
 
-// describe asks the source. That comes before the target is opened, so that a source which will not do leaves no trace there.
+// describe asks the source about its tables. The target is opened only afterwards, so that a refusal by the source
+// leaves no trace there.
 func (s *Sync) describe(ctx context.Context) ([]engine.Plan, error) {
 	if err := s.openSource(ctx); err != nil {
 		return nil, err
@@ -179,11 +171,13 @@ func (s *Sync) checkMethods() error {
 	byLog := first.Method == engine.Log
 	for _, other := range s.Tables {
 		if byLog != (other.Method == engine.Log) {
-			return fmt.Errorf("%s and %s cannot commit together, since only one of them follows the log", first.Table, other.Table)
+			return fmt.Errorf("%s and %s cannot commit together, since only one of them follows the log",
+				first.Table, other.Table)
 		}
 	}
 	if _, hasLog := s.source.(engine.ChangeFeed); byLog && !hasLog {
-		return fmt.Errorf("this source has no log to follow: use %s or %s", first.With("method", "watermark"), first.With("method", "full"))
+		return fmt.Errorf("this source has no log to follow: use %s or %s",
+			first.With("method", "watermark"), first.With("method", "full"))
 	}
 	return nil
 }

@@ -20,6 +20,24 @@ func groupOf(plans []engine.Plan) []string {
 	return group
 }
 
+// maxSavedGroup is how many names of its group a table's state holds. With all of them, the states would grow with the
+// square of the tables.
+const maxSavedGroup = 16
+
+// savedGroup returns the part of a group that a table's state holds: its own name and those that follow it, in a ring.
+// So whichever tables are left out of a later round, one of those that remain names one of them.
+func savedGroup(group []string, table engine.Relation) []string {
+	if len(group) <= maxSavedGroup {
+		return group
+	}
+	own, _ := slices.BinarySearch(group, table.SQL())
+	part := make([]string, maxSavedGroup)
+	for i := range part {
+		part[i] = group[(own+i)%len(group)]
+	}
+	return part
+}
+
 // slotName names a new slot. The next run comes to the same name, and so finds a slot that a killed run has made.
 func (s *Sync) slotName(group []string) string {
 	parts := []string{s.source.Identity().Lasting, s.target.Identity().Lasting}
@@ -44,7 +62,7 @@ func (s *Sync) chooseSlot(r *round) (regrouped bool, err error) {
 			slot = r.plans[0].Target.Saved.Slot
 		}
 		for i := range r.states {
-			r.states[i].Group = group
+			r.states[i].Group = savedGroup(group, r.plans[i].Target.Relation)
 		}
 	}
 
@@ -62,7 +80,11 @@ func followedTogether(plans []engine.Plan, group []string) bool {
 	first := plans[0].Target.Saved
 	for _, plan := range plans {
 		saved := plan.Target.Saved
-		if saved == nil || !slices.Equal(saved.Group, group) || saved.Slot != first.Slot || !bytes.Equal(saved.Position, first.Position) {
+		if saved == nil || saved.Slot != first.Slot || !bytes.Equal(saved.Position, first.Position) {
+			return false
+		}
+		// A state may also hold the whole of a large group.
+		if !slices.Equal(saved.Group, savedGroup(group, plan.Target.Relation)) && !slices.Equal(saved.Group, group) {
 			return false
 		}
 	}
@@ -85,7 +107,8 @@ func checkNoneLeftBehind(plans []engine.Plan, group []string) error {
 		if absent != nil {
 			return fmt.Errorf("%s shares a slot with %s, which would lose its changes: "+
 				"name them all with %s, leave the others behind with %s, or end that sync with %s",
-				plan.Target.Relation, strings.Join(absent, ", "), settings.Name("table"), settings.Name("resync"), settings.Name("detach"))
+				plan.Target.Relation, strings.Join(absent, ", "), settings.Name("table"), settings.Name("resync"),
+				settings.Name("detach"))
 		}
 	}
 	return nil
@@ -98,76 +121,4 @@ func (s *Sync) release(ctx context.Context, slot string) (bool, error) {
 		return false, nil
 	}
 	return feed.Release(ctx, slot)
-}
-
-// Detach removes the tables' slots from the source. The target keeps its rows, and forgets its place in the log.
-func (s *Sync) Detach(ctx context.Context) (*Result, error) {
-	if err := s.openSource(ctx); err != nil {
-		return nil, err
-	}
-	plans := s.describeEach(ctx)
-	if err := s.inspect(ctx, plans); err != nil {
-		return nil, err
-	}
-
-	result := &Result{}
-	slots := []string{s.slotName(groupOf(plans))}
-	var loaded []engine.Plan
-	var states []engine.State
-	for _, plan := range plans {
-		result.Tables = append(result.Tables,
-			Table{Table: plan.Source.Relation.Name, Target: plan.Target.Relation.String(), Method: engine.Log, Notes: []string{}})
-		if plan.Target.Saved == nil {
-			continue
-		}
-		state := *plan.Target.Saved
-		slots = append(slots, state.Slot, state.FormerSlot)
-		state.Slot = ""
-		state.FormerSlot = ""
-		state.Group = nil
-		loaded = append(loaded, plan)
-		states = append(states, state)
-	}
-
-	slices.Sort(slots)
-	for _, slot := range slices.Compact(slots) {
-		found, err := s.release(ctx, slot)
-		if err != nil {
-			return nil, err
-		}
-		if found {
-			result.Slot = &Slot{Name: slot, Removed: true}
-		}
-	}
-	if loaded == nil {
-		return result, nil
-	}
-
-	if err := s.inspect(ctx, loaded); err != nil {
-		return nil, err
-	}
-	_, err := s.carry(ctx, loaded, func(context.Context, *engine.Writer) ([]engine.State, error) { return states, nil })
-	return result, err
-}
-
-// describeEach names each table as well as it can. A slot outlives its tables, so one that is gone is no error.
-func (s *Sync) describeEach(ctx context.Context) []engine.Plan {
-	var plans []engine.Plan
-	for _, table := range s.Tables {
-		settings := engine.Settings{
-			Table:        table.Table,
-			Method:       engine.Full,
-			TargetTable:  table.TargetTable,
-			TargetSchema: table.TargetSchema,
-			Spell:        table.Spell,
-		}
-		relation := engine.SplitName(table.Table)
-		description := engine.Description{Relation: relation, OwnSchema: relation.Schema}
-		if found, err := s.source.Describe(ctx, []engine.Settings{settings}); err == nil {
-			// With no columns, the target looks only at the table's state.
-			description = engine.Description{Relation: found[0].Relation, OwnSchema: found[0].OwnSchema, Bulk: found[0].Bulk}
-		}
-		plans = append(plans, engine.Plan{Settings: settings, Source: description})
-	}
-	return plans
 }

@@ -52,7 +52,8 @@ func TestPartitions(t *testing.T) {
 		},
 		"one that comes and goes between two runs": func(p *pair) {
 			p.start(byLog, partitioned)
-			p.source.Do("CREATE TABLE brief PARTITION OF t FOR VALUES FROM (20) TO (30); INSERT INTO t VALUES (21, 'brief')")
+			p.source.Do("CREATE TABLE brief PARTITION OF t FOR VALUES FROM (20) TO (30); " +
+				"INSERT INTO t VALUES (21, 'brief')")
 			p.after("DROP TABLE brief")
 			p.same(rows)
 		},
@@ -86,7 +87,8 @@ func TestKeysThatRowsShareForAMoment(t *testing.T) {
 			p.same(rows)
 		},
 		"in a transaction larger than memory may hold": func(p *pair) {
-			p.start(byLog, deferrable+"INSERT INTO t SELECT i, repeat('x', 1500) || i % 3 FROM generate_series(1, 4000) i")
+			p.start(byLog, deferrable+
+				"INSERT INTO t SELECT i, repeat('x', 1500) || i % 3 FROM generate_series(1, 4000) i")
 			if p.after("UPDATE t SET id = id + 1; UPDATE t SET id = id + 2").Whole {
 				p.Error("every row was read again")
 			}
@@ -102,7 +104,8 @@ func TestKeysThatRowsShareForAMoment(t *testing.T) {
 		"a key that stays shared": func(p *pair) {
 			p.Settings = byLog
 			p.Key = []string{"id"}
-			p.after("CREATE TABLE t (id int, v text); ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES (1, 'a')")
+			p.after("CREATE TABLE t (id int, v text); ALTER TABLE t REPLICA IDENTITY FULL; " +
+				"INSERT INTO t VALUES (1, 'a')")
 			p.source.Do("INSERT INTO t VALUES (1, 'b')")
 			p.refused("NULL or repeated")
 			p.target.Want(rows, "1,a")
@@ -128,7 +131,8 @@ func TestStampsThatMislead(t *testing.T) {
 		return func(p *pair) {
 			now := "(now() AT TIME ZONE '" + zone + "')"
 			p.start(watermark, "CREATE TABLE t (id int PRIMARY KEY, v text, at timestamp DEFAULT "+now+"); "+
-				"INSERT INTO t VALUES (1, 'now'), (2, 'now'); INSERT INTO t VALUES (3, 'ahead', "+now+" + interval '3 hours')")
+				"INSERT INTO t VALUES (1, 'now'), (2, 'now'); INSERT INTO t VALUES (3, 'ahead', "+now+
+				" + interval '3 hours')")
 			if got := p.after("INSERT INTO t VALUES (4, 'later')"); got.Read > 2 {
 				p.Errorf("%d rows were read, and only two are new or ahead", got.Read)
 			}
@@ -137,13 +141,15 @@ func TestStampsThatMislead(t *testing.T) {
 	}
 
 	cases(t, "sqlite", map[string]func(*pair){
-		"a column that rounds":     late("at timestamptz DEFAULT now(), coarse timestamptz(0)", "NULL, date_trunc('second', now())", "at", "coarse"),
+		"a column that rounds": late("at timestamptz DEFAULT now(), coarse timestamptz(0)",
+			"NULL, date_trunc('second', now())", "at", "coarse"),
 		"a writer that cuts":       late("at timestamptz DEFAULT date_trunc('milliseconds', now())", "DEFAULT", "at"),
 		"ahead, in UTC":            ahead("UTC"),
 		"ahead, in a western zone": ahead("America/Los_Angeles"),
 		"ahead, in an eastern one": ahead("Asia/Tokyo"),
 		"ahead of a sequence": func(p *pair) {
-			p.start(watermark, "CREATE TABLE t (id int PRIMARY KEY, v text, at bigserial); INSERT INTO t VALUES (1); INSERT INTO t VALUES (2, 'ahead', 1e6)")
+			p.start(watermark, "CREATE TABLE t (id int PRIMARY KEY, v text, at bigserial); INSERT INTO t VALUES (1); "+
+				"INSERT INTO t VALUES (2, 'ahead', 1e6)")
 			p.noted(p.after("INSERT INTO t VALUES (3)"), "ahead of the cursor's sequence")
 			p.same(rows)
 		},
@@ -153,17 +159,20 @@ func TestStampsThatMislead(t *testing.T) {
 func TestStampsAheadInSQLite(t *testing.T) {
 	t.Parallel()
 	for name, stamp := range map[string]func(time.Time) string{
-		"with Z":         func(at time.Time) string { return at.UTC().Format("'2006-01-02T15:04:05Z'") },
-		"with no zone":   func(at time.Time) string { return at.UTC().Format("'2006-01-02 15:04:05'") },
-		"in a local one": func(at time.Time) string { return at.UTC().Add(-8 * time.Hour).Format("'2006-01-02 15:04:05'") },
-		"as Unix time":   func(at time.Time) string { return fmt.Sprint(at.Unix()) },
+		"with Z":       func(at time.Time) string { return at.UTC().Format("'2006-01-02T15:04:05Z'") },
+		"with no zone": func(at time.Time) string { return at.UTC().Format("'2006-01-02 15:04:05'") },
+		"in a local one": func(at time.Time) string {
+			return at.UTC().Add(-8 * time.Hour).Format("'2006-01-02 15:04:05'")
+		},
+		"as Unix time": func(at time.Time) string { return fmt.Sprint(at.Unix()) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPair(t, testtool.SQLite(t), testtool.SQLite(t))
 			insert := func(id int, at time.Time) string {
 				return fmt.Sprintf("INSERT INTO t VALUES (%d, 'v', %s);", id, stamp(at))
 			}
-			p.start(watermark, "CREATE TABLE t (id INTEGER PRIMARY KEY, v, at);"+insert(1, time.Now())+insert(2, time.Now().Add(3*time.Hour)))
+			p.start(watermark, "CREATE TABLE t (id INTEGER PRIMARY KEY, v, at);"+
+				insert(1, time.Now())+insert(2, time.Now().Add(3*time.Hour)))
 			p.after(insert(3, time.Now()))
 			p.same(rows)
 		})
@@ -207,7 +216,8 @@ func TestMoney(t *testing.T) {
 			locales(p, yen, euro)
 			p.start(byLog, table+"INSERT INTO t VALUES (1, 1234, ARRAY[1234567::money, NULL])")
 			p.after("INSERT INTO t VALUES (2, -5, ARRAY[1234567::money, (-1)::money])")
-			p.target.Want("SELECT v::numeric, list::numeric[]::text FROM t", "-5.00,{1234567.00,-1.00} | 1234.00,{1234567.00,NULL}")
+			p.target.Want("SELECT v::numeric, list::numeric[]::text FROM t",
+				"-5.00,{1234567.00,-1.00} | 1234.00,{1234567.00,NULL}")
 		},
 		"cents into yen": func(p *pair) {
 			locales(p, euro, yen)
@@ -228,13 +238,15 @@ func TestSettingsOfTheServers(t *testing.T) {
 		},
 		"an array of a boolean domain": func(p *pair) {
 			p.Verify = true
-			p.start(byLog, "CREATE DOMAIN flag AS boolean; CREATE TABLE t (id int PRIMARY KEY, v flag[]); INSERT INTO t VALUES (1, '{t}')")
+			p.start(byLog, "CREATE DOMAIN flag AS boolean; CREATE TABLE t (id int PRIMARY KEY, v flag[]); "+
+				"INSERT INTO t VALUES (1, '{t}')")
 			p.after("INSERT INTO t VALUES (2, '{f}')")
 		},
 		"an enum inside another type": func(p *pair) {
 			p.start(byLog, `CREATE TYPE e AS ENUM ('old'); CREATE TYPE pair AS (e e, n int);
 				CREATE TABLE t (id int PRIMARY KEY, v pair); INSERT INTO t VALUES (1, '(old,1)')`)
-			for _, change := range []string{"ALTER TYPE e RENAME VALUE 'old' TO 'new'", "ALTER TYPE pair DROP ATTRIBUTE n"} {
+			for _, change := range []string{"ALTER TYPE e RENAME VALUE 'old' TO 'new'",
+				"ALTER TYPE pair DROP ATTRIBUTE n"} {
 				p.after(change)
 				p.same("SELECT v::text FROM t")
 			}
@@ -280,7 +292,8 @@ func TestPostgres18(t *testing.T) {
 			p.same(rows)
 		},
 		"time limits": func(p *pair) {
-			const limit = "current_setting('transaction_timeout') || current_setting('idle_session_timeout') || current_setting('statement_timeout')"
+			const limit = "current_setting('transaction_timeout') || current_setting('idle_session_timeout') || " +
+				"current_setting('statement_timeout')"
 			p.source.Do("CREATE VIEW t AS SELECT 1 AS id, " + limit + " AS v")
 			p.target.Do("CREATE TABLE t (id int, v text, own text DEFAULT " + limit + ")")
 			limits := []string{"transaction_timeout=1h", "idle_session_timeout=1h", "statement_timeout=1h"}

@@ -36,11 +36,13 @@ func TestTargets(t *testing.T) {
 		},
 		"own columns and views": func(p *pair) {
 			serial := map[bool]string{true: "serial", false: "integer"}[strings.HasPrefix(p.Target, "postgres")]
-			p.target.Do("CREATE TABLE t (sk " + serial + " PRIMARY KEY, V text, ID int); INSERT INTO t (id, v) VALUES (1, 'old'), (9, 'stray'), (5, 'stray'); CREATE VIEW w AS SELECT sk, id, v FROM t")
+			p.target.Do("CREATE TABLE t (sk " + serial + " PRIMARY KEY, V text, ID int); INSERT INTO t (id, v) " +
+				"VALUES (1, 'old'), (9, 'stray'), (5, 'stray'); CREATE VIEW w AS SELECT sk, id, v FROM t")
 			p.source.Do("CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'a'), (5, 'e')")
 			p.Settings = full
 			p.refused("--adopt")
-			p.Adopt, p.Verify = true, true
+			p.Adopt = true
+			p.Verify = true
 			p.counted(p.run(), 2, 2, 1)
 			p.target.Want("SELECT * FROM w", "1,1,a | 3,5,e")
 			p.DeleteInsert = true
@@ -94,7 +96,8 @@ func TestTargets(t *testing.T) {
 		},
 		"another source": func(p *pair) {
 			p.start(full, stamped+"CREATE TABLE u (LIKE t INCLUDING ALL)")
-			p.Tables, p.TargetTable = []string{"u"}, "t"
+			p.Tables = []string{"u"}
+			p.TargetTable = "t"
 			p.refused("was loaded from", "--resync")
 		},
 		"two at once": func(p *pair) {
@@ -152,7 +155,8 @@ func TestPostgresTarget(t *testing.T) {
 			}
 			p.start(full, stamped)
 			var count int
-			if err != nil || tx.QueryRowContext(p.Context(), "SELECT count(*) FROM t").Scan(&count) != nil || count != 1 {
+			if err != nil || tx.QueryRowContext(p.Context(), "SELECT count(*) FROM t").Scan(&count) != nil ||
+				count != 1 {
 				p.Errorf("got %d rows and %v", count, err)
 			}
 		},
@@ -160,9 +164,12 @@ func TestPostgresTarget(t *testing.T) {
 			const types = "CREATE SCHEMA s; CREATE TYPE s.mood AS ENUM ('ok');"
 			p.target.Do(types)
 			p.Tables = []string{"s.t"}
-			p.start(full, types+"CREATE TABLE s.t (a varchar(7), b numeric(5,1), m s.mood, PRIMARY KEY (b, a)); INSERT INTO s.t VALUES ('a', 1, 'ok')")
-			p.same("SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = 's.t'::regclass AND attnum > 0")
-			p.same("SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 's.t'::regclass AND contype = 'p'")
+			p.start(full, types+"CREATE TABLE s.t (a varchar(7), b numeric(5,1), m s.mood, PRIMARY KEY (b, a)); "+
+				"INSERT INTO s.t VALUES ('a', 1, 'ok')")
+			p.same("SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute " +
+				"WHERE attrelid = 's.t'::regclass AND attnum > 0")
+			p.same("SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 's.t'::regclass " +
+				"AND contype = 'p'")
 		},
 		"a float never lands in a bigint": func(p *pair) {
 			p.target.Do("CREATE TABLE t (id int, v bigint)")
@@ -184,7 +191,8 @@ func TestPostgresTarget(t *testing.T) {
 			p.target.Want("SELECT cash::numeric FROM t", "-1234.50")
 		},
 		"foreign keys": func(p *pair) {
-			const tables = "CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE u (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, t int REFERENCES t);"
+			const tables = "CREATE TABLE t (id int PRIMARY KEY); " +
+				"CREATE TABLE u (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, t int REFERENCES t);"
 			p.target.Do(tables)
 			p.Tables = []string{"t", "u"}
 			p.start(byLog, tables+"INSERT INTO t VALUES (1); INSERT INTO u (t) VALUES (1)")
@@ -199,14 +207,16 @@ func TestPostgresTarget(t *testing.T) {
 			user := p.target.Ask("SELECT current_database()")
 			p.target.Do(fmt.Sprintf("CREATE USER %s PASSWORD 'secret'; REVOKE ALL ON SCHEMA public FROM public", user))
 			p.source.Do(stamped)
-			p.Settings, p.Target = full, "postgres://"+user+":secret@"+strings.SplitN(p.Target, "@", 2)[1]
+			p.Settings = full
+			p.Target = "postgres://" + user + ":secret@" + strings.SplitN(p.Target, "@", 2)[1]
 			_, grants, _ := strings.Cut(p.refused("GRANT CREATE ON SCHEMA public"), "\n")
 			p.target.Do(grants)
 			p.run()
 		},
 		"a table onto itself": func(p *pair) {
 			p.source.Do(stamped)
-			p.Settings, p.Target = byLog, p.Source
+			p.Settings = byLog
+			p.Target = p.Source
 			p.Adopt = true
 			p.refused("both a source and a target")
 			p.TargetSchema = "copy"

@@ -18,7 +18,8 @@ func TestWatermark(t *testing.T) {
 	cases(t, "postgres sqlite", map[string]func(*pair){
 		"a commit that comes after a later stamp": func(p *pair) {
 			p.start(watermark, stamped)
-			written, idle := p.source.Hold("INSERT INTO t VALUES (2, 'slow')"), p.source.Hold("SELECT 1")
+			written := p.source.Hold("INSERT INTO t VALUES (2, 'slow')")
+			idle := p.source.Hold("SELECT 1")
 			p.after("INSERT INTO t VALUES (4, 'quick')")
 			written("")
 			p.after("INSERT INTO t VALUES (5, 'quick')")
@@ -36,7 +37,8 @@ func TestWatermark(t *testing.T) {
 			p.same(rows)
 		},
 		"a late commit with a sequence": func(p *pair) {
-			p.noted(p.start(watermark, "CREATE TABLE t (id int PRIMARY KEY, v text, at bigserial)"), "overlap of 1000 values")
+			p.noted(p.start(watermark, "CREATE TABLE t (id int PRIMARY KEY, v text, at bigserial)"),
+				"overlap of 1000 values")
 			commit := p.source.Hold("INSERT INTO t VALUES (0, 'slow')")
 			p.after("INSERT INTO t SELECT i, 'quick' FROM generate_series(1, 1500) i")
 			commit("")
@@ -59,7 +61,8 @@ func TestWatermark(t *testing.T) {
 			p.source.Do(stamped + "INSERT INTO t SELECT i, repeat('x', 200) FROM generate_series(2, 50000) i")
 			before := p.source.Ask("SELECT count(*), sum(id) FROM t")
 			move := sync.OnceFunc(func() { p.source.Do("UPDATE t SET id = -id, at = now() WHERE id > 49000") })
-			p.Settings, p.Progress = watermark, func(int) { move() }
+			p.Settings = watermark
+			p.Progress = func(int) { move() }
 			p.run()
 			p.target.Want("SELECT count(*), sum(id) FROM t", before)
 			p.Deletes = true
@@ -69,7 +72,8 @@ func TestWatermark(t *testing.T) {
 		"any zone, and every digit": func(p *pair) {
 			// With no zone, the moment that the snapshot took is read again.
 			for typ, read := range map[string]int64{"timestamptz": 1, "timestamp": 2} {
-				p.start(watermark, "DROP TABLE IF EXISTS t;"+strings.Replace(stamped, "timestamptz", typ, 1)+"INSERT INTO t VALUES (2, 'b', '2026-01-01 10:00:00.000002Z')")
+				p.start(watermark, "DROP TABLE IF EXISTS t;"+strings.Replace(stamped, "timestamptz", typ, 1)+
+					"INSERT INTO t VALUES (2, 'b', '2026-01-01 10:00:00.000002Z')")
 				for _, zone := range []string{"Pacific/Kiritimati", "America/Los_Angeles"} {
 					p.Source = p.source.Where + "&timezone=" + zone + "&datestyle=German"
 					p.counted(p.run(), read, 0, 0)
@@ -113,7 +117,8 @@ func TestWatermark(t *testing.T) {
 		"a user who sees no others": func(p *pair) {
 			user := p.source.Ask("SELECT current_database()")
 			p.source.Do(stamped + fmt.Sprintf("CREATE USER %s PASSWORD 'secret'", user))
-			p.Settings, p.Source = watermark, "postgres://"+user+":secret@"+strings.SplitN(p.Source, "@", 2)[1]
+			p.Settings = watermark
+			p.Source = "postgres://" + user + ":secret@" + strings.SplitN(p.Source, "@", 2)[1]
 			_, grant, _ := strings.Cut(p.refused("may not read"), "\n")
 			p.noted(p.after(grant), "overlap of 10m")
 		},
@@ -130,7 +135,8 @@ func TestSQLiteSource(t *testing.T) {
 	for _, target := range []*testtool.Database{testtool.SQLite(t), testtool.Postgres(t).Create(t)} {
 		p := newPair(t, testtool.SQLite(t), target)
 		p.Settings = watermark
-		p.Verify, p.Deletes = true, true
+		p.Verify = true
+		p.Deletes = true
 		p.counted(p.after(`CREATE TABLE t (a TEXT, b INT, v, price DECIMAL(10,2), f REAL, raw BLOB, ok BOOLEAN, at DATETIME, PRIMARY KEY (a, b));
 			INSERT INTO t VALUES ('x', 1, 'tab	\N', 1.5, 0.1, x'00ff', 1, '2026-01-01 10:00:00'), ('x', 2, 7, 2, 1e300, x'', 0, '2026-01-01T13:30:00+03:00')`), 2, 2, 0)
 		p.counted(p.after(`INSERT INTO t (a, b, at) VALUES ('y', 9007199254740993, '2026-01-01 10:31:00'), ('z', 1, NULL); DELETE FROM t WHERE b = 2`), 2, 2, 1)

@@ -20,7 +20,7 @@ type source struct {
 	round
 }
 
-// round is what a source knows of the round in hand.
+// round is what a source knows of the current round.
 type round struct {
 	tables []*sourceTable
 	plans  []engine.Plan
@@ -98,11 +98,13 @@ func (s *source) describe(table *sourceTable) (engine.Description, error) {
 
 	for _, column := range table.columns {
 		if column.Generated != "" && settings.Method == engine.Log {
-			d.Notes = append(d.Notes, fmt.Sprintf("the log leaves out the generated column %q, and so does this load", column.Name))
+			d.Notes = append(d.Notes,
+				fmt.Sprintf("the log leaves out the generated column %q, and so does this load", column.Name))
 			continue
 		}
 		if column.HoldsMoney && !s.server.PlainMoney {
-			return d, fmt.Errorf("the column %q of %s has money inside its type %s, and the text of that depends on lc_monetary: "+
+			return d, fmt.Errorf("the column %q of %s has money inside its type %s, "+
+				"and the text of that depends on lc_monetary: "+
 				"sync a view that gives the amounts as numeric", column.Name, table.relation, column.Declared)
 		}
 		table.read = append(table.read, column)
@@ -120,7 +122,9 @@ func (s *source) describe(table *sourceTable) (engine.Description, error) {
 			d.SharedKey = d.SharedKey && !index.Immediate
 		}
 	}
-	d.WholeRows = d.SharedKey && !slices.ContainsFunc(table.members, func(m member) bool { return m.Identity != identityFull })
+	d.WholeRows = d.SharedKey && !slices.ContainsFunc(table.members, func(m member) bool {
+		return m.Identity != identityFull
+	})
 
 	if settings.Method == engine.Watermark {
 		if _, err := cursorType(settings, &d); err != nil {
@@ -239,7 +243,8 @@ func (s *source) End(ctx context.Context) error {
 		return nil
 	}
 
-	// The slot lets go of the log up to what the target has committed. That moves on even while only other tables change.
+	// The slot lets go of the log up to what the target has committed. That moves on even while only other tables
+	// change.
 	if err := s.openLog(ctx, s.plans[0].Slot, s.stop); err != nil {
 		return err
 	}
@@ -259,7 +264,8 @@ func (s *source) Abandon(ctx context.Context) error {
 		_, err = fresh.Release(ctx, s.newSlot)
 	}
 	if err != nil {
-		return fmt.Errorf("the slot %s is left in the source, and %s removes it: %w", s.newSlot, s.plans[0].Settings.Name("detach"), err)
+		return fmt.Errorf("the slot %s is left in the source, and %s removes it: %w",
+			s.newSlot, s.plans[0].Settings.Name("detach"), err)
 	}
 	return nil
 }

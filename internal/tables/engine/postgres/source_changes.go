@@ -30,7 +30,12 @@ type followedTable struct {
 }
 
 func (s *source) newChangeWriter(to *engine.Writer) *changeWriter {
-	w := &changeWriter{to: to, tables: map[uint32]*followedTable{}, members: map[uint32]bool{}, moneyDigits: s.server.MoneyDigits}
+	w := &changeWriter{
+		to:          to,
+		tables:      map[uint32]*followedTable{},
+		members:     map[uint32]bool{},
+		moneyDigits: s.server.MoneyDigits,
+	}
 	for i, table := range s.tables {
 		w.tables[uint32(table.OID)] = &followedTable{index: i, description: &s.plans[i].Source, columns: table.read}
 		for _, m := range table.members {
@@ -56,7 +61,9 @@ func (t *followedTable) match(relation *pglogrepl.RelationMessage) error {
 	t.relation = relation
 	t.places = nil
 	for i, column := range t.columns {
-		at := slices.IndexFunc(relation.Columns, func(sent *pglogrepl.RelationMessageColumn) bool { return sent.Name == column.Name })
+		at := slices.IndexFunc(relation.Columns, func(sent *pglogrepl.RelationMessageColumn) bool {
+			return sent.Name == column.Name
+		})
 		if at < 0 {
 			return engine.ErrReshaped
 		}
@@ -121,7 +128,8 @@ func (w *changeWriter) write(relation *pglogrepl.RelationMessage, before, after 
 func (w *changeWriter) appendRow(t *followedTable, tuple, old *pglogrepl.TupleData) {
 	for i, place := range t.places {
 		cell := tuple.Columns[place]
-		if cell.DataType == pglogrepl.TupleDataTypeToast && old != nil && old.Columns[place].DataType == pglogrepl.TupleDataTypeText {
+		if cell.DataType == pglogrepl.TupleDataTypeToast && old != nil &&
+			old.Columns[place].DataType == pglogrepl.TupleDataTypeText {
 			cell = old.Columns[place]
 		}
 		w.appendCell(&t.columns[i], cell)

@@ -62,9 +62,10 @@ func (s *source) checkLog(ctx context.Context, descriptions []engine.Description
 		statements = append(statements, own...)
 
 		if table.Kind == partitionedTable && !table.hasImmediatePrimaryKey() {
-			descriptions[i].Notes = append(descriptions[i].Notes, "a new partition will not inherit the replica identity, and "+
-				"the application's updates and deletes in it will fail until you give it REPLICA IDENTITY FULL; "+
-				"a primary key that is not deferrable avoids that")
+			descriptions[i].Notes = append(descriptions[i].Notes,
+				"a new partition will not inherit the replica identity, and "+
+					"the application's updates and deletes in it will fail until you give it REPLICA IDENTITY FULL; "+
+					"a primary key that is not deferrable avoids that")
 		}
 	}
 
@@ -78,7 +79,8 @@ func (s *source) checkLog(ctx context.Context, descriptions []engine.Description
 		strings.Join(lacking, ", "), strings.Join(statements, "\n"))
 }
 
-// checkOverlap refuses a table together with one of its partitions, whose changes the log gives under the table's name alone.
+// checkOverlap refuses a table together with one of its partitions, whose changes the log gives under the table's name
+// alone.
 func (s *source) checkOverlap() error {
 	byOID := map[int64]*sourceTable{}
 	for _, table := range s.tables {
@@ -88,7 +90,8 @@ func (s *source) checkOverlap() error {
 		for _, m := range table.members {
 			partition := byOID[m.OID]
 			if partition != nil && m.OID != table.OID {
-				return fmt.Errorf("%s is a partition of %s, and one slot cannot follow both: leave it out, or sync it in a command of its own",
+				return fmt.Errorf("%s is a partition of %s, and one slot cannot follow both: "+
+					"leave it out, or sync it in a command of its own",
 					partition.relation, table.relation)
 			}
 		}
@@ -100,11 +103,13 @@ func (s *source) checkOverlap() error {
 func (t *sourceTable) checkLogged() error {
 	otherMethods := t.settings.With("method", "watermark") + " or " + t.settings.With("method", "full")
 	if t.inherited() {
-		return fmt.Errorf("%s has tables that inherit from it, so the log does not have all its changes: use %s", t.relation, otherMethods)
+		return fmt.Errorf("%s has tables that inherit from it, so the log does not have all its changes: use %s",
+			t.relation, otherMethods)
 	}
 	for _, m := range t.members {
 		if m.Kind != plainTable && m.Kind != partitionedTable {
-			return fmt.Errorf("%s is a view or a foreign table, so the log does not have its changes: use %s", m.Name, otherMethods)
+			return fmt.Errorf("%s is a view or a foreign table, so the log does not have its changes: use %s",
+				m.Name, otherMethods)
 		}
 	}
 	return nil
@@ -115,10 +120,12 @@ func (t *sourceTable) logNeeds(key []string, user string, version int) []string 
 	var needs []string
 	for _, m := range t.members {
 		if m.OID == t.OID && !m.Owned {
-			needs = append(needs, "ALTER TABLE "+m.Name+" OWNER TO "+user+"; -- only its owner may publish it, or a member of that role")
+			needs = append(needs, "ALTER TABLE "+m.Name+" OWNER TO "+user+
+				"; -- only its owner may publish it, or a member of that role")
 		}
 		if m.Kind == plainTable && !m.Logged {
-			needs = append(needs, "ALTER TABLE "+m.Name+" SET LOGGED; -- an unlogged table's changes are not in the log")
+			needs = append(needs, "ALTER TABLE "+m.Name+
+				" SET LOGGED; -- an unlogged table's changes are not in the log")
 		}
 		if m.OID != t.OID && m.Kind == partitionedTable {
 			continue
@@ -128,9 +135,11 @@ func (t *sourceTable) logNeeds(key []string, user string, version int) []string 
 		switch {
 		case !full && len(m.IdentityColumns) == 0:
 			needs = append(needs, "ALTER TABLE "+m.Name+" REPLICA IDENTITY FULL; "+
-				"-- it has no replica identity, so while it is published the application cannot update it or delete from it")
+				"-- it has no replica identity, so while it is published the application cannot update it or delete "+
+				"from it")
 		case !full && !isSubset(key, m.IdentityColumns):
-			needs = append(needs, "ALTER TABLE "+m.Name+" REPLICA IDENTITY FULL; -- its replica identity does not hold the key")
+			needs = append(needs, "ALTER TABLE "+m.Name+
+				" REPLICA IDENTITY FULL; -- its replica identity does not hold the key")
 		case full && version >= publishesGenerated && t.hasGenerated("v"):
 			needs = append(needs, t.narrowIdentity(m, key))
 		}
@@ -151,7 +160,8 @@ func (t *sourceTable) narrowIdentity(m member, key []string) string {
 		statement += ", ADD PRIMARY KEY (" + strings.Join(columns, ", ") + ")"
 	}
 	if t.PrimaryKey != nil && !t.hasImmediatePrimaryKey() {
-		return "-- " + m.Name + " has a deferrable key and a virtual generated column, and cannot be published with both: " +
+		return "-- " + m.Name +
+			" has a deferrable key and a virtual generated column, and cannot be published with both: " +
 			"use " + t.settings.With("method", "watermark") + " or " + t.settings.With("method", "full")
 	}
 	return statement + ";" + why

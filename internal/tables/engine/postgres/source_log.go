@@ -20,7 +20,7 @@ type logReader struct {
 	// All that committed before position has been read. confirmed is how much of that the target has.
 	position  int64
 	confirmed int64
-	// commit is where the transaction in hand commits, or 0 between transactions.
+	// commit is where the current transaction commits, or 0 between transactions.
 	commit int64
 	// relations has each table's columns as they were for the changes that follow. They are sent only when they change.
 	relations map[uint32]*pglogrepl.RelationMessage
@@ -40,7 +40,13 @@ func (s *source) openLog(ctx context.Context, slot string, from int64) error {
 			disconnect(conn)
 			return err
 		}
-		s.log = &logReader{conn: conn, slot: slot, position: from, confirmed: from, relations: map[uint32]*pglogrepl.RelationMessage{}}
+		s.log = &logReader{
+			conn:      conn,
+			slot:      slot,
+			position:  from,
+			confirmed: from,
+			relations: map[uint32]*pglogrepl.RelationMessage{},
+		}
 		return nil
 	})
 	if err != nil {
@@ -55,7 +61,9 @@ func startReplication(ctx context.Context, conn *pgconn.PgConn, slot string, fro
 	if err := conn.Exec(ctx, "SET wal_sender_timeout = 0; SET lc_monetary = 'C'").Close(); err != nil {
 		return err
 	}
-	options := pglogrepl.StartReplicationOptions{PluginArgs: []string{"proto_version '1'", "publication_names '" + slot + "'"}}
+	options := pglogrepl.StartReplicationOptions{
+		PluginArgs: []string{"proto_version '1'", "publication_names '" + slot + "'"},
+	}
 	return pglogrepl.StartReplication(ctx, conn, engine.Quote(slot), pglogrepl.LSN(from), options)
 }
 

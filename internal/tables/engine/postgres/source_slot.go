@@ -63,8 +63,10 @@ func (s *source) beginLog(ctx context.Context, verify bool) error {
 	err = json.Unmarshal(first.Target.Saved.Position, &saved)
 	if err != nil || !usable || *slot.Confirmed > saved || slot.Flushed < saved {
 		// The server would start from wherever the slot is, and say nothing.
-		return fmt.Errorf("the slot %s no longer has the changes since the last run: it or its publication was dropped, "+
-			"changed or invalidated, or a database was restored; %s loads every row again", first.Slot, first.Settings.Name("resync"))
+		return fmt.Errorf("the slot %s no longer has the changes since the last run: "+
+			"it or its publication was dropped, "+
+			"changed or invalidated, or a database was restored; %s loads every row again",
+			first.Slot, first.Settings.Name("resync"))
 	}
 
 	if verify {
@@ -94,7 +96,8 @@ func (s *source) createSlot(ctx context.Context, name string) error {
 
 	// The publication must be older than all that the slot decodes.
 	s.newSlot = name
-	statement := fmt.Sprintf("CREATE PUBLICATION %s FOR TABLE %s WITH (%s)", engine.Quote(name), strings.Join(tables, ", "), options)
+	statement := fmt.Sprintf("CREATE PUBLICATION %s FOR TABLE %s WITH (%s)",
+		engine.Quote(name), strings.Join(tables, ", "), options)
 	if err := s.exec(ctx, statement); err != nil {
 		return fmt.Errorf("cannot create the publication %s: %w", name, explain(err))
 	}
@@ -104,8 +107,8 @@ func (s *source) createSlot(ctx context.Context, name string) error {
 // awaitFlush returns a position past every transaction that has committed, once the log can be read up to there.
 //
 // Only what has reached the disk can be read, and a session with synchronous_commit off commits before that. The
-// server does not show whether the unwritten end of its log holds a commit, and need not write it soon if it holds none.
-// So an empty transaction commits behind it, which the server does write soon.
+// server does not show whether the unwritten end of its log holds a commit, and need not write it soon if it holds
+// none. So an empty transaction commits behind it, which the server does write soon.
 func (s *source) awaitFlush(ctx context.Context) (int64, error) {
 	const flushed = "pg_current_wal_flush_lsn() - '0/0'"
 	start, err := queryOne[struct{ Inserted, Flushed int64 }](ctx, s.session,

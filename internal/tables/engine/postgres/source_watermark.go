@@ -36,8 +36,10 @@ func cursorType(settings engine.Settings, table *engine.Description) (string, er
 		comparedAs, ok := cursorTypes[column.Type.Kind]
 		if !ok || column.Type.Builtin == "oid" {
 			return "", fmt.Errorf("%s: the column %q of %s is %s, which has no order in time: "+
-				"choose a timestamp, a date or an integer, or run:\nALTER TABLE %s ALTER %s TYPE timestamptz USING %[6]s::timestamptz;",
-				settings.Name("cursor"), column.Name, table.Relation, column.Type.Declared, table.Relation.SQL(), engine.Quote(column.Name))
+				"choose a timestamp, a date or an integer, "+
+				"or run:\nALTER TABLE %s ALTER %s TYPE timestamptz USING %[6]s::timestamptz;",
+				settings.Name("cursor"), column.Name, table.Relation, column.Type.Declared, table.Relation.SQL(),
+				engine.Quote(column.Name))
 		}
 		types = append(types, comparedAs)
 	}
@@ -93,7 +95,8 @@ func (s stamps) literal(stamp int64) string {
 // writtenSince is the condition that a row was written by a transaction with this number or a later one.
 // A row has only the low 32 bits of the number, which can be compared while they are less than 2³¹ apart.
 func writtenSince(horizon int64) string {
-	return fmt.Sprintf("(age(xmin) <= age('%d'::xid) OR txid_snapshot_xmax(txid_current_snapshot()) - %d NOT BETWEEN 0 AND 2e9)",
+	return fmt.Sprintf("(age(xmin) <= age('%d'::xid) OR txid_snapshot_xmax(txid_current_snapshot()) - %d NOT BETWEEN "+
+		"0 AND 2e9)",
 		uint32(horizon), horizon)
 }
 
@@ -149,7 +152,12 @@ func (s *source) beginWatermark(ctx context.Context) error {
 		if table.settings.Method != engine.Watermark {
 			continue
 		}
-		facts := cursor.Facts{Now: snapshot.Now, OldestTransaction: open.Oldest, Doubt: open.Doubt, Horizon: snapshot.Horizon}
+		facts := cursor.Facts{
+			Now:               snapshot.Now,
+			OldestTransaction: open.Oldest,
+			Doubt:             open.Doubt,
+			Horizon:           snapshot.Horizon,
+		}
 		for _, m := range table.members {
 			facts.Writers = append(facts.Writers, writers[m.OID]...)
 			if m.Kind != plainTable && m.Kind != partitionedTable {
@@ -202,7 +210,8 @@ func (s *source) describeCursor(ctx context.Context, plan *engine.Plan, facts *c
 	return nil
 }
 
-// readSequence finds the last number of the cursor's own sequence, if it has one that is in use and that the user may see.
+// readSequence finds the last number of the cursor's own sequence, if it has one that is in use and that the user may
+// see.
 func (s *source) readSequence(ctx context.Context, plan *engine.Plan, facts *cursor.Facts) error {
 	names := plan.Source.Names(plan.Source.Cursor)
 	if len(names) > 1 {

@@ -31,7 +31,8 @@ func (Engine) OpenTarget(ctx context.Context, address string) (engine.Target, er
 	}
 
 	// A commit must last, since the source is then told to forget its changes.
-	err = session.exec(ctx, "SELECT set_config('synchronous_commit', 'local', false) WHERE current_setting('synchronous_commit') = 'off'")
+	err = session.exec(ctx,
+		"SELECT set_config('synchronous_commit', 'local', false) WHERE current_setting('synchronous_commit') = 'off'")
 	if err != nil {
 		disconnect(session.conn)
 		return nil, fmt.Errorf("cannot set up the session in the target: %w", err)
@@ -137,7 +138,8 @@ func (t *target) Locate(ctx context.Context, tables []*merge.Table) error {
 
 		for _, name := range append(table.Source.Names(table.Source.All()), relation.Schema, relation.Name) {
 			if len(name) > maxName {
-				return fmt.Errorf("the name %q is longer than the %d bytes that PostgreSQL keeps: choose a shorter one, if need be in a view",
+				return fmt.Errorf("the name %q is longer than the %d bytes that PostgreSQL keeps: "+
+					"choose a shorter one, if need be in a view",
 					name, maxName)
 			}
 		}
@@ -146,7 +148,8 @@ func (t *target) Locate(ctx context.Context, tables []*merge.Table) error {
 	folds := func(table *merge.Table) string {
 		return fmt.Sprint(table.Source.Bulk.Name != dialect || table.Settings.TargetTable != "")
 	}
-	located, err := query[engine.Relation](ctx, t.session, locateQuery, schemasOf(tables), namesOf(tables), array(tables, folds))
+	located, err := query[engine.Relation](ctx, t.session, locateQuery, schemasOf(tables), namesOf(tables),
+		array(tables, folds))
 	if err != nil {
 		return fmt.Errorf("cannot look for the tables in the target: %w", err)
 	}
@@ -165,7 +168,8 @@ func namesOf(tables []*merge.Table) string {
 	return array(tables, func(table *merge.Table) string { return table.Target.Relation.Name })
 }
 
-// Lock waits a little, because the server takes a moment to notice that a sync was killed, and may still be committing it.
+// Lock waits a little, because the server takes a moment to notice that a sync was killed, and may still be committing
+// it.
 func (t *target) Lock(ctx context.Context, table engine.Relation) (bool, error) {
 	id := engine.Digest(engine.StateTable, table.SQL())
 	_, err := t.Exec(ctx, fmt.Sprintf("SET LOCAL lock_timeout = '3s'; SELECT pg_advisory_lock(x'%s'::bigint)", id))
@@ -196,7 +200,8 @@ func (t *target) CreateStateTable(ctx context.Context, schema, create string) er
 	if !exists {
 		create = "CREATE SCHEMA IF NOT EXISTS " + engine.Quote(schema) + "; " + create
 	}
-	_, err = t.Exec(ctx, fmt.Sprintf("SELECT pg_advisory_xact_lock(x'%s'::bigint); %s", engine.Digest(engine.StateTable), create))
+	_, err = t.Exec(ctx,
+		fmt.Sprintf("SELECT pg_advisory_xact_lock(x'%s'::bigint); %s", engine.Digest(engine.StateTable), create))
 	return err
 }
 

@@ -92,17 +92,23 @@ func (t *target) ReadCatalog(ctx context.Context, tables []*merge.Table) ([]*mer
 	t.tables = map[*merge.Table]*targetTable{}
 	t.knownTypes = map[string]bool{}
 
-	found, err := query[*targetTable](ctx, t.session, targetTablesQuery, schemasOf(tables), namesOf(tables), engine.StateTable)
+	found, err := query[*targetTable](ctx, t.session, targetTablesQuery, schemasOf(tables), namesOf(tables),
+		engine.StateTable)
 	if err != nil {
 		return nil, fmt.Errorf("cannot look at the target's tables: %w", err)
 	}
 	for i, table := range tables {
 		t.tables[table] = found[i]
-		table.Catalog = merge.Catalog{Exists: found[i].OID != 0, PrimaryKey: found[i].PrimaryKey, OtherUnique: found[i].OtherUnique}
+		table.Catalog = merge.Catalog{
+			Exists:      found[i].OID != 0,
+			PrimaryKey:  found[i].PrimaryKey,
+			OtherUnique: found[i].OtherUnique,
+		}
 	}
 
 	oids := array(found, func(table *targetTable) string { return formatInt(table.OID) })
-	for _, read := range []func(context.Context, []*merge.Table, string) error{t.readColumns, t.readTriggers, t.readSequences} {
+	for _, read := range []func(context.Context, []*merge.Table, string) error{t.readColumns, t.readTriggers,
+		t.readSequences} {
 		if err := read(ctx, tables, oids); err != nil {
 			return nil, fmt.Errorf("cannot look at the target's tables: %w", err)
 		}
@@ -150,7 +156,8 @@ func (t *target) checkRights(tables []*merge.Table) error {
 	if grants == nil {
 		return nil
 	}
-	return fmt.Errorf("this user may not load %s; in the target, run:\n%s", strings.Join(lacking, ", "), strings.Join(grants, "\n"))
+	return fmt.Errorf("this user may not load %s; in the target, run:\n%s",
+		strings.Join(lacking, ", "), strings.Join(grants, "\n"))
 }
 
 func (t *target) Bind(ctx context.Context, table *merge.Table) error {
@@ -174,7 +181,8 @@ func (t *target) Bind(ctx context.Context, table *merge.Table) error {
 		}
 	}
 
-	// Binary COPY would load a float into a bigint without complaint, so the types must be the same. A stage's always are.
+	// Binary COPY would load a float into a bigint without complaint, so the types must be the same. A stage's always
+	// are.
 	direct := !table.Catalog.Exists && !table.StageFirst
 	if direct && slices.ContainsFunc(table.Columns, func(column merge.Column) bool { return column.Cast != "" }) {
 		table.Target.TakesBulk = false

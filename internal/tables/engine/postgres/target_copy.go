@@ -92,7 +92,8 @@ func (r *copyReader) nextData() ([]byte, error) {
 func (r *copyReader) refuseText(column *merge.Column, value engine.Value) error {
 	table := r.Table
 	name := engine.Quote(column.Name)
-	remedy := fmt.Sprintf("ALTER TABLE %s ALTER %s TYPE bytea USING convert_to(%[2]s::text, 'UTF8');", table.SQL(), name)
+	remedy := fmt.Sprintf("ALTER TABLE %s ALTER %s TYPE bytea USING convert_to(%[2]s::text, 'UTF8');",
+		table.SQL(), name)
 	switch {
 	case !table.Catalog.Exists:
 		remedy = table.CreateWith(column.Name, "bytea") + ";"

@@ -95,7 +95,9 @@ func (t *target) BeginWrites(ctx context.Context, tables []*merge.Table, suspend
 
 	// With triggers of the target's own, the role stays as it is if it can. What they write then has its usual effects.
 	hasOwn := slices.ContainsFunc(tables, func(table *merge.Table) bool {
-		return slices.ContainsFunc(t.tables[table].triggers, func(g trigger) bool { return g.fires(false) && !table.Shares(g.Trigger) })
+		return slices.ContainsFunc(t.tables[table].triggers, func(g trigger) bool {
+			return g.fires(false) && !table.Shares(g.Trigger)
+		})
 	})
 	needsReplica := suspendKeys || !allOwned(asOrigin)
 	prefersReplica := len(asOrigin) > 0 && len(asReplica) == 0 && !hasOwn
@@ -129,8 +131,10 @@ func (t *target) BeginWrites(ctx context.Context, tables []*merge.Table, suspend
 		}
 	}
 	if needs != nil {
-		return false, fmt.Errorf("this load must keep the target's triggers or foreign keys from repeating what the source has done, "+
-			"and this user may not; the target is as it was; in the target, run as a superuser:\n%s", strings.Join(needs, "\n"))
+		return false, fmt.Errorf("this load must keep the target's triggers or foreign keys from repeating what the "+
+			"source has done, "+
+			"and this user may not; the target is as it was; in the target, run as a superuser:\n%s",
+			strings.Join(needs, "\n"))
 	}
 
 	_, err := t.Exec(ctx, strings.Join(statements, "; "))
@@ -176,7 +180,8 @@ func (t *target) EndWrites(ctx context.Context) error {
 	return nil
 }
 
-// deferredConstraint is a deferrable unique or exclusion constraint. Two rows, a and b, violate it if they meet Conflict.
+// deferredConstraint is a deferrable unique or exclusion constraint. Two rows, a and b, violate it if they meet
+// Conflict.
 type deferredConstraint struct {
 	Table    int
 	Name     string
@@ -203,13 +208,15 @@ const deferredQuery = `
 func (t *target) checkDeferred(ctx context.Context, table *merge.Table) error {
 	for _, c := range t.tables[table].deferred {
 		rows := fmt.Sprintf("SELECT ctid AS place, %s FROM ONLY %s AS t WHERE %s", c.Elements, c.Relation, c.Predicate)
-		found, err := t.Query(ctx, fmt.Sprintf("SELECT a.e1 FROM (%s AND %s) AS a JOIN (%[1]s) AS b ON %[3]s AND a.place <> b.place LIMIT 1",
-			rows, table.Staged("t"), c.Conflict))
+		found, err := t.Query(ctx,
+			fmt.Sprintf("SELECT a.e1 FROM (%s AND %s) AS a JOIN (%[1]s) AS b ON %[3]s AND a.place <> b.place LIMIT 1",
+				rows, table.Staged("t"), c.Conflict))
 		if err != nil {
 			return err
 		}
 		if len(found) > 0 {
-			return fmt.Errorf("cannot load %s, so the target is as it was: two rows would conflict at %.80q under its constraint %q; "+
+			return fmt.Errorf("cannot load %s, so the target is as it was: "+
+				"two rows would conflict at %.80q under its constraint %q; "+
 				"correct the source's rows, or drop that constraint", table.Target.Relation, found[0][0], c.Name)
 		}
 	}

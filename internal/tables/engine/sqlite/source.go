@@ -19,7 +19,7 @@ type source struct {
 	identity engine.Identity
 	db       *sql.DB
 
-	// These belong to the round in hand. stamps and cursors have an entry for each table under the method Watermark.
+	// These belong to the current round. stamps and cursors have an entry for each table under the method Watermark.
 	tx      *sql.Tx
 	tables  []engine.Description
 	plans   []engine.Plan

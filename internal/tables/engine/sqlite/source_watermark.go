@@ -14,7 +14,8 @@ import (
 const (
 	numberStamp = "iif(typeof(%[1]s) IN ('integer', 'real'), CAST(floor(%[1]s) AS INTEGER), NULL)"
 	timeStamp   = "iif(typeof(%[1]s) = 'text' AND %[1]s LIKE '____-__-__%%', " +
-		"1000 * CAST(round(1000 * coalesce(unixepoch(%[1]s, 'subsec'), unixepoch(%[1]s || ':00', 'subsec'))) AS INTEGER), NULL)"
+		"1000 * CAST(round(1000 * coalesce(unixepoch(%[1]s, 'subsec'), unixepoch(%[1]s || ':00', " +
+		"'subsec'))) AS INTEGER), NULL)"
 	// hasZone holds for a time that ends in Z or in an offset.
 	hasZone = "substr(%[1]s, 11) GLOB '*[-+Zz]*'"
 )
@@ -33,8 +34,10 @@ func (s *source) findStamps(ctx context.Context, settings engine.Settings, table
 	for _, name := range table.Names(table.Cursor) {
 		column := "t." + engine.Quote(name)
 		stamped := fmt.Sprintf("FROM %s AS t WHERE %s <> ''", table.Relation.SQL(), column)
-		rows, err := queryText(ctx, s.tx, fmt.Sprintf("SELECT quote(%s), %s, %s, EXISTS (SELECT 1 %s AND NOT %s) %[4]s LIMIT 1",
-			column, fmt.Sprintf(timeStamp, column), fmt.Sprintf(numberStamp, column), stamped, fmt.Sprintf(hasZone, column)))
+		rows, err := queryText(ctx, s.tx,
+			fmt.Sprintf("SELECT quote(%s), %s, %s, EXISTS (SELECT 1 %s AND NOT %s) %[4]s LIMIT 1",
+				column, fmt.Sprintf(timeStamp, column), fmt.Sprintf(numberStamp, column), stamped,
+				fmt.Sprintf(hasZone, column)))
 		if err != nil {
 			return found, fmt.Errorf("cannot read %s: %w", table.Relation, err)
 		}
@@ -48,7 +51,8 @@ func (s *source) findStamps(ctx context.Context, settings engine.Settings, table
 		lacksZone := rows[0][3] == "1"
 		if !isTime && !isNumber {
 			return found, fmt.Errorf("%s: the column %q of %s holds %.60s, which has no order in time: "+
-				"choose one of numbers, or of times such as 2026-03-01 08:43:00", settings.Name("cursor"), name, table.Relation, value)
+				"choose one of numbers, or of times such as 2026-03-01 08:43:00",
+				settings.Name("cursor"), name, table.Relation, value)
 		}
 		if found.known && found.times != isTime {
 			return found, cursor.MixedUnits(settings, table)

@@ -57,7 +57,8 @@ func (Engine) OpenTarget(ctx context.Context, where string) (engine.Target, erro
 	}
 	if err != nil {
 		t.Close()
-		return nil, fmt.Errorf("cannot open %s: %w; check that it is a SQLite database, and that its folder exists and is yours to write in",
+		return nil, fmt.Errorf("cannot open %s: %w; "+
+			"check that it is a SQLite database, and that its folder exists and is yours to write in",
 			where, err)
 	}
 	return merge.NewTarget(t), nil
@@ -106,7 +107,8 @@ func widen(*merge.Table, *merge.Column) string {
 // explain marks an error, or adds the next step.
 func explain(err error) error {
 	switch code := extendedCode(err); {
-	case code == codes.SQLITE_CONSTRAINT_UNIQUE, code == codes.SQLITE_CONSTRAINT_PRIMARYKEY, code == codes.SQLITE_CONSTRAINT_ROWID:
+	case code == codes.SQLITE_CONSTRAINT_UNIQUE, code == codes.SQLITE_CONSTRAINT_PRIMARYKEY,
+		code == codes.SQLITE_CONSTRAINT_ROWID:
 		return merge.Mark(err, merge.ErrNotUnique)
 	case code == codes.SQLITE_CONSTRAINT_DATATYPE:
 		return fmt.Errorf("%w; %s", err, widen(nil, nil))
@@ -194,7 +196,8 @@ func (t *target) CreateStateTable(ctx context.Context, _, create string) error {
 
 func (t *target) Copy(ctx context.Context, into merge.Copy) (int64, error) {
 	placeholders := strings.Repeat(", ?", len(into.Columns))[2:]
-	insert, err := t.conn.PrepareContext(ctx, "INSERT INTO "+into.Into+" VALUES ("+placeholders+")") //nolint:gosec // the name is quoted
+	insert, err := t.conn.PrepareContext(ctx, "INSERT INTO "+into.Into+" VALUES ("+placeholders+
+		")") //nolint:gosec // the name is quoted
 	if err != nil {
 		return 0, explain(err)
 	}

@@ -60,7 +60,11 @@ func (t *target) readTable(ctx context.Context, table *merge.Table) error {
 	}
 	catalog.PrimaryKey = key
 	for _, declared := range columns {
-		column := merge.Column{Name: declared.name, Type: safeDeclaration(declared.declared), Generated: declared.generated}
+		column := merge.Column{
+			Name:      declared.name,
+			Type:      safeDeclaration(declared.declared),
+			Generated: declared.generated,
+		}
 		if hasCollation.MatchString(found.definition) {
 			column.Collation, err = t.findCollation(ctx, table, column.Name)
 			if err != nil {
@@ -74,8 +78,9 @@ func (t *target) readTable(ctx context.Context, table *merge.Table) error {
 
 // findCollation tries a column out, since no pragma gives its collation. A UNION compares by that of its first part.
 func (t *target) findCollation(ctx context.Context, table *merge.Table, column string) (string, error) {
-	rows, err := t.Query(ctx, fmt.Sprintf("SELECT t.%s FROM %s AS t WHERE false UNION VALUES ('a'), ('A'), ('b'), ('b ')",
-		engine.Quote(column), table.SQL()))
+	rows, err := t.Query(ctx,
+		fmt.Sprintf("SELECT t.%s FROM %s AS t WHERE false UNION VALUES ('a'), ('A'), ('b'), ('b ')",
+			engine.Quote(column), table.SQL()))
 	if err != nil && strings.Contains(err.Error(), "no such collation") {
 		// Only the target's application has it. Any statement that needs it will fail and say so.
 		return "", nil

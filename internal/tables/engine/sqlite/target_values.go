@@ -71,7 +71,8 @@ func convertRow(into merge.Copy, values []engine.Value, arguments []any) error {
 
 // isRowID reports whether a column is the table's INTEGER PRIMARY KEY, which takes nothing but integers.
 func isRowID(table *merge.Table, column *merge.Column) bool {
-	return column.CheckType != "" && strings.EqualFold(column.Type, "INTEGER") && slices.Equal(table.Catalog.PrimaryKey, []string{column.Name})
+	return column.CheckType != "" && strings.EqualFold(column.Type, "INTEGER") &&
+		slices.Equal(table.Catalog.PrimaryKey, []string{column.Name})
 }
 
 func isWholeNumber(value engine.Value) bool {

@@ -132,7 +132,8 @@ func (c *Cursor) chooseOverlap(plan *engine.Plan) error {
 	// An overlap of 0 fits both units.
 	switch {
 	case misfit != nil && *misfit != 0:
-		return fmt.Errorf("%s: the cursor of %s holds %s", settings.Name("cursor-overlap"), plan.Source.Relation, advice)
+		return fmt.Errorf("%s: the cursor of %s holds %s",
+			settings.Name("cursor-overlap"), plan.Source.Relation, advice)
 	case given != nil:
 		c.overlap = *given
 	case misfit == nil && c.facts.Doubt != "":
@@ -274,7 +275,8 @@ func (c *Cursor) reached() watermark.Position {
 func (c *Cursor) roundDown(stamp int64) int64 {
 	step := max(1, c.facts.Resolution)
 	for _, usual := range [...]time.Duration{
-		time.Millisecond, 10 * time.Millisecond, 100 * time.Millisecond, time.Second, time.Minute, time.Hour, 24 * time.Hour,
+		time.Millisecond, 10 * time.Millisecond, 100 * time.Millisecond, time.Second, time.Minute, time.Hour,
+		24 * time.Hour,
 	} {
 		if c.highest%usual.Microseconds() == 0 {
 			step = max(step, usual.Microseconds())

@@ -75,7 +75,9 @@ func apply(ctx context.Context, db Database, tables []*Table) error {
 }
 
 func (w *writer) write(ctx context.Context) error {
-	mayRetry := slices.ContainsFunc(w.tables, func(table *Table) bool { return table.mayConflict() || table.hasForeignKeys() })
+	mayRetry := slices.ContainsFunc(w.tables, func(table *Table) bool {
+		return table.mayConflict() || table.hasForeignKeys()
+	})
 	if !mayRetry {
 		return w.attempt(ctx)
 	}

@@ -17,7 +17,8 @@ import (
 // batch at a time, and then once more in the stage if there were several batches. The table itself is written only
 // when all have come, since a state halfway through a transaction need not satisfy its constraints.
 //
-// The log identifies a row by its key or, under WholeRows, by all its values. Beside the source's columns, the stage has:
+// The log identifies a row by its key or, under WholeRows, by all its values. Beside the source's columns, the stage
+// has:
 //
 //	identity  a digest of what identifies the row
 //	origin    the identity under which an earlier batch has the values that the log left out
@@ -223,7 +224,7 @@ func (e *changeEncoder) encode(c change) []byte {
 	return e.row
 }
 
-// markMissing counts the values of the row in hand that the log left out, and returns the stage's column "missing".
+// markMissing counts the values of the current row that the log left out, and returns the stage's column "missing".
 func (e *changeEncoder) markMissing() engine.Value {
 	marks := make([]byte, len(e.values))
 	for i, value := range e.values {
@@ -260,14 +261,16 @@ func (t *Table) restoreValues(ctx context.Context, column int, count int64) erro
 			return err
 		}
 		statements = append(statements, fmt.Sprintf(
-			"UPDATE %[1]s AS s SET c%[2]d = (SELECT e.c%[2]d %[3]s ORDER BY e.batch DESC LIMIT 1) WHERE %[4]s AND EXISTS (SELECT 1 %[3]s)",
+			"UPDATE %[1]s AS s SET c%[2]d = (SELECT e.c%[2]d %[3]s ORDER BY e.batch DESC LIMIT 1) WHERE %[4]s "+
+				"AND EXISTS (SELECT 1 %[3]s)",
 			stage, column, earlier, lacking))
 		lacking += " AND NOT EXISTS (SELECT 1 " + earlier + ")"
 	}
 	value := t.held([]int{column})[0] + t.Columns[column].Uncast
 	sameKey := allEqual(t.held(t.Source.Key), t.cast("s.was", t.Source.Key))
 	statements = append(statements,
-		fmt.Sprintf("UPDATE %s AS s SET c%d = %s FROM %s AS t WHERE %s AND %s", stage, column, value, t.SQL(), lacking, sameKey))
+		fmt.Sprintf("UPDATE %s AS s SET c%d = %s FROM %s AS t WHERE %s AND %s",
+			stage, column, value, t.SQL(), lacking, sameKey))
 
 	for _, statement := range statements {
 		restored, err := t.db.Exec(ctx, statement)
@@ -277,7 +280,9 @@ func (t *Table) restoreValues(ctx context.Context, column int, count int64) erro
 		count -= restored
 	}
 	if count > 0 {
-		return &engine.RereadError{Reason: "the target lacks a row that the source updated, and the log leaves out its large values"}
+		return &engine.RereadError{
+			Reason: "the target lacks a row that the source updated, and the log leaves out its large values",
+		}
 	}
 	return nil
 }
@@ -288,10 +293,13 @@ func (t *Table) reduceChanges(ctx context.Context) error {
 	if t.log.batches > 1 {
 		statements = append(statements,
 			"CREATE TEMPORARY TABLE hatbus_repeated AS "+
-				"SELECT identity, max(batch) AS batch, sum(net) AS net FROM %[1]s GROUP BY identity HAVING count(*) > 1",
+				"SELECT identity, max(batch) AS batch, sum(net) AS net FROM %[1]s "+
+				"GROUP BY identity HAVING count(*) > 1",
 			"CREATE INDEX hatbus_repeated_identity ON hatbus_repeated (identity); ANALYZE hatbus_repeated; "+
-				"DELETE FROM %[1]s AS s WHERE EXISTS (SELECT 1 FROM hatbus_repeated AS r WHERE r.identity = s.identity AND r.batch > s.batch)",
-			"UPDATE %[1]s AS s SET net = r.net FROM hatbus_repeated AS r WHERE r.identity = s.identity; DROP TABLE hatbus_repeated")
+				"DELETE FROM %[1]s AS s WHERE EXISTS (SELECT 1 FROM hatbus_repeated AS r "+
+				"WHERE r.identity = s.identity AND r.batch > s.batch)",
+			"UPDATE %[1]s AS s SET net = r.net FROM hatbus_repeated AS r WHERE r.identity = s.identity; "+
+				"DROP TABLE hatbus_repeated")
 	}
 	if t.Source.WholeRows {
 		statements = append(statements,

@@ -94,14 +94,16 @@ func (t *Table) checkSourceKeys(ctx context.Context) error {
 		return nil
 	}
 	key := numbered("c", t.Source.Key)
-	found, err := t.first(ctx, "SELECT %s FROM %s GROUP BY %[1]s HAVING count(*) > 1 OR %[3]s", list(key), t.rows.name, anyNull(key))
+	found, err := t.first(ctx, "SELECT %s FROM %s GROUP BY %[1]s HAVING count(*) > 1 OR %[3]s",
+		list(key), t.rows.name, anyNull(key))
 	if found == nil {
 		return err
 	}
 	if loose := t.looseKey(); loose != nil && !slices.Contains(found, "") {
 		return t.keysCollide(loose, found)
 	}
-	return fmt.Errorf("the source's key %s is NULL or repeated at %.80q; %s", list(t.names(t.Source.Key)), found, t.badKeyAdvice())
+	return fmt.Errorf("the source's key %s is NULL or repeated at %.80q; %s",
+		list(t.names(t.Source.Key)), found, t.badKeyAdvice())
 }
 
 // checkSharedKeys counts the rows of each key that the log has touched, where no constraint keeps that count at one.
@@ -115,8 +117,10 @@ func (t *Table) checkSharedKeys(ctx context.Context) error {
 		before = "0"
 	}
 	key := numbered("c", t.Source.Key)
-	totals := fmt.Sprintf("(SELECT %s, sum(net) AS net, sum(live) AS live FROM %s GROUP BY %[1]s)", list(key), t.rows.name)
-	found, err := t.first(ctx, "SELECT 1 FROM %s AS s WHERE live > 1 OR live <> net + %s OR live = 1 AND (%s)", totals, before, anyNull(key))
+	totals := fmt.Sprintf("(SELECT %s, sum(net) AS net, sum(live) AS live FROM %s GROUP BY %[1]s)",
+		list(key), t.rows.name)
+	found, err := t.first(ctx, "SELECT 1 FROM %s AS s WHERE live > 1 OR live <> net + %s OR live = 1 AND (%s)",
+		totals, before, anyNull(key))
 	if found == nil {
 		return err
 	}
@@ -146,7 +150,8 @@ func (t *Table) checkLooseKeys(ctx context.Context) error {
 	for i, column := range key {
 		compared[i] += t.Columns[column].Collation
 	}
-	found, err := t.first(ctx, "SELECT %s FROM %s AS s GROUP BY %[1]s HAVING count(*) > 1", list(compared), t.liveRows())
+	found, err := t.first(ctx, "SELECT %s FROM %s AS s GROUP BY %[1]s HAVING count(*) > 1",
+		list(compared), t.liveRows())
 	if err != nil {
 		return err
 	}
@@ -182,7 +187,8 @@ func (t *Table) checkTargetKeys(ctx context.Context) error {
 		return nil
 	}
 	key := t.held(t.Source.Key)
-	found, err := t.first(ctx, "SELECT %s FROM %s AS t GROUP BY %[1]s HAVING count(*) > 1 AND %[3]s", list(key), t.SQL(), noneNull(key))
+	found, err := t.first(ctx, "SELECT %s FROM %s AS t GROUP BY %[1]s HAVING count(*) > 1 AND %[3]s",
+		list(key), t.SQL(), noneNull(key))
 	if found == nil {
 		return err
 	}
@@ -200,7 +206,8 @@ func (t *Table) checkResult(ctx context.Context) error {
 	}
 
 	// A row whose key has changed may have kept its old stamp.
-	found, err := t.first(ctx, "SELECT 1 WHERE (SELECT count(*) FROM %s) < (SELECT count(*) FROM %s)", t.SQL(), t.keys.name)
+	found, err := t.first(ctx, "SELECT 1 WHERE (SELECT count(*) FROM %s) < (SELECT count(*) FROM %s)",
+		t.SQL(), t.keys.name)
 	if found == nil {
 		return err
 	}

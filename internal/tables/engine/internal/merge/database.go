@@ -29,7 +29,8 @@ type Database interface {
 	Locate(ctx context.Context, tables []*Table) error
 	// Lock keeps other syncs away from a table until Close. It reports false if another sync has it.
 	Lock(ctx context.Context, table engine.Relation) (bool, error)
-	// ReadCatalog fills in each table's Catalog, checks the user's rights, and returns the foreign keys that are enforced.
+	// ReadCatalog fills in each table's Catalog, checks the user's rights, and returns the foreign keys that are
+	// enforced.
 	ReadCatalog(ctx context.Context, tables []*Table) ([]*ForeignKey, error)
 	// StateSchemas returns the schemas that have a state table.
 	StateSchemas(ctx context.Context) ([]string, error)

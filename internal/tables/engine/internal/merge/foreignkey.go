@@ -153,7 +153,8 @@ func (t *Table) unreferenced() string {
 // referencedColumns indexes the columns whose change would change what a foreign key refers to.
 func (t *Table) referencedColumns(key *ForeignKey) []int {
 	isReferenced := func(column Column) bool { return slices.Contains(key.Parent.Columns, column.Name) }
-	if slices.ContainsFunc(t.Catalog.Columns, func(column Column) bool { return column.Generated && isReferenced(column) }) {
+	if slices.ContainsFunc(t.Catalog.Columns,
+		func(column Column) bool { return column.Generated && isReferenced(column) }) {
 		return t.writable()
 	}
 	return t.columnsWhere(func(column Column) bool {
@@ -215,7 +216,8 @@ func (t *Table) checkReplaceable() error {
 	for _, key := range t.children {
 		isReferenced := func(column Column) bool { return slices.Contains(key.Parent.Columns, column.Name) }
 		if key.OnDelete != NoAction && slices.ContainsFunc(t.own, isReferenced) {
-			return fmt.Errorf("to replace the rows of %s would change those of %s, through its foreign key: use %s, with a key",
+			return fmt.Errorf("to replace the rows of %s would change those of %s, through its foreign key: "+
+				"use %s, with a key",
 				t.Target.Relation, key.Child.Name, t.Settings.With("write", "merge"))
 		}
 	}

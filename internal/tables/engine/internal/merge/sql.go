@@ -112,7 +112,8 @@ func (t *Table) liveRows() string {
 // listedIn is the condition that the key of a row of the table, under an alias, is in a stage.
 func (t *Table) listedIn(alias, stage string) string {
 	key := t.Source.Key
-	return fmt.Sprintf("(%s) IN (SELECT %s FROM %s AS s)", list(prefixed(alias+".", t.names(key))), list(t.staged(key)), stage)
+	return fmt.Sprintf("(%s) IN (SELECT %s FROM %s AS s)",
+		list(prefixed(alias+".", t.names(key))), list(t.staged(key)), stage)
 }
 
 func (t *Table) absentFrom(alias, stage string) string {
@@ -146,7 +147,8 @@ func (t *Table) gone(alias string) string {
 
 // changed returns the condition that a row of the table differs from its staged row in some columns.
 func (t *Table) changed(columns []int) string {
-	return fmt.Sprintf("EXISTS (SELECT 1 FROM %s AS s WHERE %s AND %s)", t.liveRows(), t.sameKey("t"), t.differs(columns))
+	return fmt.Sprintf("EXISTS (SELECT 1 FROM %s AS s WHERE %s AND %s)",
+		t.liveRows(), t.sameKey("t"), t.differs(columns))
 }
 
 // replaced returns the condition that a row of the table is deleted only to be inserted again. It is empty if none is.

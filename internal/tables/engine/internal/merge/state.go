@@ -63,7 +63,8 @@ func (r *stateRow) decode() (*engine.State, error) {
 	}
 	var state engine.State
 	if err := json.Unmarshal([]byte(r.state), &state); err != nil {
-		return nil, fmt.Errorf("its state is damaged (%w): delete its row from %s, and adopt the table", err, engine.StateTable)
+		return nil, fmt.Errorf("its state is damaged (%w): delete its row from %s, and adopt the table",
+			err, engine.StateTable)
 	}
 	return &state, nil
 }
@@ -93,7 +94,8 @@ func (t *target) createStateTables(ctx context.Context) error {
 			continue
 		}
 		create := "CREATE TABLE IF NOT EXISTS " + stateTable(schema) +
-			" (name text PRIMARY KEY, version integer NOT NULL, run bigint NOT NULL, filled integer NOT NULL, state text NOT NULL)"
+			" (name text PRIMARY KEY, version integer NOT NULL, run bigint NOT NULL, filled integer NOT NULL, " +
+			"state text NOT NULL)"
 		if err := t.CreateStateTable(ctx, schema, create); err != nil {
 			return fmt.Errorf("cannot create the table %s in the target: %w", engine.StateTable, err)
 		}

@@ -73,12 +73,14 @@ func (r references) act(ctx context.Context) error {
 	wasThere := "false"
 	if t.Source.Key != nil {
 		sameRow = allEqual(t.held(t.Source.Key), numbered("o.k", t.Source.Key))
-		wasThere = fmt.Sprintf("EXISTS (SELECT 1 FROM %s AS e WHERE %s)", r.name, allEqual(t.held(t.Source.Key), numbered("e.k", t.Source.Key)))
+		wasThere = fmt.Sprintf("EXISTS (SELECT 1 FROM %s AS e WHERE %s)",
+			r.name, allEqual(t.held(t.Source.Key), numbered("e.k", t.Source.Key)))
 	}
 
 	// A new row that has the old value takes the place of the deleted one: the source has only changed its key.
 	holdsOld := allEqual(key.Parent.columns("t"), r.values("o"))
-	deleted := fmt.Sprintf("EXISTS (SELECT 1 FROM %[1]s AS o WHERE %[2]s AND NOT EXISTS (SELECT 1 FROM %[3]s AS t WHERE %[4]s) "+
+	deleted := fmt.Sprintf("EXISTS (SELECT 1 FROM %[1]s AS o WHERE %[2]s AND NOT EXISTS (SELECT 1 FROM %[3]s AS t "+
+		"WHERE %[4]s) "+
 		"AND NOT EXISTS (SELECT 1 FROM %[3]s AS t WHERE %[5]s AND NOT %[6]s))",
 		r.name, refersToOld, t.SQL(), sameRow, holdsOld, wasThere)
 
@@ -91,7 +93,8 @@ func (r references) act(ctx context.Context) error {
 		if len(key.SetOnDelete) > 0 {
 			columns = key.SetOnDelete
 		}
-		statements = append(statements, "UPDATE "+key.Child.SQL+" AS c SET "+key.OnDelete.assign(columns)+" WHERE "+deleted)
+		statements = append(statements, "UPDATE "+key.Child.SQL+" AS c SET "+key.OnDelete.assign(columns)+" WHERE "+
+			deleted)
 	}
 
 	if key.OnUpdate != NoAction {
@@ -99,8 +102,9 @@ func (r references) act(ctx context.Context) error {
 		if key.OnUpdate == Cascade {
 			assignments = list(pairs(quoted(key.Child.Columns), key.Parent.columns("t")))
 		}
-		statements = append(statements, fmt.Sprintf("UPDATE %s AS c SET %s FROM %s AS o JOIN %s AS t ON %s WHERE %s AND (%s) IS NOT TRUE",
-			key.Child.SQL, assignments, r.name, t.SQL(), sameRow, refersToOld, holdsOld))
+		statements = append(statements,
+			fmt.Sprintf("UPDATE %s AS c SET %s FROM %s AS o JOIN %s AS t ON %s WHERE %s AND (%s) IS NOT TRUE",
+				key.Child.SQL, assignments, r.name, t.SQL(), sameRow, refersToOld, holdsOld))
 	}
 
 	for _, statement := range statements {
@@ -122,7 +126,8 @@ func (a Action) assign(columns []string) string {
 
 // check looks for rows that still refer to a value which the parent no longer has.
 func (r references) check(ctx context.Context) error {
-	referred := fmt.Sprintf("(%s) IN (SELECT %s FROM %s AS o)", list(r.key.Child.columns("c")), list(r.values("o")), r.name)
+	referred := fmt.Sprintf("(%s) IN (SELECT %s FROM %s AS o)",
+		list(r.key.Child.columns("c")), list(r.values("o")), r.name)
 	if err := r.parent.checkOrphans(ctx, r.key, referred); err != nil {
 		return err
 	}
@@ -147,8 +152,10 @@ func (t *Table) checkOrphans(ctx context.Context, key *ForeignKey, among string)
 		return nil
 	}
 	columns := key.Child.columns("c")
-	orphan, err := t.first(ctx, "SELECT %s FROM %s AS c WHERE %s AND %s AND NOT EXISTS (SELECT 1 FROM %s AS t WHERE %s)",
-		list(columns), key.Child.SQL, among, noneNull(columns), key.Parent.SQL, allEqual(key.Parent.columns("t"), columns))
+	orphan, err := t.first(ctx,
+		"SELECT %s FROM %s AS c WHERE %s AND %s AND NOT EXISTS (SELECT 1 FROM %s AS t WHERE %s)",
+		list(columns), key.Child.SQL, among, noneNull(columns), key.Parent.SQL,
+		allEqual(key.Parent.columns("t"), columns))
 	if orphan == nil {
 		return err
 	}
@@ -170,7 +177,8 @@ func (t *Table) checkOrphans(ctx context.Context, key *ForeignKey, among string)
 		// The source's foreign key changes a child's rows, and may leave their stamps alone.
 		return &engine.RereadError{Reason: "the source has changes that the cursor missed"}
 	case slices.ContainsFunc(both, (*Table).missesDeletes):
-		return fmt.Errorf("%s: if the source has deleted that row, %s deletes it here too", violation, t.Settings.Name("deletes"))
+		return fmt.Errorf("%s: if the source has deleted that row, %s deletes it here too",
+			violation, t.Settings.Name("deletes"))
 	}
 	return fmt.Errorf("%s: correct the source's rows, or drop that foreign key from the target", violation)
 }

@@ -88,7 +88,8 @@ func (t *Table) Shares(trigger engine.Trigger) bool {
 // SQL returns the table's name as a statement takes it.
 func (t *Table) SQL() string { return t.Target.Relation.SQL() }
 
-// DescribeRow returns the key of a row for a message, as in ` in the row with id "7"`. The row's values are those of columns.
+// DescribeRow returns the key of a row for a message, as in ` in the row with id "7"`. The row's values are those of
+// columns.
 func DescribeRow(columns []Column, values []engine.Value) string {
 	var parts []string
 	for i, column := range columns {
@@ -114,15 +115,18 @@ func (t *Table) failure(err error) error {
 	case errors.Is(err, ErrNotUnique) && !t.Catalog.Exists:
 		err = fmt.Errorf("%w; %s", err, t.badKeyAdvice())
 	case errors.Is(err, ErrNotUnique) && t.missesDeletes():
-		err = fmt.Errorf("%w; if the source has deleted the other row, %s deletes it here too", err, t.Settings.Name("deletes"))
+		err = fmt.Errorf("%w; if the source has deleted the other row, %s deletes it here too",
+			err, t.Settings.Name("deletes"))
 	case errors.Is(err, ErrNotUnique):
-		err = fmt.Errorf("%w; the source's rows do not fit that constraint of the target: correct them, or drop it", err)
+		err = fmt.Errorf("%w; the source's rows do not fit that constraint of the target: correct them, or drop it",
+			err)
 	}
 	return fmt.Errorf("cannot load %s, so the target is as it was: %w", t.Target.Relation, err)
 }
 
 func (t *Table) badKeyAdvice() string {
-	return "a key must be in every row, and in no two: correct the source, or choose another with " + t.Settings.Name("key")
+	return "a key must be in every row, and in no two: correct the source, or choose another with " +
+		t.Settings.Name("key")
 }
 
 // missesDeletes reports whether the table keeps the rows that the source has deleted.
@@ -224,7 +228,13 @@ func (t *Table) create(ctx context.Context, next func() (engine.Frame, error)) e
 	if t.StageFirst {
 		err = t.fill(ctx, &t.rows, t.stageColumns(t.Source.All()), next)
 	} else {
-		t.outcome.Written, err = t.db.Copy(ctx, Copy{Table: t, Into: t.SQL(), Direct: true, Columns: t.Columns, Next: next})
+		t.outcome.Written, err = t.db.Copy(ctx, Copy{
+			Table:   t,
+			Into:    t.SQL(),
+			Direct:  true,
+			Columns: t.Columns,
+			Next:    next,
+		})
 	}
 	if err != nil {
 		return err
@@ -240,7 +250,8 @@ func (t *Table) create(ctx context.Context, next func() (engine.Frame, error)) e
 	return nil
 }
 
-// addColumns adds the columns that the source has gained. It comes late, since it keeps readers waiting until the commit.
+// addColumns adds the columns that the source has gained. It comes late, since it keeps readers waiting until the
+// commit.
 func (t *Table) addColumns(ctx context.Context) error {
 	for i := range t.Columns {
 		column := &t.Columns[i]

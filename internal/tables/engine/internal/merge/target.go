@@ -15,7 +15,7 @@ type target struct {
 	// locked has the SQL names of the tables that this connection has to itself.
 	locked map[string]bool
 
-	// These belong to the round in hand.
+	// These belong to the current round.
 	tables []*Table
 	// hasStateTable says which schemas have one.
 	hasStateTable map[string]bool

@@ -10,7 +10,8 @@ import (
 
 // prepare makes the stage ready to be written, and checks it.
 func (t *Table) prepare(ctx context.Context) error {
-	steps := []func(context.Context) error{t.reduceChanges, t.prepareStages, t.addColumns, t.checkStage, t.checkIdentities}
+	steps := []func(context.Context) error{t.reduceChanges, t.prepareStages, t.addColumns, t.checkStage,
+		t.checkIdentities}
 	if !t.FromLog() {
 		steps = steps[1:]
 	}
@@ -97,12 +98,14 @@ func (t *Table) put(ctx context.Context) error {
 }
 
 func (t *Table) insertInto(columns []string) string {
-	return fmt.Sprintf("INSERT %s INTO %s (%s) %s", t.Catalog.OnConflict, t.SQL(), list(columns), t.db.Syntax().OverrideIdentity)
+	return fmt.Sprintf("INSERT %s INTO %s (%s) %s",
+		t.Catalog.OnConflict, t.SQL(), list(columns), t.db.Syntax().OverrideIdentity)
 }
 
 func (t *Table) insertNew(ctx context.Context) (int64, error) {
 	columns := t.writable()
-	statement := fmt.Sprintf("%s SELECT %s FROM %s AS s", t.insertInto(t.names(columns)), list(t.staged(columns)), t.liveRows())
+	statement := fmt.Sprintf("%s SELECT %s FROM %s AS s",
+		t.insertInto(t.names(columns)), list(t.staged(columns)), t.liveRows())
 	if t.Source.Key != nil {
 		statement += " WHERE NOT EXISTS (SELECT 1 FROM " + t.SQL() + " AS t WHERE " + t.sameKey("t") + ")"
 	}
@@ -119,7 +122,8 @@ func (t *Table) updateChanged(ctx context.Context) (int64, error) {
 		t.liveRows(), t.sameKey("t"), t.differs(columns)))
 }
 
-// reinsertChanged deletes the rows that have changed, and inserts them again. The target's own columns keep their values.
+// reinsertChanged deletes the rows that have changed, and inserts them again. The target's own columns keep their
+// values.
 func (t *Table) reinsertChanged(ctx context.Context) (int64, error) {
 	synced := t.writable()
 	names := t.names(synced)
@@ -135,7 +139,8 @@ func (t *Table) reinsertChanged(ctx context.Context) (int64, error) {
 		saved = append(saved, fmt.Sprint("t.", name, " AS own", i))
 	}
 
-	save := fmt.Sprintf("CREATE TEMPORARY TABLE hatbus_reinserted AS SELECT %s FROM %s AS t JOIN %s AS s ON %s WHERE %s",
+	save := fmt.Sprintf("CREATE TEMPORARY TABLE hatbus_reinserted AS SELECT %s FROM %s AS t JOIN %s AS s ON %s "+
+		"WHERE %s",
 		list(saved), t.SQL(), t.liveRows(), t.sameKey("t"), t.differs(synced))
 	if _, err := t.db.Exec(ctx, save); err != nil {
 		return 0, err
