@@ -80,8 +80,8 @@ func (r *reconcileCommand) register(cmd *cobra.Command) {
 	flags.SortFlags = false
 	flags.StringVar(&r.table, "table", "", "the `TABLE` in a database, or in both")
 	flags.StringVar(&r.rightTable, "right-table", "", "the right side's `TABLE`, if it has another name")
-	flags.StringSliceVar(&o.Key, "key",
-		nil, "the `COLUMNS` that identify a row (default the primary key, or else none)")
+	flags.StringSliceVar(&o.Key, "key", nil,
+		"the `COLUMNS` that identify a row (default the primary key, or else none)")
 	flags.StringArrayVar(&r.maps, "map", nil, "rename a column, as `OLD=NEW`; may be repeated")
 	flags.StringSliceVar(&o.Ignore, "ignore", nil, "`COLUMNS` to leave out")
 	flags.StringVar(&o.Partition, "partition", "",

@@ -67,18 +67,18 @@ Rows and position commit together, so a run that fails leaves the target as it w
 	flags.StringVar(&s.settings.TargetTable, "target-table", "", "the target's `TABLE`, if it has another name")
 	flags.StringVar(&s.settings.TargetSchema, "target-schema", "", "the target's `SCHEMA` (default the source's)")
 	flags.StringSliceVar(&s.settings.Key, "key", nil, "the `COLUMNS` that identify a row (default the primary key)")
-	flags.StringSliceVar(&s.settings.Cursor, "cursor",
-		nil, "the `COLUMNS` that a watermark follows, such as created_at,updated_at")
+	flags.StringSliceVar(&s.settings.Cursor, "cursor", nil,
+		"the `COLUMNS` that a watermark follows, such as created_at,updated_at")
 	flags.StringVar(&s.overlap, "cursor-overlap", "",
 		"read again this `MUCH` before the saved position: a duration, or a count for a sequence")
 	flags.Var(s.write, "write", "how rows land; merge keeps the target's own columns")
-	flags.BoolVar(&s.settings.Deletes, "deletes",
-		false, "under watermark, also compare the keys, and delete those that the source lacks")
+	flags.BoolVar(&s.settings.Deletes, "deletes", false,
+		"under watermark, also compare the keys, and delete those that the source lacks")
 	flags.BoolVar(&s.follow, "follow", false, "go on until Ctrl-C, also across a restart of either database")
 	flags.DurationVar(&s.interval, "interval", time.Second, "the `PAUSE` between two rounds of --follow")
 	flags.BoolVar(&s.verify, "verify", false, "reconcile the target with the snapshot that it was loaded from")
-	flags.BoolVar(&s.settings.Adopt, "adopt",
-		false, "take over a target that has rows but no state, and make it equal to the source")
+	flags.BoolVar(&s.settings.Adopt, "adopt", false,
+		"take over a target that has rows but no state, and make it equal to the source")
 	flags.BoolVar(&s.settings.Resync, "resync", false, "start again from a full load")
 	flags.BoolVar(&s.detach, "detach", false, "remove the slot and the publication from the source, and load nothing")
 	flags.Var(s.format, "format", "how to print the result")
@@ -218,8 +218,8 @@ func (s *syncCommand) load(ctx context.Context, cmd *cobra.Command, sync *replic
 		if err := show.Round(result); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(result.Tables,
-			func(t replicate.Table) bool { return t.Verified != nil && !t.Verified.Equal }) {
+		differs := func(t replicate.Table) bool { return t.Verified != nil && !t.Verified.Equal }
+		if slices.ContainsFunc(result.Tables, differs) {
 			return answerIsNo{errors.New("the target differs from the source")}
 		}
 		return nil

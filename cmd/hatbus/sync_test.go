@@ -70,7 +70,10 @@ const (
 )
 
 func transaction(random *rand.Rand) string {
-	if account, loan, amount := random.IntN(300), random.IntN(100), random.IntN(1000); random.IntN(4) > 0 {
+	account := random.IntN(300)
+	loan := random.IntN(100)
+	amount := random.IntN(1000)
+	if random.IntN(4) > 0 {
 		return fmt.Sprintf(`UPDATE accounts SET balance = balance + %[3]d, at = now() WHERE id = %[1]d;
 			INSERT INTO loans VALUES (%[2]d, -%[3]d) ON CONFLICT (id) DO UPDATE SET balance = loans.balance - %[3]d, at = now()`, account, loan, amount)
 	}
@@ -114,7 +117,8 @@ func TestSyncSurvivesKills(t *testing.T) {
 			wire.left.Store(points.Int64N(120_000))
 			wire.trip.Store(new(func() { _ = p.cmd.Process.Kill() }))
 			p.readAll()
-			if _ = p.cmd.Wait(); p.cmd.ProcessState.Exited() {
+			_ = p.cmd.Wait()
+			if p.cmd.ProcessState.Exited() {
 				t.Errorf("%s: it ended before it was killed:\n%s", c.method, &p.output)
 				break
 			}

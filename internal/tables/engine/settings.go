@@ -54,6 +54,10 @@ func (s Settings) With(setting, value string) string { return s.Spell(setting, v
 
 // ChooseColumns sets a described table's Key and Cursor. primary names the columns of its primary key.
 func (s Settings) ChooseColumns(table *Description, primary []string) error {
+	if len(table.Columns) == 0 {
+		return fmt.Errorf("%s has no column to sync: leave it out", table.Relation)
+	}
+
 	key := primary
 	if s.Key != nil {
 		key = s.Key

@@ -26,6 +26,8 @@ type Type struct {
 	Declared string
 	// Builtin is the nearest type that every database of the dialect has, and that loses nothing.
 	Builtin string
+	// Fields names the parts of a composite type, in the order in which its text has them.
+	Fields []string
 }
 
 // Kind is a family of types. It fixes how a value of class TextValue is written.

@@ -147,7 +147,8 @@ func TestPartitionsAreCutInTheZone(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	if options.From = "2026-02"; !compare(t, left, right, options).Equal {
+	options.From = "2026-02"
+	if !compare(t, left, right, options).Equal {
 		t.Error("February differs")
 	}
 }
@@ -162,10 +163,12 @@ func TestLateKeys(t *testing.T) {
 	if p := r.Partitions[0]; !r.Equal || r.Causes.Late != 2 || p.Left.Rows != 3 || p.Left.Sums.Values[0] != "8" {
 		t.Errorf("two keys of five are late: %+v", r)
 	}
-	if options.MaxLate = 1; verdict(compare(t, left, csv(t, late), options)) != "late real" {
+	options.MaxLate = 1
+	if verdict(compare(t, left, csv(t, late), options)) != "late real" {
 		t.Error("a delete was excused")
 	}
-	if options.MaxLate = 0.39; compare(t, left, csv(t, late+" | 4,d,2026-07-01 00:00"), options).Equal {
+	options.MaxLate = 0.39
+	if compare(t, left, csv(t, late+" | 4,d,2026-07-01 00:00"), options).Equal {
 		t.Error("more keys are late than may be")
 	}
 }
@@ -186,7 +189,8 @@ func TestWideTablesAreNotHeld(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	r := compare(t, path, path, byID)
 	// All that was ever allocated is a bound on what was held.
-	if runtime.ReadMemStats(&after); !r.Equal || r.Left.Rows != rows || after.TotalAlloc-before.TotalAlloc > 2*size {
+	runtime.ReadMemStats(&after)
+	if !r.Equal || r.Left.Rows != rows || after.TotalAlloc-before.TotalAlloc > 2*size {
 		t.Errorf("equal %v, %d rows, %d bytes allocated for two files of %d",
 			r.Equal, r.Left.Rows, after.TotalAlloc-before.TotalAlloc, size)
 	}

@@ -72,7 +72,8 @@ func TestWithPostgres(t *testing.T) {
 	t.Run("the manual's SQL gives the same hash", func(t *testing.T) {
 		exec(`CREATE TABLE orders (id int PRIMARY KEY, amount numeric(9, 2), created_at timestamptz, customer text);
 			INSERT INTO orders SELECT i, i * 2.5, '2026-03-01 08:00Z'::timestamptz + i * interval '0.25 s', nullif(repeat('ş', i % 4), 'ş') FROM generate_series(0, 99) i`)
-		recipe := regexp.MustCompile("(?s)```sql\n(.*?)```").FindSubmatch(need(os.ReadFile("../../../docs/reference/canonical-form.md")))[1]
+		manual := need(os.ReadFile("../../../docs/reference/canonical-form.md"))
+		recipe := regexp.MustCompile("(?s)```sql\n(.*?)```").FindSubmatch(manual)[1]
 		var want string
 		need(0, conn.QueryRow(t.Context(), string(recipe)).Scan(&want))
 		if got := compare(t, server+" #orders", server+" #orders",

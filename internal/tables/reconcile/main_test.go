@@ -58,7 +58,8 @@ func attempt(t *testing.T, left, right string, options reconcile.Options) (*reco
 	for side, where := range []string{left, right} {
 		reading := engine.ScanOptions{SkipLines: -1, Null: options.Null}
 		if at := strings.LastIndex(where, " #"); at >= 0 {
-			where, reading.Table = where[:at], where[at+2:]
+			reading.Table = where[at+2:]
+			where = where[:at]
 		}
 		table, err := registry.OpenTable(t.Context(), where, reading)
 		if err != nil {

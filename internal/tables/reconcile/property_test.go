@@ -54,7 +54,9 @@ func TestAnySingleDifferenceIsFound(t *testing.T) {
 		case "change":
 			column := rapid.IntRange(1, 2).Draw(r, "column")
 			victim[column] = cells.Filter(func(cell string) bool { return cell != victim[column] }).Draw(r, "new")
-			if other[0], want.Changed = victim, 1; options.Key == nil {
+			other[0] = victim
+			want.Changed = 1
+			if options.Key == nil {
 				want = reconcile.Differences{OnlyLeft: 1, OnlyRight: 1}
 			}
 		case "drop":

@@ -109,8 +109,8 @@ func (s *Sync) checkOwnership(plan *engine.Plan) error {
 	states := engine.Relation{Schema: plan.Source.Relation.Schema, Name: engine.StateTable}
 	return fmt.Errorf("the source and the target seem to be swapped: "+
 		"the source's state names the target's table %s as its source; "+
-		"to really reverse the direction, end the other sync, and in the source run:\nDELETE FROM %s "+
-		"WHERE name = '%s';",
+		"to really reverse the direction, end the other sync, and in the source run:\n"+
+		"DELETE FROM %s WHERE name = '%s';",
 		plan.Target.Relation, states.SQL(), strings.ReplaceAll(plan.Source.Relation.Name, "'", "''"))
 }
 

@@ -168,7 +168,8 @@ func TestLog(t *testing.T) {
 			p.source.Do("DROP TABLE u; DELETE FROM t WHERE id = 1")
 			detaching := p.newSync()
 			result, err := detaching.Detach(p.Context())
-			if detaching.Close(); err != nil || result.Slot == nil {
+			detaching.Close()
+			if err != nil || result.Slot == nil {
 				p.Fatalf("got %+v and %v", result, err)
 			}
 			p.source.Want(ownSlots, "0")

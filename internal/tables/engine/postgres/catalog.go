@@ -203,6 +203,37 @@ func (s *session) readTables(ctx context.Context, tables []*catalogTable) error 
 	return err
 }
 
+// fieldsQuery follows a type into its elements, its base and its fields, and lists each field by its path.
+const fieldsQuery = `
+	WITH RECURSIVE part (oid, path, place, is_field) AS (
+		SELECT $1::text::regtype::oid, '' COLLATE "C", '{}'::int[], false
+		UNION ALL
+		SELECT inner_type, concat_ws('.', nullif(path, ''), name), place || number, name IS NOT NULL
+		FROM part JOIN pg_type USING (oid), LATERAL (
+			SELECT attname::text, attnum::int, atttypid FROM pg_attribute
+			WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped
+			UNION ALL VALUES (NULL, 0, typelem), (NULL, 0, typbasetype)) AS i (name, number, inner_type)
+		WHERE inner_type <> 0)
+	SELECT array_agg(path ORDER BY place) FROM part WHERE is_field`
+
+// fieldsOf returns the fields of the composite types inside a type, in their order. The type is given by its name or
+// its OID.
+func (s *session) fieldsOf(ctx context.Context, typeName string) ([]string, error) {
+	if fields, asked := s.fields[typeName]; asked {
+		return fields, nil
+	}
+	fields, err := queryValue[[]string](ctx, s, fieldsQuery, typeName)
+	if err != nil {
+		return nil, err
+	}
+
+	if s.fields == nil {
+		s.fields = map[string][]string{}
+	}
+	s.fields[typeName] = fields
+	return fields, nil
+}
+
 // families is a recursive query of the tables whose OIDs are in $1, each with its partitions and the tables that
 // inherit from it. position counts the OIDs from 0.
 const families = `

@@ -23,6 +23,7 @@ const (
 	uniqueViolation            = "23505"
 	checkViolation             = "23514"
 	exclusionViolation         = "23P01"
+	readOnlyTransaction        = "25006"
 	idleInTransactionTimeout   = "25P03"
 	transactionRollback        = "40"
 	insufficientPrivilege      = "42501"

@@ -17,6 +17,8 @@ type session struct {
 	conn    *pgconn.PgConn
 	// server is known only in a session of sync.
 	server server
+	// fields remembers the answers of fieldsOf, for one round.
+	fields map[string][]string
 }
 
 type server struct {

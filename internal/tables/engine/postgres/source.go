@@ -45,6 +45,7 @@ func (Engine) OpenSource(ctx context.Context, address string, notify func(string
 
 func (s *source) Describe(ctx context.Context, tables []engine.Settings) ([]engine.Description, error) {
 	s.round = round{}
+	s.fields = nil
 	catalog, err := s.list(ctx)
 	if err != nil {
 		return nil, err
@@ -67,7 +68,7 @@ func (s *source) Describe(ctx context.Context, tables []engine.Settings) ([]engi
 
 	descriptions := make([]engine.Description, len(tables))
 	for i, table := range s.tables {
-		descriptions[i], err = s.describe(table)
+		descriptions[i], err = s.describe(ctx, table)
 		if err != nil {
 			return nil, err
 		}
@@ -81,7 +82,7 @@ func (s *source) Describe(ctx context.Context, tables []engine.Settings) ([]engi
 	return descriptions, s.readOwnStates(ctx, descriptions)
 }
 
-func (s *source) describe(table *sourceTable) (engine.Description, error) {
+func (s *source) describe(ctx context.Context, table *sourceTable) (engine.Description, error) {
 	settings := table.settings
 	d := engine.Description{
 		Relation: table.relation,
@@ -107,8 +108,12 @@ func (s *source) describe(table *sourceTable) (engine.Description, error) {
 				"and the text of that depends on lc_monetary: "+
 				"sync a view that gives the amounts as numeric", column.Name, table.relation, column.Declared)
 		}
+		described, err := s.describeColumn(ctx, column)
+		if err != nil {
+			return d, err
+		}
 		table.read = append(table.read, column)
-		d.Columns = append(d.Columns, column.forSync())
+		d.Columns = append(d.Columns, described)
 	}
 
 	if err := settings.ChooseColumns(&d, table.PrimaryKey); err != nil {
@@ -122,9 +127,8 @@ func (s *source) describe(table *sourceTable) (engine.Description, error) {
 			d.SharedKey = d.SharedKey && !index.Immediate
 		}
 	}
-	d.WholeRows = d.SharedKey && !slices.ContainsFunc(table.members, func(m member) bool {
-		return m.Identity != identityFull
-	})
+	logsLess := func(m member) bool { return m.Identity != identityFull }
+	d.WholeRows = d.SharedKey && !slices.ContainsFunc(table.members, logsLess)
 
 	if settings.Method == engine.Watermark {
 		if _, err := cursorType(settings, &d); err != nil {
@@ -132,6 +136,22 @@ func (s *source) describe(table *sourceTable) (engine.Description, error) {
 		}
 	}
 	return d, nil
+}
+
+func (s *source) describeColumn(ctx context.Context, column catalogColumn) (engine.Column, error) {
+	described := column.forSync()
+	if column.InnerVersion == "" {
+		return described, nil
+	}
+
+	// The user may lack the right to look the type up by its name.
+	oid, _, _ := strings.Cut(column.TypeID, " ")
+	var err error
+	described.Type.Fields, err = s.fieldsOf(ctx, oid)
+	if err != nil {
+		return described, fmt.Errorf("cannot look at the type %s in the source: %w", column.Declared, err)
+	}
+	return described, nil
 }
 
 func isSubset(part, whole []string) bool {

@@ -95,8 +95,8 @@ func (s stamps) literal(stamp int64) string {
 // writtenSince is the condition that a row was written by a transaction with this number or a later one.
 // A row has only the low 32 bits of the number, which can be compared while they are less than 2³¹ apart.
 func writtenSince(horizon int64) string {
-	return fmt.Sprintf("(age(xmin) <= age('%d'::xid) OR txid_snapshot_xmax(txid_current_snapshot()) - %d NOT BETWEEN "+
-		"0 AND 2e9)",
+	return fmt.Sprintf("(age(xmin) <= age('%d'::xid) "+
+		"OR txid_snapshot_xmax(txid_current_snapshot()) - %d NOT BETWEEN 0 AND 2e9)",
 		uint32(horizon), horizon)
 }
 

@@ -88,6 +88,10 @@ func explain(err error) error {
 	case hasCode(err, notNullViolation, checkViolation):
 		return fmt.Errorf("%w; correct the source's rows, or let the target take them: drop that constraint, "+
 			"give its own columns a default, or add the partition", err)
+	case isRowSecurity(err):
+		return fmt.Errorf("%w; %s", err, rowSecurityAdvice)
+	case hasCode(err, readOnlyTransaction):
+		return fmt.Errorf("%w; connect to a primary, as a user whose default_transaction_read_only is off", err)
 	case hasCode(err, diskFull):
 		return fmt.Errorf("%w; make room on the target's disk, and run again", err)
 	case hasCode(err, outOfMemory) && strings.Contains(refusal.Hint, "max_locks_per_transaction"):

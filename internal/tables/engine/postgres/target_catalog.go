@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
@@ -91,6 +90,7 @@ var foreignKeysQuery = `
 func (t *target) ReadCatalog(ctx context.Context, tables []*merge.Table) ([]*merge.ForeignKey, error) {
 	t.tables = map[*merge.Table]*targetTable{}
 	t.knownTypes = map[string]bool{}
+	t.fields = nil
 
 	found, err := query[*targetTable](ctx, t.session, targetTablesQuery, schemasOf(tables), namesOf(tables),
 		engine.StateTable)
@@ -107,8 +107,10 @@ func (t *target) ReadCatalog(ctx context.Context, tables []*merge.Table) ([]*mer
 	}
 
 	oids := array(found, func(table *targetTable) string { return formatInt(table.OID) })
-	for _, read := range []func(context.Context, []*merge.Table, string) error{t.readColumns, t.readTriggers,
-		t.readSequences} {
+	readers := []func(context.Context, []*merge.Table, string) error{
+		t.readColumns, t.readTriggers, t.readSequences, t.readRelatives,
+	}
+	for _, read := range readers {
 		if err := read(ctx, tables, oids); err != nil {
 			return nil, fmt.Errorf("cannot look at the target's tables: %w", err)
 		}
@@ -137,6 +139,29 @@ func (t *target) readColumns(ctx context.Context, tables []*merge.Table, oids st
 	return err
 }
 
+const relativesQuery = `
+	WITH RECURSIVE line (ancestor, child, parent) AS (
+		SELECT inhparent, inhrelid, inhparent FROM pg_inherits JOIN pg_class ON oid = inhrelid WHERE NOT relispartition
+		UNION SELECT inhparent, child, parent FROM line JOIN pg_inherits ON inhrelid = ancestor)
+	SELECT position - 1 AS Table, nspname AS Schema, relname AS Name, pg_table_is_visible(c.oid) AS Visible,
+		format('ALTER TABLE %s NO INHERIT %s;', child::regclass, parent::regclass) AS Separation
+	FROM line CROSS JOIN LATERAL (VALUES (ancestor, child), (child, ancestor)) AS pair (own, other)
+	JOIN unnest($1::oid[]) WITH ORDINALITY AS given (own, position) USING (own)
+	JOIN pg_class c ON c.oid = other JOIN pg_namespace n ON n.oid = relnamespace`
+
+func (t *target) readRelatives(ctx context.Context, tables []*merge.Table, oids string) error {
+	relatives, err := query[struct {
+		merge.Relative
+		Table int
+	}](ctx, t.session, relativesQuery, oids)
+
+	for _, row := range relatives {
+		catalog := &tables[row.Table].Catalog
+		catalog.Relatives = append(catalog.Relatives, row.Relative)
+	}
+	return err
+}
+
 // checkRights names all the rights that the user lacks at once.
 func (t *target) checkRights(tables []*merge.Table) error {
 	var lacking, grants []string
@@ -158,88 +183,4 @@ func (t *target) checkRights(tables []*merge.Table) error {
 	}
 	return fmt.Errorf("this user may not load %s; in the target, run:\n%s",
 		strings.Join(lacking, ", "), strings.Join(grants, "\n"))
-}
-
-func (t *target) Bind(ctx context.Context, table *merge.Table) error {
-	table.Target.NeedsSurvey = table.LacksColumns()
-	table.Target.TakesBulk = table.Source.Bulk.Name == dialect
-
-	for i := range table.Columns {
-		column := &table.Columns[i]
-		if err := t.bindColumn(ctx, column); err != nil {
-			return err
-		}
-
-		// The bytes that mean infinity to one version are a very long interval to another.
-		otherVersion := table.Source.Bulk.Version != t.server.major()
-		if otherVersion && strings.HasPrefix(column.Source.Builtin, "interval") {
-			table.Target.TakesBulk = false
-		}
-		// COPY would read an amount of money by the target's locale.
-		if !table.Catalog.Exists && strings.HasPrefix(column.AsText, "::numeric") {
-			table.StageFirst = true
-		}
-	}
-
-	// Binary COPY would load a float into a bigint without complaint, so the types must be the same. A stage's always
-	// are.
-	direct := !table.Catalog.Exists && !table.StageFirst
-	if direct && slices.ContainsFunc(table.Columns, func(column merge.Column) bool { return column.Cast != "" }) {
-		table.Target.TakesBulk = false
-	}
-	return nil
-}
-
-func (t *target) bindColumn(ctx context.Context, column *merge.Column) error {
-	column.StageType = "text"
-	if column.Source.Dialect == dialect {
-		column.StageType = column.Source.Builtin
-	}
-	if column.Missing {
-		if err := t.chooseType(ctx, column); err != nil {
-			return err
-		}
-	}
-
-	column.Cast = ""
-	column.Uncast = ""
-	if column.Type != column.StageType {
-		// Every type can be read from text. Money is read from a number, which no locale changes.
-		through := strings.TrimSuffix(column.AsText, "::text")
-		column.Cast = "::text" + through + "::" + column.Type
-		column.Uncast = column.AsText + "::" + column.StageType
-	}
-	return nil
-}
-
-// chooseType gives a new column the source's type if the target has that, and else the nearest built-in one.
-func (t *target) chooseType(ctx context.Context, column *merge.Column) error {
-	from := column.Source
-	column.AsText = "::text"
-	if from.Dialect != dialect {
-		column.Type = typeForKind[from.Kind]
-		return nil
-	}
-
-	known, asked := t.knownTypes[from.Declared]
-	if !asked && from.Declared != from.Builtin {
-		var err error
-		known, err = queryValue[bool](ctx, t.session, "to_regtype($1) IS NOT NULL", from.Declared)
-		if err != nil {
-			return fmt.Errorf("cannot look for the type %s in the target: %w", from.Declared, err)
-		}
-		t.knownTypes[from.Declared] = known
-	}
-	if !known {
-		column.Type = from.Builtin
-		return nil
-	}
-
-	column.Type = from.Declared
-	if from.Builtin == "numeric" || from.Builtin == "numeric[]" {
-		// This is money, or a domain that may be over money. The target's locale may give it fewer decimals.
-		column.CheckType = from.Builtin
-		column.AsText = "::" + column.CheckType + "::text"
-	}
-	return nil
 }

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
@@ -14,8 +15,8 @@ import (
 const (
 	numberStamp = "iif(typeof(%[1]s) IN ('integer', 'real'), CAST(floor(%[1]s) AS INTEGER), NULL)"
 	timeStamp   = "iif(typeof(%[1]s) = 'text' AND %[1]s LIKE '____-__-__%%', " +
-		"1000 * CAST(round(1000 * coalesce(unixepoch(%[1]s, 'subsec'), unixepoch(%[1]s || ':00', " +
-		"'subsec'))) AS INTEGER), NULL)"
+		"1000 * CAST(round(1000 * coalesce(" +
+		"unixepoch(%[1]s, 'subsec'), unixepoch(%[1]s || ':00', 'subsec'))) AS INTEGER), NULL)"
 	// hasZone holds for a time that ends in Z or in an offset.
 	hasZone = "substr(%[1]s, 11) GLOB '*[-+Zz]*'"
 )
@@ -34,10 +35,13 @@ func (s *source) findStamps(ctx context.Context, settings engine.Settings, table
 	for _, name := range table.Names(table.Cursor) {
 		column := "t." + engine.Quote(name)
 		stamped := fmt.Sprintf("FROM %s AS t WHERE %s <> ''", table.Relation.SQL(), column)
-		rows, err := queryText(ctx, s.tx,
-			fmt.Sprintf("SELECT quote(%s), %s, %s, EXISTS (SELECT 1 %s AND NOT %s) %[4]s LIMIT 1",
-				column, fmt.Sprintf(timeStamp, column), fmt.Sprintf(numberStamp, column), stamped,
-				fmt.Sprintf(hasZone, column)))
+		selected := []string{
+			"quote(" + column + ")",
+			fmt.Sprintf(timeStamp, column),
+			fmt.Sprintf(numberStamp, column),
+			"EXISTS (SELECT 1 " + stamped + " AND NOT " + fmt.Sprintf(hasZone, column) + ")",
+		}
+		rows, err := queryText(ctx, s.tx, "SELECT "+strings.Join(selected, ", ")+" "+stamped+" LIMIT 1")
 		if err != nil {
 			return found, fmt.Errorf("cannot read %s: %w", table.Relation, err)
 		}

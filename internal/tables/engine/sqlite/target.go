@@ -142,6 +142,8 @@ func (t *target) Locate(ctx context.Context, tables []*merge.Table) error {
 		return fmt.Errorf("cannot read the target: %w", explain(err))
 	}
 
+	// spellings has the first spelling of each name, so that two tables which would be one are seen to be.
+	spellings := map[string]string{}
 	for _, table := range tables {
 		if table.Settings.TargetSchema != "" {
 			return fmt.Errorf("%s: SQLite has no schemas, so leave it out", table.Settings.Name("target-schema"))
@@ -150,7 +152,14 @@ func (t *target) Locate(ctx context.Context, tables []*merge.Table) error {
 		if found := t.objects.find(name); found != nil {
 			name = found.name
 		}
-		table.Target.Relation = relationOf(name)
+		folded := engine.Unquoted(name)
+		if strings.HasPrefix(folded, "sqlite_") {
+			return fmt.Errorf("SQLite keeps the name %q for itself: choose another with %s",
+				name, table.Settings.Name("target-table"))
+		}
+		spellings[folded] = cmp.Or(spellings[folded], name)
+
+		table.Target.Relation = relationOf(spellings[folded])
 		table.Target.Label = label(t.path, table.Target.Relation)
 	}
 	return nil
@@ -158,7 +167,7 @@ func (t *target) Locate(ctx context.Context, tables []*merge.Table) error {
 
 // Lock takes a file beside the database.
 func (t *target) Lock(_ context.Context, table engine.Relation) (bool, error) {
-	path := t.identity.Lasting + "-hatbus-" + engine.Digest(strings.ToLower(table.Name)) + ".lock"
+	path := t.identity.Lasting + "-hatbus-" + engine.Digest(engine.Unquoted(table.Name)) + ".lock"
 	for {
 		lock := flock.New(path)
 		free, err := lock.TryLock()
@@ -196,8 +205,8 @@ func (t *target) CreateStateTable(ctx context.Context, _, create string) error {
 
 func (t *target) Copy(ctx context.Context, into merge.Copy) (int64, error) {
 	placeholders := strings.Repeat(", ?", len(into.Columns))[2:]
-	insert, err := t.conn.PrepareContext(ctx, "INSERT INTO "+into.Into+" VALUES ("+placeholders+
-		")") //nolint:gosec // the name is quoted
+	statement := "INSERT INTO " + into.Into + " VALUES (" + placeholders + ")" //nolint:gosec // the name is quoted
+	insert, err := t.conn.PrepareContext(ctx, statement)
 	if err != nil {
 		return 0, explain(err)
 	}

@@ -20,6 +20,10 @@ const (
 )
 
 func (t *target) Bind(_ context.Context, table *merge.Table) error {
+	if err := checkColumnNames(table); err != nil {
+		return err
+	}
+
 	strict := t.strict[engine.Unquoted(table.Target.Relation.Name)]
 	for i := range table.Columns {
 		column := &table.Columns[i]
@@ -45,6 +49,20 @@ func (t *target) Bind(_ context.Context, table *merge.Table) error {
 		default:
 			column.CheckType = numericAffinity
 		}
+	}
+	return nil
+}
+
+// checkColumnNames refuses two columns that SQLite would take for one.
+func checkColumnNames(table *merge.Table) error {
+	spellings := map[string]string{}
+	for _, column := range table.Columns {
+		folded := engine.Unquoted(column.Name)
+		if other, taken := spellings[folded]; taken {
+			return fmt.Errorf("SQLite ignores case, and cannot have both the columns %q and %q: "+
+				"sync a view that gives one of them another name", other, column.Name)
+		}
+		spellings[folded] = column.Name
 	}
 	return nil
 }

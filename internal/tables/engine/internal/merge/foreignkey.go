@@ -53,7 +53,7 @@ const (
 // columns returns the key's columns under an alias.
 func (e *KeyEnd) columns(alias string) []string { return prefixed(alias+".", quoted(e.Columns)) }
 
-// linkForeignKeys ties the foreign keys to the round's tables. synced has the SQL name of every table that has a state.
+// linkForeignKeys ties the foreign keys to the round's tables. synced has the SQL name of every table that is synced.
 func linkForeignKeys(keys []*ForeignKey, tables []*Table, synced map[string]bool) {
 	byName := map[string]*Table{}
 	for _, table := range tables {
@@ -64,7 +64,7 @@ func linkForeignKeys(keys []*ForeignKey, tables []*Table, synced map[string]bool
 			if table := byName[name]; table != nil {
 				end.loaded = append(end.loaded, table)
 			}
-			end.synced = end.synced || byName[name] != nil || synced[name]
+			end.synced = end.synced || synced[name]
 		}
 	}
 
@@ -153,8 +153,8 @@ func (t *Table) unreferenced() string {
 // referencedColumns indexes the columns whose change would change what a foreign key refers to.
 func (t *Table) referencedColumns(key *ForeignKey) []int {
 	isReferenced := func(column Column) bool { return slices.Contains(key.Parent.Columns, column.Name) }
-	if slices.ContainsFunc(t.Catalog.Columns,
-		func(column Column) bool { return column.Generated && isReferenced(column) }) {
+	isComputed := func(column Column) bool { return column.Generated && isReferenced(column) }
+	if slices.ContainsFunc(t.Catalog.Columns, isComputed) {
 		return t.writable()
 	}
 	return t.columnsWhere(func(column Column) bool {

@@ -79,8 +79,8 @@ func (r references) act(ctx context.Context) error {
 
 	// A new row that has the old value takes the place of the deleted one: the source has only changed its key.
 	holdsOld := allEqual(key.Parent.columns("t"), r.values("o"))
-	deleted := fmt.Sprintf("EXISTS (SELECT 1 FROM %[1]s AS o WHERE %[2]s AND NOT EXISTS (SELECT 1 FROM %[3]s AS t "+
-		"WHERE %[4]s) "+
+	deleted := fmt.Sprintf("EXISTS (SELECT 1 FROM %[1]s AS o WHERE %[2]s "+
+		"AND NOT EXISTS (SELECT 1 FROM %[3]s AS t WHERE %[4]s) "+
 		"AND NOT EXISTS (SELECT 1 FROM %[3]s AS t WHERE %[5]s AND NOT %[6]s))",
 		r.name, refersToOld, t.SQL(), sameRow, holdsOld, wasThere)
 
@@ -93,8 +93,8 @@ func (r references) act(ctx context.Context) error {
 		if len(key.SetOnDelete) > 0 {
 			columns = key.SetOnDelete
 		}
-		statements = append(statements, "UPDATE "+key.Child.SQL+" AS c SET "+key.OnDelete.assign(columns)+" WHERE "+
-			deleted)
+		assignments := key.OnDelete.assign(columns)
+		statements = append(statements, "UPDATE "+key.Child.SQL+" AS c SET "+assignments+" WHERE "+deleted)
 	}
 
 	if key.OnUpdate != NoAction {

@@ -51,6 +51,15 @@ type Catalog struct {
 	PrimaryKey []string
 	// OnConflict follows the words INSERT and UPDATE, where the table would otherwise drop a row that conflicts.
 	OnConflict string
+	// Relatives are the tables that it inherits from, and those that inherit from it. Partitions are not among them.
+	Relatives []Relative
+}
+
+// Relative is a table that shows another table's rows as its own, or whose rows the other one shows.
+type Relative struct {
+	engine.Relation
+	// Separation is the statement that would end this.
+	Separation string
 }
 
 // Column is a column of a target table.
@@ -88,8 +97,7 @@ func (t *Table) Shares(trigger engine.Trigger) bool {
 // SQL returns the table's name as a statement takes it.
 func (t *Table) SQL() string { return t.Target.Relation.SQL() }
 
-// DescribeRow returns the key of a row for a message, as in ` in the row with id "7"`. The row's values are those of
-// columns.
+// DescribeRow returns the key of a row for a message, as in ` in the row with id "7"`.
 func DescribeRow(columns []Column, values []engine.Value) string {
 	var parts []string
 	for i, column := range columns {
@@ -131,6 +139,19 @@ func (t *Table) badKeyAdvice() string {
 
 // missesDeletes reports whether the table keeps the rows that the source has deleted.
 func (t *Table) missesDeletes() bool { return t.Settings.Method == engine.Watermark && !t.Prune }
+
+// checkRelatives refuses a table whose relative is synced too. A source's parent has the rows of its children, so the
+// target would have those twice.
+func (t *Table) checkRelatives(synced map[string]bool) error {
+	for _, relative := range t.Catalog.Relatives {
+		if synced[relative.SQL()] {
+			return fmt.Errorf("cannot load both %s and %s, since in the target one inherits from the other, "+
+				"and would have its rows twice: sync only the parent, or in the target, run:\n%s",
+				t.Target.Relation, relative.Relation, relative.Separation)
+		}
+	}
+	return nil
+}
 
 // matchColumns pairs the source's columns with the target's. A name in another case is a match, unless the source
 // has that very name too.
@@ -250,8 +271,7 @@ func (t *Table) create(ctx context.Context, next func() (engine.Frame, error)) e
 	return nil
 }
 
-// addColumns adds the columns that the source has gained. It comes late, since it keeps readers waiting until the
-// commit.
+// addColumns adds the columns that the source has gained. It comes late, since readers wait from then on.
 func (t *Table) addColumns(ctx context.Context) error {
 	for i := range t.Columns {
 		column := &t.Columns[i]

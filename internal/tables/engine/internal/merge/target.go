@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/hatbus/hatbus/internal/tables/engine"
@@ -46,11 +47,16 @@ func (t *target) Inspect(ctx context.Context, plans []engine.Plan) ([]engine.Des
 	if err != nil {
 		return nil, err
 	}
-	saved, err := t.readStates(ctx, len(keys) > 0)
+	hasRelatives := slices.ContainsFunc(t.tables, func(table *Table) bool { return table.Catalog.Relatives != nil })
+	saved, err := t.readStates(ctx, len(keys) > 0 || hasRelatives)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the state of the target: %w", err)
 	}
+
 	synced := map[string]bool{}
+	for _, table := range t.tables {
+		synced[table.SQL()] = true
+	}
 	for name := range saved {
 		synced[name] = true
 	}
@@ -58,6 +64,9 @@ func (t *target) Inspect(ctx context.Context, plans []engine.Plan) ([]engine.Des
 
 	destinations := make([]engine.Destination, len(plans))
 	for i, table := range t.tables {
+		if err := table.checkRelatives(synced); err != nil {
+			return nil, err
+		}
 		if err := table.inspect(ctx, saved[table.SQL()]); err != nil {
 			return nil, fmt.Errorf("cannot load %s: %w", table.Target.Relation, err)
 		}

@@ -10,10 +10,9 @@ import (
 
 // prepare makes the stage ready to be written, and checks it.
 func (t *Table) prepare(ctx context.Context) error {
-	steps := []func(context.Context) error{t.reduceChanges, t.prepareStages, t.addColumns, t.checkStage,
-		t.checkIdentities}
-	if !t.FromLog() {
-		steps = steps[1:]
+	steps := []func(context.Context) error{t.prepareStages, t.addColumns, t.checkStage, t.checkIdentities}
+	if t.FromLog() {
+		steps = slices.Insert(steps, 0, t.reduceChanges)
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
@@ -139,8 +138,8 @@ func (t *Table) reinsertChanged(ctx context.Context) (int64, error) {
 		saved = append(saved, fmt.Sprint("t.", name, " AS own", i))
 	}
 
-	save := fmt.Sprintf("CREATE TEMPORARY TABLE hatbus_reinserted AS SELECT %s FROM %s AS t JOIN %s AS s ON %s "+
-		"WHERE %s",
+	save := fmt.Sprintf("CREATE TEMPORARY TABLE hatbus_reinserted AS "+
+		"SELECT %s FROM %s AS t JOIN %s AS s ON %s WHERE %s",
 		list(saved), t.SQL(), t.liveRows(), t.sameKey("t"), t.differs(synced))
 	if _, err := t.db.Exec(ctx, save); err != nil {
 		return 0, err
