@@ -40,6 +40,23 @@ func TestTablesThatTheTargetShapesOtherwise(t *testing.T) {
 			p.run()
 			p.same("SELECT (v).corners[1].x FROM t")
 		},
+		"a materialized view": func(p *pair) {
+			p.both("CREATE MATERIALIZED VIEW t AS SELECT 1 AS id")
+			p.Settings = full
+			p.refused("materialized view", "--target-table")
+		},
+		"a cascade does not keep a sync from ending": func(p *pair) {
+			p.both("CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE u (id int REFERENCES t ON DELETE CASCADE)")
+			p.start(byLog, "INSERT INTO t VALUES (1)")
+
+			detaching := p.newSync()
+			defer detaching.Close()
+			if _, err := detaching.Detach(p.Context()); err != nil {
+				p.Fatal(err)
+			}
+			p.source.Want(ownSlots, "0")
+			p.same("SELECT id FROM t")
+		},
 		"row security": func(p *pair) {
 			p.both("CREATE TABLE t (id int PRIMARY KEY)")
 			p.target.Do("GRANT ALL ON t TO " + p.loginToTarget() + "; ALTER TABLE t ENABLE ROW LEVEL SECURITY")

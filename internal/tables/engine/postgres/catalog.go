@@ -68,6 +68,7 @@ const (
 	plainTable       = "r"
 	partitionedTable = "p"
 	view             = "v"
+	materializedView = "m"
 )
 
 type tableFacts struct {

@@ -13,6 +13,7 @@ import (
 type targetTable struct {
 	// OID is 0 if the table is not there.
 	OID         int64
+	Kind        string
 	PrimaryKey  []string
 	OtherUnique bool
 	// Grants has the statements that would let the user load it.
@@ -24,7 +25,7 @@ type targetTable struct {
 }
 
 const targetTablesQuery = `
-	SELECT c.oid::bigint AS OID, ` + primaryKeyOf + ` AS PrimaryKey,
+	SELECT c.oid::bigint AS OID, c.relkind AS Kind, ` + primaryKeyOf + ` AS PrimaryKey,
 		c.relhassubclass OR EXISTS (SELECT FROM pg_index
 			WHERE indrelid = c.oid AND (indisunique AND NOT indisprimary OR indisexclusion)) AS OtherUnique,
 		(SELECT array_agg(format('GRANT %s TO %I;', what, current_user)) FROM (
@@ -98,6 +99,11 @@ func (t *target) ReadCatalog(ctx context.Context, tables []*merge.Table) ([]*mer
 		return nil, fmt.Errorf("cannot look at the target's tables: %w", err)
 	}
 	for i, table := range tables {
+		if found[i].Kind == materializedView {
+			return nil, fmt.Errorf("%s is a materialized view in the target, and takes no rows: "+
+				"refresh it there, or load a table of another name with %s",
+				table.Target.Relation, table.Settings.Name("target-table"))
+		}
 		t.tables[table] = found[i]
 		table.Catalog = merge.Catalog{
 			Exists:      found[i].OID != 0,

@@ -210,7 +210,7 @@ func (t *Table) guard(ctx context.Context, key *ForeignKey, condition string) er
 // checkReplaceable refuses to replace rows whose own columns, such as a surrogate key, are referred to: they would
 // come back with other values.
 func (t *Table) checkReplaceable() error {
-	if t.Source.Key != nil && !t.Settings.DeleteInsert {
+	if t.savesOnlyState() || t.Source.Key != nil && !t.Settings.DeleteInsert {
 		return nil
 	}
 	for _, key := range t.children {

@@ -140,9 +140,15 @@ func (t *Table) badKeyAdvice() string {
 // missesDeletes reports whether the table keeps the rows that the source has deleted.
 func (t *Table) missesDeletes() bool { return t.Settings.Method == engine.Watermark && !t.Prune }
 
+// savesOnlyState reports whether the round brings no rows at all, as when a sync is ended.
+func (t *Table) savesOnlyState() bool { return len(t.Source.Columns) == 0 }
+
 // checkRelatives refuses a table whose relative is synced too. A source's parent has the rows of its children, so the
 // target would have those twice.
 func (t *Table) checkRelatives(synced map[string]bool) error {
+	if t.savesOnlyState() {
+		return nil
+	}
 	for _, relative := range t.Catalog.Relatives {
 		if synced[relative.SQL()] {
 			return fmt.Errorf("cannot load both %s and %s, since in the target one inherits from the other, "+
