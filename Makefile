@@ -92,7 +92,7 @@ golden: ## Regenerate the command transcripts in cmd/hatbus/testdata
 	go test ./cmd/hatbus -run '^TestTranscripts$$' -update
 
 picture: ## Regenerate docs/report.png, in Chromium
-	go test ./cmd/hatbus/internal/report/html -run '^TestPicture$$' -picture "$(CURDIR)/docs/report.png"
+	go run ./cmd/hatbus/internal/report/html/picture docs/report.png
 
 compat-record: ## Record what RELEASE promises, from its own source; it needs the git history and PostgreSQL
 	cmd/hatbus/testdata/release/record.sh $(RELEASE)

@@ -32,7 +32,8 @@ var (
 
 // readableText returns what a page says with all its folds open, and with " | " between its elements.
 func readableText(markup string) string {
-	return html.UnescapeString(tagsInARow.ReplaceAllString(unreadMarkup.ReplaceAllString(markup, ""), " | "))
+	body := unreadMarkup.ReplaceAllString(markup, "")
+	return html.UnescapeString(tagsInARow.ReplaceAllString(body, " | "))
 }
 
 func wantOnPage(t *testing.T, markup string, wants ...string) {
@@ -97,7 +98,8 @@ tasks: [{name: load, reads: [orders]}, {name: publish, after: [load], fail: 0.05
 	page := drawnPage(t, 0, "run", "--in-memory", "--scenario", scenario)
 
 	var unfinished []string
-	for _, row := range regexp.MustCompile(`([\d-]{10}) \| 1 \| [^|]+ \| [^|]+ unfinished`).FindAllStringSubmatch(readableText(page), -1) {
+	unfinishedRow := regexp.MustCompile(`([\d-]{10}) \| 1 \| [^|]+ \| [^|]+ unfinished`)
+	for _, row := range unfinishedRow.FindAllStringSubmatch(readableText(page), -1) {
 		unfinished = append(unfinished, row[1])
 	}
 	if len(unfinished) == 0 || len(unfinished) > 11 {
@@ -108,7 +110,9 @@ tasks: [{name: load, reads: [orders]}, {name: publish, after: [load], fail: 0.05
 	wantOnPage(t, page, fmt.Sprintf("%d of 100 periods ran but never finished", len(unfinished)))
 	wantWords(t, page, fmt.Sprintf("ended: %d whole and %d unfinished.", 100-len(unfinished), len(unfinished)))
 
-	if got := slices.Sorted(slices.Values(worstOnPage(page)[:len(unfinished)])); !slices.Equal(got, unfinished) {
+	got := worstOnPage(page)[:len(unfinished)]
+	slices.Sort(got)
+	if !slices.Equal(got, unfinished) {
 		t.Errorf("the worst periods are %q, want the unfinished %q", got, unfinished)
 	}
 }
@@ -117,7 +121,7 @@ func TestAPageSaysWhenOthersAreAsBadAsItsWorst(t *testing.T) {
 	t.Parallel()
 	history := daysLateBy(t, func(int) int { return 2 })
 	page := drawnPage(t, 0, "run", "--in-memory", "--scenario", "zaman", "--arrivals", history, "--due", "06:00")
-	wantOnPage(t, page, "88 other periods are no better")
+	wantOnPage(t, page, "88 other periods are as bad as the mildest of these")
 }
 
 func TestAnyDayCanBeLookedUp(t *testing.T) {
@@ -125,18 +129,24 @@ func TestAnyDayCanBeLookedUp(t *testing.T) {
 	history := daysLateBy(t, func(day int) int { return day - 50 })
 	flags := []string{"--in-memory", "--arrivals", history, "--due", "06:00"}
 
-	wantOnPage(t, drawnPage(t, 0, slices.Concat([]string{"compare", "--scenario", "zaman,olay"}, flags)...),
+	compared := drawnPage(t, 0, slices.Concat([]string{"compare", "--scenario", "zaman,olay"}, flags)...)
+	wantOnPage(t, compared,
 		"2026-02: 28 days; 8 missing in zaman",
 		"2026-02-19 | 1 | −1h | whole, 1 run | whole, 1 run",
 		"2026-02-23 | 1 | +3h | missing, 1 run | whole, 3h late, 1 run",
 	)
-	wantOnPage(t, drawnPage(t, 0, slices.Concat([]string{"tune", "--allow", "event"}, flags)...), "2026-02-23 | 1 | +3h | whole")
+
+	tuned := drawnPage(t, 0, slices.Concat([]string{"tune", "--allow", "event"}, flags)...)
+	wantOnPage(t, tuned, "2026-02-23 | 1 | +3h | whole")
 }
 
 func TestAnyHourOfTenYearsCanBeLookedUp(t *testing.T) {
 	testtool.Slow(t, "it simulates ten years of hours")
 	t.Parallel()
-	const hours, lateHour = 87_600, 54_321
+	const (
+		hours    = 87_600
+		lateHour = 54_321
+	)
 	label := func(hour int) string { return time.Date(2016, 1, 1, hour, 0, 0, 0, time.UTC).Format("2006-01-02T15") }
 
 	var history strings.Builder
@@ -146,9 +156,11 @@ func TestAnyHourOfTenYearsCanBeLookedUp(t *testing.T) {
 		if hour == lateHour {
 			minute = 60 + 135
 		}
-		fmt.Fprintf(&history, "%s,a,%s\n", label(hour), time.Date(2016, 1, 1, hour, minute, 0, 0, time.UTC).Format(time.RFC3339))
+		landed := time.Date(2016, 1, 1, hour, minute, 0, 0, time.UTC)
+		fmt.Fprintf(&history, "%s,a,%s\n", label(hour), landed.Format(time.RFC3339))
 	}
-	page := drawnPage(t, 0, "compare", "--in-memory", "--scenario", "zaman,olay", "--arrivals", writeFile(t, "hours.csv", history.String()))
+	arrivals := writeFile(t, "hours.csv", history.String())
+	page := drawnPage(t, 0, "compare", "--in-memory", "--scenario", "zaman,olay", "--arrivals", arrivals)
 
 	if len(page) > 3<<20 {
 		t.Errorf("the page has %d bytes", len(page))
@@ -156,22 +168,30 @@ func TestAnyHourOfTenYearsCanBeLookedUp(t *testing.T) {
 	if listed := len(regexp.MustCompile(`20\d\d-\d\d-\d\dT\d\d\t`).FindAllString(page, -1)); listed != hours {
 		t.Errorf("the page lists %d hours, want %d", listed, hours)
 	}
-	wantOnPage(t, page, label(lateHour)+"\t+2h15m\tmissing\t2h15m |", label(0)+"\t−10m\t0\t0 |", "2022-03: 744 hours; 1 missing in zaman")
+	wantOnPage(t, page,
+		label(lateHour)+"\t+2h15m\tmissing\t2h15m |",
+		label(0)+"\t−10m\t0\t0 |",
+		"2022-03: 744 hours; 1 missing in zaman",
+	)
 }
 
 func TestAPageSaysWhatItIsAbout(t *testing.T) {
 	t.Parallel()
 	flags := []string{"--in-memory", "--arrivals", exampleHistory, "--timezone", "Europe/Istanbul", "--due", "+1d 06:00"}
-	for _, command := range [][]string{{"run"}, {"compare"}, {"compare", "--seeds", "2"}, {"tune", "--allow", "event"}} {
+	commands := [][]string{{"run"}, {"compare"}, {"compare", "--seeds", "2"}, {"tune", "--allow", "event"}}
+	for _, command := range commands {
 		page := drawnPage(t, 0, slices.Concat(command, flags)...)
 		opening, _, _ := strings.Cut(page, "<section")
 		wantOnPage(t, opening, exampleHistory, "21 days, 2026-03-02 to 2026-03-22, in Europe/Istanbul",
 			"due at +1d 06:00, so 2026-03-02 is due on Tue 2026-03-03 at 06:00")
 	}
 
-	wantOnPage(t, drawnPage(t, 0, "run", "--in-memory", "--scenario", "../../examples/orders.yaml", "--set", "overlap=queue"),
-		"From ../../examples/orders.yaml", "--set overlap=queue", "paused for 15m; and also look every 6h")
-	wantOnPage(t, drawnPage(t, 0, "run", "--in-memory"), "Simulated, not recorded", "in UTC. Each is due when it ends", "ayikla (sort out)")
+	const file = "../../examples/orders.yaml"
+	fromFile := drawnPage(t, 0, "run", "--in-memory", "--scenario", file, "--set", "overlap=queue")
+	wantOnPage(t, fromFile, "From "+file, "--set overlap=queue", "paused for 15m; and also look every 6h")
+
+	builtin := drawnPage(t, 0, "run", "--in-memory")
+	wantOnPage(t, builtin, "Simulated, not recorded", "in UTC. Each is due when it ends", "ayikla (sort out)")
 }
 
 func TestAPageDescribesTheTriggerThatRan(t *testing.T) {
@@ -206,7 +226,8 @@ func TestATurkishNameIsExplainedWhereItFirstAppears(t *testing.T) {
 
 	// A migration's whole year would take some seconds.
 	for last, names := range map[string][]string{"2026-12": pipelines, "2026-01-10": migrations} {
-		text := readableText(drawnPage(t, 0, "compare", "--in-memory", "--to", last, "--scenario", strings.Join(names, ",")))
+		page := drawnPage(t, 0, "compare", "--in-memory", "--to", last, "--scenario", strings.Join(names, ","))
+		text := readableText(page)
 		for _, name := range names {
 			first := regexp.MustCompile(`\b` + name + `\b.{40}`).FindString(text)
 			if !strings.Contains(first, "“"+meanings[name]+"”") {
@@ -225,7 +246,8 @@ func TestAMigrationAndAnotherScenarioBothHaveTheirResults(t *testing.T) {
 		wantWords(t, start(t, "hatbus", args...).exits(0), "never reached the sink whole", "The stores missed", "R1")
 
 		args = append(args, "--seeds", "2")
-		wantOnPage(t, drawnPage(t, 0, args...), "zaman (“time”) misses data", "the stores miss", "The spread over seeds", "R1",
+		wantOnPage(t, drawnPage(t, 0, args...),
+			"zaman (“time”) misses data", "the stores miss", "The spread over seeds", "R1",
 			"hatbus run --scenario zaman --seed", "hatbus run --scenario goc --seed")
 		wantWords(t, start(t, "hatbus", args...).exits(0), "zaman misses data", "R1")
 	}

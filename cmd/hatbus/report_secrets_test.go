@@ -69,8 +69,11 @@ func TestNoSecretOfADatabaseReachesAPage(t *testing.T) {
 		address.String() + "&password=" + password,
 		address.String() + "&sslpassword=" + password + "&password=" + password,
 	} {
-		wantNoSecret(t, drawnPage(t, 1, "reconcile", where, file, "--table", "orders"), password, address.Host)
-		wantNoSecret(t, drawnPage(t, 0, "reconcile", database.Where, where, "--table", "orders"), password, address.Host)
+		differing := drawnPage(t, 1, "reconcile", where, file, "--table", "orders")
+		wantNoSecret(t, differing, password, address.Host)
+
+		equal := drawnPage(t, 0, "reconcile", database.Where, where, "--table", "orders")
+		wantNoSecret(t, equal, password, address.Host)
 	}
 
 	// A command that fails writes no page, and its message has no password either.
@@ -120,7 +123,8 @@ func TestNoSecretInASettingReachesAPage(t *testing.T) {
 		{"compare", "--in-memory", "--seeds", "2"},
 		{"tune", "--in-memory", "--arrivals", exampleHistory, "--allow", "event"},
 	} {
-		wantNoSecret(t, drawnPage(t, 0, slices.Concat(command, settings)...), plantedSecret, "postgres://etl:[hidden]@db/shop")
+		page := drawnPage(t, 0, slices.Concat(command, settings)...)
+		wantNoSecret(t, page, plantedSecret, "postgres://etl:[hidden]@db/shop")
 	}
 }
 
@@ -176,7 +180,8 @@ func TestNoSecretInAFileReachesAPage(t *testing.T) {
 
 		source := html.EscapeString(fmt.Sprintf("OPENROWSET('SQLNCLI', '%s', 'SELECT 1') EXEC [%[1]s]", text))
 		content := strings.Replace(model, "Staging.Orders", source, 1)
-		if err := os.WriteFile(filepath.Join(packages, fmt.Sprintf("Load%d.dtsx", i)), []byte(content), 0o600); err != nil {
+		path := filepath.Join(packages, fmt.Sprintf("Load%d.dtsx", i))
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -25,19 +25,23 @@ import (
 	"github.com/hatbus/hatbus/scenarios"
 )
 
-type tuning struct {
-	scenario       scenarioFlags
-	bus            busFlags
-	format         *choice
-	name, maxDelay string
-	allow          []string
-	out, report    output
-	// piped keeps standard input, which is read several times and saved beside --out.
-	piped bytes.Buffer
+// tuneCommand holds the flags of "hatbus tune".
+type tuneCommand struct {
+	name     string
+	scenario scenarioFlags
+	allow    []string
+	maxDelay string
+	format   *choice
+	out      output
+	report   output
+	bus      busFlags
+
+	// stdin keeps what was read of standard input, since the scenario is loaded several times.
+	stdin bytes.Buffer
 }
 
 func newTune() *cobra.Command {
-	t := &tuning{format: newChoice("table", "json")}
+	t := &tuneCommand{format: newChoice("table", "json")}
 	cmd := &cobra.Command{
 		Use:   "tune",
 		Short: "Recommend a trigger for a history or a scenario",
@@ -49,6 +53,7 @@ recommend one. It fits on the first 70% of the periods, and reports the rest apa
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error { return t.run(cmd) },
 	}
+
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&t.name, "scenario", "", "a scenario file or a built-in scenario, by `NAME`")
@@ -59,107 +64,154 @@ recommend one. It fits on the first 70% of the periods, and reports the rest apa
 	flags.StringVar(&t.out.path, "out", "", "write the scenario with the recommended trigger to this `FILE`")
 	t.report.registerReport(cmd)
 	t.bus.register(cmd)
+
 	complete(cmd, "scenario", completeScenarios)
 	complete(cmd, "allow", cobra.FixedCompletions(kindNames(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
-func kindNames() (names []string) {
-	for _, kind := range plan.TriggerKinds {
-		names = append(names, string(kind))
+func kindNames() []string {
+	names := make([]string, len(plan.TriggerKinds))
+	for i, kind := range plan.TriggerKinds {
+		names[i] = string(kind)
 	}
 	return names
 }
 
-func (t *tuning) options(cmd *cobra.Command) (tune.Options, error) {
-	options := tune.Options{MaxDelay: -1}
-	err := errors.Join(noEmptyFlags(cmd), t.bus.check(cmd), apart(t.out, t.report))
-	switch {
-	case err != nil:
-		return options, err
-	case t.name == "" && t.scenario.options.Arrivals == "":
-		return options, errors.New("tune needs something to tune on: give --arrivals FILE or --scenario FILE")
-	}
-	for _, typed := range t.allow {
-		kind := fold.Case(typed)
-		if !slices.Contains(kindNames(), kind) {
-			return options, fmt.Errorf("--allow: there is no trigger %.60q: %s", typed, suggest.Hint(typed, kindNames()))
-		}
-		options.Allow = append(options.Allow, plan.TriggerKind(kind))
-	}
-	if t.maxDelay != "" {
-		if options.MaxDelay, err = calendar.ParseSpan(t.maxDelay); err != nil {
-			return options, fmt.Errorf("--max-delay: %w", err)
-		}
-	}
-	options.Load = func(triggers string, set ...string) (*scenarios.Scenario, error) {
-		with := t.scenario.resolve(cmd)
-		with.Stdin = io.MultiReader(bytes.NewReader(t.piped.Bytes()), io.TeeReader(with.Stdin, &t.piped))
-		with.Set = slices.Concat(with.Set, set, []string{"triggers=[" + strings.Trim(triggers, "[]") + "]"})
-		if t.name == "" {
-			with.Set = append([]string{"name=tuned"}, with.Set...)
-		}
-		return scenarios.Load(cmp.Or(t.name, "olay"), with)
-	}
-	return options, nil
-}
-
-func (t *tuning) run(cmd *cobra.Command) error {
+func (t *tuneCommand) run(cmd *cobra.Command) error {
 	options, err := t.options(cmd)
 	if err != nil {
 		return err
 	}
-	scenario, err := options.Load("{kind: event}")
+	if err := t.checkScenario(cmd); err != nil {
+		return err
+	}
+
+	var result *tune.Result
+	search := func(ctx context.Context, on *bus.Bus) (err error) {
+		progress := terminal.NewProgress(cmd.ErrOrStderr(), "simulation")
+		defer progress.Close()
+
+		options.Progress = progress.Show
+		result, err = tune.Search(ctx, on, options)
+		return err
+	}
+	return t.bus.with(cmd, search, func() error { return t.show(cmd, result) })
+}
+
+// options checks the flags, and turns them into those of a search.
+func (t *tuneCommand) options(cmd *cobra.Command) (tune.Options, error) {
+	if err := errors.Join(noEmptyFlags(cmd), t.bus.check(cmd), apart(t.out, t.report)); err != nil {
+		return tune.Options{}, err
+	}
+	if t.name == "" && t.scenario.options.Arrivals == "" {
+		return tune.Options{}, errors.New("tune needs something to tune on: give --arrivals FILE or --scenario FILE")
+	}
+
+	allow, err := parseKinds(t.allow)
+	if err != nil {
+		return tune.Options{}, fmt.Errorf("--allow: %w", err)
+	}
+
+	maxDelay := tune.NoMaxDelay
+	if t.maxDelay != "" {
+		maxDelay, err = calendar.ParseSpan(t.maxDelay)
+		if err != nil {
+			return tune.Options{}, fmt.Errorf("--max-delay: %w", err)
+		}
+	}
+
+	load := func(triggers string, set ...string) (*scenarios.Scenario, error) { return t.load(cmd, triggers, set) }
+	return tune.Options{Load: load, Allow: allow, MaxDelay: maxDelay}, nil
+}
+
+func parseKinds(names []string) ([]plan.TriggerKind, error) {
+	var kinds []plan.TriggerKind
+	for _, name := range names {
+		kind := plan.TriggerKind(fold.Case(name))
+		if !slices.Contains(plan.TriggerKinds, kind) {
+			return nil, fmt.Errorf("there is no trigger %.60q: %s", name, suggest.Hint(name, kindNames()))
+		}
+		kinds = append(kinds, kind)
+	}
+	return kinds, nil
+}
+
+// load returns the user's scenario under other triggers, and with further settings.
+// A history without a scenario is given the tasks of the built-in olay.
+func (t *tuneCommand) load(cmd *cobra.Command, triggers string, set []string) (*scenarios.Scenario, error) {
+	with := t.scenario.resolve(cmd)
+
+	alreadyRead := bytes.NewReader(t.stdin.Bytes())
+	with.Stdin = io.MultiReader(alreadyRead, io.TeeReader(with.Stdin, &t.stdin))
+
+	setTriggers := "triggers=[" + strings.Trim(triggers, "[]") + "]"
+	with.Set = slices.Concat(with.Set, set, []string{setTriggers})
+	if t.name != "" {
+		return scenarios.Load(t.name, with)
+	}
+
+	with.Set = slices.Insert(with.Set, 0, "name=tuned")
+	return scenarios.Load("olay", with)
+}
+
+// checkScenario refuses, before the search, a scenario that cannot be tuned and a file that cannot be written.
+func (t *tuneCommand) checkScenario(cmd *cobra.Command) error {
+	scenario, err := t.load(cmd, "{kind: event}", nil)
 	if err != nil {
 		return err
 	}
 	if scenario.IsMigration() {
-		return errors.New("tune does not judge a migration's promises: try triggers with \"hatbus compare --scenario goc --trigger …\"")
+		return errors.New("tune does not judge a migration's promises: " +
+			`try triggers with "hatbus compare --scenario goc --trigger …"`)
 	}
 	sayUnderstood(cmd, scenario)
+
 	inputs := scenario.Inputs()
-	if err := cmp.Or(t.out.check(inputs), t.report.check(inputs), t.saved().check(inputs)); err != nil {
-		return err
-	}
-	var result *tune.Result
-	return t.bus.with(cmd, func(ctx context.Context, on *bus.Bus) (err error) {
-		progress := terminal.NewProgress(cmd.ErrOrStderr(), "simulation")
-		defer progress.Close()
-		options.Progress = progress.Show
-		result, err = tune.Search(ctx, on, options)
-		return err
-	}, func() error {
-		show := terminal.Tune
-		if t.format.value == "json" {
-			show = data.TuneJSON
-		}
-		if err := show(cmd.OutOrStdout(), result); err != nil {
-			return err
-		}
-		return errors.Join(t.save(cmd, result), t.report.write(cmd, func(to io.Writer) error { return html.Tune(to, result) }))
-	})
+	return cmp.Or(t.out.check(inputs), t.report.check(inputs), t.savedHistory().check(inputs))
 }
 
-// saved is where a history that came from standard input goes.
-func (t *tuning) saved() output {
-	if t.out.path == "" || t.piped.Len() == 0 {
+// show prints the result, and writes the files that were asked for.
+func (t *tuneCommand) show(cmd *cobra.Command, result *tune.Result) error {
+	write := terminal.Tune
+	if t.format.value == "json" {
+		write = data.TuneJSON
+	}
+	if err := write(cmd.OutOrStdout(), result); err != nil {
+		return err
+	}
+
+	saveErr := t.save(cmd, result)
+	reportErr := t.report.write(cmd, func(to io.Writer) error { return html.Tune(to, result) })
+	return errors.Join(saveErr, reportErr)
+}
+
+// savedHistory is where a history that came from standard input goes, so that the scenario of --out can name it.
+func (t *tuneCommand) savedHistory() output {
+	if t.out.path == "" || t.stdin.Len() == 0 {
 		return output{}
 	}
-	return output{t.out.path + ".arrivals"}
+	return output{path: t.out.path + ".arrivals"}
 }
 
-func (t *tuning) save(cmd *cobra.Command, result *tune.Result) error {
-	if err := t.saved().write(cmd, func(to io.Writer) error {
-		_, err := to.Write(t.piped.Bytes())
+// save writes the scenario with the recommended trigger to --out.
+func (t *tuneCommand) save(cmd *cobra.Command, result *tune.Result) error {
+	history := t.savedHistory()
+	err := history.write(cmd, func(to io.Writer) error {
+		_, err := to.Write(t.stdin.Bytes())
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
+
 	return t.out.write(cmd, func(to io.Writer) error {
-		text, err := result.Scenario.Text(filepath.Dir(t.out.path), t.saved().path)
-		if err == nil {
-			_, err = fmt.Fprintf(to, "# From hatbus tune. %s\n%s", result.Sentence, text)
+		text, err := result.Scenario.Text(filepath.Dir(t.out.path), history.path)
+		if err != nil {
+			return err
 		}
+
+		_, err = fmt.Fprintf(to, "# From hatbus tune. %s\n%s", result.Sentence, text)
 		return err
 	})
 }

@@ -6,10 +6,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,15 +37,11 @@ func dailyHistory(t *testing.T, days int, lateness func(day int) []time.Duration
 	for day := range days {
 		start := time.Date(2026, 1, 1+day, 0, 0, 0, 0, time.UTC)
 		for _, late := range lateness(day) {
-			fmt.Fprintf(&text, "%s,%s\n", start.Format(time.DateOnly), start.AddDate(0, 0, 1).Add(late).Format(time.RFC3339))
+			arrived := start.AddDate(0, 0, 1).Add(late)
+			fmt.Fprintf(&text, "%s,%s\n", start.Format(time.DateOnly), arrived.Format(time.RFC3339))
 		}
 	}
-
-	path := filepath.Join(t.TempDir(), "history.csv")
-	if err := os.WriteFile(path, []byte(text.String()), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
+	return writeFile(t, "history.csv", text.String())
 }
 
 // tuneBothWays returns the result as JSON, and as a terminal shows it but with single spaces for all white space.
@@ -98,12 +91,15 @@ func TestTuneWarnsOfANewCadence(t *testing.T) {
 
 func TestTuneIsNotMisledByABackfill(t *testing.T) {
 	t.Parallel()
-	// Two days come 70 days late, and the others within two hours.
+	// Two days come 70 days late, every tenth comes two hours late, and the others one hour.
 	history := dailyHistory(t, 100, func(day int) []time.Duration {
-		if day == 3 || day == 4 {
+		switch {
+		case day == 3 || day == 4:
 			return []time.Duration{70 * 24 * time.Hour}
+		case day%10 == 9:
+			return []time.Duration{2 * time.Hour}
 		}
-		return []time.Duration{time.Duration(1+day%10/9) * time.Hour}
+		return []time.Duration{time.Hour}
 	})
 
 	result, text := tuneBothWays(t, "--arrivals", history)
@@ -137,19 +133,22 @@ func TestTuneCountsForOneHistory(t *testing.T) {
 	t.Parallel()
 	history := dailyHistory(t, 41, func(int) []time.Duration { return []time.Duration{time.Hour} })
 
-	result, text := tuneBothWays(t, "--arrivals", history, "--allow", "event", "--set", "sources.notifications.lost=0.25")
+	const lossy = "sources.notifications.lost=0.25"
+	result, text := tuneBothWays(t, "--arrivals", history, "--allow", "event", "--set", lossy)
 	best := result.Recommended
 	if result.TrainSeeds < 2 || best.TrainMean["periods"] != 28 || best.Train["periods"] != 28*result.TrainSeeds {
 		t.Errorf("over %v seeds, the means are %v and the sums %v", result.TrainSeeds, best.TrainMean, best.Train)
 	}
 
 	// About a quarter of the 28 periods lose their one notification.
-	for _, pattern := range []string{`fitted [6-8](\.\d)? 0 2[0-2](\.\d)? `, `still misses [6-8](\.\d)? of 28 periods on average`} {
+	patterns := []string{
+		`fitted [6-8](\.\d)? 0 2[0-2](\.\d)? `,
+		`still misses [6-8](\.\d)? of 28 periods on average`,
+	}
+	for _, pattern := range patterns {
 		if !regexp.MustCompile(pattern).MatchString(text) {
 			t.Errorf("nothing matches %s in: %s", pattern, text)
 		}
 	}
-	if !slices.ContainsFunc(result.Warnings, func(note string) bool { return strings.Contains(note, "for one history") }) {
-		t.Errorf("no note says what the counts are: %q", result.Warnings)
-	}
+	wantPhrases(t, strings.Join(result.Warnings, " "), "The counts are for one history")
 }

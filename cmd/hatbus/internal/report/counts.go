@@ -3,100 +3,150 @@ package report
 import (
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/scenarios"
 	"github.com/hatbus/hatbus/sink"
 )
 
-type Result = *scenarios.Result
+// MissingDelayNote explains the FootnoteMark of a delay.
+const MissingDelayNote = FootnoteMark + " A missing period adds no delay, so this figure looks better than it is."
 
-// Alarms gives the tone of each count that is bad news when it is above zero.
-var Alarms = map[string]Tone{
-	"empty": Wary, "partial": Wary, "duplicate": Wary, "redundant": Wary, "stale": Wary, "rekeyed": Wary,
-	"missing": Bad, "wrong": Bad, "extra": Bad, "failed": Bad, "blocked": Bad, "unfinished": Bad,
-}
-
-func Figure(name string, value int64) Cell {
-	if value == 0 {
-		return Cell{Text: "0"}
+// AlarmTone returns the tone that a count has when it is above zero. It is Plain for one that is no bad news.
+func AlarmTone(name string) Tone {
+	switch name {
+	case "empty", "partial", "duplicate", "redundant", "stale", "rekeyed":
+		return Wary
+	case "missing", "wrong", "extra", "failed", "blocked", "unfinished":
+		return Bad
 	}
-	return Cell{strconv.FormatInt(value, 10), Alarms[name]}
+	return Plain
 }
 
-// TallyColumns shows the main counts, and the others where some result has any.
-func TallyColumns(results []Result) []Column {
-	hasRows := slices.ContainsFunc(results, func(r Result) bool { return r.Rows != nil })
-	var columns []Column
+// UnlessZero returns the tone for a count above zero, and Plain for zero.
+func (t Tone) UnlessZero(count int64) Tone {
+	if count == 0 {
+		return Plain
+	}
+	return t
+}
+
+// CountCell shows a count in the tone that its name calls for.
+func CountCell(name string, count int64) Cell {
+	return AlarmTone(name).UnlessZero(count).Cell(strconv.FormatInt(count, 10))
+}
+
+// HasMissing reports whether a result has a missing period.
+func HasMissing(r *scenarios.Result) bool {
+	return r.Tally.Missing > 0
+}
+
+// MeanDelay spreads a sum of delays over the periods that became whole, and rounds it for a reader.
+func MeanDelay(t *sink.Tally, seconds int64) calendar.Span {
+	return RoughSeconds(seconds / max(t.Whole(), 1))
+}
+
+// RoughSeconds returns a number of seconds as a span that is rounded for a reader.
+func RoughSeconds(seconds int64) calendar.Span {
+	return (calendar.Span(seconds) * calendar.Second).Rough()
+}
+
+// MeanDelayCell shows a sum of delays as a mean.
+func MeanDelayCell(t *sink.Tally, seconds int64) Cell {
+	return delayCell(MeanDelay(t, seconds), t.Missing > 0)
+}
+
+// delayCell marks a delay that leaves out missing periods.
+func delayCell(delay calendar.Span, anyMissing bool) Cell {
+	if anyMissing {
+		return Bad.Cell(delay.String() + FootnoteMark)
+	}
+	return Plain.Cell(delay.String())
+}
+
+// TallyTable has a row for each result, with the main counts, and with the others where some result has any.
+func TallyTable(results []*scenarios.Result) Table {
+	hasRows := slices.ContainsFunc(results, HasRows)
+
+	var table Table
 	for i, count := range results[0].Tally.List() {
-		value := func(r Result) int64 { return r.Tally.List()[i].Value }
-		shown := slices.ContainsFunc(results, func(r Result) bool { return value(r) > 0 })
-		switch count.Name {
-		case "runs", "empty", "partial", "duplicate", "redundant", "missing":
-			shown = true
-		case "stale", "absent":
-			shown = shown || !hasRows
-		case "delay_periods":
-			shown = hasRows
-		case "delay_seconds":
-			shown = !hasRows
-		case "periods", "finish_delay_seconds":
-			shown = false
+		column := FigureColumn(count.Name)
+		aboveZero := false
+		for _, r := range results {
+			value := r.Tally.List()[i].Value
+			column.Add(CountCell(count.Name, value))
+			aboveZero = aboveZero || value > 0
 		}
-		if shown {
-			columns = append(columns, ColumnOf(count.Name, true, results, func(r Result) Cell { return Figure(count.Name, value(r)) }))
+
+		if isCountShown(count.Name, aboveZero, hasRows) {
+			table = append(table, column)
 		}
 	}
-	delay := func(heading string, seconds func(*sink.Tally) int64) Column {
-		return ColumnOf(heading, true, results, func(r Result) Cell { return DelayCell(&r.Tally, seconds(&r.Tally)) })
-	}
-	columns = append(columns, delay("mean delay ", func(t *sink.Tally) int64 { return t.DelaySeconds }))
-	if slices.ContainsFunc(results, func(r Result) bool { return r.Tally.FinishDelaySeconds != r.Tally.DelaySeconds }) {
-		columns = append(columns, delay("to finish ", func(t *sink.Tally) int64 { return t.FinishDelaySeconds }))
-	}
-	return columns
+	return append(table, delayColumns(results)...)
 }
 
-// DelayCell shows a sum of delays as a mean, and marks it if it leaves out missing periods.
-func DelayCell(t *sink.Tally, seconds int64) Cell {
-	text := MeanDelay(t, seconds).String()
-	if t.Missing > 0 {
-		return Cell{text + "*", Bad}
+func isCountShown(name string, aboveZero, hasRows bool) bool {
+	switch name {
+	case "runs", "empty", "partial", "duplicate", "redundant", "missing":
+		return true
+	case "stale", "absent":
+		return aboveZero || !hasRows
+	case "delay_periods":
+		return hasRows
+	case "delay_seconds":
+		return !hasRows
+	case "periods", "finish_delay_seconds":
+		return false
 	}
-	return Cell{Text: text + " "}
+	return aboveZero
 }
 
-const MissingDelayNote = "* A missing period adds no delay, so this figure looks better than it is."
+// delayColumns gives the mean delay and, where it differs, the mean delay until the last task is done.
+func delayColumns(results []*scenarios.Result) []Column {
+	untilWhole := DelayColumn("mean delay")
+	untilFinished := DelayColumn("to finish")
 
-// RowColumns shows what moved and what the target holds. Every result must have rows.
-func RowColumns(results []Result) []Column {
-	var columns []Column
-	for _, c := range []struct {
-		name  string
-		value func(*sink.Rows) int
-	}{
-		{"moved", func(r *sink.Rows) int { return r.Moved }}, {"target", func(r *sink.Rows) int { return r.Target }},
-		{"missing", func(r *sink.Rows) int { return r.Missing }}, {"wrong", func(r *sink.Rows) int { return r.Wrong }},
-		{"extra", func(r *sink.Rows) int { return r.Extra }}, {"rekeyed", func(r *sink.Rows) int { return r.Rekeyed }},
-		{"consumption", func(r *sink.Rows) int { return r.Consumption }},
-	} {
-		columns = append(columns, ColumnOf(c.name, true, results, func(r Result) Cell { return Figure(c.name, int64(c.value(r.Rows))) }))
+	differ := false
+	for _, r := range results {
+		untilWhole.Add(MeanDelayCell(&r.Tally, r.Tally.DelaySeconds))
+		untilFinished.Add(MeanDelayCell(&r.Tally, r.Tally.FinishDelaySeconds))
+		differ = differ || r.Tally.FinishDelaySeconds != r.Tally.DelaySeconds
 	}
-	return columns
+
+	if differ {
+		return []Column{untilWhole, untilFinished}
+	}
+	return []Column{untilWhole}
 }
 
-func checksCell(r Result) Cell {
-	var failed []string
-	for _, check := range r.Checks {
-		if !check.Passed {
-			failed = append(failed, check.Name+" "+strconv.FormatFloat(check.Value, 'f', -1, 64))
+// SourceTable has the counts of each source.
+func SourceTable(sources []sink.SourceTally) Table {
+	table := NewTable(
+		TextColumn("source"),
+		FigureColumn("missing"),
+		FigureColumn("stale"),
+		FigureColumn("absent"),
+		FigureColumn("delay_seconds"),
+	)
+	for _, source := range sources {
+		table.AddRow(
+			Plain.Cell(source.Name),
+			CountCell("missing", source.Missing),
+			CountCell("stale", source.Stale),
+			CountCell("absent", source.Absent),
+			CountCell("delay_seconds", source.DelaySeconds),
+		)
+	}
+	return table
+}
+
+// BlockedRuns counts the runs that saw nothing and had a reading task that never started.
+func BlockedRuns(r *scenarios.Result) int64 {
+	var count int64
+	for i := range r.Runs {
+		if r.Runs[i].Outcome == sink.Blocked {
+			count++
 		}
 	}
-	switch {
-	case failed != nil:
-		return Cell{"fail: " + strings.Join(failed, ", "), Bad}
-	case rowDamage(r) != "":
-		return Cell{"pass, and miss the damage", Bad}
-	}
-	return Cell{"pass", Good}
+	return count
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,69 +9,63 @@ import (
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-// How much of a comparison a terminal shows.
+// How much of a reconciliation is shown at first. A page folds the rest, and a terminal says where to find it.
 const (
-	ShownSamples, ShownPartitions, ShownFindings = 10, 24, 20
-	ShownValue                                   = 44
-	ShownHash                                    = 12
-	ShownWarnings                                = 10
+	ShownPartitions = 24
+	ShownFindings   = 20
+	ShownWarnings   = 10
 )
 
-// PartitionsInOrder returns the partitions by label if they can all be shown, and else by how much they differ.
-func PartitionsInOrder(r *reconcile.Result) []*reconcile.Partition {
-	all := make([]*reconcile.Partition, len(r.Partitions))
-	for i := range all {
-		all[i] = &r.Partitions[i]
-	}
-	if len(all) > ShownPartitions {
-		// A partition that a row moved into differs, though the row counts where it came from.
-		weight := func(p *reconcile.Partition) int64 {
-			if p.Equal {
-				return -1
-			}
-			return p.Differences
-		}
-		slices.SortStableFunc(all, func(a, b *reconcile.Partition) int { return cmp.Compare(weight(b), weight(a)) })
-	}
-	return all
-}
-
+// ReconciledVerdict says whether two tables are equal and, if not, in how many rows they differ.
 func ReconciledVerdict(r *reconcile.Result) (string, Tone) {
 	if r.Equal {
-		sentence := fmt.Sprintf("The tables are equal: %s of %s match", words.Count(r.Left.Rows, "row"), words.Count(len(r.Columns), "column"))
-		if parts := leftOut(r); parts != nil {
-			sentence += ", leaving out " + words.List(parts, "and")
-		}
-		return sentence + ".", Good
+		return equalSentence(r), Good
 	}
 
 	var parts []string
-	add := func(count int64, one, many string) {
+	addRows := func(count int64, singular, plural string) {
 		if count > 0 {
-			parts = append(parts, words.Count(count, "row")+" "+words.Pick(count, one, many))
+			parts = append(parts, words.Count(count, "row")+" "+words.Pick(count, singular, plural))
 		}
 	}
-	add(r.Differences.Changed, "has changed", "have changed")
-	add(r.Differences.OnlyLeft, "is only on the left", "are only on the left")
-	add(r.Differences.OnlyRight, "is only on the right", "are only on the right")
-	for i, names := range [...][]string{r.Left.OnlyColumns, r.Right.OnlyColumns} {
+	addRows(r.Differences.Changed, "has changed", "have changed")
+	addRows(r.Differences.OnlyLeft, "is only on the left", "are only on the left")
+	addRows(r.Differences.OnlyRight, "is only on the right", "are only on the right")
+
+	addColumns := func(side string, names []string) {
 		if len(names) > 0 {
-			side := [...]string{"left", "right"}[i]
-			parts = append(parts, fmt.Sprintf("only the %s has the %s %s", side, words.Pick(len(names), "column", "columns"), strings.Join(names, ", ")))
+			noun := words.Pick(len(names), "column", "columns")
+			parts = append(parts, fmt.Sprintf("only the %s has the %s %s", side, noun, strings.Join(names, ", ")))
 		}
 	}
+	addColumns("left", r.Left.OnlyColumns)
+	addColumns("right", r.Right.OnlyColumns)
+
 	if r.TooLate {
 		parts = append(parts, lateKeys(r)+", which is more than --max-late allows")
 	}
-	return "The tables differ: " + cmp.Or(words.List(parts, "and"), "their hashes do") + ".", Bad
+	if len(parts) == 0 {
+		parts = append(parts, "their hashes are not equal")
+	}
+	return "The tables differ: " + words.List(parts, "and") + ".", Bad
+}
+
+func equalSentence(r *reconcile.Result) string {
+	sentence := fmt.Sprintf("The tables are equal: %s of %s match",
+		words.Count(r.Left.Rows, "row"), words.Count(len(r.Columns), "column"))
+	if parts := leftOut(r); len(parts) > 0 {
+		sentence += ", leaving out " + words.List(parts, "and")
+	}
+	return sentence + "."
 }
 
 func lateKeys(r *reconcile.Result) string {
 	return words.Count(r.Causes.Late, "key") + " changed after the cutoff"
 }
 
-// leftOut names in a few words what the user's flags took out of a comparison.
-func leftOut(r *reconcile.Result) (parts []string) {
+// leftOut names in a few words what the user's flags took out of a reconciliation.
+func leftOut(r *reconcile.Result) []string {
+	var parts []string
 	for _, omission := range r.NotCovered {
 		switch omission.Kind {
 		case reconcile.IgnoredColumns:
@@ -91,7 +84,8 @@ func leftOut(r *reconcile.Result) (parts []string) {
 }
 
 // NotCompared has a sentence for each thing that the verdict does not cover, unless a warning tells of it.
-func NotCompared(r *reconcile.Result) (sentences []string) {
+func NotCompared(r *reconcile.Result) []string {
+	var sentences []string
 	for _, omission := range r.NotCovered {
 		if omission.Kind != reconcile.NotRead {
 			sentences = append(sentences, "Not compared: "+omission.Text+".")
@@ -100,34 +94,50 @@ func NotCompared(r *reconcile.Result) (sentences []string) {
 	return sentences
 }
 
+// KeyNote names the key by which rows were paired, or says that there was none.
 func KeyNote(r *reconcile.Result) string {
 	if len(r.Key) == 0 {
-		return "With no key, the tables were compared as bags of rows; --key would pair the changed ones."
+		return "With no key, whole rows were compared; give --key to see which rows have changed."
 	}
 	return "key:   " + strings.Join(r.Key, ", ")
 }
 
-// ReconciledWarnings adds the columns that were equal only after normalising, and what to do about columns on one side.
-// Show writes a value, of which the part around an index matters most.
-func ReconciledWarnings(r *reconcile.Result, show func(text string, around int) string) []string {
+// TypesNote says as which type each column was read.
+func TypesNote(r *reconcile.Result) string {
+	types := make([]string, len(r.Columns))
+	for i, column := range r.Columns {
+		types[i] = column.Name + " " + string(column.Type)
+	}
+	return "Read as: " + strings.Join(types, ", ") + "."
+}
+
+// ReconciledWarnings returns a result's own warnings, one for each column that was equal only after normalising, and
+// one for columns on one side. Quote writes a value, of which the part around an index matters most.
+func ReconciledWarnings(r *reconcile.Result, quote func(value string, around int) string) []string {
 	warnings := slices.Clone(r.Warnings)
-	for _, c := range r.Columns {
-		if c.Normalised == 0 {
+	for _, column := range r.Columns {
+		if column.Normalised == 0 {
 			continue
 		}
-		rows := words.Count(c.Normalised, "row") + words.Pick(c.Normalised, " is", " are")
-		parting := words.Parting(c.Example[0], c.Example[1])
+
+		rows := words.Count(column.Normalised, "row") + words.Pick(column.Normalised, " is", " are")
+		parting := words.Parting(column.Example[0], column.Example[1])
+		left := quote(column.Example[0], parting)
+		right := quote(column.Example[1], parting)
 		warnings = append(warnings, fmt.Sprintf(
 			"%s: %s equal only after normalising, such as %s and %s; if the spelling matters, give --type %s",
-			c.Name, rows, show(c.Example[0], parting), show(c.Example[1], parting), words.Shell(c.Name+"=text")))
+			column.Name, rows, left, right, words.Shell(column.Name+"=text")))
 	}
-	if len(r.Left.OnlyColumns)+len(r.Right.OnlyColumns) > 0 {
-		warnings = append(warnings, "a column on one side only is a difference: pair it with --map OLD=NEW, or leave it out with --ignore")
+
+	if len(r.Left.OnlyColumns) > 0 || len(r.Right.OnlyColumns) > 0 {
+		warnings = append(warnings,
+			"a column on one side only is a difference: pair it with --map OLD=NEW, or leave it out with --ignore")
 	}
 	return warnings
 }
 
-func FindingSentence(f *reconcile.Finding) string {
+// FindingTitle sums up the rows that differ in one column for one cause.
+func FindingTitle(f *reconcile.Finding) string {
 	text := f.Column + ": " + words.Count(f.Rows, "row")
 	if f.Pattern != "" {
 		text += ", " + f.Pattern
@@ -135,51 +145,7 @@ func FindingSentence(f *reconcile.Finding) string {
 	return text + " (" + string(f.Cause) + ")"
 }
 
-func TypesNote(r *reconcile.Result) string {
-	types := make([]string, len(r.Columns))
-	for i, c := range r.Columns {
-		types[i] = c.Name + " " + string(c.Type)
-	}
-	return "Read as: " + strings.Join(types, ", ") + "."
-}
-
-// PartitionColumns has the sums in its last column.
-func PartitionColumns(partitions []*reconcile.Partition) []Column {
-	type partition = *reconcile.Partition
-	return []Column{
-		ColumnOf("partition", false, partitions, func(p partition) Cell { return Cell{Text: p.Label} }),
-		ColumnOf("left rows", true, partitions, func(p partition) Cell { return Figure("", p.Left.Rows) }),
-		ColumnOf("right rows", true, partitions, func(p partition) Cell { return Figure("", p.Right.Rows) }),
-		ColumnOf("differ", true, partitions, func(p partition) Cell { return Figure("wrong", p.Differences) }),
-		ColumnOf("hashes", false, partitions, func(p partition) Cell {
-			if p.Left.Hash == p.Right.Hash {
-				return Cell{"both " + p.Left.Hash[:ShownHash], Good}
-			}
-			return Cell{p.Left.Hash[:ShownHash] + " ≠ " + p.Right.Hash[:ShownHash], Bad}
-		}),
-		ColumnOf("sums", false, partitions, func(p partition) Cell {
-			differing, _ := PartitionSums(p)
-			switch {
-			case len(differing) > 1:
-				return Cell{fmt.Sprintf("%s, and %d more", differing[0], len(differing)-1), Bad}
-			case len(differing) == 1:
-				return Cell{differing[0], Bad}
-			}
-			return Cell{Text: fmt.Sprint(len(p.Left.Sums.Columns), " equal")}
-		}),
-	}
-}
-
-// PartitionSums words each column's sums.
-func PartitionSums(p *reconcile.Partition) (differing, equal []string) {
-	for i, name := range p.Left.Sums.Columns {
-		left := p.Left.Sums.Values[i]
-		right := p.Right.Sums.Values[i]
-		if left == right {
-			equal = append(equal, name+" "+left)
-		} else {
-			differing = append(differing, fmt.Sprintf("%s %s ≠ %s", name, left, right))
-		}
-	}
-	return differing, equal
+// KindText writes the kind of a difference as words, such as "only left".
+func KindText(d *reconcile.Difference) string {
+	return strings.ReplaceAll(string(d.Kind), "_", " ")
 }

@@ -2,48 +2,49 @@ package report
 
 import (
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-// SeedsVerdict says which scenario did best, or which tie, and how each migration fared.
-func SeedsVerdict(all []*seeds.Summary) string {
+// SeedsVerdict says which scenario did best over many seeds, or which tie, and how each migration fared.
+func SeedsVerdict(summaries []*seeds.Summary) string {
+	pipelines, migrations := SplitSummaries(summaries)
+
 	var sentences []string
-	if pipelines := SweptPipelines(all); len(pipelines) > 0 {
+	if len(pipelines) > 0 {
 		sentences = append(sentences, pipelinesVerdict(pipelines))
 	}
-	if migrations := SweptMigrations(all); len(migrations) > 0 {
-		sentences = append(sentences, heldVerdict(migrations))
+	for _, s := range migrations {
+		sentences = append(sentences, heldVerdict(s))
 	}
 	return strings.Join(sentences, " ")
 }
 
-// buildable returns the scenarios that may win. Hindsight never does, and a migration is judged by its promises.
-func buildable(all []*seeds.Summary) []*seeds.Summary {
-	return slices.DeleteFunc(SweptPipelines(all), func(s *seeds.Summary) bool { return s.Worst.Hindsight })
+// contenders returns the scenarios that may win. Hindsight never does, and a migration is judged by its promises.
+func contenders(summaries []*seeds.Summary) []*seeds.Summary {
+	return Filter(summaries, func(s *seeds.Summary) bool { return !IsMigration(s.Worst) && !s.Worst.Hindsight })
 }
 
 // BestScenarios returns the one that does best, or those that tie. It returns none if their periods differ,
 // since a shorter calendar would win by having less to do.
-func BestScenarios(all []*seeds.Summary) []*seeds.Summary {
-	fair := buildable(all)
-	if len(GroupsOf(WorstResults(fair), Span)) != 1 {
+func BestScenarios(summaries []*seeds.Summary) []*seeds.Summary {
+	eligible := contenders(summaries)
+	if !SameCalendar(WorstResults(eligible)) {
 		return nil
 	}
-	return seeds.Best(fair)
+	return seeds.Best(eligible)
 }
 
-func pipelinesVerdict(all []*seeds.Summary) string {
-	best := BestScenarios(all)
+func pipelinesVerdict(pipelines []*seeds.Summary) string {
+	best := BestScenarios(pipelines)
 	switch {
-	case len(buildable(all)) == 0:
+	case len(contenders(pipelines)) == 0:
 		return "Every one of these rests on hindsight, so none can be built."
 	case len(best) == 0:
-		return "These scenarios cover different periods, so none can be called best: give them the same --from and --to."
+		return "These scenarios cover different periods, so none can be called best: " +
+			"give them the same --from and --to."
 	case len(best) > 1:
 		return tieVerdict(best)
 	}
@@ -51,9 +52,9 @@ func pipelinesVerdict(all []*seeds.Summary) string {
 	winner := best[0]
 	name := winner.Worst.Scenario
 	switch {
-	case len(all) == 1:
+	case len(pipelines) == 1:
 		return fmt.Sprintf("%s %s.", name, seedsOutcome(winner))
-	case winner.Complete < winner.Seeds:
+	case !winner.AlwaysComplete():
 		return fmt.Sprintf("None is safe: %s misses least, and still %s.", name, seedsOutcome(winner))
 	}
 	return fmt.Sprintf("%s does best: it %s.", name, seedsOutcome(winner))
@@ -61,19 +62,20 @@ func pipelinesVerdict(all []*seeds.Summary) string {
 
 func tieVerdict(tied []*seeds.Summary) string {
 	leader := tied[0]
-	names := make([]string, len(tied))
-	outcomes := make([]string, len(tied))
+
+	var names, outcomes []string
 	equal := true
-	for i, s := range tied {
-		names[i] = s.Worst.Scenario
-		outcomes[i] = fmt.Sprintf("%s %s.", names[i], seedsOutcome(s))
+	for _, s := range tied {
+		names = append(names, s.Worst.Scenario)
+		outcomes = append(outcomes, fmt.Sprintf("%s %s.", s.Worst.Scenario, seedsOutcome(s)))
 		equal = equal && s.Equals(leader)
 	}
 
 	opening := "It is a tie"
-	if leader.Complete < leader.Seeds {
+	if !leader.AlwaysComplete() {
 		opening = "None is safe, and it is a tie"
 	}
+
 	if equal {
 		return fmt.Sprintf("%s: %s do equally well. Each %s.", opening, words.List(names, "and"), seedsOutcome(leader))
 	}
@@ -83,22 +85,47 @@ func tieVerdict(tied []*seeds.Summary) string {
 
 // seedsOutcome says how a scenario did, in words that follow its name.
 func seedsOutcome(s *seeds.Summary) string {
-	if s.Complete < s.Seeds {
-		return fmt.Sprintf("misses data under %s of %s", Percent(1-s.CompleteShare()), words.Count(s.Seeds, "seed"))
+	seedCount := words.Count(s.Seeds, "seed")
+	if !s.AlwaysComplete() {
+		return fmt.Sprintf("misses data under %s of %s", Percent(1-s.CompleteShare()), seedCount)
 	}
 
-	text := fmt.Sprintf("misses nothing under any of %s, in %.1f runs on average",
-		words.Count(s.Seeds, "seed"), s.Spread("runs").Stats().Mean)
-	var left []string
+	var leftovers []string
 	for _, state := range []string{"unfinished", "stale"} {
-		if mean := s.Spread(state).Stats().Mean; mean >= 0.05 {
-			left = append(left, strconv.FormatFloat(mean, 'f', 1, 64)+" periods left "+state)
-		} else if mean > 0 {
-			left = append(left, "a period left "+state+" now and then")
+		mean := s.Spread(state).Stats().Mean
+		switch {
+		case mean >= 0.05:
+			leftovers = append(leftovers, fmt.Sprintf("%.1f periods left %s", mean, state))
+		case mean > 0:
+			leftovers = append(leftovers, "a period left "+state+" now and then")
 		}
 	}
-	if left != nil {
-		text += ", with " + words.List(left, "and")
+
+	runs := s.Spread("runs").Stats().Mean
+	text := fmt.Sprintf("misses nothing under any of %s, in %.1f runs on average", seedCount, runs)
+	if len(leftovers) > 0 {
+		text += ", with " + words.List(leftovers, "and")
 	}
 	return text
+}
+
+// heldVerdict says how many mornings a migration misses, and under how many seeds each requirement fails.
+func heldVerdict(s *seeds.Summary) string {
+	const format = "With %s the stores miss %.1f mornings on the old platform and %.1f on the new, on average."
+	text := fmt.Sprintf(format, s.Worst.Scenario, s.MissedOld.Stats().Mean, s.MissedNew.Stats().Mean)
+
+	var failures []string
+	for _, requirement := range s.Worst.Migration.Requirements {
+		if failed := s.Seeds - s.Held[requirement.ID]; failed > 0 {
+			failures = append(failures, requirement.ID+" under "+words.Number(failed))
+		}
+	}
+
+	seedCount := words.Count(s.Seeds, "seed")
+	if len(failures) == 0 {
+		text += fmt.Sprintf(" It keeps every promise under each of %s.", seedCount)
+	} else {
+		text += fmt.Sprintf(" It fails %s of %s.", words.List(failures, "and"), seedCount)
+	}
+	return text + assumptionCaveat(s.Worst)
 }

@@ -4,89 +4,113 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
-	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/sink"
 )
 
-// TunedPart is how a candidate did on the fitted or on the held-out part.
-type TunedPart struct {
-	// tally is the sum over so many seeds.
-	Tally *sink.Tally
-	seeds int
-	// The rest is given for the recommendation.
-	Title, Periods string
-	delay          tune.Delay
+// TriggerFlag returns the flag that runs the recommended trigger.
+func TriggerFlag(r *tune.Result) string {
+	return "--trigger " + words.Shell(r.Recommended.Flag)
 }
 
-// RecommendedParts returns the fitted part and the held-out one.
-func RecommendedParts(r *tune.Result) []TunedPart {
-	return []TunedPart{
-		{Title: "fitted", Periods: r.Train, Tally: &r.Recommended.Train, seeds: r.TrainSeeds, delay: r.TrainDelay},
-		{Title: "held out", Periods: r.Holdout, Tally: &r.Recommended.Holdout, seeds: r.HoldoutSeeds, delay: r.HoldoutDelay},
-	}
-}
+// RecommendedTable shows how the recommendation did: on the fitted part in its first row, and on the held-out part
+// in its second. Beside the mean delay it has those that a few late periods cannot move.
+func RecommendedTable(r *tune.Result) Table {
+	fitted := &r.Recommended.Train
+	heldOut := &r.Recommended.Holdout
 
-// RecommendedColumns adds to the counts the delays that a few late periods cannot move.
-func RecommendedColumns(parts []TunedPart) []Column {
-	delay := func(heading string, value func(tune.Delay) calendar.Span) Column {
-		return ColumnOf(heading, true, parts, func(part TunedPart) Cell {
-			text := value(part.delay).Rough().String()
-			if part.Tally.Missing > 0 {
-				return Cell{Text: text + "*", Tone: Bad}
-			}
-			return Cell{Text: text + " "}
-		})
+	var table Table
+	if fitted.Absent > 0 || heldOut.Absent > 0 {
+		absent := FigureColumn("absent")
+		absent.Add(perSeedCell("absent", fitted.Absent, r.TrainSeeds))
+		absent.Add(perSeedCell("absent", heldOut.Absent, r.HoldoutSeeds))
+		table = append(table, absent)
 	}
 
-	var columns []Column
-	if slices.ContainsFunc(parts, func(part TunedPart) bool { return part.Tally.Absent > 0 }) {
-		columns = append(columns, countColumn("absent", parts, func(t *sink.Tally) int64 { return t.Absent }))
-	}
-	return slices.Concat(columns, objectiveColumns(parts), []Column{
-		delay("median delay ", func(d tune.Delay) calendar.Span { return d.Median }),
-		delay("p95 delay ", func(d tune.Delay) calendar.Span { return d.P95 }),
+	objectives := objectiveTable([]summedTally{
+		{tally: fitted, seeds: r.TrainSeeds},
+		{tally: heldOut, seeds: r.HoldoutSeeds},
 	})
+
+	delays := NewTable(DelayColumn("median delay"), DelayColumn("p95 delay"))
+	addDelays := func(delay tune.Delay, anyMissing bool) {
+		delays.AddRow(delayCell(delay.Median.Rough(), anyMissing), delayCell(delay.P95.Rough(), anyMissing))
+	}
+	addDelays(r.TrainDelay, fitted.Missing > 0)
+	addDelays(r.HoldoutDelay, heldOut.Missing > 0)
+
+	return slices.Concat(table, objectives, delays)
 }
 
-// FrontColumns ends with the column of the triggers.
-func FrontColumns(r *tune.Result, shown []*tune.Candidate) []Column {
-	fitted := make([]TunedPart, len(shown))
-	for i, c := range shown {
-		fitted[i] = TunedPart{Tally: &c.Train, seeds: r.TrainSeeds}
+// FrontTable shows how some candidates did on the fitted part, and what they missed on the held-out part.
+func FrontTable(r *tune.Result, candidates []*tune.Candidate) Table {
+	var fitted []summedTally
+	heldOutMissing := FigureColumn("held-out missing")
+	for _, c := range candidates {
+		fitted = append(fitted, summedTally{tally: &c.Train, seeds: r.TrainSeeds})
+		heldOutMissing.Add(perSeedCell("missing", c.Holdout.Missing, r.HoldoutSeeds))
+	}
+	return append(objectiveTable(fitted), heldOutMissing)
+}
+
+// TriggerColumn names the rows of FrontTable.
+func TriggerColumn(r *tune.Result, candidates []*tune.Candidate) Column {
+	column := TextColumn("trigger")
+	for _, c := range candidates {
+		if c == r.Recommended {
+			column.Add(Good.Cell(c.Flag + "  ← recommended"))
+		} else {
+			column.Add(Plain.Cell(c.Flag))
+		}
+	}
+	return column
+}
+
+// ShownOfFront returns how many candidates of the front to show: as many as usual, or more to reach the recommended.
+func ShownOfFront(r *tune.Result, usual int) int {
+	return max(usual, slices.Index(r.Front, r.Recommended)+1)
+}
+
+// summedTally is the sum of the tallies of some seeds.
+type summedTally struct {
+	tally *sink.Tally
+	seeds int
+}
+
+// objectiveTable shows the counts that candidates are judged by, and their partial runs.
+func objectiveTable(rows []summedTally) Table {
+	table := NewTable(
+		FigureColumn("missing"),
+		FigureColumn("unfinished"),
+		FigureColumn("stale"),
+		FigureColumn("runs"),
+		FigureColumn("partial"),
+		FigureColumn("looks"),
+		DelayColumn("mean delay"),
+	)
+
+	anyUnfinished := false
+	for _, row := range rows {
+		t := row.tally
+		table.AddRow(
+			perSeedCell("missing", t.Missing, row.seeds),
+			perSeedCell("unfinished", t.Unfinished, row.seeds),
+			perSeedCell("stale", t.Stale, row.seeds),
+			perSeedCell("runs", t.Runs, row.seeds),
+			perSeedCell("partial", t.Partial, row.seeds),
+			perSeedCell("looks", t.Looks, row.seeds),
+			MeanDelayCell(t, t.DelaySeconds),
+		)
+		anyUnfinished = anyUnfinished || t.Unfinished > 0
 	}
 
-	return append(objectiveColumns(fitted),
-		ColumnOf("held-out missing", true, shown, func(c *tune.Candidate) Cell {
-			return perSeedCell("missing", c.Holdout.Missing, r.HoldoutSeeds)
-		}),
-		ColumnOf("trigger", false, shown, func(c *tune.Candidate) Cell {
-			if c == r.Recommended {
-				return Cell{Text: c.Flag + "  ← recommended", Tone: Good}
-			}
-			return Cell{Text: c.Flag}
-		}))
-}
-
-// objectiveColumns shows the counts that candidates are judged by, and their partial runs.
-func objectiveColumns(parts []TunedPart) []Column {
-	columns := []Column{countColumn("missing", parts, func(t *sink.Tally) int64 { return t.Missing })}
-	if slices.ContainsFunc(parts, func(part TunedPart) bool { return part.Tally.Unfinished > 0 }) {
-		columns = append(columns, countColumn("unfinished", parts, func(t *sink.Tally) int64 { return t.Unfinished }))
+	if !anyUnfinished {
+		return table.Without("unfinished")
 	}
-
-	return append(columns,
-		countColumn("stale", parts, func(t *sink.Tally) int64 { return t.Stale }),
-		countColumn("runs", parts, func(t *sink.Tally) int64 { return t.Runs }),
-		countColumn("partial", parts, func(t *sink.Tally) int64 { return t.Partial }),
-		countColumn("looks", parts, func(t *sink.Tally) int64 { return t.Looks }),
-		ColumnOf("mean delay ", true, parts, func(part TunedPart) Cell { return DelayCell(part.Tally, part.Tally.DelaySeconds) }))
-}
-
-func countColumn(name string, parts []TunedPart, value func(*sink.Tally) int64) Column {
-	return ColumnOf(name, true, parts, func(part TunedPart) Cell { return perSeedCell(name, value(part.Tally), part.seeds) })
+	return table
 }
 
 // perSeedCell shows a sum over seeds as the count for one history.
 func perSeedCell(name string, sum int64, seeds int) Cell {
-	return Cell{Text: tune.PerSeed(sum, seeds), Tone: Figure(name, sum).Tone}
+	return AlarmTone(name).UnlessZero(sum).Cell(tune.PerSeed(sum, seeds))
 }

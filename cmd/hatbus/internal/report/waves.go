@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,55 +9,7 @@ import (
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-type Surveyed = *waves.Package
-
-// packagesWhere returns packages in the order of their waves.
-func packagesWhere(r *waves.Result, keep func(Surveyed) bool) []Surveyed {
-	found := slices.DeleteFunc(slices.Clone(r.Packages), func(p Surveyed) bool { return !keep(p) })
-	slices.SortStableFunc(found, func(a, b Surveyed) int { return a.Wave - b.Wave })
-	return found
-}
-
-func Moving(r *waves.Result) []Surveyed {
-	return packagesWhere(r, func(p Surveyed) bool { return p.Status == waves.Live })
-}
-
-func Staying(r *waves.Result) []Surveyed {
-	return packagesWhere(r, func(p Surveyed) bool { return p.Status != waves.Live })
-}
-
-func InDoubt(r *waves.Result) []Surveyed {
-	return packagesWhere(r, func(p Surveyed) bool { return p.InDoubt })
-}
-
-func Opaque(r *waves.Result) []Surveyed {
-	return packagesWhere(r, func(p Surveyed) bool { return p.Status == waves.Live && len(p.Unknown) > 0 })
-}
-
-func CountStatus(r *waves.Result, status waves.Status) int {
-	return len(packagesWhere(r, func(p Surveyed) bool { return p.Status == status }))
-}
-
-func WavesVerdict(r *waves.Result) string {
-	live := len(Moving(r))
-	sentence := fmt.Sprintf("%s of %s %s in %s", words.Number(live), words.Count(len(r.Packages), "package"),
-		words.Pick(live, "moves", "move"), words.Count(len(r.Waves), "wave"))
-	if doubted := len(InDoubt(r)); doubted > 0 {
-		sentence += ", " + words.Number(doubted) + " of them in doubt"
-	}
-
-	var rest []string
-	for _, status := range waves.Statuses[1:] {
-		if count := CountStatus(r, status); count > 0 {
-			rest = append(rest, words.Number(count)+words.Pick(count, " is ", " are ")+string(status))
-		}
-	}
-	if rest != nil {
-		sentence += "; " + words.List(rest, "and")
-	}
-	return sentence + "."
-}
-
+// The notes that head the lists of a survey.
 const (
 	UnknownNote = "The waves cannot account for what these do. Check it by hand before you move them, " +
 		"or describe it with --lineage."
@@ -66,7 +19,66 @@ const (
 	HidingNote = "These packages hide what they read. Say what their procedures and scripts read with --lineage."
 )
 
-// CycleSentence names a cycle, and the flag that may open it.
+// packagesWhere returns the packages that pass a test, in the order of their waves.
+func packagesWhere(r *waves.Result, keep func(*waves.Package) bool) []*waves.Package {
+	packages := Filter(r.Packages, keep)
+	slices.SortStableFunc(packages, func(a, b *waves.Package) int { return cmp.Compare(a.Wave, b.Wave) })
+	return packages
+}
+
+// MovingPackages returns the live packages, in the order of their waves.
+func MovingPackages(r *waves.Result) []*waves.Package {
+	return packagesWhere(r, func(p *waves.Package) bool { return p.Status == waves.Live })
+}
+
+// StayingPackages returns the packages that need not move.
+func StayingPackages(r *waves.Result) []*waves.Package {
+	return packagesWhere(r, func(p *waves.Package) bool { return p.Status != waves.Live })
+}
+
+// DoubtedPackages returns the packages that are live only because something unseen may need them.
+func DoubtedPackages(r *waves.Result) []*waves.Package {
+	return packagesWhere(r, func(p *waves.Package) bool { return p.InDoubt })
+}
+
+// OpaquePackages returns the live packages that do something unknown.
+func OpaquePackages(r *waves.Result) []*waves.Package {
+	return Filter(MovingPackages(r), IsOpaque)
+}
+
+// IsOpaque reports whether a package does something that the survey could not read.
+func IsOpaque(p *waves.Package) bool {
+	return len(p.Unknown) > 0
+}
+
+// CountPackages counts the packages of one status.
+func CountPackages(r *waves.Result, status waves.Status) int {
+	return len(Filter(r.Packages, func(p *waves.Package) bool { return p.Status == status }))
+}
+
+// WavesVerdict says how many packages move, and why the others do not.
+func WavesVerdict(r *waves.Result) string {
+	live := CountPackages(r, waves.Live)
+	sentence := fmt.Sprintf("%s of %s %s in %s", words.Number(live), words.Count(len(r.Packages), "package"),
+		words.Pick(live, "moves", "move"), words.Count(len(r.Waves), "wave"))
+	if doubted := len(DoubtedPackages(r)); doubted > 0 {
+		sentence += ", " + words.Number(doubted) + " of them in doubt"
+	}
+
+	var others []string
+	for _, status := range waves.Statuses {
+		count := CountPackages(r, status)
+		if status != waves.Live && count > 0 {
+			others = append(others, words.Number(count)+words.Pick(count, " is ", " are ")+string(status))
+		}
+	}
+	if len(others) > 0 {
+		sentence += "; " + words.List(others, "and")
+	}
+	return sentence + "."
+}
+
+// CycleSentence names a cycle, and the flag that may break it.
 func CycleSentence(number int, cycle waves.Cycle) string {
 	sentence := fmt.Sprintf("Cycle %d: %s need one another, so they move together in wave %d.",
 		number, words.Count(len(cycle.Packages), "package"), cycle.Wave)

@@ -11,9 +11,11 @@ import (
 	"github.com/hatbus/hatbus/sink"
 )
 
-// change is a period from which the source behaves otherwise.
+// change is a period from which the source behaves differently.
 type change struct {
-	label, what string
+	label string
+	// what says what changed, as a clause.
+	what string
 	// every is the length of period that suits the source from then on, if the calendar's does not.
 	every string
 }
@@ -25,16 +27,11 @@ type delivery struct {
 	gap int
 }
 
-// trait is something about a source that may change.
-type trait struct {
-	measure func(delivery) float64
-	// describe says how the deliveries after a change differ from those before.
-	describe func(every string, before, after []delivery) change
+func (d delivery) lateness() calendar.Span {
+	return d.LandedAt.Sub(d.DueAt)
 }
 
-// changes finds where lateness, the number of chunks, or the time between deliveries has at least doubled or halved
-// and stayed so.
-func changes(every string, periods []sink.Period) (found []change) {
+func deliveriesOf(periods []sink.Period) []delivery {
 	var deliveries []delivery
 	previous := -1
 	for i, p := range periods {
@@ -43,36 +40,66 @@ func changes(every string, periods []sink.Period) (found []change) {
 			previous = i
 		}
 	}
+	return deliveries
+}
 
+// trait is something about a source that may change.
+type trait struct {
+	// measure is at least 1.
+	measure func(delivery) float64
+	// describe says how the deliveries after a change differ from those before.
+	describe func(every string, before, after []delivery) change
+}
+
+// findChanges finds where lateness, the number of chunks, or the time between deliveries has at least doubled or
+// halved, and stayed so.
+func findChanges(every string, periods []sink.Period) []change {
 	// All that lands within a twelfth of a period after the due time counts as on time.
-	slack := float64(lengths[every] / 12)
+	slack := float64(periodLengths[every] / 12)
 	traits := []trait{
-		{
-			measure:  func(d delivery) float64 { return max(float64(d.LandedAt.Sub(d.DueAt))/slack, 1) },
-			describe: describeLateness,
-		},
+		{measure: func(d delivery) float64 { return max(float64(d.lateness())/slack, 1) }, describe: describeLateness},
 		{measure: func(d delivery) float64 { return float64(d.Chunks) }, describe: describeChunks},
 		{measure: func(d delivery) float64 { return float64(d.gap) }, describe: describeCadence},
 	}
 
+	deliveries := deliveriesOf(periods)
+	var changes []change
 	for _, t := range traits {
-		series := make([]float64, len(deliveries))
-		for i, d := range deliveries {
-			series[i] = math.Log2(t.measure(d))
+		changes = append(changes, t.changes(every, deliveries)...)
+	}
+	return changes
+}
+
+func (t trait) changes(every string, deliveries []delivery) []change {
+	// Two levels of splitting find up to three changes.
+	const depth = 2
+
+	// A doubling is a step of 1 in the logarithm.
+	series := make([]float64, len(deliveries))
+	for i, d := range deliveries {
+		series[i] = math.Log2(t.measure(d))
+	}
+	cuts := findSteps(series, depth)
+
+	var changes []change
+	start := 0
+	for i, cut := range cuts {
+		isLast := i == len(cuts)-1
+		end := len(deliveries)
+		if !isLast {
+			end = cuts[i+1]
 		}
 
-		cuts := slices.Concat([]int{0}, steps(series, 2), []int{len(series)})
-		for i := 1; i < len(cuts)-1; i++ {
-			c := t.describe(every, deliveries[cuts[i-1]:cuts[i]], deliveries[cuts[i]:cuts[i+1]])
-			c.label = deliveries[cuts[i]].Label
-			if i < len(cuts)-2 {
-				// A later change has undone this one.
-				c.every = ""
-			}
-			found = append(found, c)
+		c := t.describe(every, deliveries[start:cut], deliveries[cut:end])
+		c.label = deliveries[cut].Label
+		if !isLast {
+			// The cadence has changed again since, so it is no advice for the future.
+			c.every = ""
 		}
+		changes = append(changes, c)
+		start = cut
 	}
-	return found
+	return changes
 }
 
 func median[T cmp.Ordered](deliveries []delivery, value func(delivery) T) T {
@@ -80,13 +107,14 @@ func median[T cmp.Ordered](deliveries []delivery, value func(delivery) T) T {
 	for i, d := range deliveries {
 		values[i] = value(d)
 	}
+
 	slices.Sort(values)
-	return percentile(values, 50)
+	return Percentile(values, 50)
 }
 
 func describeLateness(_ string, before, after []delivery) change {
 	lateness := func(deliveries []delivery) string {
-		late := median(deliveries, func(d delivery) calendar.Span { return d.LandedAt.Sub(d.DueAt) })
+		late := median(deliveries, delivery.lateness)
 		if late <= 0 {
 			return "on time"
 		}
@@ -113,17 +141,17 @@ func describeCadence(every string, before, after []delivery) change {
 	c := change{what: fmt.Sprintf("its cadence went from a delivery %s to one %s", cadence(before), cadence(after))}
 
 	// Months differ in length, so a tenth either way still counts.
-	between := lengths[every] * calendar.Span(median(after, gapOf))
-	for name, length := range lengths {
-		if name != every && 10*between >= 9*length && 10*between <= 11*length {
+	interval := periodLengths[every] * calendar.Span(median(after, gapOf))
+	for name, length := range periodLengths {
+		if name != every && 10*interval >= 9*length && 10*interval <= 11*length {
 			c.every = name
 		}
 	}
 	return c
 }
 
-// steps returns the indexes at which the mean of a series moves by at least 1, by binary segmentation.
-func steps(series []float64, depth int) []int {
+// findSteps returns the indexes at which the mean of a series moves by at least 1, by binary segmentation.
+func findSteps(series []float64, depth int) []int {
 	if depth == 0 {
 		return nil
 	}
@@ -132,17 +160,25 @@ func steps(series []float64, depth int) []int {
 		return nil
 	}
 
-	cuts := append(steps(series[:cut], depth-1), cut)
-	for _, later := range steps(series[cut:], depth-1) {
+	cuts := append(findSteps(series[:cut], depth-1), cut)
+	for _, later := range findSteps(series[cut:], depth-1) {
 		cuts = append(cuts, cut+later)
 	}
 	return cuts
 }
 
-// bestStep returns the cut that explains most of a series' variance. A step needs five values on each side, and a
-// t statistic of 6: so high, because the best of many cuts is tested and late periods come in streaks.
+// bestStep returns the cut that explains most of a series' variance, if the mean surely moves by at least 1 there.
 func bestStep(series []float64) (cut int, found bool) {
-	const least, sure = 5, 6
+	const (
+		// minSide is how many values a step needs on each side.
+		minSide = 5
+		// minStep is 1, less what rounding may take from it.
+		minStep = 1 - 1e-9
+		// minT is the t statistic that a step needs. It is high because the best of many cuts is tested, and
+		// because late periods come in streaks.
+		minT = 6
+	)
+
 	n := float64(len(series))
 	var total, squares float64
 	for _, value := range series {
@@ -150,19 +186,22 @@ func bestStep(series []float64) (cut int, found bool) {
 		squares += value * value
 	}
 
-	var sum, mostExplained, shift float64
-	for i := 1; i <= len(series)-least; i++ {
-		sum += series[i-1]
-		k := float64(i)
-		difference := (total-sum)/(n-k) - sum/k
-		explained := k * (n - k) / n * difference * difference
-		if i >= least && explained > mostExplained {
+	var sumBefore, mostExplained, step float64
+	for i := 1; i <= len(series)-minSide; i++ {
+		sumBefore += series[i-1]
+		before := float64(i)
+		after := n - before
+
+		difference := (total-sumBefore)/after - sumBefore/before
+		explained := before * after / n * difference * difference
+		if i >= minSide && explained > mostExplained {
 			mostExplained = explained
-			shift = difference
+			step = difference
 			cut = i
 		}
 	}
 
 	noise := (squares - total*total/n - mostExplained) / (n - 2)
-	return cut, cut > 0 && math.Abs(shift) >= 1-1e-9 && mostExplained >= sure*sure*noise
+	found = cut > 0 && math.Abs(step) >= minStep && mostExplained >= minT*minT*noise
+	return cut, found
 }

@@ -7,31 +7,48 @@ import (
 	"github.com/hatbus/hatbus/sink"
 )
 
-// habits is how a source behaves. Each list is sorted.
+const (
+	minute = calendar.Minute
+	hour   = calendar.Hour
+	day    = calendar.Day
+)
+
+// periodLengths gives the usual length of a period, by the value of calendar.every.
+var periodLengths = map[string]calendar.Span{
+	"hour":  hour,
+	"day":   day,
+	"week":  7 * day,
+	"month": 30 * day,
+}
+
+// habits is how a source behaves in the periods that have data. Each list is sorted.
 type habits struct {
-	// length is the usual length of a period.
-	length calendar.Span
-	// landed is from each period's due time to its last chunk, and settled to its last rewrite.
-	landed, settled []calendar.Span
-	// gaps is from each arrival to its period's next.
-	gaps   []calendar.Span
+	periodLength calendar.Span
+	// landed is the time from each period's due time until its last chunk first arrived.
+	landed []calendar.Span
+	// settled is the time from each period's due time until its last arrival, which may rewrite a chunk.
+	settled []calendar.Span
+	// gaps is the time from each arrival to the next of the same period.
+	gaps []calendar.Span
+	// chunks is the size of each period's load.
 	chunks []int
 }
 
-var lengths = map[string]calendar.Span{"hour": calendar.Hour, "day": calendar.Day, "week": 7 * calendar.Day, "month": 30 * calendar.Day}
-
 func observe(every string, periods []sink.Period) habits {
-	h := habits{length: lengths[every]}
+	h := habits{periodLength: periodLengths[every]}
 	for _, p := range periods {
 		if p.Chunks == 0 {
 			continue
 		}
-		h.landed, h.chunks = append(h.landed, p.LandedAt.Sub(p.DueAt)), append(h.chunks, p.Chunks)
+
+		h.landed = append(h.landed, p.LandedAt.Sub(p.DueAt))
 		h.settled = append(h.settled, p.Arrivals[len(p.Arrivals)-1].Sub(p.DueAt))
-		for i, at := range p.Arrivals[1:] {
-			h.gaps = append(h.gaps, at.Sub(p.Arrivals[i]))
+		h.chunks = append(h.chunks, p.Chunks)
+		for i := 1; i < len(p.Arrivals); i++ {
+			h.gaps = append(h.gaps, p.Arrivals[i].Sub(p.Arrivals[i-1]))
 		}
 	}
+
 	slices.Sort(h.landed)
 	slices.Sort(h.settled)
 	slices.Sort(h.gaps)
@@ -39,34 +56,33 @@ func observe(every string, periods []sink.Period) habits {
 	return h
 }
 
-// percentile is by nearest rank, and zero for an empty list.
-func percentile[T any](sorted []T, percent int) (value T) {
+// Percentile returns a percentile of sorted values by nearest rank, or zero if there are none.
+func Percentile[T any](sorted []T, percent int) T {
 	if len(sorted) == 0 {
-		return value
+		var zero T
+		return zero
 	}
-	return sorted[max((len(sorted)*percent+99)/100-1, 0)]
+
+	rank := max((len(sorted)*percent+99)/100, 1)
+	return sorted[rank-1]
 }
 
-// filling counts the periods at the end that may have had more to come when the record stopped:
-// those not yet due, and those within the time by which 95% of periods were complete. The second
-// kind is kept to a fifth of the periods, so that one old backfill does not use up the history.
-func filling(every string, periods []sink.Period, recordedUntil calendar.Time) int {
-	late := max(percentile(observe(every, periods).landed, 95), 0)
-	undue, within := 0, 0
-	for _, p := range periods {
-		if p.DueAt > recordedUntil {
-			undue++
-		} else if p.DueAt.Add(late) >= recordedUntil {
-			within++
-		}
+// meanLateness is the delay that the source itself causes, which no trigger can save.
+func (h habits) meanLateness() calendar.Span {
+	// Each is divided first, since the sum might overflow.
+	var mean calendar.Span
+	for _, late := range h.landed {
+		mean += max(late, 0) / calendar.Span(len(h.landed))
 	}
-	return undue + min(within, (len(periods)-undue+4)/5)
+	return mean
 }
 
-// longestWait is the longest offset or time-out that is worth a try. A longer one holds every period
-// back for the sake of a few, such as those of a backfill, which a look-back or a sweep reads at no such cost.
+// longestWait is the longest offset or time-out that is worth a try. A longer one holds every period back for the
+// sake of a few, such as those of a backfill, which a look-back or a sweep reads at no such cost.
 func (h habits) longestWait() calendar.Span {
+	usual := 2*max(Percentile(h.landed, 50), 0) + 3*h.periodLength
+
 	// A source may deliver its hours twice a day, or its days once a fortnight.
-	batched := 14 * min(h.length, calendar.Day)
-	return max(2*max(percentile(h.landed, 50), 0)+3*h.length, batched)
+	batched := 14 * min(h.periodLength, day)
+	return max(usual, batched)
 }

@@ -1,4 +1,3 @@
-// Package tune searches for the trigger that suits a source best.
 package tune
 
 import (
@@ -14,28 +13,32 @@ import (
 // Result is a recommendation, with what it rests on.
 type Result struct {
 	Recommended *Candidate
-	// Front holds the useful candidates that no other beats on missing, stale, runs, looks and delay at once.
-	// The best come first.
+	// Front holds the useful candidates that no other beats on every count. The best come first.
 	Front []*Candidate
 	// Tried counts all the candidates.
 	Tried int
+
 	// Train and Holdout say in words which periods or seeds each part is.
 	Train, Holdout string
 	// TrainSeeds and HoldoutSeeds count the simulations that each tally of a candidate is the sum of.
 	TrainSeeds, HoldoutSeeds int
 	// TrainDelay and HoldoutDelay are those of the recommendation.
 	TrainDelay, HoldoutDelay Delay
-	// Notes say what was left out and what the counts do not show. Warnings say why the recommendation may not hold.
-	Notes, Warnings []string
-	// Changes labels the periods from which the source has other habits.
-	Changes []string
 	// HoldoutFrom labels the first held-out period. It is empty where seeds are held out.
 	HoldoutFrom string
 
-	// Sentence says the recommendation in words, and Settings what to look for in each scheduler.
+	// Notes say what was left out, and what the counts do not show.
+	Notes []string
+	// Warnings say why the recommendation may not hold.
+	Warnings []string
+	// Changes labels the periods from which the source behaves differently.
+	Changes []string
+
+	// Sentence says the recommendation in words.
 	Sentence string
+	// Settings say what to look for in each scheduler.
 	Settings []Setting
-	// Scenario has the recommended trigger and every period, and Whole is its run.
+	// Scenario has the recommended trigger and every period, and Whole is its result.
 	Scenario *scenarios.Scenario
 	Whole    *scenarios.Result
 }
@@ -48,9 +51,20 @@ type Candidate struct {
 	Train, Holdout sink.Tally
 }
 
+// Misses reports whether the candidate missed a period in either part.
+func (c *Candidate) Misses() bool {
+	return c.Train.Missing > 0 || c.Holdout.Missing > 0
+}
+
 // Delay describes the delays of the periods that became whole. Unlike their mean, a few late periods do not move it.
 type Delay struct {
 	Median, P95 calendar.Span
+}
+
+// Setting is where a scheduler has the recommended trigger.
+type Setting struct {
+	Tool string `json:"tool"`
+	Look string `json:"look_for"`
 }
 
 // PerSeed writes a sum over seeds as the count for one. It never rounds a count to nothing.
@@ -65,10 +79,4 @@ func PerSeed(sum int64, seeds int) string {
 		return strconv.FormatFloat(math.Round(mean*100)/100, 'f', -1, 64)
 	}
 	return strconv.FormatFloat(math.Round(mean*10)/10, 'f', -1, 64)
-}
-
-// Setting is where a scheduler has the recommended trigger.
-type Setting struct {
-	Tool string `json:"tool"`
-	Look string `json:"look_for"`
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
@@ -13,183 +12,148 @@ import (
 	"github.com/hatbus/hatbus/sink"
 )
 
+// NoMaxDelay is the value of Options.MaxDelay that accepts any delay.
+const NoMaxDelay calendar.Span = -1
+
 // Options say what to search.
 type Options struct {
 	// Load returns the scenario under these triggers, with these settings after the user's own.
 	Load func(triggers string, set ...string) (*scenarios.Scenario, error)
 	// Allow holds the kinds of trigger to try.
 	Allow []plan.TriggerKind
-	// MaxDelay bounds the mean delay. It is negative if there is no bound.
+	// MaxDelay bounds the mean delay, unless it is NoMaxDelay.
 	MaxDelay calendar.Span
 	// Progress is told of each simulation, with how many are known to be needed.
 	Progress func(done, total int)
 }
 
-// probe is the trigger under which a source is first looked at. It is cheap, and its result says whether a manifest would be hindsight.
-const probe = "{kind: readiness, until: manifest}"
+// probeTrigger is the trigger under which a source is first looked at. It is cheap, and its result says whether
+// waiting for a manifest would be hindsight.
+const probeTrigger = "{kind: readiness, until: manifest}"
 
-// pairedOfEachKind is how many of each kind's best go into pairs.
-const pairedOfEachKind = 3
-
+// search is the state of one call of Search.
 type search struct {
 	Options
-	on             *bus.Bus
-	train, holdout part
-	tried          []*Candidate
-	done, total    int
-	result         Result
-}
+	bus *bus.Bus
 
-func (s *search) warn(format string, args ...any) {
-	s.result.Warnings = append(s.result.Warnings, fmt.Sprintf(format, args...))
-}
+	train   part
+	holdout part
+	tried   []*Candidate
+	result  Result
 
-func (s *search) note(format string, args ...any) {
-	s.result.Notes = append(s.result.Notes, fmt.Sprintf(format, args...))
+	// done and total count simulations, for Progress.
+	done, total int
 }
 
 // Search tries candidates on one part of the scenario, chooses among them, and checks the front on the other part.
+// It simulates over a bus, or in memory if that is nil.
 func Search(ctx context.Context, on *bus.Bus, options Options) (*Result, error) {
-	s := &search{Options: options, on: on}
-	all, err := s.Load(probe)
+	s := &search{Options: options, bus: on}
+
+	scenario, probe, err := s.runWhole(ctx, probeTrigger)
 	if err != nil {
 		return nil, err
 	}
-	whole, err := all.Run(ctx, nil)
-	if err != nil {
+	s.leaveOutHopelessSweeps(&probe.Tally)
+	if err := s.split(scenario, probe); err != nil {
 		return nil, err
 	}
-	s.leaveOutHopelessSweeps(&whole.Tally)
-	if err := s.split(all, whole); err != nil {
-		return nil, err
-	}
+
 	periods, err := s.train.periodsOf(ctx, s.train.scenario)
 	if err != nil {
 		return nil, err
 	}
+	h := observe(probe.Setup.Every, periods)
+	j := judge{periodLength: h.periodLength, maxDelay: s.MaxDelay, sourceDelay: h.meanLateness()}
 
-	h := observe(whole.Setup.Every, periods)
-	j := judge{length: h.length, maxDelay: s.MaxDelay}
-	for _, late := range h.landed {
-		j.floor += max(late, 0) / calendar.Span(len(h.landed))
-	}
-	if err := s.fit(ctx, h, j, !whole.Hindsight); err != nil {
+	hasManifests := !probe.Hindsight
+	if err := s.fit(ctx, h, j, hasManifests); err != nil {
 		return nil, err
 	}
 
 	r := &s.result
 	r.Tried = len(s.tried)
-	r.TrainSeeds = s.train.seeds
-	r.HoldoutSeeds = s.holdout.seeds
 	r.Front = useful(front(s.tried), h)
 	j.rank(r.Front)
 	r.Recommended = j.choose(r.Front)
-	if err := s.simulate(ctx, s.holdout, r.Front, func(c *Candidate) *sink.Tally { return &c.Holdout }); err != nil {
-		return nil, err
-	}
-	if r.Scenario, err = s.Load(r.Recommended.Flag); err != nil {
-		return nil, err
-	}
-	if r.Whole, err = r.Scenario.Run(ctx, nil); err != nil {
-		return nil, err
-	}
-	if r.TrainDelay, err = s.delay(ctx, s.train); err != nil {
-		return nil, err
-	}
-	if r.HoldoutDelay, err = s.delay(ctx, s.holdout); err != nil {
+	if err := s.check(ctx); err != nil {
 		return nil, err
 	}
 
 	s.explainCounts()
-	s.doubt(j)
-	r.Sentence = sentence(r.Recommended, whole.Setup.Every)
+	s.warnOfRecommendation(j)
+	r.Sentence = sentence(r.Recommended, probe.Setup.Every)
 	r.Settings = settings(r.Recommended)
 	return r, nil
 }
 
-// fit tries each kind alone, and then pairs of the best of different kinds.
-func (s *search) fit(ctx context.Context, h habits, j judge, manifests bool) error {
-	var singles, pairs [][]plan.Trigger
-	for _, kind := range plan.TriggerKinds {
-		for _, t := range h.singles(kind, manifests) {
-			if t.Kind = kind; slices.Contains(s.Allow, kind) {
-				singles = append(singles, []plan.Trigger{t})
-			}
-		}
+func (s *search) warnf(format string, args ...any) {
+	s.result.Warnings = append(s.result.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (s *search) notef(format string, args ...any) {
+	s.result.Notes = append(s.result.Notes, fmt.Sprintf(format, args...))
+}
+
+// runWhole simulates all the periods once, under some triggers.
+func (s *search) runWhole(ctx context.Context, triggers string) (*scenarios.Scenario, *scenarios.Result, error) {
+	scenario, err := s.Load(triggers)
+	if err != nil {
+		return nil, nil, err
 	}
-	if err := s.try(ctx, singles); err != nil {
+
+	result, err := scenario.Run(ctx, nil)
+	return scenario, result, err
+}
+
+// check simulates the front on the held-out part, and the recommendation in full.
+func (s *search) check(ctx context.Context) error {
+	r := &s.result
+	tallies, err := s.simulate(ctx, s.holdout, r.Front)
+	if err != nil {
 		return err
 	}
-	// A sign that the source never gives would leave only its time-out, under a false name.
-	for _, c := range slices.Clone(s.tried) {
-		if t := c.Triggers[0]; t.Until.Sign != "" && t.Refire && t.Timeout == nil && c.Train.Runs == 0 {
-			s.tried = slices.DeleteFunc(s.tried, func(other *Candidate) bool { return other.Triggers[0].Until == t.Until })
-		}
+	for i, c := range r.Front {
+		c.Holdout = tallies[i]
 	}
 
-	var best []plan.Trigger
-	for _, kind := range plan.TriggerKinds {
-		own := slices.DeleteFunc(slices.Clone(s.tried), func(c *Candidate) bool { return c.Triggers[0].Kind != kind || c.Train.Runs == 0 })
-		own = front(own)
-		j.rank(own)
-		for _, c := range own[:min(len(own), pairedOfEachKind)] {
-			best = append(best, c.Triggers[0])
-		}
-		// A partner makes up for what a trigger misses, so the quick ones that miss a little get a turn, and so do the sweeps that look least.
-		own = slices.DeleteFunc(own, func(c *Candidate) bool { return 2*c.Train.Missing > withData(&c.Train) })
-		slices.SortStableFunc(own, j.asPartner)
-		for _, c := range own[:min(len(own), pairedOfEachKind)] {
-			best = append(best, c.Triggers[0])
-		}
+	r.Scenario, r.Whole, err = s.runWhole(ctx, r.Recommended.Flag)
+	if err != nil {
+		return err
 	}
-	for i, first := range best {
-		for _, second := range best[i+1:] {
-			if first.Kind != second.Kind && (first.Kind == plan.Schedule || second.Kind == plan.Sweep) {
-				pairs = append(pairs, []plan.Trigger{first, second})
-			}
-		}
+
+	r.TrainDelay, err = s.measureDelay(ctx, s.train)
+	if err != nil {
+		return err
 	}
-	return s.try(ctx, pairs)
+	r.HoldoutDelay, err = s.measureDelay(ctx, s.holdout)
+	return err
 }
 
-// try fits the candidates that are new.
-func (s *search) try(ctx context.Context, all [][]plan.Trigger) error {
-	known := len(s.tried)
-	for _, triggers := range all {
-		texts := make([]string, len(triggers))
-		for i, t := range triggers {
-			texts[i] = t.String()
-		}
-		flag := strings.Join(texts, ", ")
-		if len(texts) > 1 {
-			flag = "[" + flag + "]"
-		}
-		if !slices.ContainsFunc(s.tried, func(c *Candidate) bool { return c.Flag == flag }) {
-			s.tried = append(s.tried, &Candidate{Triggers: triggers, Flag: flag})
-		}
+// simulate returns each candidate's tally in a part, summed over the part's seeds.
+func (s *search) simulate(ctx context.Context, in part, candidates []*Candidate) ([]sink.Tally, error) {
+	if len(candidates) == 0 {
+		return nil, nil
 	}
-	return s.simulate(ctx, s.train, s.tried[known:], func(c *Candidate) *sink.Tally { return &c.Train })
-}
 
-func (s *search) simulate(ctx context.Context, on part, all []*Candidate, into func(*Candidate) *sink.Tally) error {
-	if len(all) == 0 {
-		return nil
+	batch := scenarios.Sweep{Seeds: in.seeds}
+	for _, c := range candidates {
+		batch.Triggers = append(batch.Triggers, c.Flag)
 	}
-	sweep := scenarios.Sweep{Seeds: on.seeds}
-	for _, c := range all {
-		sweep.Triggers = append(sweep.Triggers, c.Flag)
-	}
-	s.total += len(all) * on.seeds
-	return on.scenario.Sweep(ctx, s.on, sweep, func(o *scenarios.Outcome) error {
-		into(all[o.Variant]).Add(&o.Tally)
+	s.total += len(candidates) * in.seeds
+
+	tallies := make([]sink.Tally, len(candidates))
+	err := in.scenario.Sweep(ctx, s.bus, batch, func(outcome *scenarios.Outcome) error {
+		tallies[outcome.Variant].Add(&outcome.Tally)
 		s.done++
 		s.Progress(s.done, s.total)
 		return nil
 	})
+	return tallies, err
 }
 
-// delay measures the recommendation in one part, period by period, which a sweep's tallies cannot do.
-func (s *search) delay(ctx context.Context, in part) (Delay, error) {
+// measureDelay finds the percentiles of the recommendation's delay in a part. A tally has only the sum.
+func (s *search) measureDelay(ctx context.Context, in part) (Delay, error) {
 	scenario, err := s.Load(s.result.Recommended.Flag, in.bounds...)
 	if err != nil {
 		return Delay{}, err
@@ -205,8 +169,9 @@ func (s *search) delay(ctx context.Context, in part) (Delay, error) {
 			delays = append(delays, delayOf(p))
 		}
 	}
+
 	slices.Sort(delays)
-	return Delay{Median: percentile(delays, 50), P95: percentile(delays, 95)}, nil
+	return Delay{Median: Percentile(delays, 50), P95: Percentile(delays, 95)}, nil
 }
 
 // delayOf is zero for a period that never became whole, as in a tally.

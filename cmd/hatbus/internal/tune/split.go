@@ -13,11 +13,18 @@ import (
 )
 
 const (
+	// trainPercent is the share of the periods or the seeds that candidates are fitted on.
 	trainPercent = 70
 	// shortHistory is the number of periods below which a rare late one is unlikely to have been seen.
 	shortHistory = 30
-	// A scenario with chance in it is tried on as many seeds as make this size, within these bounds.
-	seedBudget, fewestSeeds, mostSeeds = 20_000, 10, 100
+)
+
+// A scenario with chance in it is tried under as many seeds as keep its size times their number within seedBudget,
+// but under no fewer than minSeeds and no more than maxSeeds.
+const (
+	seedBudget = 20_000
+	minSeeds   = 10
+	maxSeeds   = 100
 )
 
 // part is the periods and seeds that candidates are fitted on, or those that are held out.
@@ -28,59 +35,97 @@ type part struct {
 	bounds []string
 }
 
-// split divides a history by its periods, and a drawn source by seeds. whole is the scenario's run under any trigger.
-func (s *search) split(all *scenarios.Scenario, whole *scenarios.Result) error {
-	seeds := min(max(seedBudget/all.Size(), fewestSeeds), mostSeeds)
-	fitted := seeds * trainPercent / 100
-	if whole.Setup.RecordedUntil != calendar.Never {
-		// Beside a history the seed may still matter: notifications may get lost, and tasks may fail.
-		if !all.UsesSeed() {
-			fitted = 1
+// periodsOf runs a scenario under each of the part's seeds, and returns how all the periods ended.
+func (p part) periodsOf(ctx context.Context, scenario *scenarios.Scenario) ([]sink.Period, error) {
+	var periods []sink.Period
+	for offset := range int64(p.seeds) {
+		result, err := scenario.AtSeed(p.scenario.Seed()+offset).Run(ctx, nil)
+		if err != nil {
+			return nil, err
 		}
-		return s.splitHistory(whole, fitted)
+		periods = append(periods, result.Periods...)
 	}
-
-	s.train = part{scenario: all, seeds: fitted}
-	s.holdout = part{scenario: all.AtSeed(whole.Seed + int64(fitted)), seeds: seeds - fitted}
-	s.result.Train = fmt.Sprintf("%d seeds from %d", fitted, whole.Seed)
-	s.result.Holdout = fmt.Sprintf("the next %d seeds", seeds-fitted)
-	if periods := fitted * len(whole.Periods); periods < shortHistory {
-		s.warn("the calendar is too short to trust: its seeds make only %s to fit on", words.Count(periods, "period"))
-	}
-	return nil
+	return periods, nil
 }
 
-func (s *search) splitHistory(whole *scenarios.Result, seeds int) (err error) {
-	periods := s.settledPeriods(whole)
+// split divides a history by its periods, and a drawn source by seeds. Probe is the scenario's result.
+func (s *search) split(scenario *scenarios.Scenario, probe *scenarios.Result) error {
+	seeds := min(max(seedBudget/scenario.Size(), minSeeds), maxSeeds)
+	trainSeeds := seeds * trainPercent / 100
+
+	isHistory := probe.Setup.RecordedUntil != calendar.Never
+	switch {
+	case !isHistory:
+		s.splitSeeds(scenario, probe, trainSeeds, seeds-trainSeeds)
+		return nil
+	case scenario.UsesSeed():
+		// Beside a history the seed may still matter: notifications may get lost, and tasks may fail.
+		return s.splitHistory(probe, trainSeeds)
+	}
+	return s.splitHistory(probe, 1)
+}
+
+func (s *search) splitSeeds(scenario *scenarios.Scenario, probe *scenarios.Result, trainSeeds, holdoutSeeds int) {
+	s.train = part{scenario: scenario, seeds: trainSeeds}
+	s.holdout = part{scenario: scenario.AtSeed(probe.Seed + int64(trainSeeds)), seeds: holdoutSeeds}
+
+	r := &s.result
+	r.TrainSeeds = trainSeeds
+	r.HoldoutSeeds = holdoutSeeds
+	r.Train = fmt.Sprintf("%d seeds from %d", trainSeeds, probe.Seed)
+	r.Holdout = fmt.Sprintf("the next %d seeds", holdoutSeeds)
+
+	if periods := trainSeeds * len(probe.Periods); periods < shortHistory {
+		s.warnf("the calendar is too short to trust: its seeds make only %s to fit on", words.Count(periods, "period"))
+	}
+}
+
+// splitHistory holds out the last periods. Both parts run under the same seeds.
+func (s *search) splitHistory(probe *scenarios.Result, seeds int) error {
+	periods := s.usablePeriods(probe)
 	if len(periods) < 2 {
 		return errors.New("the history is too short to tune on: it has one period, and none to hold out; " +
 			`"hatbus compare" shows the triggers on it`)
 	}
-	cut := max(len(periods)*trainPercent/100, 1)
-	s.doubtHistory(whole.Setup.Every, periods, cut)
 
-	s.result.HoldoutFrom = periods[cut].Label
-	s.result.Train = describe(periods[:cut])
-	s.result.Holdout = describe(periods[cut:])
+	every := probe.Setup.Every
+	cut := max(len(periods)*trainPercent/100, 1)
+	s.warnIfShort(periods)
+	s.warnOfChanges(every, periods)
+	s.warnIfUneven(periods[:cut], periods[cut:])
+
+	r := &s.result
+	r.TrainSeeds = seeds
+	r.HoldoutSeeds = seeds
+	r.HoldoutFrom = periods[cut].Label
+	r.Train = describe(periods[:cut])
+	r.Holdout = describe(periods[cut:])
 	if seeds > 1 {
-		s.result.Train += fmt.Sprintf(", under %d seeds", seeds)
-		s.result.Holdout += fmt.Sprintf(", under %d seeds", seeds)
+		r.Train += fmt.Sprintf(", under %d seeds", seeds)
+		r.Holdout += fmt.Sprintf(", under %d seeds", seeds)
 	}
 
-	if s.train, err = s.between(whole, periods[:cut], seeds); err != nil {
+	var err error
+	s.train, err = s.partOf(every, periods[:cut], seeds)
+	if err != nil {
 		return err
 	}
-	s.holdout, err = s.between(whole, periods[cut:], seeds)
+	s.holdout, err = s.partOf(every, periods[cut:], seeds)
 	return err
 }
 
-// settledPeriods leaves out the periods that may still be filling, and those at either end that have nothing.
-func (s *search) settledPeriods(whole *scenarios.Result) []sink.Period {
-	periods := whole.Periods
-	if left := min(filling(whole.Setup.Every, periods, whole.Setup.RecordedUntil), len(periods)-2); left > 0 {
-		s.note("Left out %s, which may still be filling: the record ends at %s.",
-			describe(periods[len(periods)-left:]), whole.Setup.RecordedUntil)
-		periods = periods[:len(periods)-left]
+// usablePeriods leaves out the periods that may still be filling, and those at either end that have nothing.
+func (s *search) usablePeriods(probe *scenarios.Result) []sink.Period {
+	periods := probe.Periods
+	recordedUntil := probe.Setup.RecordedUntil
+
+	// Two periods stay in any case: one to fit on, and one to hold out.
+	filling := min(stillFilling(probe.Setup.Every, periods, recordedUntil), len(periods)-2)
+	if filling > 0 {
+		kept := len(periods) - filling
+		s.notef("Left out %s, which may still be filling: the record ends at %s.",
+			describe(periods[kept:]), recordedUntil)
+		periods = periods[:kept]
 	}
 
 	// An outage at either end could leave one part with nothing in it.
@@ -91,78 +136,51 @@ func (s *search) settledPeriods(whole *scenarios.Result) []sink.Period {
 	}
 	for _, empty := range [][]sink.Period{periods[:first], periods[end:]} {
 		if len(empty) > 0 {
-			s.note("Left out %s, for which nothing arrived.", describe(empty))
+			s.notef("Left out %s, for which nothing arrived.", describe(empty))
 		}
 	}
 	return periods[first:end]
 }
 
-// doubtHistory warns where the past is a poor guide. The periods from cut on are held out.
-func (s *search) doubtHistory(every string, periods []sink.Period, cut int) {
-	fitted := countWithData(periods[:cut])
-	heldOut := countWithData(periods[cut:])
-	if fitted+heldOut < shortHistory {
-		count := words.Count(fitted+heldOut, "period")
-		if fitted+heldOut < len(periods) {
-			count += " with data"
-		}
-		s.warn("the history is too short to trust: %s cannot show how late the source gets now and then; record %d or more",
-			count, shortHistory)
-	}
+// stillFilling counts the periods at the end that may have had more to come when the record stopped: those not yet
+// due, and those within the time by which 95% of periods were complete. The second kind is kept to a fifth of the
+// periods that were due, so that one old backfill does not use up the history.
+func stillFilling(every string, periods []sink.Period, recordedUntil calendar.Time) int {
+	usualLateness := max(Percentile(observe(every, periods).landed, 95), 0)
 
-	for _, c := range changes(every, periods) {
-		flags := "--from " + c.label
-		if c.every != "" {
-			flags += " --every " + c.every
-		}
-		s.result.Changes = append(s.result.Changes, c.label)
-		s.warn("the source changed its habits on %s: %s. What suited it before may not suit it now: try %s",
-			c.label, c.what, flags)
-	}
-
-	fittedShare := float64(fitted) / float64(cut)
-	heldOutShare := float64(heldOut) / float64(len(periods)-cut)
-	if 2*min(fittedShare, heldOutShare) < max(fittedShare, heldOutShare) {
-		s.warn("%s of %s held-out periods have data, against %s of the %s fitted on, so the counts of the two parts "+
-			"cannot be compared: narrow the history with --from or --to",
-			words.Number(heldOut), words.Number(len(periods)-cut), words.Number(fitted), words.Number(cut))
-	}
-}
-
-func hasData(p sink.Period) bool { return p.State != sink.Absent }
-
-func countWithData(periods []sink.Period) (count int) {
+	var notDue, recent int
 	for _, p := range periods {
-		if hasData(p) {
-			count++
+		switch {
+		case p.DueAt > recordedUntil:
+			notDue++
+		case p.DueAt.Add(usualLateness) >= recordedUntil:
+			recent++
 		}
 	}
-	return count
+
+	fifth := (len(periods) - notDue + 4) / 5
+	return notDue + min(recent, fifth)
 }
 
-func (s *search) between(whole *scenarios.Result, periods []sink.Period, seeds int) (part, error) {
+func (s *search) partOf(every string, periods []sink.Period, seeds int) (part, error) {
 	bounds := []string{
-		"calendar.every=" + whole.Setup.Every,
+		"calendar.every=" + every,
 		"calendar.from=" + periods[0].Label,
 		"calendar.to=" + periods[len(periods)-1].Label,
 	}
-	scenario, err := s.Load(probe, bounds...)
+	scenario, err := s.Load(probeTrigger, bounds...)
 	return part{scenario: scenario, seeds: seeds, bounds: bounds}, err
 }
 
-func describe(periods []sink.Period) string {
-	labels := slices.Compact([]string{periods[0].Label, periods[len(periods)-1].Label})
-	return fmt.Sprintf("%s (%s)", words.Count(len(periods), "period"), words.List(labels, "to"))
+func hasData(p sink.Period) bool {
+	return p.State != sink.Absent
 }
 
-// periodsOf runs a scenario under each of the part's seeds, and returns how all the periods ended.
-func (p part) periodsOf(ctx context.Context, scenario *scenarios.Scenario) (periods []sink.Period, err error) {
-	for seed := range int64(p.seeds) {
-		result, err := scenario.AtSeed(p.scenario.Seed()+seed).Run(ctx, nil)
-		if err != nil {
-			return nil, err
-		}
-		periods = append(periods, result.Periods...)
+// describe names some periods, as in "3 periods (2026-01 to 2026-03)".
+func describe(periods []sink.Period) string {
+	labels := periods[0].Label
+	if len(periods) > 1 {
+		labels += " to " + periods[len(periods)-1].Label
 	}
-	return periods, nil
+	return fmt.Sprintf("%s (%s)", words.Count(len(periods), "period"), labels)
 }

@@ -1,6 +1,7 @@
 package tune_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -16,48 +17,94 @@ import (
 	"github.com/hatbus/hatbus/sink"
 )
 
-// arrive notes an object of the day in hand, some minutes after the day has ended.
-type arrive func(minutes int, object string)
+// minutesADay is for the times of a made-up history, which are in minutes after a day has ended.
+const minutesADay = 24 * 60
 
-// madeUp is a daily history from 1 January 2026.
-func madeUp(days int, each func(day int, draw *rand.Rand, add arrive)) string {
-	var text strings.Builder
-	text.WriteString("period,arrived_at,object\n")
-	draw := rand.New(rand.NewPCG(7, 7))
-	for day := range days {
-		start := time.Date(2026, 1, 1+day, 0, 0, 0, 0, time.UTC)
-		each(day, draw, func(minutes int, object string) {
-			at := start.Add(24*time.Hour + time.Duration(minutes)*time.Minute)
-			fmt.Fprintf(&text, "%s,%s,%s\n", start.Format(time.DateOnly), at.Format(time.RFC3339), object)
-		})
-	}
-	return text.String()
+// day is one day of a made-up history, while its objects are added.
+type day struct {
+	// number counts from 0, which is 2026-01-01.
+	number int
+	random *rand.Rand
+	csv    *strings.Builder
 }
 
+// add lets an object arrive some minutes after the day has ended.
+func (d day) add(minutes int, object string) {
+	start := time.Date(2026, 1, 1+d.number, 0, 0, 0, 0, time.UTC)
+	at := start.Add(time.Duration(minutesADay+minutes) * time.Minute)
+	fmt.Fprintf(d.csv, "%s,%s,%s\n", start.Format(time.DateOnly), at.Format(time.RFC3339), object)
+}
+
+func (d day) addPart(minutes, part int) {
+	d.add(minutes, fmt.Sprint("part-", part))
+}
+
+// madeUp returns a daily history as CSV. Fill adds the objects of each day.
+func madeUp(days int, fill func(day)) string {
+	d := day{random: rand.New(rand.NewPCG(7, 7)), csv: &strings.Builder{}}
+	d.csv.WriteString("period,arrived_at,object\n")
+	for number := range days {
+		d.number = number
+		fill(d)
+	}
+	return d.csv.String()
+}
+
+// trickle adds 3 to 9 parts, 4 to 9 minutes apart, from any time of the next day.
+func trickle(d day) {
+	at := d.random.IntN(1200)
+	parts := 3 + d.random.IntN(7)
+	for part := range parts {
+		d.addPart(at, part)
+		at += 4 + d.random.IntN(6)
+	}
+}
+
+// scatter adds 2 to 6 parts within ten hours from a start. It returns when the last comes.
+func scatter(d day, start int) int {
+	last := start
+	parts := 2 + d.random.IntN(5)
+	for part := range parts {
+		at := start + d.random.IntN(600)
+		d.addPart(at, part)
+		last = max(last, at)
+	}
+	return last
+}
+
+// request is what to tune on: a history, or else a scenario. It allows every kind and any delay unless told otherwise.
 type request struct {
-	history, scenario string
-	set               []string
-	allow             []plan.TriggerKind
-	maxDelay          calendar.Span
+	history  string
+	scenario string
+	set      []string
+	only     plan.TriggerKind
+	maxDelay calendar.Span
 }
 
 func (r request) load(triggers string, set ...string) (*scenarios.Scenario, error) {
 	with := scenarios.Options{Triggers: []string{triggers}, Set: slices.Concat(r.set, set)}
-	if r.history != "" {
-		with.Arrivals, with.Stdin, r.scenario = "-", strings.NewReader(r.history), "olay"
+	if r.history == "" {
+		return scenarios.Load(r.scenario, with)
 	}
-	return scenarios.Load(r.scenario, with)
+
+	with.Arrivals = "-"
+	with.Stdin = strings.NewReader(r.history)
+	return scenarios.Load("olay", with)
 }
 
-func (r request) search(t *testing.T) *tune.Result {
+func search(t *testing.T, r request) *tune.Result {
 	t.Helper()
-	options := tune.Options{Load: r.load, Allow: r.allow, MaxDelay: r.maxDelay, Progress: func(int, int) {}}
-	if r.allow == nil {
-		options.Allow = plan.TriggerKinds
+
+	options := tune.Options{
+		Load:     r.load,
+		Allow:    plan.TriggerKinds,
+		MaxDelay: cmp.Or(r.maxDelay, tune.NoMaxDelay),
+		Progress: func(int, int) {},
 	}
-	if r.maxDelay == 0 {
-		options.MaxDelay = -1
+	if r.only != "" {
+		options.Allow = []plan.TriggerKind{r.only}
 	}
+
 	result, err := tune.Search(t.Context(), nil, options)
 	if err != nil {
 		t.Fatal(err)
@@ -65,148 +112,217 @@ func (r request) search(t *testing.T) *tune.Result {
 	return result
 }
 
-func only(kinds ...plan.TriggerKind) []plan.TriggerKind { return kinds }
-
-// trickle has 3 to 9 parts, 4 to 9 minutes apart, from any time of the next day.
-func trickle(_ int, draw *rand.Rand, add arrive) {
-	for part, at, parts := 0, draw.IntN(1200), 3+draw.IntN(7); part < parts; part, at = part+1, at+4+draw.IntN(6) {
-		add(at, fmt.Sprint("part-", part))
-	}
+func mentions(lines []string, text string) bool {
+	return slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, text) })
 }
 
-// scattered has 2 to 6 parts over ten hours. It returns when the last comes.
-func scattered(draw *rand.Rand, add arrive) (last int) {
-	for part := range 2 + draw.IntN(5) {
-		at := draw.IntN(600)
-		last = max(last, at)
-		add(at, fmt.Sprint("part-", part))
+func wantMention(t *testing.T, lines []string, text string) {
+	t.Helper()
+
+	if !mentions(lines, text) {
+		t.Errorf("no %q in %q", text, lines)
 	}
-	return last
 }
 
 func TestFindsTheKnownBest(t *testing.T) {
 	testtool.Slow(t, "it simulates hundreds of triggers")
-	for name, c := range map[string]struct {
-		request
-		want string
+
+	endedByMarker := func(d day) {
+		last := scatter(d, 0)
+		d.add(last+1, "_SUCCESS")
+	}
+	fourPartsFarApart := func(d day) {
+		for part := range 4 {
+			d.addPart(d.random.IntN(3000), part)
+		}
+	}
+	everyTenthADayLate := func(d day) {
+		at := -60
+		if d.number%10 == 9 {
+			at += minutesADay
+		}
+		d.add(at, "all")
+	}
+
+	tests := map[string]struct {
+		request request
+		want    string
 	}{
-		"all is there by the due time": {request{history: madeUp(60, func(_ int, draw *rand.Rand, add arrive) {
-			scattered(draw, func(minutes int, object string) { add(minutes-600, object) })
-		})}, "{kind: schedule}"},
-		"one file, at any time": {request{history: madeUp(60, func(_ int, draw *rand.Rand, add arrive) { add(draw.IntN(4000), "all") })}, "{kind: event}"},
-		"parts trickle in":      {request{history: madeUp(60, trickle)}, "{kind: event, quiet: 10m}"},
-		"a marker ends them": {request{history: madeUp(60, func(_ int, draw *rand.Rand, add arrive) {
-			add(scattered(draw, add)+1, "_SUCCESS")
-		})}, "{kind: readiness, until: marker}"},
-		"always four parts, far apart": {request{history: madeUp(60, func(_ int, draw *rand.Rand, add arrive) {
-			for part := range 4 {
-				add(draw.IntN(3000), fmt.Sprint("part-", part))
-			}
-		})}, "{kind: readiness, until: {chunks: 4}}"},
-		"only a schedule, and never past 01:30": {request{allow: only(plan.Schedule), history: madeUp(60, func(day int, _ *rand.Rand, add arrive) {
-			add(20+day%8*10, "all")
-		})}, "{kind: schedule, offset: 1h30m}"},
-		"only a schedule, and one day in ten is a day late": {request{allow: only(plan.Schedule), history: madeUp(60, func(day int, _ *rand.Rand, add arrive) {
-			add(-60+day%10/9*1440, "all")
-		})}, "{kind: schedule, lookback: 1}"},
-		"the source declares its chunks": {request{scenario: "zaman", set: []string{"sources.meters.subscribers=5"}}, "{kind: readiness, until: manifest}"},
-	} {
-		if got := c.search(t).Recommended; got.Flag != c.want || got.Train.Missing+got.Holdout.Missing > 0 {
-			t.Errorf("%s: got %s with %+v, want %s", name, got.Flag, got.Train, c.want)
+		"all is there by the due time": {
+			request: request{history: madeUp(60, func(d day) { scatter(d, -600) })},
+			want:    "{kind: schedule}",
+		},
+		"one file, at any time": {
+			request: request{history: madeUp(60, func(d day) { d.add(d.random.IntN(4000), "all") })},
+			want:    "{kind: event}",
+		},
+		"parts trickle in": {
+			request: request{history: madeUp(60, trickle)},
+			want:    "{kind: event, quiet: 10m}",
+		},
+		"a marker ends them": {
+			request: request{history: madeUp(60, endedByMarker)},
+			want:    "{kind: readiness, until: marker}",
+		},
+		"always four parts, far apart": {
+			request: request{history: madeUp(60, fourPartsFarApart)},
+			want:    "{kind: readiness, until: {chunks: 4}}",
+		},
+		"only a schedule, and never past 01:30": {
+			request: request{only: plan.Schedule, history: madeUp(60, func(d day) { d.add(20+d.number%8*10, "all") })},
+			want:    "{kind: schedule, offset: 1h30m}",
+		},
+		"only a schedule, and one day in ten is a day late": {
+			request: request{only: plan.Schedule, history: madeUp(60, everyTenthADayLate)},
+			want:    "{kind: schedule, lookback: 1}",
+		},
+		"the source declares its chunks": {
+			request: request{scenario: "zaman", set: []string{"sources.meters.subscribers=5"}},
+			want:    "{kind: readiness, until: manifest}",
+		},
+	}
+	for name, test := range tests {
+		got := search(t, test.request).Recommended
+		if got.Flag != test.want || got.Misses() {
+			t.Errorf("%s: got %s with %+v, want %s", name, got.Flag, got.Train, test.want)
 		}
 	}
 }
 
 func TestLostNotificationsNeedLooking(t *testing.T) {
 	testtool.Slow(t, "it simulates hundreds of triggers")
-	got := request{history: madeUp(20, trickle), set: []string{"sources.notifications.lost=0.2"}}.search(t).Recommended
-	if got.Train.Looks == 0 || got.Train.Missing+got.Holdout.Missing > 0 {
-		t.Errorf("got %s with %+v", got.Flag, got.Train)
+
+	lossy := request{history: madeUp(20, trickle), set: []string{"sources.notifications.lost=0.2"}}
+	got := search(t, lossy).Recommended
+	if got.Train.Looks == 0 || got.Misses() {
+		t.Errorf("got %s with %+v, want a trigger that looks and misses nothing", got.Flag, got.Train)
 	}
 }
 
 func TestMaxDelayComesBeforeCost(t *testing.T) {
-	r := request{allow: only(plan.Event), history: madeUp(60, func(_ int, _ *rand.Rand, add arrive) {
-		add(0, "first")
-		add(50, "second")
-	})}
-	for limit, want := range map[calendar.Span]string{0: "{kind: event, quiet: 1h}", calendar.Hour: "{kind: event}", calendar.Minute: "{kind: event}"} {
-		r.maxDelay = limit
-		got := r.search(t)
-		if warned := mentions(got.Warnings, "within 1m"); got.Recommended.Flag != want || warned != (limit == calendar.Minute) {
-			t.Errorf("within %s: got %s and %q, want %s", limit, got.Recommended.Flag, got.Warnings, want)
+	history := madeUp(60, func(d day) {
+		d.add(0, "first")
+		d.add(50, "second")
+	})
+
+	tests := []struct {
+		maxDelay calendar.Span
+		want     string
+		warns    bool
+	}{
+		{maxDelay: tune.NoMaxDelay, want: "{kind: event, quiet: 1h}"},
+		{maxDelay: calendar.Hour, want: "{kind: event}"},
+		{maxDelay: calendar.Minute, want: "{kind: event}", warns: true},
+	}
+	for _, test := range tests {
+		got := search(t, request{history: history, only: plan.Event, maxDelay: test.maxDelay})
+		if got.Recommended.Flag != test.want {
+			t.Errorf("within %s: got %s, want %s", test.maxDelay, got.Recommended.Flag, test.want)
+		}
+		if mentions(got.Warnings, "keeps the mean delay within") != test.warns {
+			t.Errorf("within %s: got the warnings %q", test.maxDelay, got.Warnings)
 		}
 	}
-}
-
-func mentions(lines []string, text string) bool {
-	return slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, text) })
 }
 
 func TestFrontIsTrueAndHasNoHindsight(t *testing.T) {
-	r := request{history: madeUp(50, func(_ int, draw *rand.Rand, add arrive) { scattered(draw, add) })}
-	got := r.search(t)
+	r := request{history: madeUp(50, func(d day) { scatter(d, 0) })}
+	got := search(t, r)
 	if !slices.Contains(got.Front, got.Recommended) || len(got.Front) < 5 || len(got.Warnings) > 0 {
 		t.Fatalf("a front of %d, with the warnings %q", len(got.Front), got.Warnings)
 	}
-	if got.Train != "34 periods (2026-01-01 to 2026-02-03)" || got.Holdout != "15 periods (2026-02-04 to 2026-02-18)" || !mentions(got.Notes, "1 period (2026-02-19), which may still be filling") {
-		t.Errorf("fitted on %s, held out %s; %q", got.Train, got.Holdout, got.Notes)
-	}
+
+	wantMention(t, []string{got.Train}, "34 periods (2026-01-01 to 2026-02-03)")
+	wantMention(t, []string{got.Holdout}, "15 periods (2026-02-04 to 2026-02-18)")
+	wantMention(t, got.Notes, "1 period (2026-02-19), which may still be filling")
+
 	for _, c := range got.Front {
-		for bound, want := range map[string]sink.Tally{"calendar.to=2026-02-03": c.Train, "calendar={from: 2026-02-04, to: 2026-02-18}": c.Holdout} {
-			scenario, err := r.load(c.Flag, bound)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if run, err := scenario.Run(t.Context(), nil); err != nil || run.Hindsight || run.Tally != want {
-				t.Errorf("%s with %s: a run gives %+v, not %+v (%v)", c.Flag, bound, run, want, err)
-			}
-		}
+		wantTally(t, r, c.Flag, "calendar.to=2026-02-03", c.Train)
+		wantTally(t, r, c.Flag, "calendar={from: 2026-02-04, to: 2026-02-18}", c.Holdout)
+
 		for _, other := range got.Front {
-			if a, b := other.Train, c.Train; other != c && a.Missing <= b.Missing && a.Stale <= b.Stale && a.Runs <= b.Runs && a.Looks <= b.Looks && a.DelaySeconds <= b.DelaySeconds {
+			if other != c && isAsGood(other.Train, c.Train) {
 				t.Errorf("%s beats %s", other.Flag, c.Flag)
 			}
 		}
 	}
 }
 
-func TestWarnings(t *testing.T) {
-	// From day 80, the files come once a week.
-	weekly := request{allow: only(plan.Schedule), history: madeUp(105, func(day int, draw *rand.Rand, add arrive) {
-		if day < 80 {
-			add(draw.IntN(60), "all")
-		} else {
-			add((7-day%7)*1440, "all")
-		}
-	})}.search(t)
-	for _, want := range []string{"changed its habits on 2026-03-22", "does worse on the held-out part: it misses"} {
-		if !mentions(weekly.Warnings, want) || !strings.Contains(weekly.Sentence, "not safe") {
-			t.Errorf("%q and %q lack %q", weekly.Sentence, weekly.Warnings, want)
-		}
+// wantTally fails unless a simulation of its own gives the tally that the search reported, without hindsight.
+func wantTally(t *testing.T, r request, triggers, bounds string, want sink.Tally) {
+	t.Helper()
+
+	scenario, err := r.load(triggers, bounds)
+	if err != nil {
+		t.Fatal(err)
 	}
-	split := request{history: madeUp(80, func(day int, _ *rand.Rand, add arrive) {
-		for part := range 2 + day/40*6 {
-			add(-10, fmt.Sprint("part-", part))
-		}
-	})}.search(t)
-	if !mentions(split.Warnings, "on 2026-02-10: a typical period went from 2 chunks to 8 chunks") {
-		t.Errorf("got %q", split.Warnings)
+	result, err := scenario.Run(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
 	}
-	if short := (request{history: madeUp(9, trickle)}).search(t); !mentions(short.Warnings, "too short") {
-		t.Errorf("got %q", short.Warnings)
+
+	if result.Hindsight {
+		t.Errorf("%s rests on hindsight", triggers)
+	}
+	if result.Tally != want {
+		t.Errorf("%s with %s: a simulation gives %+v, not %+v", triggers, bounds, result.Tally, want)
 	}
 }
 
-func TestAnAbsentPeriodDoesNotStallItsFollowers(t *testing.T) {
-	r := request{set: []string{"tasks=[{name: load}, {name: balance, after: [load, balance@-1]}]"}, history: madeUp(60, func(day int, draw *rand.Rand, add arrive) {
-		if day != 20 {
-			trickle(day, draw, add)
+func isAsGood(a, b sink.Tally) bool {
+	return a.Missing <= b.Missing && a.Stale <= b.Stale &&
+		a.Runs <= b.Runs && a.Looks <= b.Looks && a.DelaySeconds <= b.DelaySeconds
+}
+
+func TestWarnsOfASourceThatBecomesLate(t *testing.T) {
+	// From day 80, the files come once a week.
+	history := madeUp(105, func(d day) {
+		if d.number < 80 {
+			d.add(d.random.IntN(60), "all")
+		} else {
+			d.add((7-d.number%7)*minutesADay, "all")
 		}
-	})}.search(t)
-	if tally := r.Whole.Tally; tally.Missing+tally.Unfinished > 0 {
-		t.Errorf("%s leaves %+v", r.Recommended.Flag, tally)
+	})
+
+	got := search(t, request{history: history, only: plan.Schedule})
+	wantMention(t, got.Warnings, "changed its habits on 2026-03-22")
+	wantMention(t, got.Warnings, "does worse on the held-out part: it misses")
+	wantMention(t, []string{got.Sentence}, "not safe")
+}
+
+func TestWarnsOfMoreChunks(t *testing.T) {
+	history := madeUp(80, func(d day) {
+		parts := 2
+		if d.number >= 40 {
+			parts = 8
+		}
+		for part := range parts {
+			d.addPart(-10, part)
+		}
+	})
+
+	got := search(t, request{history: history})
+	wantMention(t, got.Warnings, "on 2026-02-10: a typical period went from 2 chunks to 8 chunks")
+}
+
+func TestWarnsOfAShortHistory(t *testing.T) {
+	got := search(t, request{history: madeUp(9, trickle)})
+	wantMention(t, got.Warnings, "too short")
+}
+
+func TestAnAbsentPeriodDoesNotStallItsFollowers(t *testing.T) {
+	history := madeUp(60, func(d day) {
+		if d.number != 20 {
+			trickle(d)
+		}
+	})
+	chainedTasks := "tasks=[{name: load}, {name: balance, after: [load, balance@-1]}]"
+
+	got := search(t, request{history: history, set: []string{chainedTasks}})
+	if tally := got.Whole.Tally; tally.Missing > 0 || tally.Unfinished > 0 {
+		t.Errorf("%s leaves %+v", got.Recommended.Flag, tally)
 	}
-	for _, c := range r.Front {
+	for _, c := range got.Front {
 		if strings.Contains(c.Flag, "marker") {
 			t.Errorf("%s waits for a marker that the source never writes", c.Flag)
 		}
@@ -214,12 +330,18 @@ func TestAnAbsentPeriodDoesNotStallItsFollowers(t *testing.T) {
 }
 
 func TestAnOutageAtTheEndIsLeftOut(t *testing.T) {
-	r := request{history: madeUp(60, func(day int, _ *rand.Rand, add arrive) {
-		if day < 40 || day == 59 {
-			add(60-day/59*90, "all")
+	history := madeUp(60, func(d day) {
+		switch {
+		case d.number < 40:
+			d.add(60, "all")
+		case d.number == 59:
+			d.add(-30, "all")
 		}
-	})}.search(t)
-	if notes := strings.Join(r.Notes, " "); !strings.Contains(notes, "for which nothing arrived") || r.Recommended.Holdout.Runs == 0 {
-		t.Errorf("got %q, and %+v", notes, r.Recommended.Holdout)
+	})
+
+	got := search(t, request{history: history})
+	wantMention(t, got.Notes, "for which nothing arrived")
+	if got.Recommended.Holdout.Runs == 0 {
+		t.Errorf("the held-out part has no runs: %+v", got.Recommended.Holdout)
 	}
 }

@@ -11,35 +11,46 @@ import (
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-// sortedBytes is about how much of a list of differences is sorted at a time.
-const sortedBytes = 24 << 20
+const (
+	// maxPendingBytes is about how much of a list of differences is sorted at a time.
+	maxPendingBytes = 24 << 20
+	// differenceOverhead is about how many bytes a difference takes beside its key and its values.
+	differenceOverhead = 256
+)
 
-// Differences writes every difference as CSV. They come in no useful order, so it sorts as many at a time as fit in memory.
+// Differences writes every difference between two tables as CSV. They come in no useful order, so it sorts as many
+// at a time as fit in memory.
 type Differences struct {
-	writer  *csv.Writer
-	pending []*reconcile.Difference
-	size    int
-	// keyWidth is the number of the key's columns.
-	keyWidth int
+	writer     *csv.Writer
+	keyColumns int
+
+	pending      []*reconcile.Difference
+	pendingBytes int
 }
 
-// NewDifferences writes nothing yet.
-func NewDifferences(to io.Writer) *Differences { return &Differences{writer: csv.NewWriter(to)} }
+// NewDifferences returns a list that writes nothing until Begin is called.
+func NewDifferences(to io.Writer) *Differences {
+	return &Differences{writer: csv.NewWriter(to)}
+}
 
 // Begin writes the header, with the names of the key's columns.
 func (l *Differences) Begin(key []string) error {
-	l.keyWidth = len(key)
-	return l.write(slices.Concat([]string{"difference", "partition"}, key, []string{"column", "left", "right", "cause"}))
+	l.keyColumns = len(key)
+
+	before := []string{"difference", "partition"}
+	after := []string{"column", "left", "right", "cause"}
+	return l.write(slices.Concat(before, key, after))
 }
 
-// Add keeps d.
+// Add keeps d until it is written, so the caller must not change it.
 func (l *Differences) Add(d *reconcile.Difference) error {
-	const overhead = 256
-	l.pending, l.size = append(l.pending, d), l.size+overhead+len(valueIn(d, d.Left))+len(valueIn(d, d.Right))
+	l.pending = append(l.pending, d)
+	l.pendingBytes += differenceOverhead + len(valueText(d, d.Left)) + len(valueText(d, d.Right))
 	for _, value := range d.Key {
-		l.size += len(value)
+		l.pendingBytes += len(value)
 	}
-	if l.size < sortedBytes {
+
+	if l.pendingBytes < maxPendingBytes {
 		return nil
 	}
 	return l.writePending()
@@ -51,14 +62,15 @@ func (l *Differences) End(r *reconcile.Result) error {
 		return err
 	}
 
+	emptyKey := make([]string, l.keyColumns)
 	for _, omission := range r.NotCovered {
-		columns := strings.Join(omission.Columns, ", ")
-		line := slices.Concat([]string{"not_covered", ""}, make([]string, l.keyWidth),
-			[]string{columns, omission.Text, "", string(omission.Kind)})
-		if err := l.write(line); err != nil {
+		before := []string{"not_covered", ""}
+		after := []string{strings.Join(omission.Columns, ", "), omission.Text, "", string(omission.Kind)}
+		if err := l.write(slices.Concat(before, emptyKey, after)); err != nil {
 			return err
 		}
 	}
+
 	l.writer.Flush()
 	return l.writer.Error()
 }
@@ -66,19 +78,20 @@ func (l *Differences) End(r *reconcile.Result) error {
 func (l *Differences) writePending() error {
 	slices.SortFunc(l.pending, (*reconcile.Difference).Compare)
 	for _, d := range l.pending {
-		line := slices.Concat([]string{string(d.Kind), d.Partition}, d.Key,
-			[]string{d.Column, valueIn(d, d.Left), valueIn(d, d.Right), string(d.Cause)})
-		if err := l.write(line); err != nil {
+		before := []string{string(d.Kind), d.Partition}
+		after := []string{d.Column, valueText(d, d.Left), valueText(d, d.Right), string(d.Cause)}
+		if err := l.write(slices.Concat(before, d.Key, after)); err != nil {
 			return err
 		}
 	}
+
 	l.pending = nil
-	l.size = 0
+	l.pendingBytes = 0
 	return nil
 }
 
-// valueIn writes a changed cell's NULL as \N, to tell it from the empty text.
-func valueIn(d *reconcile.Difference, value *string) string {
+// valueText writes a changed cell's NULL as \N, to tell it from the empty text.
+func valueText(d *reconcile.Difference, value *string) string {
 	switch {
 	case value != nil:
 		return *value
@@ -90,9 +103,11 @@ func valueIn(d *reconcile.Difference, value *string) string {
 
 var negativeNumber = regexp.MustCompile(`^-\d+(\.\d+)?$`)
 
+// write keeps a spreadsheet from running any cell as a formula. A negative number is harmless, and stays as it is.
 func (l *Differences) write(line []string) error {
 	for i, text := range line {
-		if safe := words.Cell(text); safe != text && !negativeNumber.MatchString(text) {
+		safe := words.Cell(text)
+		if safe != text && !negativeNumber.MatchString(text) {
 			line[i] = safe
 		}
 	}

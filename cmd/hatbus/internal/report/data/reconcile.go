@@ -1,21 +1,24 @@
 package data
 
 import (
-	"bufio"
 	"io"
 
 	"github.com/hatbus/hatbus/internal/tables/reconcile"
 )
 
-// ReconciledJSON writes a comparison.
+// ReconciledJSON writes whether and how two tables differ.
 func ReconciledJSON(to io.Writer, r *reconcile.Result) error {
-	w := &jsonWriter{Writer: bufio.NewWriter(to)}
-	w.open(struct {
+	// The empty fields hide the result's own long lists.
+	head := struct {
 		*reconcile.Result
 		Samples    any `json:"samples,omitempty"`
 		Partitions any `json:"partitions,omitempty"`
-	}{Result: r}, "")
+	}{Result: r}
+
+	w := newJSONWriter(to)
+	w.openObject(head, "")
 	writeList(w, "partitions", r.Partitions, "  ")
 	writeList(w, "samples", r.Samples, "  ")
-	return w.end("\n}\n")
+	w.closeObject("")
+	return w.finish()
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
 	"github.com/hatbus/hatbus/internal/text/words"
+	"github.com/hatbus/hatbus/scenarios"
 )
 
 // turkishScenarios gives the meaning of each built-in scenario's name.
@@ -48,16 +49,18 @@ var turkishParts = map[string]string{
 
 // partName adds its meaning to the Turkish name of a source, a task or a region.
 // A pipeline of the user's own may use the same letters for something else, so its names stay as they are.
-func partName(r report.Result, name string) string {
-	if meaning := turkishParts[name]; meaning != "" && (r.Rows != nil || report.IsMigration(r)) {
-		return name + " (" + meaning + ")"
+func partName(r *scenarios.Result, name string) string {
+	meaning := turkishParts[name]
+	hasBuiltinData := report.HasRows(r) || report.IsMigration(r)
+	if meaning == "" || !hasBuiltinData {
+		return name
 	}
-	return name
+	return name + " (" + meaning + ")"
 }
 
 // introduce makes a page say what it is about to someone who did not run the command.
 // It explains each Turkish name where it first appears, and opens the body with the warnings and the inputs.
-func introduce(page *web.Page, results []report.Result) {
+func introduce(page *web.Page, results []*scenarios.Result) {
 	unexplained := map[string]string{}
 	for _, r := range results {
 		unexplained[r.Scenario] = turkishScenarios[r.Scenario]
@@ -69,9 +72,17 @@ func introduce(page *web.Page, results []report.Result) {
 		page.Subject += ", from " + history
 	}
 
-	// A warning that the page already has stays where it is.
-	warnings := slices.DeleteFunc(warningNotices(results), func(b web.Block) bool { return slices.Contains(page.Body, b) })
-	page.Body = slices.Concat(warnings, []web.Block{aboutTerms(results)}, page.Body)
+	// Scenarios may share a warning, and the page may have it already.
+	var opening []web.Block
+	for _, r := range results {
+		for _, notice := range warningNotices(r.Warnings) {
+			if !slices.Contains(opening, notice) && !slices.Contains(page.Body, notice) {
+				opening = append(opening, notice)
+			}
+		}
+	}
+	opening = append(opening, aboutBox(results))
+	page.Body = slices.Concat(opening, page.Body)
 }
 
 var nameLike = regexp.MustCompile(`[\pL\pN_-]+`)
@@ -80,69 +91,73 @@ var nameLike = regexp.MustCompile(`[\pL\pN_-]+`)
 func explainNames(text string, unexplained map[string]string) string {
 	return nameLike.ReplaceAllStringFunc(text, func(name string) string {
 		meaning := unexplained[name]
-		if meaning == "" {
-			return name
-		}
-
 		delete(unexplained, name)
-		return name + " (“" + meaning + "”)"
+		return withMeaning(name, meaning)
 	})
 }
 
+func withMeaning(name, meaning string) string {
+	if meaning == "" {
+		return name
+	}
+	return name + " (“" + meaning + "”)"
+}
+
 // sharedHistory returns the file name of the history that all the results replay, if there is just one.
-func sharedHistory(results []report.Result) string {
+func sharedHistory(results []*scenarios.Result) string {
 	histories := results[0].About.Histories
-	differs := func(r report.Result) bool { return !slices.Equal(r.About.Histories, histories) }
+	differs := func(r *scenarios.Result) bool { return !slices.Equal(r.About.Histories, histories) }
 	if len(histories) != 1 || slices.ContainsFunc(results, differs) {
 		return ""
 	}
 	return filepath.Base(histories[0])
 }
 
-// aboutTerms gives the data, the calendar and the settings, and then what each scenario does.
-func aboutTerms(results []report.Result) web.Block {
+// aboutBox gives the data, the calendar and the settings, and then what each scenario does.
+func aboutBox(results []*scenarios.Result) web.Block {
 	terms := slices.Concat(
 		sharedTerm("data", results, dataLines),
 		sharedTerm("periods", results, calendarLines),
 		sharedTerm("changed by", results, settingLines),
 	)
 	for _, r := range results {
-		terms = append(terms, web.Term{Name: r.Scenario, Value: toned(scenarioSummary(r), report.Plain)})
+		terms = append(terms, plainTerm(r.Scenario, scenarioSummary(r)))
 	}
 	return web.About(terms...)
 }
 
 // sharedTerm gives once the lines that all results share. Where they differ, each line names its scenarios.
-func sharedTerm(name string, results []report.Result, linesOf func(report.Result) []string) []web.Term {
+// It returns one term, or none if there are no lines.
+func sharedTerm(name string, results []*scenarios.Result, linesOf func(*scenarios.Result) []string) []web.Term {
 	const shownLines = 4
 
-	var entries []web.Words
-	groups := report.GroupsOf(results, func(r report.Result) string { return strings.Join(linesOf(r), "\n") })
+	var lines []string
+	groups := report.GroupBy(results, func(r *scenarios.Result) string { return strings.Join(linesOf(r), "\n") })
 	for _, group := range groups {
 		for _, line := range linesOf(group[0]) {
 			if len(groups) > 1 {
 				line = "In " + explainedList(group) + ": " + line
 			}
-			entries = append(entries, toned(line, report.Plain))
+			lines = append(lines, line)
 		}
 	}
 
-	if len(entries) == 0 {
+	if len(lines) == 0 {
 		return nil
 	}
-	return []web.Term{{Name: name, Block: web.List(shownLines, entries...)}}
+	return []web.Term{{Name: name, Block: textList(shownLines, web.Plain, lines)}}
 }
 
-func explainedList(results []report.Result) string {
+func explainedList(results []*scenarios.Result) string {
 	names := make([]string, len(results))
 	for i, r := range results {
-		names[i] = explainNames(r.Scenario, map[string]string{r.Scenario: turkishScenarios[r.Scenario]})
+		names[i] = withMeaning(r.Scenario, turkishScenarios[r.Scenario])
 	}
 	return words.List(names, "and")
 }
 
-func dataLines(r report.Result) []string {
-	const namedSources = 5
+func dataLines(r *scenarios.Result) []string {
+	const maxNamedSources = 5
 
 	lines := slices.Clone(r.About.Notes)
 	simulated := r.About.Simulated
@@ -151,7 +166,7 @@ func dataLines(r report.Result) []string {
 	}
 
 	sources := words.Count(len(simulated), "source")
-	if len(simulated) <= namedSources {
+	if len(simulated) <= maxNamedSources {
 		names := make([]string, len(simulated))
 		for i, name := range simulated {
 			names[i] = partName(r, name)
@@ -162,25 +177,29 @@ func dataLines(r report.Result) []string {
 }
 
 // calendarLines gives the rule for the due time with an example, since the rule alone is easy to misread.
-func calendarLines(r report.Result) []string {
-	due := r.About.Due
-	switch {
-	case due == "":
-		due = "when it ends"
-	case !strings.Contains(due, ":"):
-		due = strings.TrimPrefix(due, "+") + " after it ends"
-	default:
-		due = "at " + due
-	}
-
+func calendarLines(r *scenarios.Result) []string {
 	first := &r.Periods[0]
 	last := &r.Periods[len(r.Periods)-1]
-	example := first.DueAt.Time().In(report.ZoneOf(r)).Format("Mon 2006-01-02 at 15:04")
-	return []string{fmt.Sprintf("%s, %s to %s, in %s. Each is due %s, so %s is due on %s.",
-		words.Count(len(r.Periods), r.Setup.Every), first.Label, last.Label, r.Setup.Timezone, due, first.Label, example)}
+	count := words.Count(len(r.Periods), r.Setup.Every)
+	periods := fmt.Sprintf("%s, %s to %s, in %s.", count, first.Label, last.Label, r.Setup.Timezone)
+
+	firstDue := first.DueAt.Time().In(report.Zone(r)).Format("Mon 2006-01-02 at 15:04")
+	rule := fmt.Sprintf("Each is due %s, so %s is due on %s.", dueInWords(r.About.Due), first.Label, firstDue)
+	return []string{periods + " " + rule}
 }
 
-func settingLines(r report.Result) []string {
+// dueInWords takes the value of --due: nothing, a span such as +15m, or a time of day such as +1d 06:00.
+func dueInWords(due string) string {
+	switch {
+	case due == "":
+		return "when it ends"
+	case strings.Contains(due, ":"):
+		return "at " + due
+	}
+	return strings.TrimPrefix(due, "+") + " after it ends"
+}
+
+func settingLines(r *scenarios.Result) []string {
 	var lines []string
 	for _, setting := range r.About.Settings {
 		// The name and the triggers are told in the scenario's own line.
@@ -191,7 +210,7 @@ func settingLines(r report.Result) []string {
 	return lines
 }
 
-func scenarioSummary(r report.Result) string {
+func scenarioSummary(r *scenarios.Result) string {
 	summary := r.About.Summary
 	if meaning := turkishScenarios[r.Scenario]; meaning != "" {
 		summary = "Turkish for “" + meaning + "”. " + summary

@@ -4,112 +4,163 @@ import (
 	"math"
 	"slices"
 
-	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/sink"
 )
 
-// maxBins is how many columns a phone can tell apart.
+// maxBins is how many columns of a chart a phone can tell apart.
 const maxBins = 64
 
-// stretch is some items of a row that a chart draws as one column, between left and right.
-type stretch struct {
-	first, end  int
+// minBarWidth is the least share of a chart's width at which a bar can be seen.
+const minBarWidth = 0.008
+
+var (
+	ruleStyle     = web.Style{Shape: web.Rule}
+	zeroLineStyle = web.Style{Shape: web.Solid, Tone: web.Faint}
+)
+
+// bin is some neighbouring items that a chart draws as one column.
+type bin[T any] struct {
+	items []T
+	// left and right are the edges of the column, as shares of the chart's width.
 	left, right float64
 }
 
-func stretchSize(count int) int { return (count + maxBins - 1) / maxBins }
+// binSize returns how many of so many items go into each bin.
+func binSize(count int) int {
+	return (count + maxBins - 1) / maxBins
+}
 
-func stretches(count int) (all []stretch) {
-	for first, size := 0, stretchSize(count); first < count; first += size {
-		end := min(first+size, count)
-		left, width := float64(first)/float64(count), float64(end-first)/float64(count)
+func binsOf[T any](items []T) []bin[T] {
+	var bins []bin[T]
+	size := binSize(len(items))
+	for first := 0; first < len(items); first += size {
+		end := min(first+size, len(items))
+		start := share(first, len(items))
+		width := share(end-first, len(items))
 		gap := min(width/10, 0.003)
-		// A short last stretch must not be too thin to see.
-		all = append(all, stretch{first, end, left + gap, max(left+width-gap, left+gap+0.008)})
-	}
-	return all
-}
 
-// bin is a stretch of periods.
-type bin struct {
-	stretch
-	periods []sink.Period
-}
-
-func binSize(r report.Result) int { return stretchSize(len(r.Periods)) }
-
-func binsOf(r report.Result) (bins []bin) {
-	for _, s := range stretches(len(r.Periods)) {
-		bins = append(bins, bin{s, r.Periods[s.first:s.end]})
+		// The last bin may be short, and must not be too thin to see.
+		left := start + gap
+		right := max(start+width-gap, left+minBarWidth)
+		bins = append(bins, bin[T]{items: items[first:end], left: left, right: right})
 	}
 	return bins
 }
 
-func (b bin) String() string {
-	if len(b.periods) == 1 {
-		return b.periods[0].Label
+func (b bin[T]) middle() float64 {
+	return (b.left + b.right) / 2
+}
+
+func share[N int | int64](part, whole N) float64 {
+	return float64(part) / float64(whole)
+}
+
+// middleOf returns the middle of one of count equal parts of an axis.
+func middleOf(index, count int) float64 {
+	return (float64(index) + 0.5) / float64(count)
+}
+
+// laneMiddle returns the pixels from a chart's top to the middle of one of its lanes.
+func laneMiddle(index int, laneHeight float64) float64 {
+	return laneHeight * (float64(index) + 0.5)
+}
+
+// rangeLabel names some periods that follow one another.
+func rangeLabel(periods []sink.Period) string {
+	if len(periods) == 1 {
+		return periods[0].Label
 	}
-	return b.periods[0].Label + " to " + b.periods[len(b.periods)-1].Label
+	return periods[0].Label + " to " + periods[len(periods)-1].Label
 }
 
-// periodX is the middle of a period on the X axis.
-func periodX(r report.Result, period int) float64 {
-	return (float64(period) + 0.5) / float64(len(r.Periods))
-}
+// The lengths at which a period's label names its year, its month and its day.
+const (
+	yearPrefix  = len("2006")
+	monthPrefix = len("2006-01")
+	dayPrefix   = len("2006-01-02")
+)
 
-// periodTicks marks where years, months or days begin: the longest of them that begins a few times. Failing that, it marks periods.
-func periodTicks(r report.Result) (ticks []web.Tick) {
-	for _, length := range []int{len("2006"), len("2006-01"), len("2006-01-02")} {
-		ticks = nil
-		for i := 1; i < len(r.Periods) && length < len(r.Periods[0].Label); i++ {
-			if start := r.Periods[i].Label[:length]; start != r.Periods[i-1].Label[:length] {
-				ticks = append(ticks, web.Tick{At: float64(i) / float64(len(r.Periods)), Label: start})
-			}
-		}
-		if len(ticks) >= 3 {
+// periodTicks marks where years, months or days begin: the longest of them that begins a few times.
+// Failing that, it marks the periods.
+func periodTicks(periods []sink.Period) []web.Tick {
+	const fewestTicks = 3
+
+	for _, prefix := range []int{yearPrefix, monthPrefix, dayPrefix} {
+		if ticks := ticksAtChanges(periods, prefix); len(ticks) >= fewestTicks {
 			return web.Evenly(ticks)
 		}
 	}
-	ticks = nil
-	for i, period := range r.Periods {
-		ticks = append(ticks, web.Tick{At: periodX(r, i), Label: period.Label})
+
+	ticks := make([]web.Tick, len(periods))
+	for i, period := range periods {
+		ticks[i] = web.Tick{At: middleOf(i, len(periods)), Label: period.Label}
 	}
 	return web.Evenly(ticks)
 }
 
-// spanScale holds zero and all the spans. Lateness has a long tail, so the scale is
-// linear up to about the usual span and logarithmic beyond.
+// ticksAtChanges marks each period whose label starts otherwise than the one before it.
+func ticksAtChanges(periods []sink.Period, prefix int) []web.Tick {
+	if prefix >= len(periods[0].Label) {
+		return nil
+	}
+
+	var ticks []web.Tick
+	for i := 1; i < len(periods); i++ {
+		start := periods[i].Label[:prefix]
+		if start != periods[i-1].Label[:prefix] {
+			ticks = append(ticks, web.Tick{At: share(i, len(periods)), Label: start})
+		}
+	}
+	return ticks
+}
+
+// spanScale holds zero and all the spans. Lateness has a long tail, so the scale is linear up to about the usual
+// span and logarithmic beyond.
 func spanScale(spans []float64) web.Scale {
-	var scale web.Scale
-	var sizes []float64
+	var (
+		scale web.Scale
+		sizes []float64
+	)
 	for _, span := range spans {
-		if scale.Low, scale.High = min(scale.Low, span), max(scale.High, span); span != 0 {
+		scale.Low = min(scale.Low, span)
+		scale.High = max(scale.High, span)
+		if span != 0 {
 			sizes = append(sizes, math.Abs(span))
 		}
 	}
-	if sizes == nil {
+	if len(sizes) == 0 {
 		return web.Scale{High: float64(calendar.Minute)}
 	}
+
 	slices.Sort(sizes)
 	scale.Knee = sizes[len(sizes)/4]
 	return scale
 }
 
-// roundSpans are in the order in which an axis prefers them.
-var roundSpans = func() []float64 {
-	const s, m, h, d = float64(calendar.Second), float64(calendar.Minute), float64(calendar.Hour), float64(calendar.Day)
+// roundSpans returns the spans at which an axis may have a tick, in the order in which it prefers them.
+func roundSpans() []float64 {
+	const (
+		second = float64(calendar.Second)
+		minute = float64(calendar.Minute)
+		hour   = float64(calendar.Hour)
+		day    = float64(calendar.Day)
+	)
+	preferred := []float64{
+		day, hour, 30 * day, 7 * day, 365 * day, minute, 6 * hour, 10 * minute,
+		60 * day, 3 * day, 180 * day, 90 * day, 14 * day, 12 * hour, 3 * hour, 30 * minute,
+		2 * day, 2 * hour, 5 * minute, 20 * minute, 2 * minute,
+		10 * second, second, 30 * second, 5 * second, 3650 * day, 1000 * day,
+	}
+
 	spans := []float64{0}
-	for _, span := range []float64{
-		d, h, 30 * d, 7 * d, 365 * d, m, 6 * h, 10 * m, 60 * d, 3 * d, 180 * d, 90 * d, 14 * d, 12 * h, 3 * h, 30 * m,
-		2 * d, 2 * h, 5 * m, 20 * m, 2 * m, 10 * s, s, 30 * s, 5 * s, 3650 * d, 1000 * d,
-	} {
+	for _, span := range preferred {
 		spans = append(spans, span, -span)
 	}
 	return spans
-}()
+}
 
 // sinceDue writes a span from a due time.
 func sinceDue(span float64) string {
@@ -122,12 +173,17 @@ func sinceDue(span float64) string {
 	return "due"
 }
 
-func roughSpan(span float64) string { return calendar.Span(span).Rough().String() }
+func roughSpan(span float64) string {
+	return calendar.Span(span).Rough().String()
+}
 
-func wholeNumber(value float64) string { return words.Number(int64(value)) }
+func wholeNumber(value float64) string {
+	return words.Number(int64(value))
+}
 
-// widest returns the room that the labels of ticks need.
-func widest(ticks []web.Tick) (width float64) {
+// widestLabel returns the room that the labels of ticks need.
+func widestLabel(ticks []web.Tick) float64 {
+	var width float64
 	for _, tick := range ticks {
 		width = max(width, web.Width(tick.Label))
 	}

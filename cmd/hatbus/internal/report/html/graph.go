@@ -12,71 +12,88 @@ import (
 )
 
 var (
-	taskStyle    = web.Style{Shape: web.Stroke, Tone: web.Faint}
-	sourceStyle  = web.Style{Shape: web.Stroke, Tone: web.Accent}
-	earlierStyle = web.Style{Shape: web.Dashed, Tone: web.Faint}
+	taskBox    = web.Style{Shape: web.Stroke, Tone: web.Faint}
+	sourceBox  = web.Style{Shape: web.Stroke, Tone: web.Accent}
+	earlierBox = web.Style{Shape: web.Dashed, Tone: web.Faint}
 )
 
-func graphSection(results []report.Result) web.Block {
-	graphs := report.GroupsOf(results, func(r report.Result) string { return fmt.Sprint(r.Setup.Every, r.Setup.Tasks) })
-	return web.Section("The task graph", "What one run does, from the top down.", oncePerGroup(graphs, taskGraph)...)
+func graphSection(results []*scenarios.Result) web.Block {
+	graphKey := func(r *scenarios.Result) string { return fmt.Sprint(r.Setup.Every, r.Setup.Tasks) }
+	graphs := oncePerGroup(report.GroupBy(results, graphKey), taskGraph)
+	return web.Section("The task graph", "What one run does, from the top down.", graphs...)
 }
 
-func taskGraph(r report.Result) web.Block {
+func taskGraph(r *scenarios.Result) web.Block {
 	tasks := r.Setup.Tasks
-	drawn := tasks[:min(len(tasks), web.MaxNodes)]
-	nodes := nodesOf(drawn, r.Setup.Every)
+	nodes := taskNodes(report.First(tasks, web.MaxNodes), r.Setup.Every)
 	alt := "A graph of " + words.Count(len(tasks), "task") + ". The table that follows says what each waits for."
 
-	table := web.LongTable("The tasks", web.MaxNodes, webColumns([]report.Column{
-		report.ColumnOf("task", false, tasks, func(t scenarios.Task) report.Cell { return report.Cell{Text: partName(r, t.Name), Tone: report.Strong} }),
-		report.ColumnOf("reads", false, tasks, func(t scenarios.Task) report.Cell { return report.Cell{Text: strings.Join(t.Reads, ", ")} }),
-		report.ColumnOf("waits for", false, tasks, func(t scenarios.Task) report.Cell { return report.Cell{Text: needsOf(t, r.Setup.Every)} }),
-	})...)
+	isCut := len(nodes) > web.MaxNodes || len(tasks) > web.MaxNodes
+	cutNote := fmt.Sprintf("Only the first %d boxes are drawn. The table has every task.", web.MaxNodes)
 
-	cut := len(nodes) > web.MaxNodes || len(drawn) < len(tasks)
-	note := fmt.Sprintf("Only the first %d boxes are drawn. The table has every task.", web.MaxNodes)
-	return web.Stack(web.Grid(web.Graph(alt, nodes), table), when(cut, web.Text(web.Faint, note)))
+	return web.Stack(
+		web.Grid(web.Graph(alt, nodes), longTable("The tasks", web.MaxNodes, taskTable(r))),
+		when(isCut, web.Text(web.Faint, cutNote)),
+	)
 }
 
-// nodesOf gives a task of an earlier period a node of its own, so that no edge points back.
-func nodesOf(tasks []scenarios.Task, every string) (nodes []web.Node) {
-	index := map[[2]string]int{}
-	node := func(name, note string, style web.Style) int {
-		key := [2]string{name, note}
-		if _, made := index[key]; !made {
-			index[key], nodes = len(nodes), append(nodes, web.Node{Name: name, Note: note, Style: style})
+func taskTable(r *scenarios.Result) report.Table {
+	table := report.NewTable(report.TextColumn("task"), report.TextColumn("reads"), report.TextColumn("waits for"))
+	for _, task := range r.Setup.Tasks {
+		needs := make([]string, len(task.After))
+		for i, need := range task.After {
+			needs[i] = need.Task
+			if need.Lag != 0 {
+				needs[i] += " of " + lagText(need, r.Setup.Every)
+			}
 		}
-		return index[key]
+
+		table.AddRow(
+			report.Strong.Cell(partName(r, task.Name)),
+			report.Plain.Cell(strings.Join(task.Reads, ", ")),
+			report.Plain.Cell(strings.Join(needs, ", ")),
+		)
 	}
+	return table
+}
+
+// taskNodes gives a task of an earlier period a node of its own, so that no edge points back.
+func taskNodes(tasks []scenarios.Task, every string) []web.Node {
+	type identity struct{ name, note string }
+
+	var nodes []web.Node
+	indexes := map[identity]int{}
+	indexOf := func(name, note string, style web.Style) int {
+		key := identity{name: name, note: note}
+		if _, exists := indexes[key]; !exists {
+			indexes[key] = len(nodes)
+			nodes = append(nodes, web.Node{Name: name, Note: note, Style: style})
+		}
+		return indexes[key]
+	}
+
 	for _, task := range tasks {
-		own := node(task.Name, "", taskStyle)
+		own := indexOf(task.Name, "", taskBox)
+
 		var from []int
 		for _, source := range task.Reads {
-			from = append(from, node(source, "source", sourceStyle))
+			from = append(from, indexOf(source, "source", sourceBox))
 		}
 		for _, need := range task.After {
 			if need.Lag == 0 {
-				from = append(from, node(need.Task, "", taskStyle))
+				from = append(from, indexOf(need.Task, "", taskBox))
 			} else {
-				from = append(from, node(need.Task, earlier(need, every), earlierStyle))
+				from = append(from, indexOf(need.Task, lagText(need, every), earlierBox))
 			}
 		}
-		nodes[own].From = slices.Compact(slices.Sorted(slices.Values(from)))
+
+		slices.Sort(from)
+		nodes[own].From = slices.Compact(from)
 	}
 	return nodes
 }
 
-func earlier(need scenarios.Need, every string) string {
+// lagText says which period a task waits for, as in "2 days before".
+func lagText(need scenarios.Need, every string) string {
 	return words.Count(need.Lag, every) + " before"
-}
-
-func needsOf(task scenarios.Task, every string) string {
-	needs := make([]string, len(task.After))
-	for i, need := range task.After {
-		if needs[i] = need.Task; need.Lag != 0 {
-			needs[i] += " of " + earlier(need, every)
-		}
-	}
-	return strings.Join(needs, ", ")
 }

@@ -3,7 +3,6 @@ package html
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -12,10 +11,12 @@ import (
 	"github.com/hatbus/hatbus/internal/migration/rehearsal"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/text/words"
+	"github.com/hatbus/hatbus/scenarios"
 )
 
 // Red is for a morning that the verdict counts, and for nothing else.
 var (
+	deadlineLine  = web.Style{Shape: web.Dashed, Tone: web.Bad, Meaning: "the deadline"}
 	oldMark       = web.Style{Shape: web.Dash, Tone: web.Wary, Meaning: "the old batch ends"}
 	oldMissedMark = web.Style{Shape: web.Dash, Tone: web.Bad, Meaning: "a morning that the old platform missed"}
 	newMark       = web.Style{Shape: web.Speck, Tone: web.Accent, Meaning: "the new batch ends"}
@@ -25,7 +26,15 @@ var (
 	alarmMark       = web.Style{Shape: web.Ring, Tone: web.Wary, Meaning: "an alarm, but no stale table"}
 	staleMark       = web.Style{Shape: web.Cross, Tone: web.Bad, Meaning: "the stores got stale tables"}
 	staleShadowMark = web.Style{Shape: web.Diamond, Tone: web.Plain, Meaning: "stale only in the shadow run"}
-	staleMissedMark = web.Style{Shape: web.Diamond, Tone: web.Wary, Meaning: "stale on a morning that was missed anyway"}
+	staleMissedMark = web.Style{
+		Shape:   web.Diamond,
+		Tone:    web.Wary,
+		Meaning: "stale on a morning that was missed anyway",
+	}
+
+	viewsLine = web.Style{Shape: web.Stroke, Tone: web.Wary, Meaning: "consumers on a legacy view"}
+	namesLine = web.Style{Shape: web.Stroke, Tone: web.Accent, Meaning: "consumers on a new name"}
+	copyLine  = web.Style{Shape: web.Dashed, Tone: web.Plain, Meaning: "tables copied back each night"}
 )
 
 // nightChart has the nights along it. It counts its marks, since close ones are drawn as one.
@@ -35,26 +44,27 @@ type nightChart struct {
 	counts map[web.Style]int
 }
 
-func newNightChart(c *rehearsal.Course, height float64, ticks []web.Tick) *nightChart {
+func newNightChart(course *rehearsal.Course, height float64, ticks []web.Tick) *nightChart {
+	gutter := max(widestLabel(ticks), web.Width("00:00"))
 	chart := &nightChart{
-		Chart:  web.NewChart(height, max(widest(ticks), web.Width("00:00")), 0),
-		nights: len(c.Nights),
+		Chart:  web.NewChart(height, gutter, 0),
+		nights: len(course.Nights),
 		counts: map[web.Style]int{},
 	}
 
 	var months []web.Tick
-	for _, month := range c.Months {
-		first, _ := nightsOf(c, month)
-		months = append(months, web.Tick{At: chart.at(first, 0).X, Label: month})
+	for _, month := range course.Months {
+		first, _ := nightsOf(course, month)
+		months = append(months, web.Tick{At: middleOf(first, chart.nights), Label: month})
 	}
 	chart.YAxis(ticks)
-	chart.XAxis(web.Evenly(months), false)
+	chart.XAxis(web.Evenly(months))
 	return chart
 }
 
-// at returns the point of a night at a share of the chart's height.
-func (c *nightChart) at(night int, share float64) web.Point {
-	return web.Point{X: (float64(night) + 0.5) / float64(c.nights), Y: c.Y(share)}
+// point returns the point of a night at a share of the chart's height.
+func (c *nightChart) point(night int, height float64) web.Point {
+	return web.Point{X: middleOf(night, c.nights), Y: c.Y(height)}
 }
 
 func (c *nightChart) mark(style web.Style, at web.Point) {
@@ -64,17 +74,21 @@ func (c *nightChart) mark(style web.Style, at web.Point) {
 
 // tipNights gives the nights from first up to end a tip over the chart's whole height.
 func (c *nightChart) tipNights(text string, first, end int) {
-	c.Tip(text, float64(first)/float64(c.nights), float64(end)/float64(c.nights), 0, c.Y(0))
+	c.Tip(text, share(first, c.nights), share(end, c.nights), 0, c.Y(0))
 }
 
 // tipMark gives a tip to all of a mark, which may be wider than its night. Call it after tipNights.
 func (c *nightChart) tipMark(text string, at web.Point) {
-	const halfWidth, halfHeight = 0.005, 5
+	const (
+		halfWidth  = 0.005
+		halfHeight = 5
+	)
 	c.Tip(text, max(at.X-halfWidth, 0), min(at.X+halfWidth, 1), at.Y-halfHeight, at.Y+halfHeight)
 }
 
-// counted returns the styles that the chart has used, each with its number of nights.
-func (c *nightChart) counted(styles ...web.Style) (used []web.Style) {
+// counted returns those of the styles that the chart has used, each with its number of nights.
+func (c *nightChart) counted(styles ...web.Style) []web.Style {
+	var used []web.Style
 	for _, style := range styles {
 		if count := c.counts[style]; count > 0 {
 			used = append(used, style.Means(fmt.Sprintf("%s (%s)", style.Meaning, words.Number(count))))
@@ -83,13 +97,105 @@ func (c *nightChart) counted(styles ...web.Style) (used []web.Style) {
 	return used
 }
 
-func hoursLate(b batch) float64 { return float64(b.lateness()) / float64(calendar.Hour) }
+// finishSection shows when each platform's batch ended, night by night.
+func finishSection(title string, r *scenarios.Result) web.Block {
+	const lead = "The old batch shortens as waves leave it, two months after they switch. " +
+		"A platform that owns nothing runs as a shadow, and misses no morning however late it is."
+
+	chart := finishChart(r)
+	verdict, _ := report.Verdict(r)
+
+	legend := []web.Style{oldMark, newMark}
+	legend = append(legend, chart.counted(oldMissedMark, newMissedMark)...)
+	legend = append(legend, deadlineLine)
+
+	return web.Section(title, lead,
+		chart.Block("When each batch ended, night by night. "+verdict),
+		web.Legend(legend...),
+		missedNightList(r, "new", newBatch),
+		missedNightList(r, "old", oldBatch),
+	)
+}
+
+func missedNightList(r *scenarios.Result, name string, batchOf platform) web.Block {
+	nights := nightsWith(r.Course.Nights, batchOf, rehearsal.Missed)
+	slices.SortStableFunc(nights, func(a, b rehearsal.Night) int {
+		return cmp.Compare(batchOf(b).lateness(), batchOf(a).lateness())
+	})
+	return nightList("The mornings that the "+name+" platform missed, the worst first", r, nights)
+}
+
+func finishChart(r *scenarios.Result) *nightChart {
+	const height = 260
+
+	nights := r.Course.Nights
+	scale, ticks := finishScale(r)
+	chart := newNightChart(r.Course, height, ticks)
+	chart.Across(deadlineLine, chart.Y(scale.At(0)))
+
+	// A batch that never ended is drawn at the top.
+	pointOf := func(night int, b batch) web.Point { return chart.point(night, scale.At(min(hoursLate(b), scale.High))) }
+	draw := func(night int, b batch, usual, missed web.Style) {
+		switch {
+		case b.missed():
+			chart.mark(missed, pointOf(night, b))
+		case b.ran():
+			chart.mark(usual, pointOf(night, b))
+		}
+	}
+	for i, night := range nights {
+		draw(i, oldBatch(night), oldMark, oldMissedMark)
+		draw(i, newBatch(night), newMark, newMissedMark)
+	}
+
+	worst, latest := latestFinish(r.Course)
+	if latest.missed() {
+		above := pointOf(worst, latest)
+		above.Y -= 13
+		chart.Label(web.Bad.Words(fmt.Sprintf("%s, %s late", nights[worst].Day, latest.lateness().Rough())), above)
+	}
+
+	zone := report.Zone(r)
+	for i, night := range nights {
+		chart.tipNights(finishTip(night, zone), i, i+1)
+	}
+	for i, night := range nights {
+		for _, b := range []batch{oldBatch(night), newBatch(night)} {
+			if b.missed() {
+				chart.tipMark(finishTip(night, zone), pointOf(i, b))
+			}
+		}
+	}
+	return chart
+}
+
+// latestFinish returns the later of the two platforms' worst nights, leaving out one that never ended.
+// If there is neither, the batch is the zero value.
+func latestFinish(course *rehearsal.Course) (night int, latest batch) {
+	for _, batchOf := range []platform{oldBatch, newBatch} {
+		worst, found := worstNight(course, batchOf)
+		if !found {
+			continue
+		}
+
+		b := batchOf(course.Nights[worst])
+		if b.ran() && (latest == batch{} || b.lateness() > latest.lateness()) {
+			night = worst
+			latest = b
+		}
+	}
+	return night, latest
+}
+
+func hoursLate(b batch) float64 {
+	return float64(b.lateness()) / float64(calendar.Hour)
+}
 
 // finishScale is in hours after the deadline, with room above the latest batch for its label.
-func finishScale(r report.Result) (web.Scale, []web.Tick) {
+func finishScale(r *scenarios.Result) (web.Scale, []web.Tick) {
 	scale := web.Scale{Low: -1, High: 1}
-	for _, n := range r.Course.Nights {
-		for _, b := range []batch{oldBatch(n), newBatch(n)} {
+	for _, night := range r.Course.Nights {
+		for _, b := range []batch{oldBatch(night), newBatch(night)} {
 			if b.ran() {
 				scale.Low = min(scale.Low, hoursLate(b))
 				scale.High = max(scale.High, hoursLate(b))
@@ -98,149 +204,130 @@ func finishScale(r report.Result) (web.Scale, []web.Tick) {
 	}
 
 	var values []float64
-	for _, value := range (web.Scale{High: max(scale.High, -scale.Low)}).Round() {
+	reach := web.Scale{High: max(scale.High, -scale.Low)}
+	for _, value := range reach.Round() {
 		values = append(values, value, -value)
 	}
 	scale.High += (scale.High - scale.Low) / 12
 
-	deadline := r.Course.Nights[0].Deadline.Time().In(report.ZoneOf(r))
-	ticks := scale.Ticks(values, func(hours float64) string {
-		span := roughSpan(math.Abs(hours) * float64(calendar.Hour))
-		switch {
-		case scale.High < 12 || hours == 0:
+	// Past half a day, a time of day would be ambiguous.
+	showsClock := scale.High < 12
+	deadline := r.Course.Nights[0].Deadline.Time().In(report.Zone(r))
+	label := func(hours float64) string {
+		if showsClock || hours == 0 {
 			return deadline.Add(time.Duration(hours * float64(time.Hour))).Format("15:04")
-		case hours > 0:
-			return "+" + span
 		}
-		return "−" + span
-	})
-	return scale, ticks
+		return sinceDue(hours * float64(calendar.Hour))
+	}
+	return scale, scale.Ticks(values, label)
 }
 
-func finishTip(r report.Result, n rehearsal.Night) string {
-	return fmt.Sprintf("%s. Old: %s. New: %s.", n.Day, oldBatch(n).text(r), newBatch(n).text(r))
+func finishTip(night rehearsal.Night, zone *time.Location) string {
+	return fmt.Sprintf("%s. Old: %s. New: %s.", night.Day, oldBatch(night).text(zone), newBatch(night).text(zone))
 }
 
-func finishSection(title string, r report.Result) web.Block {
-	c := r.Course
-	scale, ticks := finishScale(r)
-	chart := newNightChart(c, 260, ticks)
+// lagSection shows how far behind the change feeds were, and when that made tables stale.
+func lagSection(title string, r *scenarios.Result) web.Block {
+	nights := r.Course.Nights
+	worst := slices.MaxFunc(nights, func(a, b rehearsal.Night) int { return cmp.Compare(a.LagSeconds, b.LagSeconds) })
+	longest := fmt.Sprintf("The longest lag was %s, for %s.", secondsText(worst.LagSeconds), worst.Day)
+	lead := "How long after the cutoff the last source had passed it. " +
+		"Stale tables reach the stores only if the new platform owns them. " + longest
 
-	deadline := chart.Y(scale.At(0))
-	chart.Line(limitLine, web.Point{Y: deadline}, web.Point{X: 1, Y: deadline})
+	chart := lagChart(r.Course)
+	legend := append([]web.Style{lagMark}, chart.counted(alarmMark, staleShadowMark, staleMissedMark, staleMark)...)
 
-	// A batch that never ended is drawn at the top.
-	place := func(night int, b batch) web.Point { return chart.at(night, scale.At(min(hoursLate(b), scale.High))) }
-	draw := func(night int, b batch, usual, missed web.Style) {
-		if b.morning == rehearsal.Missed {
-			chart.mark(missed, place(night, b))
-		} else if b.ran() {
-			chart.mark(usual, place(night, b))
-		}
-	}
-	for i, n := range c.Nights {
-		draw(i, oldBatch(n), oldMark, oldMissedMark)
-		draw(i, newBatch(n), newMark, newMissedMark)
-	}
+	stale := nightsWith(nights, newBatch, rehearsal.Stale)
+	slices.SortStableFunc(stale, func(a, b rehearsal.Night) int { return cmp.Compare(b.StaleTables, a.StaleTables) })
 
-	// The label goes to the later of the platforms' worst nights.
-	var (
-		labelled = -1
-		latest   batch
-	)
-	for _, of := range []func(rehearsal.Night) batch{oldBatch, newBatch} {
-		night := worstNight(c, of)
-		if night >= 0 && of(c.Nights[night]).ran() && (labelled < 0 || of(c.Nights[night]).lateness() > latest.lateness()) {
-			labelled = night
-			latest = of(c.Nights[night])
-		}
-	}
-	if labelled >= 0 && latest.morning == rehearsal.Missed {
-		above := place(labelled, latest)
-		above.Y -= 13
-		chart.Label(toned(c.Nights[labelled].Day+", "+latest.lateness().Rough().String()+" late", report.Bad), above)
-	}
-
-	for i, n := range c.Nights {
-		chart.tipNights(finishTip(r, n), i, i+1)
-	}
-	for i, n := range c.Nights {
-		for _, b := range []batch{oldBatch(n), newBatch(n)} {
-			if b.morning == rehearsal.Missed {
-				chart.tipMark(finishTip(r, n), place(i, b))
-			}
-		}
-	}
-
-	missed := func(name string, of func(rehearsal.Night) batch) web.Block {
-		return someNights("The mornings that the "+name+" platform missed, the worst first", r,
-			func(n rehearsal.Night) bool { return of(n).morning == rehearsal.Missed },
-			func(a, b rehearsal.Night) int { return cmp.Compare(of(b).lateness(), of(a).lateness()) })
-	}
-
-	sentence, _ := report.MigrationVerdict(r)
-	lead := "The old batch shortens as waves leave it, two months after they switch. " +
-		"A platform that owns nothing runs as a shadow, and misses no morning however late it is."
-	legend := slices.Concat([]web.Style{oldMark, newMark}, chart.counted(oldMissedMark, newMissedMark), []web.Style{limitLine})
 	return web.Section(title, lead,
-		chart.Block("When each batch ended, night by night. "+sentence), web.Legend(legend...),
-		missed("new", newBatch), missed("old", oldBatch))
+		chart.Block("The lag of the slowest feed on each night. "+longest),
+		web.Legend(legend...),
+		nightList("The mornings on which the stores got stale tables", r, stale),
+	)
 }
 
-func lagStyle(n rehearsal.Night) web.Style {
+func lagChart(course *rehearsal.Course) *nightChart {
+	const height = 190
+
+	lags := make([]float64, len(course.Nights))
+	for i, night := range course.Nights {
+		lags[i] = float64(calendar.Span(night.LagSeconds) * calendar.Second)
+	}
+
+	scale := spanScale(lags)
+	chart := newNightChart(course, height, scale.Ticks(roundSpans(), roughSpan))
+	for i, night := range course.Nights {
+		chart.mark(lagStyle(night), chart.point(i, scale.At(lags[i])))
+	}
+	for i, night := range course.Nights {
+		chart.tipNights(lagTip(night), i, i+1)
+	}
+	for i, night := range course.Nights {
+		if lagStyle(night) != lagMark {
+			chart.tipMark(lagTip(night), chart.point(i, scale.At(lags[i])))
+		}
+	}
+	return chart
+}
+
+func lagStyle(night rehearsal.Night) web.Style {
 	switch {
-	case n.NewMorning == rehearsal.Stale:
+	case night.NewMorning == rehearsal.Stale:
 		return staleMark
-	case n.StaleTables > 0 && n.NewMorning == rehearsal.Missed:
+	case night.StaleTables > 0 && night.NewMorning == rehearsal.Missed:
 		return staleMissedMark
-	case n.StaleTables > 0:
+	case night.StaleTables > 0:
 		return staleShadowMark
-	case n.Alarms > 0:
+	case night.Alarms > 0:
 		return alarmMark
 	}
 	return lagMark
 }
 
-func lagTip(n rehearsal.Night) string {
-	tip := n.Day + ": a lag of " + secondsText(n.LagSeconds)
-	if n.StaleTables > 0 {
-		tip += ", " + words.Count(n.StaleTables, "stale table")
+func lagTip(night rehearsal.Night) string {
+	tip := night.Day + ": a lag of " + secondsText(night.LagSeconds)
+	if night.StaleTables > 0 {
+		tip += ", " + words.Count(night.StaleTables, "stale table")
 	}
-	if style := lagStyle(n); style != lagMark {
+	if style := lagStyle(night); style != lagMark {
 		tip += "; " + style.Meaning
 	}
 	return tip
 }
 
-func lagSection(title string, r report.Result) web.Block {
-	c := r.Course
-	lags := make([]float64, len(c.Nights))
-	for i, n := range c.Nights {
-		lags[i] = float64(calendar.Span(n.LagSeconds) * calendar.Second)
+// oldNamesSection shows how the consumers move from the old tables' names to the new.
+func oldNamesSection(title string, course *rehearsal.Course) web.Block {
+	const height = 190
+
+	scale := web.Scale{High: 1}
+	for _, night := range course.Nights {
+		scale.High = max(scale.High, float64(max(night.OnViews, night.OnNewNames, night.CopiedBack)))
 	}
 
-	scale := spanScale(lags)
-	chart := newNightChart(c, 190, scale.Ticks(roundSpans, roughSpan))
-	for i, n := range c.Nights {
-		chart.mark(lagStyle(n), chart.at(i, scale.At(lags[i])))
+	chart := newNightChart(course, height, scale.Ticks(scale.Round(), wholeNumber))
+	var onViews, onNewNames, copiedBack []web.Point
+	for i, night := range course.Nights {
+		onViews = append(onViews, chart.point(i, scale.At(float64(night.OnViews))))
+		onNewNames = append(onNewNames, chart.point(i, scale.At(float64(night.OnNewNames))))
+		copiedBack = append(copiedBack, chart.point(i, scale.At(float64(night.CopiedBack))))
 	}
-	for i, n := range c.Nights {
-		chart.tipNights(lagTip(n), i, i+1)
-	}
-	for i, n := range c.Nights {
-		if lagStyle(n) != lagMark {
-			chart.tipMark(lagTip(n), chart.at(i, scale.At(lags[i])))
-		}
+	chart.Line(viewsLine, onViews...)
+	chart.Line(namesLine, onNewNames...)
+	chart.Line(copyLine, copiedBack...)
+
+	for _, month := range course.Months {
+		first, end := nightsOf(course, month)
+		last := course.Nights[end-1]
+		chart.tipNights(last.Day+": "+consumersText(last), first, end)
 	}
 
-	worst := c.Nights[slices.Index(lags, slices.Max(lags))]
-	longest := fmt.Sprintf("The longest lag was %s, for %s.", secondsText(worst.LagSeconds), worst.Day)
-	lead := "How long after the cutoff the last source had passed it. Stale tables reach the stores only if the new " +
-		"platform owns them. " + longest
-	legend := append([]web.Style{lagMark}, chart.counted(alarmMark, staleShadowMark, staleMissedMark, staleMark)...)
-	stale := someNights("The mornings on which the stores got stale tables", r,
-		func(n rehearsal.Night) bool { return n.NewMorning == rehearsal.Stale },
-		func(a, b rehearsal.Night) int { return cmp.Compare(b.StaleTables, a.StaleTables) })
+	atEnd := "In the end there are " + consumersText(course.Nights[len(course.Nights)-1]) + "."
+	lead := "An old table or its view retires only once nothing reads it. " + atEnd
+	return web.Section(title, lead, chart.Block(atEnd), web.Legend(viewsLine, namesLine, copyLine))
+}
 
-	return web.Section(title, lead, chart.Block("The lag of the slowest feed on each night. "+longest), web.Legend(legend...), stale)
+func consumersText(night rehearsal.Night) string {
+	return fmt.Sprintf("%s on a legacy view, %s on a new name, and %s copied back",
+		words.Count(night.OnViews, "consumer"), words.Number(night.OnNewNames), words.Count(night.CopiedBack, "table"))
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
-	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/text/words"
+	"github.com/hatbus/hatbus/scenarios"
 	"github.com/hatbus/hatbus/sink"
 )
 
@@ -26,127 +26,153 @@ const (
 var troubledStates = []sink.State{sink.Missing, unfinished, sink.Stale}
 
 // periodsSection lets the reader look up any period, under each of the results.
-func periodsSection(title string, results []report.Result) web.Block {
-	var body []web.Block
-	worlds := report.GroupsOf(results, arrivalsKey)
-	for _, world := range worlds {
-		body = append(body, when(len(worlds) > 1, web.Heading("In "+nameList(world))), newPeriodIndex(world).block())
-	}
-
+func periodsSection(title string, results []*scenarios.Result) web.Block {
 	const lead = "When each period's last chunk landed, counted from its due time, and how the period ended. " +
 		"The browser's search finds a period that is folded."
+
+	var body []web.Block
+	groups := report.GroupBy(results, arrivalsKey)
+	for _, group := range groups {
+		heading := web.Heading("In " + report.Labels(group))
+		body = append(body, when(len(groups) > 1, heading), newPeriodIndex(group).block())
+	}
 	return web.Section(title, lead, body...)
 }
 
 // periodIndex lists the periods of results that have the same calendar and the same arrivals.
+// Its methods take periods by their indexes.
 type periodIndex struct {
-	results []report.Result
+	results []*scenarios.Result
 	// runs says for each result how often each period ran.
 	runs []map[string]int
 	// compact is set if the periods are too many for tables.
 	compact bool
 }
 
-func newPeriodIndex(results []report.Result) *periodIndex {
-	const ownColumns = 3
+func newPeriodIndex(results []*scenarios.Result) *periodIndex {
+	const sharedColumns = 3
 
-	index := &periodIndex{results: results}
-	index.compact = len(results[0].Periods)*(ownColumns+len(results)) > maxTableCells
+	cells := len(results[0].Periods) * (sharedColumns + len(results))
+	index := &periodIndex{results: results, compact: cells > maxTableCells}
 	for _, r := range results {
 		index.runs = append(index.runs, report.RunCounts(r))
 	}
 	return index
 }
 
+// shared returns a period, for what all the results have in common: its label and its arrivals.
+func (x *periodIndex) shared(period int) *sink.Period {
+	return &x.results[0].Periods[period]
+}
+
 func (x *periodIndex) block() web.Block {
 	const compactNote = "A time alone is the delay of a whole period, and 0 is on time. " +
 		"A period that ran more than once has its runs, as in ×3."
 
-	periods, omission := x.listed()
-	var body []web.Block
-	if len(periods) > maxUndivided {
-		body = x.divided(periods, len("2006"))
-	} else if len(periods) > 0 {
-		body = []web.Block{web.Folded(x.summary("Show", periods), x.listing(periods))}
+	periods := x.listed()
+	var folds []web.Block
+	switch {
+	case len(periods) > maxUndivided:
+		folds = x.foldsByYear(periods)
+	case len(periods) > 0:
+		folds = []web.Block{web.Folded(x.summary("Show", periods), x.listing(periods))}
 	}
+
+	total := len(x.results[0].Periods)
+	omission := fmt.Sprintf("A page lists at most %s periods, so of these %s it has only the earliest that are "+
+		"missing, unfinished or stale. Narrow --from and --to, or give --format json for all of them.",
+		words.Number(maxListed), words.Number(total))
 
 	return web.Stack(
 		when(x.compact, web.Text(web.Faint, compactNote)),
-		when(omission != "", web.Notice(web.Wary, omission)),
-		web.Stack(body...),
+		when(len(periods) < total, web.Notice(web.Wary, omission)),
+		web.Stack(folds...),
 	)
 }
 
-// listed returns the indexes of the periods to list. If that is not all of them, it says so in a sentence.
-func (x *periodIndex) listed() (periods []int, omission string) {
+// listed returns all the periods or, if they are too many, the first that ended badly.
+func (x *periodIndex) listed() []int {
 	total := len(x.results[0].Periods)
+
+	var periods []int
 	for period := range total {
-		troubled := slices.ContainsFunc(x.results, func(r report.Result) bool {
-			return slices.Contains(troubledStates, drawnState(&r.Periods[period]))
-		})
-		if len(periods) < maxListed && (total <= maxListed || troubled) {
+		if total <= maxListed || x.isTroubled(period) {
 			periods = append(periods, period)
 		}
 	}
-
-	if len(periods) == total {
-		return periods, ""
-	}
-	return periods, fmt.Sprintf("A page lists at most %s periods, so of these %s it has only the earliest that are "+
-		"missing, unfinished or stale. Narrow --from and --to, or give --format json for all of them.",
-		words.Number(maxListed), words.Number(total))
+	return report.First(periods, maxListed)
 }
 
-// divided folds the periods whose labels start with the same characters, such as those of a year.
-func (x *periodIndex) divided(periods []int, length int) []web.Block {
-	const month = len("2006-01")
-
-	var blocks []web.Block
-	for rest := periods; len(rest) > 0; {
-		name := x.label(rest[0])[:length]
-		end := slices.IndexFunc(rest, func(period int) bool { return !strings.HasPrefix(x.label(period), name) })
-		if end < 0 {
-			end = len(rest)
-		}
-		part := rest[:end]
-		rest = rest[end:]
-
-		switch {
-		case length == month || len(part) <= maxUndivided:
-			blocks = append(blocks, web.Folded(x.summary(name+":", part), x.listing(part)))
-		case len(part) == len(periods):
-			// A single year needs no fold of its own.
-			return x.divided(part, month)
-		default:
-			blocks = append(blocks, web.Folded(x.summary(name+":", part), x.divided(part, month)...))
-		}
-	}
-	return blocks
+func (x *periodIndex) isTroubled(period int) bool {
+	return slices.ContainsFunc(x.results, func(r *scenarios.Result) bool {
+		return slices.Contains(troubledStates, drawnState(&r.Periods[period]))
+	})
 }
 
-func (x *periodIndex) label(period int) string { return x.results[0].Periods[period].Label }
+// periodGroup is the periods whose labels start with a name, such as that of a year.
+type periodGroup struct {
+	name    string
+	periods []int
+}
+
+func (x *periodIndex) groupByPrefix(periods []int, prefix int) []periodGroup {
+	var groups []periodGroup
+	for _, period := range periods {
+		name := x.shared(period).Label[:prefix]
+		if len(groups) == 0 || groups[len(groups)-1].name != name {
+			groups = append(groups, periodGroup{name: name})
+		}
+
+		last := &groups[len(groups)-1]
+		last.periods = append(last.periods, period)
+	}
+	return groups
+}
+
+// foldsByYear divides a year further if it has many periods.
+func (x *periodIndex) foldsByYear(periods []int) []web.Block {
+	years := x.groupByPrefix(periods, yearPrefix)
+	if len(years) == 1 {
+		return x.foldsByMonth(periods)
+	}
+
+	var folds []web.Block
+	for _, year := range years {
+		summary := x.summary(year.name+":", year.periods)
+		if len(year.periods) > maxUndivided {
+			folds = append(folds, web.Folded(summary, x.foldsByMonth(year.periods)...))
+		} else {
+			folds = append(folds, web.Folded(summary, x.listing(year.periods)))
+		}
+	}
+	return folds
+}
+
+func (x *periodIndex) foldsByMonth(periods []int) []web.Block {
+	var folds []web.Block
+	for _, month := range x.groupByPrefix(periods, monthPrefix) {
+		folds = append(folds, web.Folded(x.summary(month.name+":", month.periods), x.listing(month.periods)))
+	}
+	return folds
+}
 
 // summary says what a fold holds and what went wrong in it, so that the reader knows which to open.
 func (x *periodIndex) summary(opening string, periods []int) string {
 	parts := []string{opening + " " + words.Count(len(periods), x.results[0].Setup.Every)}
 	for _, r := range x.results {
-		counts := map[sink.State]int{}
+		counts := stateCounts{}
 		for _, period := range periods {
 			counts[drawnState(&r.Periods[period])]++
 		}
 
-		var troubles []string
-		for _, state := range troubledStates {
-			if counts[state] > 0 {
-				troubles = append(troubles, words.Number(counts[state])+" "+string(state))
-			}
+		troubles := counts.text(troubledStates)
+		if troubles == "" {
+			continue
 		}
-
-		if len(troubles) > 0 && len(x.results) > 1 {
-			parts = append(parts, words.List(troubles, "and")+" in "+r.Scenario)
-		} else if len(troubles) > 0 {
-			parts = append(parts, words.List(troubles, "and"))
+		if len(x.results) > 1 {
+			troubles += " in " + r.Scenario
 		}
+		parts = append(parts, troubles)
 	}
 	return strings.Join(parts, "; ")
 }
@@ -159,45 +185,53 @@ func (x *periodIndex) listing(periods []int) web.Block {
 }
 
 func (x *periodIndex) table(periods []int) web.Block {
-	shared := x.results[0].Periods
-	columns := []report.Column{
-		report.ColumnOf("period", false, periods, func(i int) report.Cell { return report.Cell{Text: shared[i].Label, Tone: report.Strong} }),
-		report.ColumnOf("chunks", true, periods, func(i int) report.Cell { return report.Cell{Text: words.Number(shared[i].Chunks)} }),
-		report.ColumnOf("landed", true, periods, func(i int) report.Cell { return report.Cell{Text: landing(&shared[i])} }),
+	table := report.NewTable(report.TextColumn("period"), report.FigureColumn("chunks"), report.FigureColumn("landed"))
+	for _, r := range x.results {
+		table = append(table, report.TextColumn(report.Label(r)))
 	}
 
-	for i, r := range x.results {
-		columns = append(columns, report.ColumnOf(report.Label(r), false, periods, func(period int) report.Cell {
-			end := report.Ending(&r.Periods[period])
-			end.Text += ", " + words.Count(x.runs[i][x.label(period)], "run")
-			return end
-		}))
+	for _, period := range periods {
+		shared := x.shared(period)
+		row := []report.Cell{
+			report.Strong.Cell(shared.Label),
+			report.NumberCell(shared.Chunks),
+			report.Plain.Cell(landingText(shared)),
+		}
+		for i, r := range x.results {
+			ending := report.EndingCell(&r.Periods[period])
+			ending.Text += ", " + words.Count(x.runs[i][shared.Label], "run")
+			row = append(row, ending)
+		}
+		table.AddRow(row...)
 	}
-	return webTable("The periods from "+x.label(periods[0]), columns)
+	return fullTable("The periods from "+x.shared(periods[0]).Label, table)
 }
 
 func (x *periodIndex) lines(periods []int) web.Block {
-	heading := []string{"period", "landed"}
+	headings := []string{"period", "landed"}
 	for _, r := range x.results {
-		heading = append(heading, report.Label(r))
+		headings = append(headings, report.Label(r))
 	}
 
-	rows := make([][]string, len(periods))
-	for row, period := range periods {
-		rows[row] = []string{x.label(period), landing(&x.results[0].Periods[period])}
+	var rows [][]string
+	for _, period := range periods {
+		shared := x.shared(period)
+		row := []string{shared.Label, landingText(shared)}
 		for i, r := range x.results {
-			rows[row] = append(rows[row], shortEnding(&r.Periods[period], x.runs[i][x.label(period)]))
+			row = append(row, shortEnding(&r.Periods[period], x.runs[i][shared.Label]))
 		}
+		rows = append(rows, row)
 	}
-	return web.Lines(heading, rows)
+	return web.Lines(headings, rows)
 }
 
-// landing says when a period's last chunk first arrived.
-func landing(p *sink.Period) string {
-	if p.LandedAt == calendar.Never {
+// landingText says when a period's last chunk first arrived.
+func landingText(p *sink.Period) string {
+	span, landed := latenessOf(p)
+	if !landed {
 		return "never"
 	}
-	return sinceDue(float64(p.LandedAt.Sub(p.DueAt)))
+	return sinceDue(span)
 }
 
 // shortEnding is how a period ended, in as few bytes as a reader can still follow.

@@ -10,130 +10,172 @@ import (
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
 	"github.com/hatbus/hatbus/internal/text/words"
+	"github.com/hatbus/hatbus/scenarios"
 )
 
 var (
-	recommendedStyle = web.Style{Shape: web.Target, Tone: web.Accent, Meaning: "recommended"}
-	soundStyle       = web.Style{Shape: web.Dot, Tone: web.Good, Meaning: "nothing missing or stale"}
-	staleStyle       = web.Style{Shape: web.Half, Tone: web.Wary, Meaning: "leaves periods stale"}
-	missingStyle     = web.Style{Shape: web.Cross, Tone: web.Bad, Meaning: "misses periods, which add no delay"}
+	recommendedMark = web.Style{Shape: web.Target, Tone: web.Accent, Meaning: "recommended"}
+	soundMark       = web.Style{Shape: web.Dot, Tone: web.Good, Meaning: "nothing missing or stale"}
+	leavesStaleMark = web.Style{Shape: web.Half, Tone: web.Wary, Meaning: "leaves periods stale"}
+	missesMark      = web.Style{Shape: web.Cross, Tone: web.Bad, Meaning: "misses periods, which add no delay"}
 )
 
-// Tune writes the report of a recommendation.
+// Tune writes the page of a recommendation.
 func Tune(to io.Writer, r *tune.Result) error {
-	whole, best := []report.Result{r.Whole}, r.Recommended
 	// What follows the first sentence is a caution.
-	sentence, caution, _ := strings.Cut(r.Sentence, ". ")
-	t := report.Good
+	advice, caution, _ := strings.Cut(r.Sentence, ". ")
+	tone := web.Good
 	switch {
-	case best.Train.Missing+best.Holdout.Missing > 0:
-		t = report.Bad
+	case r.Recommended.Misses():
+		tone = web.Bad
 	case caution != "" || len(r.Warnings) > 0:
-		t = report.Wary
+		tone = web.Wary
 	}
+
+	whole := []*scenarios.Result{r.Whole}
+	marks := landmarks{holdoutFrom: r.HoldoutFrom, changes: r.Changes}
 	page := &web.Page{
-		Command: "hatbus tune", Subject: report.Span(r.Whole),
-		Verdict: toned(strings.TrimSuffix(sentence, ".")+".", t),
-		Footer:  digests(whole),
-	}
-	opening := []web.Block{web.Code("--trigger " + words.Shell(best.Flag)), when(caution != "", web.Notice(web.Wary, caution))}
-	for _, warning := range r.Warnings {
-		opening = append(opening, web.Notice(web.Wary, "Warning: "+warning))
-	}
-	settings := make([]web.Term, len(r.Settings))
-	for i, setting := range r.Settings {
-		settings[i] = web.Term{Name: setting.Tool, Value: toned(setting.Look, report.Plain)}
-	}
-	page.Body = []web.Block{
-		fitSection(r), frontSection(r),
-		web.Section(latenessTitle, latenessLead, latenessCharts(r.Whole, landmarks{r.HoldoutFrom, r.Changes})),
-		timelineSection("Arrivals and runs under this trigger", whole), periodsSection("Every period under this trigger", whole),
-		countsSection(whole), waitingSection(r.Whole),
-		web.Section("What to look for in your scheduler", "", web.Terms(settings...)), graphSection(whole),
+		Command: "hatbus tune",
+		Subject: report.CalendarText(r.Whole),
+		Verdict: tone.Words(strings.TrimSuffix(advice, ".") + "."),
+		Body: []web.Block{
+			fitSection(r),
+			frontSection(r),
+			web.Section(latenessTitle, latenessLead, latenessCharts(r.Whole, marks)),
+			timelineSection("Arrivals and runs under this trigger", whole, nil),
+			periodsSection("Every period under this trigger", whole),
+			countsSection(whole),
+			waitingSection(r.Whole),
+			settingsSection(r),
+			graphSection(whole),
+		},
+		Footer: digestLines(whole),
 	}
 	introduce(page, whole)
 
 	// The flag and its cautions belong to the verdict, so they stand above the introduction.
+	opening := []web.Block{web.Code(report.TriggerFlag(r)), when(caution != "", web.Notice(web.Wary, caution))}
+	opening = append(opening, warningNotices(r.Warnings)...)
 	page.Body = slices.Insert(page.Body, 0, web.Stack(opening...))
 	return page.Write(to)
 }
 
+// fitSection sets the fitted part beside the held-out one.
 func fitSection(r *tune.Result) web.Block {
-	parts := report.RecommendedParts(r)
-	columns := report.RecommendedColumns(parts)
-	part := func(title string, index int) web.Block {
+	table := report.RecommendedTable(r)
+	part := func(title, periods string, row int) web.Block {
 		var figures []web.Term
-		for _, c := range columns {
-			value := toned(strings.TrimSpace(c.Cells[index].Text), c.Cells[index].Tone)
-			figures = append(figures, web.Term{Name: strings.TrimSpace(c.Heading), Value: value})
+		for _, column := range table {
+			figures = append(figures, web.Term{Name: column.Heading, Value: cellWords(column.Cells[row])})
 		}
-		return web.Stack(web.Stack(web.Heading(title), web.Text(web.Faint, parts[index].Periods)), web.Figures(figures...))
+
+		head := web.Stack(web.Heading(title), web.Text(web.Faint, periods))
+		return web.Stack(head, web.Figures(figures...))
 	}
 
-	best := r.Recommended
-	notes := []web.Block{when(best.Train.Missing+best.Holdout.Missing > 0, web.Text(web.Faint, report.MissingDelayNote))}
+	notes := []web.Block{when(r.Recommended.Misses(), web.Text(web.Faint, report.MissingDelayNote))}
 	for _, note := range r.Notes {
 		notes = append(notes, web.Text(web.Faint, note))
 	}
+
 	return web.Section("How it does", "",
-		web.Grid(part("Fitted on", 0), part("Held out", 1)),
-		endingChart(r.Whole, true), endingLegend([]report.Result{r.Whole}, notes...))
+		web.Grid(part("Fitted on", r.Train, 0), part("Held out", r.Holdout, 1)),
+		endingChart(r.Whole, true),
+		endingLegend([]*scenarios.Result{r.Whole}, notes...),
+	)
+}
+
+func settingsSection(r *tune.Result) web.Block {
+	terms := make([]web.Term, len(r.Settings))
+	for i, setting := range r.Settings {
+		terms[i] = plainTerm(setting.Tool, setting.Look)
+	}
+	return web.Section("What to look for in your scheduler", "", web.Terms(terms...))
 }
 
 func frontSection(r *tune.Result) web.Block {
-	const shownCandidates = 8
+	const usuallyShown = 8
 
-	// The trigger names the row.
-	columns := report.FrontColumns(r, r.Front)
-	last := len(columns) - 1
-	columns = slices.Concat(columns[last:], columns[:last])
-	first := max(shownCandidates, slices.Index(r.Front, r.Recommended)+1)
+	lead := fmt.Sprintf("The %s of %s that no other beats on every count, as fitted. "+
+		"Lower is cheaper, and further left is sooner.",
+		words.Number(len(r.Front)), words.Count(r.Tried, "candidate"))
+	table := append(report.NewTable(report.TriggerColumn(r, r.Front)), report.FrontTable(r, r.Front)...)
 
-	return web.Section("The front",
-		fmt.Sprintf("The %s of %s that no other beats on every count, as fitted. Lower is cheaper, and further left is sooner.",
-			words.Number(len(r.Front)), words.Count(r.Tried, "candidate")),
-		frontChart(r), web.LongTable("The front", first, webColumns(columns)...),
-		when(slices.ContainsFunc(r.Front, func(c *tune.Candidate) bool { return c.Train.Missing > 0 }), web.Text(web.Faint, report.MissingDelayNote)))
+	return web.Section("The front", lead,
+		frontChart(r),
+		longTable("The front", report.ShownOfFront(r, usuallyShown), table),
+		when(slices.ContainsFunc(r.Front, missesWhenFitted), web.Text(web.Faint, report.MissingDelayNote)),
+	)
 }
 
+func missesWhenFitted(c *tune.Candidate) bool {
+	return c.Train.Missing > 0
+}
+
+func fittedDelay(c *tune.Candidate) float64 {
+	return float64(report.MeanDelay(&c.Train, c.Train.DelaySeconds))
+}
+
+func runsPerPeriod(c *tune.Candidate) float64 {
+	return share(c.Train.Runs, c.Train.Periods)
+}
+
+// frontChart plots each candidate's runs against its delay.
 func frontChart(r *tune.Result) web.Block {
 	const height = 280
-	delay := func(c *tune.Candidate) float64 { return float64(report.MeanDelay(&c.Train, c.Train.DelaySeconds)) }
-	runs := func(c *tune.Candidate) float64 { return float64(c.Train.Runs) / float64(c.Train.Periods) }
-	var delays []float64
-	cost := web.Scale{High: 2, Knee: 1}
-	for _, c := range append(slices.Clip(r.Front), r.Recommended) {
-		delays, cost.High = append(delays, delay(c)), max(cost.High, runs(c))
-	}
-	// The top of the plot is kept free for the recommendation's label.
-	cost.High *= 1.4
-	lateness := spanScale(delays).Padded()
-	ticks := cost.Ticks(cost.Round(), wholeNumber)
-	chart := web.NewChart(height, widest(ticks), 0)
+
+	delayScale, runScale := frontScales(r)
+	ticks := runScale.Ticks(runScale.Round(), wholeNumber)
+	chart := web.NewChart(height, widestLabel(ticks), 0)
 	chart.YAxis(ticks)
-	chart.XAxis(lateness.Ticks(roundSpans, roughSpan), true)
-	at := func(c *tune.Candidate) web.Point {
-		return web.Point{X: lateness.At(delay(c)), Y: chart.Y(cost.At(runs(c)))}
+	chart.XGrid(delayScale.Ticks(roundSpans(), roughSpan))
+	pointOf := func(c *tune.Candidate) web.Point {
+		return web.Point{X: delayScale.At(fittedDelay(c)), Y: chart.Y(runScale.At(runsPerPeriod(c)))}
 	}
 
-	best := at(r.Recommended)
+	best := pointOf(r.Recommended)
 	chart.Line(web.Style{Shape: web.Dashed, Tone: web.Accent}, web.Point{X: best.X, Y: 18}, best)
-	chart.Label(web.Words{Text: recommendedStyle.Meaning, Tone: web.Accent}, web.Point{X: best.X, Y: 8})
-	missing := 0
+	chart.Label(web.Accent.Words(recommendedMark.Meaning), web.Point{X: best.X, Y: 8})
+
+	// The best are drawn last, so that they lie on top.
 	for _, c := range slices.Backward(r.Front) {
-		style := soundStyle
-		if c.Train.Missing > 0 {
-			style, missing = missingStyle, missing+1
-		} else if c.Train.Stale > 0 {
-			style = staleStyle
-		}
-		p := at(c)
-		chart.Mark(style, p)
-		chart.Tip(c.Flag, p.X-0.008, p.X+0.008, p.Y-7, p.Y+7)
+		at := pointOf(c)
+		chart.Mark(candidateMark(c), at)
+		chart.Tip(c.Flag, at.X-0.008, at.X+0.008, at.Y-7, at.Y+7)
 	}
-	chart.Mark(recommendedStyle, best)
-	return web.Stack(web.Text(web.Faint, "Runs a period, by mean delay"),
-		chart.Block(fmt.Sprintf("Runs against delay for %s, with missing periods in %s. The recommended one takes %.2f runs a period, with a mean delay of %s.",
-			words.Count(len(r.Front), "candidate"), words.Number(missing), runs(r.Recommended), roughSpan(delay(r.Recommended)))),
-		web.Legend(recommendedStyle, soundStyle, staleStyle, missingStyle))
+	chart.Mark(recommendedMark, best)
+
+	missing := report.Filter(r.Front, missesWhenFitted)
+	alt := fmt.Sprintf("Runs against delay for %s, with missing periods in %s. "+
+		"The recommended one takes %.2f runs a period, with a mean delay of %s.",
+		words.Count(len(r.Front), "candidate"), words.Number(len(missing)),
+		runsPerPeriod(r.Recommended), roughSpan(fittedDelay(r.Recommended)))
+
+	return web.Stack(
+		web.Text(web.Faint, "Runs a period, by mean delay"),
+		chart.Block(alt),
+		web.Legend(recommendedMark, soundMark, leavesStaleMark, missesMark),
+	)
+}
+
+func frontScales(r *tune.Result) (delays, runs web.Scale) {
+	spans := []float64{fittedDelay(r.Recommended)}
+	mostRuns := 2.0
+	for _, c := range r.Front {
+		spans = append(spans, fittedDelay(c))
+		mostRuns = max(mostRuns, runsPerPeriod(c))
+	}
+
+	// The top of the plot is kept free for the recommendation's label.
+	return spanScale(spans).Padded(), web.Scale{High: mostRuns * 1.4, Knee: 1}
+}
+
+func candidateMark(c *tune.Candidate) web.Style {
+	switch {
+	case missesWhenFitted(c):
+		return missesMark
+	case c.Train.Stale > 0:
+		return leavesStaleMark
+	}
+	return soundMark
 }

@@ -22,13 +22,8 @@ const (
 	shownRecords = 10
 )
 
-// Waves draws a survey.
+// Waves writes the page of a survey of SSIS packages.
 func Waves(to io.Writer, folder string, r *waves.Result) error {
-	var warnings []web.Block
-	for _, warning := range r.Warnings {
-		warnings = append(warnings, web.Notice(web.Wary, "Warning: "+warning))
-	}
-
 	byPath := packagesByPath{}
 	for _, p := range r.Packages {
 		byPath[p.Path] = p
@@ -37,14 +32,14 @@ func Waves(to io.Writer, folder string, r *waves.Result) error {
 	page := web.Page{
 		Command: "hatbus waves",
 		Subject: folder,
-		Verdict: web.Words{Text: report.WavesVerdict(r), Tone: web.Accent},
+		Verdict: web.Accent.Words(report.WavesVerdict(r)),
 		Body: []web.Block{
 			statusFigures(r),
-			web.Several(shownNames, warnings...),
+			web.Several(shownNames, warningNotices(r.Warnings)...),
 			notCheckedSection(r),
 			cyclesSection(r),
 			wavesSection(r, byPath),
-			packageGraph(report.Moving(r)),
+			packageGraph(report.MovingPackages(r)),
 			stayingSection(r, byPath),
 			doubtSection(r),
 			unknownSection(r),
@@ -57,35 +52,30 @@ func Waves(to io.Writer, folder string, r *waves.Result) error {
 func statusFigures(r *waves.Result) web.Block {
 	var figures []web.Term
 	for _, status := range waves.Statuses {
-		figure := web.Term{Name: string(status), Value: toned(words.Number(report.CountStatus(r, status)), report.Plain)}
-		switch {
-		case status == waves.Unreached && !r.Checked.Unreached:
-			figure = web.Term{Name: "unreached (give --entry)", Value: toned("not checked", report.Faint)}
-		case status == waves.Unread && !r.Checked.Unread:
-			figure = web.Term{Name: "unread (give --consumers)", Value: toned("not checked", report.Faint)}
-		}
-		figures = append(figures, figure)
+		figures = append(figures, statusFigure(r, status))
 	}
 
-	if doubted := len(report.InDoubt(r)); doubted > 0 {
-		figures = slices.Insert(figures, 1, web.Term{Name: "live, but in doubt", Value: toned(words.Number(doubted), report.Wary)})
+	if doubted := len(report.DoubtedPackages(r)); doubted > 0 {
+		figures = slices.Insert(figures, 1, countTerm("live, but in doubt", int64(doubted), report.Wary))
 	}
 	return web.Figures(figures...)
 }
 
-// openableNames shows the first names, and lets the reader open the rest.
-func openableNames(first int, names []string) web.Block {
-	entries := make([]web.Words, len(names))
-	for i, name := range names {
-		entries[i] = toned(name, report.Plain)
+// statusFigure counts the packages of a status, or names the flag without which they could not be found.
+func statusFigure(r *waves.Result, status waves.Status) web.Term {
+	switch {
+	case status == waves.Unreached && !r.Checked.Unreached:
+		return web.Term{Name: "unreached (give --entry)", Value: web.Faint.Words("not checked")}
+	case status == waves.Unread && !r.Checked.Unread:
+		return web.Term{Name: "unread (give --consumers)", Value: web.Faint.Words("not checked")}
 	}
-	return web.List(first, entries...)
+	return plainTerm(string(status), words.Number(report.CountPackages(r, status)))
 }
 
 // namesField is a field of a record that lists names.
 func namesField(label string, names ...string) web.Field {
-	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" })
-	return web.Field{Name: label, Value: openableNames(shownNames, names)}
+	names = report.Filter(names, func(name string) bool { return name != "" })
+	return web.Field{Name: label, Value: textList(shownNames, web.Plain, names)}
 }
 
 // recordsOf shows a record for each of the first items, and lets the reader open the rest.
@@ -100,7 +90,7 @@ func recordsOf[T any](items []T, record func(T) web.Block) web.Block {
 func notCheckedSection(r *waves.Result) web.Block {
 	var gaps []web.Block
 	for _, gap := range r.NotChecked {
-		gaps = append(gaps, web.Stack(web.Text(web.Plain, gap.What), openableNames(0, gap.Names)))
+		gaps = append(gaps, web.Stack(web.Text(web.Plain, gap.What), textList(0, web.Plain, gap.Names)))
 	}
 	return when(gaps != nil, web.Section("What was not checked", "", gaps...))
 }
@@ -119,74 +109,79 @@ func cyclesSection(r *waves.Result) web.Block {
 }
 
 func wavesSection(r *waves.Result, byPath packagesByPath) web.Block {
-	// The waves of so few packages start open.
-	const fewPackages = 20
+	const (
+		lead = "As far as is known, each reads only what earlier waves, its own cycles or the sources hold."
+		// maxOpenPackages is the number of packages up to which their waves start open.
+		maxOpenPackages = 20
+	)
 
-	live := report.Moving(r)
+	live := report.MovingPackages(r)
 	if len(live) == 0 {
 		return web.Block{}
 	}
 
-	var (
-		waves [][]report.Surveyed
-		lists []web.Block
-	)
-	rest := live
-	for i, wave := range r.Waves {
-		members := rest[:len(wave.Packages)]
-		rest = rest[len(members):]
-		waves = append(waves, members)
+	byWave := make([][]*waves.Package, len(r.Waves))
+	for _, p := range live {
+		byWave[p.Wave-1] = append(byWave[p.Wave-1], p)
+	}
 
+	var lists []web.Block
+	for i, members := range byWave {
 		title := fmt.Sprintf("Wave %d: %s, %s",
-			i+1, words.Count(len(members), "package"), words.Count(len(wave.Tables), "table"))
+			i+1, words.Count(len(members), "package"), words.Count(len(r.Waves[i].Tables), "table"))
+
 		var records []web.Block
 		for _, p := range members {
 			records = append(records, byPath.record(p))
 		}
-		if len(live) <= fewPackages {
+
+		if len(live) <= maxOpenPackages {
 			lists = append(lists, web.Heading(title), web.Stack(records...))
 		} else {
 			lists = append(lists, web.Folded(title, records...))
 		}
 	}
-
-	return web.Section("The waves", "As far as is known, each reads only what earlier waves, its own cycles or the "+
-		"sources hold.", packagesByWave(waves), web.Legend(knownBar, unknownBar), web.Stack(lists...))
+	return web.Section("The waves", lead, waveSizeChart(byWave), web.Legend(knownBar, unknownBar), web.Stack(lists...))
 }
 
-func packagesByWave(waves [][]report.Surveyed) web.Block {
+// waveSizeChart has a bar for the packages of each wave.
+func waveSizeChart(byWave [][]*waves.Package) web.Block {
 	const (
-		lane      = 26.0
-		mostWaves = 40
+		laneHeight = 26.0
+		maxWaves   = 40
 	)
-	drawn := waves[:min(len(waves), mostWaves)]
-	most := len(slices.MaxFunc(drawn, func(a, b []report.Surveyed) int { return len(a) - len(b) }))
 
-	chart := web.NewChart(lane*float64(len(drawn)), web.Width("wave 00"), web.Width(words.Number(most)))
+	drawn := report.First(byWave, maxWaves)
+	largest := 0
+	for _, members := range drawn {
+		largest = max(largest, len(members))
+	}
+
+	chart := web.NewChart(laneHeight*float64(len(drawn)), web.Width("wave 00"), web.Width(words.Number(largest)))
 	for i, members := range drawn {
-		y := lane * (float64(i) + 0.5)
-		chart.Left(toned(fmt.Sprint("wave ", i+1), report.Plain), y)
-		chart.Right(toned(words.Number(len(members)), report.Faint), y)
+		y := laneMiddle(i, laneHeight)
+		chart.Left(web.Plain.Words(waveName(i+1)), y)
+		chart.Right(web.Faint.Words(words.Number(len(members))), y)
 
-		known := len(slices.DeleteFunc(slices.Clone(members), func(p report.Surveyed) bool { return len(p.Unknown) > 0 }))
+		known := len(members) - len(report.Filter(members, report.IsOpaque))
 		if known > 0 {
-			chart.Bar(knownBar, 0, float64(known)/float64(most), y-8, y+8)
+			chart.Bar(knownBar, 0, share(known, largest), y-8, y+8)
 		}
 		if known < len(members) {
-			chart.Bar(unknownBar, float64(known)/float64(most), float64(len(members))/float64(most), y-8, y+8)
+			chart.Bar(unknownBar, share(known, largest), share(len(members), largest), y-8, y+8)
 		}
 	}
 
 	return web.Stack(
 		chart.Block("Packages by wave. The lists that follow name them."),
-		when(len(drawn) < len(waves), web.Text(web.Faint, fmt.Sprintf("The first %d waves are drawn.", mostWaves))),
+		when(len(drawn) < len(byWave), web.Text(web.Faint, fmt.Sprintf("The first %d waves are drawn.", maxWaves))),
 	)
 }
 
-type packagesByPath map[string]report.Surveyed
+type packagesByPath map[string]*waves.Package
 
 // record names all that a package has to do with.
-func (byPath packagesByPath) record(p report.Surveyed) web.Block {
+func (byPath packagesByPath) record(p *waves.Package) web.Block {
 	status := string(p.Status)
 	if p.InDoubt {
 		status = "in doubt"
@@ -204,14 +199,15 @@ func (byPath packagesByPath) record(p report.Surveyed) web.Block {
 
 // writersNeeded names the packages that write what one reads. The writers of a much used table are named once, in the
 // list of tables, since naming them for each reader would take their product.
-func writersNeeded(p report.Surveyed) []string {
-	const mostWriters = 20
+func writersNeeded(p *waves.Package) []string {
+	const maxWriters = 20
 
 	var names []string
 	for _, need := range p.Needs {
 		switch {
 		case need.Table == "":
-		case len(need.Packages) > mostWriters:
+			continue // a call, which the record lists apart
+		case len(need.Packages) > maxWriters:
 			names = append(names, fmt.Sprintf("the writers of %s, named under “The tables”", need.Table))
 		default:
 			for _, writer := range need.Packages {
@@ -221,11 +217,13 @@ func writersNeeded(p report.Surveyed) []string {
 			}
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // callsOf names the packages that one calls, and says which of them do not move.
-func (byPath packagesByPath) callsOf(p report.Surveyed) []string {
+func (byPath packagesByPath) callsOf(p *waves.Package) []string {
 	var names []string
 	for _, path := range p.Calls {
 		callee := byPath[path]
@@ -245,30 +243,34 @@ func (byPath packagesByPath) callsOf(p report.Surveyed) []string {
 
 func stayingSection(r *waves.Result, byPath packagesByPath) web.Block {
 	const lead = "Schedules, triggers and foreign keys live outside the packages, so check them before you drop one."
-	rest := report.Staying(r)
+	rest := report.StayingPackages(r)
 	return when(len(rest) > 0, web.Section("What need not move", lead, recordsOf(rest, byPath.record)))
 }
 
 func doubtSection(r *waves.Result) web.Block {
-	doubted := report.InDoubt(r)
+	doubted := report.DoubtedPackages(r)
 	if len(doubted) == 0 {
 		return web.Block{}
 	}
 
 	cause := func(note string, names []string) web.Block {
-		return when(len(names) > 0, web.Stack(web.Text(web.Plain, note), openableNames(shownNames, names)))
+		return when(len(names) > 0, web.Stack(web.Text(web.Plain, note), textList(shownNames, web.Plain, names)))
 	}
+	why := func(p *waves.Package) web.Block { return web.Record(p.Path, namesField("why", p.Why)) }
+
 	return web.Section("What is in doubt", report.DoubtNote,
-		recordsOf(doubted, func(p report.Surveyed) web.Block { return web.Record(p.Path, namesField("why", p.Why)) }),
+		recordsOf(doubted, why),
 		cause(report.HidingNote, r.Hiding),
 		cause(report.UnwrittenNote, r.Unwritten),
 	)
 }
 
 func unknownSection(r *waves.Result) web.Block {
-	all := report.Opaque(r)
-	records := recordsOf(all, func(p report.Surveyed) web.Block { return web.Record(p.Path, namesField("unknown", p.Unknown...)) })
-	return when(len(all) > 0, web.Section("What is unknown", report.UnknownNote, records))
+	opaque := report.OpaquePackages(r)
+	records := recordsOf(opaque, func(p *waves.Package) web.Block {
+		return web.Record(p.Path, namesField("unknown", p.Unknown...))
+	})
+	return when(len(opaque) > 0, web.Section("What is unknown", report.UnknownNote, records))
 }
 
 func surveyedTablesSection(r *waves.Result) web.Block {

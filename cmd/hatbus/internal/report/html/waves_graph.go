@@ -9,25 +9,33 @@ import (
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
+	"github.com/hatbus/hatbus/internal/migration/waves"
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-// packageBoxes has a box for each cycle, and for each package that is in none. A box goes by its first package.
+var (
+	knownBox  = web.Style{Shape: web.Stroke, Tone: web.Accent}
+	opaqueBox = web.Style{Shape: web.Dashed, Tone: web.Wary}
+)
+
+// packageBoxes has a box for each cycle, and for each package that is in none. A box is identified by its
+// first package.
 type packageBoxes struct {
-	all    []report.Surveyed
-	cycles map[int][]report.Surveyed
-	labels map[report.Surveyed]string
+	all    []*waves.Package
+	cycles map[int][]*waves.Package
+	labels map[*waves.Package]string
 }
 
 // packageGraph takes the live packages in the order of their waves.
-func packageGraph(live []report.Surveyed) web.Block {
-	// A package that stands alone is drawn only if there are few boxes.
-	const fewEnough = 8
+func packageGraph(live []*waves.Package) web.Block {
+	// A package that stands alone is drawn only if there are no more boxes than this.
+	const fewBoxes = 8
+
 	if len(live) == 0 {
 		return web.Block{}
 	}
 
-	g := &packageBoxes{cycles: map[int][]report.Surveyed{}, labels: packageLabels(live)}
+	g := &packageBoxes{cycles: map[int][]*waves.Package{}, labels: packageLabels(live)}
 	for _, p := range live {
 		if p.Cycle > 0 {
 			g.cycles[p.Cycle] = append(g.cycles[p.Cycle], p)
@@ -37,10 +45,14 @@ func packageGraph(live []report.Surveyed) web.Block {
 		}
 	}
 
-	ends := slices.DeleteFunc(slices.Clone(g.all), func(box report.Surveyed) bool { return box.Wave == 1 && len(g.all) > fewEnough })
+	ends := g.all
+	if len(g.all) > fewBoxes {
+		ends = report.Filter(g.all, func(box *waves.Package) bool { return box.Wave > 1 })
+	}
 	if len(ends) == 0 {
 		return web.Section("The graph", "No package is known to need one of another wave.")
 	}
+
 	whole := g.draw(ends, true)
 	if whole.cut {
 		return g.chainsSection()
@@ -61,10 +73,10 @@ const (
 // chainsSection is for an estate that is too large for one graph. It draws what leads to each package whose tables no
 // other reads. Calls are left out, since one master would tie every chain to every other.
 func (g *packageBoxes) chainsSection() web.Block {
-	const mostChains = 100
+	const maxChains = 100
 
-	isRead := map[report.Surveyed]bool{}
-	var ends []report.Surveyed
+	isRead := map[*waves.Package]bool{}
+	var ends []*waves.Package
 	for _, box := range slices.Backward(g.all) {
 		needs := g.needsOf(box, false)
 		if len(needs) > 0 && !isRead[box] {
@@ -74,11 +86,13 @@ func (g *packageBoxes) chainsSection() web.Block {
 			isRead[needed] = true
 		}
 	}
-	slices.SortFunc(ends, func(a, b report.Surveyed) int { return cmp.Or(b.Wave-a.Wave, strings.Compare(a.Path, b.Path)) })
+	slices.SortFunc(ends, func(a, b *waves.Package) int {
+		return cmp.Or(cmp.Compare(b.Wave, a.Wave), cmp.Compare(a.Path, b.Path))
+	})
 
 	var chains []web.Block
-	for _, end := range ends[:min(len(ends), mostChains)] {
-		chain := g.draw([]report.Surveyed{end}, false)
+	for _, end := range report.First(ends, maxChains) {
+		chain := g.draw([]*waves.Package{end}, false)
 		chains = append(chains, web.Folded("What leads to "+g.node(end).Name,
 			web.SidewaysGraph(graphAlt, chain.nodes),
 			when(chain.cut, web.Text(web.Faint, fmt.Sprintf("Only %d boxes of this chain are drawn.", web.MaxNodes)))))
@@ -88,21 +102,21 @@ func (g *packageBoxes) chainsSection() web.Block {
 	if chains != nil {
 		lead += " Here, an arrow leads from a package to one that reads its tables. " + dashedNote
 	}
-	partial := fmt.Sprintf("The first %d of %s chains are drawn.", mostChains, words.Number(len(ends)))
+	partial := fmt.Sprintf("The first %d of %s chains are drawn.", maxChains, words.Number(len(ends)))
 	return web.Section("The graph", lead,
 		web.Several(shownRecords, chains...),
-		when(len(ends) > mostChains, web.Text(web.Faint, partial)))
+		when(len(ends) > maxChains, web.Text(web.Faint, partial)))
 }
 
 // packageLabels names each package by its file alone or, where another has that name, by its whole path.
-func packageLabels(packages []report.Surveyed) map[report.Surveyed]string {
-	short := func(p report.Surveyed) string { return strings.TrimSuffix(path.Base(p.Path), path.Ext(p.Path)) }
+func packageLabels(packages []*waves.Package) map[*waves.Package]string {
+	short := func(p *waves.Package) string { return strings.TrimSuffix(path.Base(p.Path), path.Ext(p.Path)) }
 	uses := map[string]int{}
 	for _, p := range packages {
 		uses[strings.ToLower(short(p))]++
 	}
 
-	labels := map[report.Surveyed]string{}
+	labels := map[*waves.Package]string{}
 	for _, p := range packages {
 		labels[p] = short(p)
 		if uses[strings.ToLower(short(p))] > 1 {
@@ -112,14 +126,14 @@ func packageLabels(packages []report.Surveyed) map[report.Surveyed]string {
 	return labels
 }
 
-func (g *packageBoxes) members(box report.Surveyed) []report.Surveyed {
+func (g *packageBoxes) members(box *waves.Package) []*waves.Package {
 	if box.Cycle > 0 {
 		return g.cycles[box.Cycle]
 	}
-	return []report.Surveyed{box}
+	return []*waves.Package{box}
 }
 
-func (g *packageBoxes) boxOf(p report.Surveyed) report.Surveyed {
+func (g *packageBoxes) boxOf(p *waves.Package) *waves.Package {
 	return g.members(p)[0]
 }
 
@@ -129,14 +143,14 @@ type boxDrawing struct {
 	cut   bool
 }
 
-// draw takes some boxes, and all that they need.
-func (g *packageBoxes) draw(ends []report.Surveyed, withCalls bool) boxDrawing {
+// draw makes the nodes of some boxes, and of all that they need.
+func (g *packageBoxes) draw(ends []*waves.Package, withCalls bool) boxDrawing {
 	var (
 		drawing boxDrawing
-		placed  []report.Surveyed
+		placed  []*waves.Package
 	)
 	// place returns the index of a box's node, or -1 if there is no room for it.
-	place := func(box report.Surveyed) int {
+	place := func(box *waves.Package) int {
 		if at := slices.Index(placed, box); at >= 0 {
 			return at
 		}
@@ -165,23 +179,31 @@ func (g *packageBoxes) draw(ends []report.Surveyed, withCalls bool) boxDrawing {
 }
 
 // needsOf returns the other boxes that one needs, each once.
-func (g *packageBoxes) needsOf(box report.Surveyed, withCalls bool) []report.Surveyed {
-	var needs []report.Surveyed
-	seen := map[report.Surveyed]bool{box: true}
-	// The readers of a table share one list of its writers, which the packages of a cycle need not all go through.
-	seenLists := map[*report.Surveyed]bool{}
+func (g *packageBoxes) needsOf(box *waves.Package, withCalls bool) []*waves.Package {
+	var needs []*waves.Package
+	seen := map[*waves.Package]bool{box: true}
+
+	// The readers of a table share one list of its writers. It is known by the address of its first element, so that
+	// the packages of a cycle do not each go through it again.
+	seenLists := map[**waves.Package]bool{}
 
 	for _, p := range g.members(box) {
 		for _, need := range p.Needs {
-			if need.Call != "" && !withCalls || seenLists[&need.Packages[0]] {
+			if need.Call != "" && !withCalls {
 				continue
 			}
-			seenLists[&need.Packages[0]] = true
+
+			list := &need.Packages[0]
+			if seenLists[list] {
+				continue
+			}
+			seenLists[list] = true
 
 			for _, other := range need.Packages {
-				if !seen[g.boxOf(other)] {
-					seen[g.boxOf(other)] = true
-					needs = append(needs, g.boxOf(other))
+				needed := g.boxOf(other)
+				if !seen[needed] {
+					seen[needed] = true
+					needs = append(needs, needed)
 				}
 			}
 		}
@@ -189,14 +211,14 @@ func (g *packageBoxes) needsOf(box report.Surveyed, withCalls bool) []report.Sur
 	return needs
 }
 
-func (g *packageBoxes) node(box report.Surveyed) web.Node {
-	node := web.Node{Name: g.labels[box], Note: fmt.Sprint("wave ", box.Wave), Style: sourceStyle}
+func (g *packageBoxes) node(box *waves.Package) web.Node {
+	node := web.Node{Name: g.labels[box], Note: waveName(box.Wave), Style: knownBox}
 	members := g.members(box)
 	if box.Cycle > 0 {
 		node.Name = fmt.Sprintf("cycle %d: %s", box.Cycle, words.Count(len(members), "package"))
 	}
-	if slices.ContainsFunc(members, func(p report.Surveyed) bool { return len(p.Unknown) > 0 }) {
-		node.Style = web.Style{Shape: web.Dashed, Tone: web.Wary}
+	if slices.ContainsFunc(members, report.IsOpaque) {
+		node.Style = opaqueBox
 	}
 	return node
 }

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"fmt"
 	"io"
 	"slices"
 
@@ -8,12 +9,12 @@ import (
 	"github.com/hatbus/hatbus/scenarios"
 )
 
-// Compare shows results side by side: their tallies if they differ in when they run, and their rows if in what they take.
+// Compare shows results side by side: their tallies if they differ in when they run, and their rows if they differ
+// in what they read.
 func Compare(to io.Writer, results []*scenarios.Result) error {
-	p := newPage(to)
-	first := results[0]
-	if !slices.ContainsFunc(results, func(r report.Result) bool { return report.Span(r) != report.Span(first) || r.Seed != first.Seed }) {
-		p.line(report.Strong, "%s, seed %d", report.Span(first), first.Seed)
+	p := newPrinter(to)
+	if len(report.GroupBy(results, calendarAndSeed)) == 1 {
+		p.line(report.Strong, calendarAndSeed(results[0]))
 		p.blank()
 	}
 
@@ -30,31 +31,33 @@ func Compare(to io.Writer, results []*scenarios.Result) error {
 	return p.flush()
 }
 
+func calendarAndSeed(r *scenarios.Result) string {
+	return fmt.Sprintf("%s, seed %d", report.CalendarText(r), r.Seed)
+}
+
 // pipelines compares scenarios that are no migrations.
-func (p *page) pipelines(results []report.Result) {
-	first := results[0]
-	ingestion := slices.ContainsFunc(results, report.IsIngestion)
-	timing := !ingestion || slices.ContainsFunc(results, func(r report.Result) bool {
-		return !report.IsIngestion(r) || !slices.Equal(r.Setup.Triggers, first.Setup.Triggers)
-	})
-	if timing {
-		p.table(append([]report.Column{report.Names(results)}, report.TallyColumns(results)...))
+func (p *printer) pipelines(results []*scenarios.Result) {
+	if !differOnlyInIngestion(results) {
+		p.table(append(report.NewTable(report.ScenarioColumn(results)), report.TallyTable(results)...))
 		p.footnotes(results)
 		p.blank()
 	}
-	if columns := report.TargetColumns(results); columns != nil {
-		p.table(columns)
+	if targets := report.TargetTable(results); targets != nil {
+		p.table(targets)
 		p.blank()
 	}
+
+	anyIngestion := slices.ContainsFunc(results, report.IsIngestion)
 	for _, r := range results {
-		sentence, t := report.Verdict(r)
-		if ingestion && r.Rows != nil {
-			check, _ := report.CheckVerdict(r)
-			sentence += " " + check
+		verdict, tone := report.Verdict(r)
+		if anyIngestion && report.HasRows(r) {
+			checks, _ := report.ChecksVerdict(r)
+			verdict += " " + checks
 		}
-		p.line(report.Strong, "%s", report.Label(r))
-		p.line(t, "  %s", sentence)
+		p.line(report.Strong, report.Label(r))
+		p.line(tone, "  "+verdict)
 	}
+
 	for _, r := range results {
 		if r.Story == nil {
 			p.waiting(r)
@@ -63,4 +66,14 @@ func (p *page) pipelines(results []report.Result) {
 			p.story(r)
 		}
 	}
+}
+
+// differOnlyInIngestion reports whether all the results are about ingestion, under the same triggers.
+func differOnlyInIngestion(results []*scenarios.Result) bool {
+	for _, r := range results {
+		if !report.IsIngestion(r) || !slices.Equal(r.Setup.Triggers, results[0].Setup.Triggers) {
+			return false
+		}
+	}
+	return true
 }

@@ -1,7 +1,6 @@
 package terminal
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -27,60 +26,74 @@ func Step(to io.Writer, l *ledger.Ledger, asJSON bool) error {
 		return err
 	}
 
-	p := newPage(to)
-	p.line(report.Plain, "Entry %d: %s.", line.Number, entryText(line))
+	p := newPrinter(to)
+	p.linef(report.Plain, "Entry %d: %s.", line.Number, entryText(line))
 	for _, g := range l.Groups {
 		if g.Name == line.Group {
 			p.groupAfterStep(l, g)
 		}
 
-		owner := g.Owner(l.Latest())
-		if line.Action == cutover.Open && len(l.Periods) > 1 && owner != g.Owner(l.Periods[len(l.Periods)-2]) {
-			p.line(report.Strong, "`%s` is now the %s platform's. \"hatbus cutover views\" prints the SQL that follows it.", g.Name, owner)
+		if line.Action == cutover.Open {
+			p.changeOfOwner(l, g)
 		}
 	}
 	return p.flush()
 }
 
+// changeOfOwner says so if a group has another owner in the latest period than in the one before.
+func (p *printer) changeOfOwner(l *ledger.Ledger, g *cutover.Group) {
+	if len(l.Periods) < 2 {
+		return
+	}
+
+	owner := g.Owner(l.Latest())
+	previous := g.Owner(l.Periods[len(l.Periods)-2])
+	if owner != previous {
+		const format = "`%s` is now the %s platform's. \"hatbus cutover views\" prints the SQL that follows it."
+		p.linef(report.Strong, format, g.Name, owner)
+	}
+}
+
 // groupAfterStep shows what a signature or a switch stands on, and what an amendment changes of SQL that was printed.
-func (p *page) groupAfterStep(l *ledger.Ledger, g *cutover.Group) {
+func (p *printer) groupAfterStep(l *ledger.Ledger, g *cutover.Group) {
 	line := l.Last()
 	status := l.GroupStatus(g, line.At)
 
 	for i, t := range status.Tables {
 		retired := t.State == cutover.Renamed || t.State == cutover.Dropped
 		if line.Action == cutover.Amend && retired {
-			p.line(report.Plain, "If the SQL that retired `%s` failed, run this in its place:", t.Name)
+			p.linef(report.Plain, "If the SQL that retired `%s` failed, run this in its place:", t.Name)
 			for statement := range strings.Lines(g.Tables[i].Retirement()) {
-				p.WriteString(words.Safe(strings.TrimSuffix(statement, "\n")) + "\n")
+				p.painted(p.paint(report.Plain, strings.TrimSuffix(statement, "\n")))
 			}
 		}
 
 		if line.Action == cutover.Sign && t.Lacks != "" {
-			p.line(report.Wary, "`%s` is not proven: %s.", t.Name, t.Lacks)
+			p.linef(report.Wary, "`%s` is not proven: %s.", t.Name, t.Lacks)
 		}
 		if line.Action == cutover.Sign || line.Action == cutover.Switch {
 			p.tableCaveats(t)
 		}
 	}
-	p.line(report.Faint, "Next: %s.", status.NextStep)
+	p.linef(report.Faint, "Next: %s.", status.NextStep)
 }
 
 // tableCaveats shows all that a table's state does not say.
-func (p *page) tableCaveats(t cutover.TableStatus) {
+func (p *printer) tableCaveats(t cutover.TableStatus) {
 	for _, d := range t.Differences {
 		if d.SinceSwitch || t.Lacks != "" {
-			p.line(report.Bad, "`%s`: %s.", t.Name, d)
+			p.linef(report.Bad, "`%s`: %s.", t.Name, d)
 		}
 	}
 	for _, doubt := range t.Doubts {
-		p.line(report.Bad, "`%s`: %s.", t.Name, doubt)
+		p.linef(report.Bad, "`%s`: %s.", t.Name, doubt)
 	}
 	if t.LeavesOut != nil {
-		p.line(report.Wary, "The proof of `%s` leaves out %s.", t.Name, strings.Join(t.LeavesOut, "; "))
+		p.linef(report.Wary, "The proof of `%s` leaves out %s.", t.Name, strings.Join(t.LeavesOut, "; "))
 	}
 	if t.Overrides != nil {
-		p.line(report.Wary, "The proof of `%s` has evidence that was taken on a --reason: %s.", t.Name, strings.Join(t.Overrides, "; "))
+		p.linef(report.Wary, "The proof of `%s` has evidence that was taken on a --reason: %s.",
+			t.Name, strings.Join(t.Overrides, "; "))
 	}
 }
 
@@ -96,7 +109,8 @@ func evidenceText(line *ledger.Line) string {
 	if !e.Covers(line.Period) {
 		text += ", of a part only"
 	}
-	return fmt.Sprintf("evidence of %s for %s: %s; %s against %s", line.Table, line.Period, text, e.Left.Location, e.Right.Location)
+	return fmt.Sprintf("evidence of %s for %s: %s; %s against %s",
+		line.Table, line.Period, text, e.Left.Location, e.Right.Location)
 }
 
 func amendmentText(line *ledger.Line) string {
@@ -121,7 +135,7 @@ func entryText(line *ledger.Line) string {
 	case line.SQL != "":
 		text = "retire " + line.Table + ": " + strings.Join(strings.Fields(line.SQL), " ")
 	case line.Action == cutover.Add:
-		text = fmt.Sprintf("add %s with %s", line.Group, few(line.Tables, 4))
+		text = fmt.Sprintf("add %s with %s", line.Group, report.FirstNames(line.Tables, 4))
 	case line.Action == cutover.Remove:
 		text = fmt.Sprintf("remove %s from %s", strings.Join(line.Tables, ", "), line.Group)
 	case line.Action == cutover.Amend:
@@ -142,41 +156,40 @@ func entryText(line *ledger.Line) string {
 
 // Log shows the audit trail. What an entry left out or overrode is on lines of its own below it.
 func Log(to io.Writer, lines []ledger.Line) error {
-	type row struct {
-		number, at, actor, reason string
-		step                      report.Cell
+	table := report.NewTable(
+		report.FigureColumn("entry"),
+		report.TextColumn("at"),
+		report.TextColumn("actor"),
+		report.TextColumn("step"),
+		report.TextColumn("reason"),
+	)
+	addRemark := func(remark report.Cell) {
+		table.AddRow(report.Cell{}, report.Cell{}, report.Cell{}, remark, report.Cell{})
 	}
 
-	var rows []row
 	for i := range lines {
 		line := &lines[i]
-		rows = append(rows, row{
-			number: words.Number(line.Number),
-			at:     line.At.Format(time.RFC3339),
-			actor:  line.Actor,
-			reason: line.Reason,
-			step:   report.Cell{Text: entryText(line)},
-		})
+		table.AddRow(
+			report.NumberCell(line.Number),
+			report.Faint.Cell(line.At.Format(time.RFC3339)),
+			report.Plain.Cell(line.Actor),
+			report.Plain.Cell(entryText(line)),
+			report.Plain.Cell(line.Reason),
+		)
 
-		for _, table := range slices.Sorted(maps.Keys(line.LeavesOut)) {
-			text := fmt.Sprintf("  for %s, it leaves out %s", table, strings.Join(line.LeavesOut[table], "; "))
-			rows = append(rows, row{step: report.Cell{Text: text, Tone: report.Wary}})
+		for _, name := range slices.Sorted(maps.Keys(line.LeavesOut)) {
+			leftOut := strings.Join(line.LeavesOut[name], "; ")
+			addRemark(report.Wary.Cell("  for " + name + ", it leaves out " + leftOut))
 		}
 		for _, override := range line.Overrides {
-			rows = append(rows, row{step: report.Cell{Text: "  its reason overrides: " + override, Tone: report.Bad}})
+			addRemark(report.Bad.Cell("  its reason overrides: " + override))
 		}
 	}
 
-	p := newPage(to)
-	p.table([]report.Column{
-		report.ColumnOf("entry", true, rows, func(r row) report.Cell { return report.Cell{Text: r.number} }),
-		report.ColumnOf("at", false, rows, func(r row) report.Cell { return report.Cell{Text: r.at, Tone: report.Faint} }),
-		report.ColumnOf("actor", false, rows, func(r row) report.Cell { return report.Cell{Text: r.actor} }),
-		report.ColumnOf("step", false, rows, func(r row) report.Cell { return r.step }),
-		report.ColumnOf("reason", false, rows, func(r row) report.Cell { return report.Cell{Text: r.reason} }),
-	})
+	p := newPrinter(to)
+	p.table(table)
 	if len(lines) > 0 {
-		p.line(report.Faint, "The hash of the whole log is %s.", lines[len(lines)-1].Hash)
+		p.linef(report.Faint, "The hash of the whole log is %s.", lines[len(lines)-1].Hash)
 	}
 	return p.flush()
 }
@@ -190,11 +203,11 @@ func Status(to io.Writer, status *cutover.Status) error {
 		}
 	}
 
-	p := newPage(to)
+	p := newPrinter(to)
 	if unclosed == nil {
 		p.line(report.Plain, "No period is open.")
 	} else {
-		p.line(report.Plain, "Open: %s.", strings.Join(unclosed, ", "))
+		p.linef(report.Plain, "Open: %s.", strings.Join(unclosed, ", "))
 	}
 
 	for _, g := range status.Groups {
@@ -204,28 +217,26 @@ func Status(to io.Writer, status *cutover.Status) error {
 	return p.flush()
 }
 
-func (p *page) groupStatus(g cutover.GroupStatus) {
-	p.line(report.Strong, "%s: the owner is %s. Next: %s.", g.Name, g.Owner, g.NextStep)
+func (p *printer) groupStatus(g cutover.GroupStatus) {
+	p.linef(report.Strong, "%s: the owner is %s. Next: %s.", g.Name, g.Owner, g.NextStep)
 	if g.SignedBy != "" {
-		p.line(report.Plain, "Signed by %s.", g.SignedBy)
+		p.linef(report.Plain, "Signed by %s.", g.SignedBy)
 	}
 
-	p.table([]report.Column{
-		report.ColumnOf("table", false, g.Tables, func(t cutover.TableStatus) report.Cell { return report.Cell{Text: t.Name} }),
-		report.ColumnOf("state", false, g.Tables, func(t cutover.TableStatus) report.Cell { return report.Cell{Text: string(t.State)} }),
-		report.ColumnOf("lacks", false, g.Tables, func(t cutover.TableStatus) report.Cell {
-			doubts := ""
-			if t.Doubts != nil {
-				doubts = "a sound proof: see below"
-			}
-			return report.Cell{Text: cmp.Or(t.Lacks, doubts), Tone: report.Wary}
-		}),
-	})
+	table := report.NewTable(report.TextColumn("table"), report.TextColumn("state"), report.TextColumn("lacks"))
+	for _, t := range g.Tables {
+		lacks := t.Lacks
+		if lacks == "" && t.Doubts != nil {
+			lacks = "a sound proof: see below"
+		}
+		table.AddRow(report.Plain.Cell(t.Name), report.Plain.Cell(string(t.State)), report.Wary.Cell(lacks))
+	}
+	p.table(table)
 
 	for _, t := range g.Tables {
 		p.tableCaveats(t)
 	}
 	if g.Removed != nil {
-		p.line(report.Faint, "Removed from the group: %s.", strings.Join(g.Removed, ", "))
+		p.linef(report.Faint, "Removed from the group: %s.", strings.Join(g.Removed, ", "))
 	}
 }

@@ -17,31 +17,39 @@ const (
 
 // Progress is a line that redraws itself on a terminal, and writes nothing anywhere else.
 type Progress struct {
-	to             io.Writer
-	noun           string
-	started, drawn time.Time
+	// to is nil if the output is no terminal.
+	to      io.Writer
+	noun    string
+	started time.Time
+	drawn   time.Time
 }
 
-// NewProgress counts things that are called noun.
+// NewProgress returns a Progress that counts things called noun.
 func NewProgress(to io.Writer, noun string) *Progress {
-	if !IsTerminal(to) {
+	if !isTerminal(to) {
 		return &Progress{}
 	}
-	return &Progress{to: to, noun: noun, started: time.Now(), drawn: time.Now()}
+
+	now := time.Now()
+	return &Progress{to: to, noun: noun, started: now, drawn: now}
 }
 
-// Show may be called as often as one likes. A total of 0 is one that is not known.
+// Show redraws the line unless it has just done so, so it is cheap to call often. A total of 0 means unknown.
 func (p *Progress) Show(done, total int) {
 	if p.to == nil || time.Since(p.drawn) < redrawEvery {
 		return
 	}
 	p.drawn = time.Now()
+
 	line := words.Count(done, p.noun)
 	if total > 0 {
 		filled := barWidth * done / total
-		line = fmt.Sprintf("%s%s %s of %s", strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled), words.Number(done), words.Count(total, p.noun))
+		bar := strings.Repeat("█", filled) + strings.Repeat("░", barWidth-filled)
+		line = fmt.Sprintf("%s %s of %s", bar, words.Number(done), words.Count(total, p.noun))
 	}
-	p.write(fmt.Sprintf("%s, %s a second", line, words.Number(int(float64(done)/time.Since(p.started).Seconds()))))
+
+	rate := int(float64(done) / time.Since(p.started).Seconds())
+	p.write(fmt.Sprintf("%s, %s a second", line, words.Number(rate)))
 }
 
 // Close erases the line.
@@ -52,4 +60,6 @@ func (p *Progress) Close() {
 }
 
 // write ignores errors: a terminal that has gone is no reason to stop the work.
-func (p *Progress) write(line string) { _, _ = io.WriteString(p.to, eraseLine+line) }
+func (p *Progress) write(line string) {
+	_, _ = io.WriteString(p.to, eraseLine+line)
+}

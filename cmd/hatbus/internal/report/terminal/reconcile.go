@@ -4,116 +4,176 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"strings"
+	"slices"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
 	"github.com/hatbus/hatbus/internal/tables/reconcile"
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-// Reconciled shows a comparison.
+const (
+	// shownSamples is how many differences are listed.
+	shownSamples = 10
+	// shownBytes is how much of a long value is shown.
+	shownBytes = 44
+)
+
+// Reconciled shows whether and how two tables differ.
 func Reconciled(to io.Writer, r *reconcile.Result) error {
-	p := newPage(to)
-	sentence, t := report.ReconciledVerdict(r)
-	p.line(t, "%s", sentence)
-	p.line(report.Faint, "left:  %s, %s", r.Left.Name, words.Count(r.Left.Rows, "row"))
-	p.line(report.Faint, "right: %s, %s", r.Right.Name, words.Count(r.Right.Rows, "row"))
-	p.line(report.Faint, "%s", report.KeyNote(r))
-	for _, sentence := range report.NotCompared(r) {
-		p.line(report.Wary, "%s", sentence)
-	}
-
-	warnings := report.ReconciledWarnings(r, shownText)
-	for _, warning := range warnings[:min(len(warnings), report.ShownWarnings)] {
-		p.blank()
-		p.line(report.Wary, "warning: %s", warning)
-	}
-	if more := len(warnings) - report.ShownWarnings; more > 0 {
-		p.line(report.Faint, "and %s more; --report FILE shows them all", words.Number(more))
-	}
-
-	if len(r.Findings) > 0 {
-		p.blank()
-	}
-	for _, f := range r.Findings[:min(len(r.Findings), report.ShownFindings)] {
-		p.line(report.Strong, "%s", report.FindingSentence(f))
-		if f.Fix != "" {
-			p.line(report.Plain, "  %s", f.Fix)
-		}
-		// Wrapping would make one space of several.
-		p.WriteString("  " + p.paint(report.Faint, findingExample(r, f)) + "\n")
-	}
-	if more := len(r.Findings) - report.ShownFindings; more > 0 {
-		p.line(report.Faint, "and %s more; --format json lists them all", words.Number(more))
-	}
-
-	if samples := r.Samples[:min(len(r.Samples), report.ShownSamples)]; len(samples) > 0 {
-		p.blank()
-		p.table(sampleColumns(r, samples))
-		if len(samples) < len(r.Samples) {
-			p.line(report.Faint, "These are the first by key; --out FILE lists every difference.")
-		}
-	}
-	if shown, note := worstPartitions(r); len(shown) > 0 {
-		p.blank()
-		if p.table(report.PartitionColumns(shown)); note != "" {
-			p.line(report.Faint, "%s", note)
-		}
-	}
-	p.blank()
-	p.line(report.Faint, "%s", report.TypesNote(r))
+	p := newPrinter(to)
+	p.reconciled(r)
 	return p.flush()
 }
 
-// worstPartitions returns all the partitions or, with a note, those that differ most.
-func worstPartitions(r *reconcile.Result) (shown []*reconcile.Partition, note string) {
-	shown = report.PartitionsInOrder(r)
-	if len(shown) <= report.ShownPartitions {
-		return shown, ""
+func (p *printer) reconciled(r *reconcile.Result) {
+	verdict, tone := report.ReconciledVerdict(r)
+	p.line(tone, verdict)
+	p.linef(report.Faint, "left:  %s, %s", r.Left.Name, words.Count(r.Left.Rows, "row"))
+	p.linef(report.Faint, "right: %s, %s", r.Right.Name, words.Count(r.Right.Rows, "row"))
+	p.line(report.Faint, report.KeyNote(r))
+	p.notCompared(r)
+
+	p.reconciledWarnings(r)
+	p.findings(r)
+	p.samples(r)
+	p.partitions(r)
+
+	p.blank()
+	p.line(report.Faint, report.TypesNote(r))
+}
+
+func (p *printer) notCompared(r *reconcile.Result) {
+	for _, sentence := range report.NotCompared(r) {
+		p.line(report.Wary, sentence)
 	}
-	note = fmt.Sprintf("These are %d of %s, those that differ most; --format json has all, with their sums.",
-		report.ShownPartitions, words.Count(len(shown), "partition"))
-	return shown[:report.ShownPartitions], note
 }
 
-func findingExample(r *reconcile.Result, f *reconcile.Finding) string {
-	left, right := shownPair(&f.Example)
-	return fmt.Sprintf("For %s: %s against %s", reconcile.KeyText(r.Key, f.Example.Key), left, right)
+func (p *printer) reconciledWarnings(r *reconcile.Result) {
+	warnings := report.ReconciledWarnings(r, quotedExcerpt)
+	for _, warning := range report.First(warnings, report.ShownWarnings) {
+		p.blank()
+		p.line(report.Wary, "warning: "+warning)
+	}
+	if more := len(warnings) - report.ShownWarnings; more > 0 {
+		p.linef(report.Faint, "and %s more; --report FILE shows them all", words.Number(more))
+	}
 }
 
-func shownText(text string, around int) string {
-	return `"` + report.SpelledOut(words.Excerpt(text, around, report.ShownValue)) + `"`
+func (p *printer) findings(r *reconcile.Result) {
+	if len(r.Findings) == 0 {
+		return
+	}
+
+	p.blank()
+	for _, finding := range report.First(r.Findings, report.ShownFindings) {
+		p.line(report.Strong, report.FindingTitle(finding))
+		if finding.Fix != "" {
+			p.line(report.Plain, "  "+finding.Fix)
+		}
+
+		key := reconcile.KeyText(r.Key, finding.Example.Key)
+		left, right := valuesOf(&finding.Example)
+		p.verbatim(report.Faint, fmt.Sprintf("For %s: %s against %s", key, left, right))
+	}
+	if more := len(r.Findings) - report.ShownFindings; more > 0 {
+		p.linef(report.Faint, "and %s more; --format json lists them all", words.Number(more))
+	}
 }
 
-// shownPair returns both values of a difference. Of long ones it shows the place where they part.
-func shownPair(d *reconcile.Difference) (left, right string) {
+func (p *printer) samples(r *reconcile.Result) {
+	if len(r.Samples) == 0 {
+		return
+	}
+
+	var table report.Table
+	for _, heading := range slices.Concat(r.Key, []string{"difference", "cause", "left", "right"}) {
+		table = append(table, report.TextColumn(heading))
+	}
+	for _, sample := range report.First(r.Samples, shownSamples) {
+		table.AddRow(sampleRow(&sample, len(r.Key))...)
+	}
+
+	p.blank()
+	p.table(table)
+	if len(r.Samples) > shownSamples {
+		p.line(report.Faint, "These are the first by key; --out FILE lists every difference.")
+	}
+}
+
+func sampleRow(d *reconcile.Difference, keyColumns int) []report.Cell {
+	var row []report.Cell
+	for _, value := range d.Key[:keyColumns] {
+		row = append(row, report.Plain.Cell(words.Excerpt(value, 0, shownBytes)))
+	}
+
+	left, right := valuesOf(d)
+	return append(row,
+		report.Plain.Cell(cmp.Or(d.Column, report.KindText(d))),
+		report.Plain.Cell(string(d.Cause)),
+		report.Plain.Cell(left),
+		report.Plain.Cell(right),
+	)
+}
+
+// valuesOf returns both values of a difference. Of long ones it shows the place where they begin to differ.
+func valuesOf(d *reconcile.Difference) (left, right string) {
+	if d.Kind != reconcile.Changed {
+		return rowExcerpt(d.Left), rowExcerpt(d.Right)
+	}
+
 	parting := 0
 	if d.Left != nil && d.Right != nil {
 		parting = words.Parting(*d.Left, *d.Right)
 	}
-	show := func(value *string) string {
-		switch {
-		case d.Kind != reconcile.Changed:
-			return words.Excerpt(*cmp.Or(value, new("")), 0, report.ShownValue)
-		case value == nil:
-			return "NULL"
-		}
-		return shownText(*value, parting)
-	}
-	return show(d.Left), show(d.Right)
+	return cellExcerpt(d.Left, parting), cellExcerpt(d.Right, parting)
 }
 
-func sampleColumns(r *reconcile.Result, samples []reconcile.Difference) []report.Column {
-	type sample = reconcile.Difference
-	var columns []report.Column
-	for i, name := range r.Key {
-		columns = append(columns, report.ColumnOf(name, false, samples, func(d sample) report.Cell { return report.Cell{Text: words.Excerpt(d.Key[i], 0, report.ShownValue)} }))
+// rowExcerpt shows the start of a row, which is nil on the side that lacks it.
+func rowExcerpt(row *string) string {
+	if row == nil {
+		return ""
 	}
-	return append(columns,
-		report.ColumnOf("difference", false, samples, func(d sample) report.Cell {
-			return report.Cell{Text: cmp.Or(d.Column, strings.ReplaceAll(string(d.Kind), "_", " "))}
-		}),
-		report.ColumnOf("cause", false, samples, func(d sample) report.Cell { return report.Cell{Text: string(d.Cause)} }),
-		report.ColumnOf("left", false, samples, func(d sample) report.Cell { left, _ := shownPair(&d); return report.Cell{Text: left} }),
-		report.ColumnOf("right", false, samples, func(d sample) report.Cell { _, right := shownPair(&d); return report.Cell{Text: right} }))
+	return words.Excerpt(*row, 0, shownBytes)
+}
+
+func cellExcerpt(value *string, around int) string {
+	if value == nil {
+		return "NULL"
+	}
+	return quotedExcerpt(*value, around)
+}
+
+func quotedExcerpt(value string, around int) string {
+	return `"` + report.Escape(words.Excerpt(value, around, shownBytes)) + `"`
+}
+
+func (p *printer) partitions(r *reconcile.Result) {
+	if len(r.Partitions) == 0 {
+		return
+	}
+
+	shown := report.First(report.PartitionsInOrder(r), report.ShownPartitions)
+	sums := report.TextColumn("sums")
+	for _, partition := range shown {
+		sums.Add(sumsCell(partition))
+	}
+
+	p.blank()
+	p.table(append(report.PartitionTable(shown), sums))
+	if len(shown) < len(r.Partitions) {
+		p.linef(report.Faint, "These are %d of %s, those that differ most; --format json has all, with their sums.",
+			len(shown), words.Count(len(r.Partitions), "partition"))
+	}
+}
+
+// sumsCell shows the first sum that differs.
+func sumsCell(partition *reconcile.Partition) report.Cell {
+	differing, equal := report.PartitionSums(partition)
+	switch len(differing) {
+	case 0:
+		return report.Plain.Cell(fmt.Sprintf("%d equal", len(equal)))
+	case 1:
+		return report.Bad.Cell(differing[0])
+	}
+	return report.Bad.Cell(fmt.Sprintf("%s, and %d more", differing[0], len(differing)-1))
 }

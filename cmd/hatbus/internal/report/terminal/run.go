@@ -1,46 +1,47 @@
 package terminal
 
 import (
-	"cmp"
-	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
+	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/scenarios"
 )
 
 // Run shows one result.
 func Run(to io.Writer, r *scenarios.Result) error {
-	p := newPage(to)
-	p.line(report.Strong, "%s: %s, seed %d", r.Scenario, report.Span(r), r.Seed)
-	p.line(report.Faint, "%s", report.Setup(r))
+	p := newPrinter(to)
+	p.linef(report.Strong, "%s: %s, seed %d", r.Scenario, report.CalendarText(r), r.Seed)
+	p.line(report.Faint, report.SetupText(r))
 	p.blank()
-	sentence, t := report.Verdict(r)
-	p.line(t, "%s", sentence)
+
+	verdict, tone := report.Verdict(r)
+	p.line(tone, verdict)
 	p.blank()
+
 	if report.IsMigration(r) {
 		p.migration(r)
 	} else {
 		p.pipeline(r)
 	}
-	if r.Story != nil && report.IsMigration(r) {
-		p.blank()
-		p.story(r)
-	}
+
 	p.blank()
-	p.line(report.Faint, "digest %s", r.Digest)
+	p.line(report.Faint, "digest "+r.Digest)
 	return p.flush()
 }
 
-// pipeline shows the body of one result.
-func (p *page) pipeline(r report.Result) {
-	results := []report.Result{r}
-	p.table(report.TallyColumns(results))
+// pipeline shows the body of a result that is no migration.
+func (p *printer) pipeline(r *scenarios.Result) {
+	results := []*scenarios.Result{r}
+	p.table(report.TallyTable(results))
 	p.footnotes(results)
 	if len(r.Sources) > 0 {
 		p.blank()
-		p.table(report.SourceColumns(r.Sources))
+		p.table(report.SourceTable(r.Sources))
 	}
+
 	p.blank()
 	if r.Story != nil {
 		p.story(r)
@@ -48,37 +49,66 @@ func (p *page) pipeline(r report.Result) {
 		p.timeline(r)
 		p.waiting(r)
 	}
-	if r.Rows != nil {
+
+	if report.HasRows(r) {
 		p.blank()
-		p.table(append([]report.Column{{"rows", false, []report.Cell{{}}}}, report.RowColumns(results)...))
-		p.blank()
-		p.table(report.PresentationColumns(r))
-		p.blank()
-		sentence, t := report.CheckVerdict(r)
-		p.line(t, "%s", sentence)
+		p.rows(r)
 	}
 }
 
-func (p *page) waiting(r report.Result) {
-	title, first, rest := report.WaitingPeriods(r)
-	if len(first) == 0 {
+// footnotes explains the marks in a table of tallies.
+func (p *printer) footnotes(results []*scenarios.Result) {
+	if slices.ContainsFunc(results, report.HasMissing) {
+		p.line(report.Faint, report.MissingDelayNote)
+	}
+	if slices.ContainsFunc(results, report.UsesHindsight) {
+		p.line(report.Wary, report.HindsightNote)
+	}
+}
+
+// rows shows what the target holds, what was reported from it, and what the checks made of that.
+func (p *printer) rows(r *scenarios.Result) {
+	title := report.TextColumn("rows")
+	title.Add(report.Cell{})
+	p.table(append(report.NewTable(title), report.RowTable([]*scenarios.Result{r})...))
+	p.blank()
+
+	p.table(report.PresentationTable(r))
+	p.blank()
+
+	verdict, tone := report.ChecksVerdict(r)
+	p.line(tone, verdict)
+}
+
+// waiting names the first periods that wait for ever, if there are any.
+func (p *printer) waiting(r *scenarios.Result) {
+	const shown = 12
+
+	periods, title := report.WaitingPeriods(r)
+	if len(periods) == 0 {
 		return
 	}
+
 	p.blank()
-	p.line(report.Strong, "%s:", title)
-	for _, period := range first {
-		p.line(report.Plain, "  %s: %s", period.Label, period.WaitsFor)
+	p.line(report.Strong, title+":")
+	for _, period := range report.First(periods, shown) {
+		p.linef(report.Plain, "  %s: %s", period.Label, period.WaitsFor)
 	}
-	if rest != "" {
-		p.line(report.Faint, "  %s", rest)
+	if more := len(periods) - shown; more > 0 {
+		p.linef(report.Faint, "  and %s more; --format json lists them all", words.Number(more))
 	}
 }
 
-func (p *page) story(r report.Result) {
-	p.line(report.Strong, "%s", report.StoryTitle(r))
-	room := 0
+// story shows what --explain tells of a period. A line without a time is indented as the one before it.
+func (p *printer) story(r *scenarios.Result) {
+	p.line(report.Strong, report.StoryTitle(r))
+
+	indent := ""
 	for i, at := range report.StoryTimes(r) {
-		room = cmp.Or(len(at), room)
-		p.WriteString(p.paint(report.Faint, fmt.Sprintf("%*s", room, at)) + "  " + p.paint(report.Plain, r.Story[i].Text) + "\n")
+		if at == "" {
+			at = indent
+		}
+		indent = strings.Repeat(" ", len(at))
+		p.painted(p.paint(report.Faint, at) + "  " + p.paint(report.Plain, r.Story[i].Text))
 	}
 }

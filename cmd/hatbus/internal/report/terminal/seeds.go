@@ -8,45 +8,62 @@ import (
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
 )
 
-// Seeds shows each scenario's spread.
-func Seeds(to io.Writer, all []*seeds.Summary) error {
-	p := newPage(to)
-	p.line(report.Strong, "%s", report.SeedsSubject(all))
+// Seeds shows how each scenario did over many seeds.
+func Seeds(to io.Writer, summaries []*seeds.Summary) error {
+	p := newPrinter(to)
+	p.line(report.Strong, report.SeedsSubject(summaries))
 	p.blank()
-	p.line(report.Plain, "%s", report.SeedsVerdict(all))
+	p.line(report.Plain, report.SeedsVerdict(summaries))
 	p.blank()
-	migrations := report.SweptMigrations(all)
+
+	pipelines, migrations := report.SplitSummaries(summaries)
 	if len(migrations) > 0 {
-		p.table(report.HeldColumns(migrations))
+		p.table(report.HeldTable(migrations))
 		p.blank()
 	}
-	if pipelines := report.SweptPipelines(all); len(pipelines) > 0 {
-		p.table(completeColumns(pipelines))
+	if len(pipelines) > 0 {
+		p.table(completeTable(pipelines))
 		p.blank()
-		p.table(report.SpreadColumns(pipelines))
+		p.table(spreadTable(pipelines))
 		p.footnotes(report.WorstResults(pipelines))
 		p.blank()
 	}
+
 	p.line(report.Strong, "To replay the worst seed of each over the bus:")
-	for _, s := range all {
-		p.WriteString("  " + p.paint(report.Plain, s.Replay) + "\n")
+	for _, s := range summaries {
+		p.verbatim(report.Plain, s.Replay)
 	}
 	return p.flush()
 }
 
-func completeColumns(all []*seeds.Summary) []report.Column {
-	return []report.Column{
-		report.ColumnOf("scenario", false, all, func(s *seeds.Summary) report.Cell { return report.Cell{report.Label(s.Worst), report.Strong} }),
-		report.ColumnOf("seeds with nothing missing", true, all, func(s *seeds.Summary) report.Cell {
-			if s.Complete == s.Seeds {
-				return report.Cell{"100%", report.Good}
-			}
-			return report.Cell{report.Percent(s.CompleteShare()), report.Bad}
-		}),
-		report.ColumnOf("95% sure of", true, all, func(s *seeds.Summary) report.Cell {
-			low, high := s.CompleteBounds()
-			return report.Cell{Text: report.Percent(low) + " to " + report.Percent(high)}
-		}),
-		report.ColumnOf("worst seed", true, all, func(s *seeds.Summary) report.Cell { return report.Cell{Text: strconv.FormatInt(s.WorstSeed, 10)} }),
+// completeTable gives the share of seeds under which each scenario misses nothing.
+func completeTable(summaries []*seeds.Summary) report.Table {
+	table := report.NewTable(
+		report.TextColumn("scenario"),
+		report.FigureColumn("seeds with nothing missing"),
+		report.FigureColumn("95% interval"),
+		report.FigureColumn("worst seed"),
+	)
+	for _, s := range summaries {
+		table.AddRow(
+			report.Strong.Cell(report.Label(s.Worst)),
+			report.ShareCell(s.CompleteShare()),
+			report.Plain.Cell(report.IntervalText(s)),
+			report.Plain.Cell(strconv.FormatInt(s.WorstSeed, 10)),
+		)
 	}
+	return table
+}
+
+// spreadTable names each scenario on the first of its rows.
+func spreadTable(summaries []*seeds.Summary) report.Table {
+	names := report.NewTable(report.TextColumn("scenario"), report.TextColumn(""))
+	for _, s := range summaries {
+		scenario := report.Strong.Cell(report.Label(s.Worst))
+		for _, statistic := range report.SpreadStatistics {
+			names.AddRow(scenario, report.Faint.Cell(statistic))
+			scenario = report.Cell{}
+		}
+	}
+	return append(names, report.SpreadTable(summaries)...)
 }

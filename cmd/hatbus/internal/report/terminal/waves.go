@@ -2,121 +2,127 @@ package terminal
 
 import (
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
 	"github.com/hatbus/hatbus/internal/migration/waves"
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
-// few lists the first of some names.
-func few(names []string, most int) string {
-	if len(names) > most {
-		return strings.Join(names[:most], ", ") + " and " + words.Number(len(names)-most) + " more"
-	}
-	return strings.Join(names, ", ")
-}
+// shownNames is how many names of a list are shown.
+const shownNames = 10
 
-func packageColumn(all []report.Surveyed) report.Column {
-	return report.ColumnOf("package", false, all, func(p report.Surveyed) report.Cell { return report.Cell{Text: p.Path, Tone: report.Strong} })
-}
-
-func whyColumn(all []report.Surveyed) report.Column {
-	return report.ColumnOf("why", false, all, func(p report.Surveyed) report.Cell { return report.Cell{Text: p.Why} })
-}
-
-func movingColumns(all []report.Surveyed) []report.Column {
-	return []report.Column{
-		packageColumn(all),
-		report.ColumnOf("wave", true, all, func(p report.Surveyed) report.Cell { return report.Cell{Text: words.Number(p.Wave)} }),
-		report.ColumnOf("unknown", true, all, func(p report.Surveyed) report.Cell {
-			if len(p.Unknown) == 0 {
-				return report.Cell{}
-			}
-			return report.Cell{Text: words.Number(len(p.Unknown)), Tone: report.Wary}
-		}),
-		report.ColumnOf("writes", false, all, func(p report.Surveyed) report.Cell { return report.Cell{Text: few(p.Writes, 1)} }),
-		report.ColumnOf("reads", false, all, func(p report.Surveyed) report.Cell { return report.Cell{Text: few(p.Reads, 1)} }),
-	}
-}
-
-func stayingColumns(all []report.Surveyed) []report.Column {
-	return []report.Column{
-		packageColumn(all),
-		report.ColumnOf("status", false, all, func(p report.Surveyed) report.Cell { return report.Cell{Text: string(p.Status)} }),
-		whyColumn(all),
-	}
-}
-
-// mostNames is how many names of a list a terminal shows.
-const mostNames = 10
-
-// Waves shows a survey.
+// Waves shows a survey of SSIS packages.
 func Waves(to io.Writer, r *waves.Result) error {
-	p := newPage(to)
-	p.line(report.Strong, "%s", report.WavesVerdict(r))
-	if all := report.Moving(r); len(all) > 0 {
+	p := newPrinter(to)
+	p.line(report.Strong, report.WavesVerdict(r))
+
+	moving := report.MovingPackages(r)
+	if len(moving) > 0 {
 		p.blank()
-		p.table(movingColumns(all))
+		p.table(movingTable(moving))
 	}
-	if all := report.Staying(r); len(all) > 0 {
+	if staying := report.StayingPackages(r); len(staying) > 0 {
 		p.blank()
-		p.table(stayingColumns(all))
+		p.table(stayingTable(staying))
 	}
 
-	p.packageLines(report.Plain, "Calls.", report.Moving(r), func(found report.Surveyed) string { return few(found.Calls, mostNames) })
-	for i, cycle := range r.Cycles {
-		p.blank()
-		p.line(report.Wary, "%s", report.CycleSentence(i+1, cycle))
-		p.names("packages:", cycle.Packages)
-		p.names("tables:", cycle.Tables)
-	}
+	p.packageLines(report.Plain, "Calls.", moving, func(pkg *waves.Package) string {
+		return report.FirstNames(pkg.Calls, shownNames)
+	})
+	p.cycles(r.Cycles)
 
-	p.packageLines(report.Wary, "In doubt. "+report.DoubtNote, report.InDoubt(r), func(found report.Surveyed) string { return found.Why })
+	p.packageLines(report.Wary, "In doubt. "+report.DoubtNote, report.DoubtedPackages(r),
+		func(pkg *waves.Package) string { return pkg.Why })
 	p.noteWithNames(report.HidingNote, r.Hiding)
 	p.noteWithNames(report.UnwrittenNote, r.Unwritten)
-	p.packageLines(report.Wary, "Unknown. "+report.UnknownNote, report.Opaque(r), func(found report.Surveyed) string { return few(found.Unknown, 2) })
 
-	if len(r.NotChecked) > 0 {
-		p.blank()
-		p.line(report.Wary, "Not checked.")
-	}
-	for _, gap := range r.NotChecked {
-		p.line(report.Plain, "  %s", gap.What)
-		if len(gap.Names) > 0 {
-			p.line(report.Faint, "    %s", few(gap.Names, mostNames))
-		}
-	}
+	p.packageLines(report.Wary, "Unknown. "+report.UnknownNote, report.OpaquePackages(r),
+		func(pkg *waves.Package) string { return report.FirstNames(pkg.Unknown, 2) })
+	p.notChecked(r)
 
 	p.blank()
-	p.line(report.Faint, "--report and --format json have every list whole.")
+	p.line(report.Faint, "--report and --format json have the full lists.")
 	return p.flush()
 }
 
-// packageLines writes a heading, and a line for each package of which there is something to say.
-func (p *page) packageLines(t report.Tone, heading string, all []report.Surveyed, say func(report.Surveyed) string) {
-	all = slices.DeleteFunc(slices.Clone(all), func(found report.Surveyed) bool { return say(found) == "" })
-	if len(all) == 0 {
+func movingTable(packages []*waves.Package) report.Table {
+	table := report.NewTable(
+		report.TextColumn("package"),
+		report.FigureColumn("wave"),
+		report.FigureColumn("unknown"),
+		report.TextColumn("writes"),
+		report.TextColumn("reads"),
+	)
+	for _, pkg := range packages {
+		var unknown report.Cell
+		if report.IsOpaque(pkg) {
+			unknown = report.Wary.Cell(words.Number(len(pkg.Unknown)))
+		}
+
+		table.AddRow(
+			report.Strong.Cell(pkg.Path),
+			report.NumberCell(pkg.Wave),
+			unknown,
+			report.Plain.Cell(report.FirstNames(pkg.Writes, 1)),
+			report.Plain.Cell(report.FirstNames(pkg.Reads, 1)),
+		)
+	}
+	return table
+}
+
+func stayingTable(packages []*waves.Package) report.Table {
+	table := report.NewTable(report.TextColumn("package"), report.TextColumn("status"), report.TextColumn("why"))
+	for _, pkg := range packages {
+		table.AddRow(report.Strong.Cell(pkg.Path), report.Plain.Cell(string(pkg.Status)), report.Plain.Cell(pkg.Why))
+	}
+	return table
+}
+
+// packageLines writes a heading, and a line for each package whose description is not empty.
+func (p *printer) packageLines(
+	tone report.Tone, heading string, packages []*waves.Package, describe func(*waves.Package) string,
+) {
+	described := report.Filter(packages, func(pkg *waves.Package) bool { return describe(pkg) != "" })
+	if len(described) == 0 {
 		return
 	}
 
 	p.blank()
-	p.line(t, "%s", heading)
-	for _, found := range all {
-		p.line(report.Plain, "  %s: %s", found.Path, say(found))
+	p.line(tone, heading)
+	for _, pkg := range described {
+		p.linef(report.Plain, "  %s: %s", pkg.Path, describe(pkg))
 	}
 }
 
-func (p *page) names(label string, names []string) {
-	if len(names) > 0 {
-		p.line(report.Plain, "  %s %s", label, few(names, mostNames))
+func (p *printer) cycles(cycles []waves.Cycle) {
+	for i, cycle := range cycles {
+		p.blank()
+		p.line(report.Wary, report.CycleSentence(i+1, cycle))
+		p.line(report.Plain, "  packages: "+report.FirstNames(cycle.Packages, shownNames))
+		if len(cycle.Tables) > 0 {
+			p.line(report.Plain, "  tables: "+report.FirstNames(cycle.Tables, shownNames))
+		}
 	}
 }
 
-func (p *page) noteWithNames(note string, names []string) {
+func (p *printer) noteWithNames(note string, names []string) {
 	if len(names) > 0 {
-		p.line(report.Plain, "%s", note)
-		p.line(report.Plain, "  %s", few(names, mostNames))
+		p.line(report.Plain, note)
+		p.line(report.Plain, "  "+report.FirstNames(names, shownNames))
+	}
+}
+
+func (p *printer) notChecked(r *waves.Result) {
+	if len(r.NotChecked) == 0 {
+		return
+	}
+
+	p.blank()
+	p.line(report.Wary, "Not checked.")
+	for _, gap := range r.NotChecked {
+		p.line(report.Plain, "  "+gap.What)
+		if len(gap.Names) > 0 {
+			p.line(report.Faint, "    "+report.FirstNames(gap.Names, shownNames))
+		}
 	}
 }

@@ -1,8 +1,6 @@
 package web
 
 import (
-	"cmp"
-	"math"
 	"slices"
 
 	"github.com/jedib0t/go-pretty/v6/text"
@@ -10,8 +8,9 @@ import (
 
 // Node is a box of a graph. The style of its outline, Stroke or Dashed, is also that of the edges that leave it.
 type Node struct {
-	Name, Note string
-	Style      Style
+	Name  string
+	Note  string
+	Style Style
 	// From holds the indexes of the nodes that point to it. They must form no cycle.
 	From []int
 }
@@ -19,153 +18,144 @@ type Node struct {
 // MaxNodes is how many nodes of a graph are drawn.
 const MaxNodes = 60
 
+// The sizes in a graph, in pixels.
 const (
-	nodeHeight, layerGap, nodeGap = 40, 30, 14
-	// maxName is how many letters of a name fit in a box.
-	maxName = 24
+	nodeHeight  = 40
+	nodePadding = 24
+	arrowLength = 6
+	// rowGap and columnGap are the room for the edges between two layers.
+	rowGap    = 30
+	columnGap = 56
 )
 
-// box is a node's place in a layer or, with no node, a lane through the layer for edges that go further.
-type box struct {
-	node     *Node
-	from     []*box
-	x, width float64
-}
-
-// Graph draws nodes in layers, with every edge pointing down. It scrolls within its own frame if it is wider than the page.
+// Graph draws nodes in rows, with every edge pointing down. It scrolls within its own frame if it is wider than the
+// page.
 func Graph(alt string, nodes []Node) Block {
-	nodes = slices.Clone(nodes[:min(len(nodes), MaxNodes)])
-	for i := range nodes {
-		nodes[i].From = slices.DeleteFunc(slices.Clone(nodes[i].From), func(from int) bool { return from >= len(nodes) })
-	}
-	layers := layersOf(nodes)
+	const minLabelWidth = 40
+
+	layers := layersOf(firstNodes(nodes), func(n *Node) float64 {
+		return max(Width(shorten(n.Name)), Width(n.Note), minLabelWidth) + nodePadding
+	})
 	width := arrange(layers)
+
 	var drawing canvas
 	for depth, layer := range layers {
+		top := 1 + float64(depth*(nodeHeight+rowGap))
 		for _, b := range layer {
-			b.draw(&drawing, 1+float64(depth*(nodeHeight+layerGap)))
+			b.drawInRow(&drawing, top)
 		}
 	}
-	return render("graph", fields{"Alt": alt, "Width": width, "Height": len(layers)*(nodeHeight+layerGap) - layerGap + 2, "Drawing": drawing.html()})
+
+	height := len(layers)*(nodeHeight+rowGap) - rowGap + 2
+	return render("graph", fields{"Alt": alt, "Width": width, "Height": height, "Drawing": drawing.html()})
 }
 
-// depthsOf puts each node below all that point to it, and one that nothing points to just above the first that needs it.
-func depthsOf(nodes []Node) []int {
-	depths := make([]int, len(nodes))
-	for range nodes {
-		for i, node := range nodes {
-			for _, from := range node.From {
-				depths[i] = max(depths[i], depths[from]+1)
-			}
-		}
+// firstNodes returns a copy of the first MaxNodes nodes, without the edges from the others.
+func firstNodes(nodes []Node) []Node {
+	kept := slices.Clone(nodes[:min(len(nodes), MaxNodes)])
+	for i := range kept {
+		kept[i].From = slices.DeleteFunc(slices.Clone(kept[i].From), func(from int) bool { return from >= len(kept) })
 	}
-	for i, node := range nodes {
-		var below []int
-		for j, other := range nodes {
-			if len(node.From) == 0 && slices.Contains(other.From, i) {
-				below = append(below, depths[j])
-			}
-		}
-		if below != nil {
-			depths[i] = slices.Min(below) - 1
-		}
-	}
-	return depths
+	return kept
 }
 
-// layersOf makes the boxes. The long edges of one node share a lane.
-func layersOf(nodes []Node) [][]*box {
-	depths := depthsOf(nodes)
-	layers := make([][]*box, slices.Max(depths)+1)
-	// trails holds each node's box, and then its lanes in the layers below.
-	trails := make([][]*box, len(nodes))
-	for i := range nodes {
-		b := &box{node: &nodes[i], width: max(Width(shorten(nodes[i].Name)), Width(nodes[i].Note), 40) + 24}
-		trails[i], layers[depths[i]] = []*box{b}, append(layers[depths[i]], b)
-	}
-	for i, node := range nodes {
-		for _, from := range node.From {
-			for depth := depths[from] + len(trails[from]); depth < depths[i]; depth++ {
-				lane := &box{from: []*box{trails[from][len(trails[from])-1]}}
-				trails[from], layers[depth] = append(trails[from], lane), append(layers[depth], lane)
-			}
-			trails[i][0].from = append(trails[i][0].from, trails[from][depths[i]-depths[from]-1])
-		}
-	}
-	return layers
+func shorten(name string) string {
+	const maxLetters = 24
+	return text.Snip(safe(name), maxLetters, "…")
 }
 
-// arrange centres each layer, with its boxes in the order of those that point to them, and returns the width of all.
-func arrange(layers [][]*box) (width float64) {
-	extent := func(layer []*box) (sum float64) {
-		for _, b := range layer {
-			sum += b.width + nodeGap
-		}
-		return sum
-	}
-	for _, layer := range layers {
-		width = max(width, math.Ceil(extent(layer)))
-	}
-	pull := func(b *box) (mean float64) {
-		if len(b.from) == 0 {
-			return width
-		}
-		for _, from := range b.from {
-			mean += from.x / float64(len(b.from))
-		}
-		return mean
-	}
-	for _, layer := range layers {
-		slices.SortStableFunc(layer, func(a, b *box) int { return cmp.Compare(pull(a), pull(b)) })
-		x := (width - extent(layer)) / 2
-		for _, b := range layer {
-			b.x = x + (b.width+nodeGap)/2
-			x += b.width + nodeGap
-		}
-	}
-	return width
-}
+// drawInRow draws the box with the edges that reach it from above. An edge runs on through a lane.
+func (b *box) drawInRow(c *canvas, top float64) {
+	const bend = rowGap / 2
 
-// outline is the shape of the node that a box or a lane belongs to.
-func (b *box) outline() Shape {
-	if b.node == nil {
-		return b.from[0].outline()
-	}
-	return b.node.Style.Shape
-}
-
-// draw draws the box with the edges that reach it.
-func (b *box) draw(c *canvas, top float64) {
-	const bend, arrow = layerGap / 2, 6
-	slices.SortStableFunc(b.from, func(one, other *box) int { return cmp.Compare(one.x, other.x) })
 	for i, from := range b.from {
-		x, end := b.x+b.width*(float64(i+1)/float64(len(b.from)+1)-0.5), top
+		x := b.port(i)
+		end := top
 		if b.node == nil {
 			end += nodeHeight
 		} else {
 			c.add(`<path class="faint" d="M%v %vl-3.5 -6h7z"/>`, x, top)
 		}
-		c.add(`<path class="%v faint" d="M%v %vC%v %v %v %v %v %vV%v"/>`, from.outline(), from.x, top-layerGap, from.x, top-bend, x, top-bend-arrow, x, top-arrow, end)
+
+		c.add(`<path class="%v faint" d="M%v %v`, from.outline(), from.centre, top-rowGap)
+		c.add(`C%v %v %v %v %v %v`, from.centre, top-bend, x, top-bend-arrowLength, x, top-arrowLength)
+		c.add(`V%v"/>`, end)
 	}
 
 	if b.node != nil {
-		b.node.draw(c, shorten(b.node.Name), b.x-b.width/2, top, b.width)
+		b.node.draw(c, shorten(b.node.Name), b.centre-b.size/2, top, b.size)
+	}
+}
+
+// SidewaysGraph draws nodes in columns, with every edge pointing right, and cuts no name. It suits few layers of many
+// long names. It takes at least one node, and at most MaxNodes.
+func SidewaysGraph(alt string, nodes []Node) Block {
+	layers := layersOf(nodes, func(*Node) float64 { return nodeHeight })
+	height := arrange(layers)
+
+	var drawing canvas
+	left := 1.0
+	for _, layer := range layers {
+		width := columnWidth(layer)
+		for _, b := range layer {
+			b.drawInColumn(&drawing, left, width)
+		}
+		left += width + columnGap
+	}
+
+	width := int(left-columnGap) + 2
+	return render("graph", fields{"Alt": alt, "Width": width, "Height": height, "Drawing": drawing.html()})
+}
+
+func columnWidth(layer []*box) float64 {
+	var width float64
+	for _, b := range layer {
+		if b.node != nil {
+			width = max(width, Width(b.node.Name), Width(b.node.Note))
+		}
+	}
+	return width + nodePadding
+}
+
+// drawInColumn draws the box with the edges that reach it from the left. An edge runs on through a lane.
+func (b *box) drawInColumn(c *canvas, left, width float64) {
+	const bend = columnGap / 2
+
+	for i, from := range b.from {
+		y := b.port(i)
+		end := left
+		if b.node == nil {
+			end += width
+		} else {
+			c.add(`<path class="faint" d="M%v %vl-6 -3.5v7z"/>`, left, y)
+		}
+
+		c.add(`<path class="%v faint" d="M%v %v`, from.outline(), left-columnGap, from.centre)
+		c.add(`C%v %v %v %v %v %v`, left-bend, from.centre, left-bend-arrowLength, y, left-arrowLength, y)
+		c.add(`H%v"/>`, end)
+	}
+
+	if b.node != nil {
+		b.node.draw(c, b.node.Name, left, b.centre-nodeHeight/2, width)
 	}
 }
 
 // draw draws the node's box, with a label and its note.
 func (n *Node) draw(c *canvas, label string, left, top, width float64) {
-	const line = `<text class="%v" x="%v" y="%v" text-anchor="middle">%v</text>`
-	c.add(`<g><title>%v</title><rect class="%v %v" x="%v" y="%v" width="%v" height="%v" rx="7"/>`,
-		n.Name, n.Style.Shape, n.Style.Tone, left, top, width, nodeHeight)
+	const (
+		rect = `<rect class="%v %v" x="%v" y="%v" width="%v" height="%v" rx="7"/>`
+		line = `<text class="%v" x="%v" y="%v" text-anchor="middle">%v</text>`
+	)
 
-	centre := left + width/2
-	middle := top + nodeHeight/2
+	c.add(`<g><title>%v</title>`, n.Name)
+	c.add(rect, n.Style.Shape, n.Style.Tone, left, top, width, nodeHeight)
+
+	x := left + width/2
+	y := top + nodeHeight/2
 	if n.Note != "" {
-		c.add(line, Faint, centre, middle+8, n.Note)
-		middle -= 8
+		c.add(line, Faint, x, y+8, n.Note)
+		y -= 8
 	}
-	c.add(line+"</g>", Strong, centre, middle, label)
+	c.add(line, Strong, x, y, label)
+	c.add(`</g>`)
 }
-
-func shorten(name string) string { return text.Snip(shown(name), maxName, "…") }

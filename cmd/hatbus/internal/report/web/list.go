@@ -62,5 +62,5 @@ func firstAndRest(first, total int, draw func(from, to int) Block) Block {
 	}
 
 	rest := Folded("Show the other "+words.Number(total-first), draw(first, total))
-	return group("more", []Block{draw(0, first), rest})
+	return group("more", draw(0, first), rest)
 }

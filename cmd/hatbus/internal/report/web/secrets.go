@@ -13,9 +13,11 @@ const hidden = secret.Mark
 const hiddenNote = "Whatever looks like a password or a token is shown as " + hidden + ", so two values that differ " +
 	"only there look alike."
 
-// shown returns text as a page may show it. A page is made to be passed on, so it loses whatever looks like a
+// safe returns text as a page may show it. A page is made to be passed on, so it loses whatever looks like a
 // password or a token, wherever the text came from. Characters that cannot be seen are spelled out.
-func shown(text string) string { return words.Safe(secret.Mask(text)) }
+func safe(text string) string {
+	return words.Safe(secret.Mask(text))
+}
 
 // HideSecrets returns the value of a named field without its secrets, which is all of it if the name says so.
 // Every block hides the secrets that it can recognise. A caller needs this before it cuts a value into parts,

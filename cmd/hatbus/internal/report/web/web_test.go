@@ -10,65 +10,109 @@ import (
 
 func TestStringsStayText(t *testing.T) {
 	const name = "\"><i>\u202e"
-	w := Words{name, Plain}
+	w := Plain.Words(name)
+	ticks := []Tick{{At: 0.5, Label: name}}
+	nodes := []Node{{Name: name, Note: name}}
+
 	chart := NewChart(100, 50, 50)
-	chart.XAxis([]Tick{{0.5, name}}, true)
-	chart.YAxis([]Tick{{0.5, name}})
+	chart.XGrid(ticks)
+	chart.YAxis(ticks)
 	chart.Tip(name, 0, 1, 0, 1)
 	chart.Label(w, Point{})
 	chart.Right(w, 0)
-	page := Page{name, name, w, []Block{
-		Section(name, name), Heading(name, w), Text(Plain, name), Notice(Plain, name), Facts(w), Code(name), Folded(name),
-		Terms(Term{Name: name, Value: w}), Exact(w), Lines([]string{name}, [][]string{{name}}), List(0, w), Text(Plain, "--"+name),
+
+	page := Page{Command: name, Subject: name, Verdict: w, Footer: []string{name}}
+	page.Add(
+		Section(name, name),
+		Folded(name),
+		Heading(name, w),
+		Text(Plain, name),
+		Text(Plain, "--"+name),
+		Notice(Plain, name),
+		Facts(w),
+		Code(name),
+		Exact(w),
+		Values(Value{Name: name, Before: name, Marked: name, After: name, HasMark: true}),
+		Terms(Term{Name: name, Value: w}),
+		About(Term{Name: name, Value: w}),
+		Record(name, Field{Name: name, Value: Exact(w)}),
+		List(0, w),
+		Lines([]string{name}, [][]string{{name}}),
 		Table(name, Column{Heading: name, Cells: []Words{w}}, Column{Heading: name, Exact: true, Cells: []Words{w}}),
-		Legend(Style{Dot, Plain, name}), chart.Block(name), Graph(name, []Node{{Name: name, Note: name}}),
-	}, []string{name}}
+		Legend(Style{Shape: Dot, Tone: Plain, Meaning: name}),
+		chart.Block(name),
+		Graph(name, nodes),
+		SidewaysGraph(name, nodes),
+	)
+
 	var out strings.Builder
 	if err := page.Write(&out); err != nil {
 		t.Fatal(err)
 	}
-	if html := out.String(); strings.Contains(html, "<i>") || strings.Contains(html, "\u202e") || !strings.Contains(html, `&#34;&gt;&lt;i&gt;\u202e`) {
-		t.Errorf("got:\n%s", html)
+
+	markup := out.String()
+	if strings.Contains(markup, "<i>") || strings.Contains(markup, "\u202e") {
+		t.Errorf("the name is not escaped everywhere:\n%s", markup)
+	}
+	if !strings.Contains(markup, `&#34;&gt;&lt;i&gt;\u202e`) {
+		t.Errorf("the name is not shown:\n%s", markup)
 	}
 }
 
-func TestScale(t *testing.T) {
-	for _, c := range []struct {
+func TestScalePlacesValues(t *testing.T) {
+	tests := []struct {
 		scale       Scale
 		value, want float64
 	}{
-		{Scale{Low: 10, High: 20}, 12, 0.2},
-		{Scale{Low: -1000, High: 1000, Knee: 1}, 0, 0.5},
-		{Scale{High: 1e12, Knee: 2}, 1e6, 0.5},
-		{Scale{High: 1}.Padded(), 1, 0.97},
-		{Scale{}, 0, 0},
-	} {
-		if got := c.scale.At(c.value); math.Abs(got-c.want) > 0.001 {
-			t.Errorf("%+v puts %v at %v, want %v", c.scale, c.value, got, c.want)
+		{scale: Scale{Low: 10, High: 20}, value: 12, want: 0.2},
+		{scale: Scale{Low: -1000, High: 1000, Knee: 1}, value: 0, want: 0.5},
+		{scale: Scale{High: 1e12, Knee: 2}, value: 1e6, want: 0.5},
+		{scale: Scale{High: 1}.Padded(), value: 1, want: 0.97},
+		{scale: Scale{}, value: 0, want: 0},
+	}
+	for _, test := range tests {
+		// The comparison is written so that NaN fails it.
+		got := test.scale.At(test.value)
+		isClose := math.Abs(got-test.want) <= 0.001
+		if !isClose {
+			t.Errorf("%+v puts %v at %v, want %v", test.scale, test.value, got, test.want)
 		}
 	}
-	if got, want := (Scale{High: 23}).Round(), []float64{0, 20, 10, 5, 15}; !slices.Equal(got, want) {
+}
+
+func TestTheRoundestValuesComeFirst(t *testing.T) {
+	got := Scale{High: 23}.Round()
+	want := []float64{0, 20, 10, 5, 15}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
 func TestMarksAreBoundedButKeepAnOutlier(t *testing.T) {
+	const marks = 100_000
+
 	chart := NewChart(100, 0, 0)
-	for i := range 100_000 {
-		chart.Mark(Style{Shape: Dot}, Point{float64(i) / 100_000, 90})
+	for i := range marks {
+		chart.Mark(Style{Shape: Dot}, Point{X: float64(i) / marks, Y: 90})
 	}
-	chart.Mark(Style{Shape: Dot}, Point{0.5, 10})
-	chart.Mark(Style{Shape: Cross}, Point{0.5, 90})
+	chart.Mark(Style{Shape: Dot}, Point{X: 0.5, Y: 10})
+	chart.Mark(Style{Shape: Cross}, Point{X: 0.5, Y: 90})
+
 	if got := strings.Count(string(chart.Block("").HTML), "<use"); got != 202 {
 		t.Errorf("got %d marks, want 200 in the row and the two that differ", got)
 	}
 }
 
-func TestLayers(t *testing.T) {
-	layers := layersOf([]Node{
-		{Name: "last", From: []int{1, 2, 3}}, {Name: "first"}, {Name: "middle", From: []int{1}}, {Name: "late"},
-	})
+func TestALongEdgeGetsALane(t *testing.T) {
+	nodes := []Node{
+		{Name: "last", From: []int{1, 2, 3}},
+		{Name: "first"},
+		{Name: "middle", From: []int{1}},
+		{Name: "late"},
+	}
+	layers := layersOf(nodes, func(*Node) float64 { return 50 })
 	arrange(layers)
+
 	var got []string
 	for _, layer := range layers {
 		var names []string
@@ -81,17 +125,20 @@ func TestLayers(t *testing.T) {
 		}
 		got = append(got, strings.Join(names, " "))
 	}
-	if want := []string{"first", "middle | late", "last"}; !slices.Equal(got, want) {
+
+	want := []string{"first", "middle | late", "last"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
-func TestLargeGraphIsCut(t *testing.T) {
+func TestALargeGraphIsCut(t *testing.T) {
 	nodes := make([]Node, 1000)
 	for i := range len(nodes) - 1 {
 		nodes[i] = Node{Name: fmt.Sprint(i), From: []int{i + 1}}
 	}
+
 	if got := strings.Count(string(Graph("", nodes).HTML), "<rect"); got != MaxNodes {
-		t.Errorf("got %d boxes", got)
+		t.Errorf("got %d boxes, want %d", got, MaxNodes)
 	}
 }
