@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/pipeline/byperiod"
 	"github.com/hatbus/hatbus/internal/pipeline/decision"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
@@ -87,9 +88,9 @@ func (s *state) applyStartRun(d *decision.Decision) {
 	p.LastStart = d.At
 
 	tasks := s.plan.Tasks
-	r := s.runMemory.New()
+	r := s.room.runs.New()
 	r.Period = d.Period
-	r.Waits = s.waits.Make(len(tasks))
+	r.Waits = s.room.waits.Make(len(tasks))
 	r.Left = len(tasks)
 	s.Runs.Add(r)
 
@@ -165,8 +166,9 @@ func (s *state) applyStartJob(d *decision.Decision) {
 func (s *state) removeReady(started job) {
 	place := slices.Index(s.Ready, started)
 
-	// Taking the oldest of many moves no other. Taking the only one keeps the room for the next.
-	if place == 0 && len(s.Ready) > 1 {
+	// Taking the oldest of many moves no other. Moving a few keeps the room for the next.
+	const few = 16
+	if place == 0 && len(s.Ready) > few {
 		s.Ready = s.Ready[1:]
 	} else {
 		s.Ready = slices.Delete(s.Ready, place, place+1)
@@ -225,5 +227,5 @@ func (s *state) applyExpire(first int) {
 	maps.DeleteFunc(s.Waiters, func(number int, _ []runTask) bool { return number < s.nodeNumber(0, first) })
 
 	s.Kept.First = first
-	s.eachTable(func(t table) { t.DropBefore(first) })
+	s.eachTable(func(t byperiod.Any) { t.DropBefore(first) })
 }

@@ -61,13 +61,13 @@ func (s *state) learnArrival(e *event.Event, chunk *event.Chunk) {
 	}
 
 	if e.Kind != event.Landed {
-		s.learned.changes = append(s.learned.changes, s.Heard.learn(e, Notifications))
+		s.learned.changes = append(s.learned.changes, s.learnVia(Notifications, e))
 	}
 	if chunk.Echo {
 		return
 	}
 
-	change := s.Listed.learn(e, Listings)
+	change := s.learnVia(Listings, e)
 	if chunk.Number > 0 {
 		s.Reads.At(e.Period, int(e.Of)).Landed++
 		change.Unread = true
@@ -81,7 +81,7 @@ func (s *state) learnHeartbeat(e *event.Event) {
 		return
 	}
 
-	s.learned.changes = append(s.learned.changes, s.Heard.learn(e, Notifications), s.Listed.learn(e, Listings))
+	s.learned.changes = append(s.learned.changes, s.learnVia(Notifications, e), s.learnVia(Listings, e))
 	s.Horizon.Time = max(s.Horizon.Time, e.At)
 }
 

@@ -50,6 +50,8 @@ func (o *orchestrator) step(e *event.Event, out []event.Event) ([]event.Event, e
 		err = o.save()
 	case event.Restore:
 		err = o.restore(e.Body.(*event.Snapshot))
+	case event.Reset:
+		o.reset()
 	default:
 		o.react(o.state.learn(e))
 		o.expireOldPeriods()
@@ -62,6 +64,17 @@ func (o *orchestrator) step(e *event.Event, out []event.Event) ([]event.Event, e
 		err = o.runaway.err
 	}
 	return o.out, err
+}
+
+// reset begins another simulation with the same triggers, which must have no state of their own.
+func (o *orchestrator) reset() {
+	o.state.reset()
+	o.runaway = runaway{}
+	o.noExpiryBefore = o.plan.Calendar.Due(0)
+
+	o.runBodies.Reset()
+	o.jobBodies.Reset()
+	o.inputs.Reset()
 }
 
 func (o *orchestrator) start() error {

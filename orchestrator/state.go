@@ -49,9 +49,21 @@ type state struct {
 
 	plan *plan.Plan
 	// learned is the result of learn, which each call uses again.
-	learned   news
-	runMemory slab.Slab[run]
-	waits     slab.Slab[int32]
+	learned news
+	room    room
+}
+
+// room is where the small values that the state points to are allocated.
+type room struct {
+	runs  slab.Slab[run]
+	waits slab.Slab[int32]
+	sizes slab.Slab[chunkSize]
+}
+
+func (r *room) reset() {
+	r.runs.Reset()
+	r.waits.Reset()
+	r.sizes.Reset()
 }
 
 // readProgress counts versions of the chunks of one source's period.
@@ -162,7 +174,6 @@ func (k *jobKey) UnmarshalText(text []byte) error {
 func newState(p *plan.Plan, controls []Control) state {
 	s := state{
 		plan:      p,
-		Horizon:   p.Horizon(),
 		Triggers:  make([]triggerState, len(controls)),
 		Positions: make([]position, len(p.Tasks)),
 	}
@@ -182,19 +193,42 @@ func newState(p *plan.Plan, controls []Control) state {
 		}
 	}
 
-	if !p.Calendar.IsEndless() {
-		s.reach(p.Calendar.Len() - 1)
-	}
+	s.reset()
 	return s
 }
 
-// table is a byperiod.Table of any type.
-type table interface {
-	Extend(end int)
-	DropBefore(first int)
+// reset makes the state what it is before the first event. Only the room that it has grown stays.
+func (s *state) reset() {
+	s.eachTable(byperiod.Any.Clear)
+	clear(s.Heard.Watermarks)
+	clear(s.Listed.Watermarks)
+	clear(s.Positions)
+	for i, trigger := range s.Triggers {
+		s.Triggers[i] = triggerState{Watches: trigger.Watches}
+	}
+	s.room.reset()
+
+	*s = state{
+		Horizon:   s.plan.Horizon(),
+		Heard:     s.Heard,
+		Listed:    s.Listed,
+		Reads:     s.Reads,
+		Triggers:  s.Triggers,
+		Periods:   s.Periods,
+		Nodes:     s.Nodes,
+		Runs:      s.Runs.Emptied(),
+		Ready:     s.Ready[:0],
+		Positions: s.Positions,
+		plan:      s.plan,
+		learned:   s.learned,
+		room:      s.room,
+	}
+	if !s.plan.Calendar.IsEndless() {
+		s.reach(s.plan.Calendar.Len() - 1)
+	}
 }
 
-func (s *state) eachTable(do func(table)) {
+func (s *state) eachTable(do func(byperiod.Any)) {
 	do(&s.Heard.Sources)
 	do(&s.Heard.Totals)
 	do(&s.Listed.Sources)
@@ -211,7 +245,7 @@ func (s *state) eachTable(do func(table)) {
 func (s *state) reach(period int) {
 	if period >= s.Kept.End {
 		s.Kept.End = period + 1
-		s.eachTable(func(t table) { t.Extend(period + 1) })
+		s.eachTable(func(t byperiod.Any) { t.Extend(period + 1) })
 	}
 }
 

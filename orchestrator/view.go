@@ -24,6 +24,9 @@ type sourceView struct {
 	Sizes []chunkSize
 }
 
+// usualChunks is how many chunks of a period there is room for at first.
+const usualChunks = 2
+
 type chunkSize struct {
 	Version int32
 	Rows    int64
@@ -44,8 +47,9 @@ func (s *state) view(via Via) *view {
 	return &s.Heard
 }
 
-// learn takes in a chunk, a marker or a heartbeat, and returns what that changed.
-func (v *view) learn(e *event.Event, via Via) Change {
+// learnVia takes in a chunk, a marker or a heartbeat, and returns what that changed.
+func (s *state) learnVia(via Via, e *event.Event) Change {
+	v := s.view(via)
 	change := Change{Via: via, Period: e.Period, Source: int(e.Of)}
 	if v.Watermarks == nil {
 		return change
@@ -64,6 +68,9 @@ func (v *view) learn(e *event.Event, via Via) Change {
 	known.Declared = max(known.Declared, int(chunk.Declared))
 	known.Marker = known.Marker || chunk.Marker
 
+	if known.Sizes == nil {
+		known.Sizes = s.room.sizes.Make(usualChunks)[:0]
+	}
 	gain, isNew := known.addVersion(chunk)
 	if isNew {
 		known.ChangedAt = e.At

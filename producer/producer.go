@@ -12,6 +12,7 @@ import (
 
 // Producer holds the sources of one simulation. Its methods must not be called at the same time.
 type Producer struct {
+	plan    *plan.Plan
 	sources []source
 	// rows is nil for volumes.
 	rows rowSource
@@ -22,11 +23,20 @@ type Producer struct {
 
 // New returns the producer of a plan.
 func New(p *plan.Plan) *Producer {
-	producer := &Producer{sources: make([]source, len(p.Sources)), rows: rowSourceOf(p)}
-	for i := range producer.sources {
-		producer.sources[i] = newSource(p, i, producer.rows)
-	}
+	producer := &Producer{plan: p, sources: make([]source, len(p.Sources))}
+	producer.reset()
 	return producer
+}
+
+// reset takes each source to its beginning, under the plan's seed.
+func (p *Producer) reset() {
+	p.rows = rowSourceOf(p.plan)
+	for i := range p.sources {
+		p.sources[i] = newSource(p.plan, i, p.rows)
+	}
+
+	p.chunks.Reset()
+	p.seen.Reset()
 }
 
 // First returns when the first thing arrives, if that is before latest. It is called before the first Step.
@@ -57,6 +67,8 @@ func (p *Producer) Step(e *event.Event, out []event.Event) ([]event.Event, error
 		return append(out, event.Event{Kind: event.Saved, At: e.At, Period: -1, Body: snapshot}), err
 	case event.Restore:
 		return out, p.restore(e.Body.(*event.Snapshot))
+	case event.Reset:
+		p.reset()
 	}
 	return out, nil
 }

@@ -54,7 +54,7 @@ func Work(ctx context.Context, on bus.Options) error {
 
 		s := &Scenario{file: file{Name: b.Name, Sources: b.Plan.Sources}, plan: b.Plan}
 		if b.Sweep == nil {
-			sim, _, err := s.wire(s.plan, nil)
+			sim, _, err := s.wire(s.plan)
 			return sim, nil, err
 		}
 

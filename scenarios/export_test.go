@@ -8,7 +8,7 @@ import (
 
 // Wire hands a test the roles of one simulation, so that it can listen to them or cut them off.
 func (s *Scenario) Wire() (*bus.Simulation, *sink.Sink) {
-	sim, store, err := s.wire(s.plan, nil)
+	sim, store, err := s.wire(s.plan)
 	if err != nil {
 		panic(err)
 	}
@@ -20,9 +20,10 @@ func (s *Scenario) Plan() plan.Plan { return s.plan }
 
 // NewRoles is Wire for such a plan, without what only a rehearsal puts around the roles.
 func (s *Scenario) NewRoles(p plan.Plan) (*bus.Simulation, *sink.Sink) {
-	sim, store, err := s.newRoles(&p, nil)
+	r, err := s.newRoles(&p, nil)
 	if err != nil {
 		panic(err)
 	}
-	return sim, store
+	r.bare.Begin = r.begin()
+	return &r.bare, r.sink
 }

@@ -66,7 +66,7 @@ func (s *Scenario) dryRun(ctx context.Context, p plan.Plan) error {
 	p.Brief = true
 	p.Explain = -1
 
-	sim, _, err := s.wire(p, nil)
+	sim, _, err := s.wire(p)
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func (s *Scenario) Run(ctx context.Context, on *bus.Bus) (*Result, error) {
 	}
 
 	digest := sha256.New()
-	sim, store, err := s.wire(s.plan, nil)
+	sim, store, err := s.wire(s.plan)
 	if err != nil {
 		return nil, err
 	}

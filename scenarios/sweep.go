@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/gob"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"math"
@@ -16,7 +14,6 @@ import (
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/internal/config"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
-	"github.com/hatbus/hatbus/scenarios/internal/meters"
 	"github.com/hatbus/hatbus/sink"
 )
 
@@ -112,13 +109,13 @@ func (s *Scenario) jobs(sweep Sweep) (*bus.Sweep, error) {
 
 	work.Simulate = func(ctx context.Context, first, count int) ([]byte, error) {
 		outcomes := make([]Outcome, count)
-		var memory meters.Memory
+		runner := trialRunner{full: sweep.Full}
 
 		for i := range outcomes {
 			outcome := &outcomes[i]
 			outcome.Variant = (first + i) / sweep.Seeds
 			outcome.Seed = s.plan.Seed + int64((first+i)%sweep.Seeds)
-			if err := variants[outcome.Variant].trial(ctx, outcome, sweep.Full, &memory); err != nil {
+			if err := runner.run(ctx, variants[outcome.Variant], outcome); err != nil {
 				return nil, fmt.Errorf("seed %d: %w", outcome.Seed, err)
 			}
 		}
@@ -145,34 +142,6 @@ func (s *Scenario) variants(triggers []string) ([]*Scenario, error) {
 		variants[i] = variant
 	}
 	return variants, nil
-}
-
-// trial runs one simulation in memory, and fills in the outcome for its seed.
-func (s *Scenario) trial(ctx context.Context, outcome *Outcome, full bool, memory *meters.Memory) error {
-	defer memory.Reset()
-
-	p := s.plan
-	p.Seed = outcome.Seed
-	p.Brief = !full
-	p.Explain = -1
-
-	sim, store, err := s.wire(p, memory)
-	if err != nil {
-		return err
-	}
-	if full {
-		sim.Digest = sha256.New()
-	}
-	s.limitInMemory(ctx, &p, sim)
-	if err := bus.InMemory(ctx, sim); err != nil {
-		return err
-	}
-
-	outcome.Counts = store.Result().Counts
-	if full {
-		outcome.Digest = hex.EncodeToString(sim.Digest.Sum(nil))
-	}
-	return nil
 }
 
 // UsesSeed reports whether another seed could give another result.

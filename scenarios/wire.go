@@ -15,62 +15,84 @@ import (
 	"github.com/hatbus/hatbus/workers"
 )
 
-// wire makes one rehearsal of a plan: the four roles, and what only a rehearsal puts around them. memory may be nil.
-func (s *Scenario) wire(p plan.Plan, memory *meters.Memory) (*bus.Simulation, *sink.Sink, error) {
-	sim, store, err := s.newRoles(&p, memory)
+// wire makes one rehearsal of a plan: the four roles, and what only a rehearsal puts around them.
+func (s *Scenario) wire(p plan.Plan) (*bus.Simulation, *sink.Sink, error) {
+	r, err := s.newRoles(&p, nil)
 	if err != nil {
 		return nil, nil, err
 	}
-
-	sim.Orchestrator = explain.Wrap(&p, sim.Orchestrator)
-	sim.Orchestrator = triggers.CountLooks(&p, sim.Orchestrator)
-	if p.Migration != nil {
-		migrate(&p, sim, store)
-	}
-	return sim, store, nil
+	return r.rehearsal(), r.sink, nil
 }
 
-// newRoles makes the four roles, with the triggers and the data set plugged in. It completes p, which they keep.
-func (s *Scenario) newRoles(p *plan.Plan, memory *meters.Memory) (*bus.Simulation, *sink.Sink, error) {
-	if p.HasRows() {
-		p.DataSet = meters.New(p, memory)
-	}
+// roles is the four roles of a plan, with the triggers and the data set plugged in.
+type roles struct {
+	plan     *plan.Plan
+	producer *producer.Producer
+	sink     *sink.Sink
+	// bare has the roles' own steps, with nothing around them.
+	bare bus.Simulation
+}
 
+// newRoles completes p, which the roles keep. memory may be nil.
+func (s *Scenario) newRoles(p *plan.Plan, memory *meters.Memory) (*roles, error) {
 	allTriggers := triggers.New(p)
 	if s.newTrigger == nil {
 		p.Omit = triggers.Unused(p)
 	} else {
 		own := s.newTrigger()
 		if own == nil {
-			return nil, nil, errors.New("Options.NewTrigger returned nil: it must return a trigger for each simulation")
+			return nil, errors.New("Options.NewTrigger returned nil: it must return a trigger for each simulation")
 		}
 		allTriggers = append(allTriggers, own)
 	}
 
-	source := producer.New(p)
-	store := sink.New(p)
+	plugInDataSet(p, memory)
+	r := &roles{plan: p, producer: producer.New(p), sink: sink.New(p)}
 	newWorker := func(task int, read event.Reader) event.Step {
 		return workers.New(p, task, read, s.tasks[p.Tasks[task].Name])
 	}
 
-	sim := &bus.Simulation{
-		Begin:        source.First(min(p.Calendar.Start(0), p.Calendar.Due(0))),
-		Producer:     source.Step,
+	r.bare = bus.Simulation{
+		Producer:     r.producer.Step,
 		Orchestrator: orchestrator.New(p, allTriggers),
-		Sink:         store.Step,
+		Sink:         r.sink.Step,
 		Worker:       newWorker,
-		Source:       source.Read,
-		Store:        store.Read,
+		Source:       r.producer.Read,
+		Store:        r.sink.Read,
 		Name:         s.file.Name,
 		Sources:      make([]string, len(p.Sources)),
 		Tasks:        make([]string, len(p.Tasks)),
 		Label:        p.Calendar.Label,
 	}
 	for i := range p.Sources {
-		sim.Sources[i] = p.Sources[i].Name
+		r.bare.Sources[i] = p.Sources[i].Name
 	}
 	for i := range p.Tasks {
-		sim.Tasks[i] = p.Tasks[i].Name
+		r.bare.Tasks[i] = p.Tasks[i].Name
 	}
-	return sim, store, nil
+	return r, nil
+}
+
+func plugInDataSet(p *plan.Plan, memory *meters.Memory) {
+	if p.HasRows() {
+		p.DataSet = meters.New(p, memory)
+	}
+}
+
+// begin returns an instant before which nothing happens.
+func (r *roles) begin() event.Time {
+	return r.producer.First(min(r.plan.Calendar.Start(0), r.plan.Calendar.Due(0)))
+}
+
+// rehearsal returns one simulation of the roles, which must have had no event yet.
+func (r *roles) rehearsal() *bus.Simulation {
+	sim := r.bare
+	sim.Begin = r.begin()
+
+	sim.Orchestrator = explain.Wrap(r.plan, sim.Orchestrator)
+	sim.Orchestrator = triggers.CountLooks(r.plan, sim.Orchestrator)
+	if r.plan.Migration != nil {
+		migrate(r.plan, &sim, r.sink)
+	}
+	return &sim
 }

@@ -45,6 +45,9 @@ func (s *Sink) Step(e *event.Event, out []event.Event) ([]event.Event, error) {
 		return append(out, event.Event{Kind: event.Saved, At: e.At, Period: -1, Body: snapshot}), err
 	case event.Restore:
 		return out, s.state.restore(e.Body.(*event.Snapshot))
+	case event.Reset:
+		s.reset()
+		return out, nil
 	}
 
 	s.state.Now = e.At
@@ -70,6 +73,17 @@ func (s *Sink) Step(e *event.Event, out []event.Event) ([]event.Event, error) {
 		return s.publishTally(e, out)
 	}
 	return out, nil
+}
+
+func (s *Sink) reset() {
+	s.state.reset(s.plan)
+	s.result = Result{}
+
+	s.spareRuns = s.spareRuns[:0]
+	s.runMemory.Reset()
+	s.seen.Reset()
+	s.commits.Reset()
+	s.touched.Reset()
 }
 
 // land adds a version of a chunk to its period's load. A placeholder and a repeated notification add nothing.

@@ -78,7 +78,7 @@ type wait struct {
 }
 
 func newState(p *plan.Plan, routes int) state {
-	s := state{Rows: rowStoreOf(p)}
+	var s state
 	s.Loads.Width = len(p.Sources)
 	s.Holdings.Width = routes
 	s.Outputs.Width = len(p.Tasks)
@@ -90,11 +90,37 @@ func newState(p *plan.Plan, routes int) state {
 		s.Totals.Sources = make([]completeness, len(p.Sources))
 	}
 
-	s.Now = p.Calendar.Start(0)
+	s.reset(p)
+	return s
+}
+
+// reset makes the state what it is before the first event. Only the room that it has grown stays.
+func (s *state) reset(p *plan.Plan) {
+	s.eachTable(byperiod.Any.Clear)
+	clear(s.Totals.Sources)
+
+	*s = state{
+		Now:       p.Calendar.Start(0),
+		Loads:     s.Loads,
+		Holdings:  s.Holdings,
+		Outputs:   s.Outputs,
+		Periods:   s.Periods,
+		Runs:      s.Runs.Emptied(),
+		Totals:    totals{Sources: s.Totals.Sources},
+		Timelines: s.Timelines,
+		Rows:      rowStoreOf(p),
+	}
 	if !p.Calendar.IsEndless() {
 		s.reach(p.Calendar.Len() - 1)
 	}
-	return s
+}
+
+func (s *state) eachTable(do func(byperiod.Any)) {
+	do(&s.Loads)
+	do(&s.Holdings)
+	do(&s.Outputs)
+	do(&s.Periods)
+	do(&s.Timelines)
 }
 
 // reach makes the tables hold a period, unless it has expired. Pointers into them are not valid afterwards.
@@ -104,21 +130,13 @@ func (s *state) reach(period int) {
 	}
 
 	s.Kept.End = period + 1
-	s.Loads.Extend(s.Kept.End)
-	s.Holdings.Extend(s.Kept.End)
-	s.Outputs.Extend(s.Kept.End)
-	s.Periods.Extend(s.Kept.End)
-	s.Timelines.Extend(s.Kept.End)
+	s.eachTable(func(t byperiod.Any) { t.Extend(period + 1) })
 }
 
 // dropBefore forgets the periods before first, and their runs.
 func (s *state) dropBefore(first int) {
 	s.Kept.First = first
-	s.Loads.DropBefore(first)
-	s.Holdings.DropBefore(first)
-	s.Outputs.DropBefore(first)
-	s.Periods.DropBefore(first)
-	s.Timelines.DropBefore(first)
+	s.eachTable(func(t byperiod.Any) { t.DropBefore(first) })
 
 	for number, r := range s.Runs.All() {
 		if r.Period < first {

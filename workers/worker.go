@@ -8,6 +8,7 @@ import (
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/pipeline/random"
+	"github.com/hatbus/hatbus/internal/pipeline/slab"
 )
 
 // Attempt is what a Task is told of one try.
@@ -33,20 +34,35 @@ type worker struct {
 	rows   rowTasks
 	custom Task
 	seed   random.Stream
+	writes slab.Slab[event.Write]
 }
 
 // New returns the consumer of one task of a plan. custom may be nil.
 func New(p *plan.Plan, task int, read event.Reader, custom Task) event.Step {
-	w := &worker{plan: p, task: &p.Tasks[task], read: read, rows: rowTasksOf(p), custom: custom}
-	if w.task.IsRandom() {
-		w.seed = p.Random("attempts", w.task.Name)
-	}
+	w := &worker{plan: p, task: &p.Tasks[task], read: read, custom: custom}
+	w.reset()
 	return w.step
 }
 
+// reset takes the seed and the data set from the plan.
+func (w *worker) reset() {
+	w.rows = rowTasksOf(w.plan)
+	if w.task.IsRandom() {
+		w.seed = w.plan.Random("attempts", w.task.Name)
+	}
+	w.writes.Reset()
+}
+
 func (w *worker) step(e *event.Event, out []event.Event) ([]event.Event, error) {
+	if e.Kind == event.Reset {
+		w.reset()
+		return out, nil
+	}
+
 	job := e.Body.(*event.Job)
-	write := &event.Write{Attempt: job.Attempt, Began: e.ID}
+	write := w.writes.New()
+	write.Attempt = job.Attempt
+	write.Began = e.ID
 
 	if err := w.work(e, job, write); err != nil {
 		return out, fmt.Errorf("task %q of %s: %w", w.task.Name, w.plan.Calendar.Label(e.Period), err)

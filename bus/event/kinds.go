@@ -46,6 +46,7 @@ const (
 	Save                    // a role is asked for its state
 	Saved                   // a role answers with a Snapshot
 	Restore                 // a new role is to go on from a Snapshot
+	Reset                   // a role is to begin another simulation of its plan, whose seed and data set may be new
 	// Kinds is the number of kinds.
 	Kinds
 )
@@ -126,6 +127,7 @@ var traits = [Kinds]Traits{
 	Save:    {Subject: "role.save", Phase: starts},
 	Saved:   {Subject: "role.saved", Phase: starts, NewBody: body[Snapshot]},
 	Restore: {Subject: "role.restore", Phase: arrivals, NewBody: body[Snapshot]},
+	Reset:   {Subject: "role.reset", Phase: arrivals},
 }
 
 // Traits describes k. The result must not be changed.

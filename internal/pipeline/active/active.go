@@ -48,6 +48,11 @@ func (l *List[T]) Remove(number int) {
 	}
 }
 
+// Emptied returns a list that has had no item yet, in the room of this one.
+func (l *List[T]) Emptied() List[T] {
+	return List[T]{Items: l.Items[:0]}
+}
+
 // All yields the items with their numbers, oldest first. The loop may remove items.
 func (l *List[T]) All() iter.Seq2[int, *T] {
 	return func(yield func(int, *T) bool) {

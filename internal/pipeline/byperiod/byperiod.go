@@ -44,6 +44,20 @@ func (t *Table[T]) DropBefore(first int) {
 	t.First = first
 }
 
+// Clear forgets all periods, and keeps their room for the periods from 0 on.
+func (t *Table[T]) Clear() {
+	clear(t.Items)
+	t.Items = t.Items[:0]
+	t.First = 0
+}
+
+// Any is a Table of any type, so that a role can move all of its tables together.
+type Any interface {
+	Extend(end int)
+	DropBefore(first int)
+	Clear()
+}
+
 // Range is the periods from First up to, but not including, End.
 type Range struct {
 	First int

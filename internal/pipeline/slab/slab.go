@@ -70,3 +70,13 @@ func (s *Slab[T]) Reset() {
 	s.used = 0
 	s.earlier = 0
 }
+
+// Reused returns s after a Reset, or a new slab if s is nil.
+func (s *Slab[T]) Reused() *Slab[T] {
+	if s == nil {
+		return new(Slab[T])
+	}
+
+	s.Reset()
+	return s
+}

@@ -28,7 +28,7 @@ type commit struct {
 }
 
 // drawCommits returns all transactions in the order in which they commit.
-func drawCommits(p *plan.Plan, memory *slabs) []commit {
+func drawCommits(p *plan.Plan, memory *Memory) []commit {
 	settings := p.Sources[0].Meters
 	seed := uint32(p.Seed)
 	periods := p.Calendar.Len()

@@ -2,47 +2,29 @@ package meters
 
 import (
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/pipeline/keyed"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/pipeline/slab"
 )
 
 // New returns the data set of one simulation of a plan whose source is the water meters. memory may be nil.
 func New(p *plan.Plan, memory *Memory) plan.DataSet {
-	slabs := memory.slabs()
+	if memory == nil {
+		memory = &Memory{}
+	}
+
 	return plan.DataSet{
-		Source: newSource(p, slabs),
-		Tasks:  &tasks{plan: p, slabs: slabs},
-		Store:  newStore(p, slabs),
+		Source: newSource(p, memory),
+		Tasks:  &tasks{plan: p, memory: memory},
+		Store:  newStore(p, memory),
 	}
 }
 
 // Memory lets simulations that run one after another, on one goroutine, keep their rows in the same place.
 // Without it, collecting the garbage of a batch of trials costs more than running them.
+//
+// The zero value has nil slabs, which allocate each value by itself, and so it may be shared by goroutines.
 type Memory struct {
-	readings   slab.Slab[Reading]
-	surrogates slab.Slab[uint32]
-	commits    slab.Slab[commit]
-	arrivals   slab.Slab[plan.Arrival]
-	outputs    slab.Slab[Output]
-	takes      slab.Slab[Take]
-	batches    slab.Slab[Batch]
-	seen       slab.Slab[event.Seen]
-}
-
-// Reset takes back all that the last simulation used. Nothing may still point into that.
-func (m *Memory) Reset() {
-	m.readings.Reset()
-	m.surrogates.Reset()
-	m.commits.Reset()
-	m.arrivals.Reset()
-	m.outputs.Reset()
-	m.takes.Reset()
-	m.batches.Reset()
-	m.seen.Reset()
-}
-
-// slabs points to the parts of a Memory. Without one they are nil, and allocate each value by itself.
-type slabs struct {
 	readings   *slab.Slab[Reading]
 	surrogates *slab.Slab[uint32]
 	commits    *slab.Slab[commit]
@@ -51,21 +33,26 @@ type slabs struct {
 	takes      *slab.Slab[Take]
 	batches    *slab.Slab[Batch]
 	seen       *slab.Slab[event.Seen]
+	changes    *slab.Slab[event.Change]
+	periods    *slab.Slab[sourcePeriod]
+	target     *slab.Slab[keyed.Table[Subscriber, Measure]]
+	stored     *slab.Slab[*Output]
+	feed       *slab.Slab[feedEntry]
 }
 
-func (m *Memory) slabs() *slabs {
-	if m == nil {
-		return &slabs{}
-	}
-
-	return &slabs{
-		readings:   &m.readings,
-		surrogates: &m.surrogates,
-		commits:    &m.commits,
-		arrivals:   &m.arrivals,
-		outputs:    &m.outputs,
-		takes:      &m.takes,
-		batches:    &m.batches,
-		seen:       &m.seen,
-	}
+// Reset is called before each simulation. It takes back all that the last one used, so nothing may still point into it.
+func (m *Memory) Reset() {
+	m.readings = m.readings.Reused()
+	m.surrogates = m.surrogates.Reused()
+	m.commits = m.commits.Reused()
+	m.arrivals = m.arrivals.Reused()
+	m.outputs = m.outputs.Reused()
+	m.takes = m.takes.Reused()
+	m.batches = m.batches.Reused()
+	m.seen = m.seen.Reused()
+	m.changes = m.changes.Reused()
+	m.periods = m.periods.Reused()
+	m.target = m.target.Reused()
+	m.stored = m.stored.Reused()
+	m.feed = m.feed.Reused()
 }

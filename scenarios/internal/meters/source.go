@@ -12,7 +12,7 @@ import (
 // source is the producer's part. Each commit is also an arrival: an insert is a new chunk, and an update or a delete
 // rewrites its period's first chunk.
 type source struct {
-	slabs  *slabs
+	memory *Memory
 	cursor plan.Cursor
 	// commits, arrivals and changes run side by side, in order of time.
 	commits  []commit
@@ -31,15 +31,15 @@ type sourcePeriod struct {
 	firstChunkRows int64
 }
 
-func newSource(p *plan.Plan, memory *slabs) *source {
+func newSource(p *plan.Plan, memory *Memory) *source {
 	commits := drawCommits(p, memory)
 	s := &source{
-		slabs:    memory,
+		memory:   memory,
 		cursor:   p.Ingest.Cursor,
 		commits:  commits,
 		arrivals: memory.arrivals.Make(len(commits)),
-		changes:  make([]event.Change, len(commits)),
-		periods:  make([]sourcePeriod, p.Calendar.Len()),
+		changes:  memory.changes.Make(len(commits)),
+		periods:  memory.periods.Make(p.Calendar.Len()),
 	}
 
 	// Most periods have one or two commits.
@@ -95,9 +95,9 @@ func (s *source) Arrivals() []plan.Arrival { return s.arrivals }
 func (s *source) Change(arrival int) *event.Change { return &s.changes[arrival] }
 
 func (s *source) Read(q event.Query) event.Answer {
-	r := reading{source: s, at: q.At, take: s.slabs.takes.New()}
-	r.take.Batches = s.slabs.batches.Make(1)[:0]
-	r.answer = event.Answer{Highest: watermark.Beginning, Saw: s.slabs.seen.Make(1)[:0], Rows: event.Pack(r.take)}
+	r := reading{source: s, at: q.At, take: s.memory.takes.New()}
+	r.take.Batches = s.memory.batches.Make(1)[:0]
+	r.answer = event.Answer{Highest: watermark.Beginning, Saw: s.memory.seen.Make(1)[:0], Rows: event.Pack(r.take)}
 
 	switch q.Ask {
 	case event.OnePeriod:

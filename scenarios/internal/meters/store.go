@@ -21,8 +21,8 @@ type store struct {
 	// Feed is the change feed as it came over the bus. A commit's position is its place in it, from 1.
 	Feed []feedEntry
 
-	plan  *plan.Plan
-	slabs *slabs
+	plan   *plan.Plan
+	memory *Memory
 	// Each call of Ingest uses these again.
 	batches []keyed.Batch[Subscriber, Measure]
 	changed []bool
@@ -33,15 +33,15 @@ type feedEntry struct {
 	Batch Batch
 }
 
-func newStore(p *plan.Plan, memory *slabs) *store {
+func newStore(p *plan.Plan, memory *Memory) *store {
 	periods := p.Calendar.Len()
 	return &store{
-		Target:     make([]keyed.Table[Subscriber, Measure], periods),
-		Outputs:    make([]*Output, periods*len(p.Tasks)),
+		Target:     memory.target.Make(periods),
+		Outputs:    memory.stored.Make(periods * len(p.Tasks)),
 		Surrogates: keyed.Sequence{Memory: memory.surrogates},
-		Feed:       make([]feedEntry, 0, 2*periods),
+		Feed:       memory.feed.Make(2 * periods)[:0],
 		plan:       p,
-		slabs:      memory,
+		memory:     memory,
 	}
 }
 
@@ -116,7 +116,7 @@ func (s *store) writeTarget(task, period int, crashes bool) bool {
 		return false
 	}
 
-	output := s.slabs.outputs.New()
+	output := s.memory.outputs.New()
 	output.Rows = target.Rows()
 	s.setOutput(task, period, output)
 	return true

@@ -7,8 +7,8 @@ import (
 
 // tasks is the workers' part: it computes the stage that a task's key "does" names.
 type tasks struct {
-	plan  *plan.Plan
-	slabs *slabs
+	plan   *plan.Plan
+	memory *Memory
 }
 
 func (t *tasks) Computes(task int) bool { return t.plan.Tasks[task].Does != "" }
@@ -20,7 +20,7 @@ func (t *tasks) Compute(task int, inputs []event.Output, read event.Reader) (eve
 		return event.Rows{}, err
 	}
 
-	output := t.slabs.outputs.New()
+	output := t.memory.outputs.New()
 	switch t.plan.Tasks[task].Does {
 	case plan.Clean:
 		*output = Clean(rows)
@@ -29,7 +29,7 @@ func (t *tasks) Compute(task int, inputs []event.Output, read event.Reader) (eve
 		if err != nil {
 			return event.Rows{}, err
 		}
-		*output = Consume(rows, earlier, t.slabs.readings)
+		*output = Consume(rows, earlier, t.memory.readings)
 	case plan.Summary:
 		*output = Summarize(rows)
 	}
