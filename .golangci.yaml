@@ -183,7 +183,10 @@ linters:
       - # A deferred Close only cleans up; code that writes checks its Close in line.
         linters: [errcheck]
         source: ^\s*defer [\w.\[\]]+\.Close\(\)
-      - # Tests run programs, make their own files and draw from seeded generators.
+      - # Tests make up passwords, run programs, make their own files and draw from seeded generators.
         linters: [gosec]
-        text: "G(204|301|302|306|404|702|703):"
+        text: "G(101|204|301|302|306|404|702|703):"
         path: (_test\.go$|^internal/testtool/)
+      - # These functions are entries of a table, whose type sets their signature.
+        linters: [thelper, unparam]
+        path: /(pages|transcript)_test\.go$

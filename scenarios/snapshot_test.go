@@ -182,7 +182,8 @@ func drawScenario(t *rapid.T, folder string) (*scenarios.Scenario, plan.Plan) {
 		with.Set = append(with.Set, "sources.sayac.meters.subscribers=12", accidentsSetting(drawAccidents(t)...),
 			"tasks.al.crash=0.3", "tasks.al.duration={median: 3d, p95: 60d}")
 		scenario := load(t, "zaman_pencere", with)
-		return scenario, scenario.Plan()
+		p := scenario.Plan()
+		return scenario, p
 	}
 
 	with.Set = append(with.Set, "tasks.t0.crash=0.3")

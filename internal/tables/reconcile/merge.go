@@ -140,7 +140,7 @@ func (s *spill) merge(ctx context.Context, to chan<- []entry) error {
 	capacity := int(min(s.runs.size()/entrySize, blockLength))
 
 	// The join holds one block and the channel another, so a block is free again after four turns.
-	var blocks [4][]entry
+	blocks := make([][]entry, 4)
 	for turn := 0; len(heap) > 0; turn++ {
 		block := &blocks[turn%len(blocks)]
 		*block, err = heap.fill(slices.Grow((*block)[:0], capacity))

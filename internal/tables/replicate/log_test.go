@@ -206,8 +206,8 @@ func TestTheSimulatorPredictsWhatIsRead(t *testing.T) {
 			INSERT INTO t SELECT s, p, s %% 4 + (s BETWEEN 101 AND 112 AND %[1]d < 9)::int FROM generate_series(1, 200) s, generate_series(0, 11) p
 				WHERE p + (p = 6 AND s <= 40)::int = %[1]d;
 			UPDATE t SET region = subscriber %% 4 WHERE %[1]d = 9 AND region <> subscriber %% 4`, step))
-		readFull = readFull + everything.run().Read
-		readLog = readLog + changes.run().Read
+		readFull += everything.run().Read
+		readLog += changes.run().Read
 	}
 	if readFull != 15560 || readLog != 2508 {
 		t.Errorf("full read %d rows and log %d", readFull, readLog)

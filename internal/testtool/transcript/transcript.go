@@ -66,7 +66,8 @@ func check(path string, newRole func(*plan.Plan) Role) error {
 		return err
 	}
 
-	got := scenario + "\n---\n"
+	var played strings.Builder
+	played.WriteString(scenario + "\n---\n")
 	player := player{plan: p, role: newRole(p)}
 	for line := range strings.Lines(script) {
 		if strings.HasPrefix(line, indent) {
@@ -77,12 +78,13 @@ func check(path string, newRole func(*plan.Plan) Role) error {
 		if err != nil {
 			return fmt.Errorf("%q: %w", line, err)
 		}
-		got += line
+		played.WriteString(line)
 		for _, answer := range answers {
-			got += indent + answer + "\n"
+			played.WriteString(indent + answer + "\n")
 		}
 	}
 
+	got := played.String()
 	if *update {
 		return os.WriteFile(path, []byte(got), 0o600)
 	}
