@@ -3,7 +3,6 @@ package scenarios
 import (
 	"cmp"
 	"reflect"
-	"strings"
 
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/bus/event"
@@ -56,28 +55,30 @@ func (d *draft) completeMigration() error {
 	if d.Migration == nil {
 		return nil
 	}
-	var shipped file
+
 	goc, err := FindBuiltin("goc")
-	if err == nil {
-		_, err = config.Decode(goc.Name, goc.Text, &shipped)
-	}
 	if err != nil {
 		return err
 	}
+	var shipped file
+	if _, err := config.Decode(goc.Name, goc.Text, &shipped); err != nil {
+		return err
+	}
+
 	d.Ingest.Method = cmp.Or(d.Ingest.Method, shipped.Ingest.Method)
 	d.inherit("migration", reflect.ValueOf(d.Migration).Elem(), reflect.ValueOf(shipped.Migration).Elem())
 	return nil
 }
 
+// inherit copies into a struct each key that the user has not given. A spread is taken whole or not at all.
 func (d *draft) inherit(path string, into, from reflect.Value) {
-	for i := range into.NumField() {
-		key, _, _ := strings.Cut(into.Type().Field(i).Tag.Get("yaml"), ",")
-		switch field := into.Field(i); {
-		case key == "-":
-		case !d.Has(path+"."+key) && field.IsZero():
-			field.Set(from.Field(i))
+	for _, key := range config.Keys(into.Type()) {
+		field := key.In(into)
+		switch {
+		case !d.Has(at(path, key.Name)) && field.IsZero():
+			field.Set(key.In(from))
 		case field.Kind() == reflect.Struct && field.Type() != reflect.TypeFor[plan.Spread]():
-			d.inherit(path+"."+key, field, from.Field(i))
+			d.inherit(at(path, key.Name), field, key.In(from))
 		}
 	}
 }
@@ -87,38 +88,69 @@ func (d *draft) resolveMigration() error {
 	if d.Migration == nil {
 		return nil
 	}
-	err := d.completeMigration()
-	if err != nil {
+	if err := d.completeMigration(); err != nil {
 		return err
 	}
-	p, m := &d.result.plan, *d.Migration
-	p.Migration, m.Slots, p.Slots, m.Layers.Append = &m, p.Slots, 0, p.Write == keyed.Append
-	switch t := d.Tasks[0]; {
-	case p.Calendar.Every() != calendar.Daily || p.Calendar.Len() > maxNights:
-		return d.Errorf("calendar", "a migration runs night by night, for at most ten years: give the calendar every: day")
-	case p.HasRows():
-		return d.Errorf("sources", "a migration has rows of its own: give it sources with a feed, not the water meters")
-	case len(d.Tasks) > 1 || t.After != nil || t.Fail+t.Crash > 0:
-		return d.Errorf("tasks", "a migration has tasks of its own: leave tasks out")
-	}
-	p.Tasks[0].Name = payload.Tasks[payload.NewBatch]
-	if m.Evenings, err = d.nightly("migration.old.start", m.Old.Start); err != nil {
+	if err := d.checkFitsMigration(); err != nil {
 		return err
-	}
-	if m.Mornings, err = d.nightly("migration.deadline", m.Deadline); err != nil {
-		return err
-	}
-	if m.Mornings[0] <= m.Evenings[0] {
-		return d.Errorf("migration.deadline", "the deadline must come after the old batch starts: write one such as \"+1d 07:00\"")
-	}
-	if ahead := p.Calendar.Due(0).Sub(m.Evenings[0]); ahead >= 12*calendar.Hour {
-		d.warn("migration.old.start is %s before the cutoff; for a time after midnight, write one such as \"+1d 02:00\"", ahead)
 	}
 
-	if err := d.checkMigration(&m); err != nil {
+	p := &d.result.plan
+	m := new(*d.Migration)
+	m.Slots = p.Slots
+	m.Layers.Append = p.Write == keyed.Append
+
+	p.Migration = m
+	p.Slots = 0
+	p.Tasks[0].Name = payload.Tasks[payload.NewBatch]
+
+	if err := d.resolveNights(m); err != nil {
+		return err
+	}
+	if err := d.checkMigration(m); err != nil {
 		return err
 	}
 	return d.traceFigures()
+}
+
+// checkFitsMigration refuses the rest of a scenario, if a migration cannot be rehearsed with it.
+func (d *draft) checkFitsMigration() error {
+	p := &d.result.plan
+	first := d.Tasks[0]
+
+	switch {
+	case p.Calendar.Every() != calendar.Daily || p.Calendar.Len() > maxNights:
+		return d.Errorf("calendar",
+			"a migration runs night by night, for at most ten years: give the calendar every: day")
+	case p.HasRows():
+		return d.Errorf("sources",
+			"a migration has rows of its own: give it sources with a feed, not the water meters")
+	case len(d.Tasks) > 1 || first.After != nil || first.Fail+first.Crash > 0:
+		return d.Errorf("tasks", "a migration has tasks of its own: leave tasks out")
+	}
+	return nil
+}
+
+// resolveNights works out when each night's old batch starts, and when its results are needed.
+func (d *draft) resolveNights(m *plan.Migration) (err error) {
+	m.Evenings, err = d.nightly("migration.old.start", m.Old.Start)
+	if err != nil {
+		return err
+	}
+	m.Mornings, err = d.nightly("migration.deadline", m.Deadline)
+	if err != nil {
+		return err
+	}
+
+	if m.Mornings[0] <= m.Evenings[0] {
+		return d.Errorf("migration.deadline",
+			`the deadline must come after the old batch starts: write one such as "+1d 07:00"`)
+	}
+	if ahead := d.result.plan.Calendar.Due(0).Sub(m.Evenings[0]); ahead >= 12*calendar.Hour {
+		d.warn(`migration.old.start is %s before the cutoff; for a time after midnight, write one such as "+1d 02:00"`,
+			ahead)
+	}
+	return nil
 }
 
 // nightly places a time, written as a due time is, in each night.
@@ -127,11 +159,11 @@ func (d *draft) nightly(path, text string) ([]calendar.Time, error) {
 	if err != nil {
 		return nil, d.Errorf(path, "%w", err)
 	}
-	in := d.result.plan.Calendar
-	own, err := calendar.New(in.Every(), in.Start(0), in.Start(in.Len()-1), in.Zone(), due, in.Len())
-	times := make([]calendar.Time, in.Len())
-	for night := 0; err == nil && night < len(times); night++ {
-		times[night] = own.Due(night)
+
+	nights := d.result.plan.Calendar
+	times := make([]calendar.Time, nights.Len())
+	for night := range times {
+		times[night] = due.Of(nights, night)
 	}
-	return times, err
+	return times, nil
 }

@@ -67,7 +67,7 @@ func New(every Every, from, to Time, zone *time.Location, due Due, limit int) (*
 
 	c.dues = make([]Time, c.length+duesPastTheEnd)
 	for period := range c.dues {
-		c.dues[period] = due.of(c, period)
+		c.dues[period] = due.Of(c, period)
 	}
 	return c, nil
 }
@@ -138,7 +138,7 @@ func (c *Calendar) Due(period int) Time {
 	if period >= 0 && period < len(c.dues) {
 		return c.dues[period]
 	}
-	return c.due.of(c, period)
+	return c.due.Of(c, period)
 }
 
 // LatestDue returns the last period that is due at or before t, or -1.

@@ -44,7 +44,8 @@ func ParseDue(text string) (Due, error) {
 		`counted from the day the period starts, or "+15m" after its end`, text)
 }
 
-func (d Due) of(c *Calendar, period int) Time {
+// Of returns the instant that d names for one period.
+func (d Due) Of(c *Calendar, period int) Time {
 	if !d.onWall {
 		return c.Start(period + 1).Add(d.offset)
 	}
