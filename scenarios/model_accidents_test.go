@@ -8,16 +8,19 @@ import (
 	"strings"
 )
 
-// modelAccident befalls the subscribers from first to last, counted from 0.
+// modelAccident affects the subscribers from first to last in one period. All three are counted from 0.
 type modelAccident struct {
 	kind                string
 	first, last, period int
 }
 
+// accidentsSetting returns the setting that gives the source these accidents.
 func accidentsSetting(accidents ...modelAccident) string {
 	var items []string
 	for _, a := range accidents {
-		items = append(items, fmt.Sprintf("{kind: %s, subscribers: A%03d-A%03d, period: %s}", a.kind, a.first+1, a.last+1, modelLabel(a.period)))
+		item := fmt.Sprintf("{kind: %s, subscribers: A%03d-A%03d, period: %s}",
+			a.kind, a.first+1, a.last+1, modelLabel(a.period))
+		items = append(items, item)
 	}
 	return "sources.sayac.meters.accidents=[" + strings.Join(items, ", ") + "]"
 }
@@ -31,14 +34,20 @@ func modelFinalRows(seed int64, subscribers int, accidents []modelAccident) mode
 		own := slices.DeleteFunc(slices.Clone(accidents), func(a modelAccident) bool {
 			return key.subscriber < a.first || key.subscriber > a.last
 		})
+
+		// Of two ways to be late, the one listed first applies.
+		delay := slices.IndexFunc(own, func(a modelAccident) bool {
+			return a.period == key.period && strings.HasPrefix(a.kind, "late")
+		})
 		lands := key.period
-		// Of two ways to be late, the one listed first holds.
-		delay := slices.IndexFunc(own, func(a modelAccident) bool { return a.period == key.period && strings.HasPrefix(a.kind, "late") })
 		if delay >= 0 && own[delay].kind == "late" {
 			lands++
 		}
+
 		for _, a := range own {
-			if a.kind == "leave" && key.period >= a.period || a.kind == "delete" && lands < a.period {
+			hasLeft := a.kind == "leave" && key.period >= a.period
+			isDeleted := a.kind == "delete" && lands < a.period
+			if hasLeft || isDeleted {
 				delete(table, key)
 			}
 		}

@@ -23,38 +23,54 @@ func modelRun(name string, seed int64) (map[string]int64, modelFigures) {
 	return modelTriggers(name, seed)
 }
 
+// modelTriggers simulates a scenario in which a month's load may start late, or come in two chunks.
 func modelTriggers(name string, seed int64) (map[string]int64, modelFigures) {
-	truth, target, moved := modelRows(seed, modelSubscribers), modelTable{}, 0
+	truth := modelRows(seed, modelSubscribers)
+	target := modelTable{}
+	moved := 0
 	periods := make([]modelPeriod, modelPeriods)
 	draw := modelGenerator(seed + 11)
+
 	for p := range periods {
+		// In two of the scenarios, four subscribers leave in September.
 		rows := modelSubscribers
 		if (name == "bildirilen_parca" || name == "sabit_esik") && p >= 8 {
 			rows -= 4
 		}
 		for i := rows; i < modelSubscribers; i++ {
-			delete(truth, modelKey{i, p})
+			delete(truth, modelKey{subscriber: i, period: p})
 		}
+
+		isLate := draw() < 0.25
+		isSplit := draw() < 0.35
+
 		first := p
-		if draw() < 0.25 {
+		if isLate {
 			first++
 		}
-		arrivals, landed := []int{first}, map[int]int{first: rows, first + 1: rows}
-		if draw() < 0.35 {
-			arrivals, landed[first] = []int{first, first + 1}, rows/2
+		arrivals := []int{first}
+		// landed is how many of the period's rows are there at a step.
+		landed := map[int]int{first: rows, first + 1: rows}
+		if isSplit {
+			arrivals = append(arrivals, first+1)
+			landed[first] = rows / 2
 		}
 		for _, step := range arrivals {
-			periods[p].versions = append(periods[p].versions, modelVersion{modelStep(step), fmt.Sprint(step)})
+			version := modelVersion{at: modelStep(step), chunk: fmt.Sprint(step)}
+			periods[p].versions = append(periods[p].versions, version)
 		}
+
 		for _, step := range modelFires(name, p, arrivals, rows) {
 			periods[p].runs = append(periods[p].runs, modelStep(step))
 			moved += landed[step]
 			for i := range landed[step] {
-				target[modelKey{i, p}] = truth[modelKey{i, p}]
+				key := modelKey{subscriber: i, period: p}
+				target[key] = truth[key]
 			}
 		}
 		periods[p].reads = periods[p].runs
 	}
+
 	return modelTally(periods, modelStep), modelJudge(target, truth, moved)
 }
 
@@ -77,9 +93,13 @@ func modelFires(name string, period int, arrivals []int, rows int) []int {
 func modelSource(truth modelTable, step int) modelTable {
 	shown := modelTable{}
 	for key, row := range truth {
-		if key.period > step || key.period == 6 && step == 6 && key.subscriber < 40 {
+		// The July rows of 40 subscribers come a month late.
+		isLate := key.period == 6 && step == 6 && key.subscriber < 40
+		if key.period > step || isLate {
 			continue
 		}
+
+		// Twelve subscribers have the wrong region until the correction in October.
 		if step < 9 && 100 <= key.subscriber && key.subscriber < 112 {
 			row = row.inNextRegion()
 		}
@@ -88,32 +108,44 @@ func modelSource(truth modelTable, step int) modelTable {
 	return shown
 }
 
+// modelIngestion simulates a scenario that runs each month on time, and takes rows by one of three methods.
 func modelIngestion(name string, seed int64) (map[string]int64, modelFigures) {
-	truth, target, moved := modelRows(seed, modelSubscribers), modelTable{}, 0
 	periods := make([]modelPeriod, modelPeriods)
 	for p := range periods {
-		periods[p] = modelPeriod{versions: []modelVersion{{modelStep(p), "load"}}, runs: []time.Time{modelStep(p)}}
+		versions := []modelVersion{{at: modelStep(p), chunk: "load"}}
 		if p == 6 {
-			periods[p].versions = append(periods[p].versions, modelVersion{modelStep(7), "late rows"})
+			versions = append(versions, modelVersion{at: modelStep(7), chunk: "late rows"})
 		}
 		if p < 9 {
-			periods[p].versions = append(periods[p].versions, modelVersion{modelStep(9), "load"})
+			// The correction is a second version of each earlier load.
+			versions = append(versions, modelVersion{at: modelStep(9), chunk: "load"})
 		}
+		periods[p] = modelPeriod{versions: versions, runs: []time.Time{modelStep(p)}}
 	}
+
+	truth := modelRows(seed, modelSubscribers)
+	target := modelTable{}
+	moved := 0
 	var before modelTable
 	for step := range modelPeriods {
 		shown := modelSource(truth, step)
 		taken := maps.Clone(shown)
 		maps.DeleteFunc(taken, func(key modelKey, row modelRow) bool {
-			return name == "artimli" && key.period < step || name == "degisiklik" && before[key] == row
+			isOld := key.period < step
+			isUnchanged := before[key] == row
+			return name == "artimli" && isOld || name == "degisiklik" && isUnchanged
 		})
+
 		maps.Copy(target, taken)
-		moved, before = moved+len(taken), shown
+		moved += len(taken)
+		before = shown
+
 		for p := 0; p <= step; p++ {
 			if name != "artimli" || p == step {
 				periods[p].reads = append(periods[p].reads, modelStep(step))
 			}
 		}
 	}
+
 	return modelTally(periods, modelStep), modelJudge(target, truth, moved)
 }

@@ -20,8 +20,11 @@ type modelLine struct {
 	declared int
 }
 
-// modelReplay returns the tally of a history under one of the four plain triggers.
-func modelReplay(name string, lines []modelLine, days int, due func(int) time.Time) (tally map[string]int64, hindsight bool) {
+// modelReplay returns the tally of a history under one of the four plain triggers. hindsight says whether the trigger
+// had to know the future: which chunk is a period's last.
+func modelReplay(
+	name string, lines []modelLine, days int, due func(int) time.Time,
+) (tally map[string]int64, hindsight bool) {
 	// Of two versions at one instant, the smaller is the earlier.
 	lines = slices.SortedFunc(slices.Values(lines), func(a, b modelLine) int {
 		if a.at.Equal(b.at) {
@@ -31,11 +34,13 @@ func modelReplay(name string, lines []modelLine, days int, due func(int) time.Ti
 	})
 	declares := slices.ContainsFunc(lines, func(l modelLine) bool { return l.declared > 0 })
 	marks := slices.ContainsFunc(lines, func(l modelLine) bool { return l.object == modelMarker })
+
 	periods := make([]modelPeriod, days)
 	for day := range periods {
 		own := slices.DeleteFunc(slices.Clone(lines), func(l modelLine) bool { return l.period != day })
 		p := &periods[day]
 		p.versions = modelVersions(own)
+
 		switch name {
 		case "zaman":
 			p.runs = []time.Time{due(day)}
@@ -52,7 +57,9 @@ func modelReplay(name string, lines []modelLine, days int, due func(int) time.Ti
 		}
 		p.reads = p.runs
 	}
-	return modelTally(periods, due), name == "hazirlik" && !declares && !marks
+
+	hindsight = name == "hazirlik" && !declares && !marks
+	return modelTally(periods, due), hindsight
 }
 
 // modelVersions leaves out the markers and the placeholders among one period's lines.
@@ -61,23 +68,26 @@ func modelVersions(lines []modelLine) (versions []modelVersion) {
 		replaced := slices.ContainsFunc(lines[i+1:], func(l modelLine) bool { return l.object == line.object })
 		switch {
 		case line.object == "":
-			versions = append(versions, modelVersion{line.at, fmt.Sprint("line ", i)})
+			versions = append(versions, modelVersion{at: line.at, chunk: fmt.Sprint("line ", i)})
 		case line.object != modelMarker && (line.bytes > 0 || !replaced):
-			versions = append(versions, modelVersion{line.at, line.object})
+			versions = append(versions, modelVersion{at: line.at, chunk: line.object})
 		}
 	}
 	return versions
 }
 
-// ready returns the one instant, if any, at which the declared chunks are there,
-// or the marker in a history that declares nothing, or else the last chunk.
+// ready returns the instant at which the period is complete, or nothing if it never is. It is complete when it has
+// the declared chunks. If the history declares none, its marker decides, and with no markers either, its last chunk.
 func (p modelPeriod) ready(lines []modelLine, declares, marks bool) []time.Time {
 	for _, line := range lines {
 		wanted := line.declared
 		if !declares && !marks {
 			wanted = len(p.visible(modelEndOfTime))
 		}
-		if wanted > 0 && len(p.visible(line.at)) >= wanted || !declares && line.object == modelMarker {
+
+		hasChunks := wanted > 0 && len(p.visible(line.at)) >= wanted
+		hasMarker := !declares && line.object == modelMarker
+		if hasChunks || hasMarker {
 			return []time.Time{line.at}
 		}
 	}

@@ -14,7 +14,7 @@ type modelVersion struct {
 	chunk string
 }
 
-// modelPeriod is all that befell one period. Its lists are in order of time.
+// modelPeriod is all that happened to one period. Its lists are in order of time.
 type modelPeriod struct {
 	versions []modelVersion
 	// runs were started for this period. reads are the instants at which any run took its rows.
@@ -40,9 +40,12 @@ func modelTally(periods []modelPeriod, due func(period int) time.Time) map[strin
 		"periods": int64(len(periods)), "runs": 0, "empty": 0, "partial": 0, "duplicate": 0, "redundant": 0,
 		"missing": 0, "stale": 0, "absent": 0, "delay_periods": 0, "delay_seconds": 0,
 	}
+
 	for index, p := range periods {
 		p.countRuns(tally)
+
 		load := p.visible(modelEndOfTime)
+		// whole is the first read that saw every chunk.
 		whole := slices.IndexFunc(p.reads, func(at time.Time) bool { return len(p.visible(at)) == len(load) })
 		switch {
 		case len(load) == 0:
@@ -50,9 +53,11 @@ func modelTally(periods []modelPeriod, due func(period int) time.Time) map[strin
 		case whole < 0:
 			tally["missing"]++
 		default:
-			if !maps.Equal(p.visible(p.reads[len(p.reads)-1]), load) {
+			lastRead := p.reads[len(p.reads)-1]
+			if !maps.Equal(p.visible(lastRead), load) {
 				tally["stale"]++
 			}
+
 			tally["delay_seconds"] += max(p.reads[whole].Unix()-due(index).Unix(), 0)
 			for later := index + 1; !due(later).After(p.reads[whole]); later++ {
 				tally["delay_periods"]++
@@ -66,6 +71,7 @@ func (p modelPeriod) countRuns(tally map[string]int64) {
 	if len(p.runs) > 1 {
 		tally["duplicate"]++
 	}
+
 	var before map[string]int
 	for _, at := range p.runs {
 		seen := p.visible(at)
