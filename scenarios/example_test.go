@@ -40,7 +40,9 @@ func (u *usualSize) Start(c *orchestrator.Control) {
 
 func (u *usualSize) Notified(c *orchestrator.Control, n orchestrator.Notice) {
 	rows := c.Heard(n.Period).Rows
-	if u.fullest = max(u.fullest, rows); rows*10 >= u.fullest*9 {
+	u.fullest = max(u.fullest, rows)
+
+	if rows*10 >= u.fullest*9 {
 		u.ran[n.Period] = true
 		c.Fire(n.Period, "it has the usual size")
 	}
@@ -72,6 +74,55 @@ func Example_trigger() {
 	// Output:
 	// 8 runs, 4 missing
 	// 13 runs, 0 missing
+}
+
+// settled runs a period once its listing has shown nothing new for 45 days.
+// It has no fields, since the orchestrator keeps each period's check for it.
+type settled struct{}
+
+var _ orchestrator.Watcher = settled{}
+
+func (settled) Start(*orchestrator.Control)                         {}
+func (settled) Notified(*orchestrator.Control, orchestrator.Notice) {}
+func (settled) Woken(*orchestrator.Control, int)                    {}
+
+// Changed sets the period's one check, or moves it if it is set already.
+func (settled) Changed(c *orchestrator.Control, change orchestrator.Change) {
+	if change.Via == orchestrator.Listings && change.NewData {
+		c.CheckAt(c.Now().AddDate(0, 0, 45), change.Period)
+	}
+}
+
+func (settled) Check(c *orchestrator.Control, period int) {
+	c.Fire(period, "nothing new has come for 45 days")
+}
+
+func (settled) WaitsFor(*orchestrator.Control, int) (orchestrator.Reason, bool) {
+	return orchestrator.Reason{Text: "it waits for 45 days with nothing new"}, true
+}
+
+// A trigger that implements orchestrator.Watcher is told of every change, also
+// of those that only a listing shows. Here every notification is lost, so the
+// scenario's own event trigger never runs, and the watcher runs each month once.
+func Example_watcher() {
+	lost := []string{"sources.sayac.notifications.lost=1"}
+	for _, with := range []scenarios.Options{
+		{Set: lost},
+		{Set: lost, NewTrigger: func() orchestrator.Trigger { return settled{} }},
+	} {
+		scenario, err := scenarios.Load("olay", with)
+		if err != nil {
+			log.Fatal(err)
+		}
+		result, err := scenario.Run(context.Background(), nil)
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(result.Tally.Runs, "runs,", result.Tally.Partial, "partial,", result.Tally.Missing, "missing")
+	}
+	// Output:
+	// 0 runs, 0 partial, 12 missing
+	// 12 runs, 0 partial, 0 missing
 }
 
 // A task of your own decides how long each attempt takes, and whether it fails.
