@@ -7,17 +7,26 @@ import (
 )
 
 func TestEachCheckFailsOnRowsMadeToBreakIt(t *testing.T) {
-	spoil := func(kind string) string { return accidentsSetting(modelAccident{kind, 0, 2, 4}) }
+	spoil := func(kind string) string {
+		return accidentsSetting(modelAccident{kind: kind, first: 0, last: 2, period: 4})
+	}
+
 	for _, c := range []struct {
 		scenario, set string
 		want          sink.Check
 	}{
-		{"hazirlik", spoil("blank"), sink.Check{Name: "schema", Stage: 1, Value: 3}},
-		{"hazirlik", spoil("garbled"), sink.Check{Name: "type", Stage: 1, Value: 3}},
-		{"sabit_esik", "write=merge", sink.Check{Name: "row_count", Stage: 1, Value: 0.3289, Limit: 0.05}},
-		{"degisiklik", "write=append", sink.Check{Name: "unique", Stage: 2, Value: 108}},
-		{"hazirlik", spoil("stray"), sink.Check{Name: "regions", Stage: 2, Value: 1}},
-		{"artimli", "write=merge", sink.Check{Name: "distribution", Stage: 4, Value: 0.3469, Limit: 0.25, Written: 2120}},
+		{scenario: "hazirlik", set: spoil("blank"), want: sink.Check{Name: "schema", Stage: 1, Value: 3}},
+		{scenario: "hazirlik", set: spoil("garbled"), want: sink.Check{Name: "type", Stage: 1, Value: 3}},
+		{
+			scenario: "sabit_esik", set: "write=merge",
+			want: sink.Check{Name: "row_count", Stage: 1, Value: 0.3289, Limit: 0.05},
+		},
+		{scenario: "degisiklik", set: "write=append", want: sink.Check{Name: "unique", Stage: 2, Value: 108}},
+		{scenario: "hazirlik", set: spoil("stray"), want: sink.Check{Name: "regions", Stage: 2, Value: 1}},
+		{
+			scenario: "artimli", set: "write=merge",
+			want: sink.Check{Name: "distribution", Stage: 4, Value: 0.3469, Limit: 0.25, Written: 2120},
+		},
 	} {
 		t.Run(c.want.Name, func(t *testing.T) {
 			var failed []sink.Check
@@ -44,7 +53,9 @@ func TestTheSixChecksPassOnWholeData(t *testing.T) {
 
 func TestASpoiltRowCostsItsOwnConsumptionAndTheNextMonths(t *testing.T) {
 	for kind, incomplete := range map[string]int{"blank": 3, "garbled": 0} {
-		rows := simulate(t, "hazirlik", defaultSeed, accidentsSetting(modelAccident{kind, 0, 2, 4})).Rows
+		accident := modelAccident{kind: kind, first: 0, last: 2, period: 4}
+		rows := simulate(t, "hazirlik", defaultSeed, accidentsSetting(accident)).Rows
+
 		expect(t, kind+": consumption", rows.Consumption, 2200-2*3)
 		expect(t, kind+": dropped at stage 1", rows.Dropped.Incomplete, incomplete)
 		expect(t, kind+": dropped at stage 3", rows.Dropped.Unmatched, 200+2*3-incomplete)

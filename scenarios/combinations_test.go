@@ -25,13 +25,14 @@ func discardsRows(method, write string) bool {
 	return write == "replace" && (method == "watermark" || method == "log")
 }
 
-// expectStagesAppliedOnce holds the sink to the five stages applied once to the
-// target, however many times and in whatever order its tasks ran.
+// expectStagesAppliedOnce checks that the result is what the five stages give when they are applied once to the
+// target, however many times and in whatever order the tasks ran.
 func expectStagesAppliedOnce(t rapid.TB, result *scenarios.Result, target modelTable) {
 	t.Helper()
 	cells, consumption := target.summary()
 	expect(t, "consumption", result.Rows.Consumption, consumption)
 	expect(t, "presentation", result.Presentation, modelPresentation(cells))
+
 	if damageOf(result) == (damage{}) {
 		for region, deviation := range result.Deviation {
 			expect(t, "deviation of a target with no damage, in "+region, deviation, 0)
@@ -42,13 +43,17 @@ func expectStagesAppliedOnce(t rapid.TB, result *scenarios.Result, target modelT
 func TestEveryTriggerMeetsEveryMethodAndWrite(t *testing.T) {
 	t.Parallel()
 	accidents := accidentsSetting(
-		modelAccident{"late_commit", 0, 1, 3}, modelAccident{"late", 2, 4, 6},
-		modelAccident{"correction", 4, 7, 9}, modelAccident{"delete", 10, 11, 10})
+		modelAccident{kind: "late_commit", first: 0, last: 1, period: 3},
+		modelAccident{kind: "late", first: 2, last: 4, period: 6},
+		modelAccident{kind: "correction", first: 4, last: 7, period: 9},
+		modelAccident{kind: "delete", first: 10, last: 11, period: 10},
+	)
+
 	for _, trigger := range everyTrigger {
 		for _, method := range everyMethod {
 			for _, write := range everyWrite {
 				t.Run(fmt.Sprint(trigger, " ", method, " ", write), func(t *testing.T) {
-					set := []string{"sources.sayac.meters.subscribers=12", accidents, "ingest.method=" + method, "write=" + write}
+					set := []string{fewSubscribersSetting, accidents, "ingest.method=" + method, "write=" + write}
 					if discardsRows(method, write) {
 						_, err := scenarios.Load("olay", scenarios.Options{Triggers: []string{trigger}, Set: set})
 						if err == nil || !strings.Contains(err.Error(), "brings only the rows that changed") {
@@ -56,6 +61,7 @@ func TestEveryTriggerMeetsEveryMethodAndWrite(t *testing.T) {
 						}
 						return
 					}
+
 					result, target := simulateAndReadTarget(t, "olay", defaultSeed, trigger, set...)
 					if len(target) == 0 {
 						t.Fatal("nothing reached the target")
@@ -72,20 +78,29 @@ func TestTheSinkFollowsTheTargetThroughSlowAndFailingTasks(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		method := rapid.SampledFrom(everyMethod).Draw(t, "method")
-		write := rapid.SampledFrom(everyWrite).Filter(func(write string) bool { return !discardsRows(method, write) }).Draw(t, "write")
+		keepsRows := func(write string) bool { return !discardsRows(method, write) }
+		write := rapid.SampledFrom(everyWrite).Filter(keepsRows).Draw(t, "write")
 		set := []string{
-			"sources.sayac.meters.subscribers=12", accidentsSetting(drawAccidents(t)...), "ingest.method=" + method, "write=" + write,
-			"overlap=" + rapid.SampledFrom([]string{"parallel", "queue", "merge", "drop"}).Draw(t, "overlap"),
+			fewSubscribersSetting,
+			accidentsSetting(drawAccidents(t)...),
+			"ingest.method=" + method,
+			"write=" + write,
+			"overlap=" + drawOneOf(t, "overlap", "parallel", "queue", "merge", "drop"),
 			fmt.Sprint("slots=", rapid.IntRange(0, 3).Draw(t, "slots")),
-			"tasks.*.retries=1000", "tasks.*.retry_delay=" + rapid.SampledFrom([]string{"0s", "9d"}).Draw(t, "retry delay"),
+			"tasks.*.retries=1000",
+			"tasks.*.retry_delay=" + drawOneOf(t, "retry delay", "0s", "9d"),
 		}
 		for _, task := range []string{"al", "ayikla", "tuketim", "ozet"} {
 			set = append(set,
-				"tasks."+task+".duration="+rapid.SampledFrom([]string{"{median: 10d, p95: 120d}", "0s", "31d", "5m"}).Draw(t, "duration"),
-				"tasks."+task+".fail="+rapid.SampledFrom([]string{"0", "0.4"}).Draw(t, "fail"),
-				"tasks."+task+".crash="+rapid.SampledFrom([]string{"0", "0.5"}).Draw(t, "crash"))
+				"tasks."+task+".duration="+drawOneOf(t, "duration", "{median: 10d, p95: 120d}", "0s", "31d", "5m"),
+				"tasks."+task+".fail="+drawOneOf(t, "fail", "0", "0.4"),
+				"tasks."+task+".crash="+drawOneOf(t, "crash", "0", "0.5"))
 		}
-		result, target := simulateAndReadTarget(t, "olay", rapid.Int64().Draw(t, "seed"), rapid.SampledFrom(everyTrigger).Draw(t, "trigger"), set...)
+		seed := rapid.Int64().Draw(t, "seed")
+		trigger := drawOneOf(t, "trigger", everyTrigger...)
+
+		result, target := simulateAndReadTarget(t, "olay", seed, trigger, set...)
+
 		expectStagesAppliedOnce(t, result, target)
 		if result.Rows.Missing+result.Rows.Wrong > 0 && result.Tally.Missing+result.Tally.Stale == 0 {
 			t.Errorf("the target has %+v, and the tally shows no period missing or stale", damageOf(result))

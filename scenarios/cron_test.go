@@ -8,8 +8,8 @@ import (
 	"github.com/hatbus/hatbus/scenarios"
 )
 
-// A cron expression ticks as croniter has it tick, since that is what schedulers use. One in the classic syntax keeps
-// its classic ticks. A schedule whose ticks may run other periods than its author expects gets a warning.
+// A cron expression ticks at the same times as in croniter, the library that schedulers use. One in the classic syntax
+// keeps its classic ticks. A schedule whose ticks may run other periods than its author expects gets a warning.
 
 func cronTrigger(expression string) []string {
 	return []string{fmt.Sprintf("{kind: schedule, cron: %q}", expression)}
@@ -21,8 +21,9 @@ func expectTicks(t *testing.T, expression, want string) *scenarios.Result {
 	path := saveScenario(t, "calendar: {from: 2026-01-01, to: 2032-12-31}")
 	result := simulateWith(t, path, scenarios.Options{Triggers: cronTrigger(expression)})
 
+	count := min(strings.Count(want, ",")+1, len(result.Runs))
 	var ticks []string
-	for _, run := range result.Runs[:min(strings.Count(want, ",")+1, len(result.Runs))] {
+	for _, run := range result.Runs[:count] {
 		ticks = append(ticks, strings.TrimSuffix(run.StartedAt.Time().Format("06-01-02 15:04:05"), ":00"))
 	}
 	expect(t, expression, strings.Join(ticks, ", "), want)
@@ -187,6 +188,7 @@ func TestTicksThatRunAnotherPeriodAreWarnedOf(t *testing.T) {
 			if !strings.Contains(warnings, `"`+value+`"`) && !strings.Contains(warnings, "lookback: "+value+" ") {
 				t.Errorf("the warnings %q do not advise %s", warnings, c.remedy)
 			}
+
 			with.Set = []string{c.remedy}
 			mended := simulateWith(t, path, with)
 			expect(t, "the warnings after the remedy", mended.Warnings, nil)

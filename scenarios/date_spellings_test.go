@@ -21,7 +21,7 @@ type dateSpelling struct {
 	zoned bool
 	// order is the --date-order that the spelling needs.
 	order string
-	// folderOnly spellings are not sure to be a date within a file's name.
+	// folderOnly spellings are recognized in a folder's name, but not always in a file's.
 	folderOnly bool
 }
 
@@ -94,8 +94,8 @@ func drawStart(draw *rand.Rand, every string, zone *time.Location) time.Time {
 	return day
 }
 
-// TestADateNamesOnePeriodWhereverItIsWritten holds the rule that a spelling means the same in the column "period",
-// in any part of a path, and in --from and --to. Go's own formatting writes the dates.
+// A spelling means the same in the column "period", in any part of a path, and in --from and --to. Go's own
+// formatting writes the dates.
 func TestADateNamesOnePeriodWhereverItIsWritten(t *testing.T) {
 	testtool.Slow(t, "it simulates each spelling in each place")
 	t.Parallel()
@@ -132,7 +132,8 @@ func TestADateNamesOnePeriodWhereverItIsWritten(t *testing.T) {
 		want := spelling.every + " " + start.Format(layouts[spelling.every])
 		for place, with := range placesOfADate(text, spelling) {
 			with.Timezone = zone.String()
-			if got := onlyPeriod(t, with); got != want {
+			got := onlyPeriod(t, with)
+			if got != want {
 				t.Errorf("%q as %s, in %s: got %s, want %s", text, place, zone, got, want)
 			}
 		}

@@ -14,6 +14,7 @@ func TestOnlyTheLogMethodWorksWithoutReadingTheSource(t *testing.T) {
 	for _, method := range everyMethod {
 		sim, store := load(t, "silme", scenarios.Options{Set: []string{"ingest.method=" + method}}).Wire()
 		sim.Source = func(event.Query) (event.Answer, error) { return event.Answer{}, errUnreachable }
+
 		err := bus.InMemory(t.Context(), sim)
 		if method != "log" {
 			expect(t, method+" fails", errors.Is(err, errUnreachable), true)
@@ -35,9 +36,11 @@ func TestTheLogMethodTakesNothingWithoutTheChangeEvents(t *testing.T) {
 			}
 			return store.Step(e, out)
 		}
+
 		if err := bus.InMemory(t.Context(), sim); err != nil {
 			t.Fatal(err)
 		}
+
 		expect(t, method+": runs", store.Result().Tally.Runs, 12)
 		expect(t, method+": moved", store.Result().Rows.Moved, moved)
 	}

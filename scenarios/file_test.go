@@ -216,15 +216,18 @@ func TestOneScenarioInManySpellings(t *testing.T) {
 	const plain = smallest + "tasks:\n  - {name: a, duration: 90m, retries: 10}\n" +
 		"  - {name: b, after: [a], duration: 90m, retries: 10}\n"
 	want := simulateWith(t, saveScenario(t, plain), scenarios.Options{}).Digest
+
 	for name, text := range map[string]string{
 		"from Windows": "\uFEFF" + strings.ReplaceAll(plain, "\n", "\r\n"),
 		"with markers": "%YAML 1.2\n---\n" + plain + "...\n",
-		"as JSON":      `{"calendar": {"from": "2026-03-01", "to": "2026-03-03"}, "triggers": [{"kind": "event"}], "tasks": [{"name": "a", "duration": "1.5h"}, {"name": "b", "after": ["a"], "duration": "5400s"}]}`,
+		"as JSON": `{"calendar": {"from": "2026-03-01", "to": "2026-03-03"}, "triggers": [{"kind": "event"}], ` +
+			`"tasks": [{"name": "a", "duration": "1.5h"}, {"name": "b", "after": ["a"], "duration": "5400s"}]}`,
 		"with anchors": smallest + "tasks:\n  - &a {name: a, duration: 1h30m}\n" +
 			"  - name: b\n    <<: *a\n    after: a\nslots:\n",
 	} {
 		expect(t, name, simulateWith(t, saveScenario(t, text), scenarios.Options{}).Digest, want)
 	}
+
 	for _, set := range [][]string{
 		{"tasks=[{name: a}, {name: b, after: [a]}]", "tasks.*.duration=90m"},
 		{
@@ -251,8 +254,9 @@ func TestBadSettingsNameTheFlag(t *testing.T) {
 		"tasks.9.duration=1m":   `--set tasks.9.duration=1m: tasks has no item 9`,
 		"tasks.al.fail=7":       `--set tasks.al.fail=7: fail is 7, but it is a chance`,
 		"write.mode=append":     `--set write.mode=append: write is one value`,
-		"crash=0.3":             `--set crash=0.3: a scenario has no key "crash": it belongs further in, at tasks.NAME.crash`,
 		"write":                 `--set "write" has no value`,
+		"crash=0.3": `--set crash=0.3: a scenario has no key "crash": it belongs further in, ` +
+			`at tasks.NAME.crash`,
 	} {
 		_, err := scenarios.Load("olay", scenarios.Options{Set: []string{setting}})
 		if err == nil || !strings.HasPrefix(err.Error(), message) {
@@ -261,7 +265,7 @@ func TestBadSettingsNameTheFlag(t *testing.T) {
 	}
 }
 
-// goodFiles returns every scenario that the project ships, by what Load takes.
+// goodFiles returns the text of every scenario that the project ships, by its path.
 func goodFiles(t testing.TB) map[string]string {
 	t.Helper()
 	files := map[string]string{}
@@ -327,10 +331,12 @@ func FuzzScenarioFile(f *testing.F) {
 			f.Add(c.text, "triggers[0]={kind: sweep, every: 1d}")
 		}
 	}
+
 	f.Fuzz(func(t *testing.T, text, setting string) {
 		if strings.Contains(text+setting, "arrivals") {
 			return // it would read whatever path the fuzzer made up
 		}
+
 		path := saveScenario(t, text)
 		scenario, err := scenarios.Load(path, scenarios.Options{Set: []string{setting}})
 		if err == nil && scenario.IsMigration() {
@@ -339,6 +345,7 @@ func FuzzScenarioFile(f *testing.F) {
 		if err != nil || scenario.Size() > 1000 || strings.Contains(text+setting, "fail") {
 			return
 		}
+
 		result, err := scenario.Run(t.Context(), nil)
 		if err != nil || result.Tally.Missing+result.Tally.Absent > result.Tally.Periods {
 			t.Fatalf("%+v, %v", result, err)

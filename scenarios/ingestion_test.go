@@ -13,31 +13,44 @@ import (
 // The accidents do not depend on the seed, so neither do these counts.
 func TestWhatEachMethodLosesAndWhatMendsIt(t *testing.T) {
 	t.Parallel()
-	const lateCommits, deleted = 8, 5 * 10
+	const (
+		lateCommits = 8
+		deleted     = 5 * 10
+	)
 	for _, c := range []struct {
 		scenario, set string
-		target        int
-		want          damage
+		// target is how many rows the target ends with.
+		target int
+		want   damage
 	}{
-		{"zaman_damgasi", "", 2400, damage{}},
-		{"zaman_damgasi", "ingest.cursor=sequence", 2400, damage{}},
+		{scenario: "zaman_damgasi", target: 2400},
+		{scenario: "zaman_damgasi", set: "ingest.cursor=sequence", target: 2400},
 
-		{"silme", "", 2400, damage{Extra: deleted}},
-		{"silme", "ingest.overlap=365d", 2400, damage{Extra: deleted}},
-		{"silme", "ingest.method=log", 2400 - deleted, damage{}},
-		{"silme", "ingest.method=full", 2400 - deleted, damage{}},
-		{"silme", "ingest.method=log write=delete-insert", 2400 - deleted, damage{}},
-		{"silme", "ingest.method=full write=delete-insert", 2400 - deleted, damage{}},
+		{scenario: "silme", target: 2400, want: damage{Extra: deleted}},
+		{scenario: "silme", set: "ingest.overlap=365d", target: 2400, want: damage{Extra: deleted}},
+		{scenario: "silme", set: "ingest.method=log", target: 2400 - deleted},
+		{scenario: "silme", set: "ingest.method=full", target: 2400 - deleted},
+		{scenario: "silme", set: "ingest.method=log write=delete-insert", target: 2400 - deleted},
+		{scenario: "silme", set: "ingest.method=full write=delete-insert", target: 2400 - deleted},
 
-		{"gec_commit", "", 2400 - lateCommits, damage{Missing: lateCommits}},
-		{"gec_commit", "ingest.overlap=4m", 2400 - lateCommits, damage{Missing: lateCommits}},
-		{"gec_commit", "ingest.overlap=1h", 2400, damage{}},
+		{scenario: "gec_commit", target: 2400 - lateCommits, want: damage{Missing: lateCommits}},
+		{
+			scenario: "gec_commit", set: "ingest.overlap=4m",
+			target: 2400 - lateCommits, want: damage{Missing: lateCommits},
+		},
+		{scenario: "gec_commit", set: "ingest.overlap=1h", target: 2400},
 		// The late transaction drew its 8 numbers before the 192 that committed first.
-		{"gec_commit", "ingest.cursor=sequence", 2400 - lateCommits, damage{Missing: lateCommits}},
-		{"gec_commit", "ingest.cursor=sequence ingest.overlap=198", 2399, damage{Missing: 1}},
-		{"gec_commit", "ingest.cursor=sequence ingest.overlap=199", 2400, damage{}},
-		{"gec_commit", "ingest.method=log", 2400, damage{}},
-		{"gec_commit", "ingest.method=full", 2400, damage{}},
+		{
+			scenario: "gec_commit", set: "ingest.cursor=sequence",
+			target: 2400 - lateCommits, want: damage{Missing: lateCommits},
+		},
+		{
+			scenario: "gec_commit", set: "ingest.cursor=sequence ingest.overlap=198",
+			target: 2399, want: damage{Missing: 1},
+		},
+		{scenario: "gec_commit", set: "ingest.cursor=sequence ingest.overlap=199", target: 2400},
+		{scenario: "gec_commit", set: "ingest.method=log", target: 2400},
+		{scenario: "gec_commit", set: "ingest.method=full", target: 2400},
 	} {
 		t.Run(c.scenario+" "+c.set, func(t *testing.T) {
 			for _, seed := range []int64{defaultSeed, 0, 7, -3, 1 << 40} {
@@ -52,9 +65,13 @@ func TestWhatEachMethodLosesAndWhatMendsIt(t *testing.T) {
 
 func TestAWatermarkReadsItsLastRowAgain(t *testing.T) {
 	// The change feed moves 2508 rows. Each run after the first adds the row that ties with the saved position.
-	expect(t, "moved by sequence", simulate(t, "zaman_damgasi", defaultSeed, "ingest.cursor=sequence").Rows.Moved, 2508+11)
-	// Transactions of one instant end on one timestamp: the late rows add a tie, and the correction one for each of 9 months.
-	expect(t, "moved by timestamp", simulate(t, "zaman_damgasi", defaultSeed).Rows.Moved, 2508+11+1+9)
+	bySequence := simulate(t, "zaman_damgasi", defaultSeed, "ingest.cursor=sequence")
+	expect(t, "moved by sequence", bySequence.Rows.Moved, 2508+11)
+
+	// Transactions of one instant end on one timestamp. So the late rows add a tie, and the correction adds one for
+	// each of 9 months.
+	byTimestamp := simulate(t, "zaman_damgasi", defaultSeed)
+	expect(t, "moved by timestamp", byTimestamp.Rows.Moved, 2508+11+1+9)
 }
 
 func TestAppendKeepsWhatARerunBringsAgain(t *testing.T) {
@@ -70,12 +87,12 @@ func TestOnlyMergeKeepsSurrogateKeys(t *testing.T) {
 		scenario, write string
 		rekeyed         int
 	}{
-		{"olay", "merge", 0},
-		{"olay", "delete-insert", 4 * 100}, // the first chunk of each split load
-		{"degisiklik", "merge", 0},
-		{"degisiklik", "delete-insert", 12 * 9}, // the corrected rows
-		{"tam", "merge", 0},
-		{"tam", "replace", 11 * 200}, // all but the last month's
+		{scenario: "olay", write: "merge", rekeyed: 0},
+		{scenario: "olay", write: "delete-insert", rekeyed: 4 * 100}, // the first chunk of each split load
+		{scenario: "degisiklik", write: "merge", rekeyed: 0},
+		{scenario: "degisiklik", write: "delete-insert", rekeyed: 12 * 9}, // the corrected rows
+		{scenario: "tam", write: "merge", rekeyed: 0},
+		{scenario: "tam", write: "replace", rekeyed: 11 * 200}, // all but the last month's
 	} {
 		result := simulate(t, c.scenario, defaultSeed, "write="+c.write)
 		expect(t, c.scenario+" with "+c.write, result.Rows.Rekeyed, c.rekeyed)
@@ -84,7 +101,12 @@ func TestOnlyMergeKeepsSurrogateKeys(t *testing.T) {
 }
 
 func TestACrashLeavesKeyedWritesExactAndAppendDamaged(t *testing.T) {
-	for write, want := range map[string]damage{"merge": {}, "delete-insert": {}, "replace": {}, "append": {Extra: 12 * 100}} {
+	for write, want := range map[string]damage{
+		"merge":         {},
+		"delete-insert": {},
+		"replace":       {},
+		"append":        {Extra: 12 * 100},
+	} {
 		t.Run(write, func(t *testing.T) {
 			result := simulate(t, "hazirlik", defaultSeed, "tasks.al.crash=1", "write="+write)
 			expect(t, "damage", damageOf(result), want)
@@ -99,7 +121,8 @@ func TestACrashLeavesKeyedWritesExactAndAppendDamaged(t *testing.T) {
 // and the other then crashes, the saved position is already past what the crash deleted.
 func TestARetryRestoresWhatItsCrashDeleted(t *testing.T) {
 	for _, method := range []string{"incremental", "watermark", "log"} {
-		result := simulate(t, "zaman_pencere", defaultSeed, "sources.sayac.meters.late=0", "sources.sayac.meters.split=0",
+		result := simulate(t, "zaman_pencere", defaultSeed,
+			"sources.sayac.meters.late=0", "sources.sayac.meters.split=0",
 			"ingest.method="+method, "write=delete-insert", "tasks.al.crash=0.5")
 		expect(t, method, damageOf(result), damage{})
 	}
@@ -114,8 +137,10 @@ func TestAppendingAFeedLeavesTheOldVersionInFront(t *testing.T) {
 
 func TestHalfOfACrashedAppendStandsInFrontOfACorrection(t *testing.T) {
 	// January crashes on its wrong rows, and is retried after they were corrected.
+	correction := modelAccident{kind: "correction", first: 0, last: 2, period: 1}
 	result := simulate(t, "hazirlik", defaultSeed, "sources.sayac.meters.late=0", "sources.sayac.meters.split=0",
-		accidentsSetting(modelAccident{"correction", 0, 2, 1}), "write=append", "tasks.al.crash=1", "tasks.al.retry_delay=40d")
+		accidentsSetting(correction), "write=append", "tasks.al.crash=1", "tasks.al.retry_delay=40d")
+
 	expect(t, "wrong rows", result.Rows.Wrong, 3)
 	expect(t, "January", result.Periods[0].State, sink.Stale)
 }
@@ -135,35 +160,44 @@ func TestSettingsThatMakeNoSenseAreRefusedWithTheReason(t *testing.T) {
 }
 
 // fewSubscribers keeps the property tests quick, and makes accidents overlap.
-const fewSubscribers = 12
+const (
+	fewSubscribers        = 12
+	fewSubscribersSetting = "sources.sayac.meters.subscribers=12"
+)
 
 func drawAccidents(t *rapid.T) []modelAccident {
-	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) modelAccident {
+	anyAccident := rapid.Custom(func(t *rapid.T) modelAccident {
 		first := rapid.IntRange(0, fewSubscribers-1).Draw(t, "first")
 		return modelAccident{
-			kind:  rapid.SampledFrom([]string{"late", "late_commit", "correction", "delete", "leave"}).Draw(t, "kind"),
-			first: first, last: rapid.IntRange(first, fewSubscribers-1).Draw(t, "last"),
+			kind:   drawOneOf(t, "kind", "late", "late_commit", "correction", "delete", "leave"),
+			first:  first,
+			last:   rapid.IntRange(first, fewSubscribers-1).Draw(t, "last"),
 			period: rapid.IntRange(0, modelPeriods-1).Draw(t, "period"),
 		}
-	}), 0, 8).Draw(t, "accidents")
+	})
+	return rapid.SliceOfN(anyAccident, 0, 8).Draw(t, "accidents")
 }
 
 func TestLogAndFullEndEqualToTheSourceWhateverBefallsIt(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
-		seed, accidents := rapid.Int64().Draw(t, "seed"), drawAccidents(t)
+		seed := rapid.Int64().Draw(t, "seed")
+		accidents := drawAccidents(t)
 		// Each trigger runs once more after the last accident.
-		trigger := rapid.SampledFrom([]string{"{kind: schedule, lookback: 1}", "{kind: event}", "{kind: sweep, every: 10d}"}).Draw(t, "trigger")
-		crash := rapid.SampledFrom([]string{"0.5", "1", "0"}).Draw(t, "crash")
+		trigger := drawOneOf(t, "trigger",
+			"{kind: schedule, lookback: 1}", "{kind: event}", "{kind: sweep, every: 10d}")
+		crash := drawOneOf(t, "crash", "0.5", "1", "0")
 		truth := modelFinalRows(seed, fewSubscribers, accidents)
-		for _, pair := range [][2]string{
-			{"log", rapid.SampledFrom([]string{"delete-insert", "merge"}).Draw(t, "write of log")},
-			{"full", rapid.SampledFrom([]string{"delete-insert", "merge", "replace"}).Draw(t, "write of full")},
+
+		for _, c := range []struct{ method, write string }{
+			{method: "log", write: drawOneOf(t, "write of log", "delete-insert", "merge")},
+			{method: "full", write: drawOneOf(t, "write of full", "delete-insert", "merge", "replace")},
 		} {
 			result, target := simulateAndReadTarget(t, "degisiklik", seed, trigger,
-				"sources.sayac.meters.subscribers=12", accidentsSetting(accidents...),
-				"ingest.method="+pair[0], "write="+pair[1], "tasks.*.crash="+crash, "tasks.al.retry_delay=1m")
-			what := pair[0] + " with " + pair[1]
+				fewSubscribersSetting, accidentsSetting(accidents...),
+				"ingest.method="+c.method, "write="+c.write, "tasks.*.crash="+crash, "tasks.al.retry_delay=1m")
+
+			what := c.method + " with " + c.write
 			expect(t, what+": target", target, truth)
 			expect(t, what+": figures", figuresOf(result), modelJudge(truth, truth, result.Rows.Moved))
 			for _, period := range result.Periods {

@@ -24,23 +24,35 @@ func expectError(t *testing.T, err error, want string) {
 }
 
 func TestCertainExcessIsRefusedOnLoading(t *testing.T) {
-	for text, want := range map[string]string{
-		`triggers: [{kind: schedule, cron: "* * * * *", lookback: 30}]`:                         "shorter lookback",
-		`triggers: [{kind: schedule, cron: "* * * * * *"}]` + "\noverlap: drop":                 "fewer ticks",
-		"triggers: [{kind: schedule, lookback: 20000}, {kind: schedule, lookback: 10000}]":      "lookback: 20000",
-		"triggers: [{kind: schedule, lookback: 30}]\ntasks: [{name: a, fail: 1, retries: 999}]": "10 million retries",
-		"triggers: [{kind: event}]\n" +
-			"sources: [{draw: {chunks: 300}, notifications: {duplicate: 1, copies: 100}}]": "quiet",
+	for _, c := range []struct{ text, want string }{
+		{text: `triggers: [{kind: schedule, cron: "* * * * *", lookback: 30}]`, want: "shorter lookback"},
+		{text: `triggers: [{kind: schedule, cron: "* * * * * *"}]` + "\noverlap: drop", want: "fewer ticks"},
+		{
+			text: "triggers: [{kind: schedule, lookback: 20000}, {kind: schedule, lookback: 10000}]",
+			want: "lookback: 20000",
+		},
+		{
+			text: "triggers: [{kind: schedule, lookback: 30}]\ntasks: [{name: a, fail: 1, retries: 999}]",
+			want: "10 million retries",
+		},
+		{
+			text: "triggers: [{kind: event}]\n" +
+				"sources: [{draw: {chunks: 300}, notifications: {duplicate: 1, copies: 100}}]",
+			want: "quiet",
+		},
 	} {
-		_, err := scenarios.Load(saveScenario(t, aYear+text), scenarios.Options{})
-		expectError(t, err, want)
+		_, err := scenarios.Load(saveScenario(t, aYear+c.text), scenarios.Options{})
+		expectError(t, err, c.want)
 	}
 }
 
 func TestExactlyTheLimitLoads(t *testing.T) {
 	// 10,000 days, each of which runs 1,000 times.
 	path := saveScenario(t, "calendar: {from: 2000-01-01, to: 2027-05-18}")
-	for _, trigger := range []string{"{kind: schedule, lookback: 999}", `{kind: schedule, cron: "@daily", lookback: 999}`} {
+	for _, trigger := range []string{
+		"{kind: schedule, lookback: 999}",
+		`{kind: schedule, cron: "@daily", lookback: 999}`,
+	} {
 		load(t, path, scenarios.Options{Triggers: []string{trigger}})
 
 		_, err := scenarios.Load(path, scenarios.Options{Triggers: []string{trigger, "schedule"}})
@@ -53,17 +65,19 @@ func TestEndlessWorkIsRefused(t *testing.T) {
 	const sweep = aYear + "triggers: [{kind: sweep, every: 1m}]\n"
 	for name, c := range map[string]struct {
 		text, want string
-		// counted is set where only counting to the limit can tell, which takes some seconds.
+		// counted is set if the excess shows only by counting up to the limit, which takes some seconds.
 		counted bool
 	}{
 		"a read that always fails": {text: sweep + "tasks: [{name: a, fail: 1}]", want: "a window"},
 		"a failure before the read": {
-			text: sweep + "tasks: [{name: a, fail: 1, duration: 10s}, {name: b, after: [a], reads: [source]}]\noverlap: merge",
+			text: sweep + "tasks: [{name: a, fail: 1, duration: 10s}, {name: b, after: [a], reads: [source]}]\n" +
+				"overlap: merge",
 			want: "10 million runs",
 		},
 		"retries in each run": {text: sweep + "tasks: [{name: a, fail: 1, retries: 1000}]", want: "10 million retries"},
 		"fires that are dropped while a run waits for ever": {
-			text: "calendar: {from: 2026-01-01, to: 2026-03-31}\n" + "triggers: [{kind: sweep, every: 1s}]\noverlap: drop\n" +
+			text: "calendar: {from: 2026-01-01, to: 2026-03-31}\n" +
+				"triggers: [{kind: sweep, every: 1s}]\noverlap: drop\n" +
 				"sources: [{draw: {chunks: 2, spacing: 1h}}]\ntasks: [{name: a, duration: 3000d}]",
 			want: "10 million runs", counted: true,
 		},
@@ -86,7 +100,9 @@ func TestEndlessWorkIsRefused(t *testing.T) {
 func TestASweepOfSeedsKeepsTheLimit(t *testing.T) {
 	path := saveScenario(t, aYear+"triggers: [{kind: event}]\ntasks: [{name: a, fail: 1}]")
 	variants := scenarios.Sweep{Seeds: 1, Triggers: []string{"{kind: sweep, every: 1s}"}}
-	err := load(t, path, scenarios.Options{}).Sweep(t.Context(), nil, variants, func(*scenarios.Outcome) error { return nil })
+	ignore := func(*scenarios.Outcome) error { return nil }
+
+	err := load(t, path, scenarios.Options{}).Sweep(t.Context(), nil, variants, ignore)
 	expectError(t, err, "10 million runs")
 }
 

@@ -42,11 +42,17 @@ func load(t rapid.TB, name string, with scenarios.Options) *scenarios.Scenario {
 
 func expect[T any](t rapid.TB, what string, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateComparable(modelRow{})); diff != "" {
+	diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateComparable(modelRow{}))
+	if diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
 
+func drawOneOf(t *rapid.T, label string, choices ...string) string {
+	return rapid.SampledFrom(choices).Draw(t, label)
+}
+
+// tallyOf returns the counts of a result under their JSON names.
 func tallyOf(result *scenarios.Result) map[string]int64 {
 	tally := map[string]int64{}
 	for _, count := range result.Tally.List() {
@@ -58,8 +64,15 @@ func tallyOf(result *scenarios.Result) map[string]int64 {
 func figuresOf(result *scenarios.Result) modelFigures {
 	rows := result.Rows
 	return modelFigures{
-		Moved: rows.Moved, Target: rows.Target, Missing: rows.Missing, Wrong: rows.Wrong, Extra: rows.Extra, Consumption: rows.Consumption,
-		Presentation: result.Presentation, Deviation: result.Deviation, Checks: checkValues(result),
+		Moved:        rows.Moved,
+		Target:       rows.Target,
+		Missing:      rows.Missing,
+		Wrong:        rows.Wrong,
+		Extra:        rows.Extra,
+		Consumption:  rows.Consumption,
+		Presentation: result.Presentation,
+		Deviation:    result.Deviation,
+		Checks:       checkValues(result),
 	}
 }
 
@@ -85,5 +98,5 @@ func failedChecks(result *scenarios.Result) (names []string) {
 type damage struct{ Missing, Wrong, Extra int }
 
 func damageOf(result *scenarios.Result) damage {
-	return damage{result.Rows.Missing, result.Rows.Wrong, result.Rows.Extra}
+	return damage{Missing: result.Rows.Missing, Wrong: result.Rows.Wrong, Extra: result.Rows.Extra}
 }

@@ -1,7 +1,7 @@
 package scenarios_test
 
-// Every clause of every requirement can fail, on a truth that the checker keeps for itself. TestEachRequirementCanFail
-// has the clauses that a setting breaks. For the others, a fault is planted here in what reaches the sink.
+// These tests show that every clause of every requirement can fail. TestEachRequirementCanFail covers the clauses that
+// a setting can break. For the others, a fault is planted here in the events that reach the sink.
 
 import (
 	"encoding/json"
@@ -76,7 +76,7 @@ func inClosing(change func(*payload.Closing)) plant { return inPublished(event.M
 
 func inInventory(change func(*payload.Warehouse)) plant { return inPublished(event.Inventory, change) }
 
-// plantedFaults has, by its name, each fault with a requirement that it breaks and a phrase of the evidence.
+// plantedFaults lists each fault with the requirement that it must break, and a phrase of the evidence.
 var plantedFaults = map[string]struct {
 	requirement, evidence string
 	set                   []string
@@ -156,8 +156,10 @@ var plantedFaults = map[string]struct {
 	},
 	"a new name is read before its table is built": {
 		requirement: "R5", evidence: "1 new table that had not been built",
-		set:   []string{"migration.waves=[1, 2]"},
-		plant: inWritten(payload.Business, func(_ int, d *payload.Day) { d.NewNames = append(d.NewNames, plantedTables-1) }),
+		set: []string{"migration.waves=[1, 2]"},
+		plant: inWritten(payload.Business, func(_ int, d *payload.Day) {
+			d.NewNames = append(d.NewNames, plantedTables-1)
+		}),
 	},
 	"a model fails and is published": {
 		requirement: "R6", evidence: "although an assertion had failed",
@@ -264,9 +266,9 @@ func TestEachPlantedFaultIsFound(t *testing.T) {
 			}
 
 			verdict := store.Result().Migration
-			for _, q := range verdict.Requirements {
-				if q.ID == fault.requirement && (q.Passed || !strings.Contains(q.Evidence, fault.evidence)) {
-					t.Errorf("want %s to fail with %q, got %+v", q.ID, fault.evidence, q)
+			for _, got := range verdict.Requirements {
+				if got.ID == fault.requirement && (got.Passed || !strings.Contains(got.Evidence, fault.evidence)) {
+					t.Errorf("want %s to fail with %q, got %+v", got.ID, fault.evidence, got)
 				}
 			}
 		})

@@ -7,7 +7,6 @@ import (
 	"os"
 	"testing"
 
-	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/scenarios"
 	"github.com/hatbus/hatbus/sink"
 )
@@ -24,25 +23,36 @@ type reference struct {
 func readReferences(t *testing.T) (all []reference) {
 	t.Helper()
 	data, err := os.ReadFile("testdata/reference-results.json")
-	if err == nil {
-		err = json.Unmarshal(data, &all)
+	if err != nil {
+		t.Fatal(err)
 	}
-	if err != nil || len(all) != 9*4 {
-		t.Fatalf("read %d references, want 9 scenarios at 4 seeds: %v", len(all), err)
+	if err := json.Unmarshal(data, &all); err != nil {
+		t.Fatal(err)
+	}
+
+	if len(all) != 9*4 {
+		t.Fatalf("read %d references, want 9 scenarios at 4 seeds", len(all))
 	}
 	return all
 }
 
 func (r reference) String() string { return fmt.Sprintf("%s/%d", r.Scenario, r.Seed) }
 
-func (r reference) hold(t *testing.T, tally map[string]int64, figures modelFigures) {
+func (r reference) expectMatch(t *testing.T, tally map[string]int64, figures modelFigures) {
 	t.Helper()
 	checks := map[string]float64{"schema": 0, "type": 0, "unique": 0, "regions": 0}
 	maps.Copy(checks, r.Checks)
 	expect(t, "figures", figures, modelFigures{
-		Moved: r.Rows.Moved, Target: r.Rows.Target, Missing: r.Rows.Missing, Wrong: r.Rows.Wrong, Consumption: r.Rows.Consumption,
-		Presentation: r.Presentation, Deviation: r.Deviation, Checks: checks,
+		Moved:        r.Rows.Moved,
+		Target:       r.Rows.Target,
+		Missing:      r.Rows.Missing,
+		Wrong:        r.Rows.Wrong,
+		Consumption:  r.Rows.Consumption,
+		Presentation: r.Presentation,
+		Deviation:    r.Deviation,
+		Checks:       checks,
 	})
+
 	for name, want := range r.Tally {
 		expect(t, name, tally[name], want)
 	}
@@ -52,17 +62,13 @@ func TestReferenceFiguresInMemory(t *testing.T) {
 	for _, want := range readReferences(t) {
 		t.Run(want.String(), func(t *testing.T) {
 			result := simulate(t, want.Scenario, want.Seed)
-			want.hold(t, tallyOf(result), figuresOf(result))
+			want.expectMatch(t, tallyOf(result), figuresOf(result))
 		})
 	}
 }
 
 func TestReferenceFiguresOverTheBus(t *testing.T) {
-	broker, err := bus.Open(t.Context(), bus.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { expect(t, "close", broker.Close(), nil) })
+	broker := openBus(t)
 	for _, want := range readReferences(t) {
 		if want.Seed != defaultSeed {
 			continue
@@ -72,7 +78,7 @@ func TestReferenceFiguresOverTheBus(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			want.hold(t, tallyOf(result), figuresOf(result))
+			want.expectMatch(t, tallyOf(result), figuresOf(result))
 			expect(t, "the result in memory", result, simulate(t, want.Scenario, defaultSeed))
 		})
 	}
@@ -82,7 +88,7 @@ func TestTheModelGivesTheReferenceFigures(t *testing.T) {
 	for _, want := range readReferences(t) {
 		t.Run(want.String(), func(t *testing.T) {
 			tally, figures := modelRun(want.Scenario, want.Seed)
-			want.hold(t, tally, figures)
+			want.expectMatch(t, tally, figures)
 		})
 	}
 }
@@ -96,10 +102,12 @@ func TestOlayInFull(t *testing.T) {
 		Periods: 12, Runs: 16, Partial: 4, Duplicate: 4, FinishDelaySeconds: 18316800,
 		Completeness: sink.Completeness{DelayPeriods: 7, DelaySeconds: 18316800},
 	})
+
 	first, err := json.Marshal(result.Runs[0])
 	expect(t, "error", err, nil)
 	expect(t, "the first run", string(first),
-		`{"period":"2026-01","started_at":"2026-02-01T00:00:00Z","finished_at":"2026-02-01T00:00:00Z","outcome":"partial"}`)
+		`{"period":"2026-01","started_at":"2026-02-01T00:00:00Z",`+
+			`"finished_at":"2026-02-01T00:00:00Z","outcome":"partial"}`)
 	expect(t, "rows with no earlier reading", result.Rows.Dropped.Unmatched, 200)
 }
 
@@ -112,6 +120,7 @@ func TestAFixedThresholdWaitsForEverAndNothingFails(t *testing.T) {
 			expect(t, "state of "+period.Label, period.State, sink.Missing)
 		}
 	}
+
 	const lack = "196 of 200 rows"
 	expect(t, "waits", waits, map[string]string{"2026-09": lack, "2026-10": lack, "2026-11": lack, "2026-12": lack})
 	expect(t, "failed tasks", result.Tally.Failed, 0)

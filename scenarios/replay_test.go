@@ -27,18 +27,23 @@ func drawHistory(t *rapid.T) []modelLine {
 	if rapid.Bool().Draw(t, "declares") {
 		declared = rapid.SliceOfN(rapid.IntRange(1, 3), replayDays, replayDays).Draw(t, "declared")
 	}
-	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) modelLine {
+
+	anyLine := rapid.Custom(func(t *rapid.T) modelLine {
 		line := modelLine{
 			period: rapid.IntRange(0, replayDays-1).Draw(t, "day"),
 			object: rapid.SampledFrom(objects).Draw(t, "object"),
 			bytes:  rapid.IntRange(0, 2).Draw(t, "bytes"),
 		}
-		line.at = replayDay(line.period).Add(6 * time.Hour * time.Duration(rapid.IntRange(0, 14).Draw(t, "quarters of a day")))
+		quarters := rapid.IntRange(0, 14).Draw(t, "quarters of a day")
+		line.at = replayDay(line.period).Add(6 * time.Hour * time.Duration(quarters))
 		if line.object != modelMarker {
 			line.declared = declared[line.period]
 		}
 		return line
-	}), rapid.IntRange(1, 16).Draw(t, "at least"), 24).Draw(t, "lines")
+	})
+
+	atLeast := rapid.IntRange(1, 16).Draw(t, "at least")
+	return rapid.SliceOfN(anyLine, atLeast, 24).Draw(t, "lines")
 }
 
 func historyText(lines []modelLine) string {
@@ -49,8 +54,9 @@ func historyText(lines []modelLine) string {
 		if line.declared > 0 {
 			declared = fmt.Sprint(line.declared)
 		}
-		fmt.Fprintf(&text, "%s,%s,%s,%d,%s\n",
-			replayDay(line.period).Format(time.DateOnly), line.at.Format(time.RFC3339), line.object, line.bytes, declared)
+		period := replayDay(line.period).Format(time.DateOnly)
+		arrivedAt := line.at.Format(time.RFC3339)
+		fmt.Fprintf(&text, "%s,%s,%s,%d,%s\n", period, arrivedAt, line.object, line.bytes, declared)
 	}
 	return text.String()
 }
@@ -65,16 +71,29 @@ func replay(t rapid.TB, name, history, due string) *scenarios.Result {
 
 func TestRecordedHistoriesMatchTheModel(t *testing.T) {
 	t.Parallel()
-	dues := map[string]time.Duration{"": 24 * time.Hour, "18:00": 18 * time.Hour, "+1d 06:00": 30 * time.Hour, "-1d 12:00": -12 * time.Hour}
+	// dues says how long after a day's start each due time is.
+	dues := map[string]time.Duration{
+		"":          24 * time.Hour,
+		"18:00":     18 * time.Hour,
+		"+1d 06:00": 30 * time.Hour,
+		"-1d 12:00": -12 * time.Hour,
+	}
+
 	rapid.Check(t, func(t *rapid.T) {
 		lines := drawHistory(t)
-		due := rapid.SampledFrom([]string{"", "18:00", "+1d 06:00", "-1d 12:00"}).Draw(t, "due")
+		due := drawOneOf(t, "due", "", "18:00", "+1d 06:00", "-1d 12:00")
+		dueOf := func(day int) time.Time { return replayDay(day).Add(dues[due]) }
 		t.Logf("history:\n%s", historyText(lines))
+
 		for _, name := range []string{"zaman", "zaman_pencere", "olay", "hazirlik"} {
-			want, hindsight := modelReplay(name, lines, replayDays, func(day int) time.Time { return replayDay(day).Add(dues[due]) })
+			want, hindsight := modelReplay(name, lines, replayDays, dueOf)
+
 			// The one task takes no time and cannot fail, and nothing polls.
 			want["finish_delay_seconds"] = want["delay_seconds"]
-			want["failed"], want["blocked"], want["unfinished"], want["looks"] = 0, 0, 0, 0
+			for _, count := range []string{"failed", "blocked", "unfinished", "looks"} {
+				want[count] = 0
+			}
+
 			result := replay(t, name, historyText(lines), due)
 			expect(t, name+": tally", tallyOf(result), want)
 			expect(t, name+": hindsight", result.Hindsight, hindsight)

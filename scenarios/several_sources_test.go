@@ -9,11 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/scenarios"
 )
-
-var ingestMethods = []string{"period", "full", "incremental", "watermark", "log"}
 
 func TestALateSourceIsReadByEveryMethod(t *testing.T) {
 	path := saveScenario(t, `
@@ -22,13 +19,8 @@ sources: [{name: a}, {name: b, draw: {lateness: 1h}}, {name: c, draw: {lateness:
 triggers: [{kind: event}]
 tasks: [{name: load, reads: [c, a, b], duration: 10m, crash: 0.3}]`)
 
-	on, err := bus.Open(t.Context(), bus.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer on.Close()
-
-	for _, method := range ingestMethods {
+	on := openBus(t)
+	for _, method := range everyMethod {
 		with := scenarios.Options{Set: []string{"ingest.method=" + method}}
 		result := simulateWith(t, path, with)
 		expect(t, "missing under "+method, result.Tally.Missing, 0)
@@ -47,11 +39,13 @@ func TestOneTaskTakesWhatATaskForEachSourceWould(t *testing.T) {
 		p := anyPipeline.Draw(t, "pipeline")
 		p.slots = 0
 		p.sources = append(p.sources, "{name: far, draw: {lateness: {median: 1d, p95: 4d}, absent: 0.2}}")
-		with := scenarios.Options{Set: []string{"ingest.method=" + rapid.SampledFrom(ingestMethods).Draw(t, "method")}}
-		if strings.Contains(with.Set[0], "watermark") || strings.Contains(with.Set[0], "log") {
+
+		method := drawOneOf(t, "method", everyMethod...)
+		with := scenarios.Options{Set: []string{"ingest.method=" + method}}
+		if discardsRows(method, p.write) {
 			p.write = "merge"
 		}
-		duration := rapid.SampledFrom([]string{"0", "1h", "30h"}).Draw(t, "duration")
+		duration := drawOneOf(t, "duration", "0", "1h", "30h")
 
 		names := []string{"far"}
 		for i := range len(p.sources) - 1 {

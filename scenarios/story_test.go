@@ -24,7 +24,7 @@ var (
 
 // storyReader follows a story line by line.
 type storyReader struct {
-	// fires counts those that no run has come of yet.
+	// fires counts the fires that have not started a run yet.
 	fires              int
 	fired, arrived     bool
 	openRuns, attempts map[string]int

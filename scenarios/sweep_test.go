@@ -26,16 +26,18 @@ func openBus(t *testing.T) *bus.Bus {
 
 func sweep(t rapid.TB, s *scenarios.Scenario, on *bus.Bus, sweep scenarios.Sweep) (all []scenarios.Outcome) {
 	t.Helper()
-	if err := s.Sweep(context.Background(), on, sweep, func(o *scenarios.Outcome) error {
+	collect := func(o *scenarios.Outcome) error {
 		all = append(all, *o)
 		return nil
-	}); err != nil {
+	}
+	if err := s.Sweep(context.Background(), on, sweep, collect); err != nil {
 		t.Fatal(err)
 	}
 	return all
 }
 
-// sweepEqualsBus holds the last of a sweep's seeds, whose memory others have used before it, to a run over the bus.
+// sweepEqualsBus compares the last seed of a sweep with a run over the bus. The last one reuses the memory of the
+// seeds before it, so it would show what they left behind.
 func sweepEqualsBus(t rapid.TB, s *scenarios.Scenario, on *bus.Bus) {
 	t.Helper()
 	const seeds = 12
@@ -43,11 +45,14 @@ func sweepEqualsBus(t rapid.TB, s *scenarios.Scenario, on *bus.Bus) {
 	if err != nil {
 		t.Fatal(err)
 	}
+
 	full := sweep(t, s, on, scenarios.Sweep{Seeds: seeds, Full: true, Workers: 1})[seeds-1]
 	expect(t, "the full outcome", full, scenarios.Outcome{Seed: want.Seed, Digest: want.Digest, Counts: want.Counts})
+
 	brief := sweep(t, s, on, scenarios.Sweep{Seeds: seeds, Workers: 1})[seeds-1]
 	expect(t, "the brief tally", brief.Tally, want.Tally)
-	if brief.Digest != "" || brief.Checks != nil || want.Rows != nil && brief.Rows.Consumption != want.Rows.Consumption {
+	rowsDiffer := want.Rows != nil && brief.Rows.Consumption != want.Rows.Consumption
+	if brief.Digest != "" || brief.Checks != nil || rowsDiffer {
 		t.Errorf("the brief outcome is %+v", brief)
 	}
 }
@@ -60,26 +65,42 @@ func TestSweepAndBusGiveOneDigest(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, builtin := range all {
-		if s := load(t, builtin.Name, scenarios.Options{}); !s.IsMigration() {
+		s := load(t, builtin.Name, scenarios.Options{})
+		if !s.IsMigration() {
 			sweepEqualsBus(t, s, on)
 		}
 	}
+
 	for example := range 15 {
-		sweepEqualsBus(t, load(t, anyPipeline.Example(example).save(t, t.TempDir()), scenarios.Options{}), on)
+		path := anyPipeline.Example(example).save(t, t.TempDir())
+		sweepEqualsBus(t, load(t, path, scenarios.Options{}), on)
 	}
 }
 
 func TestSweepIsTheSameOnAnyNumberOfWorkers(t *testing.T) {
-	s, on := load(t, "../examples/orders.yaml", scenarios.Options{}), openBus(t)
+	const (
+		path      = "../examples/orders.yaml"
+		firstSeed = 42
+		seeds     = 20
+	)
+	s := load(t, path, scenarios.Options{})
+	on := openBus(t)
 	triggers := []string{"event", "[{kind: schedule}, {kind: sweep, every: 1d}]"}
-	want := sweep(t, s, nil, scenarios.Sweep{Seeds: 20, Triggers: triggers, Workers: 1})
-	for i, o := range want {
-		expect(t, "order", [2]int64{int64(o.Variant), o.Seed}, [2]int64{int64(i / 20), 42 + int64(i%20)})
+
+	// The outcomes come in order of variant, and then of seed.
+	want := sweep(t, s, nil, scenarios.Sweep{Seeds: seeds, Triggers: triggers, Workers: 1})
+	for i, outcome := range want {
+		expect(t, "variant", outcome.Variant, i/seeds)
+		expect(t, "seed", outcome.Seed, int64(firstSeed+i%seeds))
 	}
-	expect(t, "a variant", want[23].Tally, simulateWith(t, "../examples/orders.yaml", scenarios.Options{Seed: new(int64(45)), Triggers: triggers[1:]}).Tally)
+
+	alone := simulateWith(t, path, scenarios.Options{Seed: new(int64(firstSeed + 3)), Triggers: triggers[1:]})
+	expect(t, "the second variant at the fourth seed", want[seeds+3].Tally, alone.Tally)
+
 	for _, workers := range []int{2, 7} {
-		expect(t, "in memory", sweep(t, s, nil, scenarios.Sweep{Seeds: 20, Triggers: triggers, Workers: workers}), want)
-		expect(t, "over the bus", sweep(t, s, on, scenarios.Sweep{Seeds: 20, Triggers: triggers, Workers: workers}), want)
+		parallel := scenarios.Sweep{Seeds: seeds, Triggers: triggers, Workers: workers}
+		expect(t, "in memory", sweep(t, s, nil, parallel), want)
+		expect(t, "over the bus", sweep(t, s, on, parallel), want)
 	}
 }
 
@@ -87,10 +108,12 @@ func TestSweepStopsAtTheCallersError(t *testing.T) {
 	enough := errors.New("enough")
 	for _, on := range []*bus.Bus{nil, openBus(t)} {
 		calls := 0
-		err := load(t, "olay", scenarios.Options{}).Sweep(t.Context(), on, scenarios.Sweep{Seeds: 1_000_000}, func(*scenarios.Outcome) error {
+		refuse := func(*scenarios.Outcome) error {
 			calls++
 			return enough
-		})
+		}
+
+		err := load(t, "olay", scenarios.Options{}).Sweep(t.Context(), on, scenarios.Sweep{Seeds: 1_000_000}, refuse)
 		if !errors.Is(err, enough) || calls != 1 {
 			t.Errorf("got %v after %d calls", err, calls)
 		}
@@ -104,11 +127,16 @@ func TestTextRunsAsItIs(t *testing.T) {
 		if load(t, path, with).IsMigration() {
 			with = smallEstate(with.Set...)
 		}
+
 		saved := saveScenario(t, "")
 		text, err := load(t, path, with).Text(filepath.Dir(saved), "")
-		if err != nil || os.WriteFile(saved, []byte(text), 0o600) != nil {
+		if err != nil {
 			t.Fatal(err)
 		}
+		if err := os.WriteFile(saved, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+
 		expect(t, text, simulateWith(t, saved, scenarios.Options{}).Digest, simulateWith(t, path, with).Digest)
 	}
 }

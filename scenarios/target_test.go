@@ -14,12 +14,17 @@ import (
 
 // simulateAndReadTarget also returns the first row of each key in the target.
 // It reads them as ayikla would: by the last versions that the sink reported for al.
-func simulateAndReadTarget(t rapid.TB, name string, seed int64, trigger string, set ...string) (*scenarios.Result, modelTable) {
+func simulateAndReadTarget(
+	t rapid.TB, name string, seed int64, trigger string, set ...string,
+) (*scenarios.Result, modelTable) {
 	t.Helper()
 	sim, store := load(t, name, scenarios.Options{Seed: &seed, Triggers: []string{trigger}, Set: set}).Wire()
-	latest, orchestrate := map[int]event.Output{}, sim.Orchestrator
+
+	latest := map[int]event.Output{}
+	orchestrate := sim.Orchestrator
 	sim.Orchestrator = func(e *event.Event, out []event.Event) ([]event.Event, error) {
-		if commit, ok := e.Body.(*event.Commit); ok && sim.Tasks[e.Of] == "al" {
+		commit, ok := e.Body.(*event.Commit)
+		if ok && sim.Tasks[e.Of] == "al" {
 			for _, output := range commit.Outputs {
 				latest[int(output.Period)] = output
 			}
@@ -40,8 +45,11 @@ func simulateAndReadTarget(t rapid.TB, name string, seed int64, trigger string, 
 		if err != nil {
 			t.Fatal(err)
 		}
+
+		// Going backwards leaves the first row of a repeated key.
 		for _, row := range slices.Backward(stored.Rows) {
-			target[modelKey{int(row.Key), period}] = modelRow{row.Value.Region().String(), int(row.Value.Index())}
+			key := modelKey{subscriber: int(row.Key), period: period}
+			target[key] = modelRow{region: row.Value.Region().String(), index: int(row.Value.Index())}
 		}
 	}
 	return &scenarios.Result{Result: store.Result()}, target
