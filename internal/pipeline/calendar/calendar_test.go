@@ -28,11 +28,16 @@ func TestLabels(t *testing.T) {
 		every          calendar.Every
 		from, to, want string
 	}{
-		{calendar.Monthly, "2025-12-31", "2026-02", "2025-12 2026-01 2026-02"},
-		{calendar.Weekly, "2026-02-21", "2026-03-07", "2026-02-21 2026-02-28 2026-03-07"},
-		{calendar.Daily, "2028-02-28", "2028-03-01", "2028-02-28 2028-02-29 2028-03-01"},
-		{calendar.Hourly, "2026-03-29T01", "2026-03-29T03", "2026-03-29T01 2026-03-29T03"},
-		{calendar.Hourly, "2026-10-25T01", "2026-10-25T03", "2026-10-25T01 2026-10-25T02+02:00 2026-10-25T02 2026-10-25T03"},
+		{every: calendar.Monthly, from: "2025-12-31", to: "2026-02", want: "2025-12 2026-01 2026-02"},
+		{every: calendar.Weekly, from: "2026-02-21", to: "2026-03-07", want: "2026-02-21 2026-02-28 2026-03-07"},
+		{every: calendar.Daily, from: "2028-02-28", to: "2028-03-01", want: "2028-02-28 2028-02-29 2028-03-01"},
+		{every: calendar.Hourly, from: "2026-03-29T01", to: "2026-03-29T03", want: "2026-03-29T01 2026-03-29T03"},
+		{
+			every: calendar.Hourly,
+			from:  "2026-10-25T01",
+			to:    "2026-10-25T03",
+			want:  "2026-10-25T01 2026-10-25T02+02:00 2026-10-25T02 2026-10-25T03",
+		},
 	} {
 		in := newCalendar(t, c.every, c.from, c.to, "Europe/Berlin", "")
 		var got []string
@@ -47,12 +52,12 @@ func TestLabels(t *testing.T) {
 
 func TestADayIsAsLongAsItsZoneMakesIt(t *testing.T) {
 	for _, c := range []struct{ zone, day, want string }{
-		{"Europe/Berlin", "2026-03-29", "23h"},
-		{"Europe/Berlin", "2026-10-25", "1d1h"},
-		{"America/New_York", "2026-03-08", "23h"},
-		{"America/New_York", "2026-11-01", "1d1h"},
-		{"Australia/Lord_Howe", "2026-10-04", "23h30m"},
-		{"America/Sao_Paulo", "2018-11-04", "23h"},
+		{zone: "Europe/Berlin", day: "2026-03-29", want: "23h"},
+		{zone: "Europe/Berlin", day: "2026-10-25", want: "1d1h"},
+		{zone: "America/New_York", day: "2026-03-08", want: "23h"},
+		{zone: "America/New_York", day: "2026-11-01", want: "1d1h"},
+		{zone: "Australia/Lord_Howe", day: "2026-10-04", want: "23h30m"},
+		{zone: "America/Sao_Paulo", day: "2018-11-04", want: "23h"},
 	} {
 		in := newCalendar(t, calendar.Daily, c.day, c.day, c.zone, "")
 		if got := in.Start(1).Sub(in.Start(0)).String(); got != c.want {
@@ -63,16 +68,24 @@ func TestADayIsAsLongAsItsZoneMakesIt(t *testing.T) {
 
 // São Paulo skipped a midnight in 2018, and Lord Howe shifts by half an hour.
 func TestPeriodsCoverTimeAndTheirLabelsLeadBackToThem(t *testing.T) {
-	for _, name := range []string{"UTC", "Europe/Berlin", "America/New_York", "Australia/Lord_Howe", "America/Sao_Paulo", "Asia/Kathmandu"} {
+	for _, name := range []string{
+		"UTC", "Europe/Berlin", "America/New_York", "Australia/Lord_Howe", "America/Sao_Paulo", "Asia/Kathmandu",
+	} {
 		for _, every := range calendar.Lengths {
 			t.Run(name+"/"+string(every), func(t *testing.T) {
 				in := newCalendar(t, every, "2018-02", "2018-11", name, "")
 				for period := -2; period < in.Len()+2; period++ {
-					if start := in.Start(period); in.Index(start) != period || in.Index(start-1) != period-1 {
-						t.Fatalf("period %d starts at %s, which is in period %d, just after period %d", period, start, in.Index(start), in.Index(start-1))
+					start := in.Start(period)
+					if in.Index(start) != period || in.Index(start-1) != period-1 {
+						t.Fatalf("period %d starts at %s, which is in period %d, just after period %d",
+							period, start, in.Index(start), in.Index(start-1))
 					}
-					if first, _, err := calendar.ParseLabel(in.Label(period), in.Zone()); err != nil || in.Index(first) != period {
-						t.Fatalf("period %d is labelled %s, which names period %d, %v", period, in.Label(period), in.Index(first), err)
+
+					label := in.Label(period)
+					first, _, err := calendar.ParseLabel(label, in.Zone())
+					if err != nil || in.Index(first) != period {
+						t.Fatalf("period %d is labelled %s, which names period %d, %v",
+							period, label, in.Index(first), err)
 					}
 				}
 			})
@@ -81,7 +94,10 @@ func TestPeriodsCoverTimeAndTheirLabelsLeadBackToThem(t *testing.T) {
 }
 
 func TestACalendarThatIsBackwardsOrTooLongIsRefused(t *testing.T) {
-	for days, want := range map[calendar.Span]string{-1: "1969-12-31, is before the first, 1970-01-01", 10: "is 11 periods"} {
+	for days, want := range map[calendar.Span]string{
+		-1: "1969-12-31, is before the first, 1970-01-01",
+		10: "is 11 periods",
+	} {
 		_, err := calendar.New(calendar.Daily, 0, calendar.Time(days*calendar.Day), time.UTC, calendar.Due{}, 10)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
@@ -90,13 +106,18 @@ func TestACalendarThatIsBackwardsOrTooLongIsRefused(t *testing.T) {
 }
 
 func FuzzParseLabel(f *testing.F) {
-	for _, seed := range []string{"2026-03", "2026-03-29", "2026-03-29T02", "2026-10-25T02+02:00", "2026-03-01 05:30", "2026-02-30", "0000-01", ""} {
+	for _, seed := range []string{
+		"2026-03", "2026-03-29", "2026-03-29T02", "2026-10-25T02+02:00", "2026-03-01 05:30",
+		"2026-02-30", "0000-01", "",
+	} {
 		f.Add(seed)
 	}
+
 	berlin := zone(f, "Europe/Berlin")
 	f.Fuzz(func(t *testing.T, text string) {
 		first, last, err := calendar.ParseLabel(text, berlin)
-		if length := last.Sub(first); err == nil && (length < 0 || length > 32*calendar.Day) {
+		length := last.Sub(first)
+		if err == nil && (length < 0 || length > 32*calendar.Day) {
 			t.Errorf("%q runs from %s to %s", text, first, last)
 		}
 	})

@@ -13,13 +13,13 @@ func TestSpansReadAndWrite(t *testing.T) {
 		milliseconds   calendar.Span
 		exact, roughly string
 	}{
-		{"0", 0, "0s", "0s"},
-		{"250ms", 250, "250ms", "250ms"},
-		{"90s", 90_000, "1m30s", "1m30s"},
-		{"1.5h", 5_400_000, "1h30m", "1h30m"},
-		{"1 h 30 m", 5_400_000, "1h30m", "1h30m"},
-		{"2w", 1_209_600_000, "14d", "14d"},
-		{"1d23h40m", 171_600_000, "1d23h40m", "2d"},
+		{text: "0", milliseconds: 0, exact: "0s", roughly: "0s"},
+		{text: "250ms", milliseconds: 250, exact: "250ms", roughly: "250ms"},
+		{text: "90s", milliseconds: 90_000, exact: "1m30s", roughly: "1m30s"},
+		{text: "1.5h", milliseconds: 5_400_000, exact: "1h30m", roughly: "1h30m"},
+		{text: "1 h 30 m", milliseconds: 5_400_000, exact: "1h30m", roughly: "1h30m"},
+		{text: "2w", milliseconds: 1_209_600_000, exact: "14d", roughly: "14d"},
+		{text: "1d23h40m", milliseconds: 171_600_000, exact: "1d23h40m", roughly: "2d"},
 	} {
 		span, err := calendar.ParseSpan(c.text)
 		if err != nil || span != c.milliseconds || span.String() != c.exact || span.Rough().String() != c.roughly {
@@ -30,8 +30,14 @@ func TestSpansReadAndWrite(t *testing.T) {
 
 func TestBadSpansAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		"": "not a duration", "15": "not a duration", "-1h": "not a duration", "1y": "not a duration", "1h30": "not a duration",
-		"3661d": "limit of 3660d", strings.Repeat("9", 400) + "s": "limit of 3660d",
+		"":     "not a duration",
+		"15":   "not a duration",
+		"-1h":  "not a duration",
+		"1y":   "not a duration",
+		"1h30": "not a duration",
+
+		"3661d":                        "limit of 3660d",
+		strings.Repeat("9", 400) + "s": "limit of 3660d",
 	} {
 		if _, err := calendar.ParseSpan(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: got %v, want an error with %q", text, err, want)
@@ -48,7 +54,9 @@ func FuzzParseSpan(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if again, err := calendar.ParseSpan(span.String()); err != nil || again != span || span < 0 || span > calendar.MaxSpan {
+
+		again, err := calendar.ParseSpan(span.String())
+		if err != nil || again != span || span < 0 || span > calendar.MaxSpan {
 			t.Errorf("%q is %d, which is written %s and read back as %d, %v", text, span, span, again, err)
 		}
 	})

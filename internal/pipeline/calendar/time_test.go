@@ -20,16 +20,36 @@ func zone(t testing.TB, name string) *time.Location {
 
 func TestPlacingAWallClockTimeAroundAClockChange(t *testing.T) {
 	for _, c := range []struct{ name, zone, wall, want string }{
-		{"just before a gap", "Europe/Berlin", "2026-03-29 01:59", "2026-03-29T01:59:00+01:00"},
-		{"skipped", "Europe/Berlin", "2026-03-29 02:30", "2026-03-29T03:00:00+02:00"},
-		{"repeated", "Europe/Berlin", "2026-10-25 02:30", "2026-10-25T02:30:00+01:00"},
-		{"just before a repeat", "Europe/Berlin", "2026-10-25 01:59", "2026-10-25T01:59:00+02:00"},
-		{"skipped", "America/New_York", "2026-03-08 02:30", "2026-03-08T03:00:00-04:00"},
-		{"repeated", "America/New_York", "2026-11-01 01:30", "2026-11-01T01:30:00-05:00"},
-		{"skipped by half an hour", "Australia/Lord_Howe", "2026-10-04 02:15", "2026-10-04T02:30:00+11:00"},
-		{"repeated by half an hour", "Australia/Lord_Howe", "2026-04-05 01:45", "2026-04-05T01:45:00+10:30"},
-		{"a skipped midnight", "America/Sao_Paulo", "2018-11-04 00:00", "2018-11-04T01:00:00-02:00"},
-		{"a skipped day", "Pacific/Apia", "2011-12-30 12:00", "2011-12-31T00:00:00+14:00"},
+		{name: "just before a gap", zone: "Europe/Berlin", wall: "2026-03-29 01:59", want: "2026-03-29T01:59:00+01:00"},
+		{name: "skipped", zone: "Europe/Berlin", wall: "2026-03-29 02:30", want: "2026-03-29T03:00:00+02:00"},
+		{name: "repeated", zone: "Europe/Berlin", wall: "2026-10-25 02:30", want: "2026-10-25T02:30:00+01:00"},
+		{
+			name: "just before a repeat",
+			zone: "Europe/Berlin",
+			wall: "2026-10-25 01:59",
+			want: "2026-10-25T01:59:00+02:00",
+		},
+		{name: "skipped", zone: "America/New_York", wall: "2026-03-08 02:30", want: "2026-03-08T03:00:00-04:00"},
+		{name: "repeated", zone: "America/New_York", wall: "2026-11-01 01:30", want: "2026-11-01T01:30:00-05:00"},
+		{
+			name: "skipped by half an hour",
+			zone: "Australia/Lord_Howe",
+			wall: "2026-10-04 02:15",
+			want: "2026-10-04T02:30:00+11:00",
+		},
+		{
+			name: "repeated by half an hour",
+			zone: "Australia/Lord_Howe",
+			wall: "2026-04-05 01:45",
+			want: "2026-04-05T01:45:00+10:30",
+		},
+		{
+			name: "a skipped midnight",
+			zone: "America/Sao_Paulo",
+			wall: "2018-11-04 00:00",
+			want: "2018-11-04T01:00:00-02:00",
+		},
+		{name: "a skipped day", zone: "Pacific/Apia", wall: "2011-12-30 12:00", want: "2011-12-31T00:00:00+14:00"},
 	} {
 		wall, err := time.Parse("2006-01-02 15:04", c.wall)
 		if err != nil {

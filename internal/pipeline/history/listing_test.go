@@ -43,11 +43,13 @@ Total Objects: 4
 		name:   "objects, in pages",
 		format: "aws s3api list-objects-v2",
 		text: `{"Contents": [
-  {"Key": "orders/dt=2026-03-01/2026-03-02T0114.parquet", "LastModified": "2026-03-02T00:14:00+00:00", "Size": 1048576, "Owner": {"ID": "a"}},
+  {"Key": "orders/dt=2026-03-01/2026-03-02T0114.parquet", "LastModified": "2026-03-02T00:14:00+00:00", ` +
+			`"Size": 1048576, "Owner": {"ID": "a"}},
   {"Key": "orders/dt=2026-03-01/_SUCCESS", "LastModified": "2026-03-02T00:15:00.000Z", "Size": 0}
 ], "NextToken": "abc"}
 {"RequestCharged": null}
-{"IsTruncated": false, "Contents": [{"Size": 1536, "LastModified": "2026-03-03T01:30:00Z", "Key": "orders/dt\u003d2026-03-02/part #1  copy.csv"}]}`,
+{"IsTruncated": false, "Contents": [{"Size": 1536, "LastModified": "2026-03-03T01:30:00Z", ` +
+			`"Key": "orders/dt\u003d2026-03-02/part #1  copy.csv"}]}`,
 	},
 	{
 		name:   "objects, queried",
@@ -61,10 +63,12 @@ Total Objects: 4
 		name:   "versions",
 		format: "aws s3api list-object-versions",
 		text: `{"Versions": [
-  {"Key": "orders/dt=2026-03-01/2026-03-02T0114.parquet", "LastModified": "2026-03-02T00:14:00+00:00", "Size": 1048576, "IsLatest": false},
+  {"Key": "orders/dt=2026-03-01/2026-03-02T0114.parquet", "LastModified": "2026-03-02T00:14:00+00:00", ` +
+			`"Size": 1048576, "IsLatest": false},
   {"Key": "orders/dt=2026-03-01/_SUCCESS", "LastModified": "2026-03-02T00:15:00+00:00", "Size": 0, "VersionId": "null"},
   {"Key": "orders/dt=2026-03-02/part #1  copy.csv", "LastModified": "2026-03-03T01:30:00+00:00", "Size": 1536}
-], "DeleteMarkers": [{"Key": "orders/dt=2026-03-01/2026-03-02T0114.parquet", "LastModified": "2026-04-01T00:00:00+00:00", "IsLatest": true}]}`,
+], "DeleteMarkers": [{"Key": "orders/dt=2026-03-01/2026-03-02T0114.parquet", ` +
+			`"LastModified": "2026-04-01T00:00:00+00:00", "IsLatest": true}]}`,
 	},
 	{
 		name:   "gsutil -r",
@@ -87,7 +91,8 @@ TOTAL: 4 objects, 1050112 bytes (1 MiB)
 		format: "gsutil ls -l",
 		prefix: "gs://lake/",
 		text: `       0 B  2026-03-01T00:00:00Z  gs://lake/orders/dt=2026-03-01/#1772323200000000  metageneration=1
-     1 MiB  2026-03-02T00:14:00Z  gs://lake/orders/dt=2026-03-01/2026-03-02T0114.parquet#1772410440000000  metageneration=1
+     1 MiB  2026-03-02T00:14:00Z  gs://lake/orders/dt=2026-03-01/2026-03-02T0114.parquet#1772410440000000` +
+			`  metageneration=1
        0 B  2026-03-02T00:15:00Z  gs://lake/orders/dt=2026-03-01/_SUCCESS#1772410500000000  metageneration=2
    1.5 KiB  2026-03-03T01:30:00Z  gs://lake/orders/dt=2026-03-02/part #1  copy.csv#1772501400000000  metageneration=1
 `,
@@ -130,7 +135,8 @@ drwxr-xr-x   - etl data          0 2026-03-02 01:15 /lake/orders/dt=2026-03-01
 		format: "Snowflake COPY_HISTORY",
 		prefix: "s3://lake/",
 		text: `FILE_NAME,STAGE_LOCATION,LAST_LOAD_TIME,FILE_SIZE,STATUS,PIPE_RECEIVED_TIME
-orders/dt=2026-03-01/2026-03-02T0114.parquet,s3://lake/,2026-03-01 16:15:02.318 -0800,1048576,Loaded,2026-03-01 16:14:00.000 -0800
+orders/dt=2026-03-01/2026-03-02T0114.parquet,s3://lake/,2026-03-01 16:15:02.318 -0800,1048576,Loaded,` +
+			`2026-03-01 16:14:00.000 -0800
 _SUCCESS,s3://lake/orders/dt=2026-03-01/,,0,Load in progress,2026-03-01 16:15:00.000 -0800
 orders/dt=2026-03-02/part #1  copy.csv,s3://lake/,2026-03-02 17:00:00.000 -0800,1500,Load failed,
 orders/dt=2026-03-02/part #1  copy.csv,s3://lake/,2026-03-02 17:30:00.000 -0800,1536,Loaded,NULL
@@ -233,8 +239,8 @@ func TestWhatIsSaid(t *testing.T) {
 			text: strings.Repeat(s3Dated, 4) + s3Line + "export-2026-03-01T1412.csv",
 			notes: []string{
 				"5 times" + zoneNote,
-				`most paths name a day, so 1 that names a shorter period, such as "export-2026-03-01T1412.csv", counts for the day: ` +
-					"if the periods are hours, give --every hour",
+				`most paths name a day, so 1 that names a shorter period, such as "export-2026-03-01T1412.csv", ` +
+					"counts for the day: if the periods are hours, give --every hour",
 			},
 		},
 		{
@@ -372,13 +378,20 @@ func TestFolder(t *testing.T) {
 	}
 
 	at := &fstest.MapFile{ModTime: march(2, 0, 0).Time()}
-	for want, folder := range map[string]fstest.MapFS{
-		"lake: read as a folder, it lists no files":                                     {},
-		`lake: the path "03-04-2026.csv" is ambiguous`:                                  {"03-04-2026.csv": at},
-		`lake: the path "13-03-2026" has the day first, unlike the path "03-14-2026": `: {"03-14-2026": at, "13-03-2026": at},
+	for _, c := range []struct {
+		folder fstest.MapFS
+		want   string
+	}{
+		{folder: fstest.MapFS{}, want: "lake: read as a folder, it lists no files"},
+		{folder: fstest.MapFS{"03-04-2026.csv": at}, want: `lake: the path "03-04-2026.csv" is ambiguous`},
+		{
+			folder: fstest.MapFS{"03-14-2026": at, "13-03-2026": at},
+			want:   `lake: the path "13-03-2026" has the day first, unlike the path "03-14-2026": `,
+		},
 	} {
-		if _, err := ReadFolder(folder, "lake", Options{}); err == nil || !strings.HasPrefix(err.Error(), want) {
-			t.Errorf("got %v, want %s", err, want)
+		_, err := ReadFolder(c.folder, "lake", Options{})
+		if err == nil || !strings.HasPrefix(err.Error(), c.want) {
+			t.Errorf("got %v, want %s", err, c.want)
 		}
 	}
 }

@@ -20,10 +20,14 @@ func sorted(plain map[string]int) (all []row) {
 // drawChanges makes arbitrary inserts, updates and deletes to source, and returns them as its change feed would.
 func drawChanges(t *rapid.T, source map[string]int) (feed []batch) {
 	keys := rapid.SampledFrom([]string{"a", "b", "c", "d", "e", "f", "g", "h"})
-	for range rapid.IntRange(0, 4).Draw(t, "transactions") {
-		changes, deletes := rapid.MapOf(keys, rapid.IntRange(0, 3)).Draw(t, "rows"), rapid.Bool().Draw(t, "deletes")
+	transactions := rapid.IntRange(0, 4).Draw(t, "transactions")
+	for range transactions {
+		changes := rapid.MapOf(keys, rapid.IntRange(0, 3)).Draw(t, "rows")
+		deletes := rapid.Bool().Draw(t, "deletes")
+
 		for key, value := range changes {
-			if source[key] = value; deletes {
+			source[key] = value
+			if deletes {
 				delete(source, key)
 			}
 		}
@@ -33,6 +37,7 @@ func drawChanges(t *rapid.T, source map[string]int) (feed []batch) {
 }
 
 func TestARetriedKeyedWriteLeavesTheTableEqualToTheSource(t *testing.T) {
+	anyMode := rapid.SampledFrom([]keyed.Mode{keyed.Merge, keyed.DeleteInsert, keyed.Replace})
 	rapid.Check(t, func(t *rapid.T) {
 		var (
 			target   table
@@ -41,15 +46,22 @@ func TestARetriedKeyedWriteLeavesTheTableEqualToTheSource(t *testing.T) {
 		)
 		t.Repeat(map[string]func(*rapid.T){"load": func(t *rapid.T) {
 			load := write{
-				Mode:    rapid.SampledFrom([]keyed.Mode{keyed.Merge, keyed.DeleteInsert, keyed.Replace}).Draw(t, "mode"),
+				Mode:    anyMode.Draw(t, "mode"),
 				Batches: drawChanges(t, source),
 			}
 			if load.Mode == keyed.Replace || rapid.Bool().Draw(t, "full load") {
-				load.Batches, load.Complete = []batch{{Rows: sorted(source)}}, true
+				load.Batches = []batch{{Rows: sorted(source)}}
+				load.Complete = true
 			}
-			shared, copied, surrogates := target.Rows(), slices.Clone(target.Rows()), target.Surrogates()
-			for crashes := rapid.IntRange(0, 2).Draw(t, "crashes"); crashes >= 0; crashes-- {
-				load.Crashes = crashes > 0
+
+			shared := target.Rows()
+			copied := slices.Clone(shared)
+			surrogates := target.Surrogates()
+
+			// All attempts but the last one crash.
+			crashes := rapid.IntRange(0, 2).Draw(t, "crashes")
+			for attempt := range crashes + 1 {
+				load.Crashes = attempt < crashes
 				target.Write(load, &sequence)
 			}
 
@@ -59,11 +71,14 @@ func TestARetriedKeyedWriteLeavesTheTableEqualToTheSource(t *testing.T) {
 			if !slices.Equal(shared, copied) {
 				t.Fatalf("rows handed out earlier changed from %v to %v", copied, shared)
 			}
-			if distinct := slices.Compact(slices.Sorted(slices.Values(target.Surrogates()))); len(distinct) != len(source) {
+
+			distinct := slices.Compact(slices.Sorted(slices.Values(target.Surrogates())))
+			if len(distinct) != len(source) {
 				t.Fatalf("surrogate keys are not one for each row: %s", show(&target))
 			}
 			for i, old := range copied {
-				if at, kept := keyed.Find(target.Rows(), old.Key); kept && load.Mode == keyed.Merge && target.Surrogates()[at] != surrogates[i] {
+				at, kept := keyed.Find(target.Rows(), old.Key)
+				if kept && load.Mode == keyed.Merge && target.Surrogates()[at] != surrogates[i] {
 					t.Fatalf("merge took #%d from %s: %s", surrogates[i], old.Key, show(&target))
 				}
 			}

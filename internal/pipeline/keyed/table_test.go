@@ -36,28 +36,64 @@ func TestEachWayOfWriting(t *testing.T) {
 	const before = "a1#1 b1#2 c1#3"
 	update := []batch{{Rows: rows("bcde", 2)}}
 	removal := batch{Delete: true, Rows: rows("b", 0)}
+
 	for _, c := range []struct {
 		name    string
 		write   write
 		want    string
 		rekeyed int
 	}{
-		{"merge", write{Mode: keyed.Merge, Batches: update}, "a1#1 b2#2 c2#3 d2#4 e2#5", 0},
-		{"delete-insert", write{Mode: keyed.DeleteInsert, Batches: update}, "a1#1 b2#4 c2#5 d2#6 e2#7", 2},
-		{"replace", write{Mode: keyed.Replace, Batches: update}, "b2#4 c2#5 d2#6 e2#7", 2},
-		{"append", write{Mode: keyed.Append, Batches: update}, "a1#1 b1#2 b2#4 c1#3 c2#5 d2#6 e2#7", 0},
+		{name: "merge", write: write{Mode: keyed.Merge, Batches: update}, want: "a1#1 b2#2 c2#3 d2#4 e2#5"},
+		{
+			name:    "delete-insert",
+			write:   write{Mode: keyed.DeleteInsert, Batches: update},
+			want:    "a1#1 b2#4 c2#5 d2#6 e2#7",
+			rekeyed: 2,
+		},
+		{name: "replace", write: write{Mode: keyed.Replace, Batches: update}, want: "b2#4 c2#5 d2#6 e2#7", rekeyed: 2},
+		{name: "append", write: write{Mode: keyed.Append, Batches: update}, want: "a1#1 b1#2 b2#4 c1#3 c2#5 d2#6 e2#7"},
 
-		{"merge of all the source has", write{Mode: keyed.Merge, Batches: update, Complete: true}, "b2#2 c2#3 d2#4 e2#5", 0},
-		{"merge of a delete", write{Mode: keyed.Merge, Batches: []batch{removal}}, "a1#1 c1#3", 0},
-		{"merge of a delete, then an insert", write{Mode: keyed.Merge, Batches: []batch{removal, {Rows: rows("b", 2)}}}, "a1#1 b2#2 c1#3", 0},
-		{"merge of an update, then a delete", write{Mode: keyed.Merge, Batches: []batch{{Rows: rows("b", 2)}, removal}}, "a1#1 c1#3", 0},
-		{"merge of the same rows", write{Mode: keyed.Merge, Batches: []batch{{Rows: rows("ab", 1)}}}, before, 0},
-		{"append of a delete", write{Mode: keyed.Append, Batches: []batch{removal}}, before, 0},
+		{
+			name:  "merge of all the source has",
+			write: write{Mode: keyed.Merge, Batches: update, Complete: true},
+			want:  "b2#2 c2#3 d2#4 e2#5",
+		},
+		{name: "merge of a delete", write: write{Mode: keyed.Merge, Batches: []batch{removal}}, want: "a1#1 c1#3"},
+		{
+			name:  "merge of a delete, then an insert",
+			write: write{Mode: keyed.Merge, Batches: []batch{removal, {Rows: rows("b", 2)}}},
+			want:  "a1#1 b2#2 c1#3",
+		},
+		{
+			name:  "merge of an update, then a delete",
+			write: write{Mode: keyed.Merge, Batches: []batch{{Rows: rows("b", 2)}, removal}},
+			want:  "a1#1 c1#3",
+		},
+		{
+			name:  "merge of the same rows",
+			write: write{Mode: keyed.Merge, Batches: []batch{{Rows: rows("ab", 1)}}},
+			want:  before,
+		},
+		{name: "append of a delete", write: write{Mode: keyed.Append, Batches: []batch{removal}}, want: before},
 
-		{"crashed merge", write{Mode: keyed.Merge, Batches: update, Crashes: true}, before, 0},
-		{"crashed delete-insert", write{Mode: keyed.DeleteInsert, Batches: []batch{{Rows: rows("bc", 2)}}, Crashes: true}, "a1#1 b2#4", 2},
-		{"crashed replace", write{Mode: keyed.Replace, Batches: update, Crashes: true}, "b2#4 c2#5", 2},
-		{"crashed append", write{Mode: keyed.Append, Batches: update, Crashes: true}, "a1#1 b1#2 b2#4 c1#3 c2#5", 0},
+		{name: "crashed merge", write: write{Mode: keyed.Merge, Batches: update, Crashes: true}, want: before},
+		{
+			name:    "crashed delete-insert",
+			write:   write{Mode: keyed.DeleteInsert, Batches: []batch{{Rows: rows("bc", 2)}}, Crashes: true},
+			want:    "a1#1 b2#4",
+			rekeyed: 2,
+		},
+		{
+			name:    "crashed replace",
+			write:   write{Mode: keyed.Replace, Batches: update, Crashes: true},
+			want:    "b2#4 c2#5",
+			rekeyed: 2,
+		},
+		{
+			name:  "crashed append",
+			write: write{Mode: keyed.Append, Batches: update, Crashes: true},
+			want:  "a1#1 b1#2 b2#4 c1#3 c2#5",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var (
@@ -65,9 +101,13 @@ func TestEachWayOfWriting(t *testing.T) {
 				sequence keyed.Sequence
 			)
 			target.Write(write{Mode: keyed.Merge, Batches: []batch{{Rows: rows("abc", 1)}}}, &sequence)
+
 			changed := target.Write(c.write, &sequence)
-			if got := show(&target); got != c.want || target.Rekeyed() != c.rekeyed || changed != (c.want != before) {
-				t.Errorf("got %q, %d rekeyed, changed %t; want %q, %d rekeyed", got, target.Rekeyed(), changed, c.want, c.rekeyed)
+
+			got := show(&target)
+			if got != c.want || target.Rekeyed() != c.rekeyed || changed != (c.want != before) {
+				t.Errorf("got %q, %d rekeyed, changed %t; want %q, %d rekeyed",
+					got, target.Rekeyed(), changed, c.want, c.rekeyed)
 			}
 		})
 	}

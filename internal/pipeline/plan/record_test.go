@@ -18,6 +18,7 @@ func TestARecordTellsChunksVersionsAndPlaceholdersApart(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+
 	lines := []history.Line{
 		{At: 1, Object: "a", Bytes: 0},
 		{At: 2, Object: "b", Bytes: 0},
@@ -32,6 +33,7 @@ func TestARecordTellsChunksVersionsAndPlaceholdersApart(t *testing.T) {
 		{At: 9, Period: day, Object: "after the calendar"},
 	}
 	slices.Reverse(lines)
+
 	want := &plan.Record{Beyond: 9, Until: 9, HasMarkers: true, HasRows: true, HasBytes: true, Arrivals: []plan.Arrival{
 		{At: 1, Object: "a"},
 		{At: 2, Object: "b"},
@@ -43,6 +45,7 @@ func TestARecordTellsChunksVersionsAndPlaceholdersApart(t *testing.T) {
 		{At: 6, Bytes: 1, Chunk: 5, Version: 1},
 		{At: 7, Object: "dir/_SUCCESS", Marker: true},
 	}}
+
 	if diff := cmp.Diff(want, plan.NewRecord(lines, oneDay)); diff != "" {
 		t.Errorf("record (-want +got):\n%s", diff)
 	}

@@ -17,11 +17,11 @@ func TestShortForms(t *testing.T) {
 		text      string
 		got, want encoding.TextUnmarshaler
 	}{
-		{"4m", new(plan.Spread), &plan.Spread{Median: 4 * calendar.Minute, P95: 4 * calendar.Minute}},
-		{"3", new(plan.Range), &plan.Range{Min: 3, Max: 3}},
-		{"500", &plan.Margin{Span: calendar.Hour}, &plan.Margin{Count: 500}},
-		{"1h", &plan.Margin{Count: 500}, &plan.Margin{Span: calendar.Hour}},
-		{"marker", &plan.Until{Rows: 200}, &plan.Until{Sign: plan.Marker}},
+		{text: "4m", got: new(plan.Spread), want: &plan.Spread{Median: 4 * calendar.Minute, P95: 4 * calendar.Minute}},
+		{text: "3", got: new(plan.Range), want: &plan.Range{Min: 3, Max: 3}},
+		{text: "500", got: &plan.Margin{Span: calendar.Hour}, want: &plan.Margin{Count: 500}},
+		{text: "1h", got: &plan.Margin{Count: 500}, want: &plan.Margin{Span: calendar.Hour}},
+		{text: "marker", got: &plan.Until{Rows: 200}, want: &plan.Until{Sign: plan.Marker}},
 	} {
 		if err := c.got.UnmarshalText([]byte(c.text)); err != nil || !cmp.Equal(c.got, c.want) {
 			t.Errorf("%q: got %+v, %v; want %+v", c.text, c.got, err, c.want)
@@ -35,10 +35,10 @@ func TestABadShortFormGetsTheNextStep(t *testing.T) {
 		into encoding.TextUnmarshaler
 		want string
 	}{
-		{"4", new(plan.Spread), "write a number and a unit"},
-		{"many", new(plan.Range), "{min: 1, max: 4}"},
-		{"rows", new(plan.Until), "{rows: 200}"},
-		{"manifets", new(plan.Until), `did you mean "manifest"?`},
+		{text: "4", into: new(plan.Spread), want: "write a number and a unit"},
+		{text: "many", into: new(plan.Range), want: "{min: 1, max: 4}"},
+		{text: "rows", into: new(plan.Until), want: "{rows: 200}"},
+		{text: "manifets", into: new(plan.Until), want: `did you mean "manifest"?`},
 	} {
 		if err := c.into.UnmarshalText([]byte(c.text)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q: got %v, want an error with %q", c.text, err, c.want)
@@ -47,9 +47,12 @@ func TestABadShortFormGetsTheNextStep(t *testing.T) {
 }
 
 func TestAFixedSpreadUsesUpADrawLikeAnyOther(t *testing.T) {
-	a, b := random.Stream(1), random.Stream(1)
+	a := random.Stream(1)
+	b := random.Stream(1)
+
 	fixed := plan.Spread{Median: calendar.Hour, P95: calendar.Hour}.Draw(&a)
 	drawn := plan.Spread{Median: calendar.Hour, P95: calendar.Day}.Draw(&b)
+
 	if a != b {
 		t.Error("the two streams are out of step")
 	}

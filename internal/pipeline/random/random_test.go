@@ -11,16 +11,20 @@ import (
 func TestTheFirstWordsOfTheDefaultSeed(t *testing.T) {
 	word := random.NewWord(20260218)
 	for _, want := range []uint32{4164136966, 2680637357, 3221325096} {
-		if got := word.Float(); uint32(word) != want || got != float64(want)/(1<<32) {
+		got := word.Float()
+		if uint32(word) != want || got != float64(want)/(1<<32) {
 			t.Errorf("drew %v and left %d, want %d / 2³²", got, word, want)
 		}
 	}
 }
 
 func TestBelowIsTheFloorOfAScaledFloat(t *testing.T) {
-	a, b := random.NewWord(7), random.NewWord(7)
+	a := random.NewWord(7)
+	b := random.NewWord(7)
 	for n := 1; n <= 60000; n += 59 {
-		if got, want := a.Below(n), int(float64(n)*b.Float()); got != want {
+		got := a.Below(n)
+		want := int(float64(n) * b.Float())
+		if got != want {
 			t.Fatalf("below %d: got %d, want %d", n, got, want)
 		}
 	}
@@ -30,7 +34,9 @@ func TestBelowIsTheFloorOfAScaledFloat(t *testing.T) {
 func TestAStreamIsSplitMix64(t *testing.T) {
 	var stream random.Stream
 	for _, word := range []uint64{0xe220a8397b1dcdaf, 0x6e789e6aa1b965f4, 0x06c45d188009454f} {
-		if got, want := stream.Between(0, math.MaxInt64), int64(word&math.MaxInt64); got != want {
+		got := stream.Between(0, math.MaxInt64)
+		want := int64(word & math.MaxInt64)
+		if got != want {
 			t.Errorf("got %#x, want %#x", got, want)
 		}
 	}
@@ -38,8 +44,13 @@ func TestAStreamIsSplitMix64(t *testing.T) {
 
 func TestBranchesDiffer(t *testing.T) {
 	root := random.Stream(1)
-	branches := []random.Stream{root, root.Split(0), root.Split(1), root.Named(""), root.Named("ab"), root.Named("ba"), root.Named("a").Named("b")}
-	if distinct := slices.Compact(slices.Sorted(slices.Values(branches))); len(distinct) != len(branches) {
+	branches := []random.Stream{
+		root, root.Split(0), root.Split(1),
+		root.Named(""), root.Named("ab"), root.Named("ba"), root.Named("a").Named("b"),
+	}
+
+	distinct := slices.Compact(slices.Sorted(slices.Values(branches)))
+	if len(distinct) != len(branches) {
 		t.Errorf("some of %v are the same", branches)
 	}
 }
@@ -52,13 +63,13 @@ func TestDrawsFollowTheirDistributions(t *testing.T) {
 		holds func() bool
 		share float64
 	}{
-		{"a chance of 0", func() bool { return stream.Chance(0) }, 0},
-		{"a chance of 0.3", func() bool { return stream.Chance(0.3) }, 0.3},
-		{"a chance of 1", func() bool { return stream.Chance(1) }, 1},
-		{"the lowest of 1 to 4", func() bool { return stream.Between(1, 4) == 1 }, 0.25},
-		{"the highest of 1 to 4", func() bool { return stream.Between(1, 4) == 4 }, 0.25},
-		{"below the median", func() bool { return stream.LogNormal(20, 180) < 20 }, 0.5},
-		{"below the p95", func() bool { return stream.LogNormal(20, 180) < 180 }, 0.95},
+		{name: "a chance of 0", holds: func() bool { return stream.Chance(0) }, share: 0},
+		{name: "a chance of 0.3", holds: func() bool { return stream.Chance(0.3) }, share: 0.3},
+		{name: "a chance of 1", holds: func() bool { return stream.Chance(1) }, share: 1},
+		{name: "the lowest of 1 to 4", holds: func() bool { return stream.Between(1, 4) == 1 }, share: 0.25},
+		{name: "the highest of 1 to 4", holds: func() bool { return stream.Between(1, 4) == 4 }, share: 0.25},
+		{name: "below the median", holds: func() bool { return stream.LogNormal(20, 180) < 20 }, share: 0.5},
+		{name: "below the p95", holds: func() bool { return stream.LogNormal(20, 180) < 180 }, share: 0.95},
 	} {
 		count := 0.0
 		for range draws {
@@ -66,7 +77,9 @@ func TestDrawsFollowTheirDistributions(t *testing.T) {
 				count++
 			}
 		}
-		if fourSigma := 4 * math.Sqrt(c.share*(1-c.share)/draws); math.Abs(count/draws-c.share) > fourSigma {
+
+		fourSigma := 4 * math.Sqrt(c.share*(1-c.share)/draws)
+		if math.Abs(count/draws-c.share) > fourSigma {
 			t.Errorf("%s: a share of %v, want %v", c.name, count/draws, c.share)
 		}
 	}

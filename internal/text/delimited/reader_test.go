@@ -236,7 +236,11 @@ func TestRowLimit(t *testing.T) {
 
 func TestQuote(t *testing.T) {
 	full := strings.Repeat("ş", 120)
-	for text, want := range map[string]string{"a\x1b\n": `"a\x1b\n"`, full: `"` + full + `"`, full + "x": `"` + full + `"…`} {
+	for text, want := range map[string]string{
+		"a\x1b\n":  `"a\x1b\n"`,
+		full:       `"` + full + `"`,
+		full + "x": `"` + full + `"…`,
+	} {
 		if got := delimited.Quote(text); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
