@@ -141,7 +141,8 @@ func (s *source) awaitFlush(ctx context.Context) (int64, error) {
 // to that slot's position. The server first waits for the transactions that are writing to end.
 func (s *source) beginSlotSnapshot(ctx context.Context, name string) error {
 	slow, err := queryValue[string](ctx, s.session, `
-		SELECT string_agg(pid::text, ', ') FROM pg_stat_activity WHERE backend_xid IS NOT NULL AND xact_start < now() - interval '1 s'`)
+		SELECT string_agg(pid::text, ', ') FROM pg_stat_activity
+		WHERE backend_xid IS NOT NULL AND xact_start < now() - interval '1 s'`)
 	if err != nil {
 		return fmt.Errorf("cannot list the source's open transactions: %w", err)
 	}

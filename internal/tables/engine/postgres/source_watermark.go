@@ -109,11 +109,13 @@ type openTransactions struct {
 // A transaction that has not written yet counts too, since now() is its start.
 const openTransactionsQuery = `
 	SELECT (SELECT (extract(epoch FROM least(min(xact_start), now())) * 1000000)::bigint FROM pg_stat_activity
-			WHERE datname = current_database() AND coalesce(backend_type, '') NOT IN ('autovacuum worker', 'walsender')) AS Oldest,
+			WHERE datname = current_database()
+				AND coalesce(backend_type, '') NOT IN ('autovacuum worker', 'walsender')) AS Oldest,
 		CASE WHEN pg_is_in_recovery()
 				THEN 'the source is a standby, which does not show the primary''s open transactions'
 			WHEN NOT pg_has_role('pg_read_all_stats', 'USAGE')
-				THEN format('this user cannot see other users'' open transactions (GRANT pg_read_all_stats TO %I;)', current_user)
+				THEN format('this user cannot see other users'' open transactions (GRANT pg_read_all_stats TO %I;)',
+					current_user)
 			WHEN EXISTS (SELECT FROM pg_stat_activity WHERE state = 'disabled')
 				THEN 'track_activities is off, which hides open transactions'
 			WHEN EXISTS (SELECT FROM pg_prepared_xacts WHERE database = current_database())
@@ -125,7 +127,8 @@ const writersQuery = `
 	GROUP BY relation`
 
 const snapshotQuery = `
-	SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint AS Now, txid_snapshot_xmin(txid_current_snapshot()) AS Horizon`
+	SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint AS Now,
+		txid_snapshot_xmin(txid_current_snapshot()) AS Horizon`
 
 // beginWatermark looks at the open transactions, and only then takes the snapshot. So a row that the snapshot lacks
 // comes from one of those, or from a later one.
@@ -220,7 +223,8 @@ func (s *source) readSequence(ctx context.Context, plan *engine.Plan, facts *cur
 	var err error
 	facts.Sequence, err = queryValue[*int64](ctx, s.session, `
 		SELECT pg_sequence_last_value(sequence::regclass) FROM pg_get_serial_sequence($1, $2) AS sequence
-		WHERE has_sequence_privilege(sequence, 'SELECT, USAGE') AND NOT pg_is_in_recovery()`, plan.Source.Relation.SQL(), names[0])
+		WHERE has_sequence_privilege(sequence, 'SELECT, USAGE') AND NOT pg_is_in_recovery()`,
+		plan.Source.Relation.SQL(), names[0])
 	if err != nil {
 		return fmt.Errorf("cannot read the sequence of %s: %w", plan.Source.Relation, err)
 	}

@@ -191,7 +191,8 @@ func (t *target) StateSchemas(ctx context.Context) ([]string, error) {
 func stateSchemas(ctx context.Context, s *session) ([]string, error) {
 	return queryValue[[]string](ctx, s, `
 		SELECT array_agg(nspname) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-		WHERE relname = $1 AND relkind = 'r' AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')`,
+		WHERE relname = $1 AND relkind = 'r'
+			AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')`,
 		engine.StateTable)
 }
 

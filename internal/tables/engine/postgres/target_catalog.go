@@ -63,16 +63,19 @@ const targetColumnsQuery = `
 	JOIN pg_type t ON t.oid = atttypid
 	LEFT JOIN pg_type e ON t.typcategory = 'A'
 		AND e.oid = coalesce(nullif(t.typelem, 0), (SELECT typelem FROM pg_type WHERE oid = t.typbasetype)),
-		LATERAL (SELECT coalesce(e.typoutput, t.typoutput)::text, CASE WHEN e.oid IS NULL THEN '' ELSE '[]' END) AS o (output, brackets)
+		LATERAL (SELECT coalesce(e.typoutput, t.typoutput)::text,
+			CASE WHEN e.oid IS NULL THEN '' ELSE '[]' END) AS o (output, brackets)
 	WHERE attnum > 0 AND NOT attisdropped ORDER BY position, attnum`
 
 // keyEnd is the JSON of a merge.KeyEnd, for the table and the columns that its format names. Each name of the family
 // is quoted as engine.Relation.SQL does it.
 const keyEnd = `(
-	SELECT json_build_object('Name', c.oid::regclass::text, 'SQL', CASE relkind WHEN 'r' THEN 'ONLY ' ELSE '' END || c.oid::regclass,
+	SELECT json_build_object('Name', c.oid::regclass::text,
+		'SQL', CASE relkind WHEN 'r' THEN 'ONLY ' ELSE '' END || c.oid::regclass,
 		'Columns', (SELECT array_agg(attname ORDER BY array_position(%[2]s, attnum)) FROM pg_attribute
 			WHERE attrelid = c.oid AND attnum = ANY (%[2]s)),
-		'Family', (SELECT array_agg('"' || replace(nspname, '"', '""') || '"."' || replace(m.relname, '"', '""') || '"' ORDER BY m.oid <> c.oid)
+		'Family', (SELECT array_agg('"' || replace(nspname, '"', '""') || '"."' || replace(m.relname, '"', '""') || '"'
+			ORDER BY m.oid <> c.oid)
 			FROM (SELECT c.oid UNION SELECT relid FROM pg_partition_tree(c.oid) WHERE relkind = 'p'
 				UNION SELECT relid FROM pg_partition_ancestors(c.oid) WHERE relispartition) AS family (oid)
 			JOIN pg_class m USING (oid) JOIN pg_namespace n ON n.oid = m.relnamespace))
@@ -80,8 +83,11 @@ const keyEnd = `(
 
 // Some of the columns that this reads are newer than the oldest server, so they go through JSON.
 var foreignKeysQuery = `
-	SELECT conname AS Name, ` + fmt.Sprintf(keyEnd, "conrelid", "conkey") + ` AS Child, ` + fmt.Sprintf(keyEnd, "confrelid", "confkey") + ` AS Parent,
-		actions ->> confdeltype::text AS OnDelete, actions ->> confupdtype::text AS OnUpdate, NOT convalidated AS NotValid,
+	SELECT conname AS Name,
+		` + fmt.Sprintf(keyEnd, "conrelid", "conkey") + ` AS Child,
+		` + fmt.Sprintf(keyEnd, "confrelid", "confkey") + ` AS Parent,
+		actions ->> confdeltype::text AS OnDelete, actions ->> confupdtype::text AS OnUpdate,
+		NOT convalidated AS NotValid,
 		(SELECT array_agg(attname) FROM pg_attribute
 			WHERE attrelid = conrelid AND to_jsonb(k) -> 'confdelsetcols' @> to_jsonb(attnum)) AS SetOnDelete
 	FROM pg_constraint k, jsonb_build_object('c', 'CASCADE', 'n', 'NULL', 'd', 'DEFAULT') AS actions

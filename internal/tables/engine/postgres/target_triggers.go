@@ -199,8 +199,10 @@ const deferredQuery = `
 	FROM family JOIN pg_constraint ON conrelid = family.oid JOIN pg_index i ON indexrelid = conindid, LATERAL (
 		SELECT string_agg(pg_get_indexdef(conindid, n, false) || ' AS e' || n, ', ') AS Elements,
 			string_agg(format('a.e%s %s b.e%1$s', n, coalesce(
-				(SELECT format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname) FROM pg_operator WHERE oid = conexclop[n]),
-				CASE WHEN to_jsonb(i) ->> 'indnullsnotdistinct' = 'true' THEN 'IS NOT DISTINCT FROM' ELSE '=' END)), ' AND ') AS Conflict
+				(SELECT format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname)
+					FROM pg_operator WHERE oid = conexclop[n]),
+				CASE WHEN to_jsonb(i) ->> 'indnullsnotdistinct' = 'true'
+					THEN 'IS NOT DISTINCT FROM' ELSE '=' END)), ' AND ') AS Conflict
 		FROM generate_series(1, indnkeyatts) AS n) AS e
 	WHERE condeferrable AND contype IN ('p', 'u', 'x')`
 
