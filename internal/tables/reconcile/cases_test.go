@@ -15,42 +15,46 @@ import (
 
 func TestCellsOfTextFiles(t *testing.T) {
 	long := strings.Repeat("x", 300)
-	for _, c := range [][3]string{
-		{"2026-03-01 08:43:00", "2026-03-01T08:43:00.000000", "equal"},
-		{"2026-03-01 08:43:00Z", "2026-03-01 11:43:00+03:00", "equal"},
-		{"2.50", "2.5", "equal"},
-		{".4", "0.4", "equal"},
-		{"-0", "0", "equal"},
-		{"01234", "1234", "real"},
-		{"9.01", "91", "real"},
-		{"9007199254740992", "9007199254740993", "real"},
-		{long + "a", long + "b", "real"},
-		{"2026-03-01 08:43:00", "2026-03-01 11:43:00", "timezone"},
-		{"2026-03-01 08:43:00", "2026-03-01 02:58:00", "timezone"},
-		{"2026-03-01 08:43:00", "2026-03-01 22:43:00", "timezone"},
-		{"2026-03-01 08:43:00", "2026-03-01 22:58:00", "real"},
-		{"2026-03-01 08:43:00", "2026-03-01 08:53:00", "real"},
-		{"2026-03-01 08:43:00.987654", "2026-03-01 08:43:00.987", "rounding"},
-		{"2026-03-01 08:43:59.7", "2026-03-01 08:44:00", "rounding"},
-		{"1.005", "1.01", "rounding"},
-		{"1.009", "1.00", "rounding"},
-		{"1.26", "1.3", "rounding"},
-		{"1.26", "1.30", "real"},
-		{"36621.31", "36621.32", "real"},
-		{"", "NULL", "null"},
-		{"", "0", "null"},
-		{"", "x", "real"},
-		{"İzmir", "izmir", "collation"},
-		{"ırmak", "IRMAK", "collation"},
-		{"café", "cafe\u0301", "collation"},
-		{"café", "cafe", "collation"},
-		{`" a"`, "a", "collation"},
-		{"a b", "ab", "real"},
+	for _, c := range []struct{ left, right, want string }{
+		{left: "2026-03-01 08:43:00", right: "2026-03-01T08:43:00.000000", want: "equal"},
+		{left: "2026-03-01 08:43:00Z", right: "2026-03-01 11:43:00+03:00", want: "equal"},
+		{left: "2.50", right: "2.5", want: "equal"},
+		{left: ".4", right: "0.4", want: "equal"},
+		{left: "-0", right: "0", want: "equal"},
+		{left: "01234", right: "1234", want: "real"},
+		{left: "9.01", right: "91", want: "real"},
+		{left: "9007199254740992", right: "9007199254740993", want: "real"},
+		{left: long + "a", right: long + "b", want: "real"},
+		{left: "2026-03-01 08:43:00", right: "2026-03-01 11:43:00", want: "timezone"},
+		{left: "2026-03-01 08:43:00", right: "2026-03-01 02:58:00", want: "timezone"},
+		{left: "2026-03-01 08:43:00", right: "2026-03-01 22:43:00", want: "timezone"},
+		{left: "2026-03-01 08:43:00", right: "2026-03-01 22:58:00", want: "real"},
+		{left: "2026-03-01 08:43:00", right: "2026-03-01 08:53:00", want: "real"},
+		{left: "2026-03-01 08:43:00.987654", right: "2026-03-01 08:43:00.987", want: "rounding"},
+		{left: "2026-03-01 08:43:59.7", right: "2026-03-01 08:44:00", want: "rounding"},
+		{left: "1.005", right: "1.01", want: "rounding"},
+		{left: "1.009", right: "1.00", want: "rounding"},
+		{left: "1.26", right: "1.3", want: "rounding"},
+		{left: "1.26", right: "1.30", want: "real"},
+		{left: "36621.31", right: "36621.32", want: "real"},
+		{left: "", right: "NULL", want: "null"},
+		{left: "", right: "0", want: "null"},
+		{left: "", right: "x", want: "real"},
+		{left: "İzmir", right: "izmir", want: "collation"},
+		{left: "ırmak", right: "IRMAK", want: "collation"},
+		{left: "café", right: "cafe\u0301", want: "collation"},
+		{left: "café", right: "cafe", want: "collation"},
+		{left: `" a"`, right: "a", want: "collation"},
+		{left: "a b", right: "ab", want: "real"},
 	} {
-		for flip := range 2 {
-			if got := verdict(compare(t, csv(t, "id,v | 1,"+c[flip]), csv(t, "id,v | 1,"+c[1-flip]),
-				byID)); got != c[2] {
-				t.Errorf("%.40q against %.40q: got %s, want %s", c[flip], c[1-flip], got, c[2])
+		// The verdict is the same whichever side has which value.
+		for _, pair := range [][2]string{{c.left, c.right}, {c.right, c.left}} {
+			left := csv(t, "id,v | 1,"+pair[0])
+			right := csv(t, "id,v | 1,"+pair[1])
+
+			got := verdict(compare(t, left, right, byID))
+			if got != c.want {
+				t.Errorf("%.40q against %.40q: got %s, want %s", pair[0], pair[1], got, c.want)
 			}
 		}
 	}
@@ -62,18 +66,18 @@ func TestCellsOfDatabases(t *testing.T) {
 			fmt.Sprintf("CREATE TABLE t (id INTEGER PRIMARY KEY, v %s); INSERT INTO t VALUES (1, %s)", typ, value))
 	}
 	for _, c := range []struct{ left, right, want string }{
-		{table("TEXT", "NULL"), table("TEXT", "'NULL'"), "null"},
-		{table("TEXT", "NULL"), table("TEXT", "''"), "null"},
-		{table("TEXT", "NULL"), csv(t, "id,v | 1,"), "equal"},
-		{table("TEXT", "''"), csv(t, "id,v | 1,"), "equal"},
-		{table("CHAR(3)", "'A  '"), table("TEXT", "'A'"), "equal"},
-		{table("VARCHAR(3)", "'A  '"), table("TEXT", "'A'"), "collation"},
-		{table("TEXT", "'1.10'"), csv(t, "id,v | 1,1.1"), "real"},
-		{table("TEXT", "'007'"), table("INTEGER", "7"), "real"},
-		{table("DECIMAL(9,2)", "1.3"), table("REAL", "1.26"), "real"},
-		{table("DECIMAL(9,2)", "1.3"), table("REAL", "1.296"), "rounding"},
-		{table("BOOLEAN", "1"), csv(t, "id,v | 1,TRUE"), "equal"},
-		{table("", "2.5"), csv(t, "id,v | 1,2.50"), "equal"},
+		{left: table("TEXT", "NULL"), right: table("TEXT", "'NULL'"), want: "null"},
+		{left: table("TEXT", "NULL"), right: table("TEXT", "''"), want: "null"},
+		{left: table("TEXT", "NULL"), right: csv(t, "id,v | 1,"), want: "equal"},
+		{left: table("TEXT", "''"), right: csv(t, "id,v | 1,"), want: "equal"},
+		{left: table("CHAR(3)", "'A  '"), right: table("TEXT", "'A'"), want: "equal"},
+		{left: table("VARCHAR(3)", "'A  '"), right: table("TEXT", "'A'"), want: "collation"},
+		{left: table("TEXT", "'1.10'"), right: csv(t, "id,v | 1,1.1"), want: "real"},
+		{left: table("TEXT", "'007'"), right: table("INTEGER", "7"), want: "real"},
+		{left: table("DECIMAL(9,2)", "1.3"), right: table("REAL", "1.26"), want: "real"},
+		{left: table("DECIMAL(9,2)", "1.3"), right: table("REAL", "1.296"), want: "rounding"},
+		{left: table("BOOLEAN", "1"), right: csv(t, "id,v | 1,TRUE"), want: "equal"},
+		{left: table("", "2.5"), right: csv(t, "id,v | 1,2.50"), want: "equal"},
 	} {
 		if r := compare(t, c.left, c.right, reconcile.Options{}); verdict(r) != c.want {
 			t.Errorf("got %s, want %s: %+v", verdict(r), c.want, r.Columns)
@@ -91,15 +95,42 @@ func TestRows(t *testing.T) {
 		left, right, key string
 		want             counts
 	}{
-		"cut elsewhere":        {"a,b | ab,c", "a,b | a,bc", "", counts{OnlyLeft: 1, OnlyRight: 1}},
-		"separator in a value": {`a,b | "x,y",z`, `a,b | x,"y,z"`, "", counts{OnlyLeft: 1, OnlyRight: 1}},
-		"key cut elsewhere":    {"a,b | ab,c", "a,b | a,bc", "a b", counts{OnlyLeft: 1, OnlyRight: 1}},
-		"once and twice":       {"a,b | 1,x", "a,b | 1,x | 1,x", "a", counts{OnlyRight: 1, DuplicateKeys: 1}},
-		"twice and never":      {"a,b | 1,x | 2,y | 2,y", "a,b | 1,x", "", counts{OnlyLeft: 2}},
-		"repeats on both":      {"a,b | 1,x | 1,y", "a,b | 1,y | 1,x", "a", counts{DuplicateKeys: 1}},
-		"sorted otherwise": {"a,b | a,1 | B,2 | ç,3 | 10,4 | 9,5", "a,b | 9,5 | 10,4 | B,2 | a,1 | ç,3", "a",
-			counts{}},
-		"columns otherwise": {"a,b | 1,x", "B,A | x,1", "a", counts{}},
+		"cut elsewhere": {
+			left:  "a,b | ab,c",
+			right: "a,b | a,bc",
+			want:  counts{OnlyLeft: 1, OnlyRight: 1},
+		},
+		"separator in a value": {
+			left:  `a,b | "x,y",z`,
+			right: `a,b | x,"y,z"`,
+			want:  counts{OnlyLeft: 1, OnlyRight: 1},
+		},
+		"key cut elsewhere": {
+			left:  "a,b | ab,c",
+			right: "a,b | a,bc",
+			key:   "a b",
+			want:  counts{OnlyLeft: 1, OnlyRight: 1},
+		},
+		"once and twice": {
+			left:  "a,b | 1,x",
+			right: "a,b | 1,x | 1,x",
+			key:   "a",
+			want:  counts{OnlyRight: 1, DuplicateKeys: 1},
+		},
+		"twice and never": {left: "a,b | 1,x | 2,y | 2,y", right: "a,b | 1,x", want: counts{OnlyLeft: 2}},
+		"repeats on both": {
+			left:  "a,b | 1,x | 1,y",
+			right: "a,b | 1,y | 1,x",
+			key:   "a",
+			want:  counts{DuplicateKeys: 1},
+		},
+		"sorted otherwise": {
+			left:  "a,b | a,1 | B,2 | ç,3 | 10,4 | 9,5",
+			right: "a,b | 9,5 | 10,4 | B,2 | a,1 | ç,3",
+			key:   "a",
+			want:  counts{},
+		},
+		"columns otherwise": {left: "a,b | 1,x", right: "B,A | x,1", key: "a", want: counts{}},
 	} {
 		r := compare(t, csv(t, c.left), csv(t, c.right), reconcile.Options{Key: strings.Fields(c.key)})
 		p := r.Partitions[0]
@@ -205,18 +236,49 @@ func TestWhatATextFileLeavesOpen(t *testing.T) {
 		options     reconcile.Options
 		want        string
 	}{
-		"an empty row is told of": {csv(t, "a,b | , | 1,2"), csv(t, "a,b | 1,2"), reconcile.Options{},
-			"equal: left out 1 empty row"},
-		"or is a row":           {csv(t, "a,b | , | 1,2"), csv(t, "a,b | 1,2"), spelt(""), "real"},
-		"of NULLs":              {csv(t, `a,b | , | "",x`), database, spelt(""), "equal"},
-		"quotes make NULL text": {csv(t, `a,b | 1,"NULL"`), csv(t, "a,b | 1,NULL"), spelt("NULL"), "real"},
-		"rows are not taken as title": {csv(t, "v | 1 | a;b | c;d"), csv(t, "v | 2 | a;b | c;d"), reconcile.Options{},
-			"--skip-lines"},
-		"a point among commas": {csv(t, "a;b | 1.500;2,5"), csv(t, "a;b | 1,5;2,5"), comma,
-			"may set thousands apart"},
-		"a file of points": {csv(t, "a;b | 1.500;2.5"), csv(t, "a;b | 1,5;2,5"), comma, "equal"},
-		"a time with no type": {csv(t, "id,v | 1,08:43:00"), csv(t, "id,v | 1,08:43:00.000"), byID,
-			"real: COLUMN=time"},
+		"an empty row is told of": {
+			left:    csv(t, "a,b | , | 1,2"),
+			right:   csv(t, "a,b | 1,2"),
+			options: reconcile.Options{},
+			want:    "equal: left out 1 empty row",
+		},
+		"or is a row": {
+			left:    csv(t, "a,b | , | 1,2"),
+			right:   csv(t, "a,b | 1,2"),
+			options: spelt(""),
+			want:    "real",
+		},
+		"of NULLs": {left: csv(t, `a,b | , | "",x`), right: database, options: spelt(""), want: "equal"},
+		"quotes make NULL text": {
+			left:    csv(t, `a,b | 1,"NULL"`),
+			right:   csv(t, "a,b | 1,NULL"),
+			options: spelt("NULL"),
+			want:    "real",
+		},
+		"rows are not taken as title": {
+			left:    csv(t, "v | 1 | a;b | c;d"),
+			right:   csv(t, "v | 2 | a;b | c;d"),
+			options: reconcile.Options{},
+			want:    "--skip-lines",
+		},
+		"a point among commas": {
+			left:    csv(t, "a;b | 1.500;2,5"),
+			right:   csv(t, "a;b | 1,5;2,5"),
+			options: comma,
+			want:    "may set thousands apart",
+		},
+		"a file of points": {
+			left:    csv(t, "a;b | 1.500;2.5"),
+			right:   csv(t, "a;b | 1,5;2,5"),
+			options: comma,
+			want:    "equal",
+		},
+		"a time with no type": {
+			left:    csv(t, "id,v | 1,08:43:00"),
+			right:   csv(t, "id,v | 1,08:43:00.000"),
+			options: byID,
+			want:    "real: COLUMN=time",
+		},
 	} {
 		result, err := attempt(t, c.left, c.right, c.options)
 		got := fmt.Sprint(err)

@@ -165,7 +165,8 @@ func explainRounding(l, r value) (string, bool) {
 	fine := r
 	coarseSide := left
 	if r.decimals() < l.decimals() {
-		coarse, fine = fine, coarse
+		coarse = r
+		fine = l
 		coarseSide = right
 	}
 

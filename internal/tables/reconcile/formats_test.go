@@ -18,20 +18,39 @@ import (
 
 // The table of testdata/types.sql, as each database would hold it.
 const (
-	postgresTypes = `CREATE TABLE t (id bigint PRIMARY KEY, small smallint, price numeric(12, 2), wide numeric, single real, ratio float8, flag boolean,
-		name text, day date, clock time, wall timestamp, at_utc timestamptz, bytes bytea, token uuid, doc jsonb);
-	INSERT INTO t VALUES
-		(9007199254740993, -32768, 2.5, 1234567890123456789012345678.0123456789, 0.1, 1e-7, true, e'İğne, "a"\nb', '2026-03-01', '08:43:00.25',
-		'2026-03-01 08:43:00.000001', '2026-03-01 05:43:00Z', '\x00ff', 'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11', '{"a": "é", "b": [1.5, null]}'),
-		(2, 0, -0.01, -1e-10, 'NaN', '-Infinity', false, '007', '1969-12-31', '00:00', '1969-12-31 23:59:59.5', '2000-01-01 04:00Z', 'hi',
+	postgresTypes = `
+	CREATE TABLE t (
+		id bigint PRIMARY KEY, small smallint, price numeric(12, 2), wide numeric, single real, ratio float8,
+		flag boolean, name text, day date, clock time,
+		wall timestamp, at_utc timestamptz, bytes bytea,
+		token uuid, doc jsonb);
+	INSERT INTO t VALUES (
+		9007199254740993, -32768, 2.5, 1234567890123456789012345678.0123456789, 0.1, 1e-7,
+		true, e'İğne, "a"\nb', '2026-03-01', '08:43:00.25',
+		'2026-03-01 08:43:00.000001', '2026-03-01 05:43:00Z', '\x00ff',
+		'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11', '{"a": "é", "b": [1.5, null]}'
+	), (
+		2, 0, -0.01, -1e-10, 'NaN', '-Infinity',
+		false, '007', '1969-12-31', '00:00',
+		'1969-12-31 23:59:59.5', '2000-01-01 04:00Z', 'hi',
 		'00000000-0000-0000-0000-000000000000', '[]');
 	INSERT INTO t (id) VALUES (3)`
-	sqliteTypes = `CREATE TABLE t (id INTEGER PRIMARY KEY, small SMALLINT, price DECIMAL(12, 2), wide TEXT, single REAL, ratio REAL, flag BOOLEAN,
-		name TEXT, day DATE, clock TIME, wall DATETIME, at_utc TIMESTAMP, bytes BLOB, token UUID, doc JSON);
-	INSERT INTO t VALUES
-		(9007199254740993, -32768, 2.5, '1234567890123456789012345678.0123456789', 0.1, 1e-7, 1, 'İğne, "a"' || char(10) || 'b', '2026-03-01', '08:43:00.250',
-		'2026-03-01T08:43:00.000001', '2026-03-01 00:43:00-05:00', x'00ff', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', '{"a":"\u00e9","b":[1.5,null]}'),
-		(2, 0, -0.01, '-0.0000000001', 'NaN', -9e999, 0, '007', '1969-12-31', '00:00:00', '1969-12-31 23:59:59.500', '2000-01-01 04:00:00', x'6869',
+
+	sqliteTypes = `
+	CREATE TABLE t (
+		id INTEGER PRIMARY KEY, small SMALLINT, price DECIMAL(12, 2), wide TEXT, single REAL, ratio REAL,
+		flag BOOLEAN, name TEXT, day DATE, clock TIME,
+		wall DATETIME, at_utc TIMESTAMP, bytes BLOB,
+		token UUID, doc JSON);
+	INSERT INTO t VALUES (
+		9007199254740993, -32768, 2.5, '1234567890123456789012345678.0123456789', 0.1, 1e-7,
+		1, 'İğne, "a"' || char(10) || 'b', '2026-03-01', '08:43:00.250',
+		'2026-03-01T08:43:00.000001', '2026-03-01 00:43:00-05:00', x'00ff',
+		'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', '{"a":"\u00e9","b":[1.5,null]}'
+	), (
+		2, 0, -0.01, '-0.0000000001', 'NaN', -9e999,
+		0, '007', '1969-12-31', '00:00:00',
+		'1969-12-31 23:59:59.500', '2000-01-01 04:00:00', x'6869',
 		'00000000-0000-0000-0000-000000000000', '[ ]');
 	INSERT INTO t (id) VALUES (3)`
 )
@@ -41,7 +60,9 @@ func TestWithPostgres(t *testing.T) {
 	conn := connect(t, server)
 	exec := func(statements string) { need(conn.Exec(t.Context(), statements)) }
 	exec(postgresTypes)
-	exec(`ALTER DATABASE postgres SET TimeZone = 'Asia/Kathmandu'; ALTER DATABASE postgres SET DateStyle = 'German'; ALTER DATABASE postgres SET extra_float_digits = -3`)
+	exec(`ALTER DATABASE postgres SET TimeZone = 'Asia/Kathmandu';
+		ALTER DATABASE postgres SET DateStyle = 'German';
+		ALTER DATABASE postgres SET extra_float_digits = -3`)
 
 	t.Run("every type is equal across every pair of formats", func(t *testing.T) {
 		formats := []string{server + " #t", "testdata/types.parquet", "testdata/types",
@@ -71,7 +92,8 @@ func TestWithPostgres(t *testing.T) {
 
 	t.Run("the manual's SQL gives the same hash", func(t *testing.T) {
 		exec(`CREATE TABLE orders (id int PRIMARY KEY, amount numeric(9, 2), created_at timestamptz, customer text);
-			INSERT INTO orders SELECT i, i * 2.5, '2026-03-01 08:00Z'::timestamptz + i * interval '0.25 s', nullif(repeat('ş', i % 4), 'ş') FROM generate_series(0, 99) i`)
+			INSERT INTO orders SELECT i, i * 2.5, '2026-03-01 08:00Z'::timestamptz + i * interval '0.25 s',
+				nullif(repeat('ş', i % 4), 'ş') FROM generate_series(0, 99) i`)
 		manual := need(os.ReadFile("../../../docs/reference/canonical-form.md"))
 		recipe := regexp.MustCompile("(?s)```sql\n(.*?)```").FindSubmatch(manual)[1]
 		var want string
@@ -84,7 +106,8 @@ func TestWithPostgres(t *testing.T) {
 
 	t.Run("names stay names", func(t *testing.T) {
 		const name = `x"; DROP TABLE t; --`
-		exec(`CREATE TABLE "x""; DROP TABLE t; --" ("a"" b" char(3) PRIMARY KEY, v varchar(3)); INSERT INTO "x""; DROP TABLE t; --" VALUES ('A', 'A  ')`)
+		exec(`CREATE TABLE "x""; DROP TABLE t; --" ("a"" b" char(3) PRIMARY KEY, v varchar(3));
+			INSERT INTO "x""; DROP TABLE t; --" VALUES ('A', 'A  ')`)
 		r := compare(t, server+" #"+name, csv(t, `"a"" b",v | A,A`), reconcile.Options{})
 		if verdict(r) != "collation" || r.Key[0] != `a" b` || r.Differences.Changed != 1 {
 			t.Errorf("got %+v", r)
@@ -92,7 +115,8 @@ func TestWithPostgres(t *testing.T) {
 	})
 
 	t.Run("a broken connection is an error", func(t *testing.T) {
-		exec(`CREATE VIEW dying AS SELECT i AS id FROM generate_series(1, 9) i WHERE CASE WHEN i = 9 THEN pg_terminate_backend(pg_backend_pid()) ELSE true END`)
+		exec(`CREATE VIEW dying AS SELECT i AS id FROM generate_series(1, 9) i
+			WHERE CASE WHEN i = 9 THEN pg_terminate_backend(pg_backend_pid()) ELSE true END`)
 		if _, err := attempt(t, server+" #dying", csv(t, "id | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8"), byID); err == nil ||
 			!strings.Contains(err.Error(), "connection was lost") {
 			t.Errorf("got %v", err)
@@ -100,7 +124,10 @@ func TestWithPostgres(t *testing.T) {
 	})
 
 	t.Run("hidden rows are an error", func(t *testing.T) {
-		exec(`CREATE USER reader PASSWORD 'p'; CREATE TABLE guarded AS SELECT 1 AS id; GRANT SELECT ON guarded TO reader; ALTER TABLE guarded ENABLE ROW LEVEL SECURITY`)
+		exec(`CREATE USER reader PASSWORD 'p';
+			CREATE TABLE guarded AS SELECT 1 AS id;
+			GRANT SELECT ON guarded TO reader;
+			ALTER TABLE guarded ENABLE ROW LEVEL SECURITY`)
 		reader := need(url.Parse(server))
 		reader.User = url.UserPassword("reader", "p")
 		if _, err := attempt(t, reader.String()+" #guarded", csv(t, "id"), byID); err == nil ||
@@ -160,20 +187,26 @@ func TestRefusals(t *testing.T) {
 	mixed := t.TempDir()
 	need(0, os.WriteFile(filepath.Join(mixed, "a.csv"), []byte("id,v\n1,2.5\n"), 0o600))
 	need(0, os.WriteFile(filepath.Join(mixed, "b.csv"), []byte("id\n2\n"), 0o600))
-	for _, c := range [][3]string{
-		{good, filepath.Join(t.TempDir(), "*.csv"), "no file matches"},
-		{good, t.TempDir(), "holds no .csv"},
-		{good, mixed, `lacks the column "v"`},
-		{good, csv(t, "v | 2.5"), "must be in both tables"},
-		{good, csv(t, "id;v | 1;2,5"), "--decimal"},
-		{csv(t, "id,v | 1,2026-04-03"), csv(t, "id,v | 1,03/04/2026"), "--date-order"},
-		{good, "sqlite:" + filepath.Join(t.TempDir(), "absent.db"), "there is no file"},
-		{good, sqlite(t, "CREATE TABLE a (id); CREATE TABLE b (id)"), "--table"},
-		{"testdata/nested.parquet", "testdata/nested.parquet", "cannot compare"},
-		{sqlite(t, "CREATE TABLE t (id, v DATE)"), sqlite(t, "CREATE TABLE t (id, v BLOB)"), "cannot be compared"},
+
+	for _, c := range []struct{ left, right, want string }{
+		{left: good, right: filepath.Join(t.TempDir(), "*.csv"), want: "no file matches"},
+		{left: good, right: t.TempDir(), want: "holds no .csv"},
+		{left: good, right: mixed, want: `lacks the column "v"`},
+		{left: good, right: csv(t, "v | 2.5"), want: "must be in both tables"},
+		{left: good, right: csv(t, "id;v | 1;2,5"), want: "--decimal"},
+		{left: csv(t, "id,v | 1,2026-04-03"), right: csv(t, "id,v | 1,03/04/2026"), want: "--date-order"},
+		{left: good, right: "sqlite:" + filepath.Join(t.TempDir(), "absent.db"), want: "there is no file"},
+		{left: good, right: sqlite(t, "CREATE TABLE a (id); CREATE TABLE b (id)"), want: "--table"},
+		{left: "testdata/nested.parquet", right: "testdata/nested.parquet", want: "cannot compare"},
+		{
+			left:  sqlite(t, "CREATE TABLE t (id, v DATE)"),
+			right: sqlite(t, "CREATE TABLE t (id, v BLOB)"),
+			want:  "cannot be compared",
+		},
 	} {
-		if _, err := attempt(t, c[0], c[1], byID); err == nil || !strings.Contains(err.Error(), c[2]) {
-			t.Errorf("got %v, want %q", err, c[2])
+		_, err := attempt(t, c.left, c.right, byID)
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}
 }

@@ -33,7 +33,11 @@ func save(t *testing.T, rows [][]string, zipped bool) string {
 
 func TestAnySingleDifferenceIsFound(t *testing.T) {
 	// No two of these have one canonical form.
-	cells := rapid.SampledFrom([]string{"", "0", "1", "-1", "1.5", "01", "a", "A", "a ", "a,b", `"`, "a\nb", "NULL", "2026-03-01", "2026-03-01 08:00:00", "ş"})
+	cells := rapid.SampledFrom([]string{
+		"", "0", "1", "-1", "1.5", "01", "a", "A", "a ", "a,b", `"`, "a\nb", "NULL",
+		"2026-03-01", "2026-03-01 08:00:00", "ş",
+	})
+
 	rapid.Check(t, func(r *rapid.T) {
 		rows := make([][]string, rapid.IntRange(1, 30).Draw(r, "rows"))
 		for i := range rows {

@@ -16,21 +16,26 @@ import (
 const totals = `
 	CREATE TABLE payments (id int PRIMARY KEY, amount int, at timestamptz DEFAULT now());
 	CREATE TABLE totals (id int PRIMARY KEY, n int, at timestamptz DEFAULT now());
-	CREATE FUNCTION add() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN UPDATE totals SET n = n + NEW.amount; RETURN NEW; END $$;
+	CREATE FUNCTION add() RETURNS trigger LANGUAGE plpgsql
+		AS $$ BEGIN UPDATE totals SET n = n + NEW.amount; RETURN NEW; END $$;
 	CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.at = clock_timestamp(); RETURN NEW; END $$;
 	CREATE TRIGGER add AFTER INSERT ON payments FOR EACH ROW EXECUTE FUNCTION add();
 	CREATE TRIGGER stamp BEFORE UPDATE ON totals FOR EACH ROW EXECUTE FUNCTION stamp();`
 
 const audit = `
 	CREATE TABLE audit (id int);
-	CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER AS $$ BEGIN INSERT INTO audit VALUES (NEW.id); RETURN NEW; END $$;
+	CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
+		AS $$ BEGIN INSERT INTO audit VALUES (NEW.id); RETURN NEW; END $$;
 	CREATE TRIGGER audit AFTER INSERT ON payments FOR EACH ROW EXECUTE FUNCTION audit();`
 
 const shop = `
 	CREATE TABLE customers (id int PRIMARY KEY, code text UNIQUE, at timestamptz DEFAULT now());
-	CREATE TABLE orders (id int PRIMARY KEY, customer int REFERENCES customers ON DELETE CASCADE, at timestamptz DEFAULT now());
-	CREATE TABLE items (id int PRIMARY KEY, "order" int REFERENCES orders ON DELETE CASCADE, at timestamptz DEFAULT now());
-	CREATE TABLE cards (id int PRIMARY KEY, code text REFERENCES customers (code) ON DELETE CASCADE ON UPDATE CASCADE, at timestamptz DEFAULT now());`
+	CREATE TABLE orders (id int PRIMARY KEY, customer int REFERENCES customers ON DELETE CASCADE,
+		at timestamptz DEFAULT now());
+	CREATE TABLE items (id int PRIMARY KEY, "order" int REFERENCES orders ON DELETE CASCADE,
+		at timestamptz DEFAULT now());
+	CREATE TABLE cards (id int PRIMARY KEY, code text REFERENCES customers (code) ON DELETE CASCADE ON UPDATE CASCADE,
+		at timestamptz DEFAULT now());`
 
 const shopRows = `
 	INSERT INTO customers VALUES (1, 'a'), (2, 'b'), (3, 'c'); INSERT INTO orders VALUES (10, 1), (20, 2);
@@ -114,8 +119,10 @@ func TestTriggers(t *testing.T) {
 		},
 		"a partition's trigger and a rule": func(p *pair) {
 			p.both(`CREATE TABLE t (id int PRIMARY KEY, v int, at timestamptz DEFAULT now()) PARTITION BY RANGE (id);
-				CREATE TABLE part PARTITION OF t DEFAULT; CREATE TABLE seen (id int, at timestamptz DEFAULT now(), n serial PRIMARY KEY);
-				CREATE FUNCTION twice() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.v = 2 * NEW.v; RETURN NEW; END $$;
+				CREATE TABLE part PARTITION OF t DEFAULT;
+				CREATE TABLE seen (id int, at timestamptz DEFAULT now(), n serial PRIMARY KEY);
+				CREATE FUNCTION twice() RETURNS trigger LANGUAGE plpgsql
+					AS $$ BEGIN NEW.v = 2 * NEW.v; RETURN NEW; END $$;
 				CREATE TRIGGER twice BEFORE INSERT ON part FOR EACH ROW EXECUTE FUNCTION twice();
 				CREATE RULE see AS ON INSERT TO t DO ALSO INSERT INTO seen VALUES (NEW.id)`)
 			p.Tables = []string{"seen", "t"}
@@ -160,7 +167,8 @@ func TestForeignKeys(t *testing.T) {
 		},
 		"parents swap their codes": func(p *pair) {
 			open(p)
-			p.after(`UPDATE customers SET code = 'x' WHERE id = 3; UPDATE customers SET code = 'c', at = now() WHERE id = 2;
+			p.after(`UPDATE customers SET code = 'x' WHERE id = 3;
+				UPDATE customers SET code = 'c', at = now() WHERE id = 2;
 				UPDATE customers SET code = 'b', at = now() WHERE id = 3; UPDATE cards SET at = now()`)
 			p.sameTables(shopTables...)
 		},
@@ -177,7 +185,8 @@ func TestForeignKeys(t *testing.T) {
 		},
 		"a cycle": func(p *pair) {
 			p.both(`CREATE TABLE store (id int PRIMARY KEY, manager int NOT NULL, at timestamptz DEFAULT now());
-				CREATE TABLE staff (id int PRIMARY KEY, store int NOT NULL REFERENCES store, at timestamptz DEFAULT now());
+				CREATE TABLE staff (id int PRIMARY KEY, store int NOT NULL REFERENCES store,
+					at timestamptz DEFAULT now());
 				ALTER TABLE store ADD FOREIGN KEY (manager) REFERENCES staff ON DELETE RESTRICT`)
 			p.target.Do("GRANT ALL ON ALL TABLES IN SCHEMA public TO " + p.loginToTarget())
 			p.source.Do("WITH s AS (INSERT INTO store VALUES (1, 1)) INSERT INTO staff VALUES (1, 1)")
@@ -188,9 +197,12 @@ func TestForeignKeys(t *testing.T) {
 		},
 		"the target's own children follow their keys": func(p *pair) {
 			open(p)
-			p.target.Do(`CREATE TABLE notes (code text REFERENCES customers (code) ON DELETE CASCADE ON UPDATE CASCADE, note text);
+			p.target.Do(`
+				CREATE TABLE notes (
+					code text REFERENCES customers (code) ON DELETE CASCADE ON UPDATE CASCADE, note text);
 				CREATE TABLE marks (customer int REFERENCES customers ON DELETE SET NULL);
-				INSERT INTO notes VALUES ('a', 'goes'), ('b', 'follows'), ('c', 'stays'); INSERT INTO marks VALUES (1), (2)`)
+				INSERT INTO notes VALUES ('a', 'goes'), ('b', 'follows'), ('c', 'stays');
+				INSERT INTO marks VALUES (1), (2)`)
 			p.after(`DELETE FROM customers WHERE id = 1; UPDATE customers SET code = 'a', at = now() WHERE id = 2;
 				UPDATE customers SET id = 30, at = now() WHERE id = 3`)
 			p.sameTables(shopTables...)
@@ -282,8 +294,8 @@ func TestLooseKeysOfPostgres(t *testing.T) {
 
 func TestSequences(t *testing.T) {
 	const table = `CREATE SEQUENCE loose; CREATE SEQUENCE down INCREMENT -1;
-		CREATE TABLE t (id serial PRIMARY KEY, n bigint GENERATED ALWAYS AS IDENTITY UNIQUE, l int DEFAULT nextval('loose') UNIQUE,
-			d int DEFAULT nextval('down') UNIQUE, at timestamptz DEFAULT now());`
+		CREATE TABLE t (id serial PRIMARY KEY, n bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
+			l int DEFAULT nextval('loose') UNIQUE, d int DEFAULT nextval('down') UNIQUE, at timestamptz DEFAULT now());`
 	const insert = "INSERT INTO t DEFAULT VALUES;"
 
 	cases(t, "postgres", byEachMethod(map[string]func(*pair){
@@ -309,7 +321,8 @@ func TestSQLiteTargetsWithASchema(t *testing.T) {
 	t.Parallel()
 	for name, run := range map[string]func(*pair){
 		"triggers": func(p *pair) {
-			p.both(`CREATE TABLE t (id INTEGER PRIMARY KEY, amount INT); CREATE TABLE totals (id INTEGER PRIMARY KEY, n INT);
+			p.both(`CREATE TABLE t (id INTEGER PRIMARY KEY, amount INT);
+				CREATE TABLE totals (id INTEGER PRIMARY KEY, n INT);
 				CREATE TRIGGER sum AFTER INSERT ON t BEGIN UPDATE totals SET n = n + NEW.amount; END`)
 			p.target.Do("CREATE TABLE audit (id); CREATE TRIGGER audit AFTER INSERT ON t BEGIN INSERT INTO audit " +
 				"VALUES (NEW.id); END")

@@ -108,12 +108,16 @@ func TestLog(t *testing.T) {
 		},
 		"a transaction larger than memory may hold": func(p *pair) {
 			p.start(byLog, toasted)
-			p.after(`UPDATE t SET id = -id; INSERT INTO t SELECT i, repeat('x', 1500) FROM generate_series(3, 12000) i; UPDATE t SET v = 'late' WHERE id < 10`)
+			p.after(`UPDATE t SET id = -id;
+				INSERT INTO t SELECT i, repeat('x', 1500) FROM generate_series(3, 12000) i;
+				UPDATE t SET v = 'late' WHERE id < 10`)
 			p.same("SELECT id, length(v), length(body) FROM t")
 		},
 		"partitions": func(p *pair) {
 			p.start(byLog, `CREATE TABLE t (id int PRIMARY KEY, v text) PARTITION BY RANGE (id);
-				CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (10); CREATE TABLE high PARTITION OF t DEFAULT; INSERT INTO t VALUES (1, 'a'), (2, 'b')`)
+				CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (10);
+				CREATE TABLE high PARTITION OF t DEFAULT;
+				INSERT INTO t VALUES (1, 'a'), (2, 'b')`)
 			p.counted(p.after("UPDATE t SET id = 11 WHERE id = 1"), 2, 1, 1)
 			p.after("TRUNCATE low")
 			p.same(all)

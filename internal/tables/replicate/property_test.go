@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -64,7 +65,7 @@ func testDrawnSchema(t *testing.T, server *testtool.Server, d *drawing) {
 		f.Settings = settings
 		f.DeleteInsert = d.chance(5)
 		f.Tables = slices.Clone(d.tables)
-		d.Shuffle(len(f.Tables), func(i, j int) { f.Tables[i], f.Tables[j] = f.Tables[j], f.Tables[i] })
+		d.Shuffle(len(f.Tables), reflect.Swapper(f.Tables))
 		f.target.Do(dump + "RESET search_path; RESET row_security;" + d.targetExtras(f.strict))
 		followers = append(followers, f)
 	}
@@ -121,7 +122,8 @@ const drawnFunctions = `
 	CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 	CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.at = clock_timestamp(); RETURN NEW; END $$;
 	CREATE FUNCTION bump() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.n = NEW.n + 100; RETURN NEW; END $$;
-	CREATE FUNCTION total() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN UPDATE public.t0 SET n = n + 1; RETURN NULL; END $$;`
+	CREATE FUNCTION total() RETURNS trigger LANGUAGE plpgsql
+		AS $$ BEGIN UPDATE public.t0 SET n = n + 1; RETURN NULL; END $$;`
 
 func (d *drawing) schema() string {
 	statements := []string{drawnFunctions}

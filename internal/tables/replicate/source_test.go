@@ -16,7 +16,8 @@ import (
 
 const partitioned = `
 	CREATE TABLE t (id int PRIMARY KEY, v text, at timestamptz DEFAULT now()) PARTITION BY RANGE (id);
-	CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (10); CREATE TABLE high PARTITION OF t FOR VALUES FROM (10) TO (20);
+	CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (10);
+	CREATE TABLE high PARTITION OF t FOR VALUES FROM (10) TO (20);
 	INSERT INTO t VALUES (1, 'a'), (11, 'b');`
 
 const attachLow = "ALTER TABLE t ATTACH PARTITION low FOR VALUES FROM (0) TO (10)"
@@ -320,10 +321,16 @@ func TestValuesThatPostgresCannotHold(t *testing.T) {
 		first, then string
 		words       []string
 	}{
-		"a NUL in a new table":   {then: "(7, 'a' || char(0) || 'b')", words: []string{`column "v"`, `id "7"`, "NUL"}},
-		"a NUL later":            {first: "(1, 'a')", then: "(7, 'a' || char(0) || 'b')", words: []string{`column "v"`, `id "7"`, "NUL"}},
-		"bytes that are no text": {first: "(1, 'a')", then: "(7, CAST(x'ff' AS TEXT))", words: []string{`column "v"`, `id "7"`, "UTF-8"}},
-		"text among numbers":     {first: "(1, 5)", then: "(7, 'five')", words: []string{`column "v"`, "five"}},
+		"a NUL in a new table": {then: "(7, 'a' || char(0) || 'b')", words: []string{`column "v"`, `id "7"`, "NUL"}},
+		"a NUL later": {
+			first: "(1, 'a')", then: "(7, 'a' || char(0) || 'b')",
+			words: []string{`column "v"`, `id "7"`, "NUL"},
+		},
+		"bytes that are no text": {
+			first: "(1, 'a')", then: "(7, CAST(x'ff' AS TEXT))",
+			words: []string{`column "v"`, `id "7"`, "UTF-8"},
+		},
+		"text among numbers": {first: "(1, 5)", then: "(7, 'five')", words: []string{`column "v"`, "five"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPair(t, testtool.SQLite(t), server.Create(t))

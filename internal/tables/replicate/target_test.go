@@ -10,13 +10,18 @@ import (
 )
 
 const everyType = `CREATE TYPE mood AS ENUM ('sad', 'ok'); CREATE DOMAIN code AS varchar(5);
-	CREATE TABLE t (id int PRIMARY KEY, big int8, huge numeric, price numeric(12,2), f4 real, f8 float8, cash money, ok bool, s text, c char(3), raw bytea, day date,
-		clock time, wall timestamp, at timestamptz, span interval, u uuid, j json, jb jsonb, list int[], m mood, ms mood[], d code, bits bit(4), net inet, doc xml);`
+	CREATE TABLE t (id int PRIMARY KEY, big int8, huge numeric, price numeric(12,2), f4 real, f8 float8,
+		cash money, ok bool, s text, c char(3), raw bytea, day date,
+		clock time, wall timestamp, at timestamptz, span interval, u uuid, j json, jb jsonb, list int[],
+		m mood, ms mood[], d code, bits bit(4), net inet, doc xml);`
 
 const everyValue = `INSERT INTO t VALUES
-	(%[1]d + 1, 9223372036854775807, 123456789012345678901234567890.000000001, 12.30, 0.1, 1e-320, 1234.5, true, E'a\tb\n\\N\\.''"İ', 'A', '\x00ff', '2026-03-01',
-		'08:43:00.5', '2026-03-01 08:43:00.000001', '2026-03-01 08:43+03', '1 mon 2 days', gen_random_uuid(), '{"b": 1.0,  "a": 2}', '7', '{1,NULL}', 'ok', '{sad}', '007', '0101', '10.0.0.0/8', '<a/>'),
-	(%[1]d + 2, 0, 'NaN', 'NaN', 'NaN', '-Infinity', -1, false, '', '', '', 'infinity', '24:00', '0044-03-15 BC', '-infinity', '-1 sec', NULL, 'null', '"x"', '{}', NULL, '{}', '', NULL, NULL, NULL);
+	(%[1]d + 1, 9223372036854775807, 123456789012345678901234567890.000000001, 12.30, 0.1, 1e-320,
+		1234.5, true, E'a\tb\n\\N\\.''"İ', 'A', '\x00ff', '2026-03-01',
+		'08:43:00.5', '2026-03-01 08:43:00.000001', '2026-03-01 08:43+03', '1 mon 2 days',
+		gen_random_uuid(), '{"b": 1.0,  "a": 2}', '7', '{1,NULL}', 'ok', '{sad}', '007', '0101', '10.0.0.0/8', '<a/>'),
+	(%[1]d + 2, 0, 'NaN', 'NaN', 'NaN', '-Infinity', -1, false, '', '', '', 'infinity', '24:00',
+		'0044-03-15 BC', '-infinity', '-1 sec', NULL, 'null', '"x"', '{}', NULL, '{}', '', NULL, NULL, NULL);
 	INSERT INTO t VALUES (%[1]d + 3);`
 
 func TestTargets(t *testing.T) {
@@ -72,7 +77,8 @@ func TestTargets(t *testing.T) {
 		"names that look like SQL": func(p *pair) {
 			const table = `"a ""b""; DROP TABLE t --%s"`
 			p.Tables = []string{table}
-			p.start(byLog, "CREATE TABLE "+table+` ("select" int PRIMARY KEY, "x'y %d $1" text, c0 text); INSERT INTO `+table+" VALUES (1, 'a', 'b')")
+			p.start(byLog, "CREATE TABLE "+table+` ("select" int PRIMARY KEY, "x'y %d $1" text, c0 text); `+
+				"INSERT INTO "+table+" VALUES (1, 'a', 'b')")
 			p.after("UPDATE " + table + " SET c0 = 'c'")
 			p.same("SELECT * FROM " + table)
 		},
@@ -111,7 +117,8 @@ func TestTargets(t *testing.T) {
 		},
 		"a source that is lost half way": func(p *pair) {
 			p.start(full, `CREATE TABLE base AS SELECT i AS id, repeat('a', 100) AS v FROM generate_series(1, 20000) i;
-				CREATE VIEW t AS SELECT * FROM base WHERE CASE WHEN v = 'fatal' THEN pg_terminate_backend(pg_backend_pid()) ELSE true END`)
+				CREATE VIEW t AS SELECT * FROM base
+					WHERE CASE WHEN v = 'fatal' THEN pg_terminate_backend(pg_backend_pid()) ELSE true END`)
 			p.source.Do("UPDATE base SET v = repeat('b', 100); UPDATE base SET v = 'fatal' WHERE id = 19999")
 			p.refused("cannot read t from the source")
 			p.target.Want("SELECT count(*) FROM t WHERE v LIKE 'a%'", "20000")
@@ -120,8 +127,10 @@ func TestTargets(t *testing.T) {
 			p.start(watermark, stamped+"INSERT INTO t VALUES (2, 'b', '2026-01-02Z'), (3, 'c', '2026-01-03Z')")
 			shape := strings.Split(p.target.Ask("SELECT state FROM hatbus_sync"), `"shape":`)[1][:18]
 			p.target.Do(fmt.Sprintf(`DROP TABLE hatbus_sync;
-				CREATE TABLE hatbus_sync (name text PRIMARY KEY, version integer NOT NULL, run bigint NOT NULL, filled integer NOT NULL, state text NOT NULL);
-				INSERT INTO hatbus_sync VALUES ('t', 1, 41, 1, '{"source":"%s \"public\".\"t\"","shape":%s,"method":"watermark","key":["id"],"cursor":["at"],"position":1767312000000000}')`,
+				CREATE TABLE hatbus_sync (name text PRIMARY KEY, version integer NOT NULL, run bigint NOT NULL,
+					filled integer NOT NULL, state text NOT NULL);
+				INSERT INTO hatbus_sync VALUES ('t', 1, 41, 1, '{"source":"%s \"public\".\"t\"","shape":%s,`+
+				`"method":"watermark","key":["id"],"cursor":["at"],"position":1767312000000000}')`,
 				p.source.Ask("SELECT current_database()"), shape))
 			p.counted(p.run(), 2, 0, 0)
 			p.target.Do("UPDATE hatbus_sync SET version = 2")
@@ -135,7 +144,8 @@ func TestPostgresTarget(t *testing.T) {
 	failAt := func(statement, want string) func(*pair) {
 		return func(p *pair) {
 			p.start(byLog, stamped)
-			p.target.Do(`CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN ` + statement + `; RETURN NEW; END $$;
+			p.target.Do(`CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql
+				AS $$ BEGIN ` + statement + `; RETURN NEW; END $$;
 				CREATE TRIGGER fail BEFORE INSERT ON hatbus_sync FOR EACH ROW EXECUTE FUNCTION fail()`)
 			p.source.Do("TRUNCATE t; INSERT INTO t VALUES (2, 'b')")
 			p.refused(want)
@@ -184,7 +194,12 @@ func TestPostgresTarget(t *testing.T) {
 				INSERT INTO t VALUES (1, -1234.5, '{0.1,NULL}', '{2026-03-01}')`)
 			const rows = "SELECT cash::numeric(9, 2), list::text, days::date[]::text FROM t"
 			p.same(rows)
-			for change, value := range map[string]string{"cash = 1.005": "1.005", "list = '{0.123456789}'": "0.123456789", `days = '{"2026-03-01 08:43"}'`: "08:43"} {
+
+			for change, value := range map[string]string{
+				"cash = 1.005":                  "1.005",
+				"list = '{0.123456789}'":        "0.123456789",
+				`days = '{"2026-03-01 08:43"}'`: "08:43",
+			} {
 				p.source.Do("UPDATE t SET cash = 1, list = NULL, days = NULL; UPDATE t SET " + change)
 				p.refused(value)
 			}

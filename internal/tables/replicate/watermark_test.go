@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	stamped = `CREATE TABLE t (id int PRIMARY KEY, v text, at timestamptz DEFAULT now()); INSERT INTO t VALUES (1, 'a', '2026-01-01 10:00:00.000001Z');`
-	rows    = "SELECT id, v FROM t"
+	stamped = `CREATE TABLE t (id int PRIMARY KEY, v text, at timestamptz DEFAULT now());
+		INSERT INTO t VALUES (1, 'a', '2026-01-01 10:00:00.000001Z');`
+	rows = "SELECT id, v FROM t"
 )
 
 func TestWatermark(t *testing.T) {
@@ -137,9 +138,19 @@ func TestSQLiteSource(t *testing.T) {
 		p.Settings = watermark
 		p.Verify = true
 		p.Deletes = true
-		p.counted(p.after(`CREATE TABLE t (a TEXT, b INT, v, price DECIMAL(10,2), f REAL, raw BLOB, ok BOOLEAN, at DATETIME, PRIMARY KEY (a, b));
-			INSERT INTO t VALUES ('x', 1, 'tab	\N', 1.5, 0.1, x'00ff', 1, '2026-01-01 10:00:00'), ('x', 2, 7, 2, 1e300, x'', 0, '2026-01-01T13:30:00+03:00')`), 2, 2, 0)
-		p.counted(p.after(`INSERT INTO t (a, b, at) VALUES ('y', 9007199254740993, '2026-01-01 10:31:00'), ('z', 1, NULL); DELETE FROM t WHERE b = 2`), 2, 2, 1)
+
+		first := p.after(`
+			CREATE TABLE t (a TEXT, b INT, v, price DECIMAL(10,2), f REAL, raw BLOB, ok BOOLEAN, at DATETIME,
+				PRIMARY KEY (a, b));
+			INSERT INTO t VALUES
+				('x', 1, 'tab	\N', 1.5, 0.1, x'00ff', 1, '2026-01-01 10:00:00'),
+				('x', 2, 7, 2, 1e300, x'', 0, '2026-01-01T13:30:00+03:00')`)
+		p.counted(first, 2, 2, 0)
+
+		second := p.after(`
+			INSERT INTO t (a, b, at) VALUES ('y', 9007199254740993, '2026-01-01 10:31:00'), ('z', 1, NULL);
+			DELETE FROM t WHERE b = 2`)
+		p.counted(second, 2, 2, 1)
 		p.same("SELECT a, b, v, f, raw FROM t")
 		p.Settings = byLog
 		p.refused("has no log")
