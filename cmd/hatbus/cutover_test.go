@@ -55,7 +55,8 @@ func TestThePrintedSQLRuns(t *testing.T) {
 	m := newLedger(t)
 	db := testtool.Postgres(t).Create(t)
 	db.Do(fmt.Sprintf(`CREATE SCHEMA old; CREATE TABLE old.%[1]s (id int PRIMARY KEY); INSERT INTO old.%[1]s VALUES (1);
-		CREATE SCHEMA mart; CREATE TABLE mart.%[1]s (id int, own text); INSERT INTO mart.%[1]s VALUES (1, 'new')`, quoted))
+		CREATE SCHEMA mart; CREATE TABLE mart.%[1]s (id int, own text);
+		INSERT INTO mart.%[1]s VALUES (1, 'new')`, quoted))
 
 	viewShows := func(want string) {
 		t.Helper()

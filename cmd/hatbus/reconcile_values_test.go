@@ -84,7 +84,8 @@ func TestValuesOfPostgres(t *testing.T) {
 	t.Run("years after 9999 and before 1", func(t *testing.T) {
 		source.Do(`CREATE TABLE years (id int PRIMARY KEY, day date, wall timestamp, at timestamptz);
 			INSERT INTO years VALUES (1, '12000-02-29', '12000-01-01 10:00', '12000-01-01 10:00:00.5Z'),
-				(2, '0044-03-15 BC', '0001-12-31 23:00 BC', '0044-03-15 12:00Z BC'), (3, '2026-07-01', NULL, '2026-07-01Z')`)
+				(2, '0044-03-15 BC', '0001-12-31 23:00 BC', '0044-03-15 12:00Z BC'),
+				(3, '2026-07-01', NULL, '2026-07-01Z')`)
 		copied := testtool.SQLite(t)
 		start(t, "hatbus", "sync", source.Where, copied.Where, "--table", "years", "--method", "full",
 			"--verify").await("verified")
@@ -118,10 +119,10 @@ func TestValuesOfPostgres(t *testing.T) {
 
 	t.Run("the settings of a database", func(t *testing.T) {
 		const table = `CREATE SCHEMA shop; CREATE TABLE shop.item ();
-			CREATE TABLE settled (id int PRIMARY KEY, span interval, times timestamptz[], blobs bytea[], ratios float8[],
-				owner regclass, prices money[]);
-			INSERT INTO settled VALUES (1, '-1 day 2 hours', '{2026-03-01 08:00Z}', ARRAY['\x00ff'::bytea], '{0.1234567890123456}',
-				'shop.item', '{100.5,1.02,NULL}')`
+			CREATE TABLE settled (id int PRIMARY KEY, span interval, times timestamptz[],
+				blobs bytea[], ratios float8[], owner regclass, prices money[]);
+			INSERT INTO settled VALUES (1, '-1 day 2 hours', '{2026-03-01 08:00Z}', ARRAY['\x00ff'::bytea],
+				'{0.1234567890123456}', 'shop.item', '{100.5,1.02,NULL}')`
 		source.Do(table)
 		other := server.Create(t)
 		other.Do(table)

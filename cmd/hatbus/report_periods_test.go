@@ -177,7 +177,9 @@ func TestAnyHourOfTenYearsCanBeLookedUp(t *testing.T) {
 
 func TestAPageSaysWhatItIsAbout(t *testing.T) {
 	t.Parallel()
-	flags := []string{"--in-memory", "--arrivals", exampleHistory, "--timezone", "Europe/Istanbul", "--due", "+1d 06:00"}
+	flags := []string{
+		"--in-memory", "--arrivals", exampleHistory, "--timezone", "Europe/Istanbul", "--due", "+1d 06:00",
+	}
 	commands := [][]string{{"run"}, {"compare"}, {"compare", "--seeds", "2"}, {"tune", "--allow", "event"}}
 	for _, command := range commands {
 		page := drawnPage(t, 0, slices.Concat(command, flags)...)

@@ -63,7 +63,8 @@ func (w *tripwire) before(t *testing.T, where string) string {
 
 // Each transaction moves money between the two tables, so a reader who sees half of one gets a total other than 0.
 const (
-	bank = `CREATE TABLE accounts (id int PRIMARY KEY, balance int, at timestamptz DEFAULT now()); CREATE TABLE loans (LIKE accounts INCLUDING ALL);
+	bank = `CREATE TABLE accounts (id int PRIMARY KEY, balance int, at timestamptz DEFAULT now());
+		CREATE TABLE loans (LIKE accounts INCLUDING ALL);
 		INSERT INTO accounts SELECT generate_series(0, 299), 0`
 	total = "SELECT coalesce(sum(balance), 0) FROM (SELECT balance FROM accounts UNION ALL SELECT balance " +
 		"FROM loans) AS every"
@@ -75,10 +76,12 @@ func transaction(random *rand.Rand) string {
 	amount := random.IntN(1000)
 	if random.IntN(4) > 0 {
 		return fmt.Sprintf(`UPDATE accounts SET balance = balance + %[3]d, at = now() WHERE id = %[1]d;
-			INSERT INTO loans VALUES (%[2]d, -%[3]d) ON CONFLICT (id) DO UPDATE SET balance = loans.balance - %[3]d, at = now()`, account, loan, amount)
+			INSERT INTO loans VALUES (%[2]d, -%[3]d)
+				ON CONFLICT (id) DO UPDATE SET balance = loans.balance - %[3]d, at = now()`, account, loan, amount)
 	}
 	return fmt.Sprintf(`WITH paid AS (DELETE FROM loans WHERE id %% 20 = %d RETURNING balance)
-		UPDATE accounts SET balance = balance + (SELECT coalesce(sum(balance), 0) FROM paid), at = now() WHERE id = 0`, random.IntN(20))
+		UPDATE accounts SET balance = balance + (SELECT coalesce(sum(balance), 0) FROM paid), at = now() WHERE id = 0`,
+		random.IntN(20))
 }
 
 func TestSyncSurvivesKills(t *testing.T) {

@@ -105,7 +105,10 @@ func TestWavesReadsConsumersAsPeopleWriteThem(t *testing.T) {
 func TestWavesRefusesWhatItCannotUnderstand(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ flag, file, want string }{
-		{flag: "--consumers", file: "dw.Sales\ndw.Sales for finance", want: `file:2: "dw.Sales for finance" is no table`},
+		{
+			flag: "--consumers", file: "dw.Sales\ndw.Sales for finance",
+			want: `file:2: "dw.Sales for finance" is no table`,
+		},
 		{flag: "--consumers", file: "schema,table\ndw,Sales", want: "write schema.table in one"},
 		{flag: "--consumers", file: "# none", want: "names no table"},
 		{flag: "--lineage", file: "view,table\na,b", want: "start with the line object,reads,writes,calls"},

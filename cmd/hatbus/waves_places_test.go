@@ -88,7 +88,8 @@ func TestWavesTellsTablesApart(t *testing.T) {
 
 func TestWavesFollowsParametersToADatabase(t *testing.T) {
 	t.Parallel()
-	const parameter = `<DTS:PackageParameter DTS:ObjectName="Db"><DTS:Property DTS:Name="ParameterValue">East</DTS:Property>
+	const parameter = `<DTS:PackageParameter DTS:ObjectName="Db">` +
+		`<DTS:Property DTS:Name="ParameterValue">East</DTS:Property>
 		</DTS:PackageParameter>`
 	files := ssisFiles{
 		"load.dtsx": dtsx(parameter, dtsxSQLOn("c", "DELETE t"),
@@ -101,7 +102,8 @@ func TestWavesFollowsParametersToADatabase(t *testing.T) {
 	loop := dtsx(dtsxSQLOn("c", "DELETE t"),
 		`<DTS:Variable DTS:ObjectName="Db"><DTS:VariableValue>DWEast</DTS:VariableValue></DTS:Variable>`,
 		`<DTS:ForEachVariableMapping DTS:VariableName="User::Db"/>`,
-		conmgr("c", "Server=s;Database=DWEast", dtsxExpression("ConnectionString", `"Server=s;Database=" + @[User::Db]`)))
+		conmgr("c", "Server=s;Database=DWEast",
+			dtsxExpression("ConnectionString", `"Server=s;Database=" + @[User::Db]`)))
 
 	checkWaves(t, map[string]wavesCase{
 		"its saved value": {files: files, packages: "east 2, load 1, west 1"},
@@ -211,7 +213,8 @@ func TestWavesTellsCopiesApart(t *testing.T) {
 			packages: "a/top 1, b/load 1, b/top 2",
 		},
 		"its name decides what it does": {
-			files: ssisFiles{"a.dtsx": byName, "b.dtsx": strings.Replace(byName, `"p"`, `"q"`, 1)}, packages: "a 1, b 1",
+			files:    ssisFiles{"a.dtsx": byName, "b.dtsx": strings.Replace(byName, `"p"`, `"q"`, 1)},
+			packages: "a 1, b 1",
 		},
 		"a call names the folder": {
 			files: connected(east, west).with(ssisFiles{"a/top.dtsx": dtsx(dtsxCallByPath(`D:\etl\B\load.dtsx`))}),
