@@ -146,7 +146,7 @@ func TestNoSecretIsShownFromElsewhere(t *testing.T) {
 
 func TestAMessageKeepsWhatIsNoSecret(t *testing.T) {
 	t.Parallel()
-	const address = "postgres://etl:Zq7Xw9@db/shop" //nolint:gosec // it opens nothing
+	const address = "postgres://etl:Zq7Xw9@db/shop"
 	const hidden = "postgres://etl:[hidden]@db/shop"
 
 	output := runKeepingSecrets(t, address)
