@@ -207,7 +207,8 @@ func TestTheSimulatorPredictsWhatIsRead(t *testing.T) {
 	var readFull, readLog int64
 	for step := range 12 {
 		source.Do(fmt.Sprintf(`
-			INSERT INTO t SELECT s, p, s %% 4 + (s BETWEEN 101 AND 112 AND %[1]d < 9)::int FROM generate_series(1, 200) s, generate_series(0, 11) p
+			INSERT INTO t SELECT s, p, s %% 4 + (s BETWEEN 101 AND 112 AND %[1]d < 9)::int
+				FROM generate_series(1, 200) s, generate_series(0, 11) p
 				WHERE p + (p = 6 AND s <= 40)::int = %[1]d;
 			UPDATE t SET region = subscriber %% 4 WHERE %[1]d = 9 AND region <> subscriber %% 4`, step))
 		readFull += everything.run().Read
