@@ -12,6 +12,17 @@ import (
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
+type fileCalendar struct {
+	Every calendar.Every `yaml:"every,omitempty" doc:"The length of a period."`
+
+	From string `yaml:"from,omitempty" form:"label" doc:"The first period."`
+	To   string `yaml:"to,omitempty" form:"label" doc:"The last period."`
+
+	Timezone string `yaml:"timezone,omitempty" default:"UTC" doc:"The IANA zone of days and wall-clock times."`
+
+	Due string `yaml:"due,omitempty" form:"due" doc:"When a period's data is promised: a wall-clock time counted from the day it starts, or a duration after its end. By default its end."`
+}
+
 func (d *draft) zone(path, name string) (*time.Location, error) {
 	zone, err := calendar.Zone(name)
 	if err != nil {

@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/keyed"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
@@ -18,6 +17,8 @@ type file struct {
 
 	Calendar fileCalendar `yaml:"calendar,flow" doc:"The periods. What is left out comes from a history's labels."`
 
+	Like plan.Like `yaml:"like,omitempty" default:"hatbus" doc:"The scheduler whose rules apply to clock changes, sensors, priority and repeats."`
+
 	Sources []plan.Source `yaml:"sources,omitempty" doc:"Where chunks come from. By default, one at each due time."`
 
 	Triggers []plan.Trigger `yaml:"triggers" required:"true" doc:"Any of them may start a run."`
@@ -31,17 +32,6 @@ type file struct {
 	Write  keyed.Mode  `yaml:"write,omitempty" default:"merge" doc:"How rows land in the target."`
 
 	Migration *plan.Migration `yaml:"migration,omitempty" doc:"A warehouse's move. What is left out is as in goc."`
-}
-
-type fileCalendar struct {
-	Every calendar.Every `yaml:"every,omitempty" doc:"The length of a period."`
-
-	From string `yaml:"from,omitempty" form:"label" doc:"The first period."`
-	To   string `yaml:"to,omitempty" form:"label" doc:"The last period."`
-
-	Timezone string `yaml:"timezone,omitempty" default:"UTC" doc:"The IANA zone of days and wall-clock times."`
-
-	Due string `yaml:"due,omitempty" form:"due" doc:"When a period's data is promised: a wall-clock time counted from the day it starts, or a duration after its end. By default its end."`
 }
 
 // The words that each setting takes, for both the checks and the schema. If the setting has a default, that is first.

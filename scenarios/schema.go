@@ -56,6 +56,7 @@ func schemaForms() *config.Forms {
 			reflect.TypeFor[keyed.Mode]():        config.Enum(keyed.Modes),
 			reflect.TypeFor[plan.TriggerKind]():  config.Enum(plan.TriggerKinds),
 			reflect.TypeFor[plan.OnTimeout]():    config.Enum(timeoutActions),
+			reflect.TypeFor[plan.Like]():         config.Enum(plan.Likes),
 			reflect.TypeFor[plan.Overlap]():      config.Enum(overlaps),
 			reflect.TypeFor[plan.Method]():       config.Enum(methods),
 			reflect.TypeFor[plan.Cursor]():       config.Enum(cursors),

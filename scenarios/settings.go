@@ -17,6 +17,7 @@ func (d *draft) checkSettings() error {
 
 	d.result.plan = plan.Plan{
 		Seed:    *d.Seed,
+		Like:    d.Like,
 		Overlap: d.Overlap,
 		Slots:   d.Slots,
 		Ingest:  d.Ingest,
@@ -26,6 +27,7 @@ func (d *draft) checkSettings() error {
 
 	p := &d.result.plan
 	err := cmp.Or(
+		oneOf(d, "like", &p.Like, plan.Likes...),
 		oneOf(d, "overlap", &p.Overlap, overlaps...),
 		between(d, "slots", int64(p.Slots), 0, plan.MaxNodes),
 		oneOf(d, "ingest.method", &p.Ingest.Method, methods...),

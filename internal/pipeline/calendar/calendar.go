@@ -107,6 +107,13 @@ func (c *Calendar) Start(period int) Time {
 	return TimeOf(Place(c.first.AddDate(0, months, days), c.zone))
 }
 
+// End returns the first instant after a period.
+func (c *Calendar) End(period int) Time { return c.Start(period + 1) }
+
+// LatestEnded returns the last period that has ended at t. With a lag, it counts back that many more days, hours or
+// whatever the periods are long. A lag of -1 is the period that holds t.
+func (c *Calendar) LatestEnded(t Time, lag int) int { return c.Index(t) - 1 - lag }
+
 // Index returns the period that holds t.
 func (c *Calendar) Index(t Time) int {
 	if c.every == Hourly {

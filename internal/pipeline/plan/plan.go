@@ -17,6 +17,7 @@ const MaxRuns = 10_000_000
 type Plan struct {
 	Seed     int64
 	Calendar *calendar.Calendar
+	Like     Like
 	Sources  []Source
 	Triggers []Trigger
 	Overlap  Overlap

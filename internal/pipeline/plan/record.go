@@ -15,7 +15,9 @@ const MaxSize = 1 << 48
 
 // Arrival is one thing that lands at a source.
 type Arrival struct {
-	At          calendar.Time
+	At calendar.Time
+	// Modified is the object's own stamp, or 0 if that is when it landed.
+	Modified    calendar.Time
 	Object      string
 	Rows, Bytes int64
 	Period      int32
