@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/hatbus/hatbus/bus/event"
@@ -11,13 +12,12 @@ import (
 // It changes nothing, so it may be asked for at any moment.
 func (o *orchestrator) summarize() {
 	summary := o.state.Counts
+	o.state.countPeriods(o.state.Kept.End, &summary)
+	for _, waiting := range o.state.Sensors {
+		summary.Looks += o.state.looksOf(waiting, o.now())
+	}
 
-	for period := o.state.Kept.First; period < o.state.Kept.End; period++ {
-		o.state.countUnfinished(period, &summary)
-		if o.plan.Brief {
-			continue
-		}
-
+	for period := o.state.Kept.First; period < o.state.Kept.End && !o.plan.Brief; period++ {
 		if what := o.waitsFor(period); what != "" {
 			o.emit(event.Waiting, period, 0, &event.Wait{For: what})
 		}
@@ -26,16 +26,27 @@ func (o *orchestrator) summarize() {
 	o.emit(event.Closed, -1, 0, &summary)
 }
 
+// countPeriods adds the kept periods before end to a summary, as they stand now.
+func (s *state) countPeriods(end int, summary *event.Summary) {
+	summary.Outdated += s.countOutdated(end)
+	for period := s.Kept.First; period < end; period++ {
+		s.countUnfinished(period, summary)
+	}
+}
+
 // countUnfinished adds a period that ran but lacks an output, and each of its tasks that never had a job.
+// A task that was skipped counts for neither.
 func (s *state) countUnfinished(period int, summary *event.Summary) {
 	if !s.period(period).Ran {
 		return
 	}
 
 	finished := true
-	for _, n := range s.Nodes.Row(period) {
-		finished = finished && n.Done
-		if !n.Done && n.Jobs == 0 {
+	nodes := s.Nodes.Row(period)
+	for task := range nodes {
+		n := &nodes[task]
+		finished = finished && n.hasEnded()
+		if !n.hasEnded() && n.Jobs == 0 {
 			summary.Blocked++
 		}
 	}
@@ -47,8 +58,11 @@ func (s *state) countUnfinished(period int, summary *event.Summary) {
 
 // waitsFor says what a period is waiting for, or returns "".
 func (o *orchestrator) waitsFor(period int) string {
-	if o.state.period(period).Live {
-		return o.blockedBy(period)
+	switch p := o.state.period(period); {
+	case p.Live:
+		return cmp.Or(o.state.sensorWaitsFor(period), o.blockedBy(period))
+	case p.Queued > 0:
+		return decision.DescribeReason(o.plan, notStarted)
 	}
 
 	for i := range o.controls {
@@ -70,7 +84,7 @@ func (o *orchestrator) blockedBy(period int) string {
 	what := ""
 
 	for task, n := range s.Nodes.Row(period) {
-		if n.Jobs > 0 || n.Done {
+		if n.Jobs > 0 || n.hasEnded() {
 			continue
 		}
 
@@ -82,7 +96,7 @@ func (o *orchestrator) blockedBy(period int) string {
 
 			needed := s.node(input.Task, input.Period)
 			switch {
-			case needed.Done:
+			case needed.hasEnded():
 			case needed.Busy > 0:
 				return o.describeNeed(task, input, "has not finished")
 			case needed.Jobs > 0:

@@ -58,7 +58,7 @@ func newSource(p *plan.Plan, id int, rows rowSource) source {
 	if settings.Draw != nil || settings.Feed != nil {
 		s.arrivalSeed = p.Random("arrivals", settings.Name)
 	}
-	if settings.Notifications != (plan.Notifications{}) {
+	if !settings.Notifications.AreReliable() {
 		s.notificationSeed = p.Random("notifications", settings.Name)
 	}
 

@@ -25,6 +25,14 @@ type file struct {
 
 	Overlap plan.Overlap `yaml:"overlap,omitempty" default:"parallel" doc:"What happens if a running period fires."`
 
+	MaxRuns int `yaml:"max_runs,omitempty" range:"0..1e7" doc:"How many runs may be active at once, over all periods; 0 is no limit."`
+
+	Downtime []plan.Downtime `yaml:"downtime,omitempty" doc:"The times in which the scheduler starts nothing."`
+	Catchup  plan.Catchup    `yaml:"catchup,omitempty" default:"all" doc:"Which of the ticks that a schedule has missed still fire."`
+
+	Repeat *bool           `yaml:"repeat,omitempty" doc:"Whether a task is run again when its input changes. It is by default, unless like names another tool."`
+	Pools  map[string]*int `yaml:"pools,omitempty,flow" doc:"The slots of each pool, by its name."`
+
 	Tasks []plan.Task `yaml:"tasks,omitempty" doc:"The graph. By default one task reads all sources and takes no time."`
 	Slots int         `yaml:"slots,omitempty" range:"0..1e7" doc:"How many tasks may run at once; 0 is no limit."`
 
@@ -41,4 +49,10 @@ var (
 	cursors        = []plan.Cursor{plan.Timestamp, plan.Sequence}
 	anchors        = []plan.Anchor{plan.FromDue, plan.FromEnd, plan.FromStart}
 	timeoutActions = []plan.OnTimeout{plan.Skip, plan.Run}
+	coverings      = []plan.Covers{plan.LatestDue, plan.LatestEnded, plan.Interval}
+	sweepCursors   = []plan.SweepCursor{plan.ByKey, plan.ByModified}
+	catchups       = []plan.Catchup{plan.AllTicks, plan.LatestTick, plan.NoTick}
+	whens          = []plan.When{plan.AllSuccess, plan.AllDone, plan.OneSuccess, plan.NoneFailed}
+
+	sensorTimeoutActions = []plan.OnSensorTimeout{plan.FailSensor, plan.SkipSensor}
 )

@@ -16,19 +16,23 @@ func (d *draft) checkSettings() error {
 	}
 
 	d.result.plan = plan.Plan{
-		Seed:    *d.Seed,
-		Like:    d.Like,
-		Overlap: d.Overlap,
-		Slots:   d.Slots,
-		Ingest:  d.Ingest,
-		Write:   d.Write,
-		Explain: -1,
+		Seed:       *d.Seed,
+		Like:       d.Like,
+		Overlap:    d.Overlap,
+		RunsAtOnce: d.MaxRuns,
+		Catchup:    d.Catchup,
+		Slots:      d.Slots,
+		Ingest:     d.Ingest,
+		Write:      d.Write,
+		Explain:    -1,
 	}
 
 	p := &d.result.plan
 	err := cmp.Or(
 		oneOf(d, "like", &p.Like, plan.Likes...),
 		oneOf(d, "overlap", &p.Overlap, overlaps...),
+		between(d, "max_runs", int64(p.RunsAtOnce), 0, plan.MaxRuns),
+		oneOf(d, "catchup", &p.Catchup, catchups...),
 		between(d, "slots", int64(p.Slots), 0, plan.MaxNodes),
 		oneOf(d, "ingest.method", &p.Ingest.Method, methods...),
 		oneOf(d, "ingest.cursor", &p.Ingest.Cursor, cursors...),
@@ -36,6 +40,12 @@ func (d *draft) checkSettings() error {
 	)
 	if err != nil {
 		return err
+	}
+
+	// No other tool runs a task again unasked.
+	p.NoRepeats = p.Like != plan.Hatbus
+	if d.Repeat != nil {
+		p.NoRepeats = !*d.Repeat
 	}
 	return d.checkIngest(p.Ingest, p.Write)
 }

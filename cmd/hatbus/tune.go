@@ -71,8 +71,8 @@ recommend one. It fits on the first 70% of the periods, and reports the rest apa
 }
 
 func kindNames() []string {
-	names := make([]string, len(plan.TriggerKinds))
-	for i, kind := range plan.TriggerKinds {
+	names := make([]string, len(tune.Kinds))
+	for i, kind := range tune.Kinds {
 		names[i] = string(kind)
 	}
 	return names
@@ -129,7 +129,7 @@ func parseKinds(names []string) ([]plan.TriggerKind, error) {
 	var kinds []plan.TriggerKind
 	for _, name := range names {
 		kind := plan.TriggerKind(fold.Case(name))
-		if !slices.Contains(plan.TriggerKinds, kind) {
+		if !slices.Contains(tune.Kinds, kind) {
 			return nil, fmt.Errorf("there is no trigger %.60q: %s", name, suggest.Hint(name, kindNames()))
 		}
 		kinds = append(kinds, kind)

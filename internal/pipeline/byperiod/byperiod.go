@@ -2,6 +2,8 @@
 // end, and old ones drop out at the start. So a calendar with no end needs no more memory than the periods kept.
 package byperiod
 
+import "iter"
+
 // Table has one row for each period from First on, and Width items in each row. It is plain data.
 // A table of width 0 holds nothing, which suits state that a scenario does not need.
 type Table[T any] struct {
@@ -67,4 +69,16 @@ type Range struct {
 // Has reports whether a period is in the range.
 func (r Range) Has(period int) bool {
 	return r.First <= period && period < r.End
+}
+
+// Each yields the periods of a run in order. Most runs have no earlier ones.
+func Each(earlier []int, last int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for _, period := range earlier {
+			if !yield(period) {
+				return
+			}
+		}
+		yield(last)
+	}
 }

@@ -52,3 +52,12 @@ func (d Due) Of(c *Calendar, period int) Time {
 	day := Wall(c.Start(period).Time(), c.zone).Truncate(24 * time.Hour)
 	return TimeOf(Place(TimeOf(day).Add(d.offset).Time(), c.zone))
 }
+
+// GobEncode implements gob.GobEncoder.
+func (d Due) GobEncode() ([]byte, error) { return fmt.Append(nil, d.onWall, int64(d.offset)), nil }
+
+// GobDecode implements gob.GobDecoder.
+func (d *Due) GobDecode(data []byte) error {
+	_, err := fmt.Sscan(string(data), &d.onWall, (*int64)(&d.offset))
+	return err
+}

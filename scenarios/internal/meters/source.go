@@ -4,6 +4,7 @@ import (
 	"sort"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/pipeline/byperiod"
 	"github.com/hatbus/hatbus/internal/pipeline/keyed"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/pipeline/watermark"
@@ -101,7 +102,9 @@ func (s *source) Read(q event.Query) event.Answer {
 
 	switch q.Ask {
 	case event.OnePeriod:
-		r.readPeriod(q.Period)
+		for period := range byperiod.Each(q.Earlier.Items(), q.Period) {
+			r.readPeriod(period)
+		}
 	case event.LaterPeriods:
 		r.readLaterPeriods(int(q.Since))
 	default:

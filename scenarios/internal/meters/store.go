@@ -154,7 +154,7 @@ func (s *store) readFeed(q event.Query) event.Answer {
 
 	for period, seen := range byPeriod {
 		seen.Period = int32(period)
-		if seen.To > seen.From || period == q.Period {
+		if seen.To > seen.From || period == q.Period || slices.Contains(q.Earlier.Items(), period) {
 			answer.Saw = append(answer.Saw, seen)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // fit tries each allowed kind of trigger alone, and then pairs of the best of different kinds.
 func (s *search) fit(ctx context.Context, h habits, j judge, hasManifests bool) error {
 	var singles [][]plan.Trigger
-	for _, kind := range plan.TriggerKinds {
+	for _, kind := range Kinds {
 		if !slices.Contains(s.Allow, kind) {
 			continue
 		}
@@ -28,7 +28,7 @@ func (s *search) fit(ctx context.Context, h habits, j judge, hasManifests bool) 
 	s.dropSignsNeverGiven()
 
 	var partners []plan.Trigger
-	for _, kind := range plan.TriggerKinds {
+	for _, kind := range Kinds {
 		partners = append(partners, s.partners(kind, j)...)
 	}
 	return s.try(ctx, pairsOf(partners))
@@ -114,7 +114,7 @@ func (s *search) partners(kind plan.TriggerKind, j judge) []plan.Trigger {
 }
 
 // pairsOf pairs a schedule with any other kind, and any other kind with a sweep.
-// The triggers are in the order of plan.TriggerKinds.
+// The triggers are in the order of Kinds.
 func pairsOf(triggers []plan.Trigger) [][]plan.Trigger {
 	var pairs [][]plan.Trigger
 	for i, first := range triggers {

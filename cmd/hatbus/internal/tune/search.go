@@ -15,6 +15,9 @@ import (
 // NoMaxDelay is the value of Options.MaxDelay that accepts any delay.
 const NoMaxDelay calendar.Span = -1
 
+// Kinds lists the kinds of trigger that are tried.
+var Kinds = []plan.TriggerKind{plan.Schedule, plan.Event, plan.Readiness, plan.Sweep}
+
 // Options say what to search.
 type Options struct {
 	// Load returns the scenario under these triggers, with these settings after the user's own.

@@ -1,0 +1,124 @@
+package sink
+
+import (
+	"slices"
+
+	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+)
+
+// This file follows when each task first finished on a period's whole load.
+
+// jobTimes is the times of one job. The zero value is no job.
+type jobTimes struct {
+	ReadyAt    event.Time
+	StartedAt  event.Time
+	FinishedAt event.Time
+	Ran        bool
+	Failed     bool
+}
+
+func timesOf(e *event.Event, w *event.Write) jobTimes {
+	startedAt := e.At.Add(-calendar.Span(w.Spent))
+	return jobTimes{
+		ReadyAt:    startedAt.Add(-calendar.Span(w.Waited)),
+		StartedAt:  startedAt,
+		FinishedAt: e.At,
+		Ran:        true,
+		Failed:     e.Kind == event.Failed,
+	}
+}
+
+// noteFailure keeps the times of a failed attempt, for as long as its task has no better ones.
+func (s *Sink) noteFailure(e *event.Event, w *event.Write) {
+	if !s.plan.Brief && !s.state.output(e.Period, int(e.Of)).Committed {
+		*s.state.Jobs.At(e.Period, int(e.Of)) = timesOf(e, w)
+	}
+}
+
+// wholeFinish returns when a task first finished on all of a period's chunks so far, or Never.
+func (s *Sink) wholeFinish(period, task int) event.Time {
+	o := s.state.output(period, task)
+	if o.FinishedOn != s.loadID(period, task) {
+		return calendar.Never
+	}
+	return o.FinishedAt
+}
+
+// loadID identifies the load that has so far reached a task's period. It grows with each new chunk, and is never 0.
+func (s *Sink) loadID(period, task int) int32 {
+	id := int32(1)
+	for _, source := range s.routes.upstream[task] {
+		id += s.state.load(period, source).Chunks
+	}
+	return id
+}
+
+// noteFinish records the first time that a task finishes on all the chunks so far.
+// Whether they are the whole load shows only later. The times of that job are kept, or else those of the last.
+func (s *Sink) noteFinish(e *event.Event, w *event.Write, period int) {
+	task := int(e.Of)
+	o := s.state.output(period, task)
+	loadID := s.loadID(period, task)
+	if o.FinishedOn == loadID {
+		return
+	}
+
+	if !s.plan.Brief {
+		*s.state.Jobs.At(period, task) = timesOf(e, w)
+	}
+	if !s.isBuiltOnWholeLoad(task, period, w.Began) {
+		return
+	}
+
+	o.FinishedOn = loadID
+	o.FinishedAt = e.At
+	o.Basis = o.Changed
+}
+
+// isBuiltOnWholeLoad reports whether the sources and the inputs of an attempt held all the chunks so far.
+// began is the ID of the event that started it.
+func (s *Sink) isBuiltOnWholeLoad(task, period int, began uint64) bool {
+	for _, route := range s.routes.ofTask(task) {
+		if !s.state.holding(period, route.number).isWhole(s.state.load(period, route.source)) {
+			return false
+		}
+	}
+
+	settings := &s.plan.Tasks[task]
+	if !settings.When.NeedsAllInputs() {
+		return s.hasEachSource(task, period, began)
+	}
+
+	for _, need := range settings.Needs {
+		if need.Lag == 0 && !s.wasWhole(need.Task, period, began) {
+			return false
+		}
+	}
+	return true
+}
+
+// wasWhole reports whether a task had finished on all the chunks so far by the time of an event.
+func (s *Sink) wasWhole(task, period int, id uint64) bool {
+	o := s.state.output(period, task)
+	return o.FinishedOn == s.loadID(period, task) && id >= o.Basis
+}
+
+// hasEachSource is for a task that may run without some of its inputs. Each source must have reached it by some way.
+func (s *Sink) hasEachSource(task, period int, began uint64) bool {
+	settings := &s.plan.Tasks[task]
+
+	for _, source := range s.routes.upstream[task] {
+		brings := func(need plan.Edge) bool {
+			_, isUpstream := slices.BinarySearch(s.routes.upstream[need.Task], source)
+			return need.Lag == 0 && isUpstream && s.wasWhole(need.Task, period, began)
+		}
+
+		hasData := s.state.load(period, source).Chunks > 0
+		if hasData && !slices.Contains(settings.Sources, source) && !slices.ContainsFunc(settings.Needs, brings) {
+			return false
+		}
+	}
+	return true
+}
