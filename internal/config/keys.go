@@ -97,6 +97,10 @@ func findNested(t reflect.Type, name string) string {
 	}
 
 	for _, key := range Keys(t) {
+		if key.Field.Type == reflect.SliceOf(t) {
+			// The type holds others of its kind, which have no other keys.
+			continue
+		}
 		if nested := findNested(key.Field.Type, name); nested != "" {
 			return key.Name + "." + nested
 		}
