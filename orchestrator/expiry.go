@@ -28,7 +28,7 @@ func (o *orchestrator) expireOldPeriods() {
 // expiresAt returns when a period has been both over and due for as long as the plan keeps it.
 func (o *orchestrator) expiresAt(period int) event.Time {
 	in := o.plan.Calendar
-	return max(in.Start(period+1), in.Due(period)).Add(o.plan.Keep)
+	return max(in.End(period), in.Due(period)).Add(o.plan.Keep)
 }
 
 // canExpire reports whether a period is old, and has no job under way. A run that waits for ever does not keep it.

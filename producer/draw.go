@@ -45,7 +45,7 @@ func (s *source) anchor(period int) event.Time {
 	case plan.FromStart:
 		return s.calendar.Start(period)
 	case plan.FromEnd:
-		return s.calendar.Start(period + 1)
+		return s.calendar.End(period)
 	}
 	return s.calendar.Due(period)
 }

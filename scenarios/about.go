@@ -66,7 +66,7 @@ func (s *Scenario) summary() string {
 	if description != "" && !strings.HasSuffix(description, ".") {
 		description += "."
 	}
-	triggers := plan.TriggersInWords(s.plan.Triggers, string(s.plan.Calendar.Every()))
+	triggers := plan.TriggersInWords(s.plan.Triggers, s.plan.Calendar.Every().Noun())
 	if s.IsMigration() {
 		return strings.TrimSpace(description + " Rehearses a migration, whose new batch is set to " + triggers + ".")
 	}

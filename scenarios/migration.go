@@ -122,6 +122,8 @@ func (d *draft) checkFitsMigration() error {
 	case p.Calendar.Every() != calendar.Daily || p.Calendar.Len() > maxNights:
 		return d.Errorf("calendar",
 			"a migration runs night by night, for at most ten years: give the calendar every: day")
+	case !p.Calendar.Days().IsZero():
+		return d.Errorf(d.businessDaysPath(), "a migration runs every night: leave out days and except")
 	case p.HasRows():
 		return d.Errorf("sources",
 			"a migration has rows of its own: give it sources with a feed, not the water meters")

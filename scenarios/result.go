@@ -27,8 +27,13 @@ type Result struct {
 
 // Setup is what was simulated.
 type Setup struct {
-	// Every is the length of a period: hour, day, week or month.
-	Every    string `json:"every"`
+	// Every is the length of a period: hour, day, week, month, quarter, or minutes such as 15m.
+	Every string `json:"every"`
+	// Days names the days of the week that have periods, as in "mon", and Except the dates that have none.
+	// Both are empty if every day has periods.
+	Days   []string `json:"days,omitempty"`
+	Except []string `json:"except,omitempty"`
+
 	Timezone string `json:"timezone"`
 	// Triggers holds each trigger as Options.Triggers takes it.
 	Triggers []string `json:"triggers"`
@@ -82,6 +87,8 @@ func (s *Scenario) setup() Setup {
 	p := &s.plan
 	setup := Setup{
 		Every:         string(p.Calendar.Every()),
+		Days:          weekdayNames(p.Calendar.Days()),
+		Except:        exceptedDates(p.Calendar.Days()),
 		Timezone:      p.Calendar.Zone().String(),
 		Triggers:      s.triggers(),
 		Method:        string(p.Ingest.Method),

@@ -49,10 +49,12 @@ func schemaForms() *config.Forms {
 			reflect.TypeFor[calendar.Span](): duration,
 			reflect.TypeFor[plan.Spread]():   duration,
 			reflect.TypeFor[plan.Range]():    count,
+			reflect.TypeFor[date]():          {Type: "string", Pattern: `^\d{4}-\d{2}-\d{2}$`},
 			reflect.TypeFor[plan.Margin]():   {AnyOf: []config.Schema{duration, count}},
 			reflect.TypeFor[plan.Until]():    config.Enum([]plan.Sign{plan.Manifest, plan.Marker, plan.Watermark}),
 
 			reflect.TypeFor[calendar.Every]():    config.Enum(calendar.Lengths),
+			reflect.TypeFor[weekday]():           config.Enum(weekdays),
 			reflect.TypeFor[keyed.Mode]():        config.Enum(keyed.Modes),
 			reflect.TypeFor[plan.TriggerKind]():  config.Enum(plan.TriggerKinds),
 			reflect.TypeFor[plan.OnTimeout]():    config.Enum(timeoutActions),
@@ -74,8 +76,8 @@ func schemaForms() *config.Forms {
 			"date_order":  {Enum: []string{"dmy", "mdy"}},
 			"label": {
 				Type:     "string",
-				Pattern:  `^\d{4}-\d{2}(-\d{2}([T ]\d{2}.*)?)?$`,
-				Examples: []string{"2026-03", "2026-03-01", "2026-03-01T05"},
+				Pattern:  `^\d{4}-(Q[1-4]|\d{2}(-\d{2}([T ]\d{2}.*)?)?)$`,
+				Examples: []string{"2026-Q1", "2026-03", "2026-03-01", "2026-03-01T05", "2026-03-01T05:15"},
 			},
 			"due": {
 				Type:     "string",

@@ -47,7 +47,7 @@ func ParseDue(text string) (Due, error) {
 // Of returns the instant that d names for one period.
 func (d Due) Of(c *Calendar, period int) Time {
 	if !d.onWall {
-		return c.Start(period + 1).Add(d.offset)
+		return c.End(period).Add(d.offset)
 	}
 	day := Wall(c.Start(period).Time(), c.zone).Truncate(24 * time.Hour)
 	return TimeOf(Place(TimeOf(day).Add(d.offset).Time(), c.zone))

@@ -121,7 +121,9 @@ func (h habits) sweepTriggers() []plan.Trigger {
 	latestRewrite := max(Percentile(h.settled, 100), latestChunk)
 
 	var triggers []plan.Trigger
-	intervals := []calendar.Span{5 * minute, 15 * minute, hour, 3 * hour, 6 * hour, 12 * hour, day, 2 * day, 7 * day}
+	intervals := []calendar.Span{
+		minute, 5 * minute, 15 * minute, hour, 3 * hour, 6 * hour, 12 * hour, day, 2 * day, 7 * day,
+	}
 	for _, every := range intervals {
 		if every < h.periodLength/48 || every > 7*h.periodLength {
 			continue

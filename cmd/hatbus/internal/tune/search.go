@@ -82,7 +82,7 @@ func Search(ctx context.Context, on *bus.Bus, options Options) (*Result, error) 
 
 	s.explainCounts()
 	s.warnOfRecommendation(j)
-	r.Sentence = sentence(r.Recommended, probe.Setup.Every)
+	r.Sentence = sentence(r.Recommended, calendar.Every(probe.Setup.Every).Noun())
 	r.Settings = settings(r.Recommended)
 	return r, nil
 }

@@ -132,6 +132,6 @@ func activityText(r *scenarios.Result) string {
 	}
 
 	return fmt.Sprintf("Over %s, %s has %s and %s, of which %s.",
-		words.Count(len(r.Periods), r.Setup.Every), report.Label(r),
+		words.Count(len(r.Periods), report.PeriodNoun(r)), report.Label(r),
 		words.Count(arrivals, "arrival"), words.Count(r.Tally.Runs, "run"), words.List(wasted, "and"))
 }

@@ -140,7 +140,7 @@ func columnNote(results []*scenarios.Result) string {
 
 	periods := "a stretch of periods"
 	if report.SameCalendar(results) {
-		periods = words.Count(binSize(len(results[0].Periods)), results[0].Setup.Every)
+		periods = words.Count(binSize(len(results[0].Periods)), report.PeriodNoun(results[0]))
 	}
 	return "Each column is " + periods + ", shared out by how they ended. A single missing one still shows."
 }

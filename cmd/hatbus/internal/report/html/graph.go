@@ -25,7 +25,7 @@ func graphSection(results []*scenarios.Result) web.Block {
 
 func taskGraph(r *scenarios.Result) web.Block {
 	tasks := r.Setup.Tasks
-	nodes := taskNodes(report.First(tasks, web.MaxNodes), r.Setup.Every)
+	nodes := taskNodes(report.First(tasks, web.MaxNodes), report.PeriodNoun(r))
 	alt := "A graph of " + words.Count(len(tasks), "task") + ". The table that follows says what each waits for."
 
 	isCut := len(nodes) > web.MaxNodes || len(tasks) > web.MaxNodes
@@ -44,7 +44,7 @@ func taskTable(r *scenarios.Result) report.Table {
 		for i, need := range task.After {
 			needs[i] = need.Task
 			if need.Lag != 0 {
-				needs[i] += " of " + lagText(need, r.Setup.Every)
+				needs[i] += " of " + lagText(need, report.PeriodNoun(r))
 			}
 		}
 
