@@ -25,7 +25,7 @@ func (s *state) apply(d *decision.Decision) {
 	case decision.Look:
 		s.Counts.Looks++
 	case decision.SkipTick:
-		s.Counts.SkippedTicks++
+		s.applySkipTick(d)
 	case decision.AskForRoom, decision.OfferRoom:
 		s.Triggers[d.Trigger].WantsRoom = d.Verb == decision.AskForRoom
 	case decision.Remember:
@@ -61,6 +61,18 @@ func (s *state) apply(d *decision.Decision) {
 
 	case decision.Expire:
 		s.applyExpire(d.Period)
+	}
+}
+
+func (s *state) applySkipTick(d *decision.Decision) {
+	s.Counts.SkippedTicks++
+
+	// The last ticks of a look-back lie past the calendar.
+	s.reach(min(d.Period, s.plan.Calendar.Len()-1))
+	for period := range byperiod.Each(d.Earlier, d.Period) {
+		if s.Kept.Has(period) {
+			s.period(period).TickSkipped = true
+		}
 	}
 }
 

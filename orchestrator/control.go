@@ -160,9 +160,14 @@ func (c *Control) fire(earlier []int, period int, reason string) {
 	c.o.emit(event.Fired, period, 0, body)
 }
 
-// SkipTick records that a tick which would have run a period was missed, and will not fire. It counts in the tally.
-func (c *Control) SkipTick(period int, reason Reason) {
-	c.decide(&decision.Decision{Verb: decision.SkipTick, Period: period, Reason: new(reason)})
+// SkipTick records that a tick was missed, and will not fire. It would have run the periods from first to last.
+// It counts in the tally.
+func (c *Control) SkipTick(first, last int, reason Reason) {
+	var earlier []int
+	for period := max(first, c.Oldest()); period < min(last, c.Periods()); period++ {
+		earlier = append(earlier, period)
+	}
+	c.decide(&decision.Decision{Verb: decision.SkipTick, Period: last, Earlier: earlier, Reason: new(reason)})
 }
 
 // Hold records why the trigger does not fire a period yet. It changes nothing.

@@ -60,11 +60,11 @@ func doesWithout(when plan.When, need plan.Edge, task, input *node) bool {
 	return !when.NeedsAllInputs() && task.Jobs > 0
 }
 
-// countOutdated counts the periods before end in which a task was left built on an old input, or on one that was.
-func (s *state) countOutdated(end int) (count int) {
+// outdatedPeriods lists those before end in which a task was left built on an old input, or on one that was.
+func (s *state) outdatedPeriods(end int) (periods []int) {
 	// Repeats leave nothing behind, unless one fails.
 	if !s.plan.NoRepeats && s.Counts.Failed == 0 {
-		return 0
+		return nil
 	}
 
 	outdated := byperiod.Table[bool]{First: s.Kept.First, Width: len(s.plan.Tasks)}
@@ -75,10 +75,10 @@ func (s *state) countOutdated(end int) (count int) {
 			*outdated.At(period, task) = s.isOutdated(task, period, &outdated)
 		}
 		if slices.Contains(outdated.Row(period), true) {
-			count++
+			periods = append(periods, period)
 		}
 	}
-	return count
+	return periods
 }
 
 func (s *state) isOutdated(task, period int, outdated *byperiod.Table[bool]) bool {

@@ -121,6 +121,8 @@ type period struct {
 	Live bool
 	// Skipped is set if a trigger has given up waiting for it.
 	Skipped bool
+	// TickSkipped is set if a schedule has left out a tick that would have run it.
+	TickSkipped bool `json:",omitempty"`
 	// Active counts the runs that it is the last period of, from when they wait only for room. Admitting counts those
 	// that still do.
 	Active    int32

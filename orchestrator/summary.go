@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/decision"
@@ -23,12 +24,46 @@ func (o *orchestrator) summarize() {
 		}
 	}
 
+	if !o.plan.Brief {
+		summary.OutdatedPeriods = o.state.outdatedPeriods(o.state.Kept.End)
+		summary.SkippedPeriods = o.state.skippedPeriods()
+		summary.QueuedPeriods = o.state.queuedPeriods()
+	}
 	o.emit(event.Closed, -1, 0, &summary)
+}
+
+func (s *state) skippedPeriods() (periods []int) {
+	for period := s.Kept.First; period < s.Kept.End; period++ {
+		if s.period(period).TickSkipped {
+			periods = append(periods, period)
+		}
+	}
+	return periods
+}
+
+// queuedPeriods lists those that max_runs holds back. A trigger that waits for room has not said what it will fire,
+// so it stands for all the periods after the last that has a run.
+func (s *state) queuedPeriods() (periods []int) {
+	if s.hasRoom() {
+		return nil
+	}
+
+	isHeldBack := slices.ContainsFunc(s.Triggers, func(t triggerState) bool { return t.WantsRoom })
+	for period := s.Kept.End - 1; period >= s.Kept.First; period-- {
+		p := s.period(period)
+		isHeldBack = isHeldBack && !p.hasRun()
+		if p.Queued > 0 || isHeldBack {
+			periods = append(periods, period)
+		}
+	}
+
+	slices.Reverse(periods)
+	return periods
 }
 
 // countPeriods adds the kept periods before end to a summary, as they stand now.
 func (s *state) countPeriods(end int, summary *event.Summary) {
-	summary.Outdated += s.countOutdated(end)
+	summary.Outdated += len(s.outdatedPeriods(end))
 	for period := s.Kept.First; period < end; period++ {
 		s.countUnfinished(period, summary)
 	}

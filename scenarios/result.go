@@ -43,6 +43,8 @@ type Setup struct {
 	Tasks    []Task   `json:"tasks"`
 	// RecordedUntil is the last arrival of the scenario's histories, or null if all its sources come from the seed.
 	RecordedUntil event.Time `json:"recorded_until"`
+	// Scheduler is left out of the JSON if all of it is as by default.
+	Scheduler Scheduler `json:"scheduler,omitzero"`
 	// Figures is given for a migration.
 	Figures *Figures `json:"figures,omitempty"`
 }
@@ -94,6 +96,7 @@ func (s *Scenario) setup() Setup {
 		Method:        string(p.Ingest.Method),
 		Write:         string(p.Write),
 		RecordedUntil: s.recordedUntil(),
+		Scheduler:     s.scheduler(),
 		Figures:       s.figures.clone(),
 	}
 

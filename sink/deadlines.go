@@ -55,6 +55,15 @@ func (s *Sink) isLate(period int) bool {
 	})
 }
 
+// overrun returns by how much a late period missed its worst deadline, or 0 if that task never finished.
+func (s *Sink) overrun(period int) calendar.Span {
+	slack := s.slack(period, s.tightestDeadline(period))
+	if slack == neverMet {
+		return 0
+	}
+	return -slack
+}
+
 // deadlineOutcome is how one deadline went in one period.
 type deadlineOutcome struct {
 	period int

@@ -161,6 +161,7 @@ func (s *Sink) describeTask(task int, periods []int) TaskTimes {
 	return TaskTimes{
 		Name:     s.plan.Tasks[task].Name,
 		Periods:  len(waits),
+		Finished: len(finishes),
 		Wait:     percentilesOf(waits),
 		Duration: percentilesOf(durations),
 		Finish:   percentilesOf(finishes),
@@ -252,6 +253,7 @@ func (s *Sink) bar(period, task int) Bar {
 		bar.StartedAt = job.StartedAt
 		bar.FinishedAt = job.FinishedAt
 		bar.Failed = job.Failed
+		bar.OnWholeLoad = s.wholeFinish(period, task) != calendar.Never
 	}
 	if settings.Deadline != "" {
 		bar.DeadlineAt = s.deadlineAt(period, task)

@@ -3,6 +3,7 @@ package sink
 import (
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/migration/rehearsal"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 )
 
 // Result is what the sink makes of a simulation.
@@ -187,6 +188,8 @@ type Run struct {
 	Failed bool `json:"failed,omitempty"`
 	// Blocked is set if one of its reading tasks never started, because what that waits for failed or never finished.
 	Blocked bool `json:"blocked,omitempty"`
+	// SensorTimedOut is set if one of its sensors waited in vain.
+	SensorTimedOut bool `json:"sensor_timed_out,omitempty"`
 }
 
 // Covers returns the labels of all the run's periods, in order.
@@ -221,8 +224,16 @@ type Period struct {
 	WholeAt event.Time `json:"whole_at"`
 	// WaitsFor is set if the period waits for ever.
 	WaitsFor string `json:"waits_for,omitempty"`
-	// Late is set if it missed a deadline.
-	Late bool `json:"late,omitempty"`
+	// Late is set if it missed a deadline. Overrun is then by how much it missed the worst,
+	// or 0 if that task never finished on the whole load.
+	Late    bool          `json:"late,omitempty"`
+	Overrun calendar.Span `json:"-"`
+	// Outdated is set if it was left with a task that is built on an old input.
+	Outdated bool `json:"outdated,omitempty"`
+	// TickSkipped is set if a schedule left out a tick that would have run it.
+	TickSkipped bool `json:"tick_skipped,omitempty"`
+	// Queued is set if it still waits for its turn under max_runs.
+	Queued bool `json:"-"`
 	// Unfinished is set if it ran, but some task of it never finished.
 	Unfinished bool `json:"-"`
 	// Arrivals holds when each version of each chunk landed.

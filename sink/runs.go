@@ -65,6 +65,8 @@ type runRecord struct {
 	Earlier    *event.List `json:",omitempty"`
 	Period     int32
 	Failed     bool
+	// SensorTimedOut is as a Run's.
+	SensorTimedOut bool `json:",omitempty"`
 	sight
 }
 
@@ -163,6 +165,13 @@ func (s *Sink) noteSeen(task int, w *event.Write) {
 		if part := r.part(int(seen.Period)); part != nil {
 			part.Seen[s.routes.find(seen.Source, task)] = seen.To
 		}
+	}
+}
+
+// noteSensorTimeout takes the number of the sensor's run, which is 0 for a repeat.
+func (s *Sink) noteSensorTimeout(run int) {
+	if !s.plan.Brief && run > s.state.RecordsDropped {
+		s.state.Records[run-1-s.state.RecordsDropped].SensorTimedOut = true
 	}
 }
 
@@ -341,13 +350,14 @@ func (s *Sink) listRuns(periods []Period) []Run {
 		}
 
 		runs = append(runs, Run{
-			Period:     periods[int(record.Period)-kept.First].Label,
-			Periods:    s.labelsOf(&record),
-			StartedAt:  record.StartedAt,
-			FinishedAt: record.FinishedAt,
-			Outcome:    saw.outcome(),
-			Failed:     record.Failed,
-			Blocked:    saw.Blocked,
+			Period:         periods[int(record.Period)-kept.First].Label,
+			Periods:        s.labelsOf(&record),
+			StartedAt:      record.StartedAt,
+			FinishedAt:     record.FinishedAt,
+			Outcome:        saw.outcome(),
+			Failed:         record.Failed,
+			Blocked:        saw.Blocked,
+			SensorTimedOut: record.SensorTimedOut,
 		})
 	}
 	return runs

@@ -202,6 +202,14 @@ func (s *Sink) listPeriods() []Period {
 			periods[w.Period-kept.First].WaitsFor = w.For
 		}
 	}
+
+	summary := &s.state.Summary
+	for i := range periods {
+		p := &periods[i]
+		_, p.Outdated = slices.BinarySearch(summary.OutdatedPeriods, kept.First+i)
+		_, p.TickSkipped = slices.BinarySearch(summary.SkippedPeriods, kept.First+i)
+		_, p.Queued = slices.BinarySearch(summary.QueuedPeriods, kept.First+i)
+	}
 	return periods
 }
 
@@ -225,6 +233,9 @@ func (s *Sink) describePeriod(period int) Period {
 	}
 	if times.Chunks > 0 {
 		described.LandedAt = times.LandedAt
+	}
+	if described.Late {
+		described.Overrun = s.overrun(period)
 	}
 	return described
 }

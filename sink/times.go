@@ -6,8 +6,9 @@ import "github.com/hatbus/hatbus/bus/event"
 // that first finished on the whole load, or else the last.
 type TaskTimes struct {
 	Name string `json:"name"`
-	// Periods counts those periods.
-	Periods int `json:"periods"`
+	// Periods counts those periods, and Finished those of them in which the job did not fail.
+	Periods  int `json:"periods"`
+	Finished int `json:"finished"`
 	// Wait is from being ready until it had its slots. Duration is from then to its end, with all retries and, for a
 	// sensor, its waiting. Finish is from the period's due time to that end, and leaves out the jobs that failed.
 	Wait     Percentiles `json:"wait_seconds"`
@@ -100,4 +101,6 @@ type Bar struct {
 	Late     bool
 	Failed   bool
 	IsSensor bool
+	// OnWholeLoad is set if the job finished on all of the period's load that reaches its task.
+	OnWholeLoad bool
 }

@@ -17,7 +17,11 @@ func (s *Sink) write(e *event.Event, w *event.Write) (*event.Commit, error) {
 
 	reads := len(s.plan.Tasks[task].Sources) > 0
 	// A sensor that has waited in vain has not looked at the data.
-	hasRead := reads && (!w.TimedOut || s.plan.Tasks[task].WaitsFor == nil)
+	waitedInVain := w.TimedOut && s.plan.Tasks[task].WaitsFor != nil
+	hasRead := reads && !waitedInVain
+	if waitedInVain {
+		s.noteSensorTimeout(w.Run)
+	}
 	if hasRead && w.Run > 0 {
 		s.noteSeen(task, w)
 	}

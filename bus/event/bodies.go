@@ -197,6 +197,11 @@ type Summary struct {
 	Looks        int64 `json:"looks"`
 	Outdated     int   `json:"outdated,omitempty"`
 	SkippedTicks int   `json:"skipped_ticks,omitempty"`
+	// These lists are given only for a result that lists its periods. They have those that are outdated, those whose
+	// tick was skipped, and those that wait for their turn under max_runs.
+	OutdatedPeriods []int `json:"outdated_periods,omitempty"`
+	SkippedPeriods  []int `json:"skipped_periods,omitempty"`
+	QueuedPeriods   []int `json:"queued_periods,omitempty"`
 	// Story is the orchestrator's side of the period that is being explained.
 	Story []Line `json:"story,omitempty"`
 }

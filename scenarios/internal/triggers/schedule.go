@@ -130,7 +130,7 @@ func (s *schedule) catchUp(c *orchestrator.Control, now calendar.Time) {
 			s.fire(c, &missed, "the schedule catches up on a tick that it missed")
 		} else {
 			at := missed.At.Add(s.settings.Offset)
-			c.SkipTick(missed.Period, orchestrator.Reason{Code: decision.Missed, Until: at.Time()})
+			c.SkipTick(s.firstOf(&missed), missed.Period, orchestrator.Reason{Code: decision.Missed, Until: at.Time()})
 		}
 	}
 }
