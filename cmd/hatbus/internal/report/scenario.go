@@ -125,7 +125,7 @@ func SameCalendar(results []*scenarios.Result) bool {
 	return len(GroupBy(results, CalendarText)) == 1
 }
 
-// SetupText describes a scenario's triggers, its method and the size of its graph.
+// SetupText describes a scenario's triggers, its method, the size of its graph and its scheduler.
 func SetupText(r *scenarios.Result) string {
 	text := words.Pick(len(r.Setup.Triggers), "trigger ", "triggers ") + words.List(r.Setup.Triggers, "and")
 	if IsMigration(r) {
@@ -137,7 +137,11 @@ func SetupText(r *scenarios.Result) string {
 	}
 	nodes := words.Count(r.Graph.Nodes, "node")
 	edges := words.Count(r.Graph.Edges, "edge")
-	return text + ", a graph of " + nodes + " and " + edges
+	text += ", a graph of " + nodes + " and " + edges
+	if rules := SchedulerRules(r); len(rules) > 0 {
+		text += "; " + strings.Join(rules, ", ")
+	}
+	return text
 }
 
 // Zone returns the time zone of a result's calendar.

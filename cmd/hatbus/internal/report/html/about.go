@@ -218,6 +218,9 @@ func scenarioSummary(r *scenarios.Result) string {
 	if meaning := turkishScenarios[r.Scenario]; meaning != "" {
 		summary = "Turkish for “" + meaning + "”. " + summary
 	}
+	if rules := report.SchedulerRules(r); len(rules) > 0 && !report.IsMigration(r) {
+		summary += " The scheduler: " + strings.Join(rules, "; ") + "."
+	}
 	if r.About.File != "" {
 		summary += " From " + r.About.File + "."
 	}

@@ -24,7 +24,7 @@ const (
 )
 
 // troubledStates are the ways to end badly, the worst first.
-var troubledStates = []sink.State{sink.Missing, unfinished, sink.Stale}
+var troubledStates = []sink.State{sink.Missing, unfinished, missedDeadline, sink.Stale, outdated}
 
 // periodsSection lets the reader look up any period, under each of the results.
 func periodsSection(title string, results []*scenarios.Result) web.Block {
@@ -81,7 +81,7 @@ func (x *periodIndex) block() web.Block {
 
 	total := len(x.results[0].Periods)
 	omission := fmt.Sprintf("A page lists at most %s periods, so of these %s it has only the earliest that are "+
-		"missing, unfinished or stale. Narrow --from and --to, or give --format json for all of them.",
+		"missing, unfinished, late, stale or outdated. Narrow --from and --to, or give --format json for all of them.",
 		words.Number(maxListed), words.Number(total))
 
 	return web.Stack(
@@ -212,7 +212,7 @@ func (x *periodIndex) table(periods []int) web.Block {
 			report.Plain.Cell(landingText(shared)),
 		}
 		for i, r := range x.results {
-			ending := report.EndingCell(&r.Periods[period])
+			ending := report.EndingCell(r, &r.Periods[period])
 			ending.Text += ", " + words.Count(x.runs[i][shared.Label], "run")
 			row = append(row, ending)
 		}

@@ -35,6 +35,7 @@ func (p *printer) timeline(r *scenarios.Result) {
 		legend += "   ⊘ blocked run"
 	}
 	p.line(report.Faint, legend)
+	p.note(report.SharedRunsNote(r))
 
 	if len(shown) < len(r.Periods) {
 		p.linef(report.Faint, "These are the %d worst of %s; --explain PERIOD tells the story of any.",
@@ -61,7 +62,7 @@ func timelineTable(r *scenarios.Result, periods []int) report.Table {
 	for _, index := range periods {
 		period := &r.Periods[index]
 		labels.Add(report.Plain.Cell(period.Label))
-		endings.Add(report.EndingCell(period))
+		endings.Add(report.EndingCell(r, period))
 
 		for i, marks := range marksByColumn(r, index, runs[period.Label], len(columns)) {
 			columns[i].Add(report.Plain.Cell(condense(marks)))
