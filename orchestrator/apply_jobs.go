@@ -56,7 +56,10 @@ func (s *state) addReady(j *job) {
 	s.Ready++
 	s.Readied++
 	j.Number = s.Readied
-	j.Priority = s.demand(j.Task, j.Period).Priority
+
+	demand := s.demand(j.Task, j.Period)
+	j.Needs = demand.Slots - demand.Extra
+	j.Priority = demand.Priority
 	if s.plan.Like == plan.Airflow {
 		j.Age = j.Period
 	}

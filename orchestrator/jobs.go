@@ -108,13 +108,7 @@ func (o *orchestrator) nextJob() *job {
 
 // firstThatFits passes over the jobs that need more slots than their pool has free, as Airflow does.
 func (o *orchestrator) firstThatFits(p *pool, settings *plan.Pool) *job {
-	fits := func(j *job) bool {
-		if settings.Slots == 0 {
-			return true
-		}
-		demand := o.state.demand(j.Task, j.Period)
-		return p.Used+demand.Slots <= settings.Slots+demand.Extra
-	}
+	fits := func(j *job) bool { return settings.Slots == 0 || p.Used+j.Needs <= settings.Slots }
 
 	switch {
 	case len(p.Ready) == 0:
@@ -127,7 +121,7 @@ func (o *orchestrator) firstThatFits(p *pool, settings *plan.Pool) *job {
 
 	var best *job
 	for i := range p.Ready {
-		if j := &p.Ready[i]; (best == nil || j.goesBefore(best)) && fits(j) {
+		if j := &p.Ready[i]; fits(j) && (best == nil || j.goesBefore(best)) {
 			best = j
 		}
 	}

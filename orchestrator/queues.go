@@ -44,6 +44,8 @@ type job struct {
 	Period  int
 	Attempt event.Attempt
 	jobTimes
+	// Needs is how many of its pool's own slots must be free.
+	Needs int
 
 	// The highest Priority goes first, then the lowest Age, and then the lowest Number, which counts as they get ready.
 	Priority int

@@ -62,8 +62,8 @@ func doesWithout(when plan.When, need plan.Edge, task, input *node) bool {
 
 // countOutdated counts the periods before end in which a task was left built on an old input, or on one that was.
 func (s *state) countOutdated(end int) (count int) {
-	// Repeats leave nothing behind, unless one fails.
-	if !s.plan.NoRepeats && s.Counts.Failed == 0 {
+	// Repeats leave nothing behind, unless one fails. A data set that gives the jobs their orders catches up by itself.
+	if !s.plan.NoRepeats && s.Counts.Failed == 0 || s.jobs != nil {
 		return 0
 	}
 

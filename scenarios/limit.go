@@ -113,7 +113,7 @@ func (l *limiter) count(e *event.Event) int {
 		return l.retries
 	case event.Task:
 		job := e.Body.(*event.Job)
-		if job.Run == 0 && job.Try == 1 && l.plan.Migration == nil {
+		if job.Run == 0 && job.Try == 1 && l.plan.Tasks[e.Of].StartAt == nil {
 			l.repeats++
 			return l.repeats
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/sink"
 )
 
@@ -67,13 +68,13 @@ type Need struct {
 	Lag  int    `json:"lag,omitempty"`
 }
 
-// describe returns the part of a result that needs no simulation.
-func (s *Scenario) describe() *Result {
+// describe returns the part of a result that needs no simulation. A data set may have made the tasks.
+func (s *Scenario) describe(tasks []plan.Task) *Result {
 	result := &Result{
 		Scenario: s.file.Name,
 		Seed:     s.plan.Seed,
-		Setup:    s.setup(),
-		Graph:    s.graphSize(),
+		Setup:    s.setup(tasks),
+		Graph:    s.graphSize(tasks),
 		Warnings: slices.Clone(s.warnings),
 		About:    s.about(),
 	}
@@ -83,7 +84,7 @@ func (s *Scenario) describe() *Result {
 	return result
 }
 
-func (s *Scenario) setup() Setup {
+func (s *Scenario) setup(tasks []plan.Task) Setup {
 	p := &s.plan
 	setup := Setup{
 		Every:         string(p.Calendar.Every()),
@@ -100,10 +101,10 @@ func (s *Scenario) setup() Setup {
 	for _, source := range p.Sources {
 		setup.Sources = append(setup.Sources, source.Name)
 	}
-	for _, task := range p.Tasks {
+	for _, task := range tasks {
 		shown := Task{Name: task.Name, Reads: slices.Clone(task.Reads)}
 		for _, need := range task.Needs {
-			shown.After = append(shown.After, Need{Task: p.Tasks[need.Task].Name, Lag: need.Lag})
+			shown.After = append(shown.After, Need{Task: tasks[need.Task].Name, Lag: need.Lag})
 		}
 		setup.Tasks = append(setup.Tasks, shown)
 	}
@@ -125,11 +126,11 @@ func (s *Scenario) recordedUntil() event.Time {
 	return slices.Max(ends)
 }
 
-func (s *Scenario) graphSize() Graph {
+func (s *Scenario) graphSize(tasks []plan.Task) Graph {
 	periods := s.plan.Calendar.Len()
-	graph := Graph{Nodes: periods * len(s.plan.Tasks)}
+	graph := Graph{Nodes: periods * len(tasks)}
 
-	for _, task := range s.plan.Tasks {
+	for _, task := range tasks {
 		for _, need := range task.Needs {
 			graph.Edges += max(periods-need.Lag, 0)
 		}
