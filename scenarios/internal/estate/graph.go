@@ -31,19 +31,18 @@ func (e *Estate) addTasks() {
 	read.Name = payload.Tasks[payload.ReadFeeds]
 	p.Tasks = nil
 
-	// The first task of each kind has that kind's number.
+	// Each of these has the number of its kind.
 	e.add(task{kind: payload.NewBatch}, plan.Task{When: plan.NoneFailed})
 	e.add(task{kind: payload.OldBatch}, plan.Task{StartAt: &e.Evening})
 	e.addComparison(0)
 	e.addLayers(payload.NewBatch, false)
 	e.add(task{kind: payload.Business}, plan.Task{StartAt: &e.Morning})
-	e.add(task{kind: payload.ReadFeeds}, read)
 
 	e.addLayers(payload.Mart, true)
 	for wave := 1; wave < len(e.waves); wave++ {
 		e.addComparison(wave)
 	}
-	e.addModels()
+	e.addModels(e.add(task{kind: payload.ReadFeeds}, read))
 
 	p.NoRepeats = true
 	p.Link(map[string]int{newPlatform: e.Slots})
@@ -79,7 +78,7 @@ func (e *Estate) addLayers(after int, isSecondPass bool) {
 }
 
 // addModels lets each model go on past an input whose wave has not started, which is skipped.
-func (e *Estate) addModels() {
+func (e *Estate) addModels(read int) {
 	first := len(e.tasks)
 
 	for i, m := range e.models {
@@ -88,7 +87,7 @@ func (e *Estate) addModels() {
 			settings.Needs = append(settings.Needs, plan.Edge{Task: first + input})
 		}
 		if len(m.inputs) == 0 {
-			settings.Needs = []plan.Edge{{Task: payload.ReadFeeds}}
+			settings.Needs = []plan.Edge{{Task: read}}
 		}
 
 		number := e.add(task{kind: payload.NewModel, model: i}, settings)
@@ -100,12 +99,12 @@ func (e *Estate) addModels() {
 }
 
 // Subjects returns the name of each task on the bus, where those of one kind share theirs.
-// The models come last, and models counts them.
-func (e *Estate) Subjects() (names []string, models int) {
+// The read and the models come last. They carry no rows, and local counts them.
+func (e *Estate) Subjects() (names []string, local int) {
 	for _, t := range e.tasks {
 		names = append(names, payload.Tasks[t.kind])
 	}
-	return names, len(e.models)
+	return names, len(e.models) + 1
 }
 
 // KindOf returns the kind of a task, as package payload numbers them.

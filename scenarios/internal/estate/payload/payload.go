@@ -9,7 +9,7 @@ import (
 	"github.com/hatbus/hatbus/internal/tables/reconcile"
 )
 
-// The kinds of task. Each is also the number of the first task of its kind.
+// The kinds of task. Up to Business, each is also the number of the first task of its kind.
 const (
 	NewBatch = iota
 	OldBatch
