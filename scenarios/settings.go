@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/hatbus/hatbus/internal/pipeline/keyed"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
@@ -59,6 +60,10 @@ func (d *draft) checkIngest(ingest plan.Ingest, write keyed.Mode) error {
 			"Write with merge or delete-insert, or ingest with full", ingest.Method)
 	}
 
+	if err := d.checkDefences(ingest, write); err != nil {
+		return err
+	}
+
 	switch {
 	case ingest.Overlap == plan.Margin{}:
 	case ingest.Method != plan.ByWatermark:
@@ -68,6 +73,25 @@ func (d *draft) checkIngest(ingest plan.Ingest, write keyed.Mode) error {
 		return d.Errorf("ingest.overlap", "the cursor is a timestamp, so its overlap is a duration, such as 15m")
 	case ingest.Cursor == plan.Sequence && ingest.Overlap.Span > 0:
 		return d.Errorf("ingest.overlap", "the cursor is a sequence, so its overlap is a count of values, such as 500")
+	}
+	return nil
+}
+
+// checkDefences checks the options that keep a watermark from losing rows.
+func (d *draft) checkDefences(ingest plan.Ingest, write keyed.Mode) error {
+	hasMeters := slices.ContainsFunc(d.Sources, func(s plan.Source) bool { return s.Meters != nil })
+
+	switch {
+	case !ingest.HoldBack && !ingest.Deletes:
+	case ingest.Method != plan.ByWatermark:
+		d.warnAt("ingest", "hold_back and deletes have no effect: only the method watermark has them")
+	case !hasMeters:
+		d.warnAt("ingest", "hold_back and deletes have no effect: only the water meters have transactions and keys")
+	case ingest.HoldBack && ingest.Cursor == plan.Sequence:
+		return d.Errorf("ingest.hold_back", "a database does not tell which numbers its open transactions hold, "+
+			"so hold_back needs the cursor timestamp: give a sequence an overlap instead")
+	case ingest.Deletes && write == keyed.Append:
+		return d.Errorf("ingest.deletes", "write: append deletes nothing: write with merge or delete-insert")
 	}
 	return nil
 }

@@ -135,19 +135,24 @@ func (s *Sink) ingestRows(e *event.Event, w *event.Write, commit *event.Commit) 
 		saw = s.withUnseen(saw)
 	}
 
-	changed, err := s.state.Rows.Ingest(task, w, saw)
+	saw, changed, err := s.state.Rows.Ingest(task, w, saw)
 	if err != nil {
 		return err
 	}
 
 	for i, seen := range saw {
 		period := int(seen.Period)
-		s.hold(e, w, seen, mode)
+		h := s.state.holding(period, s.routes.find(seen.Source, task))
+		if s.plan.Ingest.Deletes && method == plan.ByWatermark && seen.To < h.Held {
+			// A slow run that lands after a newer one deletes the keys that it has not seen.
+			s.hold(e, w, seen, keyed.Replace)
+		} else {
+			s.hold(e, w, seen, mode)
+		}
 		s.touch(e, commit, period, changed[i])
 
 		// A change feed brings every version of a row, so the first stands in front even within one write.
 		if method == plan.Log && mode == keyed.Append {
-			h := s.state.holding(period, s.routes.find(seen.Source, task))
 			h.Fresh = min(h.Fresh, s.state.load(period, int(seen.Source)).firstRewrite())
 		}
 	}

@@ -120,4 +120,7 @@ type Ingest struct {
 	Method  Method `yaml:"method,omitempty" default:"period" doc:"The ingestion method."`
 	Cursor  Cursor `yaml:"cursor,omitempty" default:"timestamp" doc:"What a watermark follows."`
 	Overlap Margin `yaml:"overlap,omitempty" doc:"How far before its position a watermark reads: a duration for a timestamp, a count for a sequence."`
+
+	HoldBack bool `yaml:"hold_back,omitempty" doc:"Keeps a watermark's position below the transactions that are still open, as hatbus sync does."`
+	Deletes  bool `yaml:"deletes,omitempty" doc:"Makes a watermark also compare the keys, as hatbus sync --deletes does."`
 }
