@@ -74,6 +74,9 @@ type deadlineOutcome struct {
 	source             int
 	afterEarlierPeriod bool
 	pathID             random.Stream
+	// obstacle is what kept the task from finishing, if that is known. For ByFailure, failed is the task.
+	obstacle CauseKind
+	failed   int
 }
 
 // The places in deadlineOutcome.shares.
@@ -104,6 +107,7 @@ func (s *Sink) outcomeOf(period, task int, paths []path) deadlineOutcome {
 	}
 	o.shares[sourceShare] = max(landed.Sub(due), 0)
 	if o.slack == neverMet {
+		s.findObstacle(&o, way.failed)
 		return o
 	}
 
@@ -111,6 +115,32 @@ func (s *Sink) outcomeOf(period, task int, paths []path) deadlineOutcome {
 	o.shares[startShare] = max(ready.Sub(max(landed, due)), 0)
 	o.shares[tasksShare] = max(s.wholeFinish(period, task).Sub(max(landed, ready)), 0)
 	return o
+}
+
+// findObstacle is for a task that never finished. A source that was a little late is not to blame for that if a task
+// failed, or if the scheduler never made the run.
+func (s *Sink) findObstacle(o *deadlineOutcome, failed int) {
+	if failed == noTask {
+		_, wasSkipped := slices.BinarySearch(s.state.Summary.SkippedPeriods, o.period)
+		_, isQueued := slices.BinarySearch(s.state.Summary.QueuedPeriods, o.period)
+		if wasSkipped || isQueued {
+			o.obstacle = ByNoFinish
+		}
+		return
+	}
+
+	o.obstacle = ByFailure
+	o.failed = failed
+
+	sensor := s.plan.Tasks[failed].WaitsFor
+	if sensor == nil {
+		return
+	}
+	awaited := s.state.load(o.period, sensor.Index)
+	if awaited.Chunks > 0 && awaited.LandedAt > s.state.Jobs.At(o.period, failed).FinishedAt {
+		o.obstacle = BySource
+		o.source = sensor.Index
+	}
 }
 
 // usualShares returns the median of each share, over the periods in which the task finished.
@@ -134,6 +164,9 @@ func usualShares(outcomes []deadlineOutcome) (usual [3]calendar.Span) {
 // cause names the largest share. If the period was late, and would not have been with the usual shares, it names the
 // one that is furthest above its usual length.
 func (o *deadlineOutcome) cause(usual [3]calendar.Span) CauseKind {
+	if o.obstacle != "" {
+		return o.obstacle
+	}
 	if o.slack == neverMet {
 		if o.shares[sourceShare] > usual[sourceShare] {
 			return BySource
@@ -199,6 +232,7 @@ func (s *Sink) groupByCause(task int, outcomes []deadlineOutcome) []Cause {
 	type key struct {
 		kind   CauseKind
 		source string
+		task   string
 	}
 	groups := map[key][]*deadlineOutcome{}
 
@@ -206,8 +240,11 @@ func (s *Sink) groupByCause(task int, outcomes []deadlineOutcome) []Cause {
 	for i := range outcomes {
 		o := &outcomes[i]
 		k := key{kind: o.cause(usual)}
-		if k.kind == BySource {
+		switch k.kind {
+		case BySource:
 			k.source = s.plan.Sources[o.source].Name
+		case ByFailure:
+			k.task = s.plan.Tasks[o.failed].Name
 		}
 		groups[k] = append(groups[k], o)
 	}
@@ -215,7 +252,7 @@ func (s *Sink) groupByCause(task int, outcomes []deadlineOutcome) []Cause {
 	causes := []Cause{}
 	for k, group := range groups {
 		late := slices.DeleteFunc(slices.Clone(group), func(o *deadlineOutcome) bool { return o.slack >= 0 })
-		cause := Cause{Kind: k.kind, Source: k.source, Periods: len(group), Late: len(late)}
+		cause := Cause{Kind: k.kind, Source: k.source, Task: k.task, Periods: len(group), Late: len(late)}
 		if len(late) > 0 {
 			group = late
 		}
@@ -224,7 +261,13 @@ func (s *Sink) groupByCause(task int, outcomes []deadlineOutcome) []Cause {
 	}
 
 	slices.SortFunc(causes, func(a, b Cause) int {
-		return cmp.Or(b.Late-a.Late, b.Periods-a.Periods, cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Source, b.Source))
+		return cmp.Or(
+			b.Late-a.Late,
+			b.Periods-a.Periods,
+			cmp.Compare(a.Kind, b.Kind),
+			cmp.Compare(a.Source, b.Source),
+			cmp.Compare(a.Task, b.Task),
+		)
 	})
 	return causes
 }

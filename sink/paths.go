@@ -23,6 +23,8 @@ type path struct {
 	afterEarlierPeriod bool
 	// awaited is the source that landed last of those that the path's sensors wait for, or -1.
 	awaited int
+	// failed is the first task to have failed of all that lead to this one, on the path or not, or noTask.
+	failed int
 }
 
 // taskBefore returns the input of the same period whose end made a task ready, or noTask. In that case it also reports
@@ -60,8 +62,23 @@ func (s *Sink) findPaths(period int, paths []path) {
 		if sensor := s.plan.Tasks[task].WaitsFor; sensor != nil {
 			found.awaited = s.laterSource(period, found.awaited, sensor.Index)
 		}
+		found.failed = s.firstFailure(period, task, paths)
 		paths[task] = found
 	}
+}
+
+// firstFailure takes paths that are filled in for the task's inputs.
+func (s *Sink) firstFailure(period, task int, paths []path) int {
+	for _, need := range s.plan.Tasks[task].Needs {
+		if need.Lag == 0 && paths[need.Task].failed != noTask {
+			return paths[need.Task].failed
+		}
+	}
+
+	if s.state.Jobs.At(period, task).Failed {
+		return task
+	}
+	return noTask
 }
 
 // chainTo lists the tasks of the critical path to a task, from its first. The chain to noTask is empty.

@@ -51,8 +51,9 @@ type Slack struct {
 // Cause is what decided a deadline in some periods.
 type Cause struct {
 	Kind CauseKind `json:"cause"`
-	// Source is given for a late source.
+	// Source is given for a late source, and Task for a failure.
 	Source  string `json:"source,omitempty"`
+	Task    string `json:"task,omitempty"`
 	Periods int    `json:"periods"`
 	Late    int    `json:"late"`
 	// Chain is the most frequent critical path among the late periods, or among all if none is late.
@@ -74,7 +75,9 @@ const (
 	ByEarlierPeriod CauseKind = "earlier_period"
 	// ByTasks is the time of the chain's tasks, with their retries and their waits for a slot.
 	ByTasks CauseKind = "tasks"
-	// ByNoFinish means that the task never finished on the whole load, though no source was late.
+	// ByFailure means that the task never finished on the whole load, because it or one before it failed.
+	ByFailure CauseKind = "failure"
+	// ByNoFinish means that it never did for another reason, such as a tick that was skipped.
 	ByNoFinish CauseKind = "unfinished"
 )
 
