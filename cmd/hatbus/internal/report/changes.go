@@ -44,8 +44,8 @@ func Changes(summaries []*seeds.Summary) []Change {
 
 // countsInWords has the counts whose JSON names are no words.
 var countsInWords = map[string]string{
-	"delay_seconds":        "total delay",
-	"finish_delay_seconds": "total to finish",
+	"delay_seconds":        "delay per period",
+	"finish_delay_seconds": "finish per period",
 	"skipped_ticks":        "skipped ticks",
 	"peak_runs":            "peak runs",
 	seeds.MissedOld:        "missed mornings, old",
@@ -161,6 +161,10 @@ func (c *Change) Table() Table {
 		TextColumn("verdict"),
 	)
 	for _, d := range shown {
+		if IsDelay(d.Name) {
+			d = perPeriod(d, c.Baseline.Worst.Tally.Periods)
+		}
+
 		interval := signedAmount(d.Name, d.Low) + " to " + signedAmount(d.Name, d.High)
 		switch {
 		case math.IsInf(d.High, 1):
@@ -179,6 +183,14 @@ func (c *Change) Table() Table {
 		)
 	}
 	return table
+}
+
+func perPeriod(d seeds.Difference, periods int64) seeds.Difference {
+	d.Baseline /= float64(periods)
+	d.Mean /= float64(periods)
+	d.Low /= float64(periods)
+	d.High /= float64(periods)
+	return d
 }
 
 // amount writes a mean of a count with two decimals or, if it is small, with two digits, so that it is never zero.

@@ -90,16 +90,20 @@ func TallyTable(results []*scenarios.Result) Table {
 
 func isCountShown(name string, aboveZero bool, results []*scenarios.Result) bool {
 	hasRows := slices.ContainsFunc(results, HasRows)
+	// These have further columns, for which the lesser ones make room.
+	aboutTimes := slices.ContainsFunc(results, IsAboutTimes)
 
 	switch name {
-	case "runs", "empty", "partial", "duplicate", "redundant", "missing":
+	case "runs", "empty", "partial", "missing":
 		return true
+	case "duplicate", "redundant":
+		return aboveZero || !aboutTimes
 	case "stale", "absent":
-		return aboveZero || !hasRows
+		return aboveZero || !hasRows && !aboutTimes
 	case "delay_periods":
 		return hasRows
 	case "delay_seconds":
-		return !hasRows
+		return !hasRows && !aboutTimes
 	case "late":
 		return slices.ContainsFunc(results, HasDeadline)
 	case "peak_runs":

@@ -91,6 +91,16 @@ func slackCell(d *sink.Deadline, seconds *float64) Cell {
 	return Plain.Cell(SecondsText(*seconds))
 }
 
+// ExplainedDeadlines returns how many of the tightest to explain at first sight: all of a few, or one of many,
+// which tend to share their causes.
+func ExplainedDeadlines(r *scenarios.Result) int {
+	const few = 3
+	if len(r.Deadlines) > few {
+		return 1
+	}
+	return few
+}
+
 // Explanation says what decides a deadline: a sentence, and then one for each of the main causes.
 type Explanation struct {
 	Opening string
@@ -147,11 +157,16 @@ func deadlineOpening(d *sink.Deadline) string {
 
 	text := fmt.Sprintf("%s was late in %s of %s with data", d.Task, words.Number(d.Late), words.Count(d.Periods, "period"))
 	if d.NeverFinished > 0 {
-		text += fmt.Sprintf(", and in %s of those it never finished on the whole load", words.Number(d.NeverFinished))
+		some := words.Number(d.NeverFinished) + " of those"
+		if d.NeverFinished == d.Late {
+			some = words.Pick(d.Late, "that one", "those")
+		}
+		text += ", and in " + some + " it never finished on the whole load"
 	}
 	return text + ":"
 }
 
+// causeText is a clause if the periods were late, and else names what took the time.
 func causeText(r *scenarios.Result, cause *sink.Cause, wasLate bool) string {
 	switch cause.Kind {
 	case sink.BySource:
@@ -174,8 +189,10 @@ func causeText(r *scenarios.Result, cause *sink.Cause, wasLate bool) string {
 			return "the tasks took too long"
 		}
 		return "the tasks themselves"
+	case sink.ByFailure:
+		return "the task " + cause.Task + " failed"
 	}
-	return "no source was later than usual, but no run took the whole load that far"
+	return "no run took the whole load as far as this task"
 }
 
 // startObstacles names all that can keep one of a result's runs from starting.

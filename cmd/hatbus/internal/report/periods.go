@@ -60,7 +60,7 @@ func EndingCell(r *scenarios.Result, p *sink.Period) Cell {
 	case IsUnfinished(p):
 		return Bad.Cell(text + ", but unfinished")
 	case p.Late && p.Overrun > 0:
-		return Bad.Cell(text + ", late by " + p.Overrun.Rough().String())
+		return Bad.Cell(text + ", late by " + SpanText(p.Overrun))
 	case p.Late:
 		return Bad.Cell(text + ", late")
 	}
@@ -73,7 +73,7 @@ func delayText(r *scenarios.Result, p *sink.Period) string {
 	case delay <= 0:
 		return ""
 	case HasDeadline(r):
-		return fmt.Sprintf(" after %s", delay.Rough())
+		return " after " + SpanText(delay)
 	}
 	return fmt.Sprintf(", %s late", delay.Rough())
 }

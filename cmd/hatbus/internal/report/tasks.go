@@ -24,6 +24,11 @@ func TasksTakeTime(r *scenarios.Result) bool {
 	return slices.ContainsFunc(r.Tasks, func(t sink.TaskTimes) bool { return t.Duration.Max > 0 || t.Wait.Max > 0 })
 }
 
+// IsAboutTimes reports whether a scenario has a deadline, or a scheduler with rules or limits of its own.
+func IsAboutTimes(r *scenarios.Result) bool {
+	return HasDeadline(r) || len(SchedulerRules(r)) > 0
+}
+
 // KeyTasks returns the tasks that matter most, the weightiest first. Those are the ones that add most time to the
 // critical path, and then those that take longest. A few places are kept for the tasks with the tightest deadlines.
 func KeyTasks(r *scenarios.Result, count int) []sink.TaskTimes {
@@ -103,9 +108,20 @@ func percentileCells(times sink.Percentiles, periods int) []Cell {
 	return []Cell{Plain.Cell(SecondsText(times.P50)), Faint.Cell(SecondsText(times.P95))}
 }
 
+// SpanText writes the time of a task for a reader: in whole minutes from ten on, and in whole seconds from one on.
+func SpanText(span calendar.Span) string {
+	switch {
+	case span >= 10*calendar.Minute:
+		span = (span + calendar.Minute/2) / calendar.Minute * calendar.Minute
+	case span >= calendar.Second:
+		span = (span + calendar.Second/2) / calendar.Second * calendar.Second
+	}
+	return span.Rough().String()
+}
+
 // SecondsText writes a number of seconds, which may be negative, rounded for a reader.
 func SecondsText(seconds float64) string {
-	text := calendar.Span(math.Round(math.Abs(seconds) * float64(calendar.Second))).Rough().String()
+	text := SpanText(calendar.Span(math.Round(math.Abs(seconds) * float64(calendar.Second))))
 	if seconds < 0 {
 		return "-" + text
 	}

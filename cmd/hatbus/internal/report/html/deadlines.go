@@ -42,10 +42,7 @@ func deadlinesSection(title string, results []*scenarios.Result) web.Block {
 }
 
 func deadlinesOf(r *scenarios.Result) web.Block {
-	const (
-		openExplanations = 3
-		maxExplanations  = 20
-	)
+	const maxExplanations = 20
 
 	deadlines := report.First(report.TightestDeadlines(r), maxTaskRows)
 
@@ -59,7 +56,7 @@ func deadlinesOf(r *scenarios.Result) web.Block {
 	return web.Stack(
 		longTable("The deadlines of "+report.Label(r), shownRows, report.DeadlineTable(deadlines)),
 		faintNote(report.TightestNote(r, len(deadlines))),
-		web.Several(openExplanations, explanations...),
+		web.Several(report.ExplainedDeadlines(r), explanations...),
 	)
 }
 

@@ -111,9 +111,9 @@ func (g *gantt) summary() string {
 		began := path[0].ReadyAt
 		ended := path[len(path)-1].FinishedAt
 		text := fmt.Sprintf("Its critical path of %s took %s",
-			words.Count(len(path), "task"), ended.Sub(began).Rough())
+			words.Count(len(path), "task"), report.SpanText(ended.Sub(began)))
 		if waited := waitOf(path); waited > 0 {
-			text += fmt.Sprintf(", of which %s was waiting for slots", waited.Rough())
+			text += fmt.Sprintf(", of which %s was waiting for slots", report.SpanText(waited))
 		}
 		sentences = append(sentences, text+".")
 	}
@@ -147,9 +147,9 @@ func deadlineOutcome(b *sink.Bar) string {
 	case !b.OnWholeLoad:
 		return "missed its deadline, and never finished on the whole load"
 	case b.Late:
-		return "missed its deadline by " + b.FinishedAt.Sub(b.DeadlineAt).Rough().String()
+		return "missed its deadline by " + report.SpanText(b.FinishedAt.Sub(b.DeadlineAt))
 	}
-	return "met its deadline with " + b.DeadlineAt.Sub(b.FinishedAt).Rough().String() + " to spare"
+	return "met its deadline with " + report.SpanText(b.DeadlineAt.Sub(b.FinishedAt)) + " to spare"
 }
 
 // pathListing has the whole names and the times of the critical path.
@@ -177,10 +177,11 @@ func (g *gantt) pathListing() web.Block {
 func (g *gantt) jobText(b *sink.Bar) string {
 	parts := []string{"had no job"}
 	if hasJob(*b) {
-		parts = []string{"started on " + g.axis.clock(b.StartedAt), "took " + b.FinishedAt.Sub(b.StartedAt).Rough().String()}
+		duration := b.FinishedAt.Sub(b.StartedAt)
+		parts = []string{"started on " + g.axis.clock(b.StartedAt), "took " + report.SpanText(duration)}
 	}
 	if waited := b.StartedAt.Sub(b.ReadyAt); waited > 0 {
-		parts = slices.Insert(parts, 0, "waited "+waited.Rough().String()+" for a slot")
+		parts = slices.Insert(parts, 0, "waited "+report.SpanText(waited)+" for a slot")
 	}
 
 	switch {

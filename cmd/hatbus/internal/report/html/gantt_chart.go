@@ -17,7 +17,8 @@ import (
 var (
 	criticalBar = web.Style{Shape: web.Solid, Tone: web.Accent, Meaning: "task on the critical path"}
 	sideBar     = web.Style{Shape: web.Hollow, Tone: web.Faint, Meaning: "other task"}
-	sensorBar   = web.Style{Shape: web.Hatched, Tone: web.Accent, Meaning: "sensor"}
+	sensorBar   = web.Style{Shape: web.Hatched, Tone: web.Accent, Meaning: "sensor on the critical path"}
+	sideSensor  = web.Style{Shape: web.Hatched, Tone: web.Faint, Meaning: "other sensor"}
 	slotWait    = web.Style{Shape: web.Stroke, Tone: web.Wary, Meaning: "wait for a slot"}
 	failureMark = web.Style{Shape: web.Cross, Tone: web.Bad, Meaning: "failure"}
 	partialMark = web.Style{Shape: web.Half, Tone: web.Wary, Meaning: "ended without the whole load"}
@@ -39,7 +40,8 @@ func (l *ganttLegend) use(style web.Style) web.Style {
 
 func (l *ganttLegend) block() web.Block {
 	order := []web.Style{
-		criticalBar, sideBar, sensorBar, slotWait, failureMark, partialMark, dueLine, landingMark, metMark, missedMark,
+		criticalBar, sensorBar, sideBar, sideSensor, slotWait, failureMark, partialMark,
+		dueLine, landingMark, metMark, missedMark,
 	}
 	return web.Legend(report.Filter(order, func(style web.Style) bool { return slices.Contains(*l, style) })...)
 }
@@ -103,9 +105,9 @@ func (g *gantt) drawLanding() {
 	note := "when due"
 	switch {
 	case lateness > 0:
-		note = lateness.Rough().String() + " after due"
+		note = report.SpanText(lateness) + " after due"
 	case lateness < 0:
-		note = (-lateness).Rough().String() + " early"
+		note = report.SpanText(-lateness) + " early"
 	}
 	g.drawMark(landingMark, g.LandedAt, barY)
 	g.chart.Caption(web.Faint.Words("last chunk"), web.Faint.Words(note), captionY)
@@ -147,8 +149,10 @@ func deadlineMark(b *sink.Bar) web.Style {
 func (g *gantt) drawJob(b *sink.Bar, y float64) {
 	style := sideBar
 	switch {
-	case b.IsSensor:
+	case b.IsSensor && b.Critical:
 		style = sensorBar
+	case b.IsSensor:
+		style = sideSensor
 	case b.Critical:
 		style = criticalBar
 	}
@@ -212,15 +216,15 @@ func rowNote(row ganttRow) web.Words {
 	case isTask && b.Late && !b.OnWholeLoad:
 		return web.Bad.Words("never whole")
 	case isTask && b.Late:
-		return web.Bad.Words(b.FinishedAt.Sub(b.DeadlineAt).Rough().String() + " late")
+		return web.Bad.Words(report.SpanText(b.FinishedAt.Sub(b.DeadlineAt)) + " late")
 	case isTask && hasDeadline(*b):
-		return web.Good.Words(b.DeadlineAt.Sub(b.FinishedAt).Rough().String() + " spare")
+		return web.Good.Words(report.SpanText(b.DeadlineAt.Sub(b.FinishedAt)) + " spare")
 	}
 
 	waited := waitOf(row)
-	note := (b.FinishedAt.Sub(row[0].ReadyAt) - waited).Rough().String()
+	note := report.SpanText(b.FinishedAt.Sub(row[0].ReadyAt) - waited)
 	if waited > 0 {
-		note = "wait " + waited.Rough().String() + " + " + note
+		note = "wait " + report.SpanText(waited) + " + " + note
 	}
 	return web.Faint.Words(note)
 }

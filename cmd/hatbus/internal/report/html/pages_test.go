@@ -36,6 +36,19 @@ var samples = map[string]func(*testing.T) string{
 		return resultsPage(t, scenarios.Options{Explain: "2026-10-24T22"}, hostileScenario(t))
 	},
 
+	"deadlines": func(t *testing.T) string {
+		return resultsPage(t, scenarios.Options{}, tempFile(t, "nightly.yaml", nightlyScenario))
+	},
+	"deadlines-hostile": func(t *testing.T) string {
+		hostile := strings.NewReplacer("revenue", strconv.Quote(hostileName), "forecast", strings.Repeat("注文", 40))
+		return resultsPage(t, scenarios.Options{To: "2026-01-05"}, tempFile(t, "n.yaml", hostile.Replace(nightlyScenario)))
+	},
+	"deadlines-compared": func(t *testing.T) string {
+		return resultsPage(t, scenarios.Options{To: "2026-01-20"}, nightlyAndWider(t)...)
+	},
+	"tasks-wide": func(t *testing.T) string { return resultsPage(t, scenarios.Options{}, warehouse(t, 5000, 12)) },
+	"tasks-deep": func(t *testing.T) string { return resultsPage(t, scenarios.Options{}, warehouse(t, 5000, 500)) },
+
 	"compare-short": func(t *testing.T) string {
 		return resultsPage(t, scenarios.Options{}, fourTriggers...)
 	},
@@ -57,6 +70,9 @@ var samples = map[string]func(*testing.T) string{
 
 	"seeds": func(t *testing.T) string {
 		return seedsPage(t, 50, fourTriggers...)
+	},
+	"seeds-change": func(t *testing.T) string {
+		return seedsPage(t, 30, nightlyAndWider(t)...)
 	},
 	"seeds-hostile": func(t *testing.T) string {
 		return seedsPage(t, 5, hostileScenario(t))
@@ -228,7 +244,7 @@ func seedsPage(t *testing.T, count int, names ...string) string {
 
 	var summaries []*seeds.Summary
 	for _, scenario := range need(scenarios.LoadAll(names, scenarios.Options{})) {
-		s := &seeds.Summary{}
+		s := seeds.NewSummary(scenario)
 		add := func(outcome *scenarios.Outcome) error {
 			s.Add(outcome.Seed, &outcome.Counts)
 			return nil

@@ -12,10 +12,7 @@ import (
 
 // deadlines shows those of one result, if it has any.
 func (p *printer) deadlines(r *scenarios.Result) {
-	const (
-		maxListed    = 10
-		maxExplained = 3
-	)
+	const maxListed = 10
 
 	deadlines := report.First(report.TightestDeadlines(r), maxListed)
 	if len(deadlines) == 0 {
@@ -27,7 +24,7 @@ func (p *printer) deadlines(r *scenarios.Result) {
 	p.line(report.Faint, report.SlackNote)
 	p.note(report.TightestNote(r, len(deadlines)))
 
-	for _, deadline := range report.First(deadlines, maxExplained) {
+	for _, deadline := range report.First(deadlines, report.ExplainedDeadlines(r)) {
 		p.blank()
 		p.explanation("", report.ExplainDeadline(r, &deadline))
 	}
@@ -68,8 +65,7 @@ func (p *printer) comparedDeadlines(results []*scenarios.Result) {
 func (p *printer) tasks(r *scenarios.Result) {
 	const maxListed = 12
 
-	isAboutTimes := report.HasDeadline(r) || len(report.SchedulerRules(r)) > 0
-	if !isAboutTimes || !report.TasksTakeTime(r) {
+	if !report.IsAboutTimes(r) || !report.TasksTakeTime(r) {
 		return
 	}
 
