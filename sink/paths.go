@@ -3,7 +3,7 @@ package sink
 // This file finds the critical paths, and describes the times of the tasks.
 //
 // A job's critical path leads back through the input whose end made it ready. A period's is that of the task with the
-// least slack or, if no task has a deadline, of the task that ended last.
+// least slack or, if no task has a deadline, of the task that ended last. A migration's is that of its new batch.
 
 import (
 	"cmp"
@@ -113,6 +113,9 @@ func (s *Sink) lastTask(period int) int {
 
 	last := noTask
 	for _, task := range s.plan.Order {
+		if jobs[task].Ran && s.plan.Tasks[task].IsGoal {
+			return task
+		}
 		if jobs[task].Ran && (last == noTask || jobs[task].FinishedAt >= jobs[last].FinishedAt) {
 			last = task
 		}

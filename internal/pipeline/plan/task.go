@@ -47,6 +47,8 @@ type Task struct {
 	// StartAt is set for a task that belongs to no run, and starts by the clock once in each period.
 	// Only a data set makes one.
 	StartAt *calendar.Due `yaml:"-"`
+	// IsGoal makes a period's critical path end with it, where no task has a deadline. Only a data set sets it.
+	IsGoal bool `yaml:"-"`
 }
 
 // IsRandom reports whether the task's attempts depend on the seed.

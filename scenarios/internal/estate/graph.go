@@ -32,7 +32,7 @@ func (e *Estate) addTasks() {
 	p.Tasks = nil
 
 	// Each of these has the number of its kind.
-	e.add(task{kind: payload.NewBatch}, plan.Task{When: plan.NoneFailed})
+	e.add(task{kind: payload.NewBatch}, plan.Task{When: plan.NoneFailed, IsGoal: true})
 	e.add(task{kind: payload.OldBatch}, plan.Task{StartAt: &e.Evening})
 	e.addComparison(0)
 	e.addLayers(payload.NewBatch, false)
