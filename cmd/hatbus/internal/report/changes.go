@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
 	"github.com/hatbus/hatbus/internal/text/words"
@@ -34,9 +33,11 @@ func Changes(summaries []*seeds.Summary) []Change {
 	var changes []Change
 	for _, kind := range [][]*seeds.Summary{pipelines, migrations} {
 		for i, s := range kind {
-			if i > 0 && CalendarText(s.Worst) == CalendarText(kind[0].Worst) {
-				changes = append(changes, Change{Baseline: kind[0], Scenario: s, Differences: seeds.Differences(kind[0], s)})
+			first := kind[0]
+			if i == 0 || CalendarText(s.Worst) != CalendarText(first.Worst) {
+				continue
 			}
+			changes = append(changes, Change{Baseline: first, Scenario: s, Differences: seeds.Differences(first, s)})
 		}
 	}
 	return changes
@@ -44,30 +45,42 @@ func Changes(summaries []*seeds.Summary) []Change {
 
 // countsInWords has the counts whose JSON names are no words.
 var countsInWords = map[string]string{
-	"delay_seconds":        "delay per period",
-	"finish_delay_seconds": "finish per period",
-	"skipped_ticks":        "skipped ticks",
-	"peak_runs":            "peak runs",
-	seeds.MissedOld:        "missed mornings, old",
-	seeds.MissedNew:        "missed mornings, new",
+	"delay_seconds":          "delay per period",
+	"finish_delay_seconds":   "finish per period",
+	"skipped_ticks":          "skipped ticks",
+	"peak_runs":              "peak runs",
+	seeds.FailedRequirements: "failed requirements",
+	seeds.MissedOld:          "missed mornings, old",
+	seeds.MissedNew:          "missed mornings, new",
 }
 
 // countsInSentences has the counts that a sentence tells of. A table has the others too.
 var countsInSentences = map[string]string{
-	"missing":              "missing periods",
-	"unfinished":           "unfinished periods",
-	"late":                 "late periods",
-	"stale":                "stale periods",
-	"outdated":             "outdated periods",
-	"skipped_ticks":        "skipped ticks",
-	"failed":               "failed tasks",
-	"delay_seconds":        "delay",
-	"finish_delay_seconds": "the time to finish",
-	"runs":                 "runs",
-	"empty":                "empty runs",
-	"partial":              "partial runs",
-	seeds.MissedOld:        "missed mornings on the old platform",
-	seeds.MissedNew:        "missed mornings on the new platform",
+	"missing":                "missing periods",
+	"unfinished":             "unfinished periods",
+	"late":                   "late periods",
+	"stale":                  "stale periods",
+	"outdated":               "outdated periods",
+	"skipped_ticks":          "skipped ticks",
+	"failed":                 "failed tasks",
+	"delay_seconds":          "delay",
+	"finish_delay_seconds":   "the time to finish",
+	"runs":                   "runs",
+	"empty":                  "empty runs",
+	"partial":                "partial runs",
+	seeds.FailedRequirements: "failed requirements",
+	seeds.MissedOld:          "missed mornings on the old platform",
+	seeds.MissedNew:          "missed mornings on the new platform",
+}
+
+// minorCounts are told of only where none of countsInSentences has their verdict.
+var minorCounts = map[string]string{
+	"blocked":   "blocked tasks",
+	"duplicate": "periods that run more than once",
+	"redundant": "redundant runs",
+	"peak_runs": "peak runs",
+	"looks":     "looks",
+	"absent":    "absent periods",
 }
 
 var verdictCells = map[seeds.Verdict]Cell{
@@ -77,14 +90,19 @@ var verdictCells = map[seeds.Verdict]Cell{
 	seeds.NotComparable: Wary.Cell("not comparable"),
 }
 
-// shown leaves out the delay in periods, and a time to finish that only repeats the delay.
+// shown leaves out the delay in periods, a time to finish that only repeats the delay, and a peak that does not matter.
 func (c *Change) shown() []seeds.Difference {
+	leftOut := []string{"delay_periods"}
+	if !peakMatters(c.Baseline.Worst) && !peakMatters(c.Scenario.Worst) {
+		leftOut = append(leftOut, "peak_runs")
+	}
+
 	var shown []seeds.Difference
 	for _, d := range c.Differences {
 		repeatsDelay := IsDelay(d.Name) && slices.ContainsFunc(shown, func(earlier seeds.Difference) bool {
-			return IsDelay(earlier.Name) && earlier.Baseline == d.Baseline && earlier.Mean == d.Mean
+			return IsDelay(earlier.Name) && earlier.Before == d.Before && earlier.After == d.After
 		})
-		if d.Name != "delay_periods" && !repeatsDelay {
+		if !slices.Contains(leftOut, d.Name) && !repeatsDelay {
 			shown = append(shown, d)
 		}
 	}
@@ -100,7 +118,7 @@ func (c *Change) counts(verdict seeds.Verdict) string {
 		case countsInSentences[d.Name] != "":
 			main = append(main, countsInSentences[d.Name])
 		default:
-			minor = append(minor, cmp.Or(countsInWords[d.Name], d.Name))
+			minor = append(minor, minorCounts[d.Name])
 		}
 	}
 
@@ -108,6 +126,16 @@ func (c *Change) counts(verdict seeds.Verdict) string {
 		return words.List(main, "and")
 	}
 	return words.List(minor, "and")
+}
+
+// isMainlyWorse goes by the most important count that is better or worse.
+func (c *Change) isMainlyWorse() bool {
+	for _, d := range c.Differences {
+		if d.Verdict == seeds.Better || d.Verdict == seeds.Worse {
+			return d.Verdict == seeds.Worse
+		}
+	}
+	return false
 }
 
 // Verdict says in which counts the scenario is better, and in which worse.
@@ -118,6 +146,8 @@ func (c *Change) Verdict() (string, Tone) {
 	worse := c.counts(seeds.Worse)
 
 	switch {
+	case better != "" && worse != "" && c.isMainlyWorse():
+		return fmt.Sprintf("%s is worse than %s in %s, but better in %s.", name, baseline, worse, better), Wary
 	case better != "" && worse != "":
 		return fmt.Sprintf("%s is better than %s in %s, but worse in %s.", name, baseline, better, worse), Wary
 	case better != "":
@@ -175,8 +205,8 @@ func (c *Change) Table() Table {
 
 		table.AddRow(
 			Strong.Cell(cmp.Or(countsInWords[d.Name], d.Name)),
-			Plain.Cell(amount(d.Name, d.Baseline)),
-			Plain.Cell(amount(d.Name, d.Baseline+d.Mean)),
+			Plain.Cell(amount(d.Name, d.Before)),
+			Plain.Cell(amount(d.Name, d.After)),
 			Plain.Cell(signedAmount(d.Name, d.Mean)),
 			Plain.Cell(interval),
 			verdictCells[d.Verdict],
@@ -186,7 +216,8 @@ func (c *Change) Table() Table {
 }
 
 func perPeriod(d seeds.Difference, periods int64) seeds.Difference {
-	d.Baseline /= float64(periods)
+	d.Before /= float64(periods)
+	d.After /= float64(periods)
 	d.Mean /= float64(periods)
 	d.Low /= float64(periods)
 	d.High /= float64(periods)
@@ -205,8 +236,8 @@ func amount(name string, value float64) string {
 	}
 
 	decimals := max(2, 1-int(math.Floor(math.Log10(math.Abs(value)))))
-	text := strconv.FormatFloat(value, 'f', decimals, 64)
-	text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+	scale := math.Pow10(decimals)
+	text := strconv.FormatFloat(math.Round(value*scale)/scale, 'f', -1, 64)
 	if IsDelay(name) {
 		text += "s"
 	}

@@ -15,21 +15,25 @@ const maxBatches = 1024
 
 // The names of the counts that only a migration has.
 const (
-	MissedOld = "missed_mornings_legacy"
-	MissedNew = "missed_mornings_new"
+	FailedRequirements = "failed_requirements"
+	MissedOld          = "missed_mornings_legacy"
+	MissedNew          = "missed_mornings_new"
 )
 
 // batch holds the sums over some seeds.
 type batch struct {
-	seeds     int
-	tally     sink.Tally
-	missedOld int64
-	missedNew int64
+	seeds              int
+	tally              sink.Tally
+	failedRequirements int64
+	missedOld          int64
+	missedNew          int64
 }
 
-// sum takes a name of sink.Tally.List, MissedOld or MissedNew.
+// sum takes a name of sink.Tally.List, or that of a count that only a migration has.
 func (b *batch) sum(name string) float64 {
 	switch name {
+	case FailedRequirements:
+		return float64(b.failedRequirements)
 	case MissedOld:
 		return float64(b.missedOld)
 	case MissedNew:
@@ -51,6 +55,7 @@ func (s *Summary) addToBatch(counts *sink.Counts) {
 	b.seeds++
 	b.tally.Add(&counts.Tally)
 	if m := counts.Migration; m != nil {
+		b.failedRequirements += int64(len(m.Failed()))
 		b.missedOld += int64(m.MissedOld)
 		b.missedNew += int64(m.MissedNew)
 	}

@@ -18,9 +18,10 @@ const (
 // Difference is how much more of a count a scenario has than its baseline, under the same seed.
 type Difference struct {
 	Name string
-	// Baseline is the baseline's own mean.
-	Baseline float64
-	Mean     float64
+	// Before is the baseline's own mean, and After the scenario's.
+	Before float64
+	After  float64
+	Mean   float64
 	// Low and High are the 95% interval of Mean. They are infinite after a single seed.
 	Low     float64
 	High    float64
@@ -42,11 +43,11 @@ var leftOutOf = map[string][]string{
 }
 
 // Differences has one for each count that differed under some seed. Both scenarios must have had the same seeds,
-// and either both or neither must be migrations, which are compared by their missed mornings.
+// and either both or neither must be migrations, which are compared by their requirements and missed mornings.
 func Differences(baseline, other *Summary) []Difference {
 	names := comparedCounts
 	if baseline.Held != nil {
-		names = []string{MissedNew, MissedOld}
+		names = []string{FailedRequirements, MissedNew, MissedOld}
 	}
 
 	var differences []Difference
@@ -59,12 +60,13 @@ func Differences(baseline, other *Summary) []Difference {
 
 		margin := g.margin(confidence95)
 		differences = append(differences, Difference{
-			Name:     name,
-			Baseline: baseline.total(name) / float64(baseline.Seeds),
-			Mean:     g.mean,
-			Low:      g.mean - margin,
-			High:     g.mean + margin,
-			Verdict:  verdictOn(name, g, baseline, other),
+			Name:    name,
+			Before:  baseline.total(name) / float64(baseline.Seeds),
+			After:   other.total(name) / float64(other.Seeds),
+			Mean:    g.mean,
+			Low:     g.mean - margin,
+			High:    g.mean + margin,
+			Verdict: verdictOn(name, g, baseline, other),
 		})
 	}
 	return differences

@@ -17,10 +17,6 @@ import (
 
 // ganttSection shows nothing for results whose tasks take no time and have no deadline.
 func ganttSection(title string, results []*scenarios.Result) web.Block {
-	const lead = "The periods in which a task ran are ranked by their least slack or, with no deadline, by when " +
-		"their last task ended. The typical one is the median. The critical path leads back from that task, each " +
-		"time through the input that ended last."
-
 	drawn := report.Filter(results, func(r *scenarios.Result) bool {
 		return r.Typical != nil && (report.TasksTakeTime(r) || report.HasDeadline(r))
 	})
@@ -33,7 +29,19 @@ func ganttSection(title string, results []*scenarios.Result) web.Block {
 	for _, r := range drawn {
 		body = append(body, when(len(results) > 1, web.Heading("In "+report.Label(r))), ganttPair(r, &legend))
 	}
-	return web.Section(title, lead, legend.block(), web.Stack(body...))
+	return web.Section(title, ganttLead(drawn), legend.block(), web.Stack(body...))
+}
+
+func ganttLead(results []*scenarios.Result) string {
+	ranking := "when their last task ended"
+	switch {
+	case report.IsMigration(results[0]):
+		ranking = "when the new platform's batch, yeni, ended"
+	case slices.ContainsFunc(results, report.HasDeadline):
+		ranking = "the slack of their tightest task"
+	}
+	return "The periods that ran are ranked by " + ranking + ", and the typical one is the median. " +
+		"The critical path leads back from that task, each time through the input that ended last."
 }
 
 func ganttPair(r *scenarios.Result, legend *ganttLegend) web.Block {
@@ -103,9 +111,9 @@ func (g *gantt) panel(title string) web.Block {
 // summary says in words what the chart shows.
 func (g *gantt) summary() string {
 	path := report.Filter(g.Bars, isCritical)
-	sentences := []string{
-		fmt.Sprintf("It was due on %s, and its last chunk landed on %s.", g.axis.clock(g.DueAt), g.axis.clock(g.LandedAt)),
-	}
+	due := g.axis.clock(g.DueAt)
+	landed := g.axis.clock(g.LandedAt)
+	sentences := []string{fmt.Sprintf("It was due on %s, and its last chunk landed on %s.", due, landed)}
 
 	if len(path) > 0 {
 		began := path[0].ReadyAt

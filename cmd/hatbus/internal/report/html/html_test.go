@@ -26,13 +26,13 @@ func TestPagesSayWhatMatters(t *testing.T) {
 		"run-years":   {">2027</text>", ">2029</text>"},
 		"run-hostile": {"for ever in", "24 hours before", "The sources of"},
 		"deadlines": {
-			"had its tick skipped", "the source orders landed late", "Typical: 2026-", "Worst: 2026-", "wait for a slot",
-			"deadline missed", "like Airflow; at most 1 run at once", "skipped ticks",
+			"had its tick skipped", "the source orders landed late", "Typical: 2026-", "Worst: 2026-",
+			"wait for a slot", "deadline missed", "like Airflow; at most 1 run at once", "skipped ticks",
 		},
-		"tasks-wide":   {"other tasks", "16 at once", "of 5,000 tasks that weigh most", "tightest of the 416 deadlines"},
+		"tasks-wide":   {"other tasks", "16 at once", "of 5,000 tasks that weigh most", "of the 416 deadlines"},
 		"tasks-deep":   {"tasks in a row", "List the 500 tasks of the critical path"},
 		"seeds-change": {"wider is better than nightly in late periods", "Late periods"},
-		"migration":    {"A typical night and the worst"},
+		"migration":    {"A typical night and the worst", "tasks of the critical path", "wait for a slot"},
 		"compare-short": {
 			"hazirlik (“readiness”) did best", "6 missing", "delay 0s*", report.MissingDelayNote,
 			"1 month before", "fail: distribution",

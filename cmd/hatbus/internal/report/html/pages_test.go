@@ -41,7 +41,8 @@ var samples = map[string]func(*testing.T) string{
 	},
 	"deadlines-hostile": func(t *testing.T) string {
 		hostile := strings.NewReplacer("revenue", strconv.Quote(hostileName), "forecast", strings.Repeat("注文", 40))
-		return resultsPage(t, scenarios.Options{To: "2026-01-05"}, tempFile(t, "n.yaml", hostile.Replace(nightlyScenario)))
+		path := tempFile(t, "nightly.yaml", hostile.Replace(nightlyScenario))
+		return resultsPage(t, scenarios.Options{To: "2026-01-05"}, path)
 	},
 	"deadlines-compared": func(t *testing.T) string {
 		return resultsPage(t, scenarios.Options{To: "2026-01-20"}, nightlyAndWider(t)...)
