@@ -27,7 +27,7 @@ func (d *draft) resolveSchedule(path string, t *plan.Trigger) error {
 		return d.Errorf(path,
 			"cron is read on the calendar's wall clock: write five fields, and put the zone in calendar.timezone")
 	}
-	ticks, caution, err := cron.Parse(t.Cron)
+	ticks, caution, err := cron.Parse(t.Cron, cron.Tool(d.result.plan.Like))
 	if err != nil {
 		return d.Errorf(path, `%.60q is not a cron expression: %w. Write five fields, such as "30 2 * * *"`,
 			t.Cron, err)
