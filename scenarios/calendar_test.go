@@ -48,10 +48,8 @@ func TestAPathNamesItsMinuteOrItsQuarter(t *testing.T) {
 		{every: "quarter", paths: "2025-Q4/2026-01-05.csv 2026-02-01.csv", want: "2025-Q4 2026-Q1"},
 		{paths: "2025-Q4/2026-01-05.csv 2026-01-06.csv 2026-Q1.csv", want: "2026-01-05 2026-01-06"},
 	} {
-		table := "arrived_at,object\n"
-		for path := range strings.FieldsSeq(c.paths) {
-			table += "2026-08-01T00:00:00Z," + path + "\n"
-		}
+		const newLine = "\n2026-08-01T00:00:00Z,"
+		table := "arrived_at,object" + newLine + strings.ReplaceAll(c.paths, " ", newLine)
 		var set []string
 		if c.every != "" {
 			set = append(set, "calendar.every="+c.every)

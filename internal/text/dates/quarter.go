@@ -26,7 +26,7 @@ func parseQuarter(text string) (Stamp, error) {
 	text = strings.Join(strings.Fields(normalize(text)), " ")
 	for _, spelling := range quarterSpellings {
 		indexes := spelling.FindStringSubmatchIndex(text)
-		if indexes != nil && indexes[0] == 0 && indexes[1] == len(text) {
+		if len(indexes) > 1 && indexes[0] == 0 && indexes[1] == len(text) {
 			return quarterOf(spelling, text, indexes), nil
 		}
 	}

@@ -34,6 +34,8 @@ func TestPagesSayWhatMatters(t *testing.T) {
 			"The 12 worst of 170 periods", "Each column is 3 days", "running median",
 			"2020: 122 days", "2020-10: 31 days", "2021: 48 days",
 		},
+		"run-minutes":    {"192 15-minute periods", "on Mon and Fri"},
+		"run-quarters":   {"6 quarters", "2026-Q4"},
 		"compare-hours":  {"The 12 worst of 5,089 periods", "A time alone is the delay of a whole period"},
 		"compare-unlike": {"cover different periods", "In tam and artimli"},
 		"seeds":          {"under any of 50 seeds", "The spread over seeds", "hatbus run --scenario zaman --seed"},

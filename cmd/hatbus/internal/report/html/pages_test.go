@@ -42,6 +42,14 @@ var samples = map[string]func(*testing.T) string{
 	"compare-long": func(t *testing.T) string {
 		return resultsPage(t, madeUpHistory(t, longHistory), fourTriggers...)
 	},
+	"run-minutes": func(t *testing.T) string {
+		const scenario = "calendar: {every: 15m, from: 2026-03-06, to: 2026-03-09, days: [mon, fri]}" + lateSource
+		return resultsPage(t, scenarios.Options{}, tempFile(t, "minutes.yaml", scenario))
+	},
+	"run-quarters": func(t *testing.T) string {
+		const scenario = "calendar: {from: 2025-Q3, to: 2026-Q4}" + lateSource
+		return resultsPage(t, scenarios.Options{}, tempFile(t, "quarters.yaml", scenario))
+	},
 	"compare-hours": func(t *testing.T) string {
 		with := scenarios.Options{Triggers: []string{"event", "readiness"}}
 		return resultsPage(t, with, tempFile(t, "hours.yaml", hourlyScenario))
@@ -99,6 +107,12 @@ func samplePage(t *testing.T, name string) string {
 
 // hostileName would leave an element or an attribute if it were not escaped. As a name, it has at most 64 bytes.
 const hostileName = `"'></title></text></svg><img src=x><script>a</script>&amp;`
+
+// lateSource is the rest of a scenario, after its calendar.
+const lateSource = `
+sources: [{draw: {chunks: 2, lateness: {median: 10m, p95: 2h}}}]
+triggers: [{kind: event}]
+`
 
 // hourlyScenario has too many periods for the tables of two results.
 const hourlyScenario = `
