@@ -43,7 +43,7 @@ func (f *scenarioFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.options.To, "to", "",
 		"the `DATE` of the last period, such as 2026-03-31")
 	flags.Var(f.every, "every",
-		"the length of a period; 15m stands for any minutes that divide an hour\n"+
+		"the `LENGTH` of a period: hour, day, week, month, quarter, or minutes such as 15m\n"+
 			"(default what the dates in --arrivals show)")
 	flags.StringVar(&f.options.ListingTimezone, "listing-timezone", "",
 		"the time `ZONE` of times in --arrivals that have no offset (default --timezone)")

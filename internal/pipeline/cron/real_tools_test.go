@@ -176,15 +176,20 @@ func knownDifference(t *testing.T, tool cron.Tool, schedule *cron.Schedule, d dr
 	if tool == cron.Dagster && d.Zone == "Australia/Lord_Howe" && schedule.EveryHour {
 		return "hourly ticks drift by half an hour"
 	}
+	if tool == cron.Dagster && d.Zone == "Antarctica/Troll" {
+		return "a change is taken to last one hour"
+	}
 
 	zone := loadZone(t, d.Zone)
 	got, wanted := firstDifference(want, schedule, d, zone)
 	day := got.Time().In(zone)
-	if schedule.Days>>29 != 0 && day.Month() == time.March && day.Day() <= 3 && wanted > got {
+	hasLateDays := schedule.Days>>29 != 0
+	isStartOfMarch := day.Month() == time.March && day.Day() <= 3
+	if tool == cron.Prefect && hasLateDays && isStartOfMarch && wanted > got {
 		return "the tool skips the start of March"
 	}
 
-	hasOddChange := slices.Contains([]string{"Pacific/Chatham", "Antarctica/Troll", "Europe/Dublin"}, d.Zone)
+	hasOddChange := d.Zone == "Pacific/Chatham" || d.Zone == "Europe/Dublin"
 	_, offsetBefore := day.Add(-24 * time.Hour).Zone()
 	_, offsetAfter := day.Add(24 * time.Hour).Zone()
 	if tool == cron.Dagster && hasOddChange && offsetAfter > offsetBefore {
