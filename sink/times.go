@@ -6,8 +6,9 @@ import "github.com/hatbus/hatbus/bus/event"
 // that first finished on the whole load, or else the last.
 type TaskTimes struct {
 	Name string `json:"name"`
-	// Periods counts those periods.
-	Periods int `json:"periods"`
+	// Periods counts those periods, and Finished those of them in which the job did not fail.
+	Periods  int `json:"periods"`
+	Finished int `json:"finished"`
 	// Wait is from being ready until it had its slots. Duration is from then to its end, with all retries and, for a
 	// sensor, its waiting. Finish is from the period's due time to that end, and leaves out the jobs that failed.
 	Wait     Percentiles `json:"wait_seconds"`
@@ -50,8 +51,9 @@ type Slack struct {
 // Cause is what decided a deadline in some periods.
 type Cause struct {
 	Kind CauseKind `json:"cause"`
-	// Source is given for a late source.
+	// Source is given for a late source, and Task for a failure.
 	Source  string `json:"source,omitempty"`
+	Task    string `json:"task,omitempty"`
 	Periods int    `json:"periods"`
 	Late    int    `json:"late"`
 	// Chain is the most frequent critical path among the late periods, or among all if none is late.
@@ -73,7 +75,9 @@ const (
 	ByEarlierPeriod CauseKind = "earlier_period"
 	// ByTasks is the time of the chain's tasks, with their retries and their waits for a slot.
 	ByTasks CauseKind = "tasks"
-	// ByNoFinish means that the task never finished on the whole load, though no source was late.
+	// ByFailure means that the task never finished on the whole load, because it or one before it failed.
+	ByFailure CauseKind = "failure"
+	// ByNoFinish means that it never did for another reason, such as a tick that was skipped.
 	ByNoFinish CauseKind = "unfinished"
 )
 
@@ -100,4 +104,6 @@ type Bar struct {
 	Late     bool
 	Failed   bool
 	IsSensor bool
+	// OnWholeLoad is set if the job finished on all of the period's load that reaches its task.
+	OnWholeLoad bool
 }
