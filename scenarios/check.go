@@ -60,6 +60,9 @@ func (d *draft) checkNumbers(path string, part any) error {
 		return d.checkSpread(path, part)
 	case plan.Range:
 		return d.checkRange(path, part)
+	case plan.Until:
+		// A count that is left out is 0, which its range does not allow. checkUntil knows that.
+		return nil
 	}
 
 	// A nil pointer gives a value of no kind, which is left alone.
