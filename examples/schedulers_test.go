@@ -3,6 +3,7 @@ package examples
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hatbus/hatbus/scenarios"
@@ -67,5 +68,15 @@ func TestBlockedRunsUseUpTheLimit(t *testing.T) {
 	tally := run(t, "failure-blocks-the-future", scenarios.Options{}).Tally
 	if tally.Failed != 1 || tally.PeakRuns != 16 || tally.Missing != tally.Periods-tally.Runs+1 {
 		t.Errorf("got %+v, want one failure, 16 runs that wait, and no run after them", tally)
+	}
+}
+
+func TestStorySaysThatADayIsOutdated(t *testing.T) {
+	for period, isOutdated := range map[string]bool{"2026-06-02": false, "2026-06-03": true} {
+		story := run(t, "corrected-day", scenarios.Options{Explain: period}).Story
+		verdict := story[len(story)-1].Text
+		if strings.Contains(verdict, "it is outdated") != isOutdated {
+			t.Errorf("the story of %s ends with %q", period, verdict)
+		}
 	}
 }

@@ -50,6 +50,9 @@ func (s *Sink) story(period *Period, runs []Run) []event.Line {
 	slices.SortStableFunc(lines, func(a, b event.Line) int { return cmp.Compare(a.Cause, b.Cause) })
 
 	verdict := s.verdict(period) + describeBlockedRuns(period, runs) + s.describeMissedDeadline(period)
+	if period.Outdated {
+		verdict += "; it is outdated, since an input changed and a task is still built on the old one"
+	}
 	return append(lines, event.Line{Cause: s.state.LastEvent, At: s.state.Now, Text: verdict})
 }
 
