@@ -140,7 +140,7 @@ func (d *draft) warnOfEarlyTicks(t *plan.Trigger) {
 func dueText(periods *calendar.Calendar, period int, at calendar.Time) string {
 	end := periods.End(period)
 	// Hours share a day and months differ in length, so no time counted from the first day suits them all.
-	if periods.Every() == calendar.Hourly || periods.Every() == calendar.Monthly && at >= end {
+	if periods.Every().WithinDay() || periods.Every().Months() > 0 && at >= end {
 		return "+" + max(at.Sub(end), 0).String()
 	}
 

@@ -294,6 +294,7 @@ func TestADeadlineNamesWhatDecidesIt(t *testing.T) {
 	expect(t, "slow", result.Tasks[1], sink.TaskTimes{
 		Name:          "slow",
 		Periods:       4,
+		Finished:      4,
 		Duration:      sink.Percentiles{P50: 10800, P95: 10800, Max: 10800},
 		Finish:        sink.Percentiles{P50: 10800, P95: 16200, Max: 16200},
 		CriticalShare: 1,

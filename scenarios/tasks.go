@@ -82,6 +82,12 @@ func (d *draft) resolveSensor(path string, task *plan.Task) error {
 	sensor.Index = found[0]
 	p.Sources[sensor.Index].IsAwaited = true
 
+	// A sensor's attempt is its wait, so the task's own time-out is one more limit on that.
+	if task.Timeout > 0 && (sensor.Timeout == nil || task.Timeout < *sensor.Timeout) {
+		sensor.Timeout = new(task.Timeout)
+	}
+	task.Timeout = 0
+
 	if p.Like == plan.Airflow {
 		sensor.Poll = cmp.Or(sensor.Poll, airflowPoll)
 		sensor.Timeout = cmp.Or(sensor.Timeout, new(airflowTimeout))

@@ -80,7 +80,26 @@ func (d *draft) resolveTrigger(path string, t *plan.Trigger) error {
 	case t.Kind == plan.Sweep && t.Every == 0:
 		return d.Errorf(path+".every", "a sweep needs to know how often it looks, such as every: 6h")
 	case t.Cursor != "":
-		return oneOf(d, path+".cursor", &t.Cursor, sweepCursors...)
+		return d.checkCursor(path+".cursor", t)
+	}
+	return nil
+}
+
+// checkCursor makes sure that a cursor on the modified time has times to go by.
+func (d *draft) checkCursor(path string, t *plan.Trigger) error {
+	if err := oneOf(d, path, &t.Cursor, sweepCursors...); err != nil || t.Cursor != plan.ByModified {
+		return err
+	}
+
+	for _, source := range d.result.plan.Sources {
+		switch {
+		case source.Record != nil && source.Record.BadModified != "":
+			return d.Errorf(path, "the history of %.60q has a column modified_at that cannot be read: %s",
+				source.Name, source.Record.BadModified)
+		case source.Record == nil || !source.Record.HasModified:
+			d.warnAt(path, "the source %.60q has no column modified_at, so each object counts as modified when it "+
+				"arrives, and the cursor misses hardly any", source.Name)
+		}
 	}
 	return nil
 }
