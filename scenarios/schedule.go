@@ -30,7 +30,7 @@ func (d *draft) resolveSchedule(path string, t *plan.Trigger) error {
 		return d.Errorf(path,
 			"cron is read on the calendar's wall clock: write five fields, and put the zone in calendar.timezone")
 	}
-	ticks, caution, err := cron.Parse(t.Cron)
+	ticks, caution, err := cron.Parse(t.Cron, cron.Tool(d.result.plan.Like))
 	if err != nil {
 		return d.Errorf(path, `%.60q is not a cron expression: %w. Write five fields, such as "30 2 * * *"`,
 			t.Cron, err)
@@ -140,7 +140,7 @@ func (d *draft) warnOfEarlyTicks(t *plan.Trigger) {
 func dueText(periods *calendar.Calendar, period int, at calendar.Time) string {
 	end := periods.End(period)
 	// Hours share a day and months differ in length, so no time counted from the first day suits them all.
-	if periods.Every() == calendar.Hourly || periods.Every() == calendar.Monthly && at >= end {
+	if periods.Every().WithinDay() || periods.Every().Months() > 0 && at >= end {
 		return "+" + max(at.Sub(end), 0).String()
 	}
 
