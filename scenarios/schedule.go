@@ -130,7 +130,8 @@ func (d *draft) warnOfEarlyTicks(t *plan.Trigger) {
 	d.warn("cron %.60q ticks before the due time for %s of %s, and a tick runs the latest period that is due. "+
 		"The tick at %s runs %s, not %s, which is due at %s. "+
 		"If your job loads %s at that tick, set the due time to %q. "+
-		"If it should wait for the due time, move the tick, or leave out cron",
+		"If it should wait for the due time, move the tick, or leave out cron. "+
+		"With covers: ended, a tick runs the latest period that has ended, due or not",
 		t.Cron, words.Number(count), words.Count(periods.Len(), "period"),
 		periods.Clock(exampleTick), runs, periods.Label(example), periods.Clock(periods.Due(example)),
 		periods.Label(example), dueText(periods, example, exampleTick))

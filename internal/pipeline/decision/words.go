@@ -63,6 +63,8 @@ func describeTask(p *plan.Plan, d *Decision) string {
 	task := p.Tasks[d.Task].Name
 
 	switch {
+	case d.Verb == Wait && p.Tasks[d.Input.Task].StartAt != nil:
+		return fmt.Sprintf("%s will also wait for %s", task, p.Tasks[d.Input.Task].Name)
 	case d.Verb == Wait:
 		return fmt.Sprintf("%s waits for %s, which has never finished", task, DescribeNode(p, d.Input))
 	case d.Verb == Ready && d.Reason != nil:
@@ -160,7 +162,7 @@ func DescribeReason(p *plan.Plan, r *Reason) string {
 	case Missed:
 		return fmt.Sprintf("that of %s was missed, and catchup is %s", p.Calendar.Clock(until), p.Catchup)
 	case NoNews:
-		return "there is no news since the last run" + strings.Join(fromEach(p, r), " or")
+		return "no news has come" + strings.Join(fromEach(p, r), " or") + " since the last run"
 	case NoRoom:
 		return fmt.Sprintf("no other run may start under max_runs: %d", p.RunsAtOnce)
 	case LeftBehind:
