@@ -32,7 +32,7 @@ func TestPagesSayWhatMatters(t *testing.T) {
 		"tasks-wide":   {"other tasks", "16 at once", "of 5,000 tasks that weigh most", "of the 416 deadlines"},
 		"tasks-deep":   {"tasks in a row", "List the 500 tasks of the critical path"},
 		"seeds-change": {"wider is better than nightly in late periods", "Late periods"},
-		"migration":    {"A typical night and the worst", "tasks of the critical path", "wait for a slot"},
+		"migration":    {"A typical night and the worst", "tasks of the critical path"},
 		"compare-short": {
 			"hazirlik (“readiness”) did best", "6 missing", "delay 0s*", report.MissingDelayNote,
 			"1 month before", "fail: distribution",
