@@ -88,6 +88,9 @@ func (c *Calendar) Every() Every { return c.every }
 // Zone returns the zone in which days start and due times are read.
 func (c *Calendar) Zone() *time.Location { return c.zone }
 
+// DueRule returns the rule that gives each period its due time.
+func (c *Calendar) DueRule() Due { return c.due }
+
 // Days returns the days that have periods. The caller must not change them.
 func (c *Calendar) Days() Days { return c.days }
 

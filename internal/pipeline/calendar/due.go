@@ -44,6 +44,9 @@ func ParseDue(text string) (Due, error) {
 		`counted from the day the period starts, or "+15m" after its end`, text)
 }
 
+// Offset returns the time from a period's end or, if onWall is set, from the midnight of its first day.
+func (d Due) Offset() (offset Span, onWall bool) { return d.offset, d.onWall }
+
 // Of returns the instant that d names for one period.
 func (d Due) Of(c *Calendar, period int) Time {
 	if !d.onWall {
