@@ -103,9 +103,9 @@ compat-record: ## Record what RELEASE promises, from its own source; it needs th
 	cmd/hatbus/testdata/release/record.sh $(RELEASE)
 
 ##@ Install what the tests run
-.PHONY: tools postgres chromium locales pyarrow nats airflow dagster prefect
+.PHONY: tools postgres chromium locales pyarrow nats airflow dagster prefect cron
 
-tools: postgres chromium locales pyarrow nats airflow dagster prefect ## Install all of these
+tools: postgres chromium locales pyarrow nats airflow dagster prefect cron ## Install all of these
 
 postgres: ## Install the versions of PostgreSQL that the system lacks, from conda-forge
 	@for version in $(POSTGRES_VERSIONS); do \
@@ -131,6 +131,10 @@ dagster: bin/uv ## Install Dagster into bin/
 
 prefect: bin/uv ## Install Prefect into bin/
 	@.ci/install venv bin/uv bin/prefect $(PREFECT)
+
+cron: ## Unpack Debian's cron into bin/, and install with apt what gives it a root and a clock of its own
+	@type faketime fakechroot fakeroot >/dev/null 2>&1 && test -e bin/cron || .ci/install apt faketime fakechroot fakeroot
+	@test -e bin/cron || .ci/install unpack bin/cron cron
 
 bin/uv:
 	.ci/install conda "$(CURDIR)/$@" $(UV)

@@ -48,7 +48,7 @@ func (v *view) cronCommand(filters []string) string {
 	if v.MaxRuns == 1 {
 		load = `flock "$HOME/.` + v.Name + `.lock" ` + load
 	}
-	loadEach := fmt.Sprintf("xargs -n 1 -P %d %s", v.MaxRuns, load)
+	loadEach := fmt.Sprintf("xargs -r -n 1 -P %d %s", v.MaxRuns, load)
 
 	switch {
 	case len(filters) > 0:

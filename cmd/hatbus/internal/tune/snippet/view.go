@@ -209,15 +209,23 @@ func (v *view) ActiveRuns() int {
 
 // ActiveTasks is like ActiveRuns, for the periods that Airflow loads at once.
 func (v *view) ActiveTasks() int {
-	needed := int(v.result.Tally.PeakRuns)
-	for i := range v.result.Runs {
-		needed = max(needed, len(v.result.Runs[i].Covers()))
-	}
-
+	needed := max(int(v.result.Tally.PeakRuns), v.mostInOneRun())
 	if needed <= defaultRuns[plan.Airflow] {
 		return 0
 	}
 	return needed
+}
+
+// mostInOneRun returns the most periods that one run of Airflow's loads.
+func (v *view) mostInOneRun() int {
+	most := 0
+	if v.Schedule != nil {
+		most = v.Schedule.Loads()
+	}
+	for i := range v.result.Runs {
+		most = max(most, len(v.result.Runs[i].Covers()))
+	}
+	return most
 }
 
 // NewestBack counts from the current period back to the newest that may be due or have data. It is 0 or less.

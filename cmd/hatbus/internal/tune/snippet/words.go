@@ -41,6 +41,9 @@ func (v *view) summary() string {
 	return strings.Join(parts, "; ")
 }
 
+// airflowMapLength is the most tasks that Airflow makes of one, unless it is told otherwise.
+const airflowMapLength = 1024
+
 // differences names what the scenario asks for and the snippet does not do.
 func (v *view) differences() []string {
 	var all []string
@@ -63,6 +66,9 @@ func (v *view) differences() []string {
 	}
 	if v.AtDue != nil && len(v.plan.Downtimes) > 0 {
 		add("after a downtime, Airflow counts a sensor's timeout from its late start, and the rehearsal from the due time")
+	}
+	if most := v.mostInOneRun(); v.plan.Like == plan.Airflow && most > airflowMapLength {
+		add("one run loads %s, so raise max_map_length in airflow.cfg to that", words.Count(most, "period"))
 	}
 	if v.displaced > 0 {
 		add("for %s, a clock change starts the sensor up to an hour from the due time, at which the rehearsal starts it",

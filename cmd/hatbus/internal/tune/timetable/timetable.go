@@ -4,6 +4,7 @@ package timetable
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,11 +21,11 @@ func After(in *calendar.Calendar, offset calendar.Span) []plan.Trigger {
 	_, dueOnWall := in.DueRule().Offset()
 	switch {
 	case in.Every().Months() > 0:
-		return []plan.Trigger{monthly(in, wallAfterDue(in, offset))}
+		return []plan.Trigger{monthly(in, offset)}
 	case !in.Every().WithinDay():
-		return []plan.Trigger{dailyOrWeekly(in, wallAfterDue(in, offset))}
+		return []plan.Trigger{dailyOrWeekly(in, wallAfterDue(in, firstDay(in), offset))}
 	case dueOnWall:
-		return dayAtOnce(in, wallAfterDue(in, offset))
+		return dayAtOnce(in, wallAfterDue(in, firstDay(in), offset))
 	}
 	return withinDay(in, offset)
 }
@@ -64,11 +65,10 @@ func firstDay(in *calendar.Calendar) time.Time {
 	return calendar.Wall(in.Start(0).Time(), in.Zone()).Truncate(24 * time.Hour)
 }
 
-// wallAfterDue returns what the wall clock reads some time after the first due time, if the clocks do not change.
-func wallAfterDue(in *calendar.Calendar, offset calendar.Span) time.Time {
+// wallAfterDue returns what the wall clock reads some time after the due time of the period that starts on a day, if
+// the clocks do not change.
+func wallAfterDue(in *calendar.Calendar, from time.Time, offset calendar.Span) time.Time {
 	due, onWall := in.DueRule().Offset()
-
-	from := firstDay(in)
 	switch {
 	case onWall:
 	case in.Every().Months() > 0:
@@ -88,23 +88,38 @@ func newSchedule(expression string, lag int) plan.Trigger {
 	return plan.Trigger{Kind: plan.Schedule, Cron: expression, Covers: plan.LatestEnded, Lag: lag}
 }
 
-// monthly takes the first period's tick, and is also for quarters.
-func monthly(in *calendar.Calendar, tick time.Time) plan.Trigger {
+// monthly is also for quarters. Months differ in length, so it takes the tick that is late enough for each of them.
+func monthly(in *calendar.Calendar, offset calendar.Span) plan.Trigger {
 	const lastDayOfEveryMonth = 28
-	if tick.Day() > lastDayOfEveryMonth {
-		tick = time.Date(tick.Year(), tick.Month()+1, 1, tick.Hour(), tick.Minute(), 0, 0, time.UTC)
+	size := in.Every().Months()
+
+	// These are the months from the start of a period to that of its tick, and the time from there to the tick.
+	monthsOn := math.MinInt
+	var intoMonth time.Duration
+
+	for month := 1; month <= 12; month += size {
+		start := time.Date(2001, time.Month(month), 1, 0, 0, 0, 0, time.UTC)
+		tick := wallAfterDue(in, start, offset)
+		if tick.Day() > lastDayOfEveryMonth {
+			tick = time.Date(tick.Year(), tick.Month()+1, 1, tick.Hour(), tick.Minute(), 0, 0, time.UTC)
+		}
+
+		months := 12*(tick.Year()-start.Year()) + int(tick.Month()-start.Month())
+		into := tick.Sub(start.AddDate(0, months, 0))
+		if months > monthsOn || months == monthsOn && into > intoMonth {
+			monthsOn = months
+			intoMonth = into
+		}
 	}
 
-	size := in.Every().Months()
+	periodsOn := calendar.FloorDiv(calendar.Span(monthsOn), calendar.Span(size))
 	months := "*"
 	if size > 1 {
-		months = steps(int(tick.Month()-1)%size+1, size, 12)
+		months = steps(monthsOn-periodsOn*size+1, size, 12)
 	}
 
-	start := firstDay(in)
-	monthsOn := 12*(tick.Year()-start.Year()) + int(tick.Month()-start.Month())
-	lag := calendar.FloorDiv(calendar.Span(monthsOn), calendar.Span(size)) - 1
-	return newSchedule(fmt.Sprintf("%d %d %d %s *", tick.Minute(), tick.Hour(), tick.Day(), months), lag)
+	tick := time.Time{}.Add(intoMonth)
+	return newSchedule(fmt.Sprintf("%d %d %d %s *", tick.Minute(), tick.Hour(), tick.Day(), months), periodsOn-1)
 }
 
 // dailyOrWeekly takes the first period's tick.
@@ -153,12 +168,12 @@ func withinDay(in *calendar.Calendar, offset calendar.Span) []plan.Trigger {
 	}
 
 	// A day's ticks reach into the next day. If that has no periods, they either run there or wait for the next that has.
-	firstDay := int((length + sinceEnd) / calendar.Day)
-	lastDay := int((calendar.Day + sinceEnd) / calendar.Day)
+	firstShift := int((length + sinceEnd) / calendar.Day)
+	lastShift := int((calendar.Day + sinceEnd) / calendar.Day)
 	lag := int(sinceEnd / length)
 	return []plan.Trigger{
-		newSchedule(minutes+" * * * "+Weekdays(in, firstDay, lastDay), lag),
-		newSchedule(minutes+" * * * "+Weekdays(in, firstDay), lag),
+		newSchedule(minutes+" * * * "+Weekdays(in, firstShift, lastShift), lag),
+		newSchedule(minutes+" * * * "+Weekdays(in, firstShift), lag),
 	}
 }
 
