@@ -90,7 +90,7 @@ func (c *Cron) Start(crontab string, now time.Time) {
 		c.tb.Fatalf("fakechroot does not hide the machine's own files, so cron is not started: %v", err)
 	}
 
-	daemon := exec.CommandContext(c.tb.Context(), c.program, "-f") //nolint:gosec // the program is the checkout's
+	daemon := exec.CommandContext(c.tb.Context(), c.program, "-f")
 	daemon.Env = env
 	daemon.Stderr = os.Stderr
 	must(c.tb, daemon.Start())

@@ -47,6 +47,15 @@ func (s *search) compareWithOwn(ctx context.Context, options Options, j judge) e
 	return nil
 }
 
+// sizeInWords writes the size of a difference between two sums over seeds, for one history.
+func sizeInWords(difference int64, seeds int) string {
+	size := max(difference, -difference)
+	if mean := size / int64(seeds); mean >= 1000 {
+		return words.Number(mean)
+	}
+	return PerSeed(size, seeds)
+}
+
 // gainsInWords ends a sentence with each count in which two tallies differ, the gains first.
 func gainsInWords(ours, theirs *sink.Tally, seeds int) string {
 	counts := []struct {
@@ -64,7 +73,7 @@ func gainsInWords(ours, theirs *sink.Tally, seeds int) string {
 
 	var gains, losses []string
 	for _, count := range counts {
-		size := PerSeed(max(count.difference, -count.difference), seeds)
+		size := sizeInWords(count.difference, seeds)
 		if size != "1" {
 			count.noun += "s"
 		}

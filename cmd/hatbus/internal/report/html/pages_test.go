@@ -73,6 +73,11 @@ var samples = map[string]func(*testing.T) string{
 	"tune-short": func(t *testing.T) string {
 		return tunePage(t, madeUpHistory(t, 12), plan.TriggerKinds...)
 	},
+	"tune-for": func(t *testing.T) string {
+		with := madeUpHistory(t, 40)
+		with.Set = []string{"like=cron"}
+		return tunePage(t, with, plan.TriggerKinds...)
+	},
 	"tune-long": func(t *testing.T) string {
 		return tunePage(t, madeUpHistory(t, longHistory), plan.Schedule)
 	},
@@ -264,8 +269,9 @@ func tunePage(t *testing.T, with scenarios.Options, allow ...plan.TriggerKind) s
 	t.Helper()
 
 	load := func(triggers string, set ...string) (*scenarios.Scenario, error) {
-		with.Set = append([]string{"triggers=[" + strings.Trim(triggers, "[]") + "]"}, set...)
-		return scenarios.Load("olay", with)
+		changed := with
+		changed.Set = slices.Concat(with.Set, []string{"triggers=[" + strings.Trim(triggers, "[]") + "]"}, set)
+		return scenarios.Load("olay", changed)
 	}
 	options := tune.Options{Load: load, Allow: allow, MaxDelay: tune.NoMaxDelay, Progress: ignoreProgress}
 	return pageOf(t, Tune, need(tune.Search(t.Context(), nil, options)))

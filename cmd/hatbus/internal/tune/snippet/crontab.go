@@ -66,7 +66,7 @@ func (v *view) cronCommand(filters []string) string {
 	}
 
 	first, _, _ := v.dateBack(s.Back)
-	return fmt.Sprintf(`%s "$(%s -d "%s" %s)"`, load, v.dateProgram(), first, v.dateFormat())
+	return load + ` "$(` + v.dateProgram() + ` -d "` + first + `" ` + v.dateFormat() + `)"`
 }
 
 func (v *view) periodsADay() int { return int(calendar.Day / v.Length()) }

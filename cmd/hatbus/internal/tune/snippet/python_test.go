@@ -231,6 +231,11 @@ func TestPrefectRunsWhatWasRehearsed(t *testing.T) {
 	prefect := testtool.Prefect(t)
 	t.Parallel()
 
+	// On SQLite, the server's own services lock each other out for seconds at a time.
+	_, address, _ := strings.Cut(testtool.Postgres(t).URL, "://")
+	address, _, _ = strings.Cut(address, "?")
+	prefect.Env = append(prefect.Env, "PREFECT_SERVER_DATABASE_CONNECTION_URL=postgresql+asyncpg://"+address)
+
 	files := inWaves([]string{"a", "b"}, []string{"a"})
 	setups := []setup{
 		{name: "live_quiet", triggers: "{kind: event, quiet: 10s}", deliver: files},

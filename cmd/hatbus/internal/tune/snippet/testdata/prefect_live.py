@@ -18,7 +18,7 @@ HTTP = httpx.Client(base_url=API, timeout=120, headers={"Connection": "close"})
 os.environ.update(
     PREFECT_API_URL=API,
     PREFECT_LOGGING_LEVEL="WARNING",
-    PREFECT_RUNNER_POLL_FREQUENCY="1",
+    PREFECT_RUNNER_POLL_FREQUENCY="2",
     PREFECT_SERVER_DATABASE_TIMEOUT="120",
     PREFECT_SERVER_EVENTS_PROACTIVE_GRANULARITY="PT1S",
     PREFECT_SERVER_SERVICES_SCHEDULER_ENABLED="false",
@@ -27,12 +27,7 @@ os.environ.update(
 
 
 def call(method, path, body=None):
-    def answered():
-        # The server says 503 while SQLite is locked, and Prefect's own client then tries again too.
-        response = HTTP.request(method, path, json=body)
-        return response.status_code != 503 and response
-
-    return world.wait_for(path, answered).raise_for_status().json()
+    return HTTP.request(method, path, json=body).raise_for_status().json()
 
 
 def is_healthy():
@@ -51,8 +46,7 @@ def ticks(deployment, trial):
 
 def ask_for_ticks(trial):
     module = world.snippet(trial["name"])
-    ids = [deployment.apply() for deployment in module.DEPLOYMENTS]
-    scheduled = call("GET", f"/deployments/{ids[1]}")
+    scheduled = call("GET", f"/deployments/{module.DEPLOYMENTS[1].apply()}")
     return [
         {"at": int(tick.timestamp()), "period": period}
         for tick in ticks(scheduled, trial)
