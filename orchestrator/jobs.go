@@ -64,7 +64,8 @@ func (o *orchestrator) dispatchNow() {
 
 // dispatchSoon asks for the runs and jobs that can start to be started, once all writes of this instant are in.
 func (o *orchestrator) dispatchSoon() {
-	if o.state.Dispatching || o.nextJob() == nil && !o.canAdmitRun() {
+	isAnyWaiting := o.state.Ready > 0 || len(o.state.Admission) > 0
+	if !isAnyWaiting || o.state.Dispatching || o.nextJob() == nil && !o.canAdmitRun() {
 		return
 	}
 

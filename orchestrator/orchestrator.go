@@ -126,7 +126,9 @@ func (o *orchestrator) react(learned *news) {
 		o.summarize()
 	}
 
-	o.makeUnblockedJobs()
+	if len(learned.unblocked) > 0 {
+		o.makeUnblockedJobs()
+	}
 	o.dispatchSoon()
 }
 

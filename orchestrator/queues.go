@@ -94,6 +94,11 @@ func (h *jobHeap) add(j *job) {
 
 // take removes the next attempt of a job, and returns it. That is nearly always the top.
 func (h *jobHeap) take(task, period int, attempt event.Attempt) job {
+	if only := *h; len(only) == 1 {
+		*h = only[:0]
+		return only[0]
+	}
+
 	for i := range *h {
 		if j := &(*h)[i]; j.Task == task && j.Period == period && j.Attempt == attempt {
 			taken := *j

@@ -112,14 +112,14 @@ func (o *orchestrator) waitsFor(period int) string {
 	return ""
 }
 
-// blockedBy names a task of a period that never ran, and the input that stood in its way.
-// An input that failed is the best answer, and one of an earlier period the next best.
+// blockedBy names a task of a period that never ran or that a run still waits for, and the input that stood
+// in its way. An input that failed is the best answer, and one of an earlier period the next best.
 func (o *orchestrator) blockedBy(period int) string {
 	s := &o.state
 	what := ""
 
 	for task, n := range s.Nodes.Row(period) {
-		if n.Jobs > 0 || n.hasEnded() {
+		if n.Jobs > 0 && n.Waiting == 0 || n.hasEnded() {
 			continue
 		}
 

@@ -67,6 +67,10 @@ func loadSurvey(path string) (*waves.Result, error) {
 
 	var survey waves.Result
 	err = json.Unmarshal([]byte(text), &survey)
+	if wrongType, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		err = fmt.Errorf("%s cannot be a %s", cmp.Or(wrongType.Field, "the whole"), wrongType.Value)
+	}
+
 	isIncomplete := survey.Waves == nil || slices.Contains(survey.Packages, nil) || slices.Contains(survey.Tables, nil)
 	if err == nil && isIncomplete {
 		err = errors.New("it lacks the waves, packages or tables")
@@ -146,7 +150,7 @@ func (d *draft) takeFigures(survey *waves.Result) error {
 
 	dead := 0
 	for _, p := range survey.Packages {
-		if p.Status != waves.Live {
+		if p.Wave == 0 {
 			dead++
 		}
 	}

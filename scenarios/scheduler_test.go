@@ -345,3 +345,48 @@ func TestContradictionsNameTheirLine(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCauseOfAMissedDeadline(t *testing.T) {
+	const (
+		report = `{name: report, after: x, deadline: "+1d 07:00"}`
+		repair = "{name: x, duration: 8h, fail: 1, repair: 8h}"
+	)
+	cases := map[string]struct {
+		scenario string
+		want     sink.Cause
+	}{
+		"a job that waits for its repair": {
+			scenario: days(1) + daily + "tasks: [{name: load, reads: source}, " + repair +
+				`, {name: report, after: [load, x], when: all_done, deadline: "+1h"}]`,
+			want: sink.Cause{Kind: sink.ByTasks, Periods: 1, Late: 1, Chain: []string{"x", "report"}},
+		},
+		"a failed run of several days": {
+			scenario: days(3) + "triggers: [{kind: schedule, cron: 0 6 * * 3, covers: interval}]\n" +
+				"tasks: [{name: x, fail: 1}, " + report + "]",
+			want: sink.Cause{Kind: sink.ByFailure, Task: "x", Periods: 3, Late: 3},
+		},
+		"the day before": {
+			scenario: days(3) + daily + "tasks: [{name: x, fail: 1, after: x@-1}, " + report + "]",
+			want:     sink.Cause{Kind: sink.ByEarlierPeriod, Periods: 2, Late: 2},
+		},
+		"a downtime between two tasks": {
+			scenario: days(1) + daily + "downtime: [{from: 2026-03-02T00:30:00Z, to: 2026-03-02T08:00:00Z}]\n" +
+				"tasks: [{name: x, duration: 1h}, " + report + "]",
+			want: sink.Cause{Kind: sink.ByStart, Periods: 1, Late: 1, Chain: []string{"x", "report"}},
+		},
+		"data that comes after the deadline, before long tasks": {
+			scenario: days(1) + "sources: [{name: a, draw: {lateness: 8h}}]\ntriggers: [{kind: event}]\n" +
+				"tasks: [{name: x, duration: 20h}, " + report + "]",
+			want: sink.Cause{Kind: sink.BySource, Source: "a", Periods: 1, Late: 1, Chain: []string{"x", "report"}},
+		},
+		"a sensor that is skipped": {
+			scenario: days(1) + daily + "sources: [{name: a}, {name: b, draw: {absent: 1}}]\ntasks: [{name: load, " +
+				"reads: a}, {name: x, waits_for: {source: b, timeout: 1h, on_timeout: skip}}, " + report + "]",
+			want: sink.Cause{Kind: sink.ByFailure, Task: "x", TimedOut: true, Periods: 1, Late: 1},
+		},
+	}
+
+	for name, c := range cases {
+		expect(t, name, rehearse(t, c.scenario, nil, scenarios.Options{}).Deadlines[0].DecidedBy[0], c.want)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
@@ -74,7 +75,8 @@ type deadlineOutcome struct {
 	source             int
 	afterEarlierPeriod bool
 	pathID             random.Stream
-	// obstacle is what kept the task from finishing, if that is known. For ByFailure, failed is the task.
+	// obstacle is what kept the task from finishing, or from finishing in time, if that is certain.
+	// For ByFailure, failed is the task.
 	obstacle CauseKind
 	failed   int
 }
@@ -107,19 +109,34 @@ func (s *Sink) outcomeOf(period, task int, paths []path) deadlineOutcome {
 	}
 	o.shares[sourceShare] = max(landed.Sub(due), 0)
 	if o.slack == neverMet {
-		s.findObstacle(&o, way.failed)
+		s.findObstacle(&o, way)
 		return o
 	}
 
 	ready := s.state.Jobs.At(period, way.first).ReadyAt
-	o.shares[startShare] = max(ready.Sub(max(landed, due)), 0)
-	o.shares[tasksShare] = max(s.wholeFinish(period, task).Sub(max(landed, ready)), 0)
+	finish := s.wholeFinish(period, task)
+	down := s.plan.DownBetween(max(landed, ready), finish)
+	o.shares[startShare] = max(ready.Sub(max(landed, due)), 0) + down
+	o.shares[tasksShare] = max(finish.Sub(max(landed, ready))-down, 0)
+
+	// No task could have been quick enough for a deadline that had already passed.
+	switch deadline := s.deadlineAt(period, task); {
+	case o.source >= 0 && landed > deadline:
+		o.obstacle = BySource
+	case ready > deadline:
+		o.obstacle = o.causeOfStart()
+	}
 	return o
 }
 
 // findObstacle is for a task that never finished. A source that was a little late is not to blame for that if a task
 // failed, or if the scheduler never made the run.
-func (s *Sink) findObstacle(o *deadlineOutcome, failed int) {
+func (s *Sink) findObstacle(o *deadlineOutcome, way *path) {
+	failed := way.failed
+	if failed == noTask && way.waitsInVain {
+		o.obstacle = ByEarlierPeriod
+		return
+	}
 	if failed == noTask {
 		_, wasSkipped := slices.BinarySearch(s.state.Summary.SkippedPeriods, o.period)
 		_, isQueued := slices.BinarySearch(s.state.Summary.QueuedPeriods, o.period)
@@ -190,7 +207,12 @@ func (o *deadlineOutcome) cause(usual [3]calendar.Span) CauseKind {
 		return ByTasks
 	case weights[sourceShare] == largest:
 		return BySource
-	case o.afterEarlierPeriod:
+	}
+	return o.causeOfStart()
+}
+
+func (o *deadlineOutcome) causeOfStart() CauseKind {
+	if o.afterEarlierPeriod {
 		return ByEarlierPeriod
 	}
 	return ByStart
@@ -230,9 +252,10 @@ func (o *deadlineOutcome) slackInSeconds() *float64 {
 
 func (s *Sink) groupByCause(task int, outcomes []deadlineOutcome) []Cause {
 	type key struct {
-		kind   CauseKind
-		source string
-		task   string
+		kind     CauseKind
+		source   string
+		task     string
+		timedOut bool
 	}
 	groups := map[key][]*deadlineOutcome{}
 
@@ -245,6 +268,7 @@ func (s *Sink) groupByCause(task int, outcomes []deadlineOutcome) []Cause {
 			k.source = s.plan.Sources[o.source].Name
 		case ByFailure:
 			k.task = s.plan.Tasks[o.failed].Name
+			k.timedOut = s.plan.Tasks[o.failed].WaitsFor != nil && s.state.Jobs.At(o.period, o.failed).TimedOut
 		}
 		groups[k] = append(groups[k], o)
 	}
@@ -252,7 +276,9 @@ func (s *Sink) groupByCause(task int, outcomes []deadlineOutcome) []Cause {
 	causes := []Cause{}
 	for k, group := range groups {
 		late := slices.DeleteFunc(slices.Clone(group), func(o *deadlineOutcome) bool { return o.slack >= 0 })
-		cause := Cause{Kind: k.kind, Source: k.source, Task: k.task, Periods: len(group), Late: len(late)}
+		cause := Cause{Kind: k.kind, Source: k.source, Task: k.task, TimedOut: k.timedOut}
+		cause.Periods = len(group)
+		cause.Late = len(late)
 		if len(late) > 0 {
 			group = late
 		}
@@ -267,6 +293,7 @@ func (s *Sink) groupByCause(task int, outcomes []deadlineOutcome) []Cause {
 			cmp.Compare(a.Kind, b.Kind),
 			cmp.Compare(a.Source, b.Source),
 			cmp.Compare(a.Task, b.Task),
+			cmp.Compare(strconv.FormatBool(a.TimedOut), strconv.FormatBool(b.TimedOut)),
 		)
 	})
 	return causes

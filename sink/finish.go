@@ -15,8 +15,15 @@ type jobTimes struct {
 	ReadyAt    event.Time
 	StartedAt  event.Time
 	FinishedAt event.Time
-	Ran        bool
-	Failed     bool
+	// FailedAt is when its last failed attempt ended, or 0. If the job then waited for a repair, others went ahead.
+	FailedAt event.Time
+	Ran      bool
+	Failed   bool
+	TimedOut bool
+}
+
+func (j *jobTimes) endedAt(t event.Time) bool {
+	return j.Ran && (j.FinishedAt == t || j.FailedAt == t && t != 0)
 }
 
 func timesOf(e *event.Event, w *event.Write) jobTimes {
@@ -27,13 +34,26 @@ func timesOf(e *event.Event, w *event.Write) jobTimes {
 		FinishedAt: e.At,
 		Ran:        true,
 		Failed:     e.Kind == event.Failed,
+		TimedOut:   w.TimedOut,
 	}
 }
 
 // noteFailure keeps the times of a failed attempt, for as long as its task has no better ones.
 func (s *Sink) noteFailure(e *event.Event, w *event.Write) {
-	if !s.plan.Brief && !s.state.output(e.Period, int(e.Of)).Committed {
-		*s.state.Jobs.At(e.Period, int(e.Of)) = timesOf(e, w)
+	if s.plan.Brief {
+		return
+	}
+
+	parts := []runPart{{Period: e.Period}}
+	if w.Run > 0 {
+		parts = s.state.Runs.Get(w.Run).Parts
+	}
+	for _, part := range parts {
+		if !s.state.output(part.Period, int(e.Of)).Committed {
+			times := s.state.Jobs.At(part.Period, int(e.Of))
+			*times = timesOf(e, w)
+			times.FailedAt = e.At
+		}
 	}
 }
 
@@ -66,7 +86,10 @@ func (s *Sink) noteFinish(e *event.Event, w *event.Write, period int) {
 	}
 
 	if !s.plan.Brief {
-		*s.state.Jobs.At(period, task) = timesOf(e, w)
+		times := s.state.Jobs.At(period, task)
+		failedAt := times.FailedAt
+		*times = timesOf(e, w)
+		times.FailedAt = failedAt
 	}
 	if !s.isBuiltOnWholeLoad(task, period, w.Began) {
 		return

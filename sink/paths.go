@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/pipeline/random"
 )
 
@@ -21,6 +22,8 @@ type path struct {
 	id random.Stream
 	// afterEarlierPeriod is set if the first task was made ready by one of an earlier period.
 	afterEarlierPeriod bool
+	// waitsInVain is set if the task never ran, because one of an earlier period never finished.
+	waitsInVain bool
 	// awaited is the source that landed last of those that the path's sensors wait for, or -1.
 	awaited int
 	// failed is the first task to have failed of all that lead to this one, on the path or not, or noTask.
@@ -39,7 +42,7 @@ func (s *Sink) taskBefore(period, task int) (before int, afterEarlierPeriod bool
 
 		input := s.state.Jobs.At(period-need.Lag, need.Task)
 		switch {
-		case !input.Ran || input.FinishedAt != job.ReadyAt:
+		case !input.endedAt(job.ReadyAt):
 		case need.Lag == 0:
 			return need.Task, false
 		default:
@@ -63,6 +66,7 @@ func (s *Sink) findPaths(period int, paths []path) {
 			found.awaited = s.laterSource(period, found.awaited, sensor.Index)
 		}
 		found.failed = s.firstFailure(period, task, paths)
+		found.waitsInVain = s.waitsInVain(period, task, paths)
 		paths[task] = found
 	}
 }
@@ -79,6 +83,20 @@ func (s *Sink) firstFailure(period, task int, paths []path) int {
 		return task
 	}
 	return noTask
+}
+
+// waitsInVain takes paths that are filled in for the task's inputs.
+func (s *Sink) waitsInVain(period, task int, paths []path) bool {
+	if s.state.Jobs.At(period, task).Ran || s.state.Periods.At(period, 0).Started == 0 {
+		return false
+	}
+
+	return slices.ContainsFunc(s.plan.Tasks[task].Needs, func(need plan.Edge) bool {
+		if need.Lag == 0 {
+			return paths[need.Task].waitsInVain
+		}
+		return s.state.Kept.Has(period-need.Lag) && !s.state.output(period-need.Lag, need.Task).hasEnded()
+	})
 }
 
 // chainTo lists the tasks of the critical path to a task, from its first. The chain to noTask is empty.

@@ -74,6 +74,8 @@ type output struct {
 	Basis uint64
 }
 
+func (o *output) hasEnded() bool { return o.Committed || o.Skipped }
+
 // timeline is when a period's chunks landed.
 type timeline struct {
 	Arrivals []event.Time

@@ -217,7 +217,7 @@ func (s *Sink) describePeriod(period int) Period {
 	judged := s.judge(period, s.routes.all)
 	times := s.state.Timelines.At(period, 0)
 	hasRun := s.state.Periods.At(period, 0).Started > 0
-	isLacking := func(o output) bool { return !o.Committed && !o.Skipped }
+	isLacking := func(o output) bool { return !o.hasEnded() }
 	lacksOutput := slices.ContainsFunc(s.state.Outputs.Row(period), isLacking)
 
 	described := Period{

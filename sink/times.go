@@ -52,10 +52,12 @@ type Slack struct {
 type Cause struct {
 	Kind CauseKind `json:"cause"`
 	// Source is given for a late source, and Task for a failure.
-	Source  string `json:"source,omitempty"`
-	Task    string `json:"task,omitempty"`
-	Periods int    `json:"periods"`
-	Late    int    `json:"late"`
+	Source string `json:"source,omitempty"`
+	Task   string `json:"task,omitempty"`
+	// TimedOut is set if that task is a sensor that waited in vain.
+	TimedOut bool `json:"timed_out,omitempty"`
+	Periods  int  `json:"periods"`
+	Late     int  `json:"late"`
 	// Chain is the most frequent critical path among the late periods, or among all if none is late.
 	// It ends with the deadline's task, and is empty if that never finished.
 	Chain []string `json:"chain"`

@@ -39,13 +39,13 @@ type whole struct {
 
 var wholes = []whole{
 	{
-		parts: []string{"late", "missing", "stale", "outdated"},
+		parts: []string{"late", "missing", "stale"},
 		one:   "period with data",
 		many:  "periods with data",
 		of:    func(c *sink.Counts) int64 { return c.Tally.Periods - c.Tally.Absent },
 	},
 	{
-		parts: []string{"absent", "duplicate", "unfinished"},
+		parts: []string{"absent", "duplicate", "unfinished", "outdated"},
 		one:   "period",
 		many:  "periods",
 		of:    func(c *sink.Counts) int64 { return c.Tally.Periods },

@@ -35,6 +35,14 @@ func (p *Plan) UpAt(t calendar.Time) calendar.Time {
 	return t
 }
 
+// DownBetween returns for how long the scheduler is down between two instants.
+func (p *Plan) DownBetween(from, to calendar.Time) (total calendar.Span) {
+	for _, down := range p.Downtimes {
+		total += max(min(to, down.End).Sub(max(from, down.Start)), 0)
+	}
+	return total
+}
+
 // CountLooks returns how many looks of a series lie from first to last, both included, and outside the downtimes.
 func (p *Plan) CountLooks(looks calendar.Series, first, last calendar.Time) int64 {
 	count := looks.Count(first, last)

@@ -190,6 +190,9 @@ func causeText(r *scenarios.Result, cause *sink.Cause, wasLate bool) string {
 		}
 		return "the tasks themselves"
 	case sink.ByFailure:
+		if cause.TimedOut {
+			return "the sensor " + cause.Task + " gave up waiting"
+		}
 		return "the task " + cause.Task + " failed"
 	}
 	return "no run took the whole load as far as this task"

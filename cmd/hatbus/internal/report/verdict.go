@@ -137,6 +137,7 @@ func wastedWork(r *scenarios.Result) []string {
 	addRuns(t.Partial, "saw only part of the load")
 	addRuns(t.Redundant, "saw nothing new")
 	addRuns(BlockedRuns(r), "never got to read")
+	addRuns(runsWithTimedOutSensors(r), "had a sensor that gave up waiting")
 
 	if t.Duplicate > 0 {
 		clauses = append(clauses, words.Count(t.Duplicate, "period")+" ran more than once")
@@ -148,4 +149,13 @@ func wastedWork(r *scenarios.Result) []string {
 		clauses = append(clauses, words.Count(t.SkippedTicks, "tick")+words.Pick(t.SkippedTicks, " was", " were")+" skipped")
 	}
 	return clauses
+}
+
+func runsWithTimedOutSensors(r *scenarios.Result) (count int64) {
+	for i := range r.Runs {
+		if r.Runs[i].SensorTimedOut {
+			count++
+		}
+	}
+	return count
 }
