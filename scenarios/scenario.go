@@ -44,8 +44,9 @@ func (s *Scenario) Inputs() []string {
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" || path == stdinPath })
 }
 
-// Plan returns the scenario as it was checked, for hatbus's own commands. The caller must not change it.
-func (s *Scenario) Plan() *plan.Plan { return &s.plan }
+func init() {
+	plan.Of = func(scenario any) *plan.Plan { return &scenario.(*Scenario).plan }
+}
 
 // Notes says how the scenario's histories were read.
 func (s *Scenario) Notes() []string { return s.notes }

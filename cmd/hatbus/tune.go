@@ -178,7 +178,7 @@ func (t *tuneCommand) checkScenario(cmd *cobra.Command) error {
 		return errors.New("tune does not judge a migration's promises: " +
 			`try triggers with "hatbus compare --scenario goc --trigger …"`)
 	}
-	if t.snippet.path != "" && cmp.Or(plan.Like(t.tool.value), scenario.Plan().Like) == plan.Hatbus {
+	if t.snippet.path != "" && cmp.Or(plan.Like(t.tool.value), plan.Of(scenario).Like) == plan.Hatbus {
 		return errors.New("--snippet needs a scheduler to write for: add --for airflow, dagster, prefect or cron")
 	}
 	sayUnderstood(cmd, scenario)

@@ -75,6 +75,10 @@ type DataSet struct {
 	Store  any
 }
 
+// Of returns the plan of a *scenarios.Scenario, which the caller must not change. Package scenarios sets it.
+// It is no method there, because every later release would then have to keep each field of Plan.
+var Of func(scenario any) *Plan
+
 // PoolOf returns the pool of a task.
 func (p *Plan) PoolOf(task int) *Pool { return &p.Pools[p.Tasks[task].PoolIndex] }
 

@@ -65,7 +65,7 @@ func Search(ctx context.Context, on *bus.Bus, options Options) (*Result, error) 
 	r := &s.result
 	s.explainCounts()
 	s.warnOfRecommendation(j)
-	r.Sentence = sentence(r.Recommended, r.Scenario.Plan())
+	r.Sentence = sentence(r.Recommended, plan.Of(r.Scenario))
 	if s.For == plan.Hatbus {
 		r.Settings = settings(r.Recommended)
 		return r, nil
@@ -108,7 +108,7 @@ func (s *search) recommend(ctx context.Context) (judge, error) {
 
 	r := &s.result
 	r.For = s.For
-	r.HasDeadlines = hasDeadlines(scenario.Plan())
+	r.HasDeadlines = hasDeadlines(plan.Of(scenario))
 	r.IsStrict = s.isStrict || s.For != plan.Hatbus || r.HasDeadlines
 	j := judge{
 		periodLength: h.periodLength,
@@ -118,7 +118,7 @@ func (s *search) recommend(ctx context.Context) (judge, error) {
 		seeds:        s.train.seeds,
 	}
 
-	o := offer{habits: h, plan: scenario.Plan(), hasManifests: !probe.Hindsight}
+	o := offer{habits: h, plan: plan.Of(scenario), hasManifests: !probe.Hindsight}
 	if err := s.fit(ctx, o, j); err != nil {
 		return judge{}, err
 	}

@@ -38,7 +38,7 @@ func (s *search) adoptTool() error {
 	if err != nil {
 		return err
 	}
-	p := scenario.Plan()
+	p := plan.Of(scenario)
 	s.For = cmp.Or(s.For, p.Like)
 
 	asked := s.Allow

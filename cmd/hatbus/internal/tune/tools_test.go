@@ -36,7 +36,7 @@ func TestRecommendsWhatTheToolCanDo(t *testing.T) {
 			t.Errorf("for %s: got %s, want %s, with %q in:\n%s",
 				test.tool, got.Recommended.Flag, test.want, test.snippet, got.Snippet)
 		}
-		if like := got.Scenario.Plan().Like; like != test.tool {
+		if like := plan.Of(got.Scenario).Like; like != test.tool {
 			t.Errorf("for %s: it was rehearsed like %s", test.tool, like)
 		}
 
@@ -144,8 +144,8 @@ func TestTheScenarioNamesTheTool(t *testing.T) {
 	}
 
 	r.tool = plan.Hatbus
-	if got := search(t, r); got.Scenario.Plan().Like != plan.Hatbus || got.Snippet != "" || got.Own != nil {
-		t.Errorf("--for hatbus is rehearsed like %s", got.Scenario.Plan().Like)
+	if got := search(t, r); plan.Of(got.Scenario).Like != plan.Hatbus || got.Snippet != "" || got.Own != nil {
+		t.Errorf("--for hatbus is rehearsed like %s", plan.Of(got.Scenario).Like)
 	}
 }
 

@@ -104,7 +104,7 @@ func calendarOf(t *testing.T, text string) *calendar.Calendar {
 	if !strings.Contains(text, "every:") {
 		text = "{every: day, " + text[1:]
 	}
-	return load(t, "version: 1\ntriggers: [{kind: event}]\ncalendar: "+text).Plan().Calendar
+	return plan.Of(load(t, "version: 1\ntriggers: [{kind: event}]\ncalendar: "+text)).Calendar
 }
 
 // nameOf names a period as the snippets must.

@@ -65,7 +65,7 @@ func newReadiness(t *plan.Trigger) *readiness {
 }
 
 func newView(scenario *scenarios.Scenario, result *scenarios.Result) *view {
-	p := scenario.Plan()
+	p := plan.Of(scenario)
 	v := &view{
 		periods: periods{in: p.Calendar},
 		plan:    p,

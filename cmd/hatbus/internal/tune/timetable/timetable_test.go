@@ -17,7 +17,7 @@ func calendarOf(t *testing.T, keys string) *calendar.Calendar {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return scenario.Plan().Calendar
+	return plan.Of(scenario).Calendar
 }
 
 func TestAfter(t *testing.T) {
