@@ -34,28 +34,30 @@ type worker struct {
 	rows   rowTasks
 	custom Task
 	seed   random.Stream
-	writes slab.Slab[event.Write]
+	// writes is nil until the worker is reset for another simulation. A slab for each of thousands of tasks would cost
+	// more than it saves.
+	writes *slab.Slab[event.Write]
 }
 
 // New returns the consumer of one task of a plan. custom may be nil.
 func New(p *plan.Plan, task int, read event.Reader, custom Task) event.Step {
 	w := &worker{plan: p, task: &p.Tasks[task], read: read, custom: custom}
-	w.reset()
+	w.takePlan()
 	return w.step
 }
 
-// reset takes the seed and the data set from the plan.
-func (w *worker) reset() {
+// takePlan takes the seed and the data set from the plan.
+func (w *worker) takePlan() {
 	w.rows = rowTasksOf(w.plan)
 	if w.task.IsRandom() {
 		w.seed = w.plan.Random("attempts", w.task.Name)
 	}
-	w.writes.Reset()
 }
 
 func (w *worker) step(e *event.Event, out []event.Event) ([]event.Event, error) {
 	if e.Kind == event.Reset {
-		w.reset()
+		w.takePlan()
+		w.writes = w.writes.Reused()
 		return out, nil
 	}
 
