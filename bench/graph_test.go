@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 // largeGraph saves a year of nights of a graph of 50 levels. Each task has up to three inputs, a measured duration, a
@@ -55,10 +56,15 @@ func BenchmarkGraphGrowth(b *testing.B) {
 	large := largeGraph(b, 5000)
 
 	for b.Loop() {
-		few := measure(b, binary, "run", "--in-memory", "--scenario", small)
+		// The small graph is run ten times, so that both are measured for about as long.
+		var few time.Duration
+		for range 10 {
+			few += measure(b, binary, "run", "--in-memory", "--scenario", small).cpu / 10
+		}
+
 		many := measure(b, binary, "run", "--in-memory", "--scenario", large)
 		many.report(b, "")
-		b.ReportMetric(float64(many.cpu)/float64(few.cpu), "cpu-ratio")
+		b.ReportMetric(float64(many.cpu)/float64(few), "cpu-ratio")
 	}
 }
 

@@ -39,7 +39,7 @@ func (o *orchestrator) makeJob(run, task, period int) {
 func (o *orchestrator) makeUnblockedJobs() {
 	// Making a job may unblock more.
 	learned := &o.state.learned
-	for i := 0; i < len(learned.unblocked); i++ {
+	for i := 0; i < len(learned.unblocked); i++ { //nolint:intrange // the list grows meanwhile
 		next := learned.unblocked[i]
 		if o.state.isWaiting(next) {
 			o.makeJob(next.Run, next.Task, o.state.Runs.Get(next.Run).Period)
@@ -134,7 +134,12 @@ func (o *orchestrator) startJob(j job) {
 		j.StartedAt = o.now()
 	}
 
-	d := decision.Decision{Verb: decision.StartJob, Period: j.Period, Task: j.Task, Attempt: decision.Attempt(j.Attempt)}
+	d := decision.Decision{
+		Verb:    decision.StartJob,
+		Period:  j.Period,
+		Task:    j.Task,
+		Attempt: decision.Attempt(j.Attempt),
+	}
 	waited := j.StartedAt.Sub(j.ReadyAt)
 	if waited > 0 && j.Attempt.Try == 1 && o.plan.PoolOf(j.Task).Slots > 0 && o.records(j.Period) {
 		d.Reason = &decision.Reason{Code: decision.WaitedForPool, Span: waited.Duration()}

@@ -58,7 +58,8 @@ type state struct {
 	// Origins holds the position from which a job first read, while it runs and after it has crashed.
 	Origins map[jobKey]position `json:",omitempty"`
 
-	// Counts has all failed jobs, looks and skipped ticks so far. Its other counts are those of the periods that have expired.
+	// Counts has all failed jobs, looks and skipped ticks so far. Its other counts are those of the periods that have
+	// expired.
 	Counts event.Summary
 
 	plan *plan.Plan

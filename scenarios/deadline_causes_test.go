@@ -63,7 +63,8 @@ sources: [{name: orders, draw: {lateness: 1h}}]
 			}
 
 			got := result.Deadlines[0].DecidedBy[0]
-			if got.Late != 1 || got.Kind != test.want.Kind || got.Source != test.want.Source || got.Task != test.want.Task {
+			if got.Late != 1 || got.Kind != test.want.Kind || got.Source != test.want.Source ||
+				got.Task != test.want.Task {
 				t.Errorf("got %+v, want %+v in one late period", got, test.want)
 			}
 		})

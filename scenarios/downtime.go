@@ -35,7 +35,10 @@ func (d *draft) resolveDowntime() error {
 func (d *draft) placeDowntime(path string, down *plan.Downtime) error {
 	periods := d.result.plan.Calendar
 	if down.From == "" || down.To == "" {
-		return d.Errorf(path, "a downtime needs from and to, as in {from: 2026-03-10T00:00:00Z, to: 2026-03-12T09:00:00Z}")
+		return d.Errorf(
+			path,
+			"a downtime needs from and to, as in {from: 2026-03-10T00:00:00Z, to: 2026-03-12T09:00:00Z}",
+		)
 	}
 
 	start, _, err := calendar.ParseLabel(strings.TrimSpace(down.From), periods.Zone())

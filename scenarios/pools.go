@@ -64,8 +64,13 @@ func (d *draft) checkPoolOf(path string, task *plan.Task, names []string) error 
 	case !exists:
 		return d.Errorf(path+".pool", "there is no pool %.60q: %s", task.Pool, suggest.Hint(task.Pool, names))
 	case task.PoolSlots > *size:
-		return d.Errorf(path+".pool_slots", "the task takes %d slots, and the pool %.60q has %d, so it could never start",
-			task.PoolSlots, task.Pool, *size)
+		return d.Errorf(
+			path+".pool_slots",
+			"the task takes %d slots, and the pool %.60q has %d, so it could never start",
+			task.PoolSlots,
+			task.Pool,
+			*size,
+		)
 	}
 	return nil
 }

@@ -60,7 +60,10 @@ func (d *draft) checkCovers(path string, t *plan.Trigger) error {
 	}
 
 	if t.Lag != 0 && !covers.GoesByEnd() {
-		return d.Errorf(path+".lag", "lag counts back from the period that has ended, so it needs covers: ended or interval")
+		return d.Errorf(
+			path+".lag",
+			"lag counts back from the period that has ended, so it needs covers: ended or interval",
+		)
 	}
 	return between(d, path+".lag", int64(t.Lag), -100, 1000)
 }

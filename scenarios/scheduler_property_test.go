@@ -237,7 +237,13 @@ func (r *referee) checkRules(run *refereedRun) {
 		last := run.lastAttempt[number]
 		switch {
 		case mayRun != (last != nil):
-			r.t.Errorf("%s has when: %s and the inputs %v, and its last attempt is %v", task.Name, task.When, inputs, last)
+			r.t.Errorf(
+				"%s has when: %s and the inputs %v, and its last attempt is %v",
+				task.Name,
+				task.When,
+				inputs,
+				last,
+			)
 		case last == nil && inputs["failed"] > 0 && inputs["skipped"] > 0 && task.When == plan.AllSuccess:
 			// It ends as whichever came first, which its dependents then go by.
 			return
@@ -268,7 +274,8 @@ func (r *referee) count() (counts sink.Tally) {
 					key := [3]int{period, source, task}
 					sawSome = sawSome || run.saw[key] > 0
 					lacksSome = lacksSome || run.saw[key] < r.chunks[[2]int{period, source}]
-					sawNew = sawNew || run.saw[key] > 0 && (latest[period] == nil || run.saw[key] > latest[period].saw[key])
+					sawNew = sawNew ||
+						run.saw[key] > 0 && (latest[period] == nil || run.saw[key] > latest[period].saw[key])
 				}
 			}
 
@@ -363,7 +370,12 @@ func TestASchedulerGivesOneResultHoweverItIsRun(t *testing.T) {
 			last = outcome.Digest
 			return nil
 		}
-		if err := scenario.Sweep(t.Context(), nil, scenarios.Sweep{Seeds: 8, Workers: 1, Full: true}, keep); err != nil {
+		if err := scenario.Sweep(
+			t.Context(),
+			nil,
+			scenarios.Sweep{Seeds: 8, Workers: 1, Full: true},
+			keep,
+		); err != nil {
 			t.Fatal(err)
 		}
 		expect(t, "the digest of a trial", last, want)

@@ -25,7 +25,11 @@ func rehearse(t *testing.T, text string, arrivals []string, with scenarios.Optio
 		fields := append(strings.Fields(line), fmt.Sprint("part-", i))
 		fmt.Fprintf(&table, "%s,2026-03-%s,2026-03-%s:00Z,%s\n", fields[0], fields[1], fields[2], fields[3])
 	}
-	if err := os.WriteFile(filepath.Join(filepath.Dir(path), "history.csv"), []byte(table.String()), 0o600); err != nil {
+	if err := os.WriteFile(
+		filepath.Join(filepath.Dir(path), "history.csv"),
+		[]byte(table.String()),
+		0o600,
+	); err != nil {
 		t.Fatal(err)
 	}
 	return simulateWith(t, path, with)
@@ -44,7 +48,10 @@ func runsOf(result *scenarios.Result) []string {
 	var lines []string
 	for _, run := range result.Runs {
 		days := strings.ReplaceAll(strings.Join(run.Covers(), "+"), "2026-03-", "")
-		lines = append(lines, fmt.Sprint(days, " ", moment(run.StartedAt), " ", moment(run.FinishedAt), " ", run.Outcome))
+		lines = append(
+			lines,
+			fmt.Sprint(days, " ", moment(run.StartedAt), " ", moment(run.FinishedAt), " ", run.Outcome),
+		)
 	}
 	return lines
 }
@@ -92,17 +99,27 @@ func TestTheRulesOfAScheduler(t *testing.T) {
 		},
 		"runs take turns in the order of their fires": {
 			scenario: days(3) + daily + "max_runs: 1\ntasks: [{name: load, duration: 36h}]",
-			runs:     []string{"01 02T00:00 03T12:00 whole", "02 03T12:00 05T00:00 whole", "03 05T00:00 06T12:00 whole"},
-			counts:   map[string]int64{"peak_runs": 1},
+			runs: []string{
+				"01 02T00:00 03T12:00 whole",
+				"02 03T12:00 05T00:00 whole",
+				"03 05T00:00 06T12:00 whole",
+			},
+			counts: map[string]int64{"peak_runs": 1},
 		},
 		"a queued run keeps the place of its fire": {
 			scenario: days(2) + sourceA + "triggers: [{kind: event}]\noverlap: queue\nmax_runs: 1\n" +
 				"tasks: [{name: load, duration: 1h}]",
 			arrivals: []string{"a 01 02T00:00", "a 01 02T00:10", "a 02 02T00:20"},
-			runs:     []string{"01 02T00:00 02T01:00 partial", "01 02T01:00 02T02:00 whole", "02 02T02:00 02T03:00 whole"},
+			runs: []string{
+				"01 02T00:00 02T01:00 partial",
+				"01 02T01:00 02T02:00 whole",
+				"02 02T02:00 02T03:00 whole",
+			},
 		},
 		"news gathers while a run is active": {
-			scenario: days(3) + sourceA + "triggers: [{kind: updates}]\nmax_runs: 1\ntasks: [{name: load, duration: 1h}]",
+			scenario: days(
+				3,
+			) + sourceA + "triggers: [{kind: updates}]\nmax_runs: 1\ntasks: [{name: load, duration: 1h}]",
 			arrivals: []string{"a 01 04T00:00", "a 02 04T00:10", "a 03 04T00:20"},
 			runs:     []string{"01 04T00:00 04T01:00 whole", "02+03 04T01:00 04T02:00 whole"},
 		},
@@ -125,8 +142,12 @@ func TestTheRulesOfAScheduler(t *testing.T) {
 		},
 		"all missed ticks fire after a downtime": {
 			scenario: days(3) + daily + twoDaysDown,
-			runs:     []string{"01 02T00:00 02T00:00 whole", "02 04T09:00 04T09:00 whole", "03 04T09:00 04T09:00 whole"},
-			counts:   map[string]int64{"skipped_ticks": 0, "peak_runs": 2},
+			runs: []string{
+				"01 02T00:00 02T00:00 whole",
+				"02 04T09:00 04T09:00 whole",
+				"03 04T09:00 04T09:00 whole",
+			},
+			counts: map[string]int64{"skipped_ticks": 0, "peak_runs": 2},
 		},
 		"or the latest": {
 			scenario: days(3) + daily + twoDaysDown + "catchup: latest",
@@ -139,8 +160,10 @@ func TestTheRulesOfAScheduler(t *testing.T) {
 			counts:   map[string]int64{"skipped_ticks": 2},
 		},
 		"a task ends in a downtime, and the next waits": {
-			scenario: days(1) + daily + twoDaysDown + "tasks: [{name: x, duration: 13h}, {name: y, after: x, duration: 1h}]",
-			runs:     []string{"01 02T00:00 04T10:00 whole"},
+			scenario: days(
+				1,
+			) + daily + twoDaysDown + "tasks: [{name: x, duration: 13h}, {name: y, after: x, duration: 1h}]",
+			runs: []string{"01 02T00:00 04T10:00 whole"},
 		},
 		"a sweep finds after a downtime what came in it": {
 			scenario: days(2) + sourceA + "triggers: [{kind: sweep, every: 6h}]\n" + twoDaysDown,
@@ -266,7 +289,8 @@ tasks:
 `
 
 func TestADeadlineNamesWhatDecidesIt(t *testing.T) {
-	// The 2nd is just in time, b is late on the 3rd, a gets more on the 4th when it is too late, and the 5th has nothing.
+	// The 2nd is just in time, b is late on the 3rd, a gets more on the 4th when it is too late, and the 5th has
+	// nothing.
 	arrivals := []string{
 		"a 01 02T02:00", "b 01 02T02:00",
 		"a 02 03T02:00", "b 02 03T03:00",

@@ -96,7 +96,10 @@ func (d *draft) resolveSensor(path string, task *plan.Task) error {
 		return d.Errorf(path+".on_timeout", "on_timeout needs a timeout, such as timeout: 6h")
 	}
 	if sensor.OnTimeout == plan.OnSensorTimeout(plan.Run) {
-		return d.Errorf(path+".on_timeout", "a sensor can fail or skip: to run the next task anyway, give it when: all_done")
+		return d.Errorf(
+			path+".on_timeout",
+			"a sensor can fail or skip: to run the next task anyway, give it when: all_done",
+		)
 	}
 	return cmp.Or(
 		d.checkUntil(path+".until", sensor.Until),

@@ -110,7 +110,10 @@ func (d *draft) checkCondition(path string, c *plan.Condition) error {
 		return err
 	}
 	if (len(c.Any) > 0) == (len(c.All) > 0) {
-		return d.Errorf(path, "write a source's name, or one of any and all with a list, as in {any: [c, {all: [a, b]}]}")
+		return d.Errorf(
+			path,
+			"write a source's name, or one of any and all with a list, as in {any: [c, {all: [a, b]}]}",
+		)
 	}
 
 	for i := range c.Any {

@@ -168,8 +168,16 @@ func TestTheSimulatedWatermarkTakesTheRowsThatSyncTakes(t *testing.T) {
 		draw := rand.New(rand.NewPCG(uint64(seed), 0))
 		var accidents []string
 		for i, kind := range []string{"late", "late_commit", "correction", "delete"} {
-			accidents = append(accidents,
-				fmt.Sprintf("{kind: %s, subscribers: A00%d-A00%d, period: 2026-0%d}", kind, 2*i+1, 2*i+2, 2+draw.IntN(5)))
+			accidents = append(
+				accidents,
+				fmt.Sprintf(
+					"{kind: %s, subscribers: A00%d-A00%d, period: 2026-0%d}",
+					kind,
+					2*i+1,
+					2*i+2,
+					2+draw.IntN(5),
+				),
+			)
 		}
 
 		deletes := seed%2 == 1

@@ -44,7 +44,10 @@ func (s *Sink) tightestDeadline(period int) int {
 	if len(s.deadlines) == 0 {
 		return noTask
 	}
-	return slices.MinFunc(s.deadlines, func(a, b int) int { return cmp.Compare(s.slack(period, a), s.slack(period, b)) })
+	return slices.MinFunc(
+		s.deadlines,
+		func(a, b int) int { return cmp.Compare(s.slack(period, a), s.slack(period, b)) },
+	)
 }
 
 // isLate is for a period with data. A rehearsal has played each period to its end, whereas on a calendar with no end

@@ -132,7 +132,11 @@ func (f *failOn) checkDeadlines(cmd *cobra.Command, all []namedScenario) error {
 		return errors.New("--fail-on names late, but no task has a deadline, so it could never fail: " +
 			`give a task one, such as deadline: "+1d 07:00"`)
 	default:
-		say(cmd, "warning: --fail-on cannot find %s late, since no task there has a deadline", words.List(without, "or"))
+		say(
+			cmd,
+			"warning: --fail-on cannot find %s late, since no task there has a deadline",
+			words.List(without, "or"),
+		)
 	}
 	return nil
 }

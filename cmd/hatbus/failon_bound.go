@@ -19,7 +19,8 @@ import (
 type bound struct {
 	// name is the count's exact name.
 	name string
-	// limit is kept as a fraction, so that 7 of 100 is not above 7%. text is how it was written, or empty for a bare name.
+	// limit is kept as a fraction, so that 7 of 100 is not above 7%. text is how it was written, or empty for a bare
+	// name.
 	limit *big.Rat
 	text  string
 	// orEqual is set if the limit itself fails too.
@@ -114,7 +115,9 @@ func countName(typed string) (string, error) {
 func (b *bound) setLimit(text string) error {
 	match := boundForm.FindStringSubmatch(text)
 	if match == nil {
-		return errors.New("is no bound: give > or >= and then a number or a percentage, as in 'runs>400' or 'late>0.5%'")
+		return errors.New(
+			"is no bound: give > or >= and then a number or a percentage, as in 'runs>400' or 'late>0.5%'",
+		)
 	}
 
 	sign := match[1]

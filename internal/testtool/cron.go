@@ -27,7 +27,7 @@ type Cron struct {
 // NewCron returns the daemon that "make cron" installs, not yet started. Without it, it skips the test as Find does.
 func NewCron(tb testing.TB) *Cron {
 	tb.Helper()
-	needs(tb, "cron")
+	Slow(tb, "it runs cron")
 
 	c := &Cron{program: filepath.Join(checkout(tb), "bin", "cron", "usr", "sbin", "cron"), root: tb.TempDir(), tb: tb}
 	libraries := []string{"fakechroot/libfakechroot.so", "libfakeroot/libfakeroot-sysv.so", "faketime/libfaketime.so.1"}

@@ -46,7 +46,7 @@ func Prefect(tb testing.TB) *Scheduler {
 
 func findScheduler(tb testing.TB, name string) *Scheduler {
 	tb.Helper()
-	needs(tb, name)
+	Slow(tb, "it runs "+name)
 
 	target := strings.ToLower(name)
 	folder := os.Getenv("HATBUS_TEST_" + strings.ToUpper(name))

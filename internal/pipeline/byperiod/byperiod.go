@@ -31,7 +31,11 @@ func (t *Table[T]) Row(period int) []T {
 // Extend adds rows of zero values, until the table holds every period before end.
 func (t *Table[T]) Extend(end int) {
 	lacking := (end-t.First)*t.Width - len(t.Items)
-	if lacking > 0 {
+	switch {
+	case len(t.Items) == 0 && lacking > cap(t.Items):
+		// A large table comes zeroed from the system, whereas append would clear it once more.
+		t.Items = make([]T, lacking)
+	case lacking > 0:
 		t.Items = append(t.Items, make([]T, lacking)...)
 	}
 }

@@ -64,8 +64,8 @@ func (s *Schedule) airflowStep(t calendar.Time, zone *time.Location, step func(t
 //
 // That is from the tick to the next one, except in Airflow's CronDataIntervalTimetable. It first checks the tick by
 // stepping back and forth, and across a clock change that may lead to another start, and so to another end.
-// That end may even lie before the tick, as it does for "0 * * * 1-5" on the Monday after the clocks go back. Airflow 3.1
-// then never advances, so a caller that must do so takes After's tick in its place.
+// That end may even lie before the tick, as it does for "0 * * * 1-5" on the Monday after the clocks go back.
+// Airflow 3.1 then never advances, so a caller that must do so takes After's tick in its place.
 func (s *Schedule) IntervalAfter(tick calendar.Time, zone *time.Location) (start, end calendar.Time) {
 	start = tick
 	if s.Tool == Airflow {

@@ -100,7 +100,12 @@ var schedules = []schedule{
 // compareTicks lets Airflow catch up on past dates. It compares each run's tick and, for days, what the run loads.
 func (a *airflow) compareTicks(t *testing.T, s *schedule) {
 	t.Helper()
-	text := fmt.Sprintf("calendar: %s\ntriggers: [{kind: schedule, cron: %q, covers: %s}]", s.calendar, s.cron, s.covers)
+	text := fmt.Sprintf(
+		"calendar: %s\ntriggers: [{kind: schedule, cron: %q, covers: %s}]",
+		s.calendar,
+		s.cron,
+		s.covers,
+	)
 	result := simulate(t, saveScenario(t, text, nil), scenarios.Options{})
 	describe := func(tick time.Time, days []string) string {
 		if result.Setup.Every != "day" {

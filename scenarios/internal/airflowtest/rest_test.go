@@ -89,5 +89,11 @@ func (a *airflow) clearRun(t *testing.T, dag string, run *dagRun) {
 	defer a.changing.Unlock()
 
 	a.call(t, http.MethodPost, "/api/v2/dags/"+dag+"/dagRuns/"+run.id+"/clear", object{"dry_run": false})
-	a.awaitRow(t, "SELECT 1 FROM dag_run WHERE dag_id = ? AND run_id = ? AND clear_number > ?", dag, run.id, run.cleared)
+	a.awaitRow(
+		t,
+		"SELECT 1 FROM dag_run WHERE dag_id = ? AND run_id = ? AND clear_number > ?",
+		dag,
+		run.id,
+		run.cleared,
+	)
 }

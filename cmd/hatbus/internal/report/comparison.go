@@ -72,7 +72,9 @@ var criteria = []criterion{
 		describe: func(delay int64) string { return "has a mean delay of " + calendar.Span(delay).String() },
 	},
 	{
-		value:         func(r *scenarios.Result) int64 { return int64(MeanDelay(&r.Tally, r.Tally.FinishDelaySeconds)) },
+		value: func(r *scenarios.Result) int64 {
+			return int64(MeanDelay(&r.Tally, r.Tally.FinishDelaySeconds))
+		},
 		describe:      func(delay int64) string { return "takes " + calendar.Span(delay).String() + " to finish" },
 		needsDeadline: true,
 	},

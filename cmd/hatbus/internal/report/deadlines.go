@@ -155,7 +155,12 @@ func deadlineOpening(d *sink.Deadline) string {
 		return d.Task + " always met its deadline. This is what took most of the time:"
 	}
 
-	text := fmt.Sprintf("%s was late in %s of %s with data", d.Task, words.Number(d.Late), words.Count(d.Periods, "period"))
+	text := fmt.Sprintf(
+		"%s was late in %s of %s with data",
+		d.Task,
+		words.Number(d.Late),
+		words.Count(d.Periods, "period"),
+	)
 	if d.NeverFinished > 0 {
 		some := words.Number(d.NeverFinished) + " of those"
 		if d.NeverFinished == d.Late {
@@ -251,7 +256,11 @@ func slowestText(r *scenarios.Result, chain []string) string {
 	}
 
 	slowest := &tasks[0]
-	text := fmt.Sprintf(" The slowest task is %s, which at p95 takes %s", slowest.Name, SecondsText(slowest.Duration.P95))
+	text := fmt.Sprintf(
+		" The slowest task is %s, which at p95 takes %s",
+		slowest.Name,
+		SecondsText(slowest.Duration.P95),
+	)
 	if slowest.Wait.P95 > 0 {
 		text += fmt.Sprintf(" and waits %s for a slot", SecondsText(slowest.Wait.P95))
 	}

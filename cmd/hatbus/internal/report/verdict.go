@@ -51,7 +51,11 @@ func lossVerdict(r *scenarios.Result) string {
 
 func lateVerdict(r *scenarios.Result) string {
 	t := &r.Tally
-	text := fmt.Sprintf("Nothing is missing, but %s %s late", ofAllPeriods(t.Late, t), words.Pick(t.Late, "was", "were"))
+	text := fmt.Sprintf(
+		"Nothing is missing, but %s %s late",
+		ofAllPeriods(t.Late, t),
+		words.Pick(t.Late, "was", "were"),
+	)
 
 	missed := Filter(r.Deadlines, func(d sink.Deadline) bool { return d.Late > 0 })
 	switch len(missed) {
@@ -88,7 +92,8 @@ func wholeVerdict(r *scenarios.Result) (string, Tone) {
 		return fmt.Sprintf(format, ofAllPeriods(t.Stale, t), words.Pick(t.Stale, "is", "are")), Wary
 
 	case t.Outdated > 0:
-		const format = "Nothing is missing, but %s %s outdated: an input changed, and a task is still built on the old one."
+		const format = "Nothing is missing, but %s %s outdated: " +
+			"an input changed, and a task is still built on the old one."
 		return fmt.Sprintf(format, ofAllPeriods(t.Outdated, t), words.Pick(t.Outdated, "is", "are")), Wary
 
 	case t.Absent == t.Periods:
@@ -146,7 +151,10 @@ func wastedWork(r *scenarios.Result) []string {
 		clauses = append(clauses, words.Count(t.Failed, "task")+" failed on the way")
 	}
 	if t.SkippedTicks > 0 {
-		clauses = append(clauses, words.Count(t.SkippedTicks, "tick")+words.Pick(t.SkippedTicks, " was", " were")+" skipped")
+		clauses = append(
+			clauses,
+			words.Count(t.SkippedTicks, "tick")+words.Pick(t.SkippedTicks, " was", " were")+" skipped",
+		)
 	}
 	return clauses
 }

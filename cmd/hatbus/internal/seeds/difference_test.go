@@ -200,7 +200,10 @@ func TestPairingTakesConstantMemory(t *testing.T) {
 	}
 
 	before := heap()
-	baseline, changed := pair(200_000, func() (before, after sink.Tally) { return sink.Tally{Late: 2}, sink.Tally{Late: 1} })
+	baseline, changed := pair(
+		200_000,
+		func() (before, after sink.Tally) { return sink.Tally{Late: 2}, sink.Tally{Late: 1} },
+	)
 	if grown := heap() - before; grown > 1<<20 {
 		t.Errorf("two summaries take %d bytes", grown)
 	}

@@ -197,7 +197,10 @@ func (o offer) sensors() []plan.Trigger {
 
 			for _, wait := range o.waits(o.landed, 75, 95, 100) {
 				timeout := max(multipleOf(poll, wait), poll)
-				triggers = append(triggers, plan.Trigger{Until: until, Poll: poll, Timeout: &timeout, OnTimeout: plan.Run})
+				triggers = append(
+					triggers,
+					plan.Trigger{Until: until, Poll: poll, Timeout: &timeout, OnTimeout: plan.Run},
+				)
 			}
 		}
 	}

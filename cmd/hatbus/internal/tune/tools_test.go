@@ -74,7 +74,12 @@ func TestEveryCalendarHasASchedule(t *testing.T) {
 		`{every: quarter, from: 2025-Q1, to: 2026-Q4}`,
 	}
 	for _, keys := range calendars {
-		set := []string{"sources=[{name: a}]", "tasks=[{name: b}]", "calendar=" + keys, "calendar.timezone=Europe/Berlin"}
+		set := []string{
+			"sources=[{name: a}]",
+			"tasks=[{name: b}]",
+			"calendar=" + keys,
+			"calendar.timezone=Europe/Berlin",
+		}
 		got := search(t, request{scenario: "olay", set: set, tool: plan.Cron})
 
 		// The source delivers at each due time, so nothing speaks for a look-back or a warning.

@@ -49,7 +49,11 @@ func warehouse(t *testing.T, tasks, layers int) string {
 
 	width := tasks / layers
 	nameOf := func(layer, place int) string {
-		return fmt.Sprintf("model.enterprise_analytics_warehouse.int_customer_orders_by_region_%d_%d", layer, place%width)
+		return fmt.Sprintf(
+			"model.enterprise_analytics_warehouse.int_customer_orders_by_region_%d_%d",
+			layer,
+			place%width,
+		)
 	}
 
 	var text strings.Builder

@@ -101,7 +101,10 @@ func ownSection(r *tune.Result) web.Block {
 	}
 
 	table := report.OwnTable(r)
-	gains := web.Stack(web.Code(report.TriggerFlag(r.Own.Result)), longTable("Both triggers", len(table[0].Cells), table))
+	gains := web.Stack(
+		web.Code(report.TriggerFlag(r.Own.Result)),
+		longTable("Both triggers", len(table[0].Cells), table),
+	)
 	return web.Section("Beside hatbus's own triggers", r.Own.Sentence, when(r.Own.IsBetter, gains))
 }
 

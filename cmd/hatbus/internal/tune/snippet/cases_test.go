@@ -36,7 +36,8 @@ var calendars = map[string]string{
 	"spring_hours": `{every: hour, from: 2025-03-29T23, to: 2025-03-30T05, timezone: Europe/Berlin, due: "+15m"}`,
 	"autumn_hours": `{every: hour, from: 2025-10-26T00, to: 2025-10-26T04, timezone: Europe/Berlin, due: "+15m"}`,
 	"indian_hours": `{every: hour, from: 2025-06-01T21, to: 2025-06-02T02, timezone: Asia/Kolkata}`,
-	"minutes":      `{every: 20m, from: "2025-03-30T01:00", to: "2025-03-30T03:40", timezone: Europe/Berlin, due: "+5m"}`,
+	"minutes": `{every: 20m, from: "2025-03-30T01:00", to: "2025-03-30T03:40", ` +
+		`timezone: Europe/Berlin, due: "+5m"}`,
 	"work_hours": `{every: hour, from: 2025-06-06T21, to: 2025-06-09T02, timezone: Europe/Berlin, due: "+10m",
 		days: [mon, tue, wed, thu, fri]}`,
 	"hours_at_once": `{every: hour, from: 2025-10-25T00, to: 2025-10-26T23, timezone: Europe/Berlin, due: "+1d 06:00"}`,
@@ -136,7 +137,10 @@ func deliverUnevenly(in *calendar.Calendar) []arrival {
 			at := in.Due(period).Add(calendar.Span((steps + half) * float64(step(in)))).Time()
 			arrivals = append(arrivals, arrival{Period: nameOf(in, period), Name: fmt.Sprint("part-", i%2), At: at})
 			if i == 1 {
-				arrivals = append(arrivals, arrival{Period: nameOf(in, period), Name: "_SUCCESS", At: at.Add(time.Second)})
+				arrivals = append(
+					arrivals,
+					arrival{Period: nameOf(in, period), Name: "_SUCCESS", At: at.Add(time.Second)},
+				)
 			}
 		}
 	}
@@ -185,7 +189,12 @@ func schedules(t *testing.T, tool plan.Like) []*trial {
 		lookingBack.Lookback += 2
 
 		for i, trigger := range []plan.Trigger{onTime, lookingBack} {
-			s := setup{name: fmt.Sprint(name, "_", i), tool: tool, calendar: calendars[name], triggers: trigger.String()}
+			s := setup{
+				name:     fmt.Sprint(name, "_", i),
+				tool:     tool,
+				calendar: calendars[name],
+				triggers: trigger.String(),
+			}
 			trials = append(trials, s.rehearse(t))
 		}
 	}

@@ -20,7 +20,10 @@ func (v *view) crontab() string {
 	lines := []string{
 		fmt.Sprintf("# YOURS: %s runs the tasks for one period, which is named by its start, as in %s.",
 			loadProgram, v.First()),
-		fmt.Sprintf("# Debian's and Ubuntu's cron ignore CRON_TZ, so there the machine's own zone must be %s.", v.Zone()),
+		fmt.Sprintf(
+			"# Debian's and Ubuntu's cron ignore CRON_TZ, so there the machine's own zone must be %s.",
+			v.Zone(),
+		),
 		"# The line needs GNU date. Put these lines last, since CRON_TZ holds for all that follow.",
 		"CRON_TZ=" + v.Zone(),
 	}

@@ -53,7 +53,10 @@ func runInCron(t *testing.T, tr *trial) []loading {
 
 	minutes := minutesToVisit(tr)
 	cron := testtool.NewCron(t)
-	cron.Start(strings.ReplaceAll(tr.snippet.Text, "/path/to/load", program), minutes[0].Add(-time.Minute).In(tr.in.Zone()))
+	cron.Start(
+		strings.ReplaceAll(tr.snippet.Text, "/path/to/load", program),
+		minutes[0].Add(-time.Minute).In(tr.in.Zone()),
+	)
 
 	// After a jump of the clock, cron starts some jobs only after a pause.
 	for _, minute := range minutes {

@@ -94,7 +94,8 @@ func wantLooks(t *testing.T, tr *trial, got answer) {
 	t.Helper()
 	// A rehearsal stops looking soon after the last arrival, which the last period's wait for later data outlasts.
 	trigger := tr.result.Setup.Triggers[0]
-	if strings.Contains(trigger, "poll") && !strings.Contains(trigger, "watermark") && got.Looks != tr.result.Tally.Looks {
+	if strings.Contains(trigger, "poll") && !strings.Contains(trigger, "watermark") &&
+		got.Looks != tr.result.Tally.Looks {
 		t.Errorf("%s: the tool looked %d times, and the rehearsal %d", tr.name, got.Looks, tr.result.Tally.Looks)
 	}
 }
@@ -106,7 +107,18 @@ func TestAirflowTicksAndPokesAsRehearsed(t *testing.T) {
 
 	trials := slices.Concat(
 		schedules(t, plan.Airflow),
-		sensors(t, plan.Airflow, "autumn", "same_day", "workdays", "weeks", "months", "quarters", "autumn_hours", "minutes"),
+		sensors(
+			t,
+			plan.Airflow,
+			"autumn",
+			"same_day",
+			"workdays",
+			"weeks",
+			"months",
+			"quarters",
+			"autumn_hours",
+			"minutes",
+		),
 	)
 	answers := drive(t, airflow, "airflow_clock.py", trials)
 	for _, tr := range trials {
@@ -163,7 +175,12 @@ func TestAirflowsSchedulerRunsWhatWasRehearsed(t *testing.T) {
 			more:     "max_runs: 2",
 			deliver:  firstOnly,
 		},
-		{name: "assets", calendar: twoDays, triggers: "{kind: updates}", deliver: inWaves([]string{"a"}, []string{"a"})},
+		{
+			name:     "assets",
+			calendar: twoDays,
+			triggers: "{kind: updates}",
+			deliver:  inWaves([]string{"a"}, []string{"a"}),
+		},
 	}
 
 	var trials []*trial

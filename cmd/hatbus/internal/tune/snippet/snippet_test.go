@@ -24,12 +24,18 @@ func TestSnippetsAreAsRecorded(t *testing.T) {
 		"airflow_assets.py": {tool: plan.Airflow, calendar: twoDays, triggers: "{kind: updates}", more: "max_runs: 1"},
 		"dagster_hours.py":  {tool: plan.Dagster, calendar: calendars["autumn_hours"], triggers: hourly},
 		"dagster_sweep.py": {
-			tool: plan.Dagster, calendar: calendars["months"], triggers: ready + ", {kind: sweep, every: 1d, window: 60d}",
+			tool:     plan.Dagster,
+			calendar: calendars["months"],
+			triggers: ready + ", {kind: sweep, every: 1d, window: 60d}",
 		},
-		"prefect_quiet.py":  {tool: plan.Prefect, calendar: twoDays, triggers: "{kind: event, quiet: 15m}"},
-		"prefect_marker.py": {tool: plan.Prefect, calendar: twoDays, triggers: nightly + ", {kind: readiness, until: marker}"},
-		"workdays.crontab":  {tool: plan.Cron, calendar: calendars["workdays"], triggers: nightly},
-		"hours.crontab":     {tool: plan.Cron, calendar: calendars["autumn_hours"], triggers: hourly},
+		"prefect_quiet.py": {tool: plan.Prefect, calendar: twoDays, triggers: "{kind: event, quiet: 15m}"},
+		"prefect_marker.py": {
+			tool:     plan.Prefect,
+			calendar: twoDays,
+			triggers: nightly + ", {kind: readiness, until: marker}",
+		},
+		"workdays.crontab": {tool: plan.Cron, calendar: calendars["workdays"], triggers: nightly},
+		"hours.crontab":    {tool: plan.Cron, calendar: calendars["autumn_hours"], triggers: hourly},
 	}
 
 	for name, s := range setups {

@@ -65,14 +65,20 @@ func (v *view) differences() []string {
 			"set run_retries in dagster.yaml")
 	}
 	if v.AtDue != nil && len(v.plan.Downtimes) > 0 {
-		add("after a downtime, Airflow counts a sensor's timeout from its late start, and the rehearsal from the due time")
+		add(
+			"after a downtime, Airflow counts a sensor's timeout from its late start, " +
+				"and the rehearsal from the due time",
+		)
 	}
 	if most := v.mostInOneRun(); v.plan.Like == plan.Airflow && most > airflowMapLength {
 		add("one run loads %s, so raise max_map_length in airflow.cfg to that", words.Count(most, "period"))
 	}
 	if v.displaced > 0 {
-		add("for %s, a clock change starts the sensor up to an hour from the due time, at which the rehearsal starts it",
-			words.Count(v.displaced, "period"))
+		add(
+			"for %s, a clock change starts the sensor up to an hour from the due time, "+
+				"at which the rehearsal starts it",
+			words.Count(v.displaced, "period"),
+		)
 	}
 	return all
 }

@@ -167,7 +167,8 @@ func withinDay(in *calendar.Calendar, offset calendar.Span) []plan.Trigger {
 		minutes = fmt.Sprintf("*/%d", step)
 	}
 
-	// A day's ticks reach into the next day. If that has no periods, they either run there or wait for the next that has.
+	// A day's ticks reach into the next day. If that has no periods, they either run there or wait for the next that
+	// has.
 	firstShift := int((length + sinceEnd) / calendar.Day)
 	lastShift := int((calendar.Day + sinceEnd) / calendar.Day)
 	lag := int(sinceEnd / length)

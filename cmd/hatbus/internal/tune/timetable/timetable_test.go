@@ -13,7 +13,10 @@ func calendarOf(t *testing.T, keys string) *calendar.Calendar {
 	t.Helper()
 	// 4 January 2025 is a Saturday.
 	settings := []string{"calendar={from: 2025-01-04, to: 2025-04-30, timezone: Europe/Berlin, " + keys + "}"}
-	scenario, err := scenarios.Load("olay", scenarios.Options{Set: append(settings, "sources=[{name: a}]", "tasks=[{name: b}]")})
+	scenario, err := scenarios.Load(
+		"olay",
+		scenarios.Options{Set: append(settings, "sources=[{name: a}]", "tasks=[{name: b}]")},
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
