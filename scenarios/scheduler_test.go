@@ -91,6 +91,12 @@ func TestTheRulesOfAScheduler(t *testing.T) {
 			},
 			counts: map[string]int64{"missing": 0, "duplicate": 0},
 		},
+		"Airflow's intervals lose half an hour to a clock change": {
+			scenario: "like: airflow\ntriggers: [{kind: schedule, cron: '0,30 2,3 * * *', covers: interval}]\n" +
+				"calendar: {every: 30m, from: 2026-03-29T01:30, to: 2026-03-29T03:00, timezone: Europe/Berlin}",
+			runs:   []string{"29T01:30 29T01:00 29T01:00 whole"},
+			counts: map[string]int64{"missing": 1},
+		},
 		"a run of several days turns partial when one of them grows": {
 			scenario: days(3) + sourceA + "triggers: [{kind: schedule, cron: 0 6 * * 3, covers: interval}]",
 			arrivals: []string{"a 01 02T00:00", "a 02 03T00:00", "a 01 05T00:00", "a 02 06T00:00"},

@@ -55,10 +55,14 @@ func (s *schedule) advance() {
 	t := &s.next
 	t.Since = max(t.Since, t.Period+1)
 
-	if s.settings.Ticks == nil {
+	hasTicked := t.Period >= 0
+	switch {
+	case s.settings.Ticks == nil:
 		t.Due++
 		t.At = in.Due(t.Due)
-	} else {
+	case s.settings.Covers == plan.Interval && hasTicked:
+		s.nextInterval()
+	default:
 		t.At = s.settings.Ticks.After(t.At, in.Zone())
 	}
 
@@ -77,6 +81,20 @@ func (s *schedule) advance() {
 	if s.firstOf(t)-s.settings.Lookback >= in.Len() {
 		t.At = calendar.Never
 	}
+}
+
+// nextInterval follows the scheduler's own intervals. Where those would stand still, it goes on to the next tick.
+func (s *schedule) nextInterval() {
+	in := s.plan.Calendar
+	t := &s.next
+
+	start, end := s.settings.Ticks.IntervalAfter(t.At, in.Zone())
+	if end <= t.At {
+		t.At = s.settings.Ticks.After(t.At, in.Zone())
+		return
+	}
+	t.At = end
+	t.Since = max(in.LatestEnded(start, s.settings.Lag)+1, 0)
 }
 
 // firstOf returns the first period of a tick's own run.
