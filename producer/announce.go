@@ -69,7 +69,6 @@ func (p *Producer) announce(s *source, a *plan.Arrival, out []event.Event) []eve
 	chunk := p.chunks.New()
 	*chunk = event.Chunk{
 		Object:   a.Object,
-		Modified: a.Modified,
 		Number:   a.Chunk,
 		Declared: a.Declared,
 		Version:  a.Version,
@@ -86,7 +85,7 @@ func (p *Producer) announce(s *source, a *plan.Arrival, out []event.Event) []eve
 		notification.Kind = event.Marked
 	}
 
-	if s.settings.Notifications.AreReliable() {
+	if s.settings.Notifications == (plan.Notifications{}) {
 		return append(out, notification)
 	}
 	return s.announceUnreliably(notification, out)

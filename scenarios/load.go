@@ -75,10 +75,8 @@ func load(name string, with Options, histories *historyCache) (*Scenario, error)
 		d.applyOptions,
 		d.checkSettings,
 		d.resolveSources,
-		d.resolveDowntime,
 		d.resolveGraph,
 		d.resolveStages,
-		d.resolvePools,
 		d.resolveMigration,
 		d.resolveTriggers,
 		d.resolveExplain,
@@ -133,9 +131,4 @@ func (d *draft) decode(origin, text, defaultName string) error {
 
 func (d *draft) warn(format string, args ...any) {
 	d.result.warnings = append(d.result.warnings, fmt.Sprintf(format, args...))
-}
-
-// warnAt adds a warning that points at a setting.
-func (d *draft) warnAt(path, format string, args ...any) {
-	d.warn("%s", d.Errorf(path, format, args...))
 }

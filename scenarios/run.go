@@ -7,7 +7,6 @@ import (
 	"errors"
 
 	"github.com/hatbus/hatbus/bus"
-	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
 // Size returns the number of periods plus that of recorded or drawn chunks: a rough measure of the work in a run.
@@ -31,28 +30,27 @@ func (s *Scenario) Run(ctx context.Context, on *bus.Bus) (*Result, error) {
 		return nil, errNotLoaded
 	}
 
-	r, err := s.newRoles(new(s.plan), nil)
+	digest := sha256.New()
+	sim, store, err := s.wire(s.plan)
 	if err != nil {
 		return nil, err
 	}
-
-	sim := r.rehearsal()
-	sim.Digest = sha256.New()
+	sim.Digest = digest
 	sim.Brief = s.brief(nil)
-	if err := s.play(ctx, r.plan, sim, on); err != nil {
+	if err := s.play(ctx, sim, on); err != nil {
 		return nil, err
 	}
 
-	result := s.describe(r.plan.Tasks)
-	result.Digest = hex.EncodeToString(sim.Digest.Sum(nil))
-	result.Result = r.sink.Result()
+	result := s.describe()
+	result.Digest = hex.EncodeToString(digest.Sum(nil))
+	result.Result = store.Result()
 	return result, nil
 }
 
-// play steps the roles of a plan within the limit on runs.
-func (s *Scenario) play(ctx context.Context, p *plan.Plan, sim *bus.Simulation, on *bus.Bus) error {
+// play steps the roles within the limit on runs.
+func (s *Scenario) play(ctx context.Context, sim *bus.Simulation, on *bus.Bus) error {
 	if on == nil {
-		s.limitInMemory(ctx, p, sim)
+		s.limitInMemory(ctx, &s.plan, sim)
 		return bus.InMemory(ctx, sim)
 	}
 
@@ -62,7 +60,7 @@ func (s *Scenario) play(ctx context.Context, p *plan.Plan, sim *bus.Simulation, 
 			return err
 		}
 	}
-	s.limit(p, sim)
+	s.limit(&s.plan, sim)
 	return on.Run(ctx, sim)
 }
 

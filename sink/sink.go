@@ -14,9 +14,7 @@ import (
 type Sink struct {
 	plan   *plan.Plan
 	routes routes
-	// deadlines lists the tasks that have one.
-	deadlines []int
-	state     state
+	state  state
 
 	// result is what Result returns until the next event, if hasResult is set.
 	result    Result
@@ -25,7 +23,6 @@ type Sink struct {
 	// spareRuns holds runs that are no longer needed, for new ones to use.
 	spareRuns []*run
 	runMemory slab.Slab[run]
-	parts     slab.Slab[runPart]
 	seen      slab.Slab[int32]
 	commits   slab.Slab[event.Commit]
 	touched   slab.Slab[event.Output]
@@ -33,7 +30,7 @@ type Sink struct {
 
 // New returns the sink of a plan.
 func New(p *plan.Plan) *Sink {
-	s := &Sink{plan: p, routes: newRoutes(p), deadlines: tasksWithDeadlines(p)}
+	s := &Sink{plan: p, routes: newRoutes(p)}
 	s.state = newState(p, len(s.routes.all))
 	return s
 }
@@ -62,7 +59,7 @@ func (s *Sink) Step(e *event.Event, out []event.Event) ([]event.Event, error) {
 	case event.Changed:
 		return out, s.state.Rows.Receive(e)
 	case event.RunStarted:
-		s.startRun(e, e.Body.(*event.Run))
+		s.startRun(e)
 	case event.RunFinished:
 		s.finishRun(e, e.Body.(*event.Run))
 	case event.Done, event.Failed:
@@ -84,7 +81,6 @@ func (s *Sink) reset() {
 
 	s.spareRuns = s.spareRuns[:0]
 	s.runMemory.Reset()
-	s.parts.Reset()
 	s.seen.Reset()
 	s.commits.Reset()
 	s.touched.Reset()
@@ -97,15 +93,7 @@ func (s *Sink) land(e *event.Event, chunk *event.Chunk) {
 		return
 	}
 
-	l := s.state.load(e.Period, int(e.Of))
-	isNewChunk := l.land(chunk.Number)
-	if isNewChunk {
-		l.LandedAt = e.At
-	}
-	if s.routes.isSignal(int(e.Of)) {
-		return
-	}
-
+	isNewChunk := s.state.load(e.Period, int(e.Of)).land(chunk.Number)
 	if isNewChunk {
 		s.makeRunsPartial(e.Period)
 	}
@@ -149,8 +137,8 @@ func (s *Sink) Conclude(verdict *Migration, course *Course) {
 
 // Result returns the result as of the latest event. It is final once the simulation has ended.
 //
-// The counts Failed, Blocked, Unfinished, Looks, Outdated and SkippedTicks, and what each period waits for, come from
-// the orchestrator. They are as of its latest summary, which it gives for each End event.
+// The counts Failed, Blocked, Unfinished and Looks, and what each period waits for, come from the orchestrator.
+// They are as of its latest summary, which it gives for each End event.
 func (s *Sink) Result() Result {
 	if !s.hasResult {
 		s.drawUpResult()

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,8 +21,7 @@ type scenarioFlags struct {
 }
 
 func (f *scenarioFlags) register(cmd *cobra.Command) {
-	f.every = newChoice("", "hour", "day", "week", "month", "quarter", "15m")
-	f.every.also = regexp.MustCompile(`^\d+m$`)
+	f.every = newChoice("", "hour", "day", "week", "month")
 	f.dateOrder = newChoice("", "dmy", "mdy")
 
 	flags := cmd.Flags()
@@ -43,8 +41,7 @@ func (f *scenarioFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.options.To, "to", "",
 		"the `DATE` of the last period, such as 2026-03-31")
 	flags.Var(f.every, "every",
-		"the `LENGTH` of a period: hour, day, week, month, quarter, or minutes such as 15m\n"+
-			"(default what the dates in --arrivals show)")
+		"the length of a period (default what the dates in --arrivals show)")
 	flags.StringVar(&f.options.ListingTimezone, "listing-timezone", "",
 		"the time `ZONE` of times in --arrivals that have no offset (default --timezone)")
 	flags.Var(f.dateOrder, "date-order",

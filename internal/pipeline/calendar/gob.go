@@ -9,7 +9,6 @@ import (
 // encoded is a calendar on its way to a worker on another machine.
 type encoded struct {
 	Every    Every
-	Days     Days `json:",omitzero"`
 	Zone     string
 	From, To Time
 	OnWall   bool
@@ -35,9 +34,8 @@ func (c *Calendar) checksum() (sum uint64) {
 func (c *Calendar) GobEncode() ([]byte, error) {
 	return json.Marshal(encoded{
 		Every:   c.every,
-		Days:    c.days,
 		Zone:    c.zone.String(),
-		From:    c.grid.start(0),
+		From:    c.Start(0),
 		To:      c.Start(c.givenLength() - 1),
 		OnWall:  c.due.onWall,
 		Offset:  int64(c.due.offset),
@@ -58,7 +56,7 @@ func (c *Calendar) GobDecode(data []byte) error {
 	}
 
 	due := Due{onWall: sent.OnWall, offset: Span(sent.Offset)}
-	made, err := NewOnDays(sent.Every, sent.Days, sent.From, sent.To, zone, due, math.MaxInt32)
+	made, err := New(sent.Every, sent.From, sent.To, zone, due, math.MaxInt32)
 	if err != nil {
 		return err
 	}

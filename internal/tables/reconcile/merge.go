@@ -66,8 +66,7 @@ func (s *spill) openRuns() (runHeap, error) {
 	var heap runHeap
 	start := int64(0)
 	for _, end := range s.runEnds {
-		section := io.NewSectionReader(&s.runs, start, end-start)
-		run := &runReader{from: bufio.NewReaderSize(section, min(bufferSize, int(end-start)+entrySize))}
+		run := &runReader{from: bufio.NewReaderSize(io.NewSectionReader(s.runs.file, start, end-start), bufferSize)}
 		start = end
 
 		more, err := run.advance()
@@ -140,8 +139,10 @@ func (s *spill) merge(ctx context.Context, to chan<- []entry) error {
 	}
 	capacity := int(min(s.runs.size()/entrySize, blockLength))
 
+	// The join holds one block and the channel another, so a block is free again after four turns.
+	blocks := make([][]entry, 4)
 	for turn := 0; len(heap) > 0; turn++ {
-		block := &s.blocks[turn%len(s.blocks)]
+		block := &blocks[turn%len(blocks)]
 		*block, err = heap.fill(slices.Grow((*block)[:0], capacity))
 		if err != nil {
 			return err

@@ -40,14 +40,11 @@ func ParseTime(text string) (Stamp, error) {
 	return stamp, stamp.CheckYear()
 }
 
-// ParseLabel reads the label of a period, in any year: a quarter, a month, a week, a day, or a time of day.
+// ParseLabel reads the label of a period, in any year: a month, a week, a day, or a time within an hour.
 // The label may also be a partition's name, such as year=2026/month=03.
 func ParseLabel(text string) (Stamp, error) {
 	if strings.Contains(normalize(text), "=") {
-		label, err := MinuteInPath(text+"/", "")
-		if errors.Is(err, ErrNoDate) {
-			label, err = QuarterInPath(text)
-		}
+		label, err := InPath(text+"/", "")
 		if errors.Is(err, ErrNoDate) || errors.Is(err, ErrTwoDates) {
 			return Stamp{}, ErrNotPeriod
 		}
@@ -56,7 +53,7 @@ func ParseLabel(text string) (Stamp, error) {
 
 	stamp, err := parseCell(text)
 	if errors.Is(err, errNoMatch) {
-		return parseQuarter(text)
+		return Stamp{}, ErrNotPeriod
 	}
 	return stamp, err
 }

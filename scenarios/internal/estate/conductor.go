@@ -10,19 +10,19 @@ import (
 
 // The conductor's timers. Each text is the reason in its event.
 const (
-	openTimer  = "the month opens"
-	closeTimer = "the month closes"
+	eveningTimer = "the old batch starts"
+	morningTimer = "the stores open"
+	closeTimer   = "the month closes"
 )
 
-// Conductor is the estate's part of the orchestrator. It starts no task: it says what each job has to do (jobs.go),
-// and drives the cutover by what the jobs have found (cutover.go).
-type Conductor struct {
+// conductor is the estate's part of the orchestrator. It starts every task but the new batch, and drives the cutover.
+type conductor struct {
 	*Estate
 	cutoverProgress
 
-	nights []night
-	// batches holds, by its run, the instructions of each new batch that has not finished.
-	batches map[int]*payload.Instructions
+	// orchestrator is the scenario's own, whose trigger starts the new batch.
+	orchestrator event.Step
+	nights       []night
 	// mendedAt has, for each defect that has been found, the time from which it is gone.
 	mendedAt map[int]event.Time
 
@@ -31,46 +31,53 @@ type Conductor struct {
 	out   []event.Event
 }
 
-// night is how far one has come.
+// night is how far the two batches of one night have come.
 type night struct {
-	// oldBatch is nil if the old batch has not run.
-	oldBatch *payload.Instructions
-
-	// firstRun is the run whose new batch finished first. It builds the layers. isHeld is set once one has failed its
-	// assertions.
-	firstRun int
-	isHeld   bool
-
-	// bestRun is the first of those for which the fewest sources were behind. It is the one that is compared.
-	bestRun  int
-	newBatch *payload.Instructions
-	behind   []int
+	oldBatch, newBatch batchProgress
+	// behind lists the sources that had not passed the cutoff when the new batch read them.
+	behind []int
 }
 
-// NewConductor returns the conductor of one simulation.
-func (e *Estate) NewConductor() *Conductor {
-	return &Conductor{
+type batchProgress struct {
+	instructions *payload.Instructions
+	finished     bool
+}
+
+// Orchestrator wraps the scenario's own orchestrator.
+func (e *Estate) Orchestrator(orchestrator event.Step) event.Step {
+	c := &conductor{
 		Estate:          e,
 		cutoverProgress: newCutoverProgress(e),
+		orchestrator:    orchestrator,
 		nights:          make([]night, len(e.monthOf)),
-		batches:         map[int]*payload.Instructions{},
 		mendedAt:        map[int]event.Time{},
 	}
+	return c.step
 }
 
-// Wrap lets the conductor see each event before the scenario's orchestrator does.
-func (c *Conductor) Wrap(orchestrator event.Step) event.Step {
-	return func(cause *event.Event, out []event.Event) ([]event.Event, error) {
-		c.cause = cause
-		c.out = out
-		if err := c.handle(); err != nil || cause.Kind == event.Planned {
-			return c.out, err
-		}
-		return orchestrator(cause, c.out)
+func (c *conductor) step(cause *event.Event, out []event.Event) ([]event.Event, error) {
+	c.cause = cause
+	c.out = out
+	if err := c.handle(); err != nil {
+		return c.out, err
 	}
+
+	// The scenario's orchestrator knows nothing of the estate's timers and tasks.
+	if cause.Kind == event.Planned || (cause.Kind == event.Committed && cause.Of != payload.NewBatch) {
+		return c.out, nil
+	}
+
+	before := len(c.out)
+	out, err := c.orchestrator(cause, c.out)
+	for _, next := range out[before:] {
+		if next.Kind == event.Task {
+			next.Body.(*event.Job).Orders = event.Pack(c.instructNewBatch(next.Period))
+		}
+	}
+	return out, err
 }
 
-func (c *Conductor) handle() error {
+func (c *conductor) handle() error {
 	switch c.cause.Kind {
 	case event.Start:
 		c.setTimers()
@@ -78,36 +85,42 @@ func (c *Conductor) handle() error {
 	case event.Heartbeat:
 		c.checkLag()
 	case event.Planned:
-		if c.cause.Body.(*event.Decision).Reason == openTimer {
-			return c.openMonth(c.cause.Period)
-		}
-		return c.closeMonth(c.monthOf[c.cause.Period])
+		return c.onTimer(c.cause.Period, c.cause.Body.(*event.Decision).Reason)
 	case event.Committed:
-		return c.onCommit(c.cause.Period, c.cause.Body.(*event.Commit))
+		commit, err := event.Open[payload.Commit](c.cause.Body.(*event.Commit).Rows)
+		if err != nil {
+			return err
+		}
+		return c.onCommit(int(c.cause.Of), c.cause.Period, commit)
 	}
 	return nil
 }
 
-func (c *Conductor) emit(kind event.Kind, at event.Time, night, of int, body any) {
+func (c *conductor) emit(kind event.Kind, at event.Time, night, of int, body any) {
 	c.out = append(c.out, event.Event{Kind: kind, At: at, Period: night, Of: int32(of), Body: body})
 }
 
-// setTimers is called before the orchestrator sets any timer. So a month opens just before its first old batch starts.
-func (c *Conductor) setTimers() {
-	nights := c.plan.Calendar
+func (c *conductor) start(task, night int, instructions *payload.Instructions) {
+	job := &event.Job{Attempt: event.Attempt{Job: 1, Try: 1}, Orders: event.Pack(instructions)}
+	c.emit(event.Task, c.cause.At, night, task, job)
+}
+
+func (c *conductor) setTimers() {
 	for night, month := range c.monthOf {
-		if night == 0 || c.monthOf[night-1] != month {
-			c.emit(event.Planned, c.Evening.Of(nights, night), night, 0, &event.Decision{Reason: openTimer})
-		}
+		c.setTimer(eveningTimer, night, c.Evenings[night])
+		c.setTimer(morningTimer, night, c.Mornings[night])
 		if night == c.lastNight() || c.monthOf[night+1] != month {
-			at := c.Morning.Of(nights, night).Add(c.CloseAfter)
-			c.emit(event.Planned, at, night, 0, &event.Decision{Reason: closeTimer})
+			c.setTimer(closeTimer, night, c.Mornings[night].Add(c.CloseAfter))
 		}
 	}
 }
 
+func (c *conductor) setTimer(timer string, night int, at event.Time) {
+	c.emit(event.Planned, at, night, 0, &event.Decision{Reason: timer})
+}
+
 // checkLag raises an alarm if a probe finds a feed too far behind.
-func (c *Conductor) checkLag() {
+func (c *conductor) checkLag() {
 	beat, ok := c.cause.Body.(*event.Beat)
 	if !ok || !beat.Probe {
 		return
@@ -120,60 +133,48 @@ func (c *Conductor) checkLag() {
 	}
 }
 
-// onCommit takes in what a job has found.
-func (c *Conductor) onCommit(night int, commit *event.Commit) error {
-	kind := c.KindOf(c.cause.Of)
-	switch kind {
-	case payload.ReadFeeds:
-		c.batches[commit.Run].Saw = commit.Saw
-		return nil
-	case payload.NewModel:
-		return nil
-	}
-
-	found, err := event.Open[payload.Commit](commit.Rows)
-	if err != nil {
-		return err
-	}
-
-	switch kind {
-	case payload.NewBatch:
-		c.onNewBatch(&c.nights[night], commit.Run, found.Behind)
-	case payload.Reconcile:
-		c.findDefects(night, found.Tables)
-		return c.recordEvidence(night, found)
-	case payload.Staging, payload.Core:
-		c.nights[night].isHeld = found.Held
-	case payload.Business:
-		c.recordReads(found)
+func (c *conductor) onTimer(night int, timer string) error {
+	month := c.monthOf[night]
+	switch timer {
+	case eveningTimer:
+		if night == 0 || c.monthOf[night-1] != month {
+			if err := c.openMonth(night); err != nil {
+				return err
+			}
+		}
+		c.startOldBatch(night)
+	case morningTimer:
+		c.start(payload.Business, night, &payload.Instructions{Switched: slices.Clone(c.switched)})
+	case closeTimer:
+		return c.closeMonth(month)
 	}
 	return nil
 }
 
-func (c *Conductor) onNewBatch(n *night, run int, behind []int) {
-	if n.firstRun == 0 {
-		n.firstRun = run
+// startOldBatch runs each wave until it has switched and can no longer roll back.
+func (c *conductor) startOldBatch(night int) {
+	waves := c.wavesWhere(func(wave int) bool {
+		return c.switched[wave] < 0 || c.state.CanRollBack(c.state.Groups[wave])
+	})
+	if waves == nil {
+		return
 	}
-	if n.bestRun == 0 || len(behind) < len(n.behind) {
-		n.bestRun = run
-		n.newBatch = c.batches[run]
-		n.behind = behind
-	}
-	delete(c.batches, run)
+
+	instructions := &payload.Instructions{Waves: waves, Mended: c.mended(payload.OldBatch)}
+	c.nights[night].oldBatch.instructions = instructions
+	c.start(payload.OldBatch, night, instructions)
 }
 
-// findDefects begins to mend the defects of the tables that a comparison found to differ.
-func (c *Conductor) findDefects(night int, differing []int) {
-	for i, d := range c.defects {
-		_, found := c.mendedAt[i]
-		if !found && d.firstNight <= night && slices.Contains(differing, d.table) {
-			c.mendedAt[i] = c.cause.At.Add(d.timeToMend)
-		}
-	}
+// instructNewBatch returns what the new batch is to run, and remembers it for the comparison.
+func (c *conductor) instructNewBatch(night int) *payload.Instructions {
+	waves := c.wavesWhere(func(wave int) bool { return c.hasStarted(wave, c.monthOf[night]) })
+	instructions := &payload.Instructions{Waves: waves, Mended: c.mended(payload.NewBatch)}
+	c.nights[night].newBatch.instructions = instructions
+	return instructions
 }
 
 // mended lists the defects of a batch that are gone by this time.
-func (c *Conductor) mended(batch int) []int {
+func (c *conductor) mended(batch int) []int {
 	var defects []int
 	for i, d := range c.defects {
 		at, found := c.mendedAt[i]
@@ -182,4 +183,82 @@ func (c *Conductor) mended(batch int) []int {
 		}
 	}
 	return defects
+}
+
+// onCommit starts whatever was waiting for a task.
+func (c *conductor) onCommit(task, night int, commit *payload.Commit) error {
+	switch task {
+	case payload.OldBatch:
+		c.nights[night].oldBatch.finished = true
+		c.startReconciling(night)
+	case payload.NewBatch:
+		c.onNewBatch(night, commit)
+	case payload.Reconcile:
+		c.findDefects(night, commit.Tables)
+		return c.recordEvidence(night, commit)
+	case payload.Staging, payload.Core:
+		if !commit.Held {
+			nextLayer := task + 1
+			c.start(nextLayer, night, &payload.Instructions{Pass: commit.Pass})
+		}
+	case payload.Mart:
+		if commit.Pass == 1 {
+			c.start(payload.Staging, night, &payload.Instructions{Pass: 2})
+		}
+	case payload.Business:
+		c.recordReads(commit)
+	}
+	return nil
+}
+
+// onNewBatch follows a night's first run of the new batch, and any later one for which fewer sources were behind.
+func (c *conductor) onNewBatch(night int, commit *payload.Commit) {
+	n := &c.nights[night]
+	if !n.newBatch.finished {
+		c.startLayers(night)
+	} else if len(commit.Behind) >= len(n.behind) {
+		return
+	}
+
+	n.newBatch.finished = true
+	n.behind = commit.Behind
+	c.startReconciling(night)
+}
+
+// findDefects begins to mend the defects of the tables that a comparison found to differ.
+func (c *conductor) findDefects(night int, differing []int) {
+	for i, d := range c.defects {
+		_, found := c.mendedAt[i]
+		if !found && d.firstNight <= night && slices.Contains(differing, d.table) {
+			c.mendedAt[i] = c.cause.At.Add(d.timeToMend)
+		}
+	}
+}
+
+// startLayers starts the layered domain. It is built twice on the 15th of each month and on the last night, so that
+// the audit can see whether a second pass changes anything.
+func (c *conductor) startLayers(night int) {
+	instructions := &payload.Instructions{}
+	if night == c.lastNight() || c.dateOf(night).Day() == 15 {
+		instructions.Pass = 1
+	}
+	c.start(payload.Staging, night, instructions)
+}
+
+// startReconciling compares each wave that both batches have run, once both have finished.
+func (c *conductor) startReconciling(night int) {
+	n := &c.nights[night]
+	if !n.oldBatch.finished || !n.newBatch.finished {
+		return
+	}
+
+	onOld := n.oldBatch.instructions
+	onNew := n.newBatch.instructions
+	mended := slices.Concat(onOld.Mended, onNew.Mended)
+	for _, wave := range onOld.Waves {
+		if slices.Contains(onNew.Waves, wave) {
+			instructions := &payload.Instructions{Waves: []int{wave}, Mended: mended, Behind: n.behind}
+			c.start(payload.Reconcile, night, instructions)
+		}
+	}
 }

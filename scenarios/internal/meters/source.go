@@ -4,7 +4,6 @@ import (
 	"sort"
 
 	"github.com/hatbus/hatbus/bus/event"
-	"github.com/hatbus/hatbus/internal/pipeline/byperiod"
 	"github.com/hatbus/hatbus/internal/pipeline/keyed"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/pipeline/watermark"
@@ -14,7 +13,7 @@ import (
 // rewrites its period's first chunk.
 type source struct {
 	memory *Memory
-	ingest *plan.Ingest
+	cursor plan.Cursor
 	// commits, arrivals and changes run side by side, in order of time.
 	commits  []commit
 	arrivals []plan.Arrival
@@ -36,7 +35,7 @@ func newSource(p *plan.Plan, memory *Memory) *source {
 	commits := drawCommits(p, memory)
 	s := &source{
 		memory:   memory,
-		ingest:   &p.Ingest,
+		cursor:   p.Ingest.Cursor,
 		commits:  commits,
 		arrivals: memory.arrivals.Make(len(commits)),
 		changes:  memory.changes.Make(len(commits)),
@@ -102,17 +101,12 @@ func (s *source) Read(q event.Query) event.Answer {
 
 	switch q.Ask {
 	case event.OnePeriod:
-		for period := range byperiod.Each(q.Earlier.Items(), q.Period) {
-			r.readPeriod(period)
-		}
+		r.readPeriod(q.Period)
 	case event.LaterPeriods:
 		r.readLaterPeriods(int(q.Since))
 	default:
 		for period := range s.periods {
 			r.readByCursor(period, q.Since)
-		}
-		if s.ingest.HoldBack {
-			r.holdBack()
 		}
 	}
 	return r.answer
@@ -155,11 +149,6 @@ func (r *reading) readByCursor(period int, since watermark.Position) {
 	}
 
 	// A deleted row leaves no stamp, so a read that follows a cursor covers no version up to a delete.
-	// That is unless it also compares the keys.
-	comparesKeys := r.source.ingest.Deletes
-	if comparesKeys {
-		r.take.Whole = append(r.take.Whole, Batch{Period: period, Rows: rowsAfter(visible)})
-	}
 	seen := event.Seen{Period: int32(period), To: int32(len(visible))}
 	var cursors [MaxSubscribers]watermark.Position
 	for version, c := range visible {
@@ -168,7 +157,7 @@ func (r *reading) readByCursor(period int, since watermark.Position) {
 			cursors[row.Key] = first + int64(i)
 		}
 
-		isMissed := c.Op == Delete && !comparesKeys || !watermark.Takes(since, first)
+		isMissed := c.Op == Delete || !watermark.Takes(since, first)
 		if isMissed && since != watermark.Beginning {
 			seen.From = int32(version + 1)
 		}
@@ -187,18 +176,9 @@ func (r *reading) readByCursor(period int, since watermark.Position) {
 	}
 }
 
-// holdBack keeps the position from passing a transaction that has stamped its rows, and has not committed yet.
-func (r *reading) holdBack() {
-	for i := range r.source.commits {
-		if c := &r.source.commits[i]; c.Stamp <= r.at && r.at < c.at {
-			r.answer.Highest = min(r.answer.Highest, r.firstCursor(c))
-		}
-	}
-}
-
 // firstCursor returns the cursor of a commit's first row. Each later row is one further on.
 func (r *reading) firstCursor(c *commit) watermark.Position {
-	if r.source.ingest.Cursor == plan.Sequence {
+	if r.source.cursor == plan.Sequence {
 		return c.Sequence
 	}
 	return int64(c.Stamp)

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
@@ -47,7 +46,7 @@ func pipelinesVerdict(pipelines []*seeds.Summary) string {
 		return "These scenarios cover different periods, so none can be called best: " +
 			"give them the same --from and --to."
 	case len(best) > 1:
-		return tieVerdict(best, seeds.RankingOf(contenders(pipelines))) + tieCaveat(best)
+		return tieVerdict(best)
 	}
 
 	winner := best[0]
@@ -55,15 +54,13 @@ func pipelinesVerdict(pipelines []*seeds.Summary) string {
 	switch {
 	case len(pipelines) == 1:
 		return fmt.Sprintf("%s %s.", name, seedsOutcome(winner))
-	case !winner.AlwaysComplete() && winner.HasDeadline:
-		return fmt.Sprintf("None is safe: %s does best, and still %s.", name, seedsOutcome(winner))
 	case !winner.AlwaysComplete():
 		return fmt.Sprintf("None is safe: %s misses least, and still %s.", name, seedsOutcome(winner))
 	}
 	return fmt.Sprintf("%s does best: it %s.", name, seedsOutcome(winner))
 }
 
-func tieVerdict(tied []*seeds.Summary, ranking seeds.Ranking) string {
+func tieVerdict(tied []*seeds.Summary) string {
 	leader := tied[0]
 
 	var names, outcomes []string
@@ -71,7 +68,7 @@ func tieVerdict(tied []*seeds.Summary, ranking seeds.Ranking) string {
 	for _, s := range tied {
 		names = append(names, s.Worst.Scenario)
 		outcomes = append(outcomes, fmt.Sprintf("%s %s.", s.Worst.Scenario, seedsOutcome(s)))
-		equal = equal && ranking.Equal(s, leader)
+		equal = equal && s.Equals(leader)
 	}
 
 	opening := "It is a tie"
@@ -86,30 +83,15 @@ func tieVerdict(tied []*seeds.Summary, ranking seeds.Ranking) string {
 		opening, words.List(names, "and"), words.Count(leader.Seeds, "seed"), strings.Join(outcomes, " "))
 }
 
-// tieCaveat keeps a tie from being taken for no difference. The ranking has a stricter test, and fewer counts.
-func tieCaveat(tied []*seeds.Summary) string {
-	isShown := func(d seeds.Difference) bool { return d.Verdict != seeds.NoDifference }
-	for _, s := range tied[1:] {
-		if slices.ContainsFunc(seeds.Differences(tied[0], s), isShown) {
-			return " Count by count, they still differ."
-		}
-	}
-	return ""
-}
-
 // seedsOutcome says how a scenario did, in words that follow its name.
 func seedsOutcome(s *seeds.Summary) string {
 	seedCount := words.Count(s.Seeds, "seed")
 	if !s.AlwaysComplete() {
-		text := fmt.Sprintf("misses data under %s of %s", Percent(1-s.CompleteShare()), seedCount)
-		if s.HasDeadline {
-			text += ", with " + lateText(s)
-		}
-		return text
+		return fmt.Sprintf("misses data under %s of %s", Percent(1-s.CompleteShare()), seedCount)
 	}
 
 	var leftovers []string
-	for _, state := range []string{"unfinished", "stale", "outdated"} {
+	for _, state := range []string{"unfinished", "stale"} {
 		mean := s.Spread(state).Stats().Mean
 		switch {
 		case mean >= 0.05:
@@ -119,23 +101,12 @@ func seedsOutcome(s *seeds.Summary) string {
 		}
 	}
 
-	if s.HasDeadline {
-		leftovers = append(leftovers, lateText(s))
-	}
-
 	runs := s.Spread("runs").Stats().Mean
 	text := fmt.Sprintf("misses nothing under any of %s, in %.1f runs on average", seedCount, runs)
 	if len(leftovers) > 0 {
 		text += ", with " + words.List(leftovers, "and")
 	}
 	return text
-}
-
-func lateText(s *seeds.Summary) string {
-	if s.LateShare() == 0 {
-		return "no period late"
-	}
-	return Percent(s.LateShare()) + " of the periods late"
 }
 
 // heldVerdict says how many mornings a migration misses, and under how many seeds each requirement fails.

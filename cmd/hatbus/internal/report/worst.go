@@ -62,10 +62,8 @@ const (
 	unharmed harm = iota
 	wastedRuns
 	nothingArrived
-	delayed
-	leftOutdated
+	wholeButLate
 	leftStale
-	missedDeadline
 	leftUnfinished
 	leftMissing
 )
@@ -73,8 +71,6 @@ const (
 // badness ranks a period. Each field decides only between periods that are equal in those before it.
 type badness struct {
 	harm harm
-	// overrun is by how much a deadline was missed.
-	overrun calendar.Span
 	// late is the delay. A missing period has none, so there it is how late the last chunk landed.
 	late calendar.Span
 	runs int
@@ -85,7 +81,6 @@ type badness struct {
 func (b badness) compare(other badness) int {
 	return cmp.Or(
 		cmp.Compare(b.harm, other.harm),
-		cmp.Compare(b.overrun, other.overrun),
 		cmp.Compare(b.late, other.late),
 		cmp.Compare(b.runs, other.runs),
 		cmp.Compare(b.lastArrival, other.lastArrival),
@@ -94,10 +89,6 @@ func (b badness) compare(other badness) int {
 
 func badnessOf(p *sink.Period, runs int) badness {
 	b := badness{harm: harmOf(p, runs), late: LateBy(p), runs: runs}
-	if b.harm == missedDeadline {
-		// A task that never finished on the whole load has missed it by more than any other.
-		b.overrun = cmp.Or(p.Overrun, calendar.MaxSpan)
-	}
 	if len(p.Arrivals) > 0 {
 		b.lastArrival = slices.Max(p.Arrivals).Sub(p.DueAt)
 	}
@@ -110,16 +101,12 @@ func harmOf(p *sink.Period, runs int) harm {
 		return leftMissing
 	case IsUnfinished(p):
 		return leftUnfinished
-	case p.Late:
-		return missedDeadline
 	case p.State == sink.Stale:
 		return leftStale
-	case p.Outdated:
-		return leftOutdated
 	case p.State == sink.Absent:
 		return nothingArrived
 	case LateBy(p) > 0:
-		return delayed
+		return wholeButLate
 	case runs > 1:
 		return wastedRuns
 	}

@@ -57,10 +57,7 @@ func writeList[T any](w *jsonWriter, key string, items []T, indent string) {
 		w.text("\n" + indent + "  ")
 		w.encoded(json.Marshal(&items[i]))
 	}
-	if len(items) > 0 {
-		w.text("\n" + indent)
-	}
-	w.text("]")
+	w.text("\n" + indent + "]")
 }
 
 // finish ends the last line, and writes what is buffered.

@@ -42,7 +42,6 @@ func (p *printer) pipelines(results []*scenarios.Result) {
 		p.footnotes(results)
 		p.blank()
 	}
-	p.comparedDeadlines(results)
 	if targets := report.TargetTable(results); targets != nil {
 		p.table(targets)
 		p.blank()
@@ -57,9 +56,6 @@ func (p *printer) pipelines(results []*scenarios.Result) {
 		}
 		p.line(report.Strong, report.Label(r))
 		p.line(tone, "  "+verdict)
-		if r.Tally.Late > 0 {
-			p.explanation("  ", report.ExplainDeadline(r, &report.TightestDeadlines(r)[0]))
-		}
 	}
 
 	for _, r := range results {

@@ -41,8 +41,6 @@ func (p *printer) pipeline(r *scenarios.Result) {
 		p.blank()
 		p.table(report.SourceTable(r.Sources))
 	}
-	p.deadlines(r)
-	p.tasks(r)
 
 	p.blank()
 	if r.Story != nil {
