@@ -65,13 +65,13 @@ func when(shown bool, block web.Block) web.Block {
 }
 
 // oncePerGroup draws what each group of results shares, under their names if there are other groups.
-func oncePerGroup(groups [][]*scenarios.Result, draw func(*scenarios.Result) web.Block) []web.Block {
+func oncePerGroup(groups [][]*scenarios.Result, draw func(group []*scenarios.Result) web.Block) []web.Block {
 	var blocks []web.Block
 	for _, group := range groups {
 		if len(groups) > 1 {
 			blocks = append(blocks, web.Heading("In "+report.Labels(group)))
 		}
-		blocks = append(blocks, draw(group[0]))
+		blocks = append(blocks, draw(group))
 	}
 	return blocks
 }

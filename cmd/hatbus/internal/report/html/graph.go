@@ -19,7 +19,8 @@ var (
 
 func graphSection(results []*scenarios.Result) web.Block {
 	graphKey := func(r *scenarios.Result) string { return fmt.Sprint(r.Setup.Every, r.Setup.Tasks) }
-	graphs := oncePerGroup(report.GroupBy(results, graphKey), taskGraph)
+	draw := func(group []*scenarios.Result) web.Block { return taskGraph(group[0]) }
+	graphs := oncePerGroup(report.GroupBy(results, graphKey), draw)
 	return web.Section("The task graph", "What one run does, from the top down.", graphs...)
 }
 

@@ -68,7 +68,7 @@ func arrivalsKey(r *scenarios.Result) string {
 }
 
 func latenessSection(results []*scenarios.Result) web.Block {
-	draw := func(r *scenarios.Result) web.Block { return latenessCharts(r, landmarks{}) }
+	draw := func(group []*scenarios.Result) web.Block { return latenessCharts(group[0], landmarks{}) }
 	return web.Section(latenessTitle, latenessLead, oncePerGroup(report.GroupBy(results, arrivalsKey), draw)...)
 }
 

@@ -30,13 +30,8 @@ func periodsSection(title string, results []*scenarios.Result) web.Block {
 	const lead = "When each period's last chunk landed, counted from its due time, and how the period ended. " +
 		"The browser's search finds a period that is folded."
 
-	var body []web.Block
-	groups := report.GroupBy(results, arrivalsKey)
-	for _, group := range groups {
-		heading := web.Heading("In " + report.Labels(group))
-		body = append(body, when(len(groups) > 1, heading), newPeriodIndex(group).block())
-	}
-	return web.Section(title, lead, body...)
+	draw := func(group []*scenarios.Result) web.Block { return newPeriodIndex(group).block() }
+	return web.Section(title, lead, oncePerGroup(report.GroupBy(results, arrivalsKey), draw)...)
 }
 
 // periodIndex lists the periods of results that have the same calendar and the same arrivals.
