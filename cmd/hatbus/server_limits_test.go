@@ -72,20 +72,29 @@ func TestTheServersRefusalIsSaidAtOnce(t *testing.T) {
 	}
 }
 
-// announceAs relays connections to a server, and changes the version in its greeting.
+// announceAs relays connections to a server, and changes the version in each INFO. The server sends one as its
+// greeting, and another soon after.
 func announceAs(t *testing.T, version, address string) string {
 	t.Helper()
 	listener := need(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { _ = listener.Close() })
 
+	versionField := regexp.MustCompile(`"version":"[^"]*"`)
 	relay := func(client net.Conn) {
 		server := need(net.Dial("tcp", address))
 		defer server.Close()
 		go func() {
 			from := bufio.NewReader(server)
-			greeting, _ := from.ReadString('\n')
-			greeting = regexp.MustCompile(`"version":"[^"]*"`).ReplaceAllString(greeting, `"version":"`+version+`"`)
-			_, _ = io.Copy(client, io.MultiReader(strings.NewReader(greeting), from))
+			for {
+				line, err := from.ReadString('\n')
+				if err != nil {
+					return
+				}
+				if strings.HasPrefix(line, "INFO ") {
+					line = versionField.ReplaceAllString(line, `"version":"`+version+`"`)
+				}
+				_, _ = io.WriteString(client, line)
+			}
 		}()
 		_, _ = io.Copy(server, client)
 	}
