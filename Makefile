@@ -6,6 +6,11 @@ SHELL := bash
 LINTERS := golangci-lint=2.12.2 actionlint=1.7.12 shellcheck=0.11.0 ruff=0.16.9 mypy=2.3.0 simpy=4.1.2 biome=2.4.10
 NATS_VERSION := v0.5.0
 PYARROW_VERSION := 27.0.0
+UV := uv=0.12.21 python=3.12
+# Airflow leaves the version of croniter open, and croniter finds its ticks. Airflow 3.1 fails with SQLAlchemy 2.1.
+AIRFLOW := apache-airflow==3.1.8 croniter==8.0.1 sqlalchemy<2.1
+DAGSTER := dagster==1.13.35
+PREFECT := prefect==3.9.9
 POSTGRES_VERSIONS := 15 18
 # Under root the servers run as another user, who may not be able to enter the checkout.
 POSTGRES_HOME := $(if $(filter 0,$(shell id -u)),/opt/hatbus/postgres,$(CURDIR)/bin/postgres)
@@ -98,9 +103,9 @@ compat-record: ## Record what RELEASE promises, from its own source; it needs th
 	cmd/hatbus/testdata/release/record.sh $(RELEASE)
 
 ##@ Install what the tests run
-.PHONY: tools postgres chromium locales pyarrow nats
+.PHONY: tools postgres chromium locales pyarrow nats airflow dagster prefect cron
 
-tools: postgres chromium locales pyarrow nats ## Install all of these
+tools: postgres chromium locales pyarrow nats airflow dagster prefect cron ## Install all of these
 
 postgres: ## Install the versions of PostgreSQL that the system lacks, from conda-forge
 	@for version in $(POSTGRES_VERSIONS); do \
@@ -117,6 +122,22 @@ locales: ## Install the sources of the locales under which money is tested, with
 pyarrow: bin/python/pyarrow-$(PYARROW_VERSION).dist-info ## Install pyarrow, which writes the tests' Parquet, into bin/
 
 nats: bin/nats ## Install the nats CLI into bin/
+
+airflow: bin/uv ## Install Airflow, against which schedules are tested, into bin/
+	@.ci/install venv bin/uv bin/airflow $(foreach package,$(AIRFLOW),'$(package)')
+
+dagster: bin/uv ## Install Dagster into bin/
+	@.ci/install venv bin/uv bin/dagster $(DAGSTER)
+
+prefect: bin/uv ## Install Prefect into bin/
+	@.ci/install venv bin/uv bin/prefect $(PREFECT)
+
+cron: ## Unpack Debian's cron into bin/, and install with apt what gives it a root and a clock of its own
+	@type faketime fakechroot fakeroot >/dev/null 2>&1 && test -e bin/cron || .ci/install apt faketime fakechroot fakeroot
+	@test -e bin/cron || .ci/install unpack bin/cron cron
+
+bin/uv:
+	.ci/install conda "$(CURDIR)/$@" $(UV)
 
 bin/python/pyarrow-$(PYARROW_VERSION).dist-info:
 	@python3 -m pip --version >/dev/null 2>&1 || .ci/install apt python3-pip

@@ -3,6 +3,7 @@ package bus
 import (
 	"encoding/binary"
 	"encoding/json"
+	"regexp"
 
 	"github.com/hatbus/hatbus/bus/event"
 )
@@ -26,9 +27,12 @@ func (r record) event(e *event.Event) record {
 	case *event.Decision:
 		r = r.numbers(int64(body.Trigger))
 		r = r.text(body.Reason)
+		r = r.list(body.Earlier)
 	case *event.Run:
 		r = r.numbers(int64(body.Number))
 		r = r.flags(body.Failed)
+		r = r.list(body.Earlier)
+		r = r.list(body.Skipped)
 	case *event.Attempt:
 		r = r.attempt(*body)
 	case *event.Job:
@@ -49,7 +53,24 @@ func (r record) event(e *event.Event) record {
 	case *event.Summary:
 		r = r.numbers(int64(body.Failed), int64(body.Blocked), int64(body.Unfinished), body.Looks)
 	case *json.RawMessage:
-		r = r.text(string(*body))
+		r = r.text(laterCounts.ReplaceAllString(string(*body), ""))
+	}
+	return r
+}
+
+// laterCounts matches the counts that a tally has gained since the first release. They are left out, so that a
+// scenario keeps its digest.
+var laterCounts = regexp.MustCompile(`,"(late|outdated|skipped_ticks|peak_runs)":\d+`)
+
+// list appends nothing for a nil list, for the same reason.
+func (r record) list(list *event.List) record {
+	if list == nil {
+		return r
+	}
+
+	r = r.numbers(int64(len(*list)))
+	for _, number := range *list {
+		r = r.numbers(int64(number))
 	}
 	return r
 }

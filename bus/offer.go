@@ -15,7 +15,7 @@ import (
 const (
 	// protocol goes up whenever a worker of an earlier release could misread a brief or an event, or answer otherwise.
 	// An offer's protocol and id, and a refusal, never change their form, so that any worker can refuse any run.
-	protocol = 2
+	protocol = 3
 
 	offerSubject  = "_HATBUS.offer"
 	offerInterval = 500 * time.Millisecond

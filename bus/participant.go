@@ -3,11 +3,11 @@ package bus
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"sync"
 	"sync/atomic"
 
+	fastjson "github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -85,7 +85,7 @@ func (p *participant) send(msg *nats.Msg) error {
 }
 
 func (p *participant) sendJSON(subject, replyTo string, value any) error {
-	data, err := json.Marshal(value)
+	data, err := fastjson.Marshal(value, classicForm)
 	if err != nil {
 		return err
 	}

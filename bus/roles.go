@@ -43,17 +43,14 @@ func includesRole(set event.Role, role int) bool { return set&(1<<role) != 0 }
 // startRoles starts the consumers of the producer, the orchestrator and the sink, and answers the workers' reads.
 // These roles live in the clock's process, so their answers go to it directly and cannot be lost.
 func (p *participant) startRoles(ctx context.Context, answers chan<- answer) error {
-	producer := &lockedRole{step: p.sim.Producer, read: p.sim.Source}
-	if err := p.serveReads(readSource, producer.Read); err != nil {
+	if err := p.serveReads(readSource, p.sim.Source); err != nil {
+		return err
+	}
+	if err := p.serveReads(readSink, p.sim.Store); err != nil {
 		return err
 	}
 
-	sink := &lockedRole{step: p.sim.Sink, read: p.sim.Store}
-	if err := p.serveReads(readSink, sink.Read); err != nil {
-		return err
-	}
-
-	for role, step := range [roleCount]event.Step{producer.Step, p.sim.Orchestrator, sink.Step} {
+	for role, step := range [roleCount]event.Step{p.sim.Producer, p.sim.Orchestrator, p.sim.Sink} {
 		config := roleConsumer(role)
 		if err := p.createConsumer(ctx, config); err != nil {
 			return err
@@ -74,8 +71,23 @@ func roleConsumer(role int) jetstream.ConsumerConfig {
 	return config
 }
 
-// lockedRole is a role that workers read. Its step and its reads come from two goroutines, and a task that is
-// delivered again may read at any moment, so a lock keeps them apart.
+// withLocks returns the simulation with a lock around each role that keeps state.
+func (s *Simulation) withLocks() *Simulation {
+	producer := &lockedRole{step: s.Producer, read: s.Source}
+	orchestrator := &lockedRole{step: s.Orchestrator}
+	sink := &lockedRole{step: s.Sink, read: s.Store}
+
+	locked := *s
+	locked.Producer = producer.Step
+	locked.Source = producer.Read
+	locked.Orchestrator = orchestrator.Step
+	locked.Sink = sink.Step
+	locked.Store = sink.Read
+	return &locked
+}
+
+// lockedRole is a role that several goroutines call: its consumer, the clock for local events, and the workers' reads.
+// A task that is delivered again may read at any moment.
 type lockedRole struct {
 	lock sync.Mutex
 	step event.Step

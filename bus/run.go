@@ -23,6 +23,8 @@ func (b *Bus) Run(ctx context.Context, sim *Simulation) error {
 		return err
 	}
 
+	sim = sim.withLocks()
+
 	start := func(ctx context.Context, p *publisher) error {
 		if err := p.startRoles(ctx, p.answers); err != nil {
 			return err
@@ -34,7 +36,7 @@ func (b *Bus) Run(ctx context.Context, sim *Simulation) error {
 	}
 	play := func(ctx context.Context, p *publisher) error {
 		var c clock
-		return c.run(ctx, sim, p.deliverer(ctx))
+		return c.run(ctx, sim, withLocalTasks(sim, p.deliverer(ctx)))
 	}
 	return b.host(ctx, sim, start, play)
 }

@@ -27,7 +27,12 @@ type Simulation struct {
 	Name string
 
 	// Sources and Tasks are the names of what an event's Of counts.
+	// Tasks that share a name share a subject and a consumer, and the step of the first of them may be handed any.
 	Sources, Tasks []string
+
+	// LocalTasks is how many of the tasks, counted from the last, are too many and too small to be worth a message.
+	// A Bus steps their events, and the choice of the next jobs, with a function call, as InMemory does.
+	LocalTasks int
 
 	// Label returns the name of a period.
 	Label func(period int) string
@@ -39,6 +44,17 @@ type Simulation struct {
 	Brief func() ([]byte, error)
 }
 
+// busTasks returns the tasks whose events travel as messages.
+func (s *Simulation) busTasks() []string { return s.Tasks[:len(s.Tasks)-s.LocalTasks] }
+
+// isLocal reports whether an event stays off the bus.
+func (s *Simulation) isLocal(e *event.Event) bool {
+	if e.Kind == event.Dispatch || e.Kind == event.Allot {
+		return s.LocalTasks > 0
+	}
+	return e.Kind.Traits().OfTask && int(e.Of) >= len(s.busTasks())
+}
+
 // withDefaults checks the simulation, and returns it with a default for each optional part that it lacks.
 // The default of a role or a reader fails when it is called.
 func (s *Simulation) withDefaults() (*Simulation, error) {
@@ -47,6 +63,9 @@ func (s *Simulation) withDefaults() (*Simulation, error) {
 	}
 	if s.Worker == nil && len(s.Tasks) > 0 {
 		return nil, errors.New("a simulation with Tasks needs a Worker")
+	}
+	if s.LocalTasks < 0 || s.LocalTasks > len(s.Tasks) {
+		return nil, errors.New("a simulation's LocalTasks must be from 0 to the number of its Tasks")
 	}
 	if s.Sink != nil && s.Source != nil && s.Store != nil && s.Label != nil {
 		return s, nil

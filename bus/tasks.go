@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -29,7 +30,7 @@ const (
 
 // createTaskConsumers gives each task a consumer or, if the server does not allow so many, one to all of them.
 func (p *participant) createTaskConsumers(ctx context.Context) error {
-	if len(p.sim.Tasks) <= maxTaskConsumers {
+	if len(p.sim.busTasks()) <= maxTaskConsumers {
 		err := p.createConsumerForEachTask(ctx)
 		if !errors.Is(err, jetstream.ErrMaximumConsumersLimit) {
 			return err
@@ -53,7 +54,11 @@ func (p *participant) createTaskConsumers(ctx context.Context) error {
 }
 
 func (p *participant) createConsumerForEachTask(ctx context.Context) error {
-	for _, name := range p.sim.Tasks {
+	for task, name := range p.sim.busTasks() {
+		if slices.Index(p.sim.Tasks, name) < task {
+			continue
+		}
+
 		err := p.createConsumer(ctx, jetstream.ConsumerConfig{
 			Durable:       taskConsumer(name),
 			Description:   fmt.Sprintf("Runs the task %.200q", name),
@@ -88,7 +93,7 @@ func (p *participant) startTaskWorkers(ctx context.Context) error {
 		return p.startWorkersOfAnyTask(ctx)
 	}
 
-	for task, name := range p.sim.Tasks {
+	for task, name := range p.sim.busTasks() {
 		for range cmp.Or(p.options.Workers, 1) {
 			read, err := p.newReader(ctx)
 			if err != nil {

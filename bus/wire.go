@@ -4,13 +4,13 @@ package bus
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
 	fastjson "github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hatbus/hatbus/bus/event"
@@ -38,6 +38,9 @@ type envelope struct {
 	Body        any        `json:"body,omitempty"`
 }
 
+// classicForm writes exactly what encoding/json would.
+var classicForm = jsonv1.DefaultOptionsV1()
+
 func encode(e *event.Event, sim *Simulation) ([]byte, error) {
 	traits := e.Kind.Traits()
 	wrapped := envelope{Kind: traits.Subject, ID: e.ID, At: e.At, PeriodIndex: e.Period, Index: e.Of, Body: e.Body}
@@ -50,8 +53,8 @@ func encode(e *event.Event, sim *Simulation) ([]byte, error) {
 		wrapped.Task = sim.Tasks[e.Of]
 	}
 
-	data, err := json.Marshal(&wrapped)
-	if marshalErr, ok := errors.AsType[*json.MarshalerError](err); ok {
+	data, err := fastjson.Marshal(&wrapped, classicForm)
+	if marshalErr, ok := errors.AsType[*jsonv1.MarshalerError](err); ok {
 		return nil, fmt.Errorf("the bus cannot carry a %s event: %w", traits.Subject, marshalErr.Unwrap())
 	}
 	return data, err

@@ -59,6 +59,11 @@ func partialRuns(result *scenarios.Result) int64    { return result.Tally.Partia
 func emptyRuns(result *scenarios.Result) int64      { return result.Tally.Empty }
 func extraRows(result *scenarios.Result) int64      { return int64(result.Rows.Extra) }
 
+func latePeriods(result *scenarios.Result) int64       { return result.Tally.Late }
+func outdatedPeriods(result *scenarios.Result) int64   { return result.Tally.Outdated }
+func unfinishedPeriods(result *scenarios.Result) int64 { return result.Tally.Unfinished }
+func skippedTicks(result *scenarios.Result) int64      { return result.Tally.SkippedTicks }
+
 func TestDamageAndRemedy(t *testing.T) {
 	cases := []struct {
 		name   string
@@ -81,6 +86,26 @@ func TestDamageAndRemedy(t *testing.T) {
 		{name: "row-threshold", damage: missingPeriods, least: 2, most: 12, remedyRuns: 30},
 		{name: "quiet-source", damage: missingPeriods, least: 1, most: 1, remedyRuns: 10},
 		{name: "short-day", damage: missingPeriods, least: 1, most: 1, remedyRuns: 2},
+
+		{name: "tick-before-data", damage: missingPeriods, least: 7, most: 7, remedyRuns: 7},
+		{name: "weekday-schedule", damage: missingPeriods, least: 4, most: 4, remedyRuns: 10},
+		{name: "events-left-behind", damage: missingPeriods, least: 2, most: 2, remedyRuns: 4},
+		{name: "assets-out-of-step", damage: missingPeriods, least: 1, most: 1, remedyRuns: 6},
+		{name: "sensor-blocks-runs", damage: latePeriods, least: 4, most: 4, remedyRuns: 6},
+		{name: "sensor-in-front", damage: latePeriods, least: 4, most: 16, remedyRuns: 30},
+		{name: "timeout-not-retried", damage: missingPeriods, least: 1, most: 1, remedyRuns: 3},
+		{name: "past-on-assets", damage: outdatedPeriods, least: 2, most: 2, remedyRuns: 4},
+		{name: "past-after-skip", damage: missingPeriods, least: 1, most: 1, remedyRuns: 4},
+		{name: "corrected-day", damage: outdatedPeriods, least: 2, most: 2, remedyRuns: 5},
+		{name: "failure-blocks-the-future", damage: unfinishedPeriods, least: 17, most: 17, remedyRuns: 365},
+		{name: "pool-order", damage: latePeriods, least: 7, most: 7, remedyRuns: 7},
+		{name: "daily-in-spring", damage: latePeriods, least: 1, most: 1, remedyRuns: 6},
+		{name: "hourly-in-spring", damage: emptyRuns, least: 1, most: 1, remedyRuns: 5},
+		{name: "hourly-in-autumn", damage: missingPeriods, least: 1, most: 1, remedyRuns: 7},
+		{name: "key-cursor", damage: missingPeriods, least: 1, most: 1, remedyRuns: 4},
+		{name: "time-cursor", damage: missingPeriods, least: 1, most: 1, remedyRuns: 4},
+		{name: "downtime", damage: skippedTicks, least: 2, most: 2, remedyRuns: 10},
+		{name: "ticks-pile-up", damage: latePeriods, least: 87, most: 87, remedyRuns: 96},
 	}
 
 	for _, c := range cases {
@@ -93,7 +118,7 @@ func TestDamageAndRemedy(t *testing.T) {
 			for i, remedy := range remedies(t, c.name) {
 				result := run(t, c.name, remedy)
 				tally := result.Tally
-				if c.damage(result) != 0 || tally.Missing != 0 || tally.Stale != 0 {
+				if c.damage(result) != 0 || tally.Missing+tally.Stale+tally.Late+tally.Outdated != 0 {
 					t.Errorf("remedy %d leaves a damage of %d, and %+v", i+1, c.damage(result), tally)
 				}
 				if i == 0 && tally.Runs != c.remedyRuns {

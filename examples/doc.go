@@ -4,6 +4,7 @@
 //	arrivals.csv                     three weeks of arrivals, as a table
 //	orders.yaml                      a scenario to start from, which replays arrivals.csv
 //	cases/                           common failures of pipelines, each with its remedy
+//	airflow/                         a DAG, and the scenario that rehearses it
 //	orders-old.csv, orders-new.csv   two exports of one table that differ in five ways
 //	shop.db                          a SQLite database with one table, orders
 //	ssis/                            five SSIS packages, and the list of tables that reports read

@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -118,9 +119,30 @@ func (c *Control) Status(period int) Status {
 // Explains reports whether anyone will read the reasons for a period. If not, a trigger need not work them out.
 func (c *Control) Explains(period int) bool { return c.o.records(period) }
 
+// HasRoom reports whether a run that fired now would not have to wait for its turn under the scenario's max_runs.
+func (c *Control) HasRoom() bool { return c.o.state.hasRoom() && len(c.o.state.Admission) == 0 }
+
 // Fire asks for a run of a period. One outside the calendar is ignored.
 func (c *Control) Fire(period int, reason string) {
-	if !c.canDecide(period) || !c.o.runaway.allowsFire() {
+	if c.canDecide(period) {
+		c.fire(nil, period, reason)
+	}
+}
+
+// FireTogether asks for one run that covers several periods. Those outside the calendar are ignored.
+func (c *Control) FireTogether(periods []int, reason string) {
+	isOutside := func(period int) bool { return !c.canDecide(period) }
+	covered := slices.DeleteFunc(slices.Clone(periods), isOutside)
+	slices.Sort(covered)
+	covered = slices.Compact(covered)
+
+	if last := len(covered) - 1; last >= 0 {
+		c.fire(covered[:last], covered[last], reason)
+	}
+}
+
+func (c *Control) fire(earlier []int, period int, reason string) {
+	if !c.o.runaway.allowsFire() {
 		return
 	}
 
@@ -129,9 +151,23 @@ func (c *Control) Fire(period int, reason string) {
 		c.fireBody = &event.Decision{Trigger: c.number, Reason: text}
 		c.fireReason = &Reason{Text: text}
 	}
+	body := c.fireBody
+	if len(earlier) > 0 {
+		body = &event.Decision{Trigger: c.number, Reason: body.Reason, Earlier: event.ListOf(earlier)}
+	}
 
-	c.decide(&decision.Decision{Verb: decision.Fire, Period: period, Reason: c.fireReason})
-	c.o.emit(event.Fired, period, 0, c.fireBody)
+	c.decide(&decision.Decision{Verb: decision.Fire, Period: period, Earlier: earlier, Reason: c.fireReason})
+	c.o.emit(event.Fired, period, 0, body)
+}
+
+// SkipTick records that a tick was missed, and will not fire. It would have run the periods from first to last.
+// It counts in the tally.
+func (c *Control) SkipTick(first, last int, reason Reason) {
+	var earlier []int
+	for period := max(first, c.Oldest()); period < min(last, c.Periods()); period++ {
+		earlier = append(earlier, period)
+	}
+	c.decide(&decision.Decision{Verb: decision.SkipTick, Period: last, Earlier: earlier, Reason: new(reason)})
 }
 
 // Hold records why the trigger does not fire a period yet. It changes nothing.
@@ -149,6 +185,7 @@ func (c *Control) Skip(period int, reason Reason) {
 }
 
 // Wake asks for a call of Woken with this period, after the arrivals and the finished tasks of that instant.
+// If the scheduler is down then, the call comes when it is back. So do those of Check, and the runs of any fires.
 func (c *Control) Wake(at time.Time, period int) {
 	instant := calendar.TimeOf(at)
 	if !c.o.runaway.allowsTimer(c, instant) {
@@ -157,6 +194,13 @@ func (c *Control) Wake(at time.Time, period int) {
 
 	c.decide(&decision.Decision{Verb: decision.Wake, Period: period, Until: instant})
 	c.o.emitAt(instant, event.Timer, period, 0, &c.wakeBody)
+}
+
+// WakeWithRoom asks for a call of Woken, with the period -1, when the end of a run has made HasRoom true.
+func (c *Control) WakeWithRoom() {
+	if !c.o.state.Triggers[c.number].WantsRoom {
+		c.decide(&decision.Decision{Verb: decision.AskForRoom, Period: -1})
+	}
 }
 
 // CheckAt asks for a call of a Watcher's Check. A period has one check at a time, so asking again moves it.

@@ -28,10 +28,11 @@ func (o *orchestrator) expireOldPeriods() {
 // expiresAt returns when a period has been both over and due for as long as the plan keeps it.
 func (o *orchestrator) expiresAt(period int) event.Time {
 	in := o.plan.Calendar
-	return max(in.Start(period+1), in.Due(period)).Add(o.plan.Keep)
+	return max(in.End(period), in.Due(period)).Add(o.plan.Keep)
 }
 
-// canExpire reports whether a period is old, and has no job under way. A run that waits for ever does not keep it.
+// canExpire reports whether a period is old, and has no job under way or run in line.
+// A run that waits for ever does not keep it.
 func (o *orchestrator) canExpire(period int) bool {
 	isLast := period == o.plan.Calendar.Len()-1
 	if isLast || o.now() < o.expiresAt(period) {
@@ -39,5 +40,6 @@ func (o *orchestrator) canExpire(period int) bool {
 	}
 
 	isBusy := func(n node) bool { return n.Busy > 0 }
-	return !o.state.Kept.Has(period) || !slices.ContainsFunc(o.state.Nodes.Row(period), isBusy)
+	return !o.state.Kept.Has(period) ||
+		o.state.period(period).Queued == 0 && !slices.ContainsFunc(o.state.Nodes.Row(period), isBusy)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/pipeline/byperiod"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 )
 
 // news is what one event changed, as far as the code that decides needs to be told.
@@ -41,11 +43,11 @@ func (s *state) learn(e *event.Event) *news {
 		s.learnTimer(e, e.Body.(*event.Decision))
 	case event.Sweep:
 		s.learnSweep(e, e.Body.(*event.Decision))
-	case event.Fired:
+	case event.Fired, event.TaskDue:
 		s.reach(e.Period)
 	case event.Retry:
-		s.Ready = append(s.Ready, job{Task: int(e.Of), Period: e.Period, Attempt: *e.Body.(*event.Attempt)})
-	case event.Dispatch:
+		s.learnRetry(e, e.Body.(*event.Attempt))
+	case event.Dispatch, event.Allot:
 		s.Dispatching = false
 	case event.Committed:
 		s.learnCommit(e, e.Body.(*event.Commit))
@@ -116,16 +118,39 @@ func (s *state) learnSweep(e *event.Event, timer *event.Decision) {
 	trigger.EarliestSweep = e.At + 1
 }
 
+func (s *state) learnRetry(e *event.Event, attempt *event.Attempt) {
+	key := s.jobKey(int(e.Of), e.Period, attempt.Job)
+	s.addReady(&job{Task: int(e.Of), Period: e.Period, Attempt: *attempt, jobTimes: s.Retrying[key]})
+}
+
 // learnCommit takes in how an attempt ended. Whether a failed one ends its job is still to be decided.
 func (s *state) learnCommit(e *event.Event, commit *event.Commit) {
 	task := int(e.Of)
-	s.Running--
+	earlier := s.earlierOf(commit.Run)
+	s.holdSlots(task, e.Period, -1)
 
 	for _, output := range commit.Outputs {
-		s.learnOutput(e, output, commit.Failed)
+		s.learnOutput(e, output, commit)
+	}
+	for period := range byperiod.Each(earlier, e.Period) {
+		s.node(task, period).learnAttempt(e, commit, len(earlier) > 0)
 	}
 
-	n := s.node(task, e.Period)
+	if commit.Failed {
+		startedAt := e.At.Add(-calendar.Span(commit.Spent))
+		times := jobTimes{ReadyAt: startedAt.Add(-calendar.Span(commit.Waited)), StartedAt: startedAt}
+		put(&s.Retrying, s.jobKey(task, e.Period, commit.Job), times)
+		return
+	}
+
+	s.endJob(task, e.Period, commit.Attempt)
+	s.Positions[task] = position{Highest: commit.Position, BySource: commit.Positions}
+	s.learnRead(commit.Saw)
+	s.passOn(commit.Run, task, succeeded, commit.Repaired)
+}
+
+// learnAttempt notes which inputs an attempt for the node's period has read.
+func (n *node) learnAttempt(e *event.Event, commit *event.Commit, coversSeveral bool) {
 	if commit.Failed {
 		// If the job fails for good, the same inputs are not worth another.
 		n.Built = max(n.Built, commit.Began)
@@ -134,22 +159,13 @@ func (s *state) learnCommit(e *event.Event, commit *event.Commit) {
 
 	// A slow job that read older inputs takes Built back, and so the task is repeated.
 	n.Built = commit.Began
-	s.endJob(task, e.Period, commit.Attempt)
-	s.Positions[task] = position{Highest: commit.Position, BySource: commit.Positions}
-	s.learnRead(commit.Saw)
-
-	if commit.Run == 0 {
-		return
-	}
-	for _, next := range s.plan.Tasks[task].Dependents {
-		if next.Lag == 0 {
-			s.satisfy(runTask{Run: commit.Run, Task: next.Task})
-		}
+	if coversSeveral {
+		n.Together = e.ID
 	}
 }
 
 // learnOutput takes in one period that a write touched. A write may bring other periods than its job's.
-func (s *state) learnOutput(e *event.Event, output event.Output, failed bool) {
+func (s *state) learnOutput(e *event.Event, output event.Output, commit *event.Commit) {
 	task := int(e.Of)
 	period := int(output.Period)
 	s.reach(period)
@@ -162,19 +178,29 @@ func (s *state) learnOutput(e *event.Event, output event.Output, failed bool) {
 		n.Version = output.Version
 		n.Changed = e.ID
 	}
-	if failed || n.Done {
+	if commit.Failed {
 		return
 	}
 
-	n.Done = true
-	s.period(period).Live = true
-	if len(s.Waiters) > 0 {
-		number := s.nodeNumber(task, period)
-		for _, waiter := range s.Waiters[number] {
-			s.satisfy(waiter)
-		}
-		delete(s.Waiters, number)
+	n.Read = commit.Began
+	if !n.Done {
+		n.Done = true
+		s.period(period).Live = true
+		s.releaseWaiters(task, period)
 	}
+}
+
+// releaseWaiters satisfies the tasks of other runs that wait for a node.
+func (s *state) releaseWaiters(task, period int) {
+	if len(s.Waiters) == 0 {
+		return
+	}
+
+	number := s.nodeNumber(task, period)
+	for _, waiter := range s.Waiters[number] {
+		s.satisfy(waiter)
+	}
+	delete(s.Waiters, number)
 }
 
 func (s *state) learnRead(saw []event.Seen) {
@@ -207,8 +233,14 @@ func (s *state) isWaiting(waiter runTask) bool {
 
 // endJob notes that a job will have no more attempts.
 func (s *state) endJob(task, period int, attempt event.Attempt) {
-	s.node(task, period).Busy--
-	delete(s.Origins, s.jobKey(task, period, attempt.Job))
+	for covered := range byperiod.Each(s.earlierOf(attempt.Run), period) {
+		s.node(task, covered).Busy--
+	}
+	if len(s.Origins)+len(s.Retrying) > 0 {
+		key := s.jobKey(task, period, attempt.Job)
+		delete(s.Origins, key)
+		delete(s.Retrying, key)
+	}
 
 	if attempt.Run > 0 {
 		s.Runs.Get(attempt.Run).Left--

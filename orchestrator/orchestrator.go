@@ -2,8 +2,10 @@ package orchestrator
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/pipeline/byperiod"
 	"github.com/hatbus/hatbus/internal/pipeline/decision"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/pipeline/slab"
@@ -66,7 +68,7 @@ func (o *orchestrator) step(e *event.Event, out []event.Event) ([]event.Event, e
 	return o.out, err
 }
 
-// reset begins another simulation with the same triggers, which must have no state of their own.
+// reset begins another simulation with the same triggers, whose Start must forget what they remember.
 func (o *orchestrator) reset() {
 	o.state.reset()
 	o.runaway = runaway{}
@@ -87,6 +89,12 @@ func (o *orchestrator) start() error {
 		}
 		c.trigger.Start(c)
 	}
+
+	for task := range o.plan.Tasks {
+		if o.plan.Tasks[task].StartAt != nil {
+			o.setTaskTimer(task, 0)
+		}
+	}
 	return nil
 }
 
@@ -100,20 +108,38 @@ func (o *orchestrator) react(learned *news) {
 		o.wakeTrigger(e.Body.(*event.Decision), learned)
 	case event.Fired:
 		o.runaway.pendingFires--
-		o.handleFire(e.Period)
-	case event.Retry, event.Dispatch:
+		o.handleFire(e.Period, e.Body.(*event.Decision))
+	case event.TaskDue:
+		o.makeJob(0, int(e.Of), e.Period)
+		o.setTaskTimer(int(e.Of), e.Period+1)
+	case event.Retry:
+		o.dispatchNow()
+	case event.Dispatch, event.Allot:
+		o.admitRuns()
+		o.offerRoom()
 		o.startReadyJobs()
+	case event.Poke:
+		o.handlePoke(int(e.Of), e.Period, e.Body.(*event.Attempt))
 	case event.Committed:
-		o.handleCommit(e.Body.(*event.Commit), learned)
+		o.handleCommit(e.Body.(*event.Commit))
 	case event.End:
 		o.summarize()
 	}
+
+	if len(learned.unblocked) > 0 {
+		o.makeUnblockedJobs()
+	}
+	o.dispatchSoon()
 }
 
 // tellTriggers passes on an arrival. A trigger that is no Watcher hears only of notifications.
 func (o *orchestrator) tellTriggers(learned *news) {
 	e := o.cause
 	isNotification := e.Kind == event.Notified || e.Kind == event.Marked
+
+	for _, change := range learned.changes {
+		o.tellSensors(change)
+	}
 
 	for i := range o.controls {
 		c := &o.controls[i]
@@ -130,11 +156,15 @@ func (o *orchestrator) tellTriggers(learned *news) {
 	}
 }
 
-// tellUnread tells the watchers of a period whose data a run was to read, and will not.
-func (o *orchestrator) tellUnread(period int) {
+// tellUnread tells the watchers of the periods whose data a run was to read, and will not.
+func (o *orchestrator) tellUnread(earlier []int, last int) {
 	for i := range o.controls {
 		c := &o.controls[i]
-		if c.watcher != nil {
+		if c.watcher == nil {
+			continue
+		}
+
+		for period := range byperiod.Each(earlier, last) {
 			c.watcher.Changed(c, Change{Via: Listings, Period: period, Source: -1, Unread: true})
 		}
 	}
@@ -159,9 +189,24 @@ func (o *orchestrator) wakeTrigger(timer *event.Decision, learned *news) {
 // decide makes a decision take effect on the state, and records it if anyone asks for that.
 func (o *orchestrator) decide(d *decision.Decision) {
 	d.At = o.now()
+	if o.plan.Journal || o.plan.Explain >= 0 {
+		o.record(d)
+	}
 	o.state.apply(d)
+}
 
-	if o.records(d.Period) {
+// record emits a decision if it goes into the journal, or concerns the period that is explained.
+// The event is then of that period, which may be an earlier one of the decision's run.
+func (o *orchestrator) record(d *decision.Decision) {
+	earlier := d.Earlier
+	if d.Run > 0 && d.Run < o.state.Runs.Next() {
+		earlier = o.state.earlierOf(d.Run)
+	}
+
+	switch {
+	case slices.Contains(earlier, o.plan.Explain):
+		o.emit(event.Decided, o.plan.Explain, d.Task, new(*d))
+	case o.records(d.Period):
 		o.emit(event.Decided, d.Period, d.Task, new(*d))
 	}
 }
@@ -172,12 +217,22 @@ func (o *orchestrator) records(period int) bool {
 	return o.plan.Journal || period == o.plan.Explain && period >= 0
 }
 
+// isDown reports whether the event in hand falls into a downtime.
+func (o *orchestrator) isDown() bool {
+	return len(o.plan.Downtimes) > 0 && o.plan.UpAt(o.now()) > o.now()
+}
+
 func (o *orchestrator) now() event.Time { return o.cause.At }
 
 func (o *orchestrator) emit(kind event.Kind, period, task int, body any) {
 	o.emitAt(o.now(), kind, period, task, body)
 }
 
+// emitAt adds an event to the answer. All that starts something passes through an event that the orchestrator sends to
+// itself. So a downtime is no more than that those events wait for its end.
 func (o *orchestrator) emitAt(at event.Time, kind event.Kind, period, task int, body any) {
+	if len(o.plan.Downtimes) > 0 && kind.Traits().To == event.Orchestrator {
+		at = o.plan.UpAt(max(at, o.now()))
+	}
 	o.out = append(o.out, event.Event{At: at, Kind: kind, Period: period, Of: int32(task), Body: body})
 }

@@ -48,7 +48,7 @@ func (o *orchestrator) rememberTriggers() error {
 
 // restore takes a saved state, and then the facts and decisions of the journal. It calls no trigger to decide.
 func (o *orchestrator) restore(snapshot *event.Snapshot) error {
-	saved := state{plan: o.plan}
+	saved := state{plan: o.plan, jobs: o.state.jobs}
 	if err := json.Unmarshal(snapshot.State, &saved); err != nil {
 		return fmt.Errorf("restore the orchestrator: %w", err)
 	}
@@ -89,6 +89,7 @@ func (s *state) hasShapeOf(other *state) bool {
 	}
 
 	return s.Nodes.Width == other.Nodes.Width &&
+		len(s.Pools) == len(other.Pools) &&
 		s.Reads.Width == other.Reads.Width &&
 		s.Heard.Sources.Width == other.Heard.Sources.Width &&
 		s.Listed.Sources.Width == other.Listed.Sources.Width

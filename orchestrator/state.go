@@ -29,13 +29,27 @@ type state struct {
 	Nodes byperiod.Table[node]
 	// Runs holds the runs that have not ended.
 	Runs active.List[run]
-	// Waiters holds, by nodeNumber, the tasks that wait for the first output of an earlier period.
+	// Waiters holds, by nodeNumber, the tasks that wait for the first output of one outside their run.
 	Waiters map[int][]runTask `json:",omitempty"`
 
-	// Ready holds the jobs that wait only for a slot, oldest first.
-	Ready []job
-	// Running counts the attempts that workers have been handed, and whose end has not been heard of.
+	// Requests counts the runs that have had to wait. Behind holds, by period, those that wait for that period's run
+	// before, and Admission those that wait only for room. ActiveRuns counts those that have started and not ended.
+	Requests   int
+	Behind     map[int][]request `json:",omitempty"`
+	Admission  requestHeap       `json:",omitempty"`
+	ActiveRuns int
+
+	// Pools runs beside the plan's. Readied counts the attempts that have ever been ready, and Ready those that are.
+	Pools   []pool
+	Readied int64
+	Ready   int
+	// Running counts the attempts that hold one of the plan's slots.
 	Running int
+	// Retrying holds the times of the jobs that are between two attempts.
+	Retrying map[jobKey]jobTimes `json:",omitempty"`
+	// Sensors holds those that are waiting, and SensorsOf lists them by each period that they wait for.
+	Sensors   map[jobKey]*sensor `json:",omitempty"`
+	SensorsOf map[int][]jobKey   `json:",omitempty"`
 	// Dispatching is set while a Dispatch event is on its way.
 	Dispatching bool
 
@@ -44,10 +58,13 @@ type state struct {
 	// Origins holds the position from which a job first read, while it runs and after it has crashed.
 	Origins map[jobKey]position `json:",omitempty"`
 
-	// Counts has all failed jobs and looks so far. Its other counts are those of the periods that have expired.
+	// Counts has all failed jobs, looks and skipped ticks so far. Its other counts are those of the periods that have
+	// expired.
 	Counts event.Summary
 
 	plan *plan.Plan
+	// jobs is nil unless a data set has a say in the jobs.
+	jobs jobSource
 	// learned is the result of learn, which each call uses again.
 	learned news
 	room    room
@@ -82,6 +99,8 @@ type triggerState struct {
 	ToSweep []int `json:",omitempty"`
 	// EarliestSweep keeps a second sweep from happening at the instant of the last.
 	EarliestSweep event.Time
+	// WantsRoom is set while it waits to be woken for another run's turn.
+	WantsRoom bool `json:",omitempty"`
 	// Memory is what a Durable trigger last saved.
 	Memory []byte `json:",omitempty"`
 }
@@ -99,17 +118,30 @@ type watch struct {
 // period is the state of one period's runs.
 type period struct {
 	// Ran is set once a run has started. Live is also set once another period's run has written an output of it.
-	Ran       bool
-	Live      bool
+	Ran  bool
+	Live bool
+	// Skipped is set if a trigger has given up waiting for it.
+	Skipped bool
+	// TickSkipped is set if a schedule has left out a tick that would have run it.
+	TickSkipped bool `json:",omitempty"`
+	// Active counts the runs that it is the last period of, from when they wait only for room. Admitting counts those
+	// that still do.
 	Active    int32
+	Admitting int32
+	// Queued counts the runs that cover it, and have not started.
 	Queued    int32
 	LastStart event.Time
 }
 
+// hasRun reports whether a run covers the period, be it over, under way or waiting.
+func (p *period) hasRun() bool { return p.Ran || p.Queued > 0 }
+
 // node is one task of one period.
 type node struct {
 	// Done is set once an attempt that did not fail has written the output, and Version is the output's.
+	// Skipped is set once a run has skipped the task.
 	Done    bool
+	Skipped bool
 	Version int32
 	// Jobs counts all its jobs. Busy counts those that are ready, running or between attempts.
 	Jobs int32
@@ -118,18 +150,42 @@ type node struct {
 	Waiting int32
 	// Changed is the ID of the event at which the output last changed.
 	Changed uint64
-	// Built is the ID of the event at which the job that wrote the output read its inputs.
+	// Read is the ID of the event at which the job that wrote the output read its inputs.
+	// Built is the same, but also moves on when a job fails.
+	Read  uint64
 	Built uint64
+	// Together is the ID of the latest write that brought the outputs of several periods of one run, and this one too.
+	Together uint64
 }
 
-// run makes one job of every task. It is active until each has finished, failed or been called off.
+// hasEnded reports whether a task outside its run need not wait for it any more.
+func (n *node) hasEnded() bool { return n.Done || n.Skipped }
+
+// changedSince reports whether an input of n has changed since an event. What was written with n counts as read by it.
+func (n *node) changedSince(input *node, since uint64) bool {
+	return input.Changed > since && input.Changed != n.Together
+}
+
+// run makes one job of every task. It is active until each has finished, failed, or been called off or skipped.
 type run struct {
-	Period int
+	// Period is its last, and Earlier lists any others.
+	Period  int
+	Earlier []int `json:",omitempty"`
 	// Waits counts, for each task, the inputs that it still waits for. It is notWaiting once that is settled.
-	Waits []int32
+	// All the inputs of which one success is enough count as one, and Choices follows them.
+	Waits   []int32
+	Choices map[int]*choice `json:",omitempty"`
 	// Left counts the tasks that have not ended.
-	Left   int
-	Failed bool
+	Left    int
+	Failed  bool
+	Skipped []int `json:",omitempty"`
+}
+
+// choice is how the inputs of a task have ended so far, if one success among them is enough.
+type choice struct {
+	Left      int
+	Succeeded bool
+	Failed    bool
 }
 
 // notWaiting marks a run's task that has become a job, or has been called off.
@@ -139,13 +195,6 @@ const notWaiting = -1
 type runTask struct {
 	Run  int
 	Task int
-}
-
-// job is one task for one period, with its next attempt.
-type job struct {
-	Task    int
-	Period  int
-	Attempt event.Attempt
 }
 
 // position is how far a task has read: over all its sources and, where they can differ, in each.
@@ -176,6 +225,7 @@ func newState(p *plan.Plan, controls []Control) state {
 		plan:      p,
 		Triggers:  make([]triggerState, len(controls)),
 		Positions: make([]position, len(p.Tasks)),
+		Pools:     make([]pool, len(p.Pools)),
 	}
 	s.Reads.Width = len(p.Sources)
 	s.Periods.Width = 1
@@ -206,6 +256,9 @@ func (s *state) reset() {
 	for i, trigger := range s.Triggers {
 		s.Triggers[i] = triggerState{Watches: trigger.Watches}
 	}
+	for i := range s.Pools {
+		s.Pools[i] = pool{Ready: s.Pools[i].Ready[:0]}
+	}
 	s.room.reset()
 
 	*s = state{
@@ -217,9 +270,10 @@ func (s *state) reset() {
 		Periods:   s.Periods,
 		Nodes:     s.Nodes,
 		Runs:      s.Runs.Emptied(),
-		Ready:     s.Ready[:0],
+		Pools:     s.Pools,
 		Positions: s.Positions,
 		plan:      s.plan,
+		jobs:      jobSourceOf(s.plan),
 		learned:   s.learned,
 		room:      s.room,
 	}
@@ -262,6 +316,19 @@ func (s *state) jobKey(task, period int, job int32) jobKey {
 	return jobKey{node: s.nodeNumber(task, period), job: job}
 }
 
+// earlierOf returns the periods that a run covers before its last. Run 0, which stands for no run, has none.
+func (s *state) earlierOf(run int) []int {
+	if run == 0 {
+		return nil
+	}
+	return s.Runs.Get(run).Earlier
+}
+
+// hasRoom reports whether a run could start, were it first in line.
+func (s *state) hasRoom() bool {
+	return s.plan.RunsAtOnce == 0 || s.ActiveRuns < s.plan.RunsAtOnce
+}
+
 // hasUnread reports whether something has landed for a period that no job has taken, and no queued run will take.
 func (s *state) hasUnread(period int) bool {
 	if s.period(period).Queued > 0 {
@@ -276,9 +343,17 @@ func (s *state) hasUnread(period int) bool {
 	return false
 }
 
+// put sets an entry of a map that stays nil until it is needed.
+func put[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
+}
+
 // readFrom returns where an attempt reads from. After a crash that is where its job first did, because another run may
 // since have saved a position past the rows that the crash deleted.
-func (s *state) readFrom(j job) position {
+func (s *state) readFrom(j *job) position {
 	if origin, ok := s.Origins[s.jobKey(j.Task, j.Period, j.Attempt.Job)]; ok {
 		return origin
 	}

@@ -1,7 +1,9 @@
 package orchestrator
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/decision"
@@ -11,31 +13,75 @@ import (
 // It changes nothing, so it may be asked for at any moment.
 func (o *orchestrator) summarize() {
 	summary := o.state.Counts
+	o.state.countPeriods(o.state.Kept.End, &summary)
+	for _, waiting := range o.state.Sensors {
+		summary.Looks += o.state.looksOf(waiting, o.now())
+	}
 
-	for period := o.state.Kept.First; period < o.state.Kept.End; period++ {
-		o.state.countUnfinished(period, &summary)
-		if o.plan.Brief {
-			continue
-		}
-
+	for period := o.state.Kept.First; period < o.state.Kept.End && !o.plan.Brief; period++ {
 		if what := o.waitsFor(period); what != "" {
 			o.emit(event.Waiting, period, 0, &event.Wait{For: what})
 		}
 	}
 
+	if !o.plan.Brief {
+		summary.OutdatedPeriods = o.state.outdatedPeriods(o.state.Kept.End)
+		summary.SkippedPeriods = o.state.skippedPeriods()
+		summary.QueuedPeriods = o.state.queuedPeriods()
+	}
 	o.emit(event.Closed, -1, 0, &summary)
 }
 
+func (s *state) skippedPeriods() (periods []int) {
+	for period := s.Kept.First; period < s.Kept.End; period++ {
+		if s.period(period).TickSkipped {
+			periods = append(periods, period)
+		}
+	}
+	return periods
+}
+
+// queuedPeriods lists those that max_runs holds back. A trigger that waits for room has not said what it will fire,
+// so it stands for all the periods after the last that has a run.
+func (s *state) queuedPeriods() (periods []int) {
+	if s.hasRoom() {
+		return nil
+	}
+
+	isHeldBack := slices.ContainsFunc(s.Triggers, func(t triggerState) bool { return t.WantsRoom })
+	for period := s.Kept.End - 1; period >= s.Kept.First; period-- {
+		p := s.period(period)
+		isHeldBack = isHeldBack && !p.hasRun()
+		if p.Queued > 0 || isHeldBack {
+			periods = append(periods, period)
+		}
+	}
+
+	slices.Reverse(periods)
+	return periods
+}
+
+// countPeriods adds the kept periods before end to a summary, as they stand now.
+func (s *state) countPeriods(end int, summary *event.Summary) {
+	summary.Outdated += len(s.outdatedPeriods(end))
+	for period := s.Kept.First; period < end; period++ {
+		s.countUnfinished(period, summary)
+	}
+}
+
 // countUnfinished adds a period that ran but lacks an output, and each of its tasks that never had a job.
+// A task that was skipped counts for neither.
 func (s *state) countUnfinished(period int, summary *event.Summary) {
 	if !s.period(period).Ran {
 		return
 	}
 
 	finished := true
-	for _, n := range s.Nodes.Row(period) {
-		finished = finished && n.Done
-		if !n.Done && n.Jobs == 0 {
+	nodes := s.Nodes.Row(period)
+	for task := range nodes {
+		n := &nodes[task]
+		finished = finished && n.hasEnded()
+		if !n.hasEnded() && n.Jobs == 0 {
 			summary.Blocked++
 		}
 	}
@@ -47,8 +93,11 @@ func (s *state) countUnfinished(period int, summary *event.Summary) {
 
 // waitsFor says what a period is waiting for, or returns "".
 func (o *orchestrator) waitsFor(period int) string {
-	if o.state.period(period).Live {
-		return o.blockedBy(period)
+	switch p := o.state.period(period); {
+	case p.Live:
+		return cmp.Or(o.state.sensorWaitsFor(period), o.blockedBy(period))
+	case p.Queued > 0:
+		return decision.DescribeReason(o.plan, notStarted)
 	}
 
 	for i := range o.controls {
@@ -63,14 +112,14 @@ func (o *orchestrator) waitsFor(period int) string {
 	return ""
 }
 
-// blockedBy names a task of a period that never ran, and the input that stood in its way.
-// An input that failed is the best answer, and one of an earlier period the next best.
+// blockedBy names a task of a period that never ran or that a run still waits for, and the input that stood
+// in its way. An input that failed is the best answer, and one of an earlier period the next best.
 func (o *orchestrator) blockedBy(period int) string {
 	s := &o.state
 	what := ""
 
 	for task, n := range s.Nodes.Row(period) {
-		if n.Jobs > 0 || n.Done {
+		if n.Jobs > 0 && n.Waiting == 0 || n.hasEnded() {
 			continue
 		}
 
@@ -82,7 +131,7 @@ func (o *orchestrator) blockedBy(period int) string {
 
 			needed := s.node(input.Task, input.Period)
 			switch {
-			case needed.Done:
+			case needed.hasEnded():
 			case needed.Busy > 0:
 				return o.describeNeed(task, input, "has not finished")
 			case needed.Jobs > 0:

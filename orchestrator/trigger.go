@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"time"
 
+	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/decision"
 )
 
@@ -74,7 +75,15 @@ type Change struct {
 	Unread bool
 	// Watermark is the first period that the source's watermark had not passed before this change.
 	Watermark int
+	// Object names what has arrived, if it has a name. Chunk numbers a period's chunks from 1, and is 0 for all else.
+	Object string
+	Chunk  int
+
+	modified event.Time
 }
+
+// Modified returns the stamp of the chunk that has arrived: its own, or else the time at which it became known.
+func (c *Change) Modified() time.Time { return c.modified.Time() }
 
 // Load is the size of what is known of a period.
 type Load struct {

@@ -1,8 +1,11 @@
 package orchestrator
 
 import (
+	"cmp"
+
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/byperiod"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
 // view is what has arrived, by one way of knowing. The zero value keeps nothing, for a way that no trigger asks about.
@@ -47,6 +50,24 @@ func (s *state) view(via Via) *view {
 	return &s.Heard
 }
 
+// progress returns what is known of one source's period.
+func (s *state) progress(via Via, period, source int) plan.Progress {
+	v := s.view(via)
+	if !s.Kept.Has(period) {
+		return plan.Progress{Passed: v.Watermarks[source] > period}
+	}
+
+	known := v.Sources.At(period, source)
+	return plan.Progress{
+		Chunks:   known.Chunks,
+		Rows:     known.Rows,
+		Bytes:    known.Bytes,
+		Declared: known.Declared,
+		Marker:   known.Marker,
+		Passed:   v.Watermarks[source] > period,
+	}
+}
+
 // learnVia takes in a chunk, a marker or a heartbeat, and returns what that changed.
 func (s *state) learnVia(via Via, e *event.Event) Change {
 	v := s.view(via)
@@ -78,6 +99,9 @@ func (s *state) learnVia(via Via, e *event.Event) Change {
 		v.Totals.At(e.Period, 0).add(gain)
 	}
 	change.NewData = isNew
+	change.Object = chunk.Object
+	change.Chunk = int(chunk.Number)
+	change.modified = cmp.Or(chunk.Modified, e.At)
 	return change
 }
 

@@ -69,6 +69,7 @@ func (p *Producer) announce(s *source, a *plan.Arrival, out []event.Event) []eve
 	chunk := p.chunks.New()
 	*chunk = event.Chunk{
 		Object:   a.Object,
+		Modified: a.Modified,
 		Number:   a.Chunk,
 		Declared: a.Declared,
 		Version:  a.Version,
@@ -85,7 +86,7 @@ func (p *Producer) announce(s *source, a *plan.Arrival, out []event.Event) []eve
 		notification.Kind = event.Marked
 	}
 
-	if s.settings.Notifications == (plan.Notifications{}) {
+	if s.settings.Notifications.AreReliable() {
 		return append(out, notification)
 	}
 	return s.announceUnreliably(notification, out)

@@ -1,7 +1,6 @@
 package producer
 
 import (
-	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
@@ -19,7 +18,7 @@ func (s *source) drawVolumes(period int) {
 		return
 	}
 
-	at := s.anchor(period).Add(settings.Lateness.Draw(&seed))
+	at := settings.AnchorOf(s.calendar, period).Add(settings.Lateness.Draw(&seed))
 	for chunk := range chunks {
 		if chunk > 0 {
 			at = at.Add(settings.Spacing.Draw(&seed))
@@ -37,15 +36,4 @@ func (s *source) drawVolumes(period int) {
 		})
 	}
 	s.state.Upcoming = append(s.state.Upcoming, plan.Arrival{At: at, Period: int32(period), Marker: true})
-}
-
-// anchor returns the moment of a period that its lateness counts from.
-func (s *source) anchor(period int) event.Time {
-	switch s.settings.Draw.Anchor {
-	case plan.FromStart:
-		return s.calendar.Start(period)
-	case plan.FromEnd:
-		return s.calendar.Start(period + 1)
-	}
-	return s.calendar.Due(period)
 }

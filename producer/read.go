@@ -77,7 +77,9 @@ func (p *Producer) Read(q event.Query) (event.Answer, error) {
 		s := &p.sources[int(q.Source)+i]
 		switch q.Ask {
 		case event.OnePeriod:
-			s.readPeriod(q.Period, q.At, &answer)
+			for period := range byperiod.Each(q.Earlier.Items(), q.Period) {
+				s.readPeriod(period, q.At, &answer)
+			}
 		case event.LaterPeriods:
 			s.readLaterPeriods(int(q.Since), q.At, &answer)
 		default:
@@ -111,12 +113,12 @@ func (s *source) readLaterPeriods(first int, at event.Time, answer *event.Answer
 }
 
 // readByCursor follows the time of landing, which is the only stamp that a chunk of volumes has.
-// It adds the run's own period, and each one that has had an arrival since the cursor.
+// It adds the run's own periods, and each one that has had an arrival since the cursor.
 func (s *source) readByCursor(q *event.Query, answer *event.Answer) {
 	log := s.state.Landed.logAt(q.At)
 	first := sort.Search(len(log), func(i int) bool { return log[i].At >= event.Time(q.Since) })
 
-	periods := []int{q.Period}
+	periods := append([]int{q.Period}, q.Earlier.Items()...)
 	for _, arrival := range log[first:] {
 		periods = append(periods, int(arrival.Period))
 		answer.Highest = max(answer.Highest, int64(arrival.At))

@@ -58,7 +58,7 @@ func newSource(p *plan.Plan, id int, rows rowSource) source {
 	if settings.Draw != nil || settings.Feed != nil {
 		s.arrivalSeed = p.Random("arrivals", settings.Name)
 	}
-	if settings.Notifications != (plan.Notifications{}) {
+	if !settings.Notifications.AreReliable() {
 		s.notificationSeed = p.Random("notifications", settings.Name)
 	}
 
@@ -135,13 +135,13 @@ func (s *source) drawMore() {
 }
 
 // drawHeartbeats adds the heartbeats that move the watermark, until it has passed the periods before end.
-// Those are the first of each period. The others would change nothing.
+// Those are the first after each period's end. The others would change nothing.
 func (s *source) drawHeartbeats(end int) {
 	beats := calendar.Series{Origin: s.calendar.Start(0), Every: s.settings.Heartbeat}
 
 	for s.state.Reached < end {
-		at := beats.AtOrAfter(s.calendar.Start(s.state.Reached + 1))
-		s.state.Reached = s.calendar.Index(at)
+		at := beats.AtOrAfter(s.calendar.End(s.state.Reached))
+		s.state.Reached = s.calendar.LatestEnded(at, 0) + 1
 		s.state.Heartbeats = append(s.state.Heartbeats, heartbeat{At: at, Period: s.state.Reached})
 	}
 }

@@ -25,16 +25,19 @@ type About struct {
 	Simulated []string
 	// UsesSeed is set if another seed could give another result.
 	UsesSeed bool
+	// HasCursor is set if a sweep runs all the data that sorts past its cursor, however late that comes.
+	HasCursor bool
 }
 
 func (s *Scenario) about() About {
 	about := About{
-		Summary:  s.summary(),
-		File:     s.path,
-		Settings: slices.Clone(s.settings),
-		Due:      strings.TrimSpace(s.file.Calendar.Due),
-		Notes:    slices.Clone(s.notes),
-		UsesSeed: s.UsesSeed(),
+		Summary:   s.summary(),
+		File:      s.path,
+		Settings:  slices.Clone(s.settings),
+		Due:       strings.TrimSpace(s.file.Calendar.Due),
+		Notes:     slices.Clone(s.notes),
+		UsesSeed:  s.UsesSeed(),
+		HasCursor: s.hasCursor(),
 	}
 
 	for _, source := range s.plan.Sources {
@@ -66,7 +69,7 @@ func (s *Scenario) summary() string {
 	if description != "" && !strings.HasSuffix(description, ".") {
 		description += "."
 	}
-	triggers := plan.TriggersInWords(s.plan.Triggers, string(s.plan.Calendar.Every()))
+	triggers := plan.TriggersInWords(s.plan.Triggers, s.plan.Calendar.Every().Noun())
 	if s.IsMigration() {
 		return strings.TrimSpace(description + " Rehearses a migration, whose new batch is set to " + triggers + ".")
 	}

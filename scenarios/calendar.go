@@ -2,15 +2,32 @@ package scenarios
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/hatbus/hatbus/internal/config"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/history"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
+
+type fileCalendar struct {
+	Every calendar.Every `yaml:"every,omitempty" doc:"The length of a period."`
+
+	Days   []weekday `yaml:"days,omitempty" doc:"The days of the week that have periods. By default all."`
+	Except []date    `yaml:"except,omitempty" doc:"Dates that have no periods, such as holidays."`
+
+	From string `yaml:"from,omitempty" form:"label" doc:"The first period."`
+	To   string `yaml:"to,omitempty" form:"label" doc:"The last period."`
+
+	Timezone string `yaml:"timezone,omitempty" default:"UTC" doc:"The IANA zone of days and wall-clock times."`
+
+	Due string `yaml:"due,omitempty" form:"due" doc:"When a period's data is promised: a wall-clock time counted from the day it starts, or a duration after its end. By default its end."`
+}
 
 func (d *draft) zone(path, name string) (*time.Location, error) {
 	zone, err := calendar.Zone(name)
@@ -56,6 +73,11 @@ func (d *draft) resolveCalendar(zone *time.Location, histories []*history.Histor
 		return err
 	}
 
+	days, err := d.businessDays(every)
+	if err != nil {
+		return err
+	}
+
 	from, _, err := d.calendarBound("calendar.from", d.Calendar.From, zone, labels)
 	if err != nil {
 		return err
@@ -68,7 +90,10 @@ func (d *draft) resolveCalendar(zone *time.Location, histories []*history.Histor
 		from = d.firstWeek(from, zone, labels)
 	}
 
-	periods, err := calendar.New(every, from, to, zone, due, plan.MaxNodes/len(d.Tasks))
+	periods, err := calendar.NewOnDays(every, days, from, to, zone, due, plan.MaxNodes/len(d.Tasks))
+	if errors.Is(err, calendar.ErrNoPeriods) {
+		return d.Errorf(d.businessDaysPath(), "%w", err)
+	}
 	if err != nil {
 		path := "calendar.to"
 		if !d.Has(path) {
@@ -82,17 +107,34 @@ func (d *draft) resolveCalendar(zone *time.Location, histories []*history.Histor
 
 func (d *draft) periodLength(labels labelRange) (calendar.Every, error) {
 	every := cmp.Or(d.Calendar.Every, labels.every, calendar.LabelLength(d.Calendar.From))
-	if err := oneOf(d, "calendar.every", &every, calendar.Lengths...); err != nil {
+	if err := d.checkPeriodLength(every); err != nil {
 		return "", err
 	}
 
 	// A single label may be the hour that starts at midnight.
 	hasNoHours := labels.every != "" && labels.every != calendar.Hourly && labels.first != labels.last
-	if every == calendar.Hourly && hasNoHours {
+	if every.WithinDay() && hasNoHours {
+		unit := "hours"
+		if every.InMinutes() {
+			unit = "minutes"
+		}
 		return "", d.Errorf("calendar.every",
-			"the history's labels name no hours, so its periods cannot be hours: choose %s", labels.every)
+			"the history's labels name no hours, so its periods cannot be %s: choose %s", unit, labels.every)
 	}
 	return every, nil
+}
+
+func (d *draft) checkPeriodLength(every calendar.Every) error {
+	if every.InMinutes() {
+		return nil
+	}
+
+	if _, err := calendar.ParseSpan(string(every)); err == nil {
+		return d.Errorf("calendar.every", "every cannot be %.60q: minutes must divide an hour, as %s do. "+
+			"For a longer period write %s", every, words.List(config.Enum(calendar.MinuteLengths).Enum, "and"),
+			words.List(config.Enum(calendar.NamedLengths).Enum, "or"))
+	}
+	return oneOf(d, "calendar.every", &every, calendar.NamedLengths...)
 }
 
 // calendarBound returns the first and the last instant of the setting from or to. If that is left out, it returns
@@ -141,9 +183,14 @@ func (d *draft) period(label string) (int, error) {
 	}
 
 	period := periods.Index(first)
-	if period != periods.Index(last) {
+	if periods.LabelAt(first) != periods.LabelAt(last) {
 		return 0, fmt.Errorf("%s is more than one period: write one as the calendar does, such as %s",
 			label, periods.Label(0))
+	}
+	if !periods.Holds(first) {
+		nearest := min(max(period, 0), periods.Len()-1)
+		return 0, fmt.Errorf("%s is no period, since the calendar leaves its day out: choose another, such as %s",
+			label, periods.Label(nearest))
 	}
 	if period < 0 || period >= periods.Len() {
 		return 0, fmt.Errorf("%s is outside the calendar: choose from %s", label, labelSpan(periods))

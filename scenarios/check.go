@@ -60,6 +60,9 @@ func (d *draft) checkNumbers(path string, part any) error {
 		return d.checkSpread(path, part)
 	case plan.Range:
 		return d.checkRange(path, part)
+	case plan.Until:
+		// A count that is left out is 0, which its range does not allow. checkUntil knows that.
+		return nil
 	}
 
 	// A nil pointer gives a value of no kind, which is left alone.
@@ -103,6 +106,10 @@ func (d *draft) checkChance(path string, value float64) error {
 }
 
 func (d *draft) checkSpread(path string, s plan.Spread) error {
+	if d.Has(path+".samples") && (len(s.Samples) == 0 || s.Median+s.P95 > 0) {
+		return d.Errorf(path, "%s needs either some samples, such as {samples: [3m, 11m]}, or a median and a p95",
+			lastKey(path))
+	}
 	if s.P95 < s.Median || s.Median == 0 && s.P95 > 0 {
 		return d.Errorf(path, "%s needs a median above zero and a p95 no lower, such as {median: 2m, p95: 9m}",
 			lastKey(path))

@@ -133,6 +133,13 @@ func TestExpiredPeriodsStayInTheTally(t *testing.T) {
 	whole := runEndless(t, endlessRelay(scenario, 0), 3, nothing)
 	recent := runEndless(t, endlessRelay(scenario, 60*calendar.Day), 3, nothing)
 
+	// A run that waits for ever ends when its period expires, and what was built on an expired period counts as sound.
+	if recent.Tally.PeakRuns > whole.Tally.PeakRuns || recent.Tally.Outdated > whole.Tally.Outdated {
+		t.Errorf("with expiry the tally is %+v, and without it %+v", recent.Tally, whole.Tally)
+	}
+	recent.Tally.PeakRuns = whole.Tally.PeakRuns
+	recent.Tally.Outdated = whole.Tally.Outdated
+
 	expect(t, "counts", recent.Counts, whole.Counts)
 	expect(t, "kept periods", recent.Periods[1:], whole.Periods[len(whole.Periods)-len(recent.Periods)+1:])
 }

@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/keyed"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
@@ -18,11 +17,21 @@ type file struct {
 
 	Calendar fileCalendar `yaml:"calendar,flow" doc:"The periods. What is left out comes from a history's labels."`
 
+	Like plan.Like `yaml:"like,omitempty" default:"hatbus" doc:"The scheduler whose rules apply to clock changes, sensors, priority and repeats."`
+
 	Sources []plan.Source `yaml:"sources,omitempty" doc:"Where chunks come from. By default, one at each due time."`
 
 	Triggers []plan.Trigger `yaml:"triggers" required:"true" doc:"Any of them may start a run."`
 
 	Overlap plan.Overlap `yaml:"overlap,omitempty" default:"parallel" doc:"What happens if a running period fires."`
+
+	MaxRuns int `yaml:"max_runs,omitempty" range:"0..1e7" doc:"How many runs may be active at once, over all periods; 0 is no limit."`
+
+	Downtime []plan.Downtime `yaml:"downtime,omitempty" doc:"The times in which the scheduler starts nothing."`
+	Catchup  plan.Catchup    `yaml:"catchup,omitempty" default:"all" doc:"Which of the ticks that a schedule has missed still fire."`
+
+	Repeat *bool           `yaml:"repeat,omitempty" doc:"Whether a task is run again when its input changes. It is by default, unless like names another tool."`
+	Pools  map[string]*int `yaml:"pools,omitempty,flow" doc:"The slots of each pool, by its name."`
 
 	Tasks []plan.Task `yaml:"tasks,omitempty" doc:"The graph. By default one task reads all sources and takes no time."`
 	Slots int         `yaml:"slots,omitempty" range:"0..1e7" doc:"How many tasks may run at once; 0 is no limit."`
@@ -33,17 +42,6 @@ type file struct {
 	Migration *plan.Migration `yaml:"migration,omitempty" doc:"A warehouse's move. What is left out is as in goc."`
 }
 
-type fileCalendar struct {
-	Every calendar.Every `yaml:"every,omitempty" doc:"The length of a period."`
-
-	From string `yaml:"from,omitempty" form:"label" doc:"The first period."`
-	To   string `yaml:"to,omitempty" form:"label" doc:"The last period."`
-
-	Timezone string `yaml:"timezone,omitempty" default:"UTC" doc:"The IANA zone of days and wall-clock times."`
-
-	Due string `yaml:"due,omitempty" form:"due" doc:"When a period's data is promised: a wall-clock time counted from the day it starts, or a duration after its end. By default its end."`
-}
-
 // The words that each setting takes, for both the checks and the schema. If the setting has a default, that is first.
 var (
 	overlaps       = []plan.Overlap{plan.Parallel, plan.Queue, plan.Merge, plan.Drop}
@@ -51,4 +49,10 @@ var (
 	cursors        = []plan.Cursor{plan.Timestamp, plan.Sequence}
 	anchors        = []plan.Anchor{plan.FromDue, plan.FromEnd, plan.FromStart}
 	timeoutActions = []plan.OnTimeout{plan.Skip, plan.Run}
+	coverings      = []plan.Covers{plan.LatestDue, plan.LatestEnded, plan.Interval}
+	sweepCursors   = []plan.SweepCursor{plan.ByKey, plan.ByModified}
+	catchups       = []plan.Catchup{plan.AllTicks, plan.LatestTick, plan.NoTick}
+	whens          = []plan.When{plan.AllSuccess, plan.AllDone, plan.OneSuccess, plan.NoneFailed}
+
+	sensorTimeoutActions = []plan.OnSensorTimeout{plan.FailSensor, plan.SkipSensor}
 )

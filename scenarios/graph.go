@@ -40,7 +40,8 @@ func (d *draft) resolveGraph() error {
 // checkTasks returns the index of each task by its name.
 func (d *draft) checkTasks() (map[string]int, error) {
 	index := map[string]int{}
-	for i, task := range d.Tasks {
+	for i := range d.Tasks {
+		task := &d.result.plan.Tasks[i]
 		path := at("tasks", i)
 		if _, taken := index[task.Name]; taken {
 			return nil, d.Errorf(path+".name", "two tasks are called %q: give each a name of its own", task.Name)
@@ -48,7 +49,7 @@ func (d *draft) checkTasks() (map[string]int, error) {
 		if task.Name == "" || len(task.Name) > maxName {
 			return nil, d.Errorf(path+".name", "a task needs a name of 1 to %d bytes", maxName)
 		}
-		if err := d.checkNumbers(path, task); err != nil {
+		if err := d.resolveTask(path, task); err != nil {
 			return nil, err
 		}
 
@@ -66,23 +67,25 @@ func (d *draft) taskNames() []string {
 	return names
 }
 
-// resolveEdges turns each task's After into edges, in both directions.
+// resolveEdges turns each task's After into edges.
 func (d *draft) resolveEdges(index map[string]int) error {
 	tasks := d.result.plan.Tasks
 	for i := range tasks {
 		task := &tasks[i]
+		isListed := map[plan.Edge]bool{}
 		for j, text := range task.After {
 			edge, err := d.parseEdge(text, index)
 			if err != nil {
 				return d.Errorf(at("tasks", i, "after", j), "%w", err)
 			}
-			if slices.Contains(task.Needs, edge) {
-				continue
+			if !isListed[edge] {
+				isListed[edge] = true
+				task.Needs = append(task.Needs, edge)
 			}
+		}
 
-			task.Needs = append(task.Needs, edge)
-			needed := &tasks[edge.Task]
-			needed.Dependents = append(needed.Dependents, plan.Edge{Task: i, Lag: edge.Lag})
+		if task.When != plan.AllSuccess && !slices.ContainsFunc(task.Needs, plan.Edge.InRun) {
+			d.warnAt(at("tasks", i, "when"), "when has no effect: the task comes after no other of its own period")
 		}
 	}
 	return nil
@@ -162,35 +165,4 @@ func (d *draft) cycleError(path []string, last int, name string) error {
 	return d.Errorf(at("tasks", last, "after", item),
 		"the tasks form a cycle: %.400s after %s; remove one of these, or write %s@-1 for the period before",
 		cycle, name, name)
-}
-
-// resolveReads says which task reads which source. If no task says, those that start a run read them all.
-func (d *draft) resolveReads() error {
-	tasks := d.result.plan.Tasks
-	anyTaskSays := slices.ContainsFunc(tasks, func(t plan.Task) bool { return len(t.Reads) > 0 })
-
-	isRead := map[string]bool{}
-	for i := range tasks {
-		task := &tasks[i]
-		startsRun := !slices.ContainsFunc(task.Needs, func(e plan.Edge) bool { return e.Lag == 0 })
-		if !anyTaskSays && startsRun {
-			task.Reads = d.sourceNames()
-		}
-
-		sources, err := d.findSources(at("tasks", i, "reads"), task.Reads)
-		if err != nil {
-			return err
-		}
-		task.Sources = sources
-		for _, name := range task.Reads {
-			isRead[name] = true
-		}
-	}
-
-	for _, name := range d.sourceNames() {
-		if !isRead[name] {
-			d.warn("no task reads the source %q, so all that it brings counts as missing", name)
-		}
-	}
-	return nil
 }

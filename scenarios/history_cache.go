@@ -3,6 +3,7 @@ package scenarios
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -37,6 +38,7 @@ type historyCache struct {
 type historyKey struct {
 	path, zone, listingZone, dateOrder string
 	every                              calendar.Every
+	inMinutes                          bool
 }
 
 // recordKey holds all that decides how a recording is placed in a calendar.
@@ -45,6 +47,7 @@ type recordKey struct {
 	every     calendar.Every
 	start     calendar.Time
 	periods   int
+	days      string
 }
 
 func newHistoryCache(stdin io.Reader) *historyCache {
@@ -63,8 +66,10 @@ func (c *historyCache) history(path string, options history.Options) (*history.H
 		zone:        options.Zone.String(),
 		listingZone: options.ListingZone.String(),
 		dateOrder:   options.DateOrder,
+		inMinutes:   options.Every.InMinutes(),
 	}
 	// Standard input can be read only once, so the first scenario's length of period applies to all.
+	// Minutes are the exception: other lengths keep too little of a label for them.
 	if path != stdinPath {
 		key.every = options.Every
 	}
@@ -101,7 +106,7 @@ func (c *historyCache) read(path string, options history.Options) (*history.Hist
 func (c *historyCache) readStdin(options history.Options) (*history.History, error) {
 	if c.stdin == nil {
 		return nil, errors.New("standard input can be read only once, and the scenarios have different time zones: " +
-			"give --timezone")
+			"give --timezone. If only some have periods of minutes, save the history to a file")
 	}
 
 	h, err := history.Read(c.stdin, displayName(stdinPath), options)
@@ -115,9 +120,16 @@ func (c *historyCache) readStdin(options history.Options) (*history.History, err
 
 // record returns a recording as it is placed in a calendar.
 func (c *historyCache) record(from recording, periods *calendar.Calendar) *plan.Record {
-	key := recordKey{recording: from, every: periods.Every(), start: periods.Start(0), periods: periods.Len()}
+	key := recordKey{
+		recording: from,
+		every:     periods.Every(),
+		start:     periods.Start(0),
+		periods:   periods.Len(),
+		days:      fmt.Sprint(periods.Days()),
+	}
 	if c.records[key] == nil {
 		c.records[key] = plan.NewRecord(c.linesOf(from), periods)
+		c.records[key].BadModified = from.history.BadModified
 	}
 	return c.records[key]
 }

@@ -113,7 +113,7 @@ func (l *limiter) count(e *event.Event) int {
 		return l.retries
 	case event.Task:
 		job := e.Body.(*event.Job)
-		if job.Run == 0 && job.Try == 1 {
+		if job.Run == 0 && job.Try == 1 && l.plan.Tasks[e.Of].StartAt == nil {
 			l.repeats++
 			return l.repeats
 		}
@@ -163,6 +163,8 @@ func tooManyRuns(t *plan.Trigger) error {
 		remedy = "Give it fewer ticks or a shorter lookback"
 	case plan.Event:
 		remedy = "Give it a quiet period, such as quiet: 15m"
+	case plan.Updates:
+		remedy = "Set max_runs, so that news gathers"
 	case plan.Readiness:
 		remedy = "Leave out refire"
 	}

@@ -49,7 +49,7 @@ func (d *draft) refuseCertainExcess() error {
 func certainRetries(p *plan.Plan) (task int, retries int64) {
 	for i := range p.Tasks {
 		t := &p.Tasks[i]
-		if t.Fail == 1 && len(t.Needs) == 0 && int64(t.Retries) > retries {
+		if t.Fail == 1 && len(t.Needs) == 0 && t.WaitsFor == nil && p.RunsAtOnce == 0 && int64(t.Retries) > retries {
 			task = i
 			retries = int64(t.Retries)
 		}
@@ -60,6 +60,8 @@ func certainRetries(p *plan.Plan) (task int, retries int64) {
 // certainFires may stop counting once it is past enough.
 func certainFires(p *plan.Plan, t *plan.Trigger, enough int64) (fires int64) {
 	switch {
+	case t.Kind == plan.Schedule && (t.Covers == plan.Interval || t.Lag != 0 || p.Catchup != plan.AllTicks):
+		// Its ticks need not all fire.
 	case t.Kind == plan.Schedule && t.Ticks != nil:
 		return certainTicks(p.Calendar, t, enough)
 	case t.Kind == plan.Schedule:
@@ -142,7 +144,7 @@ func (s *Scenario) findFailingSweep(p *plan.Plan) *failingSweep {
 	}
 
 	alwaysFails := func(t plan.Task) bool { return t.Fail == 1 }
-	if sweep == nil || len(s.tasks) > 0 || !slices.ContainsFunc(p.Tasks, alwaysFails) {
+	if sweep == nil || sweep.Cursor != "" || len(s.tasks) > 0 || !slices.ContainsFunc(p.Tasks, alwaysFails) {
 		return nil
 	}
 
@@ -164,7 +166,14 @@ func (s *Scenario) findFailingSweep(p *plan.Plan) *failingSweep {
 
 // longestRun returns how long a run takes at most. That is unknown if it may wait for other runs, or draws a duration.
 func longestRun(p *plan.Plan) (longest calendar.Span, known bool) {
+	if p.RunsAtOnce > 0 || len(p.Downtimes) > 0 || len(p.Pools) > 1 {
+		return 0, false
+	}
+
 	for _, task := range p.Tasks {
+		if task.Backoff != nil || task.Repair > 0 || task.Timeout > 0 || !task.When.NeedsAllInputs() {
+			return 0, false
+		}
 		if !task.Duration.Fixed() || slices.ContainsFunc(task.Needs, func(e plan.Edge) bool { return e.Lag > 0 }) {
 			return 0, false
 		}

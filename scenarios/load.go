@@ -75,8 +75,10 @@ func load(name string, with Options, histories *historyCache) (*Scenario, error)
 		d.applyOptions,
 		d.checkSettings,
 		d.resolveSources,
+		d.resolveDowntime,
 		d.resolveGraph,
 		d.resolveStages,
+		d.resolvePools,
 		d.resolveMigration,
 		d.resolveTriggers,
 		d.resolveExplain,
@@ -131,4 +133,9 @@ func (d *draft) decode(origin, text, defaultName string) error {
 
 func (d *draft) warn(format string, args ...any) {
 	d.result.warnings = append(d.result.warnings, fmt.Sprintf(format, args...))
+}
+
+// warnAt adds a warning that points at a setting.
+func (d *draft) warnAt(path, format string, args ...any) {
+	d.warn("%s", d.Errorf(path, format, args...))
 }

@@ -61,6 +61,15 @@ func tallyOf(result *scenarios.Result) map[string]int64 {
 	return tally
 }
 
+// modelCountsOf is tallyOf without the counts that the tests' model does not have.
+func modelCountsOf(result *scenarios.Result) map[string]int64 {
+	tally := tallyOf(result)
+	for _, name := range []string{"late", "outdated", "skipped_ticks", "peak_runs"} {
+		delete(tally, name)
+	}
+	return tally
+}
+
 func figuresOf(result *scenarios.Result) modelFigures {
 	rows := result.Rows
 	return modelFigures{

@@ -12,7 +12,6 @@ import (
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/scenarios/internal/estate"
 	"github.com/hatbus/hatbus/scenarios/internal/estate/audit"
-	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 	"github.com/hatbus/hatbus/sink"
 )
 
@@ -22,27 +21,46 @@ const maxNights = 3660
 // IsMigration reports whether the scenario rehearses one.
 func (s *Scenario) IsMigration() bool { return s.plan.Migration != nil }
 
-// migrate wraps a simulation's roles in the estate's.
+// migration is the data set of a rehearsed migration.
+type migration struct {
+	estate    *estate.Estate
+	conductor *estate.Conductor
+}
+
+// newMigration gives a plan the graph of a night, and plugs the estate into its orchestrator.
+func newMigration(p *plan.Plan) *migration {
+	m := &migration{estate: estate.New(p)}
+	m.conductor = m.estate.NewConductor()
+	p.DataSet.Jobs = m.conductor
+	return m
+}
+
+// wrap puts the estate around a simulation's roles.
 // The audit sees all that the sink does, and gives its verdict with the tally.
-func migrate(p *plan.Plan, sim *bus.Simulation, store *sink.Sink) {
-	warehouse := estate.New(p)
-	sim.Begin = min(sim.Begin, p.Migration.Evenings[0])
-	sim.Tasks = payload.Tasks
-	sim.Producer = warehouse.Producer(sim.Producer)
-	sim.Orchestrator = warehouse.Orchestrator(sim.Orchestrator)
+func (m *migration) wrap(p *plan.Plan, sim *bus.Simulation, store *sink.Sink) {
+	sim.Begin = min(sim.Begin, p.Migration.Evening.Of(p.Calendar, 0))
+	sim.Tasks, sim.LocalTasks = m.estate.Subjects()
+	sim.Producer = m.estate.Producer(sim.Producer)
+	sim.Orchestrator = m.conductor.Wrap(sim.Orchestrator)
 
 	newWorker := sim.Worker
 	sim.Worker = func(task int, read event.Reader) event.Step {
-		return warehouse.Worker(task, read, newWorker(payload.NewBatch, read))
+		return m.estate.Worker(read, newWorker(task, read))
 	}
 
-	books := warehouse.Sink(sim.Sink)
+	books := m.estate.Sink(sim.Sink)
 	auditor := audit.New(p)
 	sim.Store = books.Read
 	sim.Sink = func(cause *event.Event, out []event.Event) ([]event.Event, error) {
-		if err := auditor.Observe(cause); err != nil {
+		// The audit knows the tasks only by their kind.
+		shown := *cause
+		if cause.Kind == event.Done {
+			shown.Of = m.estate.KindOf(cause.Of)
+		}
+		if err := auditor.Observe(&shown); err != nil {
 			return out, err
 		}
+
 		if cause.Kind == event.Closed {
 			store.Conclude(auditor.Verdict())
 		}
@@ -83,7 +101,8 @@ func (d *draft) inherit(path string, into, from reflect.Value) {
 	}
 }
 
-// resolveMigration gives the slots to the new platform, and leaves the graph its one task.
+// resolveMigration gives the slots to the new platform, and leaves the graph its one task, which reads.
+// The rest of the graph depends on the seed, and is made for each simulation.
 func (d *draft) resolveMigration() error {
 	if d.Migration == nil {
 		return nil
@@ -95,6 +114,10 @@ func (d *draft) resolveMigration() error {
 		return err
 	}
 
+	if err := d.readSurvey(); err != nil {
+		return err
+	}
+
 	p := &d.result.plan
 	m := new(*d.Migration)
 	m.Slots = p.Slots
@@ -102,7 +125,6 @@ func (d *draft) resolveMigration() error {
 
 	p.Migration = m
 	p.Slots = 0
-	p.Tasks[0].Name = payload.Tasks[payload.NewBatch]
 
 	if err := d.resolveNights(m); err != nil {
 		return err
@@ -122,48 +144,44 @@ func (d *draft) checkFitsMigration() error {
 	case p.Calendar.Every() != calendar.Daily || p.Calendar.Len() > maxNights:
 		return d.Errorf("calendar",
 			"a migration runs night by night, for at most ten years: give the calendar every: day")
+	case !p.Calendar.Days().IsZero():
+		return d.Errorf(d.businessDaysPath(), "a migration runs every night: leave out days and except")
 	case p.HasRows():
 		return d.Errorf("sources",
 			"a migration has rows of its own: give it sources with a feed, not the water meters")
-	case len(d.Tasks) > 1 || first.After != nil || first.Fail+first.Crash > 0:
+	case len(d.Tasks) > 1 || first.After != nil || first.Fail+first.Crash > 0,
+		first.WaitsFor != nil || first.Timeout > 0 || first.Deadline != "":
 		return d.Errorf("tasks", "a migration has tasks of its own: leave tasks out")
+	case len(d.Pools) > 0:
+		return d.Errorf("pools", "a migration has one pool of its own, whose size is slots: leave pools out")
+	case d.Repeat != nil && *d.Repeat:
+		return d.Errorf("repeat", "a migration repeats no task, since its next batch catches up: leave repeat out")
+	case len(d.Calendar.Days)+len(d.Calendar.Except) > 0:
+		return d.Errorf("calendar", "a migration runs every night: leave days and except out")
 	}
 	return nil
 }
 
 // resolveNights works out when each night's old batch starts, and when its results are needed.
 func (d *draft) resolveNights(m *plan.Migration) (err error) {
-	m.Evenings, err = d.nightly("migration.old.start", m.Old.Start)
+	m.Evening, err = calendar.ParseDue(m.Old.Start)
 	if err != nil {
-		return err
+		return d.Errorf("migration.old.start", "%w", err)
 	}
-	m.Mornings, err = d.nightly("migration.deadline", m.Deadline)
+	m.Morning, err = calendar.ParseDue(m.Deadline)
 	if err != nil {
-		return err
+		return d.Errorf("migration.deadline", "%w", err)
 	}
 
-	if m.Mornings[0] <= m.Evenings[0] {
+	nights := d.result.plan.Calendar
+	firstEvening := m.Evening.Of(nights, 0)
+	if m.Morning.Of(nights, 0) <= firstEvening {
 		return d.Errorf("migration.deadline",
 			`the deadline must come after the old batch starts: write one such as "+1d 07:00"`)
 	}
-	if ahead := d.result.plan.Calendar.Due(0).Sub(m.Evenings[0]); ahead >= 12*calendar.Hour {
+	if ahead := nights.Due(0).Sub(firstEvening); ahead >= 12*calendar.Hour {
 		d.warn(`migration.old.start is %s before the cutoff; for a time after midnight, write one such as "+1d 02:00"`,
 			ahead)
 	}
 	return nil
-}
-
-// nightly places a time, written as a due time is, in each night.
-func (d *draft) nightly(path, text string) ([]calendar.Time, error) {
-	due, err := calendar.ParseDue(text)
-	if err != nil {
-		return nil, d.Errorf(path, "%w", err)
-	}
-
-	nights := d.result.plan.Calendar
-	times := make([]calendar.Time, nights.Len())
-	for night := range times {
-		times[night] = due.Of(nights, night)
-	}
-	return times, nil
 }

@@ -55,7 +55,7 @@ func (d *draft) checkWaves(m *plan.Migration) error {
 
 // checkProportions checks the figures that another figure bounds.
 func (d *draft) checkProportions(m *plan.Migration) error {
-	if m.New.Model.Median == 0 {
+	if m.New.Model.Typical() == 0 {
 		return d.Errorf("migration.new.model", "a model takes some time, such as 2m")
 	}
 

@@ -120,8 +120,13 @@ var wholeFigures = []reflect.Type{
 	reflect.TypeFor[plan.Feed](),
 }
 
-// isGiven reports whether the user wrote the value at a path. In a built-in scenario, only a flag can have done so.
+// isGiven reports whether the value at a path is the user's own, or comes from the user's survey.
 func (d *draft) isGiven(path string) bool {
+	return d.isWritten(path) || d.Migration.Survey != "" && slices.Contains(surveyedFigures, path)
+}
+
+// isWritten reports whether the user wrote the value at a path. In a built-in scenario, only a flag can have done so.
+func (d *draft) isWritten(path string) bool {
 	if d.result.path == "" {
 		return strings.HasPrefix(d.Origin(path), "--")
 	}
@@ -139,7 +144,9 @@ func partsOf(value reflect.Value) iter.Seq2[string, reflect.Value] {
 
 		for i := 0; value.Kind() == reflect.Struct && i < value.NumField(); i++ {
 			key, _, _ := strings.Cut(value.Type().Field(i).Tag.Get("yaml"), ",")
-			if key != "-" && key != "" && !yield(key, value.Field(i)) {
+			// Nothing is assumed in place of a survey or of samples.
+			isLeftOut := (key == "survey" || key == "samples") && value.Field(i).IsZero()
+			if key != "-" && key != "" && !isLeftOut && !yield(key, value.Field(i)) {
 				return
 			}
 		}

@@ -27,7 +27,7 @@ func TestTheFullMigration(t *testing.T) {
 	// Each requirement holds, and has these figures in its evidence.
 	figures := map[string][]string{
 		"R1": {"2,800", "month 9"},
-		"R2": {"2h21m", "214", "1h21m"},
+		"R2": {"2h18m", "214", "1h31m"},
 		"R3": {"79", "1,152"},
 		"R4": {"69%", "25,697", "427"},
 		"R5": {"233,600", "2,792", "2,465"},

@@ -87,7 +87,7 @@ func (d *draft) dropMeters() {
 		d.warn("a history has no rows, so of %s only the trigger is kept, and not its method", d.Name)
 	}
 
-	d.file = file{Name: d.Name, Seed: d.Seed, Triggers: d.Triggers}
+	d.file = file{Name: d.Name, Seed: d.Seed, Like: d.Like, Triggers: d.Triggers}
 	for _, path := range []string{"calendar", "sources", "tasks", "ingest", "write"} {
 		d.Forget(path)
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/history"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/text/suggest"
@@ -182,8 +183,8 @@ func (d *draft) describeHistories(recordings []recording) error {
 
 	for _, h := range distinctHistories(recordings) {
 		if arrivals[h] == 0 && len(d.Sources) == 1 {
-			return d.Errorf("calendar.from", "%s has nothing from %s: check from and to",
-				names[h], labelSpan(d.result.plan.Calendar))
+			return d.Errorf("calendar.from", "%s has nothing from %s: check %s",
+				names[h], labelSpan(d.result.plan.Calendar), d.calendarBoundKeys())
 		}
 		d.describeHistory(h, names[h], arrivals[h])
 	}
@@ -196,8 +197,9 @@ func (d *draft) describeHistory(h *history.History, name string, arrivals int) {
 	periods := s.plan.Calendar
 
 	note := fmt.Sprintf("%s, read as %s: %s in %s, %s (%s)", name, h.Format, words.Count(arrivals, "arrival"),
-		words.Count(periods.Len(), string(periods.Every())), labelSpan(periods), periods.Zone())
-	if outside := len(h.Lines) - arrivals; outside > 0 {
+		words.Count(periods.Len(), periods.Every().Noun()), labelSpan(periods), periods.Zone())
+	closed, firstClosed := linesOnClosedDays(h, periods)
+	if outside := len(h.Lines) - arrivals - closed; outside > 0 {
 		note += fmt.Sprintf("; %s outside of them left out", words.Number(outside))
 	}
 	s.notes = append(s.notes, note)
@@ -205,7 +207,33 @@ func (d *draft) describeHistory(h *history.History, name string, arrivals int) {
 	s.notes = append(s.notes, h.Overlaps(periods)...)
 
 	s.warnings = append(s.warnings, h.Warnings...)
+	if closed > 0 {
+		d.warn("%s: left out %s for days that are no periods, such as the one for %s that arrived at %s: "+
+			"to count %s, change calendar.days or calendar.except",
+			name, words.Count(closed, "line"), periods.LabelAt(firstClosed.Period), periods.Clock(firstClosed.At),
+			words.Pick(closed, "it", "them"))
+	}
 	if warning := h.BulkCopy(periods); warning != "" {
 		d.warn("%s: %s", name, warning)
 	}
+}
+
+// linesOnClosedDays counts the lines for days that have no periods, among the calendar's periods or next to them.
+// It also returns the earliest.
+func linesOnClosedDays(h *history.History, periods *calendar.Calendar) (count int, first history.Line) {
+	for _, line := range h.Lines {
+		if periods.Holds(line.Period) {
+			continue
+		}
+		before := periods.Index(line.Period)
+		if before < -1 || before >= periods.Len() {
+			continue
+		}
+
+		if count == 0 || cmp.Or(cmp.Compare(line.Period, first.Period), cmp.Compare(line.At, first.At)) < 0 {
+			first = line
+		}
+		count++
+	}
+	return count, first
 }

@@ -99,7 +99,8 @@ func TestOlayInFull(t *testing.T) {
 	expect(t, "edges", result.Graph.Edges, 47)
 	expect(t, "hindsight", result.Hindsight, false)
 	expect(t, "tally", result.Tally, sink.Tally{
-		Periods: 12, Runs: 16, Partial: 4, Duplicate: 4, FinishDelaySeconds: 18316800,
+		PeakRuns: 2,
+		Periods:  12, Runs: 16, Partial: 4, Duplicate: 4, FinishDelaySeconds: 18316800,
 		Completeness: sink.Completeness{DelayPeriods: 7, DelaySeconds: 18316800},
 	})
 

@@ -95,7 +95,7 @@ func TestRecordedHistoriesMatchTheModel(t *testing.T) {
 			}
 
 			result := replay(t, name, historyText(lines), due)
-			expect(t, name+": tally", tallyOf(result), want)
+			expect(t, name+": tally", modelCountsOf(result), want)
 			expect(t, name+": hindsight", result.Hindsight, hindsight)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/sink"
 )
 
@@ -27,8 +28,13 @@ type Result struct {
 
 // Setup is what was simulated.
 type Setup struct {
-	// Every is the length of a period: hour, day, week or month.
-	Every    string `json:"every"`
+	// Every is the length of a period: hour, day, week, month, quarter, or minutes such as 15m.
+	Every string `json:"every"`
+	// Days names the days of the week that have periods, as in "mon", and Except the dates that have none.
+	// Both are empty if every day has periods.
+	Days   []string `json:"days,omitempty"`
+	Except []string `json:"except,omitempty"`
+
 	Timezone string `json:"timezone"`
 	// Triggers holds each trigger as Options.Triggers takes it.
 	Triggers []string `json:"triggers"`
@@ -38,6 +44,8 @@ type Setup struct {
 	Tasks    []Task   `json:"tasks"`
 	// RecordedUntil is the last arrival of the scenario's histories, or null if all its sources come from the seed.
 	RecordedUntil event.Time `json:"recorded_until"`
+	// Scheduler is left out of the JSON if all of it is as by default.
+	Scheduler Scheduler `json:"scheduler,omitzero"`
 	// Figures is given for a migration.
 	Figures *Figures `json:"figures,omitempty"`
 }
@@ -62,13 +70,13 @@ type Need struct {
 	Lag  int    `json:"lag,omitempty"`
 }
 
-// describe returns the part of a result that needs no simulation.
-func (s *Scenario) describe() *Result {
+// describe returns the part of a result that needs no simulation. A data set may have made the tasks.
+func (s *Scenario) describe(tasks []plan.Task) *Result {
 	result := &Result{
 		Scenario: s.file.Name,
 		Seed:     s.plan.Seed,
-		Setup:    s.setup(),
-		Graph:    s.graphSize(),
+		Setup:    s.setup(tasks),
+		Graph:    s.graphSize(tasks),
 		Warnings: slices.Clone(s.warnings),
 		About:    s.about(),
 	}
@@ -78,25 +86,28 @@ func (s *Scenario) describe() *Result {
 	return result
 }
 
-func (s *Scenario) setup() Setup {
+func (s *Scenario) setup(tasks []plan.Task) Setup {
 	p := &s.plan
 	setup := Setup{
 		Every:         string(p.Calendar.Every()),
+		Days:          weekdayNames(p.Calendar.Days()),
+		Except:        exceptedDates(p.Calendar.Days()),
 		Timezone:      p.Calendar.Zone().String(),
 		Triggers:      s.triggers(),
 		Method:        string(p.Ingest.Method),
 		Write:         string(p.Write),
 		RecordedUntil: s.recordedUntil(),
+		Scheduler:     s.scheduler(),
 		Figures:       s.figures.clone(),
 	}
 
 	for _, source := range p.Sources {
 		setup.Sources = append(setup.Sources, source.Name)
 	}
-	for _, task := range p.Tasks {
+	for _, task := range tasks {
 		shown := Task{Name: task.Name, Reads: slices.Clone(task.Reads)}
 		for _, need := range task.Needs {
-			shown.After = append(shown.After, Need{Task: p.Tasks[need.Task].Name, Lag: need.Lag})
+			shown.After = append(shown.After, Need{Task: tasks[need.Task].Name, Lag: need.Lag})
 		}
 		setup.Tasks = append(setup.Tasks, shown)
 	}
@@ -118,11 +129,11 @@ func (s *Scenario) recordedUntil() event.Time {
 	return slices.Max(ends)
 }
 
-func (s *Scenario) graphSize() Graph {
+func (s *Scenario) graphSize(tasks []plan.Task) Graph {
 	periods := s.plan.Calendar.Len()
-	graph := Graph{Nodes: periods * len(s.plan.Tasks)}
+	graph := Graph{Nodes: periods * len(tasks)}
 
-	for _, task := range s.plan.Tasks {
+	for _, task := range tasks {
 		for _, need := range task.Needs {
 			graph.Edges += max(periods-need.Lag, 0)
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"github.com/hatbus/hatbus/bus"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
 // Size returns the number of periods plus that of recorded or drawn chunks: a rough measure of the work in a run.
@@ -30,27 +31,28 @@ func (s *Scenario) Run(ctx context.Context, on *bus.Bus) (*Result, error) {
 		return nil, errNotLoaded
 	}
 
-	digest := sha256.New()
-	sim, store, err := s.wire(s.plan)
+	r, err := s.newRoles(new(s.plan), nil)
 	if err != nil {
 		return nil, err
 	}
-	sim.Digest = digest
+
+	sim := r.rehearsal()
+	sim.Digest = sha256.New()
 	sim.Brief = s.brief(nil)
-	if err := s.play(ctx, sim, on); err != nil {
+	if err := s.play(ctx, r.plan, sim, on); err != nil {
 		return nil, err
 	}
 
-	result := s.describe()
-	result.Digest = hex.EncodeToString(digest.Sum(nil))
-	result.Result = store.Result()
+	result := s.describe(r.plan.Tasks)
+	result.Digest = hex.EncodeToString(sim.Digest.Sum(nil))
+	result.Result = r.sink.Result()
 	return result, nil
 }
 
-// play steps the roles within the limit on runs.
-func (s *Scenario) play(ctx context.Context, sim *bus.Simulation, on *bus.Bus) error {
+// play steps the roles of a plan within the limit on runs.
+func (s *Scenario) play(ctx context.Context, p *plan.Plan, sim *bus.Simulation, on *bus.Bus) error {
 	if on == nil {
-		s.limitInMemory(ctx, &s.plan, sim)
+		s.limitInMemory(ctx, p, sim)
 		return bus.InMemory(ctx, sim)
 	}
 
@@ -60,7 +62,7 @@ func (s *Scenario) play(ctx context.Context, sim *bus.Simulation, on *bus.Bus) e
 			return err
 		}
 	}
-	s.limit(&s.plan, sim)
+	s.limit(p, sim)
 	return on.Run(ctx, sim)
 }
 

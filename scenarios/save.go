@@ -22,6 +22,11 @@ func (s *Scenario) Text(folder, stdin string) (string, error) {
 		}
 	}
 
+	if f.Migration != nil && f.Migration.Survey != "" && !filepath.IsAbs(f.Migration.Survey) {
+		f.Migration = new(*f.Migration)
+		f.Migration.Survey = relative(folder, f.Migration.Survey)
+	}
+
 	text, err := yaml.MarshalWithOptions(f, yaml.IndentSequence(true))
 	return string(text), err
 }

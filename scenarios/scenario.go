@@ -32,13 +32,20 @@ func (s *Scenario) Name() string { return s.file.Name }
 // Seed returns the seed that Run uses.
 func (s *Scenario) Seed() int64 { return s.plan.Seed }
 
-// Inputs returns the paths that it was read from: its file and its histories.
+// Inputs returns the paths that it was read from: its file, its histories and a migration's survey.
 func (s *Scenario) Inputs() []string {
 	paths := []string{s.path}
 	for _, source := range s.file.Sources {
 		paths = append(paths, source.Arrivals)
 	}
+	if s.IsMigration() {
+		paths = append(paths, s.file.Migration.Survey)
+	}
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" || path == stdinPath })
+}
+
+func init() {
+	plan.Of = func(scenario any) *plan.Plan { return &scenario.(*Scenario).plan }
 }
 
 // Notes says how the scenario's histories were read.

@@ -18,6 +18,9 @@ func (d *draft) resolveSchedule(path string, t *plan.Trigger) error {
 	if err := between(d, path+".lookback", int64(t.Lookback), 0, float64(maxLookback)); err != nil {
 		return err
 	}
+	if err := d.checkCovers(path, t); err != nil {
+		return err
+	}
 	if t.Cron == "" {
 		return nil
 	}
@@ -27,7 +30,7 @@ func (d *draft) resolveSchedule(path string, t *plan.Trigger) error {
 		return d.Errorf(path,
 			"cron is read on the calendar's wall clock: write five fields, and put the zone in calendar.timezone")
 	}
-	ticks, caution, err := cron.Parse(t.Cron)
+	ticks, caution, err := cron.Parse(t.Cron, cron.Tool(d.result.plan.Like))
 	if err != nil {
 		return d.Errorf(path, `%.60q is not a cron expression: %w. Write five fields, such as "30 2 * * *"`,
 			t.Cron, err)
@@ -40,11 +43,29 @@ func (d *draft) resolveSchedule(path string, t *plan.Trigger) error {
 	if caution != "" {
 		d.warn("cron %.60q %s", t.Cron, caution)
 	}
-	d.warnOfEarlyTicks(t)
-	if len(d.Triggers) == 1 && d.with.NewTrigger == nil {
+	if !t.Covers.GoesByEnd() {
+		d.warnOfEarlyTicks(t)
+	}
+	if len(d.Triggers) == 1 && d.with.NewTrigger == nil && t.Covers != plan.Interval && t.Lag == 0 {
 		d.warnOfSkippedPeriods(t)
 	}
 	return nil
+}
+
+func (d *draft) checkCovers(path string, t *plan.Trigger) error {
+	// A copy is checked, so that the trigger is still written without the default.
+	covers := t.Covers
+	if err := oneOf(d, path+".covers", &covers, coverings...); err != nil {
+		return err
+	}
+
+	if t.Lag != 0 && !covers.GoesByEnd() {
+		return d.Errorf(
+			path+".lag",
+			"lag counts back from the period that has ended, so it needs covers: ended or interval",
+		)
+	}
+	return between(d, path+".lag", int64(t.Lag), -100, 1000)
 }
 
 // tickFinder finds a schedule's ticks for instants that never decrease, and searches only when it has passed the last.
@@ -85,8 +106,8 @@ func (d *draft) warnOfEarlyTicks(t *plan.Trigger) {
 			continue
 		}
 
-		tick := afterEnd.atOrAfter(periods.Start(period + 1))
-		if tick >= min(due, periods.Start(period+2)) {
+		tick := afterEnd.atOrAfter(periods.End(period))
+		if tick >= min(due, periods.End(period+1)) {
 			lastDue := periods.Due(period - 1)
 			tick = afterLastDue.atOrAfter(lastDue)
 			if tick >= due || due.Sub(tick) >= due.Sub(lastDue)/4 {
@@ -112,7 +133,8 @@ func (d *draft) warnOfEarlyTicks(t *plan.Trigger) {
 	d.warn("cron %.60q ticks before the due time for %s of %s, and a tick runs the latest period that is due. "+
 		"The tick at %s runs %s, not %s, which is due at %s. "+
 		"If your job loads %s at that tick, set the due time to %q. "+
-		"If it should wait for the due time, move the tick, or leave out cron",
+		"If it should wait for the due time, move the tick, or leave out cron. "+
+		"With covers: ended, a tick runs the latest period that has ended, due or not",
 		t.Cron, words.Number(count), words.Count(periods.Len(), "period"),
 		periods.Clock(exampleTick), runs, periods.Label(example), periods.Clock(periods.Due(example)),
 		periods.Label(example), dueText(periods, example, exampleTick))
@@ -120,9 +142,9 @@ func (d *draft) warnOfEarlyTicks(t *plan.Trigger) {
 
 // dueText returns the value of calendar.due that makes a period due at an instant.
 func dueText(periods *calendar.Calendar, period int, at calendar.Time) string {
-	end := periods.Start(period + 1)
+	end := periods.End(period)
 	// Hours share a day and months differ in length, so no time counted from the first day suits them all.
-	if periods.Every() == calendar.Hourly || periods.Every() == calendar.Monthly && at >= end {
+	if periods.Every().WithinDay() || periods.Every().Months() > 0 && at >= end {
 		return "+" + max(at.Sub(end), 0).String()
 	}
 
@@ -140,6 +162,15 @@ func dueText(periods *calendar.Calendar, period int, at calendar.Time) string {
 func (d *draft) warnOfSkippedPeriods(t *plan.Trigger) {
 	periods := d.result.plan.Calendar
 	finder := newTickFinder(t, periods)
+	// opens is from when a tick loads a period.
+	opens := periods.Due
+	latest := periods.LatestDue
+	rule := "is due"
+	if t.Covers == plan.LatestEnded {
+		opens = periods.End
+		latest = func(at calendar.Time) int { return periods.LatestEnded(at, 0) }
+		rule = "has ended"
+	}
 	expected := d.periodsWithData()
 
 	var (
@@ -147,8 +178,8 @@ func (d *draft) warnOfSkippedPeriods(t *plan.Trigger) {
 		ticksEnd                 bool
 	)
 	for period := range periods.Len() {
-		tick := finder.atOrAfter(periods.Due(period))
-		if !expected[period] || tick < periods.Due(period+t.Lookback+1) {
+		tick := finder.atOrAfter(opens(period))
+		if !expected[period] || tick < opens(period+t.Lookback+1) {
 			continue
 		}
 
@@ -158,8 +189,8 @@ func (d *draft) warnOfSkippedPeriods(t *plan.Trigger) {
 		count++
 		if tick == calendar.Never {
 			ticksEnd = true
-		} else if tick >= periods.Due(period+lookback+1) {
-			lookback = periods.LatestDue(tick) - period
+		} else if tick >= opens(period+lookback+1) {
+			lookback = latest(tick) - period
 		}
 	}
 	if count == 0 {
@@ -167,11 +198,14 @@ func (d *draft) warnOfSkippedPeriods(t *plan.Trigger) {
 	}
 
 	remedy := fmt.Sprintf("If your job loads all that is due since its last tick, lookback: %d runs them too", lookback)
+	if t.Covers == plan.LatestEnded {
+		remedy = "If your job loads all that has ended since its last tick, write covers: interval"
+	}
 	if ticksEnd {
 		remedy = "Its ticks end before the calendar does: check its year"
 	}
-	d.warn("cron %.60q has no tick for %s of %s, such as %s: a tick runs only the latest period that is due. %s",
-		t.Cron, words.Number(count), words.Count(periods.Len(), "period"), periods.Label(example), remedy)
+	d.warn("cron %.60q has no tick for %s of %s, such as %s: a tick runs only the latest period that %s. %s",
+		t.Cron, words.Number(count), words.Count(periods.Len(), "period"), periods.Label(example), rule, remedy)
 }
 
 // periodsWithData says, by period, whether anything may arrive for it.

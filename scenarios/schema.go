@@ -52,16 +52,24 @@ func schemaForms() *config.Forms {
 			reflect.TypeFor[plan.Margin]():   {AnyOf: []config.Schema{duration, count}},
 			reflect.TypeFor[plan.Until]():    config.Enum([]plan.Sign{plan.Manifest, plan.Marker, plan.Watermark}),
 
-			reflect.TypeFor[calendar.Every]():    config.Enum(calendar.Lengths),
-			reflect.TypeFor[keyed.Mode]():        config.Enum(keyed.Modes),
-			reflect.TypeFor[plan.TriggerKind]():  config.Enum(plan.TriggerKinds),
-			reflect.TypeFor[plan.OnTimeout]():    config.Enum(timeoutActions),
-			reflect.TypeFor[plan.Overlap]():      config.Enum(overlaps),
-			reflect.TypeFor[plan.Method]():       config.Enum(methods),
-			reflect.TypeFor[plan.Cursor]():       config.Enum(cursors),
-			reflect.TypeFor[plan.Anchor]():       config.Enum(anchors),
-			reflect.TypeFor[plan.Does]():         config.Enum(meterStages),
-			reflect.TypeFor[plan.AccidentKind](): config.Enum(accidentKinds),
+			reflect.TypeFor[calendar.Every]():       config.Enum(calendar.Lengths),
+			reflect.TypeFor[date]():                 {Type: "string", Pattern: `^\d{4}-\d{2}-\d{2}$`},
+			reflect.TypeFor[weekday]():              config.Enum(weekdays),
+			reflect.TypeFor[keyed.Mode]():           config.Enum(keyed.Modes),
+			reflect.TypeFor[plan.TriggerKind]():     config.Enum(plan.TriggerKinds),
+			reflect.TypeFor[plan.OnTimeout]():       config.Enum(timeoutActions),
+			reflect.TypeFor[plan.Like]():            config.Enum(plan.Likes),
+			reflect.TypeFor[plan.Covers]():          config.Enum(coverings),
+			reflect.TypeFor[plan.SweepCursor]():     config.Enum(sweepCursors),
+			reflect.TypeFor[plan.Catchup]():         config.Enum(catchups),
+			reflect.TypeFor[plan.When]():            config.Enum(whens),
+			reflect.TypeFor[plan.OnSensorTimeout](): config.Enum(sensorTimeoutActions),
+			reflect.TypeFor[plan.Overlap]():         config.Enum(overlaps),
+			reflect.TypeFor[plan.Method]():          config.Enum(methods),
+			reflect.TypeFor[plan.Cursor]():          config.Enum(cursors),
+			reflect.TypeFor[plan.Anchor]():          config.Enum(anchors),
+			reflect.TypeFor[plan.Does]():            config.Enum(meterStages),
+			reflect.TypeFor[plan.AccidentKind]():    config.Enum(accidentKinds),
 		},
 
 		ByName: map[string]config.Schema{
@@ -70,11 +78,12 @@ func schemaForms() *config.Forms {
 			"name":        {Type: "string", MinLength: 1, MaxLength: maxName},
 			"cron":        {Type: "string", Examples: []string{"30 2 * * *"}},
 			"subscribers": {Type: "string", Pattern: `^A\d+(-A\d+)?$`},
+			"condition":   {AllOf: []config.Schema{conditionRef}},
 			"date_order":  {Enum: []string{"dmy", "mdy"}},
 			"label": {
 				Type:     "string",
-				Pattern:  `^\d{4}-\d{2}(-\d{2}([T ]\d{2}.*)?)?$`,
-				Examples: []string{"2026-03", "2026-03-01", "2026-03-01T05"},
+				Pattern:  `^\d{4}-(Q[1-4]|\d{2}(-\d{2}([T ]\d{2}.*)?)?)$`,
+				Examples: []string{"2026-Q1", "2026-03", "2026-03-01", "2026-03-01T05", "2026-03-01T05:15"},
 			},
 			"due": {
 				Type:     "string",
@@ -88,13 +97,18 @@ func schemaForms() *config.Forms {
 				Dialect:     "http://json-schema.org/draft-07/schema#",
 				Title:       "hatbus scenario",
 				Description: "A pipeline to rehearse: what arrives, what starts a run, and which tasks follow.",
+				Definitions: map[string]config.Schema{"condition": conditionSchema()},
 			},
 			reflect.TypeFor[plan.Source]():  atMostOneOf("arrivals", "draw", "feed", "meters"),
 			reflect.TypeFor[plan.Trigger](): {Dependencies: map[string][]string{"on_timeout": {"timeout"}}},
 			reflect.TypeFor[plan.Until]():   {Description: "Counts that must all be reached.", MinProperties: 1},
 			reflect.TypeFor[plan.Task]():    {Description: "One task, repeated for each period."},
-			reflect.TypeFor[plan.Spread]():  {Description: "A log-normal distribution."},
-			reflect.TypeFor[plan.Range]():   {Description: "Counts that are all as likely."},
+			reflect.TypeFor[plan.Spread](): {
+				Description: "A log-normal distribution, or measured durations.",
+				AnyOf:       []config.Schema{{Required: []string{"median", "p95"}}, {Required: []string{"samples"}}},
+			},
+			reflect.TypeFor[plan.Sensor](): {Dependencies: map[string][]string{"on_timeout": {"timeout"}}},
+			reflect.TypeFor[plan.Range]():  {Description: "Counts that are all as likely."},
 		},
 
 		Kinds: map[string]string{
@@ -102,8 +116,32 @@ func schemaForms() *config.Forms {
 			string(plan.Event):     "Fires on each chunk's notification.",
 			string(plan.Readiness): "Fires once, when the period is ready.",
 			string(plan.Sweep):     "Fires every so often for each period with something unread.",
+			string(plan.Updates):   "Makes one run, for the periods of the news, whenever its sources have had news.",
 		},
 	}
+}
+
+var conditionRef = config.Schema{Ref: "#/definitions/condition"}
+
+// conditionSchema is written out, because a condition holds others.
+func conditionSchema() config.Schema {
+	list := func(description string) config.Schema {
+		return config.Schema{Description: description, Type: "array", MinItems: 1, Items: &conditionRef}
+	}
+
+	return config.Schema{AnyOf: []config.Schema{
+		{Description: "The name of a source.", Type: "string"},
+		{
+			Type:                 "object",
+			MinProperties:        1,
+			MaxProperties:        1,
+			AdditionalProperties: false,
+			Properties: map[string]config.Schema{
+				"any": list("One of these is enough."),
+				"all": list("Each of these is needed."),
+			},
+		},
+	}}
 }
 
 // atMostOneOf returns the rule that no two of some keys stand together.

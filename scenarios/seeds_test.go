@@ -22,7 +22,7 @@ func TestReferenceScenariosMatchTheModelAtAnySeed(t *testing.T) {
 			tally, figures := modelRun(name, seed)
 
 			expect(t, name+": figures", figuresOf(result), figures)
-			got := tallyOf(result)
+			got := modelCountsOf(result)
 			for count, want := range tally {
 				expect(t, name+": "+count, got[count], want)
 			}

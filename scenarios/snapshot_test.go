@@ -187,10 +187,14 @@ func drawScenario(t *rapid.T, folder string) (*scenarios.Scenario, plan.Plan) {
 	}
 
 	with.Set = append(with.Set, "tasks.t0.crash=0.3")
+	path := anyPipeline.Draw(t, "pipeline").save(t, folder)
+	if rapid.Bool().Draw(t, "scheduler") {
+		path = drawScheduler(t, folder)
+	}
 	if rapid.IntRange(0, 3).Draw(t, "own trigger") == 0 {
 		with.NewTrigger = func() orchestrator.Trigger { return &everyOther{} }
 	}
-	scenario := load(t, anyPipeline.Draw(t, "pipeline").save(t, folder), with)
+	scenario := load(t, path, with)
 
 	p := scenario.Plan()
 	p.Keep = rapid.SampledFrom([]calendar.Span{0, 0, calendar.Hour, 2 * calendar.Day}).Draw(t, "keep")

@@ -147,7 +147,7 @@ func (s *Scenario) variants(triggers []string) ([]*Scenario, error) {
 // UsesSeed reports whether another seed could give another result.
 func (s *Scenario) UsesSeed() bool {
 	isRandomTask := func(t plan.Task) bool { return t.IsRandom() }
-	isRandomSource := func(s plan.Source) bool { return s.Record == nil || s.Notifications != plan.Notifications{} }
+	isRandomSource := func(s plan.Source) bool { return s.Record == nil || !s.Notifications.AreReliable() }
 
 	return s.IsMigration() ||
 		slices.ContainsFunc(s.plan.Tasks, isRandomTask) ||

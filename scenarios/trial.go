@@ -86,7 +86,7 @@ var resetEvent = &event.Event{Kind: event.Reset, Period: -1}
 
 func (t *trialRunner) resetRoles(seed int64) error {
 	t.roles.plan.Seed = seed
-	plugInDataSet(t.roles.plan, &t.memory)
+	t.roles.plugInDataSet(&t.memory)
 
 	bare := &t.roles.bare
 	if err := reset(bare.Producer, bare.Orchestrator, bare.Sink); err != nil {

@@ -35,12 +35,19 @@ func (d *draft) resolveTriggers() error {
 			return err
 		}
 	}
+
+	for i := range p.Tasks {
+		if sensor := p.Tasks[i].WaitsFor; sensor != nil {
+			d.prepareWait(sensor.Until, []int{sensor.Index})
+		}
+	}
+	d.warnOfHopelessDeadlines()
 	return d.refuseCertainExcess()
 }
 
 func (d *draft) resolveTrigger(path string, t *plan.Trigger) error {
 	if t.Kind == "" {
-		return d.Errorf(path, "a trigger needs a kind: schedule, event, readiness or sweep")
+		return d.Errorf(path, "a trigger needs a kind: schedule, event, readiness, sweep or updates")
 	}
 	if err := oneOf(d, path+".kind", &t.Kind, plan.TriggerKinds...); err != nil {
 		return err
@@ -50,6 +57,12 @@ func (d *draft) resolveTrigger(path string, t *plan.Trigger) error {
 	}
 
 	names := t.Sources
+	if t.Of != nil {
+		if err := d.checkCondition(path+".of", t.Of); err != nil {
+			return err
+		}
+		names = t.Of.Sources()
+	}
 	if len(names) == 0 {
 		names = d.sourceNames()
 	}
@@ -66,6 +79,52 @@ func (d *draft) resolveTrigger(path string, t *plan.Trigger) error {
 		return d.resolveReadiness(path, t)
 	case t.Kind == plan.Sweep && t.Every == 0:
 		return d.Errorf(path+".every", "a sweep needs to know how often it looks, such as every: 6h")
+	case t.Cursor != "":
+		return d.checkCursor(path+".cursor", t)
+	}
+	return nil
+}
+
+// checkCursor makes sure that a cursor on the modified time has times to go by.
+func (d *draft) checkCursor(path string, t *plan.Trigger) error {
+	if err := oneOf(d, path, &t.Cursor, sweepCursors...); err != nil || t.Cursor != plan.ByModified {
+		return err
+	}
+
+	for _, source := range d.result.plan.Sources {
+		switch {
+		case source.Record != nil && source.Record.BadModified != "":
+			return d.Errorf(path, "the history of %.60q has a column modified_at that cannot be read: %s",
+				source.Name, source.Record.BadModified)
+		case source.Record == nil || !source.Record.HasModified:
+			d.warnAt(path, "the source %.60q has no column modified_at, so each object counts as modified when it "+
+				"arrives, and the cursor misses hardly any", source.Name)
+		}
+	}
+	return nil
+}
+
+func (d *draft) checkCondition(path string, c *plan.Condition) error {
+	if c.Source != "" {
+		_, err := d.findSources(path, []string{c.Source})
+		return err
+	}
+	if (len(c.Any) > 0) == (len(c.All) > 0) {
+		return d.Errorf(
+			path,
+			"write a source's name, or one of any and all with a list, as in {any: [c, {all: [a, b]}]}",
+		)
+	}
+
+	for i := range c.Any {
+		if err := d.checkCondition(at(path, "any", i), &c.Any[i]); err != nil {
+			return err
+		}
+	}
+	for i := range c.All {
+		if err := d.checkCondition(at(path, "all", i), &c.All[i]); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -89,30 +148,41 @@ func (d *draft) resolveReadiness(path string, t *plan.Trigger) error {
 		return d.Errorf(path+".on_timeout", "on_timeout needs a timeout, such as timeout: 6h")
 	}
 
-	isNegative := min(t.Until.Rows, t.Until.Bytes, t.Until.Chunks) < 0
-	isEmpty := d.Has(path+".until") && t.Until == plan.Until{}
-	if isNegative || isEmpty {
-		return d.Errorf(path+".until", "until needs a count above zero, such as {rows: 200}")
+	if err := d.checkUntil(path+".until", t.Until); err != nil {
+		return err
 	}
-
-	// A history with neither totals nor markers has no manifest to wait for, so it is given one from hindsight.
-	for _, index := range t.Watches {
-		source := &d.result.plan.Sources[index]
-		if t.WaitsForManifest() && source.Record != nil && !source.Record.Declares && !source.Record.HasMarkers {
-			source.Hindsight = true
-		}
-	}
-	d.warnIfNeverReady(t)
+	d.prepareWait(t.Until, t.Watches)
 
 	// A copy is checked, so that the trigger is still written without the default.
 	action := t.OnTimeout
 	return oneOf(d, path+".on_timeout", &action, timeoutActions...)
 }
 
-// warnIfNeverReady looks for a condition that the trigger's sources cannot meet.
-func (d *draft) warnIfNeverReady(t *plan.Trigger) {
+func (d *draft) checkUntil(path string, until plan.Until) error {
+	isNegative := min(until.Rows, until.Bytes, until.Chunks) < 0
+	isEmpty := d.Has(path) && until == plan.Until{}
+	if isNegative || isEmpty {
+		return d.Errorf(path, "until needs a count above zero, such as {rows: 200}")
+	}
+	return nil
+}
+
+// prepareWait is for a trigger or a sensor that waits for some sources.
+func (d *draft) prepareWait(until plan.Until, sources []int) {
+	// A history with neither totals nor markers has no manifest to wait for, so it is given one from hindsight.
+	for _, index := range sources {
+		source := &d.result.plan.Sources[index]
+		if until.IsManifest() && source.Record != nil && !source.Record.Declares && !source.Record.HasMarkers {
+			source.Hindsight = true
+		}
+	}
+	d.warnIfNeverReady(until, sources)
+}
+
+// warnIfNeverReady looks for a condition that its sources cannot meet.
+func (d *draft) warnIfNeverReady(until plan.Until, sources []int) {
 	var hasRows, hasBytes bool
-	for _, index := range t.Watches {
+	for _, index := range sources {
 		source := &d.result.plan.Sources[index]
 		hasMarkers := false
 		switch {
@@ -128,16 +198,16 @@ func (d *draft) warnIfNeverReady(t *plan.Trigger) {
 			hasRows = true
 		}
 
-		if t.Until.Sign == plan.Marker && !hasMarkers {
+		if until.Sign == plan.Marker && !hasMarkers {
 			d.warn("the source %q writes no _SUCCESS marker, so until: marker is never met", source.Name)
 		}
 	}
 
-	if t.Until.Rows > 0 && !hasRows {
-		d.warn("no source gives a count of rows, so until: {rows: %d} is never met", t.Until.Rows)
+	if until.Rows > 0 && !hasRows {
+		d.warn("no source gives a count of rows, so until: {rows: %d} is never met", until.Rows)
 	}
-	if t.Until.Bytes > 0 && !hasBytes {
-		d.warn("no source gives a size in bytes, so until: {bytes: %d} is never met", t.Until.Bytes)
+	if until.Bytes > 0 && !hasBytes {
+		d.warn("no source gives a size in bytes, so until: {bytes: %d} is never met", until.Bytes)
 	}
 }
 

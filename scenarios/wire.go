@@ -29,6 +29,8 @@ type roles struct {
 	plan     *plan.Plan
 	producer *producer.Producer
 	sink     *sink.Sink
+	// migration is nil unless the plan rehearses one.
+	migration *migration
 	// bare has the roles' own steps, with nothing around them.
 	bare bus.Simulation
 }
@@ -46,8 +48,10 @@ func (s *Scenario) newRoles(p *plan.Plan, memory *meters.Memory) (*roles, error)
 		allTriggers = append(allTriggers, own)
 	}
 
-	plugInDataSet(p, memory)
-	r := &roles{plan: p, producer: producer.New(p), sink: sink.New(p)}
+	r := &roles{plan: p}
+	r.plugInDataSet(memory)
+	r.producer = producer.New(p)
+	r.sink = sink.New(p)
 	newWorker := func(task int, read event.Reader) event.Step {
 		return workers.New(p, task, read, s.tasks[p.Tasks[task].Name])
 	}
@@ -73,9 +77,12 @@ func (s *Scenario) newRoles(p *plan.Plan, memory *meters.Memory) (*roles, error)
 	return r, nil
 }
 
-func plugInDataSet(p *plan.Plan, memory *meters.Memory) {
-	if p.HasRows() {
-		p.DataSet = meters.New(p, memory)
+func (r *roles) plugInDataSet(memory *meters.Memory) {
+	switch {
+	case r.plan.HasRows():
+		r.plan.DataSet = meters.New(r.plan, memory)
+	case r.plan.Migration != nil:
+		r.migration = newMigration(r.plan)
 	}
 }
 
@@ -91,8 +98,8 @@ func (r *roles) rehearsal() *bus.Simulation {
 
 	sim.Orchestrator = explain.Wrap(r.plan, sim.Orchestrator)
 	sim.Orchestrator = triggers.CountLooks(r.plan, sim.Orchestrator)
-	if r.plan.Migration != nil {
-		migrate(r.plan, &sim, r.sink)
+	if r.migration != nil {
+		r.migration.wrap(r.plan, &sim, r.sink)
 	}
 	return &sim
 }

@@ -10,8 +10,9 @@ import (
 type rowStore interface {
 	// Receive takes in a transaction of the change feed.
 	Receive(e *event.Event) error
-	// Ingest writes the rows that a reading task took. It reports, for each of saw, whether that period's rows changed.
-	Ingest(task int, write *event.Write, saw []event.Seen) (changed []bool, err error)
+	// Ingest writes the rows that a reading task took. It returns saw, with anything added that it has gone back for,
+	// and reports for each entry whether that period's rows changed.
+	Ingest(task int, write *event.Write, saw []event.Seen) (took []event.Seen, changed []bool, err error)
 	// Keep stores the output of any other task, and reports whether it differs from the one before.
 	Keep(task, period int, rows event.Rows) (changed bool, err error)
 	// Read answers a query on an output or on the change feed.

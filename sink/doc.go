@@ -8,6 +8,11 @@
 // (load.go). A run is empty, partial or whole by that number (runs.go), and a period is missing, stale or whole
 // (tally.go). The counts are as of now: a run that looked whole turns partial when another chunk lands.
 //
+// # Times
+//
+// The sink notes when each task first finished on a period's whole load (finish.go). That gives the critical paths
+// (paths.go), and says whether a deadline was met (deadlines.go).
+//
 // # State
 //
 // The state is plain data by period (state.go), and can be saved after any event. When a period expires, its counts

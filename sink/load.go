@@ -15,6 +15,8 @@ type load struct {
 	// Whole is how many versions a read must see to have every chunk.
 	Whole    int32
 	Rewrites []rewrite `json:",omitempty"`
+	// LandedAt is when the latest chunk first arrived.
+	LandedAt event.Time
 }
 
 // rewrite is a later version of a chunk.

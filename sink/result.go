@@ -3,6 +3,7 @@ package sink
 import (
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/migration/rehearsal"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 )
 
 // Result is what the sink makes of a simulation.
@@ -10,6 +11,12 @@ type Result struct {
 	Counts
 	Runs    []Run    `json:"runs"`
 	Periods []Period `json:"periods"`
+	// Tasks says how long each took. Deadlines has an entry for each task that has one.
+	Tasks     []TaskTimes `json:"tasks"`
+	Deadlines []Deadline  `json:"deadlines,omitempty"`
+	// Typical and Worst are two periods, job by job. They are for reports, and nil if no period with data had a job.
+	Typical *Gantt `json:"-"`
+	Worst   *Gantt `json:"-"`
 	// Explained is the period to explain, if there is one, and Story what befell it.
 	Explained string       `json:"explained,omitempty"`
 	Story     []event.Line `json:"story,omitempty"`
@@ -52,8 +59,16 @@ type Tally struct {
 	Blocked int64 `json:"blocked"`
 	// Unfinished periods ran, but some task of theirs never finished.
 	Unfinished int64 `json:"unfinished"`
-	// Looks counts the times that a poll or a sweep looked at a period.
+	// Looks counts the times that a poll, a sweep or a sensor looked at a period.
 	Looks int64 `json:"looks"`
+	// Late periods have data, and a task that had not finished on their whole load by its deadline.
+	Late int64 `json:"late"`
+	// Outdated periods were left with a task that is built on an old input.
+	Outdated int64 `json:"outdated"`
+	// SkippedTicks were missed by a schedule, and not caught up on.
+	SkippedTicks int64 `json:"skipped_ticks"`
+	// PeakRuns is the most runs that were active at once.
+	PeakRuns int64 `json:"peak_runs"`
 }
 
 // Count is one figure of a tally, under its JSON name.
@@ -65,12 +80,14 @@ type Count struct {
 var countNames = [...]string{
 	"periods", "runs", "empty", "partial", "duplicate", "redundant", "missing", "stale", "absent",
 	"delay_periods", "delay_seconds", "finish_delay_seconds", "failed", "blocked", "unfinished", "looks",
+	"late", "outdated", "skipped_ticks", "peak_runs",
 }
 
 func (t *Tally) figures() [len(countNames)]*int64 {
 	return [...]*int64{
 		&t.Periods, &t.Runs, &t.Empty, &t.Partial, &t.Duplicate, &t.Redundant, &t.Missing, &t.Stale, &t.Absent,
 		&t.DelayPeriods, &t.DelaySeconds, &t.FinishDelaySeconds, &t.Failed, &t.Blocked, &t.Unfinished, &t.Looks,
+		&t.Late, &t.Outdated, &t.SkippedTicks, &t.PeakRuns,
 	}
 }
 
@@ -157,9 +174,12 @@ type Migration = rehearsal.Verdict
 // Course has a migration's Nights, Months, Waves and Domains.
 type Course = rehearsal.Course
 
-// Run is one start of the graph for one period.
+// Run is one start of the graph.
 type Run struct {
+	// Period is the last of those that it covers. Periods lists them all, and is nil if there is only one.
+	// It is a pointer so that runs can be compared with ==.
 	Period    string     `json:"period"`
+	Periods   *[]string  `json:"periods,omitempty"`
 	StartedAt event.Time `json:"started_at"`
 	// FinishedAt is null in JSON, and later than every instant in Go, if the run waits for ever.
 	FinishedAt event.Time `json:"finished_at"`
@@ -168,6 +188,16 @@ type Run struct {
 	Failed bool `json:"failed,omitempty"`
 	// Blocked is set if one of its reading tasks never started, because what that waits for failed or never finished.
 	Blocked bool `json:"blocked,omitempty"`
+	// SensorTimedOut is set if one of its sensors waited in vain.
+	SensorTimedOut bool `json:"sensor_timed_out,omitempty"`
+}
+
+// Covers returns the labels of all the run's periods, in order.
+func (r *Run) Covers() []string {
+	if r.Periods == nil {
+		return []string{r.Period}
+	}
+	return *r.Periods
 }
 
 // Outcome says how much of its period's load a run saw.
@@ -194,6 +224,16 @@ type Period struct {
 	WholeAt event.Time `json:"whole_at"`
 	// WaitsFor is set if the period waits for ever.
 	WaitsFor string `json:"waits_for,omitempty"`
+	// Late is set if it missed a deadline. Overrun is then by how much it missed the worst,
+	// or 0 if that task never finished on the whole load.
+	Late    bool          `json:"late,omitempty"`
+	Overrun calendar.Span `json:"-"`
+	// Outdated is set if it was left with a task that is built on an old input.
+	Outdated bool `json:"outdated,omitempty"`
+	// TickSkipped is set if a schedule left out a tick that would have run it.
+	TickSkipped bool `json:"tick_skipped,omitempty"`
+	// Queued is set if it still waits for its turn under max_runs.
+	Queued bool `json:"-"`
 	// Unfinished is set if it ran, but some task of it never finished.
 	Unfinished bool `json:"-"`
 	// Arrivals holds when each version of each chunk landed.

@@ -51,7 +51,7 @@ func newRoutes(p *plan.Plan) routes {
 		for _, route := range fromSource {
 			r.spread(p, source, route.task)
 		}
-		if len(fromSource) == 0 {
+		if len(fromSource) == 0 && !p.Sources[source].IsAwaited {
 			r.add(source, noTask)
 		}
 	}
@@ -78,6 +78,9 @@ func (r *routes) spread(p *plan.Plan, source, task int) {
 		}
 	}
 }
+
+// isSignal reports whether only sensors look at a source. What it brings is then no part of any load.
+func (r *routes) isSignal(source int) bool { return len(r.bySource[source]) == 0 }
 
 func (r *routes) ofTask(task int) []route {
 	return r.all[r.firstOfTask[task]:r.firstOfTask[task+1]]

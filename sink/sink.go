@@ -14,7 +14,9 @@ import (
 type Sink struct {
 	plan   *plan.Plan
 	routes routes
-	state  state
+	// deadlines lists the tasks that have one.
+	deadlines []int
+	state     state
 
 	// result is what Result returns until the next event, if hasResult is set.
 	result    Result
@@ -23,6 +25,7 @@ type Sink struct {
 	// spareRuns holds runs that are no longer needed, for new ones to use.
 	spareRuns []*run
 	runMemory slab.Slab[run]
+	parts     slab.Slab[runPart]
 	seen      slab.Slab[int32]
 	commits   slab.Slab[event.Commit]
 	touched   slab.Slab[event.Output]
@@ -30,7 +33,7 @@ type Sink struct {
 
 // New returns the sink of a plan.
 func New(p *plan.Plan) *Sink {
-	s := &Sink{plan: p, routes: newRoutes(p)}
+	s := &Sink{plan: p, routes: newRoutes(p), deadlines: tasksWithDeadlines(p)}
 	s.state = newState(p, len(s.routes.all))
 	return s
 }
@@ -59,7 +62,7 @@ func (s *Sink) Step(e *event.Event, out []event.Event) ([]event.Event, error) {
 	case event.Changed:
 		return out, s.state.Rows.Receive(e)
 	case event.RunStarted:
-		s.startRun(e)
+		s.startRun(e, e.Body.(*event.Run))
 	case event.RunFinished:
 		s.finishRun(e, e.Body.(*event.Run))
 	case event.Done, event.Failed:
@@ -81,6 +84,7 @@ func (s *Sink) reset() {
 
 	s.spareRuns = s.spareRuns[:0]
 	s.runMemory.Reset()
+	s.parts.Reset()
 	s.seen.Reset()
 	s.commits.Reset()
 	s.touched.Reset()
@@ -93,7 +97,15 @@ func (s *Sink) land(e *event.Event, chunk *event.Chunk) {
 		return
 	}
 
-	isNewChunk := s.state.load(e.Period, int(e.Of)).land(chunk.Number)
+	l := s.state.load(e.Period, int(e.Of))
+	isNewChunk := l.land(chunk.Number)
+	if isNewChunk {
+		l.LandedAt = e.At
+	}
+	if s.routes.isSignal(int(e.Of)) {
+		return
+	}
+
 	if isNewChunk {
 		s.makeRunsPartial(e.Period)
 	}
@@ -137,8 +149,8 @@ func (s *Sink) Conclude(verdict *Migration, course *Course) {
 
 // Result returns the result as of the latest event. It is final once the simulation has ended.
 //
-// The counts Failed, Blocked, Unfinished and Looks, and what each period waits for, come from the orchestrator.
-// They are as of its latest summary, which it gives for each End event.
+// The counts Failed, Blocked, Unfinished, Looks, Outdated and SkippedTicks, and what each period waits for, come from
+// the orchestrator. They are as of its latest summary, which it gives for each End event.
 func (s *Sink) Result() Result {
 	if !s.hasResult {
 		s.drawUpResult()

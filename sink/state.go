@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/active"
@@ -25,8 +27,12 @@ type state struct {
 	Outputs  byperiod.Table[output]
 	Periods  byperiod.Table[periodRuns]
 	// Runs holds those that have not ended, or have yet to be compared with a neighbour.
-	Runs   active.List[run]
-	Totals totals
+	Runs active.List[run]
+	// ActiveRuns counts those that have not ended.
+	ActiveRuns int64
+	// WholeRuns holds, by number, the last period of each ended run of several periods that saw all chunks so far.
+	WholeRuns map[int]int `json:",omitempty"`
+	Totals    totals
 
 	// Summary is the orchestrator's latest, and Waits is what it said with that of each waiting period.
 	Summary event.Summary
@@ -36,6 +42,8 @@ type state struct {
 
 	// The rest is kept only for a result that lists periods and runs.
 	Timelines byperiod.Table[timeline]
+	// Jobs has a column for each task.
+	Jobs byperiod.Table[jobTimes]
 	// Records lists the runs by number, from RecordsDropped + 1 on.
 	Records        []runRecord `json:",omitempty"`
 	RecordsDropped int
@@ -50,7 +58,9 @@ type state struct {
 type output struct {
 	Version int32
 	// Committed is set once an attempt that did not fail has written it.
+	// Skipped is set once a run has skipped the task.
 	Committed bool
+	Skipped   bool
 	// Mark stands for its content, if that is not computed.
 	Mark uint64
 	// Changed is the ID of the write that last changed it, and Touched that of the last write.
@@ -63,6 +73,8 @@ type output struct {
 	// Basis is Changed as it was then. An attempt that starts later is built on that load too.
 	Basis uint64
 }
+
+func (o *output) hasEnded() bool { return o.Committed || o.Skipped }
 
 // timeline is when a period's chunks landed.
 type timeline struct {
@@ -85,6 +97,7 @@ func newState(p *plan.Plan, routes int) state {
 	s.Periods.Width = 1
 	if !p.Brief {
 		s.Timelines.Width = 1
+		s.Jobs.Width = len(p.Tasks)
 	}
 	if len(p.Sources) > 1 {
 		s.Totals.Sources = make([]completeness, len(p.Sources))
@@ -108,6 +121,7 @@ func (s *state) reset(p *plan.Plan) {
 		Runs:      s.Runs.Emptied(),
 		Totals:    totals{Sources: s.Totals.Sources},
 		Timelines: s.Timelines,
+		Jobs:      s.Jobs,
 		Rows:      rowStoreOf(p),
 	}
 	if !p.Calendar.IsEndless() {
@@ -121,6 +135,7 @@ func (s *state) eachTable(do func(byperiod.Any)) {
 	do(&s.Outputs)
 	do(&s.Periods)
 	do(&s.Timelines)
+	do(&s.Jobs)
 }
 
 // reach makes the tables hold a period, unless it has expired. Pointers into them are not valid afterwards.
@@ -139,10 +154,17 @@ func (s *state) dropBefore(first int) {
 	s.eachTable(func(t byperiod.Any) { t.DropBefore(first) })
 
 	for number, r := range s.Runs.All() {
-		if r.Period < first {
-			s.Runs.Remove(number)
+		if r.period() >= first {
+			r.Parts = slices.DeleteFunc(r.Parts, func(part runPart) bool { return part.Period < first })
+			continue
+		}
+
+		s.Runs.Remove(number)
+		if !r.Ended {
+			s.ActiveRuns--
 		}
 	}
+	maps.DeleteFunc(s.WholeRuns, func(_, period int) bool { return period < first })
 
 	// A record behind one that is kept stays for now, so that the numbers hold. The result leaves it out.
 	for len(s.Records) > 0 && int(s.Records[0].Period) < first {

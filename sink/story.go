@@ -27,7 +27,7 @@ type read struct {
 
 // noteRead keeps an attempt if it is of the explained period, or has brought something new of it.
 func (s *Sink) noteRead(e *event.Event, w *event.Write) {
-	isOwn := e.Period == s.plan.Explain
+	isOwn := e.Period == s.plan.Explain || w.Run > 0 && s.state.Runs.Get(w.Run).part(s.plan.Explain) != nil
 	r := read{Event: e.ID, At: e.At, Task: int(e.Of), Period: e.Period, Run: w.Run, Failed: e.Kind == event.Failed}
 
 	for _, seen := range w.Saw {
@@ -49,7 +49,10 @@ func (s *Sink) story(period *Period, runs []Run) []event.Line {
 	}
 	slices.SortStableFunc(lines, func(a, b event.Line) int { return cmp.Compare(a.Cause, b.Cause) })
 
-	verdict := s.verdict(period) + describeBlockedRuns(period, runs)
+	verdict := s.verdict(period) + describeBlockedRuns(period, runs) + s.describeMissedDeadline(period)
+	if period.Outdated {
+		verdict += "; it is outdated, since an input changed and a task is still built on the old one"
+	}
 	return append(lines, event.Line{Cause: s.state.LastEvent, At: s.state.Now, Text: verdict})
 }
 
@@ -124,7 +127,7 @@ func (s *Sink) describeIncomplete() string {
 func describeBlockedRuns(period *Period, runs []Run) string {
 	count := 0
 	for _, run := range runs {
-		if run.Blocked && run.Period == period.Label {
+		if run.Blocked && slices.Contains(run.Covers(), period.Label) {
 			count++
 		}
 	}
@@ -133,4 +136,19 @@ func describeBlockedRuns(period *Period, runs []Run) string {
 		return ""
 	}
 	return "; " + words.Count(count, "run") + words.Pick(count, " was", " were") + " blocked before reading"
+}
+
+// describeMissedDeadline returns what the verdict adds if the explained period is late.
+func (s *Sink) describeMissedDeadline(period *Period) string {
+	if !period.Late {
+		return ""
+	}
+
+	task := s.tightestDeadline(s.plan.Explain)
+	name := s.plan.Tasks[task].Name
+	slack := s.slack(s.plan.Explain, task)
+	if slack == neverMet {
+		return "; " + name + " never finished on the whole load, and so missed its deadline"
+	}
+	return fmt.Sprintf("; %s missed its deadline by %s", name, (-slack).Rough())
 }

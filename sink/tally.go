@@ -16,6 +16,8 @@ type totals struct {
 	Partial   int64
 	Duplicate int64
 	Redundant int64
+	PeakRuns  int64
+	Late      int64
 
 	// All judges each period by all sources, and Sources by each, if there are several.
 	All         completeness
@@ -104,6 +106,9 @@ func (s *Sink) countUpTo(end int, sum *totals) {
 			delay := s.finishedAt(period, judged.wholeAt).Sub(in.Due(period))
 			sum.FinishDelay += int64(max(delay, 0))
 		}
+		if judged.state != Absent && s.isLate(period) {
+			sum.Late++
+		}
 
 		for source := range sum.Sources {
 			sum.Sources[source].add(in, period, s.judge(period, s.routes.bySource[source]))
@@ -115,9 +120,9 @@ func (s *Sink) countUpTo(end int, sum *totals) {
 // If some never did, it is as far as the others got.
 func (s *Sink) finishedAt(period int, wholeAt event.Time) event.Time {
 	latest := wholeAt
-	for task, o := range s.state.Outputs.Row(period) {
-		if o.FinishedOn == s.loadID(period, task) {
-			latest = max(latest, o.FinishedAt)
+	for task := range s.plan.Tasks {
+		if at := s.wholeFinish(period, task); at != calendar.Never {
+			latest = max(latest, at)
 		}
 	}
 	return latest
@@ -136,6 +141,7 @@ func (s *Sink) drawUpResult() {
 	if !s.plan.Brief {
 		result.Periods = s.listPeriods()
 		result.Runs = s.listRuns(result.Periods)
+		s.describeTimes(&result)
 	}
 	if s.state.Kept.Has(s.plan.Explain) {
 		explained := &result.Periods[s.plan.Explain-s.state.Kept.First]
@@ -164,9 +170,16 @@ func (s *Sink) counts() Counts {
 		Blocked:            int64(summary.Blocked),
 		Unfinished:         int64(summary.Unfinished),
 		Looks:              summary.Looks,
+		Late:               sum.Late,
+		Outdated:           int64(summary.Outdated),
+		SkippedTicks:       int64(summary.SkippedTicks),
+		PeakRuns:           sum.PeakRuns,
 	}}
 
 	for source, own := range sum.Sources {
+		if s.routes.isSignal(source) {
+			continue
+		}
 		name := s.plan.Sources[source].Name
 		counts.Sources = append(counts.Sources, SourceTally{Name: name, Completeness: own.Completeness})
 	}
@@ -189,6 +202,14 @@ func (s *Sink) listPeriods() []Period {
 			periods[w.Period-kept.First].WaitsFor = w.For
 		}
 	}
+
+	summary := &s.state.Summary
+	for i := range periods {
+		p := &periods[i]
+		_, p.Outdated = slices.BinarySearch(summary.OutdatedPeriods, kept.First+i)
+		_, p.TickSkipped = slices.BinarySearch(summary.SkippedPeriods, kept.First+i)
+		_, p.Queued = slices.BinarySearch(summary.QueuedPeriods, kept.First+i)
+	}
 	return periods
 }
 
@@ -196,7 +217,8 @@ func (s *Sink) describePeriod(period int) Period {
 	judged := s.judge(period, s.routes.all)
 	times := s.state.Timelines.At(period, 0)
 	hasRun := s.state.Periods.At(period, 0).Started > 0
-	lacksOutput := slices.ContainsFunc(s.state.Outputs.Row(period), func(o output) bool { return !o.Committed })
+	isLacking := func(o output) bool { return !o.hasEnded() }
+	lacksOutput := slices.ContainsFunc(s.state.Outputs.Row(period), isLacking)
 
 	described := Period{
 		Label:      s.plan.Calendar.Label(period),
@@ -205,11 +227,15 @@ func (s *Sink) describePeriod(period int) Period {
 		Chunks:     times.Chunks,
 		LandedAt:   calendar.Never,
 		WholeAt:    judged.wholeAt,
+		Late:       judged.state != Absent && s.isLate(period),
 		Unfinished: hasRun && lacksOutput,
 		Arrivals:   slices.Clip(times.Arrivals),
 	}
 	if times.Chunks > 0 {
 		described.LandedAt = times.LandedAt
+	}
+	if described.Late {
+		described.Overrun = s.overrun(period)
 	}
 	return described
 }

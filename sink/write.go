@@ -3,6 +3,8 @@ package sink
 // This file applies the end of an attempt to the target and the outputs.
 
 import (
+	"cmp"
+
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/keyed"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
@@ -14,11 +16,20 @@ func (s *Sink) write(e *event.Event, w *event.Write) (*event.Commit, error) {
 	commit := s.newCommit(e, w)
 
 	reads := len(s.plan.Tasks[task].Sources) > 0
-	if reads && w.Run > 0 {
+	// A sensor that has waited in vain has not looked at the data.
+	waitedInVain := w.TimedOut && s.plan.Tasks[task].WaitsFor != nil
+	hasRead := reads && !waitedInVain
+	if waitedInVain {
+		s.noteSensorTimeout(w.Run)
+	}
+	if hasRead && w.Run > 0 {
 		s.noteSeen(task, w)
 	}
-	if reads && s.plan.Explain >= 0 {
+	if hasRead && s.plan.Explain >= 0 {
 		s.noteRead(e, w)
+	}
+	if commit.Failed {
+		s.noteFailure(e, w)
 	}
 
 	// Of the attempts that fail, only one that crashes while it writes the target leaves a trace.
@@ -27,18 +38,12 @@ func (s *Sink) write(e *event.Event, w *event.Write) (*event.Commit, error) {
 		return commit, nil
 	}
 
-	// A first output is news even when it is empty.
-	own := s.state.output(e.Period, task)
-	s.touch(e, commit, e.Period, !commit.Failed && (own.Version == 0 || own.Mark != w.Mark))
-	if !commit.Failed {
-		own.Mark = w.Mark
+	err := s.keep(e, commit, event.WritePart{Period: e.Period, Mark: w.Mark, Rows: w.Rows})
+	for _, part := range w.Earlier {
+		err = cmp.Or(err, s.keep(e, commit, part))
 	}
-
-	var err error
 	if reads {
-		err = s.ingest(e, w, commit)
-	} else if s.state.Rows != nil {
-		err = s.keepRows(e, w, commit)
+		err = cmp.Or(err, s.ingest(e, w, commit))
 	}
 
 	for i := range commit.Outputs {
@@ -62,6 +67,10 @@ func (s *Sink) newCommit(e *event.Event, w *event.Write) *event.Commit {
 	commit.Positions = w.Positions
 	commit.Failed = e.Kind == event.Failed
 	commit.Crashed = w.Crashed
+	if commit.Failed {
+		commit.TimedOut = w.TimedOut
+		commit.Clocked = w.Clocked
+	}
 
 	// Most writes touch one period.
 	commit.Outputs = s.touched.Make(1)[:0]
@@ -82,10 +91,22 @@ func (s *Sink) touch(e *event.Event, commit *event.Commit, period int, changed b
 	}
 }
 
-// keepRows stores the output of a task that reads no source.
-func (s *Sink) keepRows(e *event.Event, w *event.Write, commit *event.Commit) error {
-	changed, err := s.state.Rows.Keep(int(e.Of), e.Period, w.Rows)
-	s.touch(e, commit, e.Period, changed)
+// keep stores a task's output for one of its job's periods, other than what it has read from a source.
+func (s *Sink) keep(e *event.Event, commit *event.Commit, part event.WritePart) error {
+	task := int(e.Of)
+	own := s.state.output(part.Period, task)
+
+	// A first output is news even when it is empty.
+	s.touch(e, commit, part.Period, !commit.Failed && (own.Version == 0 || own.Mark != part.Mark))
+	if !commit.Failed {
+		own.Mark = part.Mark
+	}
+	if s.state.Rows == nil || len(s.plan.Tasks[task].Sources) > 0 {
+		return nil
+	}
+
+	changed, err := s.state.Rows.Keep(task, part.Period, part.Rows)
+	s.touch(e, commit, part.Period, changed)
 	return err
 }
 
@@ -118,19 +139,24 @@ func (s *Sink) ingestRows(e *event.Event, w *event.Write, commit *event.Commit) 
 		saw = s.withUnseen(saw)
 	}
 
-	changed, err := s.state.Rows.Ingest(task, w, saw)
+	saw, changed, err := s.state.Rows.Ingest(task, w, saw)
 	if err != nil {
 		return err
 	}
 
 	for i, seen := range saw {
 		period := int(seen.Period)
-		s.hold(e, w, seen, mode)
+		h := s.state.holding(period, s.routes.find(seen.Source, task))
+		if s.plan.Ingest.Deletes && method == plan.ByWatermark && seen.To < h.Held {
+			// A slow run that lands after a newer one deletes the keys that it has not seen.
+			s.hold(e, w, seen, keyed.Replace)
+		} else {
+			s.hold(e, w, seen, mode)
+		}
 		s.touch(e, commit, period, changed[i])
 
 		// A change feed brings every version of a row, so the first stands in front even within one write.
 		if method == plan.Log && mode == keyed.Append {
-			h := s.state.holding(period, s.routes.find(seen.Source, task))
 			h.Fresh = min(h.Fresh, s.state.load(period, int(seen.Source)).firstRewrite())
 		}
 	}
@@ -166,49 +192,4 @@ func (s *Sink) withUnseen(saw []event.Seen) []event.Seen {
 		}
 	}
 	return all
-}
-
-// loadID identifies the load that has so far reached a task's period. It grows with each new chunk, and is never 0.
-func (s *Sink) loadID(period, task int) int32 {
-	id := int32(1)
-	for _, source := range s.routes.upstream[task] {
-		id += s.state.load(period, source).Chunks
-	}
-	return id
-}
-
-// noteFinish records the first time that a task finishes on all the chunks so far.
-// Whether they are the whole load shows only later.
-func (s *Sink) noteFinish(e *event.Event, w *event.Write, period int) {
-	task := int(e.Of)
-	o := s.state.output(period, task)
-	loadID := s.loadID(period, task)
-	if o.FinishedOn == loadID || !s.isBuiltOnWholeLoad(task, period, w.Began) {
-		return
-	}
-
-	o.FinishedOn = loadID
-	o.FinishedAt = e.At
-	o.Basis = o.Changed
-}
-
-// isBuiltOnWholeLoad reports whether the sources and the inputs of an attempt held all the chunks so far.
-// began is the ID of the event that started it.
-func (s *Sink) isBuiltOnWholeLoad(task, period int, began uint64) bool {
-	for _, route := range s.routes.ofTask(task) {
-		if !s.state.holding(period, route.number).isWhole(s.state.load(period, route.source)) {
-			return false
-		}
-	}
-
-	for _, need := range s.plan.Tasks[task].Needs {
-		if need.Lag > 0 {
-			continue
-		}
-		input := s.state.output(period, need.Task)
-		if input.FinishedOn != s.loadID(period, need.Task) || began < input.Basis {
-			return false
-		}
-	}
-	return true
 }

@@ -30,6 +30,7 @@ func (w *worker) ingest(e *event.Event, job *event.Job, write *event.Write) erro
 		query.Source = int32(w.task.Sources[first])
 		query.Following = int32(count - 1)
 		query.Period = e.Period
+		query.Earlier = earlierOf(job)
 		query.At = e.At
 		answer, err := w.read(query)
 		if err != nil {
@@ -53,6 +54,14 @@ func (w *worker) ingest(e *event.Event, job *event.Job, write *event.Write) erro
 		write.Position = new(highest)
 	}
 	return nil
+}
+
+func earlierOf(job *event.Job) *event.List {
+	var periods []int
+	for _, part := range job.Earlier {
+		periods = append(periods, part.Period)
+	}
+	return event.ListOf(periods)
 }
 
 // positionsOf returns a copy of each source's position, or nil if one position serves them all.

@@ -34,28 +34,30 @@ type worker struct {
 	rows   rowTasks
 	custom Task
 	seed   random.Stream
-	writes slab.Slab[event.Write]
+	// writes is nil until the worker is reset for another simulation. A slab for each of thousands of tasks would cost
+	// more than it saves.
+	writes *slab.Slab[event.Write]
 }
 
 // New returns the consumer of one task of a plan. custom may be nil.
 func New(p *plan.Plan, task int, read event.Reader, custom Task) event.Step {
 	w := &worker{plan: p, task: &p.Tasks[task], read: read, custom: custom}
-	w.reset()
+	w.takePlan()
 	return w.step
 }
 
-// reset takes the seed and the data set from the plan.
-func (w *worker) reset() {
+// takePlan takes the seed and the data set from the plan.
+func (w *worker) takePlan() {
 	w.rows = rowTasksOf(w.plan)
 	if w.task.IsRandom() {
 		w.seed = w.plan.Random("attempts", w.task.Name)
 	}
-	w.writes.Reset()
 }
 
 func (w *worker) step(e *event.Event, out []event.Event) ([]event.Event, error) {
 	if e.Kind == event.Reset {
-		w.reset()
+		w.takePlan()
+		w.writes = w.writes.Reused()
 		return out, nil
 	}
 
@@ -68,34 +70,52 @@ func (w *worker) step(e *event.Event, out []event.Event) ([]event.Event, error) 
 		return out, fmt.Errorf("task %q of %s: %w", w.task.Name, w.plan.Calendar.Label(e.Period), err)
 	}
 
-	result := w.drawOutcome(e, write)
-	end := event.Event{Kind: event.Done, At: e.At.Add(result.duration), Period: e.Period, Of: e.Of, Body: write}
+	result := w.drawOutcome(e, job, write)
+	end := event.Event{Kind: event.Done, Period: e.Period, Of: e.Of, Body: write}
 	switch {
 	case result.crashes:
 		end.Kind = event.Failed
-		end.At = e.At.Add(result.duration / 2)
 		write.Crashed = true
 	case result.fails:
 		end.Kind = event.Failed
+		write.TimedOut = result.timesOut
 		write.Rows = event.Rows{}
+		write.Earlier = nil
 	}
+
+	end.At = e.At.Add(result.duration)
+	write.Waited = job.Waited
+	write.Spent = job.Spent + int64(result.duration)
 	return append(out, end), nil
 }
 
 // work fills in what the attempt has to write.
-func (w *worker) work(e *event.Event, job *event.Job, write *event.Write) error {
+func (w *worker) work(e *event.Event, job *event.Job, write *event.Write) (err error) {
 	task := int(e.Of)
-	if w.rows != nil && w.rows.Computes(task) {
-		rows, err := w.rows.Compute(task, job.Inputs, w.read)
-		write.Rows = rows
-		return err
+	for _, part := range job.Earlier {
+		output := event.WritePart{Period: part.Period}
+		output.Mark, output.Rows, err = w.compute(task, part.Inputs)
+		if err != nil {
+			return err
+		}
+		write.Earlier = append(write.Earlier, output)
 	}
 
-	write.Mark = markOf(job.Inputs)
-	if len(w.task.Sources) > 0 {
-		return w.ingest(e, job, write)
+	write.Mark, write.Rows, err = w.compute(task, job.Inputs)
+	if err != nil || len(w.task.Sources) == 0 || job.TimedOut {
+		return err
 	}
-	return nil
+	return w.ingest(e, job, write)
+}
+
+// compute returns a task's output for one period: its rows or, if it makes none, a mark.
+func (w *worker) compute(task int, inputs []event.Output) (mark uint64, rows event.Rows, err error) {
+	if w.rows == nil || !w.rows.Computes(task) {
+		return markOf(inputs), event.Rows{}, nil
+	}
+
+	rows, err = w.rows.Compute(task, inputs, w.read)
+	return 0, rows, err
 }
 
 // markOf stands for an output that is not computed. Versions only grow, so their sum changes whenever an input does.
@@ -110,19 +130,24 @@ func markOf(inputs []event.Output) (sum uint64) {
 type outcome struct {
 	duration calendar.Span
 	fails    bool
+	// timesOut is the cause of a failure.
+	timesOut bool
 	crashes  bool
 }
 
 // drawOutcome goes by the task, the period and the attempt's number, so every trigger meets the same luck.
-// Only a job's first attempt crashes.
-func (w *worker) drawOutcome(e *event.Event, write *event.Write) outcome {
+// Only a job's first attempt crashes. Whoever clears a job has mended it, so that it neither fails nor times out.
+func (w *worker) drawOutcome(e *event.Event, job *event.Job, write *event.Write) outcome {
+	if job.TimedOut {
+		return outcome{fails: true, timesOut: true}
+	}
 	result := outcome{duration: w.task.Duration.Median}
 
 	if w.task.IsRandom() {
 		// The order of these draws is part of what a seed means.
 		seed := w.seed.Split(int64(w.plan.Calendar.Start(e.Period))).Split(int64(write.Job)).Split(int64(write.Try))
 		result.duration = w.task.Duration.Draw(&seed)
-		result.fails = seed.Chance(w.task.Fail)
+		result.fails = seed.Chance(w.task.Fail) && !job.Repaired
 		result.crashes = seed.Chance(w.task.Crash) && write.Try == 1
 	}
 
@@ -130,6 +155,13 @@ func (w *worker) drawOutcome(e *event.Event, write *event.Write) outcome {
 		duration, fails := w.custom(w.describe(e, write))
 		result.duration = max(calendar.SpanOf(duration), 0)
 		result.fails = fails
+	}
+
+	if result.crashes {
+		result.duration /= 2
+	}
+	if w.task.Timeout > 0 && result.duration > w.task.Timeout && !job.Repaired {
+		return outcome{duration: w.task.Timeout, fails: true, timesOut: true}
 	}
 	return result
 }

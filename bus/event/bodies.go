@@ -5,6 +5,8 @@ import "encoding/json"
 // Chunk is a version of a chunk, a placeholder or a marker.
 type Chunk struct {
 	Object string `json:"object,omitempty"`
+	// Modified is the object's own stamp, or 0 if that is when it landed.
+	Modified Time `json:"modified_at,omitzero"`
 	// Number counts a period's chunks from 1, in the order in which they first
 	// land. It is 0 for a placeholder and a marker.
 	Number int32 `json:"chunk,omitempty"`
@@ -39,24 +41,50 @@ type Decision struct {
 	Reason  string `json:"reason,omitempty"`
 	// Check is set on the timer of a Watcher's check, and not on one that was set with Wake.
 	Check bool `json:"check,omitempty"`
+	// Earlier lists the periods that the run is to cover before the event's own.
+	Earlier *List `json:"earlier,omitempty"`
 }
 
-// Run is one start of the graph for one period.
+// List holds the numbers of periods or tasks, in order. A body points to it, so that bodies can be compared with ==.
+type List []int
+
+// ListOf returns nil for no numbers.
+func ListOf(numbers []int) *List {
+	if len(numbers) == 0 {
+		return nil
+	}
+	return new(List(numbers))
+}
+
+// Items returns the numbers. A nil list has none.
+func (l *List) Items() []int {
+	if l == nil {
+		return nil
+	}
+	return *l
+}
+
+// Run is one start of the graph, for the event's period and maybe some earlier ones.
 type Run struct {
 	// Number counts runs from 1.
 	Number int  `json:"run"`
 	Failed bool `json:"failed,omitempty"`
+	// Earlier is given when it starts, and Skipped, which lists tasks, when it ends.
+	Earlier *List `json:"earlier,omitempty"`
+	Skipped *List `json:"skipped,omitempty"`
 }
 
 // Attempt is one try at a task for a period.
 type Attempt struct {
-	// Run is 0 when the task is repeated because an input changed.
+	// Run is 0 when the task is repeated because an input changed, or starts by the clock.
 	Run int `json:"run,omitempty"`
 	// Job counts the jobs of this task and period from 1, and Try the attempts at the job.
 	Job int32 `json:"job"`
 	Try int32 `json:"try"`
 	// Failures counts the earlier attempts that used up a retry.
 	Failures int32 `json:"failures,omitempty"`
+	// Repaired is set once someone has cleared the job, after it had used up its retries.
+	Repaired bool `json:"repaired,omitempty"`
 }
 
 // Output names what a task left for a period. Version 0 is nothing yet.
@@ -76,8 +104,27 @@ type Job struct {
 	// Positions is given for an incremental load of several sources. It holds the position of each, in the order
 	// in which the task reads them, and Position is then the highest of them.
 	Positions []int64 `json:"positions,omitempty"`
-	// Orders is what a migration's task is to do.
+	// Orders is what a data set's task is to do.
 	Orders Rows `json:"orders,omitzero"`
+	// Earlier has the inputs for each earlier period that the job's run covers.
+	Earlier []JobPart `json:"earlier,omitempty"`
+	// TimedOut is set if the task is a sensor that has waited in vain, so that the attempt fails at once.
+	TimedOut bool `json:"timed_out,omitempty"`
+	// Clocked is the job's time until the event's instant.
+	Clocked
+}
+
+// JobPart is the share of one earlier period in a job.
+type JobPart struct {
+	Period int      `json:"period"`
+	Inputs []Output `json:"inputs,omitempty"`
+}
+
+// Clocked is how long a job has taken so far, in milliseconds.
+type Clocked struct {
+	// Waited is from when it was ready until it first started, and Spent is from then on.
+	Waited int64 `json:"waited_ms,omitempty"`
+	Spent  int64 `json:"spent_ms,omitempty"`
 }
 
 // Seen says what a read covered of one source's period: the versions of its
@@ -103,6 +150,19 @@ type Write struct {
 	// Mark stands for the output of a task that moves no rows: it changes when an input does.
 	Mark uint64 `json:"mark,omitempty"`
 	Rows Rows   `json:"rows,omitzero"`
+	// Earlier has the output for each earlier period that the job's run covers.
+	Earlier []WritePart `json:"earlier,omitempty"`
+	// TimedOut is set on a failure that was a time-out.
+	TimedOut bool `json:"timed_out,omitempty"`
+	// Clocked is the job's time until the attempt's end.
+	Clocked
+}
+
+// WritePart is the share of one earlier period in a write. The rows of a reading task are all in the write itself.
+type WritePart struct {
+	Period int    `json:"period"`
+	Mark   uint64 `json:"mark,omitempty"`
+	Rows   Rows   `json:"rows,omitzero"`
 }
 
 // Commit is the sink's answer to a write.
@@ -119,6 +179,9 @@ type Commit struct {
 	Outputs []Output `json:"outputs,omitempty"`
 	// Rows is what a migration's orchestrator needs of the write.
 	Rows Rows `json:"rows,omitzero"`
+	// TimedOut and Clocked are the write's, and are given only if it failed.
+	TimedOut bool `json:"timed_out,omitempty"`
+	Clocked
 }
 
 // Wait says what a period is still waiting for when the simulation ends.
@@ -128,10 +191,17 @@ type Wait struct {
 
 // Summary holds the counts that only the orchestrator knows.
 type Summary struct {
-	Failed     int   `json:"failed"`
-	Blocked    int   `json:"blocked"`
-	Unfinished int   `json:"unfinished"`
-	Looks      int64 `json:"looks"`
+	Failed       int   `json:"failed"`
+	Blocked      int   `json:"blocked"`
+	Unfinished   int   `json:"unfinished"`
+	Looks        int64 `json:"looks"`
+	Outdated     int   `json:"outdated,omitempty"`
+	SkippedTicks int   `json:"skipped_ticks,omitempty"`
+	// These lists are given only for a result that lists its periods. They have those that are outdated, those whose
+	// tick was skipped, and those that wait for their turn under max_runs.
+	OutdatedPeriods []int `json:"outdated_periods,omitempty"`
+	SkippedPeriods  []int `json:"skipped_periods,omitempty"`
+	QueuedPeriods   []int `json:"queued_periods,omitempty"`
 	// Story is the orchestrator's side of the period that is being explained.
 	Story []Line `json:"story,omitempty"`
 }

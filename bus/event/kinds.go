@@ -47,6 +47,9 @@ const (
 	Saved                   // a role answers with a Snapshot
 	Restore                 // a new role is to go on from a Snapshot
 	Reset                   // a role is to begin another simulation of its plan, whose seed and data set may be new
+	Poke                    // a sensor looks at its source, or has waited too long
+	Allot                   // Dispatch by priority, which waits until the triggers have had their turn too
+	TaskDue                 // it is time for a task that starts by the clock
 	// Kinds is the number of kinds.
 	Kinds
 )
@@ -121,6 +124,9 @@ var traits = [Kinds]Traits{
 	MonthClosed: {Subject: "sink.close", Phase: finishes, To: Sink, NewBody: body[Rows]},
 	Inventory:   {Subject: "sink.inventory", Phase: finishes, To: Sink, NewBody: body[Rows]},
 	Expired:     {Subject: "run.expired", Phase: starts, To: Producer | Sink},
+	Poke:        {Subject: "sensor.poke", Phase: decisions, To: Orchestrator, OfTask: true, NewBody: body[Attempt]},
+	Allot:       {Subject: "run.allot", Phase: sweeps, To: Orchestrator},
+	TaskDue:     {Subject: "run.task_due", Phase: decisions, To: Orchestrator, OfTask: true},
 
 	// These pass between one role and whatever steps it, and have no consumer on the bus.
 	Decided: {Subject: "run.decided", Phase: decisions, NewBody: body[decision.Decision]},

@@ -26,6 +26,8 @@ type Query struct {
 	At     Time   `json:"at"`
 	Since  int64  `json:"since,omitempty"`
 	Output Output `json:"output,omitzero"`
+	// Earlier lists the other periods that the run covers.
+	Earlier *List `json:"earlier,omitempty"`
 	// Following is how many of the sources after Source are read in the same way. It spares a request for each.
 	Following int32 `json:"following,omitempty"`
 }

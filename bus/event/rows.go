@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	fastjson "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Rows is a batch that only its maker and its reader understand. In memory it
@@ -35,6 +36,14 @@ func (r Rows) MarshalJSON() ([]byte, error) {
 		return raw, nil
 	}
 	return json.Marshal(r.batch)
+}
+
+// MarshalJSONTo writes the same straight into an event's text, which spares a copy and a second parse.
+func (r Rows) MarshalJSONTo(to *jsontext.Encoder) error {
+	if raw, ok := r.batch.(json.RawMessage); ok {
+		return to.WriteValue(jsontext.Value(raw))
+	}
+	return fastjson.MarshalEncode(to, r.batch)
 }
 
 // UnmarshalJSON keeps the batch as it is until it is opened.

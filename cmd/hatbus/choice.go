@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ import (
 type choice struct {
 	value   string
 	allowed []string
+	// also matches further values, which whoever reads the flag will check. It may be nil.
+	also *regexp.Regexp
 }
 
 // newChoice returns a flag whose default is the first word. If that word is empty, the flag has no default.
@@ -31,7 +34,8 @@ func (c *choice) Type() string { return strings.Join(c.allowed, "|") }
 
 func (c *choice) Set(value string) error {
 	word := strings.ToLower(value)
-	if !slices.Contains(c.allowed, word) {
+	isAlso := c.also != nil && c.also.MatchString(word)
+	if !isAlso && !slices.Contains(c.allowed, word) {
 		return errors.New(suggest.Hint(value, c.allowed))
 	}
 

@@ -27,9 +27,13 @@ The arrivals are drawn under one seed, or replayed from --arrivals.
 
 By default it compares four built-in scenarios, one for each common trigger:
 zaman (a schedule), zaman_pencere (a schedule with a look-back), olay (a run for
-each arrival) and hazirlik (a run once all data is there).`,
+each arrival) and hazirlik (a run once all data is there).
+
+With --seeds it also says whether each scenario is really better or worse than
+the first, or differs from it only by luck.`,
 		Example: `  hatbus compare
   hatbus compare --seeds 1000 --report triggers.html
+  hatbus compare --scenario old.yaml,new.yaml --seeds 200
   hatbus compare --scenario tam,artimli,degisiklik
   hatbus compare --arrivals arrivals.csv --timezone Europe/Istanbul --due "+1d 06:00"
   hatbus compare --arrivals arrivals.csv --trigger '{kind: sweep, every: 6h}'
@@ -50,11 +54,12 @@ each arrival) and hazirlik (a run once all data is there).`,
 }
 
 func (c *compareCommand) run(cmd *cobra.Command) error {
-	all, err := scenarios.LoadAll(c.names, c.scenario.resolve(cmd))
+	loaded, err := scenarios.LoadAll(c.names, c.scenario.resolve(cmd))
 	if err != nil {
 		return err
 	}
 
+	all := nameApart(loaded, c.names)
 	if cmd.Flags().Changed("seeds") {
 		return c.runSeeds(cmd, all)
 	}

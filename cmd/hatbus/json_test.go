@@ -19,7 +19,8 @@ var pinnedJSON = map[string]map[string]string{
 
 		"tally": `{"periods": 12, "runs": 16, "empty": 0, "partial": 4, "duplicate": 4, "redundant": 0,
 			"missing": 0, "stale": 0, "absent": 0, "delay_periods": 7, "delay_seconds": 18316800,
-			"finish_delay_seconds": 18316800, "failed": 0, "blocked": 0, "unfinished": 0, "looks": 0}`,
+			"finish_delay_seconds": 18316800, "failed": 0, "blocked": 0, "unfinished": 0, "looks": 0,
+			"late": 0, "outdated": 0, "skipped_ticks": 0, "peak_runs": 2}`,
 
 		"rows.moved":          `2800`,
 		"rows.target":         `2400`,

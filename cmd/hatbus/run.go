@@ -31,6 +31,7 @@ event), which starts a run whenever a chunk of data arrives.`,
   hatbus run --scenario olay --hold
   hatbus run --scenario olay --set write=append
   hatbus run --scenario pipeline.yaml --fail-on missing,stale
+  hatbus run --scenario pipeline.yaml --fail-on 'late>1%' --report night.html
   hatbus run --arrivals arrivals.csv --trigger '{kind: event, quiet: 15m}' --explain 2026-03-04`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
@@ -49,7 +50,7 @@ func (c *runCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	return c.simulate(cmd, []*scenarios.Scenario{scenario}, c.print)
+	return c.simulate(cmd, []namedScenario{{Scenario: scenario, name: scenario.Name()}}, c.print)
 }
 
 func (c *runCommand) print(out io.Writer, results []*scenarios.Result) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +22,8 @@ type scenarioFlags struct {
 }
 
 func (f *scenarioFlags) register(cmd *cobra.Command) {
-	f.every = newChoice("", "hour", "day", "week", "month")
+	f.every = newChoice("", "hour", "day", "week", "month", "quarter", "15m")
+	f.every.also = regexp.MustCompile(`^\d+m$`)
 	f.dateOrder = newChoice("", "dmy", "mdy")
 
 	flags := cmd.Flags()
@@ -41,7 +43,8 @@ func (f *scenarioFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.options.To, "to", "",
 		"the `DATE` of the last period, such as 2026-03-31")
 	flags.Var(f.every, "every",
-		"the length of a period (default what the dates in --arrivals show)")
+		"the `LENGTH` of a period: hour, day, week, month, quarter, or minutes such as 15m\n"+
+			"(default what the dates in --arrivals show)")
 	flags.StringVar(&f.options.ListingTimezone, "listing-timezone", "",
 		"the time `ZONE` of times in --arrivals that have no offset (default --timezone)")
 	flags.Var(f.dateOrder, "date-order",

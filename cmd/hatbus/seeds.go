@@ -24,7 +24,7 @@ type seedTrials struct {
 	*compareCommand
 	cmd *cobra.Command
 	// all holds the scenarios of --scenario, and then one for each --trigger.
-	all []*scenarios.Scenario
+	all []namedScenario
 
 	// lines is used with --format csv, which prints a line for each simulation as soon as it has ended.
 	lines data.Lines
@@ -33,7 +33,7 @@ type seedTrials struct {
 	summaries []*seeds.Summary
 }
 
-func (c *compareCommand) runSeeds(cmd *cobra.Command, all []*scenarios.Scenario) error {
+func (c *compareCommand) runSeeds(cmd *cobra.Command, all []namedScenario) error {
 	if c.seedCount < 1 || c.seedCount > scenarios.MaxSeeds {
 		return fmt.Errorf("--seeds is %d: choose from 1 to 100 million", c.seedCount)
 	}
@@ -44,11 +44,11 @@ func (c *compareCommand) runSeeds(cmd *cobra.Command, all []*scenarios.Scenario)
 	if err := c.prepare(cmd, all); err != nil {
 		return err
 	}
-	if c.seedCount > 1 && !slices.ContainsFunc(all, (*scenarios.Scenario).UsesSeed) {
+	if c.seedCount > 1 && !slices.ContainsFunc(all, namedScenario.UsesSeed) {
 		say(cmd, "warning: nothing is left to chance, so every seed gives the same result")
 	}
 
-	hasMigration := slices.ContainsFunc(all, (*scenarios.Scenario).IsMigration)
+	hasMigration := slices.ContainsFunc(all, namedScenario.IsMigration)
 	t := &seedTrials{compareCommand: c, cmd: cmd, all: all, lines: data.NewLines(cmd.OutOrStdout(), hasMigration)}
 	return c.bus.with(cmd, t.playAll, t.show)
 }
@@ -59,11 +59,11 @@ func (t *seedTrials) playAll(ctx context.Context, on *bus.Bus) error {
 
 	for i, scenario := range t.all {
 		// Each file may have a seed of its own, but all scenarios must meet the same seeds.
-		scenario = scenario.AtSeed(t.all[0].Seed())
+		scenario.Scenario = scenario.AtSeed(t.all[0].Seed())
 
 		summary, err := t.play(ctx, on, scenario, progress)
 		if err != nil {
-			return fmt.Errorf("%s: %w", scenario.Name(), t.endLinesEarly(err))
+			return fmt.Errorf("%s: %w", scenario.name, t.endLinesEarly(err))
 		}
 
 		summary.Replay = t.replayCommand(i, summary.WorstSeed)
@@ -74,19 +74,19 @@ func (t *seedTrials) playAll(ctx context.Context, on *bus.Bus) error {
 
 // play runs one scenario under all seeds. It then runs the worst seed again, for the details that a batch leaves out.
 func (t *seedTrials) play(
-	ctx context.Context, on *bus.Bus, scenario *scenarios.Scenario, progress *terminal.Progress,
+	ctx context.Context, on *bus.Bus, scenario namedScenario, progress *terminal.Progress,
 ) (*seeds.Summary, error) {
-	summary := &seeds.Summary{Certain: !scenario.UsesSeed()}
+	summary := seeds.NewSummary(scenario.Scenario)
 	collect := func(outcome *scenarios.Outcome) error {
 		summary.Add(outcome.Seed, &outcome.Counts)
-		t.failOn.note(scenario.Name(), &outcome.Counts)
+		t.failOn.note(scenario.name, outcome.Seed, &outcome.Counts)
 
 		t.played++
 		progress.Show(t.played, len(t.all)*t.seedCount)
 		if t.format.value != "csv" {
 			return nil
 		}
-		return t.lines.Add(scenario.Name(), outcome.Seed, &outcome.Counts)
+		return t.lines.Add(scenario.name, outcome.Seed, &outcome.Counts)
 	}
 
 	err := scenario.Sweep(ctx, on, scenarios.Sweep{Seeds: t.seedCount, Full: t.failOn.needsRows()}, collect)
@@ -95,7 +95,11 @@ func (t *seedTrials) play(
 	}
 
 	summary.Worst, err = scenario.AtSeed(summary.WorstSeed).Run(ctx, nil)
-	return summary, err
+	if err != nil {
+		return nil, err
+	}
+	summary.Worst.Scenario = scenario.name
+	return summary, nil
 }
 
 // endLinesEarly finishes the CSV that an error has cut short, and says that it is incomplete. It returns the error.

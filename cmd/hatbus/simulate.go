@@ -49,7 +49,7 @@ func (f *simulationFlags) register(cmd *cobra.Command) {
 }
 
 // simulate plays each scenario once, and shows the results.
-func (f *simulationFlags) simulate(cmd *cobra.Command, all []*scenarios.Scenario, printResults resultPrinter) error {
+func (f *simulationFlags) simulate(cmd *cobra.Command, all []namedScenario, printResults resultPrinter) error {
 	if err := f.prepare(cmd, all); err != nil {
 		return err
 	}
@@ -60,8 +60,9 @@ func (f *simulationFlags) simulate(cmd *cobra.Command, all []*scenarios.Scenario
 		for _, scenario := range all {
 			result, err := scenario.Run(ctx, on)
 			if err != nil {
-				return fmt.Errorf("%s: %w", scenario.Name(), err)
+				return fmt.Errorf("%s: %w", scenario.name, err)
 			}
+			result.Scenario = scenario.name
 			results = append(results, result)
 		}
 		return nil
@@ -73,7 +74,7 @@ func (f *simulationFlags) simulate(cmd *cobra.Command, all []*scenarios.Scenario
 		}
 		for _, result := range results {
 			f.warnOfHindsight(cmd, result)
-			f.failOn.note(result.Scenario, &result.Counts)
+			f.failOn.note(result.Scenario, result.Seed, &result.Counts)
 		}
 
 		page := func(to io.Writer) error { return html.Results(to, results) }
@@ -86,18 +87,23 @@ func (f *simulationFlags) simulate(cmd *cobra.Command, all []*scenarios.Scenario
 	return f.bus.with(cmd, work, show)
 }
 
-// prepare says how the input was understood, and refuses a --report that would only fail after the work.
-func (f *simulationFlags) prepare(cmd *cobra.Command, all []*scenarios.Scenario) error {
-	sayUnderstood(cmd, all...)
-
+// prepare says how the input was understood, and refuses the flags that would only fail after the work.
+func (f *simulationFlags) prepare(cmd *cobra.Command, all []namedScenario) error {
+	var loaded []*scenarios.Scenario
 	var inputs []string
 	for _, scenario := range all {
+		loaded = append(loaded, scenario.Scenario)
 		inputs = append(inputs, scenario.Inputs()...)
+	}
+	sayUnderstood(cmd, loaded...)
+
+	if err := f.failOn.checkDeadlines(cmd, all); err != nil {
+		return err
 	}
 	return f.report.check(inputs)
 }
 
-func (f *simulationFlags) warnIfSlow(cmd *cobra.Command, all []*scenarios.Scenario) {
+func (f *simulationFlags) warnIfSlow(cmd *cobra.Command, all []namedScenario) {
 	size := 0
 	for _, scenario := range all {
 		size += scenario.Size()

@@ -29,10 +29,12 @@ import (
 type tuneCommand struct {
 	name     string
 	scenario scenarioFlags
+	tool     *choice
 	allow    []string
 	maxDelay string
 	format   *choice
 	out      output
+	snippet  output
 	report   output
 	bus      busFlags
 
@@ -41,14 +43,19 @@ type tuneCommand struct {
 }
 
 func newTune() *cobra.Command {
-	t := &tuneCommand{format: newChoice("table", "json")}
+	t := &tuneCommand{
+		tool:   newChoice("", "airflow", "dagster", "prefect", "cron", "hatbus"),
+		format: newChoice("table", "json"),
+	}
 	cmd := &cobra.Command{
 		Use:   "tune",
 		Short: "Recommend a trigger for a history or a scenario",
 		Long: `Search schedules, look-backs, quiet periods, time-outs, sweeps and their pairs, and
-recommend one. It fits on the first 70% of the periods, and reports the rest apart.`,
+recommend one. It fits on the first 70% of the periods, and reports the rest apart.
+With --for, it tries only what that scheduler can do, and prints the code to paste.`,
 		Example: `  hatbus tune --arrivals arrivals.csv --timezone Europe/Istanbul --due "+1d 06:00"
   hatbus tune --arrivals arrivals.csv --allow schedule,sweep --max-delay 6h
+  hatbus tune --arrivals arrivals.csv --for airflow --snippet dags/orders.py
   hatbus tune --scenario pipeline.yaml --out tuned.yaml --report tuned.html`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error { return t.run(cmd) },
@@ -58,10 +65,12 @@ recommend one. It fits on the first 70% of the periods, and reports the rest apa
 	flags.SortFlags = false
 	flags.StringVar(&t.name, "scenario", "", "a scenario file or a built-in scenario, by `NAME`")
 	t.scenario.register(cmd)
-	flags.StringSliceVar(&t.allow, "allow", kindNames(), "the `KINDS` of trigger to try")
+	flags.Var(t.tool, "for", "the scheduler to tune for (default the scenario's like, or else hatbus)")
+	flags.StringSliceVar(&t.allow, "allow", kindNames(), "the `KINDS` of trigger to try, of those that it has")
 	flags.StringVar(&t.maxDelay, "max-delay", "", "the longest mean delay to accept: a `DURATION` such as 6h")
 	flags.Var(t.format, "format", "how to print the result")
 	flags.StringVar(&t.out.path, "out", "", "write the scenario with the recommended trigger to this `FILE`")
+	flags.StringVar(&t.snippet.path, "snippet", "", "write the scheduler's code to this `FILE`")
 	t.report.registerReport(cmd)
 	t.bus.register(cmd)
 
@@ -104,6 +113,10 @@ func (t *tuneCommand) options(cmd *cobra.Command) (tune.Options, error) {
 	if err := errors.Join(noEmptyFlags(cmd), t.bus.check(cmd), apart(t.out, t.report)); err != nil {
 		return tune.Options{}, err
 	}
+	isSnippet := func(o output) bool { return o.path != "" && filepath.Clean(o.path) == filepath.Clean(t.snippet.path) }
+	if isSnippet(t.out) || isSnippet(t.report) {
+		return tune.Options{}, errors.New("--snippet names the same file as --out or --report: choose another name")
+	}
 	if t.name == "" && t.scenario.options.Arrivals == "" {
 		return tune.Options{}, errors.New("tune needs something to tune on: give --arrivals FILE or --scenario FILE")
 	}
@@ -122,7 +135,7 @@ func (t *tuneCommand) options(cmd *cobra.Command) (tune.Options, error) {
 	}
 
 	load := func(triggers string, set ...string) (*scenarios.Scenario, error) { return t.load(cmd, triggers, set) }
-	return tune.Options{Load: load, Allow: allow, MaxDelay: maxDelay}, nil
+	return tune.Options{Load: load, For: plan.Like(t.tool.value), Allow: allow, MaxDelay: maxDelay}, nil
 }
 
 func parseKinds(names []string) ([]plan.TriggerKind, error) {
@@ -165,10 +178,13 @@ func (t *tuneCommand) checkScenario(cmd *cobra.Command) error {
 		return errors.New("tune does not judge a migration's promises: " +
 			`try triggers with "hatbus compare --scenario goc --trigger …"`)
 	}
+	if t.snippet.path != "" && cmp.Or(plan.Like(t.tool.value), plan.Of(scenario).Like) == plan.Hatbus {
+		return errors.New("--snippet needs a scheduler to write for: add --for airflow, dagster, prefect or cron")
+	}
 	sayUnderstood(cmd, scenario)
 
 	inputs := scenario.Inputs()
-	return cmp.Or(t.out.check(inputs), t.report.check(inputs), t.savedHistory().check(inputs))
+	return cmp.Or(t.out.check(inputs), t.snippet.check(inputs), t.report.check(inputs), t.savedHistory().check(inputs))
 }
 
 // show prints the result, and writes the files that were asked for.
@@ -182,8 +198,12 @@ func (t *tuneCommand) show(cmd *cobra.Command, result *tune.Result) error {
 	}
 
 	saveErr := t.save(cmd, result)
+	snippetErr := t.snippet.write(cmd, func(to io.Writer) error {
+		_, err := io.WriteString(to, result.Snippet)
+		return err
+	})
 	reportErr := t.report.write(cmd, func(to io.Writer) error { return html.Tune(to, result) })
-	return errors.Join(saveErr, reportErr)
+	return errors.Join(saveErr, snippetErr, reportErr)
 }
 
 // savedHistory is where a history that came from standard input goes, so that the scenario of --out can name it.

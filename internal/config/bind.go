@@ -65,7 +65,7 @@ func (b *binder) bind(written ast.Node, into reflect.Value, path string) error {
 	mapping, isMapping := node.(*ast.MappingNode)
 	sequence, isSequence := node.(*ast.SequenceNode)
 	switch {
-	case isMapping && len(Keys(into.Type())) > 0:
+	case isMapping && takesKeys(into.Type()):
 		return b.bindPairs(mapping, into, path, map[string]bool{})
 	case isSequence && into.Kind() == reflect.Slice:
 		return b.bindItems(sequence.Values, into, path)
@@ -104,7 +104,7 @@ func (b *binder) bindPairs(mapping *ast.MappingNode, into reflect.Value, path st
 		}
 
 		key := pair.Key.GetToken().Value
-		value, err := findField(into, key, path)
+		value, err := findKey(into, key, path)
 		if err != nil {
 			return b.errorf(pair.Key, "%w", err)
 		}
@@ -129,6 +129,25 @@ func (b *binder) bindPairs(mapping *ast.MappingNode, into reflect.Value, path st
 	return nil
 }
 
+// takesKeys reports whether a type is a struct with keys, or a map.
+func takesKeys(t reflect.Type) bool { return t.Kind() == reflect.Map || len(Keys(t)) > 0 }
+
+// findKey returns the value of a key. A map takes any key. Its values must be pointers, so that they can be set.
+func findKey(in reflect.Value, key, path string) (reflect.Value, error) {
+	if in.Kind() != reflect.Map {
+		return findField(in, key, path)
+	}
+
+	if in.IsNil() {
+		in.Set(reflect.MakeMap(in.Type()))
+	}
+	name := reflect.ValueOf(key)
+	if !in.MapIndex(name).IsValid() {
+		in.SetMapIndex(name, reflect.New(in.Type().Elem().Elem()))
+	}
+	return in.MapIndex(name).Elem(), nil
+}
+
 // allocated returns what a pointer points to, which it makes if need be. It returns any other value as it is.
 func allocated(value reflect.Value) reflect.Value {
 	if value.Kind() != reflect.Pointer {
@@ -145,6 +164,8 @@ func shape(t reflect.Type) string {
 	switch {
 	case t.Kind() == reflect.Slice:
 		return "a list: put each item after a dash, or all of them in [ ]"
+	case t.Kind() == reflect.Map:
+		return "names with values, as in {warehouse: 4}"
 	case len(Keys(t)) > 0:
 		return "keys with values, from " + strings.Join(keyNames(t), ", ")
 	}

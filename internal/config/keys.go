@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/hatbus/hatbus/internal/text/suggest"
 )
@@ -18,7 +19,19 @@ type Key struct {
 }
 
 // Keys lists the keys of a type, in the order of its fields. Only a struct has any.
+// The result is shared, and must not be changed.
 func Keys(t reflect.Type) []Key {
+	keys, isKnown := keysByType.Load(t)
+	if !isKnown {
+		keys, _ = keysByType.LoadOrStore(t, findKeys(t))
+	}
+	return keys.([]Key)
+}
+
+// keysByType spares a file of thousands of tasks from reading the same tags for each of their keys.
+var keysByType sync.Map
+
+func findKeys(t reflect.Type) []Key {
 	if t.Kind() != reflect.Struct {
 		return nil
 	}
@@ -97,6 +110,10 @@ func findNested(t reflect.Type, name string) string {
 	}
 
 	for _, key := range Keys(t) {
+		if key.Field.Type == reflect.SliceOf(t) {
+			// The type holds others of its kind, which have no other keys.
+			continue
+		}
 		if nested := findNested(key.Field.Type, name); nested != "" {
 			return key.Name + "." + nested
 		}

@@ -12,9 +12,11 @@ import (
 
 // Schema is the part of JSON Schema, draft 7, that settings need.
 type Schema struct {
-	Dialect     string `json:"$schema,omitempty"`
-	Title       string `json:"title,omitempty"`
-	Description string `json:"description,omitempty"`
+	Dialect     string            `json:"$schema,omitempty"`
+	Ref         string            `json:"$ref,omitempty"`
+	Definitions map[string]Schema `json:"definitions,omitempty"`
+	Title       string            `json:"title,omitempty"`
+	Description string            `json:"description,omitempty"`
 
 	Type     string   `json:"type,omitempty"`
 	Const    any      `json:"const,omitempty"`
@@ -31,9 +33,11 @@ type Schema struct {
 	Items    *Schema `json:"items,omitempty"`
 	MinItems int     `json:"minItems,omitempty"`
 
-	Required             []string            `json:"required,omitempty"`
-	AdditionalProperties *bool               `json:"additionalProperties,omitempty"`
+	Required []string `json:"required,omitempty"`
+	// AdditionalProperties is false, or the schema of the values of a map.
+	AdditionalProperties any                 `json:"additionalProperties,omitempty"`
 	MinProperties        int                 `json:"minProperties,omitempty"`
+	MaxProperties        int                 `json:"maxProperties,omitempty"`
 	Properties           map[string]Schema   `json:"properties,omitempty"`
 	Dependencies         map[string][]string `json:"dependencies,omitempty"`
 
@@ -86,6 +90,9 @@ func (f *Forms) SchemaOf(t reflect.Type) (Schema, error) {
 		return f.structSchema(t)
 	case t.Kind() == reflect.Slice:
 		return f.listSchema(t)
+	case t.Kind() == reflect.Map:
+		value, err := f.SchemaOf(t.Elem())
+		return Schema{Type: "object", AdditionalProperties: value}, err
 	}
 
 	name, ok := jsonTypes[t]
@@ -147,7 +154,7 @@ func keysOfKind(keys []Key, kind string) []Key {
 // withKeys makes a schema that of a mapping with these keys and no others.
 func (f *Forms) withKeys(schema Schema, keys []Key) (Schema, error) {
 	schema.Type = "object"
-	schema.AdditionalProperties = new(false)
+	schema.AdditionalProperties = false
 	schema.Properties = map[string]Schema{}
 
 	for _, key := range keys {

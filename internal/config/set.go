@@ -70,10 +70,10 @@ func find(in reflect.Value, path, rest string) ([]target, error) {
 	}
 
 	key, after, _ := strings.Cut(rest, ".")
-	if len(Keys(in.Type())) == 0 {
+	if !takesKeys(in.Type()) {
 		return nil, fmt.Errorf("%s is one value, and has no key %.60q", subject(path), key)
 	}
-	value, err := findField(in, key, path)
+	value, err := findKey(in, key, path)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,10 @@
 // Package active finds things by their number while they last, in memory that does not grow with those that have ended.
 package active
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // List numbers its items from 1, in the order in which they are added. They may be removed in any order.
 // It is plain data.
@@ -40,9 +43,10 @@ func (l *List[T]) Remove(number int) {
 	}
 	l.Dropped += gone
 
-	if gone == len(l.Items) {
-		// This keeps the room, so that a list of one item at a time never allocates again.
-		l.Items = l.Items[:0]
+	const few = 16
+	if len(l.Items)-gone <= few {
+		// This keeps the room, so that a short list never allocates again.
+		l.Items = slices.Delete(l.Items, 0, gone)
 	} else {
 		l.Items = l.Items[gone:]
 	}

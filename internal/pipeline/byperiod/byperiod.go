@@ -2,6 +2,8 @@
 // end, and old ones drop out at the start. So a calendar with no end needs no more memory than the periods kept.
 package byperiod
 
+import "iter"
+
 // Table has one row for each period from First on, and Width items in each row. It is plain data.
 // A table of width 0 holds nothing, which suits state that a scenario does not need.
 type Table[T any] struct {
@@ -29,7 +31,11 @@ func (t *Table[T]) Row(period int) []T {
 // Extend adds rows of zero values, until the table holds every period before end.
 func (t *Table[T]) Extend(end int) {
 	lacking := (end-t.First)*t.Width - len(t.Items)
-	if lacking > 0 {
+	switch {
+	case len(t.Items) == 0 && lacking > cap(t.Items):
+		// A large table comes zeroed from the system, whereas append would clear it once more.
+		t.Items = make([]T, lacking)
+	case lacking > 0:
 		t.Items = append(t.Items, make([]T, lacking)...)
 	}
 }
@@ -67,4 +73,16 @@ type Range struct {
 // Has reports whether a period is in the range.
 func (r Range) Has(period int) bool {
 	return r.First <= period && period < r.End
+}
+
+// Each yields the periods of a run in order. Most runs have no earlier ones.
+func Each(earlier []int, last int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for _, period := range earlier {
+			if !yield(period) {
+				return
+			}
+		}
+		yield(last)
+	}
 }

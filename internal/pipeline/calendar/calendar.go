@@ -1,25 +1,12 @@
 package calendar
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"sort"
 	"time"
 )
-
-// Every is the length of a period.
-type Every string
-
-// The lengths that a period can have, shortest first.
-const (
-	Hourly  Every = "hour"
-	Daily   Every = "day"
-	Weekly  Every = "week"
-	Monthly Every = "month"
-)
-
-// Lengths lists the values of Every, shortest first.
-var Lengths = []Every{Hourly, Daily, Weekly, Monthly}
 
 // Calendar numbers periods from zero. Its methods also answer for periods
 // before and after it, which a look-back and a delay reach. It never changes
@@ -28,8 +15,10 @@ type Calendar struct {
 	every Every
 	zone  *time.Location
 	due   Due
-	// first is when period 0 starts: an instant for hours, else a wall-clock midnight.
-	first  time.Time
+	days  Days
+	grid  *grid
+	// open is nil if every day has periods. Then each period is the slot of the same number.
+	open   *openDays
 	length int
 	// dues holds the due times of the calendar's periods and of a few more.
 	dues []Time
@@ -37,28 +26,36 @@ type Calendar struct {
 
 const duesPastTheEnd = 8
 
-// endlessLength is the length of a calendar with no end: more hours than there are in 200,000 years.
+// endlessLength is the length of a calendar with no end: 200,000 years of hours, or 4,000 of minutes.
 const endlessLength = math.MaxInt32
+
+// ErrNoPeriods says that the days of a calendar leave nothing between its bounds.
+var ErrNoPeriods = errors.New("the calendar has no periods")
 
 // New returns the calendar whose first period holds from and whose last holds
 // to. A week starts on the day of from. It refuses more than limit periods.
 func New(every Every, from, to Time, zone *time.Location, due Due, limit int) (*Calendar, error) {
-	c := &Calendar{every: every, zone: zone, due: due}
+	return NewOnDays(every, Days{}, from, to, zone, due, limit)
+}
 
-	wall := Wall(from.Time(), zone)
-	switch every {
-	case Hourly:
-		c.first = from.Time().Add(-wall.Sub(wall.Truncate(time.Hour)))
-	case Daily, Weekly:
-		c.first = wall.Truncate(24 * time.Hour)
-	case Monthly:
-		c.first = time.Date(wall.Year(), wall.Month(), 1, 0, 0, 0, 0, time.UTC)
+// NewOnDays returns a calendar as New does, but only with the periods that start on some days.
+// Unless those are all days, a period must be a day or shorter.
+func NewOnDays(every Every, days Days, from, to Time, zone *time.Location, due Due, limit int) (*Calendar, error) {
+	c := &Calendar{every: every, zone: zone, due: due, days: days, grid: newGrid(every, from, zone)}
+
+	lastSlot := c.grid.slotAt(to)
+	if lastSlot < 0 {
+		return nil, fmt.Errorf("the last period, %s, is before the first, %s: check from and to",
+			c.slotLabel(lastSlot), c.slotLabel(0))
+	}
+	if !days.IsZero() {
+		c.open = newOpenDays(c.grid, days)
 	}
 
-	c.length = c.Index(to) + 1
+	c.length = c.periodOf(lastSlot) + 1
 	if c.length < 1 {
-		return nil, fmt.Errorf("the last period, %s, is before the first, %s: check from and to",
-			c.Label(c.length-1), c.Label(0))
+		return nil, fmt.Errorf("%w: days and except leave out all from %s to %s. Widen from and to, or allow more days",
+			ErrNoPeriods, c.slotLabel(0), c.slotLabel(lastSlot))
 	}
 	if c.length > limit {
 		return nil, fmt.Errorf("%s to %s is %d periods, and the limit of 10 million periods × tasks allows %d: "+
@@ -91,38 +88,44 @@ func (c *Calendar) Every() Every { return c.every }
 // Zone returns the zone in which days start and due times are read.
 func (c *Calendar) Zone() *time.Location { return c.zone }
 
-// Start returns the first instant of a period.
-func (c *Calendar) Start(period int) Time {
-	var months, days int
-	switch c.every {
-	case Hourly:
-		return TimeOf(c.first).Add(Span(period) * Hour)
-	case Daily:
-		days = period
-	case Weekly:
-		days = 7 * period
-	case Monthly:
-		months = period
+// DueRule returns the rule that gives each period its due time.
+func (c *Calendar) DueRule() Due { return c.due }
+
+// Days returns the days that have periods. The caller must not change them.
+func (c *Calendar) Days() Days { return c.days }
+
+func (c *Calendar) slotOf(period int) int {
+	if c.open == nil {
+		return period
 	}
-	return TimeOf(Place(c.first.AddDate(0, months, days), c.zone))
+	return c.open.slotOf(period)
 }
 
-// Index returns the period that holds t.
-func (c *Calendar) Index(t Time) int {
-	if c.every == Hourly {
-		return FloorDiv(t.Sub(TimeOf(c.first)), Hour)
+// periodOf returns the latest period whose slot is not after this one.
+func (c *Calendar) periodOf(slot int) int {
+	if c.open == nil {
+		return slot
 	}
+	return c.open.periodOf(slot)
+}
 
-	wall := Wall(t.Time(), c.zone)
-	if c.every == Monthly {
-		return 12*(wall.Year()-c.first.Year()) + int(wall.Month()-c.first.Month())
-	}
+// Start returns the first instant of a period.
+func (c *Calendar) Start(period int) Time { return c.grid.start(c.slotOf(period)) }
 
-	size := Day
-	if c.every == Weekly {
-		size *= 7
-	}
-	return FloorDiv(TimeOf(wall).Sub(TimeOf(c.first)), size)
+// End returns the first instant after a period. Before a day with no periods, the next period starts later than that.
+func (c *Calendar) End(period int) Time { return c.grid.start(c.slotOf(period) + 1) }
+
+// LatestEnded returns the last period that has ended at t. With a lag, it counts back that many more days, hours or
+// whatever the periods are long, those that are no periods included, and takes the latest period at or before that.
+// A lag of -1 gives what Index does.
+func (c *Calendar) LatestEnded(t Time, lag int) int { return c.periodOf(c.grid.slotAt(t) - 1 - lag) }
+
+// Index returns the period that holds t. On a day with no periods, it returns the last period before t.
+func (c *Calendar) Index(t Time) int { return c.periodOf(c.grid.slotAt(t)) }
+
+// Holds reports whether some period holds t, within the calendar or beyond it. None does on a day with no periods.
+func (c *Calendar) Holds(t Time) bool {
+	return c.open == nil || c.open.isOpen(c.grid.dayOf(c.grid.slotAt(t)))
 }
 
 // FloorDiv returns how many whole steps fit in s, rounding down for negative spans too.
@@ -158,20 +161,27 @@ func (c *Calendar) LatestDue(t Time) int {
 	return period
 }
 
-// Label names a period: 2026-03, 2026-03-01 or 2026-03-01T05. The first of two
-// hours that read alike on the wall clock also carries its offset, and an hour
+// Label names a period: 2026-Q1, 2026-03, 2026-03-01, 2026-03-01T05 or 2026-03-01T05:15. The first of two
+// periods that read alike on the wall clock also carries its offset, and an hour
 // shows its minutes once the zone has shifted by part of one.
-func (c *Calendar) Label(period int) string {
-	start := c.Start(period).Time().In(c.zone)
-	switch {
-	case c.every == Monthly:
+func (c *Calendar) Label(period int) string { return c.slotLabel(c.slotOf(period)) }
+
+// LabelAt names the period that holds t, or that would hold it if its day had periods.
+func (c *Calendar) LabelAt(t Time) string { return c.slotLabel(c.grid.slotAt(t)) }
+
+func (c *Calendar) slotLabel(slot int) string {
+	start := c.grid.start(slot).Time().In(c.zone)
+	switch c.every {
+	case Quarterly:
+		return fmt.Sprintf("%04d-Q%d", start.Year(), (int(start.Month())+2)/3)
+	case Monthly:
 		return start.Format("2006-01")
-	case c.every != Hourly:
+	case Weekly, Daily:
 		return start.Format(time.DateOnly)
 	}
 
 	layout := "2006-01-02T15"
-	if start.Minute() != 0 {
+	if c.every != Hourly || start.Minute() != 0 {
 		layout += ":04"
 	}
 	if !Place(Wall(start, c.zone), c.zone).Equal(start) {

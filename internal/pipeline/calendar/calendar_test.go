@@ -16,7 +16,7 @@ func newCalendar(t testing.TB, every calendar.Every, from, to, zoneName, dueText
 	first, _, fromErr := calendar.ParseLabel(from, in)
 	_, last, toErr := calendar.ParseLabel(to, in)
 	due, dueErr := calendar.ParseDue(dueText)
-	made, err := calendar.New(every, first, last, in, due, 10_000)
+	made, err := calendar.New(every, first, last, in, due, 50_000)
 	if err := errors.Join(fromErr, toErr, dueErr, err); err != nil {
 		t.Fatal(err)
 	}
@@ -28,6 +28,14 @@ func TestLabels(t *testing.T) {
 		every          calendar.Every
 		from, to, want string
 	}{
+		{every: calendar.Quarterly, from: "2025-11-30", to: "2026-Q2", want: "2025-Q4 2026-Q1 2026-Q2"},
+		{every: "15m", from: "2026-03-29T01:50", to: "2026-03-29T03", want: "2026-03-29T01:45 2026-03-29T03:00"},
+		{
+			every: "30m",
+			from:  "2026-10-25T01:30",
+			to:    "2026-10-25T02:00",
+			want:  "2026-10-25T01:30 2026-10-25T02:00+02:00 2026-10-25T02:30+02:00 2026-10-25T02:00",
+		},
 		{every: calendar.Monthly, from: "2025-12-31", to: "2026-02", want: "2025-12 2026-01 2026-02"},
 		{every: calendar.Weekly, from: "2026-02-21", to: "2026-03-07", want: "2026-02-21 2026-02-28 2026-03-07"},
 		{every: calendar.Daily, from: "2028-02-28", to: "2028-03-01", want: "2028-02-28 2028-02-29 2028-03-01"},
@@ -71,7 +79,7 @@ func TestPeriodsCoverTimeAndTheirLabelsLeadBackToThem(t *testing.T) {
 	for _, name := range []string{
 		"UTC", "Europe/Berlin", "America/New_York", "Australia/Lord_Howe", "America/Sao_Paulo", "Asia/Kathmandu",
 	} {
-		for _, every := range calendar.Lengths {
+		for _, every := range append([]calendar.Every{"20m"}, calendar.NamedLengths...) {
 			t.Run(name+"/"+string(every), func(t *testing.T) {
 				in := newCalendar(t, every, "2018-02", "2018-11", name, "")
 				for period := -2; period < in.Len()+2; period++ {
@@ -117,7 +125,7 @@ func FuzzParseLabel(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		first, last, err := calendar.ParseLabel(text, berlin)
 		length := last.Sub(first)
-		if err == nil && (length < 0 || length > 32*calendar.Day) {
+		if err == nil && (length < 0 || length > 93*calendar.Day) {
 			t.Errorf("%q runs from %s to %s", text, first, last)
 		}
 	})

@@ -44,11 +44,23 @@ func ParseDue(text string) (Due, error) {
 		`counted from the day the period starts, or "+15m" after its end`, text)
 }
 
+// Offset returns the time from a period's end or, if onWall is set, from the midnight of its first day.
+func (d Due) Offset() (offset Span, onWall bool) { return d.offset, d.onWall }
+
 // Of returns the instant that d names for one period.
 func (d Due) Of(c *Calendar, period int) Time {
 	if !d.onWall {
-		return c.Start(period + 1).Add(d.offset)
+		return c.End(period).Add(d.offset)
 	}
 	day := Wall(c.Start(period).Time(), c.zone).Truncate(24 * time.Hour)
 	return TimeOf(Place(TimeOf(day).Add(d.offset).Time(), c.zone))
+}
+
+// GobEncode implements gob.GobEncoder.
+func (d Due) GobEncode() ([]byte, error) { return fmt.Append(nil, d.onWall, int64(d.offset)), nil }
+
+// GobDecode implements gob.GobDecoder.
+func (d *Due) GobDecode(data []byte) error {
+	_, err := fmt.Sscan(string(data), &d.onWall, (*int64)(&d.offset))
+	return err
 }

@@ -9,6 +9,7 @@ import (
 // encoded is a calendar on its way to a worker on another machine.
 type encoded struct {
 	Every    Every
+	Days     Days `json:",omitzero"`
 	Zone     string
 	From, To Time
 	OnWall   bool
@@ -34,8 +35,9 @@ func (c *Calendar) checksum() (sum uint64) {
 func (c *Calendar) GobEncode() ([]byte, error) {
 	return json.Marshal(encoded{
 		Every:   c.every,
+		Days:    c.days,
 		Zone:    c.zone.String(),
-		From:    c.Start(0),
+		From:    c.grid.start(0),
 		To:      c.Start(c.givenLength() - 1),
 		OnWall:  c.due.onWall,
 		Offset:  int64(c.due.offset),
@@ -56,7 +58,7 @@ func (c *Calendar) GobDecode(data []byte) error {
 	}
 
 	due := Due{onWall: sent.OnWall, offset: Span(sent.Offset)}
-	made, err := New(sent.Every, sent.From, sent.To, zone, due, math.MaxInt32)
+	made, err := NewOnDays(sent.Every, sent.Days, sent.From, sent.To, zone, due, math.MaxInt32)
 	if err != nil {
 		return err
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/hatbus/hatbus/internal/text/dates"
 )
 
-// ParseLabel returns the first and the last instant of what a label names: a month, a week, a day or an instant.
-// It takes every spelling that a history's period does, except one that reads in two ways.
+// ParseLabel returns the first and the last instant of what a label names: a quarter, a month, a week, a day or an
+// instant. It takes every spelling that a history's period does, except one that reads in two ways.
 func ParseLabel(text string, zone *time.Location) (first, last Time, err error) {
 	stamp, err := dates.ParseLabel(text)
 	if errors.Is(err, dates.ErrNoSuchDay) {
@@ -45,7 +45,14 @@ func LabelLength(text string) Every {
 
 // LengthOf returns the length of period that a date of some grain names.
 func LengthOf(grain dates.Grain) Every {
-	return [...]Every{dates.Clock: Hourly, dates.Day: Daily, dates.Week: Weekly, dates.Month: Monthly}[grain]
+	lengths := [...]Every{
+		dates.Clock:   Hourly,
+		dates.Day:     Daily,
+		dates.Week:    Weekly,
+		dates.Month:   Monthly,
+		dates.Quarter: Quarterly,
+	}
+	return lengths[grain]
 }
 
 // Instant returns when a written date starts. It uses zone only if the date has no offset.

@@ -84,6 +84,22 @@ func Place(wall time.Time, zone *time.Location) time.Time {
 	return gapEnd
 }
 
+// PlaceFirst is like Place, but a time that the zone repeats happens the first time.
+func PlaceFirst(wall time.Time, zone *time.Location) time.Time {
+	early := PlaceUnchanged(wall, zone)
+	if Wall(early, zone).Equal(wall) {
+		return early
+	}
+	return Place(wall, zone)
+}
+
+// PlaceUnchanged returns the instant at which the clocks of zone would show wall, had they not changed in the day
+// before. Where they go from 02:00 to 03:00, it places 02:30 at 03:30.
+func PlaceUnchanged(wall time.Time, zone *time.Location) time.Time {
+	_, offset := wall.Add(-24 * time.Hour).In(zone).Zone()
+	return wall.Add(-time.Duration(offset) * time.Second)
+}
+
 // Wall returns what the clocks of zone show at t, as a time in UTC.
 func Wall(t time.Time, zone *time.Location) time.Time {
 	_, offset := t.In(zone).Zone()

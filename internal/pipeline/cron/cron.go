@@ -1,13 +1,12 @@
-// Package cron reads cron expressions as croniter does, which is how Airflow, Dagster and Prefect read them, and
-// finds their ticks on the wall clock of a zone.
+// Package cron reads cron expressions, and finds their ticks on the wall clock of a zone. It does both by hatbus's own
+// rules, or by those of Airflow, Dagster, Prefect or cron(8). The first three read an expression with croniter.
 package cron
 
 import (
 	"math/bits"
 	"slices"
+	"sort"
 	"time"
-
-	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 )
 
 // Schedule is a parsed expression.
@@ -24,6 +23,14 @@ type Schedule struct {
 	Nth [7]Set
 	// Either says that a day need match only one of the day of the month and the day of the week.
 	Either bool
+
+	// Tool is the scheduler whose rules apply when the clocks change.
+	Tool Tool
+	// EveryHour says that the tool takes the schedule for one that goes on through a clock change, and not for one of
+	// fixed times of day.
+	EveryHour bool
+	// Simple says that Dagster finds the ticks without croniter.
+	Simple bool
 }
 
 // lastInMonth is the value in Nth for a month's last Monday, Tuesday and so on.
@@ -52,28 +59,6 @@ func (s Set) from(value int) (int, bool) {
 // TicksADay returns how often the schedule ticks on a day on which it does, if the clocks do not change.
 func (s *Schedule) TicksADay() int { return s.Hours.size() * s.Minutes.size() * s.Seconds.size() }
 
-// After returns the first tick after an instant, or calendar.Never. A time that the zone skips
-// ticks at the first instant after the gap. One that it repeats ticks once, the second time.
-func (s *Schedule) After(t calendar.Time, zone *time.Location) calendar.Time {
-	// If the clocks are about to go back, a tick that is still to come may read earlier than t does.
-	instant := t.Time()
-	_, offset := instant.In(zone).Zone()
-	_, offsetTomorrow := instant.Add(24 * time.Hour).In(zone).Zone()
-	wall := instant.Add(time.Duration(min(offset, offsetTomorrow)) * time.Second)
-
-	for {
-		wall = s.next(wall)
-		if wall.IsZero() {
-			return calendar.Never
-		}
-
-		tick := calendar.TimeOf(calendar.Place(wall, zone))
-		if tick > t {
-			return tick
-		}
-	}
-}
-
 // longestGap is more years than lie between any two ticks, or between the first and the last year that can be named.
 const longestGap = 130
 
@@ -95,6 +80,37 @@ func (s *Schedule) next(wall time.Time) time.Time {
 		earliest = 0
 	}
 	return time.Time{}
+}
+
+// previous returns the last tick before a reading of the wall clock, which is given in UTC, or else the zero time.
+func (s *Schedule) previous(wall time.Time) time.Time {
+	day := wall.Truncate(24 * time.Hour)
+	end := wall.Sub(day)
+
+	firstYear := day.Year() - longestGap
+	for day.Year() >= firstYear {
+		if s.ticksOn(day) {
+			timeOfDay, found := s.timeBefore(end)
+			if found {
+				return day.Add(timeOfDay)
+			}
+		}
+		day = day.Add(-24 * time.Hour)
+		end = 24 * time.Hour
+	}
+	return time.Time{}
+}
+
+// timeBefore returns the last time of day that ticks and is before end.
+func (s *Schedule) timeBefore(end time.Duration) (time.Duration, bool) {
+	const secondsADay = 24 * 60 * 60
+
+	// This is the first second from which on nothing ticks before end. The second before it is the tick.
+	second := sort.Search(secondsADay, func(second int) bool {
+		tick, found := s.timeFrom(time.Duration(second) * time.Second)
+		return !found || tick >= end
+	})
+	return time.Duration(second-1) * time.Second, second > 0
 }
 
 // timeFrom returns the first time of day that ticks and is not before earliest.

@@ -35,10 +35,10 @@ var (
 )
 
 // list returns the values of items with commas between them.
-func (f field) list(text string) ([]int, error) {
+func (f field) list(text string, tool Tool) ([]int, error) {
 	var all []int
 	for item := range strings.SplitSeq(text, ",") {
-		values, err := f.item(item)
+		values, err := f.item(item, tool)
 		if err != nil {
 			return nil, err
 		}
@@ -51,7 +51,7 @@ func (f field) list(text string) ([]int, error) {
 }
 
 // item returns the values of *, a, a-b, or one of these with /step after it.
-func (f field) item(text string) ([]int, error) {
+func (f field) item(text string, tool Tool) ([]int, error) {
 	span, stepText, hasStep := strings.Cut(text, "/")
 	step := 1
 	if hasStep {
@@ -62,9 +62,13 @@ func (f field) item(text string) ([]int, error) {
 		}
 	}
 
-	first, last, err := f.ends(span, hasStep)
+	first, last, err := f.ends(span, hasStep, tool)
 	if err != nil {
 		return nil, err
+	}
+
+	if last < first && tool.hasOldCroniter() {
+		return f.wrapAsOldCroniter(first, last, step), nil
 	}
 
 	// A range such as 22-2 goes on past the field's end.
@@ -77,8 +81,26 @@ func (f field) item(text string) ([]int, error) {
 	return values, nil
 }
 
+// wrapAsOldCroniter returns the values of a range that goes on past the field's end. With a step, the old croniter
+// mostly takes up the count one value too late at the field's start.
+func (f field) wrapAsOldCroniter(first, last, step int) []int {
+	var values []int
+	for value := first; value <= f.high; value += step {
+		values = append(values, value)
+	}
+
+	again := f.low
+	if passed := (f.high - first) % step; step > passed+1 {
+		again += step - passed
+	}
+	for value := again; value <= last; value += step {
+		values = append(values, value)
+	}
+	return values
+}
+
 // ends returns the first and the last value of a span. A single value with a step goes on to the field's end.
-func (f field) ends(span string, hasStep bool) (first, last int, err error) {
+func (f field) ends(span string, hasStep bool, tool Tool) (first, last int, err error) {
 	if span == "*" {
 		return f.low, f.high, nil
 	}
@@ -87,17 +109,26 @@ func (f field) ends(span string, hasStep bool) (first, last int, err error) {
 	if first, err = f.value(firstText); err != nil {
 		return 0, 0, err
 	}
+	isOpenEnded := !isRange || f.name == days.name && lastText == "l"
 	switch {
 	case !isRange && !hasStep:
 		return first, first, nil
-	case !isRange || f.name == days.name && lastText == "l":
+	case isOpenEnded && first == f.high && tool.hasOldCroniter():
+		// It makes a range with equal ends of this.
+		return f.low, f.high, nil
+	case isOpenEnded:
 		return first, f.high, nil
 	}
 
 	if last, err = f.value(lastText); err != nil {
 		return 0, 0, err
 	}
+	endsOnSunday := f.name == weekdays.name && lastText == "7"
 	switch {
+	case tool == Vixie && last < first && !endsOnSunday:
+		return 0, 0, fmt.Errorf("in cron a range such as %.20s cannot run backwards, so make two of it", span)
+	case tool == Vixie && last == first && (!endsOnSunday || firstText == "7"):
+		return first, last, nil
 	case f.name == years.name && last < first:
 		return 0, 0, fmt.Errorf("the years %.20s run backwards", span)
 	case f.name != years.name && last == first:

@@ -23,14 +23,26 @@ var presets = map[string]string{
 	"@annually":  "0 0 1 1 *",
 }
 
-// Parse reads an expression. caution is empty, unless someone could well expect other ticks of it.
-//
-// An expression in the classic syntax is read the classic way, which stored scenarios rely on.
-// That differs from croniter only where a range has equal ends, or */1 stands in a field of days.
-func Parse(expression string) (schedule *Schedule, caution string, err error) {
+// Parse reads an expression as a tool does. caution is empty, unless someone could well expect other ticks of it.
+func Parse(expression string, tool Tool) (schedule *Schedule, caution string, err error) {
 	expression = strings.TrimSpace(expression)
+	if !slices.Contains([]Tool{Airflow, Dagster, Prefect, Vixie}, tool) {
+		return parseAsHatbus(expression)
+	}
+
+	schedule, err = parseFields(expression, tool)
+	if err != nil {
+		return nil, "", err
+	}
+	caution = schedule.caution(expression)
+	return schedule, caution, nil
+}
+
+// parseAsHatbus reads an expression in the classic syntax the classic way, which stored scenarios rely on.
+// That differs from croniter only where a range has equal ends, or */1 stands in a field of days.
+func parseAsHatbus(expression string) (schedule *Schedule, caution string, err error) {
 	asClassic := parseClassic(expression)
-	asCroniter, err := parseCroniter(expression)
+	asCroniter, err := parseFields(expression, Hatbus)
 
 	switch {
 	case asClassic != nil && err == nil && !asClassic.sameTicks(asCroniter):
@@ -41,17 +53,9 @@ func Parse(expression string) (schedule *Schedule, caution string, err error) {
 		return asClassic, "", nil
 	case err != nil:
 		return nil, "", err
-	case len(strings.Fields(expression)) > 5:
-		return asCroniter, "has more than five fields. As in croniter, the minute comes first and the second " +
-			"sixth. If yours starts with the second, as in Quartz or Spring, leave that field out", nil
-	case asCroniter.Weekdays != 0 && asCroniter.Nth != [7]Set{}:
-		return asCroniter, "mixes plain days of the week with # or L. As in croniter, the plain days never tick: " +
-			"give them a trigger of their own", nil
-	case hasEqualEnds(expression):
-		return asCroniter, "has a range with equal ends, which croniter reads as every value. " +
-			"Write 5 or * in place of 5-5 to leave no doubt", nil
 	}
-	return asCroniter, "", nil
+	caution = asCroniter.caution(expression)
+	return asCroniter, caution, nil
 }
 
 var rangeEnds = regexp.MustCompile(`(\w+)-(\w+)`)
@@ -87,8 +91,12 @@ func parseClassic(expression string) *Schedule {
 	}
 }
 
-func parseCroniter(expression string) (*Schedule, error) {
+// parseFields reads an expression as croniter does, apart from where the tool differs from that.
+func parseFields(expression string, tool Tool) (*Schedule, error) {
 	expression = strings.ToLower(expression)
+	if err := tool.checkSyntax(expression); err != nil {
+		return nil, err
+	}
 	if strings.HasPrefix(expression, "@") {
 		expression = presets[expression]
 		if expression == "" {
@@ -120,25 +128,26 @@ func parseCroniter(expression string) (*Schedule, error) {
 		{field: months, text: texts[3], into: &s.Months},
 		{field: seconds, text: texts[5], into: &s.Seconds},
 	} {
-		values, err := part.field.list(part.text)
+		values, err := part.field.list(part.text, tool)
 		if err != nil {
 			return nil, err
 		}
 		*part.into = setOf(values...)
 	}
 	if texts[6] != "*" {
-		if s.Years, err = years.list(texts[6]); err != nil {
+		if s.Years, err = years.list(texts[6], tool); err != nil {
 			return nil, err
 		}
 	}
 
-	if err := s.parseDays(texts[2]); err != nil {
+	if err := s.parseDays(texts[2], tool); err != nil {
 		return nil, err
 	}
-	if err := s.parseWeekdays(texts[4]); err != nil {
+	if err := s.parseWeekdays(texts[4], tool); err != nil {
 		return nil, err
 	}
 	s.Either = !isAny(texts[2]) && !isAny(texts[4]) && s.Nearest == 0 && s.Nth == [7]Set{}
+	s.applyTool(tool, texts)
 	return s, nil
 }
 
@@ -147,7 +156,7 @@ func isAny(text string) bool { return text == "?" || slices.Contains(strings.Spl
 
 var nearestDay = regexp.MustCompile(`^(?:(\d+)w|w(\d+))$`)
 
-func (s *Schedule) parseDays(text string) (err error) {
+func (s *Schedule) parseDays(text string, tool Tool) (err error) {
 	if text == "?" {
 		text = "*"
 	}
@@ -163,7 +172,7 @@ func (s *Schedule) parseDays(text string) (err error) {
 			continue
 		}
 
-		values, err := days.item(item)
+		values, err := days.item(item, tool)
 		if err != nil {
 			return err
 		}
@@ -172,7 +181,7 @@ func (s *Schedule) parseDays(text string) (err error) {
 	return nil
 }
 
-func (s *Schedule) parseWeekdays(text string) error {
+func (s *Schedule) parseWeekdays(text string, tool Tool) error {
 	if text == "?" {
 		text = "*"
 	}
@@ -183,7 +192,7 @@ func (s *Schedule) parseWeekdays(text string) error {
 		if err != nil {
 			return err
 		}
-		values, err := weekdays.item(which)
+		values, err := weekdays.item(which, tool)
 		if err != nil {
 			return err
 		}

@@ -17,9 +17,11 @@ type Decision struct {
 	// At is when it was decided.
 	At calendar.Time `json:"at"`
 	// Period is -1 for a decision that is about no period.
-	Period  int `json:"period"`
-	Trigger int `json:"trigger,omitempty"`
-	Task    int `json:"task,omitempty"`
+	Period int `json:"period"`
+	// Earlier lists the periods that a fire or a run covers before Period.
+	Earlier []int `json:"earlier,omitempty"`
+	Trigger int   `json:"trigger,omitempty"`
+	Task    int   `json:"task,omitempty"`
 	Attempt
 	// Until is when a timer is to ring.
 	Until calendar.Time `json:"until,omitzero"`
@@ -36,6 +38,7 @@ type Attempt struct {
 	Job      int32 `json:"job,omitempty"`
 	Try      int32 `json:"try,omitempty"`
 	Failures int32 `json:"failures,omitempty"`
+	Repaired bool  `json:"repaired,omitempty"`
 }
 
 // Node is one task of one period.
@@ -63,23 +66,31 @@ const (
 	Check
 	// Sweep adds the period to those that the trigger's next sweep checks.
 	Sweep
+	// SkipTick leaves out a tick that a schedule has missed.
+	SkipTick
+	// AskForRoom asks to be woken once another run may start, and OfferRoom grants that.
+	AskForRoom
+	OfferRoom
 	// Remember saves the trigger's own fields.
 	Remember
 )
 
-// What becomes of a fire, by the scenario's overlap, and of its run.
+// What becomes of a fire, by the scenario's overlap and max_runs, and of its run.
 const (
-	// StartRun starts a run at once, and StartQueuedRun one that has waited for the period's run before.
+	// StartRun starts a run at once, and StartQueuedRun the first of those that wait for room.
 	StartRun Verb = iota + Remember + 1
 	StartQueuedRun
 	// Drop ignores the fire.
 	Drop
-	// Queue adds a run to those that wait.
+	// Queue adds a run to those that wait for the period's run before.
 	Queue
 	// Merge leaves exactly one run waiting.
 	Merge
-	// Join leaves the fire to a run that starts at the same instant.
+	// Join leaves the fire to a run that has not read yet.
 	Join
+	// AwaitRoom adds a run to those that wait for room. Release moves one there from its period's queue.
+	AwaitRoom
+	Release
 	// EndRun closes a run that has no task left.
 	EndRun
 )
@@ -94,12 +105,20 @@ const (
 	Dispatch
 	// StartJob hands an attempt to a worker.
 	StartJob
+	// Sense starts the wait of a sensor, Poke sets the time of its next look, and EndSense hands it to a worker.
+	Sense
+	Poke
+	EndSense
 	// Retry sets the time of a job's next attempt.
 	Retry
 	// GiveUp fails a job that has no retry left.
 	GiveUp
+	// Repair fails such a job for now, and sets the time at which someone clears it.
+	Repair
 	// CallOff takes a task out of its run, because its input has failed.
 	CallOff
+	// SkipTask ends a task with no output and no failure. With a job, it is a sensor that has waited in vain.
+	SkipTask
 	// Expire forgets the periods before Period.
 	Expire
 )
@@ -128,6 +147,16 @@ var verbNames = []string{
 	GiveUp:         "give_up",
 	CallOff:        "call_off",
 	Expire:         "expire",
+	SkipTick:       "skip_tick",
+	AskForRoom:     "ask_for_room",
+	OfferRoom:      "offer_room",
+	AwaitRoom:      "await_room",
+	Release:        "release",
+	Sense:          "sense",
+	Poke:           "poke",
+	EndSense:       "end_sense",
+	Repair:         "repair",
+	SkipTask:       "skip_task",
 }
 
 // MarshalText writes the verb's name, so that a record does not depend on the order of the constants.

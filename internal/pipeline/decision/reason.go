@@ -1,6 +1,11 @@
 package decision
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+)
 
 // Reason says why something was decided. Its code says which of the other fields are set.
 type Reason struct {
@@ -40,6 +45,24 @@ const (
 	NoSlot = "no_slot"
 	// Crashed means that an attempt stopped half way through its write.
 	Crashed = "crashed"
+	// TookTooLong means that an attempt, or the wait of a sensor, has passed its time-out.
+	TookTooLong = "took_too_long"
+	// WaitedForPool means that a job has waited Span for a slot of its pool.
+	WaitedForPool = "waited_for_pool"
+	// NotStarted means that a run of the period is still waiting for room.
+	NotStarted = "not_started"
+	// NothingToDo means that the data set has no work for a task in this period.
+	NothingToDo = "nothing_to_do"
+	// Missed means that the tick of Until could not fire in its time.
+	Missed = "missed"
+	// NoNews means that the sources in Lacks have had no news since the last run.
+	NoNews = "no_news"
+	// NoRoom means that as many runs are active as may be.
+	NoRoom = "no_room"
+	// LeftBehind means that a run was made without the period's news, which waits for the next.
+	LeftBehind = "left_behind"
+	// BehindCursor means that an object sorts before the last one that the sweep has seen, which is Text.
+	BehindCursor = "behind_cursor"
 )
 
 // Lack is something that a period has too little of.
@@ -60,3 +83,32 @@ const (
 	Chunk  = "chunk"
 	Marker = "marker"
 )
+
+// Lacking says why a period does not meet a condition. source is -1 for a sum over several.
+func Lacking(until plan.Until, source int, have plan.Progress) []Lack {
+	switch {
+	case until.IsCount():
+		counts := []Lack{
+			{Source: source, Unit: Row, Have: have.Rows, Want: until.Rows},
+			{Source: source, Unit: Byte, Have: have.Bytes, Want: until.Bytes},
+			{Source: source, Unit: Chunk, Have: int64(have.Chunks), Want: until.Chunks},
+		}
+		return slices.DeleteFunc(counts, func(count Lack) bool { return count.Have >= count.Want })
+	case until.Sign == plan.Watermark:
+		// The source's name says it all.
+		return []Lack{{Source: source}}
+	case until.Sign != plan.Marker && have.Declared > 0:
+		return []Lack{{Source: source, Unit: Chunk, Have: int64(have.Chunks), Want: int64(have.Declared)}}
+	case have.Chunks == 0:
+		return []Lack{{Source: source, Unit: Chunk}}
+	}
+	return []Lack{{Source: source, Unit: Marker}}
+}
+
+// CodeOf returns the code of the reason that lists what a condition lacks.
+func CodeOf(until plan.Until) string {
+	if until.Sign == plan.Watermark {
+		return Watermark
+	}
+	return Incomplete
+}

@@ -30,7 +30,7 @@ type burst []firstArrival
 // A listing shows each file's last write, so a copy or a rewrite hides when the data really came.
 func (h *History) BulkCopy(periods *calendar.Calendar) string {
 	pause := calendar.Hour
-	if periods.Every() == calendar.Hourly {
+	if periods.Every().WithinDay() {
 		pause = 10 * calendar.Minute
 	}
 
@@ -64,7 +64,7 @@ func (h *History) firstArrivals(periods *calendar.Calendar) map[int]calendar.Tim
 	byPeriod := map[int]calendar.Time{}
 	for label, at := range byLabel {
 		period := periods.Index(label)
-		if period < 0 || period >= periods.Len() {
+		if period < 0 || period >= periods.Len() || !periods.Holds(label) {
 			continue
 		}
 		if earlier, ok := byPeriod[period]; !ok || at < earlier {
@@ -79,7 +79,7 @@ func (h *History) firstArrivals(periods *calendar.Calendar) map[int]calendar.Tim
 func lateArrivals(firsts map[int]calendar.Time, periods *calendar.Calendar) []firstArrival {
 	var late []firstArrival
 	for period, at := range firsts {
-		if at > max(periods.Start(period+1).Add(calendar.Day), periods.Start(period+2)) {
+		if at > max(periods.End(period).Add(calendar.Day), periods.End(period+1)) {
 			late = append(late, firstArrival{period: period, at: at})
 		}
 	}
@@ -117,5 +117,5 @@ func (b burst) warning(periods *calendar.Calendar) string {
 		advice = "leave them out with --from " + periods.Label(last+1) + ", or " + advice
 	}
 	return fmt.Sprintf("the times look like a bulk copy, not like arrivals: %s from %s to %s first show %s: %s",
-		words.Count(len(b), "old "+string(periods.Every())), periods.Label(first), periods.Label(last), when, advice)
+		words.Count(len(b), "old "+periods.Every().Noun()), periods.Label(first), periods.Label(last), when, advice)
 }

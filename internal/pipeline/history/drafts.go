@@ -17,8 +17,10 @@ const (
 
 // entry is one arrival as a format's reader finds it.
 type entry struct {
-	at     dates.Stamp
-	object string
+	at dates.Stamp
+	// modified is zero if it is not given.
+	modified dates.Stamp
+	object   string
 	// rows and bytes are -1 where they are not given.
 	rows, bytes    int64
 	chunks, source int32
@@ -43,7 +45,7 @@ const (
 
 // draft is an entry in few bytes, since all of them are in memory beside the lines that they become.
 type draft struct {
-	at             calendar.Time
+	at, modified   calendar.Time
 	rows, bytes    int64
 	label          *label
 	chunks, source int32
@@ -61,7 +63,7 @@ type block struct {
 	// objects holds the drafts' names end to end.
 	objects string
 	// swapped holds, for each time that reads both ways, the reading with the month first.
-	swapped map[int]calendar.Time
+	swapped, swappedModified map[int]calendar.Time
 }
 
 // drafts gathers the entries of a history in any format. They cannot become lines until the last is in: it may settle
@@ -80,6 +82,10 @@ type drafts struct {
 
 	labels     labelSet
 	pathReader dates.PathReader
+	// wantsQuarters is set if a quarter in a path comes before its other dates.
+	wantsQuarters bool
+
+	modified modifiedColumn
 
 	// seen counts the lines read so far, with those that are no files, such as headings.
 	seen int
@@ -95,7 +101,16 @@ type drafts struct {
 }
 
 func newDrafts(name string, line func() int, opts Options) *drafts {
-	return &drafts{name: name, line: line, opts: opts, order: orderEvidence{flag: orderFlags[opts.DateOrder]}}
+	order := orderEvidence{flag: orderFlags[opts.DateOrder]}
+	return &drafts{
+		name:          name,
+		line:          line,
+		opts:          opts,
+		order:         order,
+		labels:        labelSet{keepMinutes: opts.Every.InMinutes()},
+		wantsQuarters: opts.Every == calendar.Quarterly,
+		modified:      modifiedColumn{order: order},
+	}
 }
 
 // errorf returns an error that names the history and, unless it is 0, a line of it.
@@ -179,8 +194,12 @@ func (d *drafts) add(e *entry) error {
 	if e.at.Order == dates.EitherFirst {
 		b.swapped[len(b.drafts)] = calendar.TimeOf(calendar.Instant(e.at.WithMonthFirst(), d.opts.ListingZone))
 	}
+	if e.modified.Order == dates.EitherFirst {
+		b.swappedModified[len(b.drafts)] = d.modifiedTime(e.modified.WithMonthFirst())
+	}
 	b.drafts = append(b.drafts, draft{
 		at:         calendar.TimeOf(calendar.Instant(e.at, d.opts.ListingZone)),
+		modified:   d.modifiedTime(e.modified),
 		rows:       e.rows,
 		bytes:      e.bytes,
 		chunks:     e.chunks,
@@ -204,7 +223,11 @@ func (d *drafts) nextBlock() {
 	d.open.objects = string(d.objects)
 	d.objects = d.objects[:0]
 	d.full = append(d.full, d.open)
-	d.open = block{drafts: make([]draft, 0, blockSize), swapped: map[int]calendar.Time{}}
+	d.open = block{
+		drafts:          make([]draft, 0, blockSize),
+		swapped:         map[int]calendar.Time{},
+		swappedModified: map[int]calendar.Time{},
+	}
 }
 
 // all yields each draft with its object's name. It covers the last block only once settle has closed that.
@@ -235,6 +258,7 @@ func (d *drafts) settle() (calendar.Every, error) {
 	if err := d.settleOrder(); err != nil {
 		return "", err
 	}
+	d.settleModified()
 	every := d.settleLength()
 
 	for draft, object := range d.all() {
@@ -247,8 +271,7 @@ func (d *drafts) settle() (calendar.Every, error) {
 func (d *drafts) settleOrder() error {
 	monthFirst, doubtful := d.order.settle()
 	if doubtful.text != "" {
-		return d.errorf(doubtful.line, "%s is ambiguous: the day or the month could be first, and no other line "+
-			"settles it: give --date-order dmy or --date-order mdy", doubtful)
+		return d.ambiguous(doubtful)
 	}
 	if !monthFirst {
 		return nil
@@ -266,6 +289,11 @@ func (d *drafts) settleOrder() error {
 	return nil
 }
 
+func (d *drafts) ambiguous(doubtful cell) error {
+	return d.errorf(doubtful.line, "%s is ambiguous: the day or the month could be first, and no other line "+
+		"settles it: give --date-order dmy or --date-order mdy", doubtful)
+}
+
 // history turns the drafts that settle has kept into the lines of one source.
 func (d *drafts) history(format string, every calendar.Every) *History {
 	h := &History{Lines: make([]Line, 0, d.byStatus[kept].count), Sources: []string{""}, Every: every, Format: format}
@@ -275,7 +303,7 @@ func (d *drafts) history(format string, every calendar.Every) *History {
 			continue
 		}
 		h.Lines = append(h.Lines, Line{
-			At: draft.at, Period: draft.label.start, Object: object,
+			At: draft.at, Modified: draft.modified, Period: draft.label.start, Object: object,
 			Rows: draft.rows, Bytes: draft.bytes, Chunks: draft.chunks, Source: draft.source,
 		})
 		if draft.local {
@@ -294,5 +322,6 @@ func (d *drafts) history(format string, every calendar.Every) *History {
 	d.noteLeftOut(d.byStatus[sideFile], "side file", "with no data")
 	h.Notes = append(h.Notes, d.notes...)
 	h.Warnings = d.warnings
+	h.BadModified = d.modified.problem
 	return h
 }

@@ -9,6 +9,8 @@ import (
 // Line is one version of one object.
 type Line struct {
 	At calendar.Time
+	// Modified is the object's own stamp, or 0 if the line gives none.
+	Modified calendar.Time
 	// Period is the first instant of the period that the line is labelled with.
 	Period calendar.Time
 	// Object is empty for a line that is a chunk of its own.
@@ -34,6 +36,9 @@ type History struct {
 	Notes []string
 	// Warnings say why the times may mislead.
 	Warnings []string
+	// BadModified says why the column modified_at could not be read, or is empty. No line then has a Modified.
+	// That is no error, since only a trigger that goes by the column has any use for it.
+	BadModified string
 
 	// intervals holds the labelled periods that might not fit into one period of a calendar.
 	intervals []interval
@@ -48,6 +53,6 @@ type Options struct {
 	// DateOrder is "dmy" or "mdy" for dates such as 03/04/2026, or empty to take it from the file.
 	DateOrder string
 	// Every is the length of period that the user asks for, or empty to take it from the labels.
-	// It settles whether the 05 of 2026-03-01-05.csv is an hour.
+	// It settles whether the 05 of 2026-03-01-05.csv is an hour, and whether a label's minutes count.
 	Every calendar.Every
 }

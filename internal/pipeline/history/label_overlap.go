@@ -19,8 +19,8 @@ type interval struct {
 	bySpacing bool
 }
 
-// intervals returns, in order, the intervals of the labels that may span two periods: weeks, months, and hours of
-// a zone whose hours start at another minute.
+// intervals returns, in order, the intervals of the labels that may span two periods: weeks, months, quarters, and
+// hours of a zone whose hours start at another minute.
 func (d *drafts) intervals(shown calendar.Every) (all []interval) {
 	zone := d.opts.Zone
 	for _, l := range d.labels.inUse() {
@@ -33,8 +33,8 @@ func (d *drafts) intervals(shown calendar.Every) (all []interval) {
 		switch s.length {
 		case calendar.Weekly:
 			s.last = calendar.TimeOf(calendar.Place(l.wallDay(zone).AddDate(0, 0, 7), zone)) - 1
-		case calendar.Monthly:
-			s.last = calendar.TimeOf(calendar.Place(l.wallDay(zone).AddDate(0, 1, 0), zone)) - 1
+		case calendar.Monthly, calendar.Quarterly:
+			s.last = calendar.TimeOf(calendar.Place(l.wallDay(zone).AddDate(0, s.length.Months(), 0), zone)) - 1
 		case calendar.Hourly:
 			s.first = calendar.TimeOf(calendar.Instant(l.Stamp, zone))
 			if l.Time%time.Hour != 0 || s.first == l.start {
@@ -57,7 +57,7 @@ func (d *drafts) intervals(shown calendar.Every) (all []interval) {
 // that spans two months. The lines of such a label count for the period in which it starts.
 func (h *History) Overlaps(periods *calendar.Calendar) []string {
 	var notes []string
-	for _, length := range calendar.Lengths {
+	for _, length := range calendar.NamedLengths {
 		spanning := h.spanning(periods, length)
 		count := len(spanning)
 		if count == 0 {
@@ -67,7 +67,7 @@ func (h *History) Overlaps(periods *calendar.Calendar) []string {
 		example := spanning[0]
 		notes = append(notes, fmt.Sprintf("%s %s more than one %s, and %s for the %[3]s in which it starts: "+
 			"the %[5]s from %[6]s counts for %[7]s",
-			words.Count(count, string(length)), words.Pick(count, "spans", "span"), periods.Every(),
+			words.Count(count, string(length)), words.Pick(count, "spans", "span"), periods.Every().Noun(),
 			words.Pick(count, "counts", "each counts"), length, example.start(periods.Zone()),
 			periods.Label(periods.Index(example.first))))
 	}
@@ -87,7 +87,7 @@ func (h *History) spanning(periods *calendar.Calendar, length calendar.Every) []
 
 		first := periods.Index(s.first)
 		last := periods.Index(s.last)
-		if first != last && last >= 0 && first < periods.Len() {
+		if first != last && last >= 0 && first < periods.Len() && periods.Holds(s.first) {
 			found = append(found, s)
 		}
 	}

@@ -13,7 +13,7 @@ type label struct {
 	// lines counts those that are kept, and example is the object of the first.
 	lines   int
 	example string
-	// start is the first instant of the hour, day, week or month, once the label has been placed in a zone.
+	// start is the first instant of the period that it names, once the label has been placed in a zone.
 	start calendar.Time
 	// grain is that of the stamp, but a day for a midnight in a history that has no hours.
 	grain dates.Grain
@@ -25,13 +25,18 @@ type labelSet struct {
 	written map[dates.Label]*label
 	// A period's lines tend to come together.
 	last *label
+	// keepMinutes is set if the periods are minutes.
+	keepMinutes bool
 }
 
 func (s *labelSet) find(written dates.Label) *label {
 	// Every zone's hours start on a quarter of an hour, so the rest of a time cannot change its period.
-	const quarter = 15 * time.Minute
-	written.Time = written.Time.Truncate(quarter)
-	written.Finer.Time = written.Finer.Time.Truncate(quarter)
+	precision := 15 * time.Minute
+	if s.keepMinutes {
+		precision = time.Minute
+	}
+	written.Time = written.Time.Truncate(precision)
+	written.Finer.Time = written.Finer.Time.Truncate(precision)
 	if s.last != nil && s.last.Label == written {
 		return s.last
 	}
@@ -58,12 +63,13 @@ func (s *labelSet) inUse() (used []*label) {
 	return used
 }
 
-// place gives each label its start and its grain.
-func place(labels []*label, zone *time.Location) {
+// place gives each label its start and its grain. A time of day stands for its hour, unless keepMinutes is set.
+func place(labels []*label, zone *time.Location, keepMinutes bool) {
 	// Exports write a date as 2026-03-01T00:00:00Z. If every label is such a midnight, each names that day in zone.
 	onlyDates := true
 	for _, l := range labels {
-		onlyDates = onlyDates && (l.Time == 0 || !l.Zoned && l.Time < time.Hour)
+		isFirstHour := !keepMinutes && !l.Zoned && l.Time < time.Hour
+		onlyDates = onlyDates && (l.Time == 0 || isFirstHour)
 	}
 
 	hasHours := false
@@ -78,7 +84,7 @@ func place(labels []*label, zone *time.Location) {
 		wall := calendar.Wall(start, zone)
 		// Where the zone skips midnight, a day starts at another time.
 		dayStart := calendar.Place(wall.Truncate(24*time.Hour), zone)
-		if !start.Equal(dayStart) {
+		if !keepMinutes && !start.Equal(dayStart) {
 			start = start.Add(-wall.Sub(wall.Truncate(time.Hour)))
 		}
 		l.start = calendar.TimeOf(start)
@@ -100,7 +106,7 @@ func (l *label) wallDay(zone *time.Location) time.Time {
 
 // shownGrain returns the length of period that placed labels show. Days may show weeks or months by their spacing.
 func shownGrain(labels []*label, zone *time.Location) dates.Grain {
-	shortest := dates.Month
+	shortest := dates.Quarter
 	onlyWeeks := true
 	onlyFirsts := true
 	oneWeekday := true
@@ -117,7 +123,7 @@ func shownGrain(labels []*label, zone *time.Location) dates.Grain {
 	}
 
 	switch {
-	case shortest == dates.Clock, shortest == dates.Month, onlyWeeks:
+	case shortest == dates.Clock, shortest >= dates.Month, onlyWeeks:
 		return shortest
 	case !oneDay && onlyFirsts:
 		return dates.Month

@@ -64,7 +64,7 @@ func TestMemoryOfALine(t *testing.T) {
 		last := h.Lines[lines-1]
 		size := int(int64(after.HeapAlloc)-int64(before.HeapAlloc)) / lines
 		isWhole := strings.HasSuffix(last.Object, "dt=2020-01-21/part-000029999.csv") && last.Bytes == 1<<20
-		if size > 56+len(last.Object)+3 || !isWhole {
+		if size > 64+len(last.Object)+3 || !isWhole {
 			t.Errorf("%s: a line takes %d bytes, and the last is %+v", longForms[form].name, size, last)
 		}
 		runtime.KeepAlive(text)

@@ -39,6 +39,9 @@ func (d *drafts) placePaths() {
 
 	if !anyDated {
 		d.placeByHost()
+		anyDated = d.placeByQuarter()
+	}
+	if !anyDated {
 		return
 	}
 	if anyHidden {
@@ -48,7 +51,7 @@ func (d *drafts) placePaths() {
 }
 
 func (d *drafts) placePath(draft *draft, path, shared string) {
-	found, err := d.pathReader.InPath(path, shared)
+	found, err := d.labelIn(path, shared)
 	switch {
 	case errors.Is(err, dates.ErrTwoDates):
 		draft.status = twoDates
@@ -58,6 +61,35 @@ func (d *drafts) placePath(draft *draft, path, shared string) {
 		draft.status = kept
 		draft.label = d.labels.find(found)
 	}
+}
+
+// labelIn returns the period that a path names, and looks for the minute or the quarter if the periods are such.
+func (d *drafts) labelIn(path, shared string) (dates.Label, error) {
+	if d.labels.keepMinutes {
+		return dates.MinuteInPath(path, shared)
+	}
+	if d.wantsQuarters {
+		found, err := dates.QuarterInPath(strings.TrimPrefix(path, shared))
+		if errors.Is(err, dates.ErrNoDate) {
+			return d.pathReader.InPath(path, shared)
+		}
+		return found, err
+	}
+	return d.pathReader.InPath(path, shared)
+}
+
+// placeByQuarter looks for quarters in a history that has no other period at all. It reports whether it found any.
+func (d *drafts) placeByQuarter() (found bool) {
+	if len(d.labels.all) > 0 {
+		return false
+	}
+
+	d.wantsQuarters = true
+	for draft, path := range d.paths() {
+		d.placePath(draft, belowHost(path), "")
+		found = found || draft.status != undated
+	}
+	return found
 }
 
 // placeByHost takes the periods from the buckets' names, for a source with a bucket for each period. If all buckets

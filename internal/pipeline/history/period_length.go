@@ -17,7 +17,7 @@ func (d *drafts) settleLength() calendar.Every {
 		return ""
 	}
 	d.takeFinerDates(labels)
-	place(labels, d.opts.Zone)
+	place(labels, d.opts.Zone, d.labels.keepMinutes)
 
 	// A label in a column is the user's own word, and one source's periods may be longer than another's.
 	shown := shownGrain(labels, d.opts.Zone)
@@ -28,12 +28,16 @@ func (d *drafts) settleLength() calendar.Every {
 		d.noteFinerDates(labels, shown)
 		d.warnOfOneHourADay(labels, shown)
 	}
+	d.warnOfWholeHours(labels, shown)
 	return calendar.LengthOf(shown)
 }
 
 // wantedGrain returns the length of period that the user asks for.
 func (d *drafts) wantedGrain() (grain dates.Grain, asked bool) {
-	for grain := dates.Clock; grain <= dates.Month; grain++ {
+	if d.opts.Every.InMinutes() {
+		return dates.Clock, true
+	}
+	for grain := dates.Clock; grain <= dates.Quarter; grain++ {
 		if calendar.LengthOf(grain) == d.opts.Every {
 			return grain, true
 		}
@@ -44,7 +48,7 @@ func (d *drafts) wantedGrain() (grain dates.Grain, asked bool) {
 // takeFinerDates reads the 05 of 2026-03-01-05.csv as an hour if the user asks for hours, and no path names one more
 // plainly. If some path does, it reads the 5 of 2026/03/01/5/ as one.
 func (d *drafts) takeFinerDates(labels []*label) {
-	shortest := dates.Month
+	shortest := dates.Quarter
 	for _, l := range labels {
 		shortest = min(shortest, l.Grain)
 	}
@@ -89,7 +93,7 @@ func (d *drafts) evenOutGrains(labels []*label) dates.Grain {
 
 // medianGrain returns the shortest grain that more than half of the lines fit into.
 func medianGrain(labels []*label) dates.Grain {
-	var lines [dates.Month + 1]int
+	var lines [dates.Quarter + 1]int
 	total := 0
 	for _, l := range labels {
 		lines[l.grain] += l.lines
@@ -204,5 +208,15 @@ func (d *drafts) warnOfOneHourADay(labels []*label, shown dates.Grain) {
 	if len(hourOfDay) >= fewestDays {
 		d.warnf("the labels name hours, but no day has more than one: if the periods are days, give --every day, " +
 			"and the --timezone in which they start")
+	}
+}
+
+// warnOfWholeHours detects a history of hours that is replayed in shorter periods, most of which then stay empty.
+func (d *drafts) warnOfWholeHours(labels []*label, shown dates.Grain) {
+	isShorter := d.opts.Every.InMinutes() && d.opts.Every.Usual() < calendar.Hour
+	hasMinutes := slices.ContainsFunc(labels, func(l *label) bool { return l.Time%time.Hour != 0 })
+	if isShorter && shown == dates.Clock && len(labels) > 1 && !hasMinutes {
+		d.warnf("the labels name only whole hours, so each counts for the first %s of its hour: "+
+			"if the periods are hours, give --every hour", d.opts.Every.Noun())
 	}
 }

@@ -14,8 +14,8 @@ var columnNames = []string{"arrived_at", "period", "object", "source", "rows", "
 type tableReader struct {
 	table *delimited.Reader
 	// These index the columns, and are -1 for one that the table lacks.
-	arrivedAt, period, object, source int
-	rows, bytes, chunks               *countColumn
+	arrivedAt, modifiedAt, period, object, source int
+	rows, bytes, chunks                           *countColumn
 
 	drafts  *drafts
 	sources *sources
@@ -72,6 +72,7 @@ func (r *tableReader) readHeader(start []byte) error {
 	}
 
 	r.arrivedAt = index["arrived_at"]
+	r.modifiedAt = r.drafts.findModified(r.table)
 	r.period = index["period"]
 	r.object = index["object"]
 	r.source = index["source"]
@@ -104,6 +105,7 @@ func (r *tableReader) addLine(cells []string) (err error) {
 	if e.at, err = r.drafts.readTime("arrived_at", cells[r.arrivedAt]); err != nil {
 		return err
 	}
+	e.modified = r.drafts.readModified(cellAt(cells, r.modifiedAt))
 	if e.label, err = r.readLabel(cellAt(cells, r.period)); err != nil {
 		return err
 	}

@@ -117,6 +117,17 @@ func (t *Table[K, V]) writeByKey(w Write[K, V], sequence *Sequence) {
 
 // carryOver gives each row the surrogate key that it had, unless it is new or was deleted and inserted again.
 func (t *Table[K, V]) carryOver(old Table[K, V], mode Mode, writes []Row[K, V], sequence *Sequence) {
+	// Most writes only add keys at the end.
+	sameKey := func(a, b Row[K, V]) bool { return a.Key == b.Key }
+	if kept := len(
+		old.rows,
+	); mode == Merge && kept <= len(t.rows) &&
+		slices.EqualFunc(old.rows, t.rows[:kept], sameKey) {
+		copy(t.surrogates, old.surrogates)
+		sequence.fill(t.surrogates[kept:])
+		return
+	}
+
 	at := 0
 	for i, row := range t.rows {
 		for at < len(old.rows) && old.rows[at].Key < row.Key {

@@ -9,6 +9,8 @@ import (
 // Migration is a warehouse that moves to a new platform while both run.
 // docs/reference/migration.md explains each figure.
 type Migration struct {
+	Survey string `yaml:"survey,omitempty" doc:"The JSON of hatbus waves, relative to this file. It gives the tables, packages, models and waves."`
+
 	Tables   int     `yaml:"tables" range:"2..50000" doc:"The tables that move."`
 	Packages int     `yaml:"packages" range:"2..50000" doc:"The old batch's packages."`
 	Dead     float64 `yaml:"dead" range:"0..1" doc:"The share of the packages that become no model."`
@@ -31,9 +33,20 @@ type Migration struct {
 	Cost        Cost        `yaml:"cost" doc:"Prices, in one currency, and queries."`
 	Layers      Layers      `yaml:"layers" doc:"The small domain whose rows pass through all four layers."`
 
-	// Slots is the scenario's. Evenings and Mornings are Old.Start and Deadline for each night.
-	Slots              int             `yaml:"-"`
-	Evenings, Mornings []calendar.Time `yaml:"-"`
+	// Slots is the scenario's. Evening is Old.Start resolved, and Morning is Deadline resolved.
+	Slots            int          `yaml:"-"`
+	Evening, Morning calendar.Due `yaml:"-"`
+	// Surveyed holds the models of Survey, each after its inputs. It is nil if they are drawn.
+	Surveyed []SurveyedModel `yaml:"-"`
+}
+
+// SurveyedModel replaces one live package.
+type SurveyedModel struct {
+	Package string
+	// Wave counts from 0.
+	Wave   int
+	Tables int
+	Inputs []int
 }
 
 // Flows counts the packages that are not dead.

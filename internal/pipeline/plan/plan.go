@@ -17,12 +17,28 @@ const MaxRuns = 10_000_000
 type Plan struct {
 	Seed     int64
 	Calendar *calendar.Calendar
+	Like     Like
 	Sources  []Source
 	Triggers []Trigger
 	Overlap  Overlap
-	Tasks    []Task
+	// RunsAtOnce is how many runs may be active, over all periods; 0 is no limit.
+	RunsAtOnce int
+	// Downtimes is in order of time, and no two of them touch.
+	Downtimes []Downtime
+	Catchup   Catchup
+
+	Tasks []Task
+	// Order lists the tasks so that each comes after all that it needs of its own period.
+	Order []int
+	// NoRepeats is set if a task is not run again when its input changes.
+	NoRepeats bool
 	// Slots is how many tasks may run at once; 0 is no limit.
-	Slots  int
+	Slots int
+	// Pools starts with that of the tasks that name none.
+	Pools []Pool
+	// Ranked is set if the job that has been ready longest need not be the next to start.
+	Ranked bool
+
 	Ingest Ingest
 	Write  keyed.Mode
 	// Migration is nil unless the scenario rehearses one.
@@ -52,11 +68,19 @@ type Omit struct {
 // Each part implements the interface in the file dataset.go of its role. They cannot be declared here, because they
 // speak of events, and this package lies below bus/event.
 type DataSet struct {
-	// Source is the producer's part, Tasks the workers', and Store the sink's.
+	// Source is the producer's part, Jobs the orchestrator's, Tasks the workers', and Store the sink's.
 	Source any
+	Jobs   any
 	Tasks  any
 	Store  any
 }
+
+// Of returns the plan of a *scenarios.Scenario, which the caller must not change. Package scenarios sets it.
+// It is no method there, because every later release would then have to keep each field of Plan.
+var Of func(scenario any) *Plan
+
+// PoolOf returns the pool of a task.
+func (p *Plan) PoolOf(task int) *Pool { return &p.Pools[p.Tasks[task].PoolIndex] }
 
 // Random returns the generator for one purpose of one source or task.
 func (p *Plan) Random(purpose, name string) random.Stream {
@@ -100,28 +124,7 @@ type Ingest struct {
 	Method  Method `yaml:"method,omitempty" default:"period" doc:"The ingestion method."`
 	Cursor  Cursor `yaml:"cursor,omitempty" default:"timestamp" doc:"What a watermark follows."`
 	Overlap Margin `yaml:"overlap,omitempty" doc:"How far before its position a watermark reads: a duration for a timestamp, a count for a sequence."`
+
+	HoldBack bool `yaml:"hold_back,omitempty" doc:"Keeps a watermark's position below the transactions that are still open, as hatbus sync does."`
+	Deletes  bool `yaml:"deletes,omitempty" doc:"Makes a watermark also compare the keys, as hatbus sync --deletes does."`
 }
-
-// Task is one task of the graph, which is repeated for each period.
-type Task struct {
-	Name       string        `yaml:"name" required:"true" form:"name" doc:"Its name, which is also its consumer's."`
-	Reads      []string      `yaml:"reads,omitempty,flow" doc:"The sources that it reads. If no task says, those that start a run read them all."`
-	After      []string      `yaml:"after,omitempty,flow" doc:"The tasks that it waits for; clean@-1 is clean of the period before."`
-	Does       Does          `yaml:"does,omitempty" doc:"The stage that it computes from the water meters' rows."`
-	Duration   Spread        `yaml:"duration,omitempty" doc:"How long an attempt takes."`
-	Fail       float64       `yaml:"fail,omitempty" range:"0..1" doc:"The chance that an attempt fails."`
-	Crash      float64       `yaml:"crash,omitempty" range:"0..1" doc:"The chance that a job's first attempt dies half way through its write. It is retried for free."`
-	Retries    int           `yaml:"retries,omitempty" range:"0..1000" doc:"How many more attempts a job gets."`
-	RetryDelay calendar.Span `yaml:"retry_delay,omitempty" doc:"The wait before each retry."`
-
-	// Sources is Reads resolved, and Needs is After resolved. Dependents lists the tasks that need this one.
-	Sources    []int  `yaml:"-"`
-	Needs      []Edge `yaml:"-"`
-	Dependents []Edge `yaml:"-"`
-}
-
-// IsRandom reports whether the task's attempts depend on the seed.
-func (t *Task) IsRandom() bool { return !t.Duration.Fixed() || t.Fail > 0 || t.Crash > 0 }
-
-// Edge leads to another task, Lag periods away.
-type Edge struct{ Task, Lag int }

@@ -15,7 +15,9 @@ const MaxSize = 1 << 48
 
 // Arrival is one thing that lands at a source.
 type Arrival struct {
-	At          calendar.Time
+	At calendar.Time
+	// Modified is the object's own stamp, or 0 if that is when it landed.
+	Modified    calendar.Time
 	Object      string
 	Rows, Bytes int64
 	Period      int32
@@ -38,7 +40,9 @@ type Record struct {
 	// Until is when the last line arrived, inside the calendar or not: nothing later is known.
 	Until calendar.Time
 	// These say what any line of the source gives, inside the calendar or not.
-	Declares, HasMarkers, HasRows, HasBytes bool
+	Declares, HasMarkers, HasRows, HasBytes, HasModified bool
+	// BadModified says why the history's column modified_at could not be read, or is empty.
+	BadModified string
 }
 
 // NewRecord places one source's lines. Their order has no effect.
@@ -60,14 +64,18 @@ func (r *Record) add(line *history.Line, in *calendar.Calendar) {
 	r.HasMarkers = r.HasMarkers || marker
 	r.HasRows = r.HasRows || line.Rows >= 0
 	r.HasBytes = r.HasBytes || line.Bytes >= 0
+	r.HasModified = r.HasModified || line.Modified != 0
 
 	period := in.Index(line.Period)
 	switch {
+	case !in.Holds(line.Period):
+		// Its day has no periods.
 	case period >= in.Len():
 		r.Beyond = min(r.Beyond, line.At)
 	case period >= 0:
 		r.Arrivals = append(r.Arrivals, Arrival{
 			At:       line.At,
+			Modified: line.Modified,
 			Object:   strings.ToValidUTF8(line.Object, "\uFFFD"),
 			Rows:     line.Rows,
 			Bytes:    line.Bytes,
@@ -87,7 +95,8 @@ func (r *Record) number(periods int) {
 			return cmp.Compare(a.At, b.At)
 		}
 		return cmp.Or(cmp.Compare(a.Period, b.Period), cmp.Compare(a.Object, b.Object),
-			cmp.Compare(a.Bytes, b.Bytes), cmp.Compare(a.Rows, b.Rows), cmp.Compare(a.Declared, b.Declared))
+			cmp.Compare(a.Bytes, b.Bytes), cmp.Compare(a.Rows, b.Rows), cmp.Compare(a.Declared, b.Declared),
+			cmp.Compare(a.Modified, b.Modified))
 	})
 
 	byPeriod := make([][]int32, periods)

@@ -18,6 +18,8 @@ type Source struct {
 	Record *Record `yaml:"-"`
 	// Hindsight makes each chunk declare a total that the real source never gave.
 	Hindsight bool `yaml:"-"`
+	// IsAwaited is set if a sensor waits for it.
+	IsAwaited bool `yaml:"-"`
 }
 
 // Declares reports whether the source's chunks say how many the period has.
@@ -32,6 +34,11 @@ type Notifications struct {
 	Lost   float64 `yaml:"lost,omitempty" range:"0..1" doc:"The chance that it never comes."`
 }
 
+// AreReliable reports whether each notification comes once, and on time.
+func (n *Notifications) AreReliable() bool {
+	return n.Delay.IsZero() && n.Duplicate == 0 && n.Copies == 0 && n.Lost == 0
+}
+
 // Draw is a source of volumes that comes from the seed.
 type Draw struct {
 	Chunks Range `yaml:"chunks" doc:"Chunks in a period; by default 1."`
@@ -43,6 +50,17 @@ type Draw struct {
 	Anchor   Anchor  `yaml:"anchor,omitempty" default:"due" doc:"The moment of the period that lateness counts from."`
 	Spacing  Spread  `yaml:"spacing,omitempty" doc:"From each chunk to the next."`
 	Absent   float64 `yaml:"absent,omitempty" range:"0..1" doc:"The chance that nothing comes for a period."`
+}
+
+// AnchorOf returns the moment of a period that its lateness counts from.
+func (d *Draw) AnchorOf(in *calendar.Calendar, period int) calendar.Time {
+	switch d.Anchor {
+	case FromStart:
+		return in.Start(period)
+	case FromEnd:
+		return in.End(period)
+	}
+	return in.Due(period)
 }
 
 // Feed is a change feed that comes from the seed.

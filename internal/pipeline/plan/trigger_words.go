@@ -34,7 +34,12 @@ func (t *Trigger) inWords(every string) string {
 		if t.Window > 0 {
 			text += fmt.Sprintf(", up to %s after it was due", t.Window)
 		}
+		if t.Cursor != "" {
+			text += fmt.Sprintf(", if its %s is past the last that was seen", cursorNames[t.Cursor])
+		}
 		return text
+	case Updates:
+		return t.updatesInWords()
 	default:
 		return t.readinessInWords()
 	}
@@ -44,7 +49,9 @@ func (t *Trigger) scheduleInWords(every string) string {
 	var text string
 	switch {
 	case t.Cron != "":
-		text = fmt.Sprintf("run the latest %s that is due at each tick of the cron schedule %q", every, t.Cron)
+		text = fmt.Sprintf("run %s at each tick of the cron schedule %q", t.coversInWords(every), t.Cron)
+	case t.Covers.GoesByEnd():
+		text = fmt.Sprintf("run %s at each due time", t.coversInWords(every))
 	case t.Offset > 0:
 		text = fmt.Sprintf("run each %s %s after its due time", every, t.Offset)
 	default:
@@ -55,6 +62,34 @@ func (t *Trigger) scheduleInWords(every string) string {
 		text += fmt.Sprintf(", along with the %s before it", words.Count(t.Lookback, every))
 	}
 	return text
+}
+
+func (t *Trigger) coversInWords(every string) string {
+	switch {
+	case !t.Covers.GoesByEnd():
+		return "the latest " + every + " that is due"
+	case t.Covers == Interval && t.Lag == 0:
+		return "each " + every + " that has ended since the tick before, all in one run,"
+	case t.Covers == Interval:
+		return fmt.Sprintf("each %s that is new since the tick before, with a lag of %d and in one run,", every, t.Lag)
+	case t.Lag == 0:
+		return "the latest " + every + " that has ended"
+	case t.Lag == -1:
+		return "the current " + every
+	case t.Lag < 0:
+		return fmt.Sprintf("the %s that is %s ahead", every, words.Count(-t.Lag-1, every))
+	}
+	return fmt.Sprintf("the %s that is %s back", every, words.Count(t.Lag+1, every))
+}
+
+var cursorNames = map[SweepCursor]string{ByKey: "key", ByModified: "modified time"}
+
+func (t *Trigger) updatesInWords() string {
+	of := "a source"
+	if t.Of != nil {
+		of = t.Of.String()
+	}
+	return "make one run, of the periods that have news, whenever there is news of " + of
 }
 
 func (t *Trigger) readinessInWords() string {

@@ -1,26 +1,27 @@
 package plan
 
 import (
-	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/random"
-	"github.com/hatbus/hatbus/internal/text/suggest"
 )
 
 // The settings in this file have a short form, which is one word, and a long
 // form, which is a mapping.
 
-// Spread is a fixed span, or a log-normal distribution of spans.
+// Spread is a fixed span, a log-normal distribution of spans, or some measured spans that are all as likely.
 type Spread struct {
-	Median calendar.Span `yaml:"median" required:"true" doc:"Half of the draws are shorter."`
-	P95    calendar.Span `yaml:"p95" required:"true" doc:"95% of the draws are shorter."`
+	Median  calendar.Span   `yaml:"median,omitempty" doc:"Half of the draws are shorter."`
+	P95     calendar.Span   `yaml:"p95,omitempty" doc:"95% of the draws are shorter."`
+	Samples []calendar.Span `yaml:"samples,omitempty,flow" doc:"Measured durations, of which each draw picks one."`
 }
 
 // UnmarshalText reads the short form.
 func (s *Spread) UnmarshalText(text []byte) error {
+	*s = Spread{}
 	err := s.Median.UnmarshalText(text)
 	s.P95 = s.Median
 	return err
@@ -36,7 +37,29 @@ func (s Spread) MarshalYAML() (any, error) {
 }
 
 // Fixed reports whether every draw is the median.
-func (s Spread) Fixed() bool { return s.P95 == s.Median }
+func (s Spread) Fixed() bool { return s.P95 == s.Median && len(s.Samples) == 0 }
+
+// IsZero reports whether every draw is no time at all.
+func (s Spread) IsZero() bool { return s.Fixed() && s.Median == 0 }
+
+// Shortest returns a span that no draw is below.
+func (s Spread) Shortest() calendar.Span {
+	switch {
+	case len(s.Samples) > 0:
+		return slices.Min(s.Samples)
+	case s.Fixed():
+		return s.Median
+	}
+	return 0
+}
+
+// Typical returns the median of the draws.
+func (s Spread) Typical() calendar.Span {
+	if len(s.Samples) == 0 {
+		return s.Median
+	}
+	return slices.Sorted(slices.Values(s.Samples))[len(s.Samples)/2]
+}
 
 // Draw uses up one draw, also when s is fixed, so that changing one setting
 // moves no other. Spans of a minute or more come in whole seconds.
@@ -45,6 +68,10 @@ func (s Spread) Draw(from *random.Stream) calendar.Span {
 		from.Float()
 		return s.Median
 	}
+	if len(s.Samples) > 0 {
+		return s.Samples[int(from.Float()*float64(len(s.Samples)))]
+	}
+
 	span := calendar.Span(min(from.LogNormal(float64(s.Median), float64(s.P95)), float64(calendar.MaxSpan)))
 	if span >= calendar.Minute {
 		span -= span % calendar.Second
@@ -99,46 +126,4 @@ func (m Margin) MarshalYAML() (any, error) {
 		return m.Count, nil
 	}
 	return m.Span, nil
-}
-
-// Until is a readiness trigger's condition: a sign, or one of three counts.
-// The zero value is the manifest.
-type Until struct {
-	Sign   Sign  `yaml:"-"`
-	Rows   int64 `yaml:"rows,omitempty" range:"1.." doc:"Rows, summed over the sources."`
-	Bytes  int64 `yaml:"bytes,omitempty" range:"1.." doc:"Bytes, summed over the sources."`
-	Chunks int64 `yaml:"chunks,omitempty" range:"1.." doc:"Chunks, summed over the sources."`
-}
-
-// Sign is how a source shows that a period is complete.
-type Sign string
-
-// The values of Sign.
-const (
-	Manifest  Sign = "manifest"
-	Marker    Sign = "marker"
-	Watermark Sign = "watermark"
-)
-
-// UnmarshalText reads the short form.
-func (u *Until) UnmarshalText(text []byte) error {
-	*u = Until{Sign: Sign(text)}
-	switch u.Sign {
-	case Manifest, Marker, Watermark:
-		return nil
-	case "rows", "bytes", "chunks":
-		return errors.New("give the count too, as in {" + string(text) + ": 200}")
-	}
-
-	known := []string{"manifest", "marker", "watermark", "{rows: N}", "{bytes: N}", "{chunks: N}"}
-	return fmt.Errorf("%q is nothing to wait for: %s", text, suggest.Hint(string(text), known))
-}
-
-// MarshalYAML writes the form that was read.
-func (u Until) MarshalYAML() (any, error) {
-	if u.Sign != "" {
-		return u.Sign, nil
-	}
-	type long Until
-	return long(u), nil
 }

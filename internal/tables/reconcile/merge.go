@@ -66,7 +66,8 @@ func (s *spill) openRuns() (runHeap, error) {
 	var heap runHeap
 	start := int64(0)
 	for _, end := range s.runEnds {
-		run := &runReader{from: bufio.NewReaderSize(io.NewSectionReader(s.runs.file, start, end-start), bufferSize)}
+		section := io.NewSectionReader(&s.runs, start, end-start)
+		run := &runReader{from: bufio.NewReaderSize(section, min(bufferSize, int(end-start)+entrySize))}
 		start = end
 
 		more, err := run.advance()
@@ -139,10 +140,8 @@ func (s *spill) merge(ctx context.Context, to chan<- []entry) error {
 	}
 	capacity := int(min(s.runs.size()/entrySize, blockLength))
 
-	// The join holds one block and the channel another, so a block is free again after four turns.
-	blocks := make([][]entry, 4)
 	for turn := 0; len(heap) > 0; turn++ {
-		block := &blocks[turn%len(blocks)]
+		block := &s.blocks[turn%len(s.blocks)]
 		*block, err = heap.fill(slices.Grow((*block)[:0], capacity))
 		if err != nil {
 			return err

@@ -30,6 +30,8 @@ type spill struct {
 	order        []int32
 	record       []byte
 	cells        [][]byte
+	// blocks are those that merge sends. The join holds one and the channel another, so each is free after four turns.
+	blocks [4][]entry
 }
 
 // spills keeps their buffers for a rehearsed migration, which compares thousands of small tables.
@@ -40,10 +42,10 @@ func newSpill(folder string) (*spill, error) {
 	s.entries = s.entries[:0]
 	s.runEnds = s.runEnds[:0]
 
-	if err := s.rows.create(folder); err != nil {
+	if err := s.rows.start(folder); err != nil {
 		return nil, err
 	}
-	if err := s.runs.create(folder); err != nil {
+	if err := s.runs.start(folder); err != nil {
 		return nil, errors.Join(err, s.rows.close())
 	}
 	return s, nil
@@ -103,7 +105,7 @@ func (s *spill) readRecord(offset int64) error {
 	const allowance = 128
 
 	s.record = resize(s.record, len(s.record)+allowance)
-	got, err := s.rows.file.ReadAt(s.record, offset)
+	got, err := s.rows.ReadAt(s.record, offset)
 	if got < rowSizeBytes {
 		return err
 	}
@@ -113,7 +115,7 @@ func (s *spill) readRecord(offset int64) error {
 	if got >= size {
 		return nil
 	}
-	_, err = s.rows.file.ReadAt(s.record, offset)
+	_, err = s.rows.ReadAt(s.record, offset)
 	return err
 }
 
@@ -181,5 +183,5 @@ func (s *spill) seal() error {
 	if err := s.writeRun(); err != nil {
 		return err
 	}
-	return cmp.Or(s.rows.flush(), s.runs.flush())
+	return cmp.Or(s.rows.seal(), s.runs.seal())
 }

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 )
@@ -11,7 +12,9 @@ const (
 )
 
 // tempFile is a temporary file that only its owner can read. A writer appends to pending, and then calls flushIfFull.
+// The file is made only when that first happens, so a small table never touches the disk.
 type tempFile struct {
+	folder  string
 	file    *os.File
 	pending []byte
 	written int64
@@ -19,16 +22,24 @@ type tempFile struct {
 	hasName bool
 }
 
-// create starts a new file, and keeps the buffer of the last one.
-func (t *tempFile) create(folder string) error {
-	file, err := os.CreateTemp(folder, "hatbus-reconcile-")
+// start begins anew, and keeps the buffer. A folder that the user has named is tried at once.
+func (t *tempFile) start(folder string) error {
+	*t = tempFile{folder: folder, pending: t.pending[:0]}
+	if folder == "" {
+		return nil
+	}
+	return t.create()
+}
+
+func (t *tempFile) create() error {
+	file, err := os.CreateTemp(t.folder, "hatbus-reconcile-")
 	if err != nil {
 		return fmt.Errorf("cannot make a temporary file: %w; %s", err, tempDirAdvice)
 	}
 
 	// Without a name, it is gone even if the process is killed.
-	err = os.Remove(file.Name())
-	*t = tempFile{file: file, pending: t.pending[:0], hasName: err != nil}
+	t.hasName = os.Remove(file.Name()) != nil
+	t.file = file
 	return nil
 }
 
@@ -39,7 +50,29 @@ func (t *tempFile) flushIfFull() error {
 	if len(t.pending) < writeBuffer {
 		return nil
 	}
+
+	if t.file == nil {
+		if err := t.create(); err != nil {
+			return err
+		}
+	}
 	return t.flush()
+}
+
+// seal ends the writing. Only then may ReadAt be called.
+func (t *tempFile) seal() error {
+	if t.file == nil {
+		return nil
+	}
+	return t.flush()
+}
+
+// ReadAt implements io.ReaderAt.
+func (t *tempFile) ReadAt(into []byte, offset int64) (int, error) {
+	if t.file == nil {
+		return bytes.NewReader(t.pending).ReadAt(into, offset)
+	}
+	return t.file.ReadAt(into, offset)
 }
 
 func (t *tempFile) flush() error {
@@ -52,6 +85,10 @@ func (t *tempFile) flush() error {
 }
 
 func (t *tempFile) close() error {
+	if t.file == nil {
+		return nil
+	}
+
 	if err := t.file.Close(); err != nil {
 		return err
 	}

@@ -26,6 +26,7 @@ type scenario struct {
 	Triggers []plan.Trigger `yaml:"triggers"`
 	Tasks    []plan.Task    `yaml:"tasks"`
 	Slots    int            `yaml:"slots"`
+	MaxRuns  int            `yaml:"max_runs"`
 	Overlap  plan.Overlap   `yaml:"overlap"`
 	Ingest   plan.Ingest    `yaml:"ingest"`
 	Write    keyed.Mode     `yaml:"write"`
@@ -48,21 +49,27 @@ func parsePlan(text string) (*plan.Plan, error) {
 	}
 
 	p := &plan.Plan{
-		Seed:     1,
-		Calendar: days,
-		Sources:  s.Sources,
-		Triggers: s.Triggers,
-		Tasks:    s.Tasks,
-		Slots:    s.Slots,
-		Overlap:  cmp.Or(s.Overlap, plan.Parallel),
-		Ingest:   s.Ingest,
-		Write:    cmp.Or(s.Write, keyed.Merge),
-		Keep:     s.Keep,
-		Journal:  s.Journal,
-		Explain:  -1,
+		Seed:       1,
+		Calendar:   days,
+		Sources:    s.Sources,
+		Triggers:   s.Triggers,
+		Tasks:      s.Tasks,
+		Slots:      s.Slots,
+		RunsAtOnce: s.MaxRuns,
+		Catchup:    plan.AllTicks,
+		Overlap:    cmp.Or(s.Overlap, plan.Parallel),
+		Ingest:     s.Ingest,
+		Write:      cmp.Or(s.Write, keyed.Merge),
+		Keep:       s.Keep,
+		Journal:    s.Journal,
+		Explain:    -1,
 	}
 	p.Ingest.Method = cmp.Or(p.Ingest.Method, plan.ByPeriod)
-	return p, resolveNames(p)
+	if err := resolveNames(p); err != nil {
+		return nil, err
+	}
+	p.Link(nil)
+	return p, nil
 }
 
 // resolveNames lets each trigger watch all sources, and numbers what each task reads and comes after.
@@ -91,7 +98,6 @@ func resolveNames(p *plan.Plan) error {
 				lag = 1
 			}
 			p.Tasks[task].Needs = append(p.Tasks[task].Needs, plan.Edge{Task: needed, Lag: lag})
-			p.Tasks[needed].Dependents = append(p.Tasks[needed].Dependents, plan.Edge{Task: task, Lag: lag})
 		}
 	}
 	return nil

@@ -10,6 +10,9 @@
 // A path also holds numbers that are no dates. The grammar therefore knows which of the two it is reading, and in a
 // path it declines a few spellings that a version or a serial number could have.
 //
+// Quarters and the folders of minutes are looked for in a path only on request, by [QuarterInPath] and [MinuteInPath].
+// Among days or hours, 2026-Q1 is more likely a summary, and the 15 of hour=05/15.csv the number of a part.
+//
 // The result is a [Stamp], which is the date as written. The caller supplies the zone, and says whether 03/04/2026
 // has the day or the month first.
 //

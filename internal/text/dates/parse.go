@@ -40,11 +40,14 @@ func ParseTime(text string) (Stamp, error) {
 	return stamp, stamp.CheckYear()
 }
 
-// ParseLabel reads the label of a period, in any year: a month, a week, a day, or a time within an hour.
+// ParseLabel reads the label of a period, in any year: a quarter, a month, a week, a day, or a time of day.
 // The label may also be a partition's name, such as year=2026/month=03.
 func ParseLabel(text string) (Stamp, error) {
 	if strings.Contains(normalize(text), "=") {
-		label, err := InPath(text+"/", "")
+		label, err := MinuteInPath(text+"/", "")
+		if errors.Is(err, ErrNoDate) {
+			label, err = QuarterInPath(text)
+		}
 		if errors.Is(err, ErrNoDate) || errors.Is(err, ErrTwoDates) {
 			return Stamp{}, ErrNotPeriod
 		}
@@ -53,7 +56,7 @@ func ParseLabel(text string) (Stamp, error) {
 
 	stamp, err := parseCell(text)
 	if errors.Is(err, errNoMatch) {
-		return Stamp{}, ErrNotPeriod
+		return parseQuarter(text)
 	}
 	return stamp, err
 }

@@ -84,7 +84,7 @@ func TestParseLabel(t *testing.T) {
 			}
 		}
 	}
-	for _, text := range []string{"2026", "7", "Mar 26", "2026.1", "2025-W53", "Q1 2026"} {
+	for _, text := range []string{"2026", "7", "Mar 26", "2026.1", "2025-W53", "Q5 2026", "FY2026-Q1"} {
 		if _, err := ParseLabel(text); !errors.Is(err, ErrNotPeriod) {
 			t.Errorf("%q: got %v, want %v", text, err, ErrNotPeriod)
 		}

@@ -92,6 +92,11 @@ func mayContinueFolders(name string) bool {
 
 // periodOf chooses among the dates that a path spells out, and the one that its partitions' keys make.
 func periodOf(all []candidate, keys *keys, shared string) (Label, error) {
+	return choose(withKeys(all, keys, shared))
+}
+
+// withKeys completes the dates that a path spells out with what its partitions' keys say, and drops the shared ones.
+func withKeys(all []candidate, keys *keys, shared string) []candidate {
 	if fromKeys, ok := keys.date(); ok {
 		all = append(all, fromKeys)
 	}
@@ -102,7 +107,7 @@ func periodOf(all []candidate, keys *keys, shared string) (Label, error) {
 	if shared != "" {
 		all = withoutShared(all, len(normalize(shared)))
 	}
-	return choose(all)
+	return all
 }
 
 // findDates appends the dates of a normalized path, in their order. It starts at an index at which a name does.

@@ -30,6 +30,7 @@ const (
 	Day
 	Week
 	Month
+	Quarter
 )
 
 // Order is what a date shows about whether its writer puts the day or the month first.
@@ -46,7 +47,7 @@ const (
 )
 
 // Stamp is a date and time as written. Which instant it is may depend on a zone, and on the order of day and month.
-// A week is held as its Monday, and a month as its first day.
+// A week is held as its Monday, and a month or a quarter as its first day.
 type Stamp struct {
 	Year, Month, Day int
 	// Time counts from midnight.
@@ -171,9 +172,11 @@ func (s Stamp) Wall() time.Time {
 	return midnight(s.Year, s.Month, s.Day).Add(s.Time)
 }
 
-// WallEnd returns when the month, week or day that s names is over, on the same clock. A time of day has no length.
+// WallEnd returns when the period that s names is over, on the same clock. A time of day has no length.
 func (s Stamp) WallEnd() time.Time {
 	switch s.Grain {
+	case Quarter:
+		return s.Wall().AddDate(0, 3, 0)
 	case Month:
 		return s.Wall().AddDate(0, 1, 0)
 	case Week:

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
-	"github.com/hatbus/hatbus/internal/pipeline/random"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
 // timeOldBatch returns how long the old batch takes to run some waves. The scenario gives its duration for all of them.
@@ -38,136 +38,67 @@ func wholeSeconds(seconds float64) calendar.Span {
 	return calendar.Span(min(math.Ceil(seconds), most)) * calendar.Second
 }
 
-// scheduler plays one night of the new batch: it starts models on slots, and moves on to the next that finishes.
-type scheduler struct {
-	*Estate
-	waves    []int
-	monthEnd bool
-	seed     random.Stream
-
-	// now is in seconds from the start of the batch.
-	now                 float64
-	allSlots, freeSlots float64
-
-	// unfinishedInputs is by model. ready is in the order of compareReady.
-	unfinishedInputs []int
-	ready            []int
-	running          []runningModel
-
-	// slotSeconds is by domain.
-	slotSeconds []int64
+// runsOn reports whether the new platform runs a model on a night.
+func (e *Estate) runsOn(model, night int) bool {
+	return e.hasStarted(e.models[model].wave, e.monthOf[night])
 }
 
-type runningModel struct {
-	model int
-	slots float64
-	end   float64
+// closesBooks reports whether a model has the extra work of a month's end on a night.
+func (e *Estate) closesBooks(model, night int) bool {
+	return e.isMonthEnd(night) && e.models[model].domain == e.closingDomain()
 }
 
-// timeNewBatch returns how long the new batch takes to run some waves, and the slot-seconds that each domain uses.
-func (e *Estate) timeNewBatch(night int, waves []int) (calendar.Span, []int64) {
-	s := &scheduler{
-		Estate:           e,
-		waves:            waves,
-		monthEnd:         e.isMonthEnd(night),
-		seed:             e.random("new batch").Split(int64(night)),
-		allSlots:         float64(cmp.Or(e.Slots, math.MaxInt32)),
-		unfinishedInputs: make([]int, len(e.models)),
-		slotSeconds:      make([]int64, len(e.Domains)),
+// workOf returns the slot-seconds that a model usually needs on a night.
+func (e *Estate) workOf(model, night int) float64 {
+	if e.closesBooks(model, night) {
+		return e.models[model].work * e.New.MonthEndWork
 	}
-	if s.monthEnd {
-		s.allSlots += float64(e.New.MonthEndSlots)
-	}
-	s.freeSlots = s.allSlots
-
-	for i, m := range e.models {
-		for _, input := range m.inputs {
-			if s.includes(input) {
-				s.unfinishedInputs[i]++
-			}
-		}
-		s.enqueueIfReady(i)
-	}
-
-	for len(s.ready) > 0 || len(s.running) > 0 {
-		s.startWhatFits()
-		s.finishNext()
-	}
-	return wholeSeconds(s.now), s.slotSeconds
+	return e.models[model].work
 }
 
-func (s *scheduler) includes(model int) bool { return slices.Contains(s.waves, s.models[model].wave) }
+// demandOf asks for the slots that would finish a model in its usual time, or for all if that is more than there are.
+// An earlier night goes first. Within one, the models that close the books do, and then those with the longest path
+// ahead.
+func (e *Estate) demandOf(model, night int) plan.Demand {
+	// Each outweighs all that comes after it.
+	const (
+		closing    = 1 << 42
+		olderNight = 2 * closing
+	)
 
-// closesBooks reports whether a model has the extra work of a month's end tonight.
-func (s *scheduler) closesBooks(model int) bool {
-	return s.monthEnd && s.models[model].domain == s.closingDomain()
-}
-
-// compareReady puts the models that close the books first, and then those with the longest path ahead.
-func (s *scheduler) compareReady(a, b int) int {
-	switch {
-	case s.closesBooks(a) && !s.closesBooks(b):
-		return -1
-	case s.closesBooks(b) && !s.closesBooks(a):
-		return 1
+	m := &e.models[model]
+	demand := plan.Demand{Priority: int(m.secondsAhead) - night*olderNight}
+	if e.closesBooks(model, night) {
+		demand.Priority += closing
 	}
-	return cmp.Or(cmp.Compare(s.models[b].secondsAhead, s.models[a].secondsAhead), a-b)
-}
-
-func (s *scheduler) enqueueIfReady(model int) {
-	if s.unfinishedInputs[model] > 0 || !s.includes(model) {
-		return
+	if e.isMonthEnd(night) {
+		demand.Extra = e.New.MonthEndSlots
 	}
-	at, _ := slices.BinarySearchFunc(s.ready, model, s.compareReady)
-	s.ready = slices.Insert(s.ready, at, model)
+
+	allSlots := cmp.Or(e.Slots, math.MaxInt32) + demand.Extra
+	demand.Slots = int(min(max(math.Ceil(e.workOf(model, night)/m.usualSeconds), 1), float64(allSlots)))
+	return demand
 }
 
-// startWhatFits starts each ready model for which enough slots are free. A model asks for the slots that would finish
-// it in its usual time, or for all slots if that is more than there are.
-func (s *scheduler) startWhatFits() {
-	waiting := s.ready[:0]
-	for _, model := range s.ready {
-		m := &s.models[model]
-		work := m.work
-		if s.closesBooks(model) {
-			work *= s.New.MonthEndWork
-		}
+// slowdownOf returns how many times its usual length a model takes on a night.
+func (e *Estate) slowdownOf(model, night int) float64 {
+	from := e.modelSeed.Split(int64(night)).Split(int64(model))
+	return float64(e.New.Model.Draw(&from)) / float64(e.usualModel)
+}
 
-		slots := min(max(math.Ceil(work/m.usualSeconds), 1), s.allSlots)
-		if slots <= s.freeSlots {
-			s.start(model, work, slots)
-		} else {
-			waiting = append(waiting, model)
+// timeModel returns how long a model takes once it has its slots.
+func (e *Estate) timeModel(model, night int) calendar.Span {
+	onItsSlots := e.workOf(model, night) / float64(e.demandOf(model, night).Slots)
+	return wholeSeconds(max(onItsSlots, e.models[model].usualSeconds) * e.slowdownOf(model, night))
+}
+
+// slotSecondsOf returns what the models of a night use, by domain.
+func (e *Estate) slotSecondsOf(night int) []int64 {
+	used := make([]int64, len(e.Domains))
+	for model := range e.models {
+		if e.runsOn(model, night) {
+			used[e.models[model].domain] += int64(e.workOf(model, night) * e.slowdownOf(model, night))
 		}
 	}
-	s.ready = waiting
-}
-
-func (s *scheduler) start(model int, work, slots float64) {
-	m := &s.models[model]
-	from := s.seed.Split(int64(model))
-	slowdown := float64(s.New.Model.Draw(&from)) / float64(s.New.Model.Median)
-	end := s.now + max(work/slots, m.usualSeconds)*slowdown
-
-	s.freeSlots -= slots
-	s.slotSeconds[m.domain] += int64(work * slowdown)
-	s.running = append(s.running, runningModel{model: model, slots: slots, end: end})
-}
-
-func (s *scheduler) finishNext() {
-	next := 0
-	for i, r := range s.running {
-		if r.end < s.running[next].end {
-			next = i
-		}
-	}
-	done := s.running[next]
-	s.running = slices.Delete(s.running, next, next+1)
-
-	s.now = done.end
-	s.freeSlots += done.slots
-	for _, output := range s.models[done.model].outputs {
-		s.unfinishedInputs[output]--
-		s.enqueueIfReady(output)
-	}
+	return used
 }

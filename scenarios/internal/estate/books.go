@@ -13,7 +13,7 @@ import (
 // domain, and publishes the results of the platform that owns each wave.
 type Books struct {
 	*Estate
-	// sink is the scenario's own, which tallies the runs of the new batch.
+	// sink is the scenario's own, which tallies the runs.
 	sink   event.Step
 	layers *layers.Store
 	months []monthBook
@@ -99,35 +99,29 @@ func publication[T any](kind event.Kind, cause *event.Event, content *T) event.E
 	return event.Event{Kind: kind, At: cause.At, Period: cause.Period, Body: new(event.Pack(content))}
 }
 
-// commit stores what a task has written, and tells the orchestrator.
+// commit stores what a task has written. The scenario's sink tells the orchestrator, and the estate adds its payload.
 func (b *Books) commit(done *event.Event, out []event.Event) ([]event.Event, error) {
-	write := done.Body.(*event.Write)
-	commit, published, err := b.store(done, write.Rows)
+	kind := b.KindOf(done.Of)
+	if kind == payload.ReadFeeds || kind == payload.NewModel {
+		return b.sink(done, out)
+	}
+
+	commit, published, err := b.store(done, done.Body.(*event.Write).Rows)
 	if err != nil {
 		return out, err
 	}
-	out = append(out, published...)
 
-	if done.Of != payload.NewBatch {
-		body := &event.Commit{Attempt: write.Attempt, Began: write.Began, Rows: event.Pack(commit)}
-		committed := event.Event{Kind: event.Committed, At: done.At, Period: done.Period, Of: done.Of, Body: body}
-		return append(out, committed), nil
+	out, err = b.sink(done, append(out, published...))
+	if err != nil {
+		return out, err
 	}
-
-	// The scenario's sink commits the new batch, and the estate adds its payload.
-	before := len(out)
-	out, err = b.sink(done, out)
-	for _, next := range out[before:] {
-		if next.Kind == event.Committed {
-			next.Body.(*event.Commit).Rows = event.Pack(commit)
-		}
-	}
-	return out, err
+	out[len(out)-1].Body.(*event.Commit).Rows = event.Pack(commit)
+	return out, nil
 }
 
 // store keeps a task's rows. It returns what the orchestrator needs to know of them, and the events that publish them.
 func (b *Books) store(done *event.Event, rows event.Rows) (*payload.Commit, []event.Event, error) {
-	switch done.Of {
+	switch b.KindOf(done.Of) {
 	case payload.NewBatch, payload.OldBatch:
 		return b.storeBatch(done, rows)
 	case payload.Reconcile:
@@ -221,7 +215,7 @@ func (b *Books) storeLayer(done *event.Event, rows event.Rows) (*payload.Commit,
 	b.layers.Write(done.Period, model)
 
 	commit := &payload.Commit{Held: model.Failure != "", Pass: model.Pass}
-	if done.Of != payload.Mart || model.Pass == 0 {
+	if b.KindOf(done.Of) != payload.Mart || model.Pass == 0 {
 		return commit, nil, nil
 	}
 	return commit, []event.Event{publication(event.Inventory, done, b.layers.Inventory(model.Pass))}, nil

@@ -10,19 +10,19 @@ import (
 
 // The conductor's timers. Each text is the reason in its event.
 const (
-	eveningTimer = "the old batch starts"
-	morningTimer = "the stores open"
-	closeTimer   = "the month closes"
+	openTimer  = "the month opens"
+	closeTimer = "the month closes"
 )
 
-// conductor is the estate's part of the orchestrator. It starts every task but the new batch, and drives the cutover.
-type conductor struct {
+// Conductor is the estate's part of the orchestrator. It starts no task: it says what each job has to do (jobs.go),
+// and drives the cutover by what the jobs have found (cutover.go).
+type Conductor struct {
 	*Estate
 	cutoverProgress
 
-	// orchestrator is the scenario's own, whose trigger starts the new batch.
-	orchestrator event.Step
-	nights       []night
+	nights []night
+	// batches holds, by its run, the instructions of each new batch that has not finished.
+	batches map[int]*payload.Instructions
 	// mendedAt has, for each defect that has been found, the time from which it is gone.
 	mendedAt map[int]event.Time
 
@@ -31,53 +31,46 @@ type conductor struct {
 	out   []event.Event
 }
 
-// night is how far the two batches of one night have come.
+// night is how far one has come.
 type night struct {
-	oldBatch, newBatch batchProgress
-	// behind lists the sources that had not passed the cutoff when the new batch read them.
-	behind []int
+	// oldBatch is nil if the old batch has not run.
+	oldBatch *payload.Instructions
+
+	// firstRun is the run whose new batch finished first. It builds the layers. isHeld is set once one has failed its
+	// assertions.
+	firstRun int
+	isHeld   bool
+
+	// bestRun is the first of those for which the fewest sources were behind. It is the one that is compared.
+	bestRun  int
+	newBatch *payload.Instructions
+	behind   []int
 }
 
-type batchProgress struct {
-	instructions *payload.Instructions
-	finished     bool
-}
-
-// Orchestrator wraps the scenario's own orchestrator.
-func (e *Estate) Orchestrator(orchestrator event.Step) event.Step {
-	c := &conductor{
+// NewConductor returns the conductor of one simulation.
+func (e *Estate) NewConductor() *Conductor {
+	return &Conductor{
 		Estate:          e,
 		cutoverProgress: newCutoverProgress(e),
-		orchestrator:    orchestrator,
 		nights:          make([]night, len(e.monthOf)),
+		batches:         map[int]*payload.Instructions{},
 		mendedAt:        map[int]event.Time{},
 	}
-	return c.step
 }
 
-func (c *conductor) step(cause *event.Event, out []event.Event) ([]event.Event, error) {
-	c.cause = cause
-	c.out = out
-	if err := c.handle(); err != nil {
-		return c.out, err
-	}
-
-	// The scenario's orchestrator knows nothing of the estate's timers and tasks.
-	if cause.Kind == event.Planned || (cause.Kind == event.Committed && cause.Of != payload.NewBatch) {
-		return c.out, nil
-	}
-
-	before := len(c.out)
-	out, err := c.orchestrator(cause, c.out)
-	for _, next := range out[before:] {
-		if next.Kind == event.Task {
-			next.Body.(*event.Job).Orders = event.Pack(c.instructNewBatch(next.Period))
+// Wrap lets the conductor see each event before the scenario's orchestrator does.
+func (c *Conductor) Wrap(orchestrator event.Step) event.Step {
+	return func(cause *event.Event, out []event.Event) ([]event.Event, error) {
+		c.cause = cause
+		c.out = out
+		if err := c.handle(); err != nil || cause.Kind == event.Planned {
+			return c.out, err
 		}
+		return orchestrator(cause, c.out)
 	}
-	return out, err
 }
 
-func (c *conductor) handle() error {
+func (c *Conductor) handle() error {
 	switch c.cause.Kind {
 	case event.Start:
 		c.setTimers()
@@ -85,42 +78,36 @@ func (c *conductor) handle() error {
 	case event.Heartbeat:
 		c.checkLag()
 	case event.Planned:
-		return c.onTimer(c.cause.Period, c.cause.Body.(*event.Decision).Reason)
-	case event.Committed:
-		commit, err := event.Open[payload.Commit](c.cause.Body.(*event.Commit).Rows)
-		if err != nil {
-			return err
+		if c.cause.Body.(*event.Decision).Reason == openTimer {
+			return c.openMonth(c.cause.Period)
 		}
-		return c.onCommit(int(c.cause.Of), c.cause.Period, commit)
+		return c.closeMonth(c.monthOf[c.cause.Period])
+	case event.Committed:
+		return c.onCommit(c.cause.Period, c.cause.Body.(*event.Commit))
 	}
 	return nil
 }
 
-func (c *conductor) emit(kind event.Kind, at event.Time, night, of int, body any) {
+func (c *Conductor) emit(kind event.Kind, at event.Time, night, of int, body any) {
 	c.out = append(c.out, event.Event{Kind: kind, At: at, Period: night, Of: int32(of), Body: body})
 }
 
-func (c *conductor) start(task, night int, instructions *payload.Instructions) {
-	job := &event.Job{Attempt: event.Attempt{Job: 1, Try: 1}, Orders: event.Pack(instructions)}
-	c.emit(event.Task, c.cause.At, night, task, job)
-}
-
-func (c *conductor) setTimers() {
+// setTimers is called before the orchestrator sets any timer. So a month opens just before its first old batch starts.
+func (c *Conductor) setTimers() {
+	nights := c.plan.Calendar
 	for night, month := range c.monthOf {
-		c.setTimer(eveningTimer, night, c.Evenings[night])
-		c.setTimer(morningTimer, night, c.Mornings[night])
+		if night == 0 || c.monthOf[night-1] != month {
+			c.emit(event.Planned, c.Evening.Of(nights, night), night, 0, &event.Decision{Reason: openTimer})
+		}
 		if night == c.lastNight() || c.monthOf[night+1] != month {
-			c.setTimer(closeTimer, night, c.Mornings[night].Add(c.CloseAfter))
+			at := c.Morning.Of(nights, night).Add(c.CloseAfter)
+			c.emit(event.Planned, at, night, 0, &event.Decision{Reason: closeTimer})
 		}
 	}
 }
 
-func (c *conductor) setTimer(timer string, night int, at event.Time) {
-	c.emit(event.Planned, at, night, 0, &event.Decision{Reason: timer})
-}
-
 // checkLag raises an alarm if a probe finds a feed too far behind.
-func (c *conductor) checkLag() {
+func (c *Conductor) checkLag() {
 	beat, ok := c.cause.Body.(*event.Beat)
 	if !ok || !beat.Probe {
 		return
@@ -133,100 +120,50 @@ func (c *conductor) checkLag() {
 	}
 }
 
-func (c *conductor) onTimer(night int, timer string) error {
-	month := c.monthOf[night]
-	switch timer {
-	case eveningTimer:
-		if night == 0 || c.monthOf[night-1] != month {
-			if err := c.openMonth(night); err != nil {
-				return err
-			}
-		}
-		c.startOldBatch(night)
-	case morningTimer:
-		c.start(payload.Business, night, &payload.Instructions{Switched: slices.Clone(c.switched)})
-	case closeTimer:
-		return c.closeMonth(month)
-	}
-	return nil
-}
-
-// startOldBatch runs each wave until it has switched and can no longer roll back.
-func (c *conductor) startOldBatch(night int) {
-	waves := c.wavesWhere(func(wave int) bool {
-		return c.switched[wave] < 0 || c.state.CanRollBack(c.state.Groups[wave])
-	})
-	if waves == nil {
-		return
+// onCommit takes in what a job has found.
+func (c *Conductor) onCommit(night int, commit *event.Commit) error {
+	kind := c.KindOf(c.cause.Of)
+	switch kind {
+	case payload.ReadFeeds:
+		c.batches[commit.Run].Saw = commit.Saw
+		return nil
+	case payload.NewModel:
+		return nil
 	}
 
-	instructions := &payload.Instructions{Waves: waves, Mended: c.mended(payload.OldBatch)}
-	c.nights[night].oldBatch.instructions = instructions
-	c.start(payload.OldBatch, night, instructions)
-}
-
-// instructNewBatch returns what the new batch is to run, and remembers it for the comparison.
-func (c *conductor) instructNewBatch(night int) *payload.Instructions {
-	waves := c.wavesWhere(func(wave int) bool { return c.hasStarted(wave, c.monthOf[night]) })
-	instructions := &payload.Instructions{Waves: waves, Mended: c.mended(payload.NewBatch)}
-	c.nights[night].newBatch.instructions = instructions
-	return instructions
-}
-
-// mended lists the defects of a batch that are gone by this time.
-func (c *conductor) mended(batch int) []int {
-	var defects []int
-	for i, d := range c.defects {
-		at, found := c.mendedAt[i]
-		if found && d.batch == batch && at <= c.cause.At {
-			defects = append(defects, i)
-		}
+	found, err := event.Open[payload.Commit](commit.Rows)
+	if err != nil {
+		return err
 	}
-	return defects
-}
 
-// onCommit starts whatever was waiting for a task.
-func (c *conductor) onCommit(task, night int, commit *payload.Commit) error {
-	switch task {
-	case payload.OldBatch:
-		c.nights[night].oldBatch.finished = true
-		c.startReconciling(night)
+	switch kind {
 	case payload.NewBatch:
-		c.onNewBatch(night, commit)
+		c.onNewBatch(&c.nights[night], commit.Run, found.Behind)
 	case payload.Reconcile:
-		c.findDefects(night, commit.Tables)
-		return c.recordEvidence(night, commit)
+		c.findDefects(night, found.Tables)
+		return c.recordEvidence(night, found)
 	case payload.Staging, payload.Core:
-		if !commit.Held {
-			nextLayer := task + 1
-			c.start(nextLayer, night, &payload.Instructions{Pass: commit.Pass})
-		}
-	case payload.Mart:
-		if commit.Pass == 1 {
-			c.start(payload.Staging, night, &payload.Instructions{Pass: 2})
-		}
+		c.nights[night].isHeld = found.Held
 	case payload.Business:
-		c.recordReads(commit)
+		c.recordReads(found)
 	}
 	return nil
 }
 
-// onNewBatch follows a night's first run of the new batch, and any later one for which fewer sources were behind.
-func (c *conductor) onNewBatch(night int, commit *payload.Commit) {
-	n := &c.nights[night]
-	if !n.newBatch.finished {
-		c.startLayers(night)
-	} else if len(commit.Behind) >= len(n.behind) {
-		return
+func (c *Conductor) onNewBatch(n *night, run int, behind []int) {
+	if n.firstRun == 0 {
+		n.firstRun = run
 	}
-
-	n.newBatch.finished = true
-	n.behind = commit.Behind
-	c.startReconciling(night)
+	if n.bestRun == 0 || len(behind) < len(n.behind) {
+		n.bestRun = run
+		n.newBatch = c.batches[run]
+		n.behind = behind
+	}
+	delete(c.batches, run)
 }
 
 // findDefects begins to mend the defects of the tables that a comparison found to differ.
-func (c *conductor) findDefects(night int, differing []int) {
+func (c *Conductor) findDefects(night int, differing []int) {
 	for i, d := range c.defects {
 		_, found := c.mendedAt[i]
 		if !found && d.firstNight <= night && slices.Contains(differing, d.table) {
@@ -235,30 +172,14 @@ func (c *conductor) findDefects(night int, differing []int) {
 	}
 }
 
-// startLayers starts the layered domain. It is built twice on the 15th of each month and on the last night, so that
-// the audit can see whether a second pass changes anything.
-func (c *conductor) startLayers(night int) {
-	instructions := &payload.Instructions{}
-	if night == c.lastNight() || c.dateOf(night).Day() == 15 {
-		instructions.Pass = 1
-	}
-	c.start(payload.Staging, night, instructions)
-}
-
-// startReconciling compares each wave that both batches have run, once both have finished.
-func (c *conductor) startReconciling(night int) {
-	n := &c.nights[night]
-	if !n.oldBatch.finished || !n.newBatch.finished {
-		return
-	}
-
-	onOld := n.oldBatch.instructions
-	onNew := n.newBatch.instructions
-	mended := slices.Concat(onOld.Mended, onNew.Mended)
-	for _, wave := range onOld.Waves {
-		if slices.Contains(onNew.Waves, wave) {
-			instructions := &payload.Instructions{Waves: []int{wave}, Mended: mended, Behind: n.behind}
-			c.start(payload.Reconcile, night, instructions)
+// mended lists the defects of a batch that are gone by this time.
+func (c *Conductor) mended(batch int) []int {
+	var defects []int
+	for i, d := range c.defects {
+		at, found := c.mendedAt[i]
+		if found && d.batch == batch && at <= c.cause.At {
+			defects = append(defects, i)
 		}
 	}
+	return defects
 }

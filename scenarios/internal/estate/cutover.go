@@ -42,17 +42,17 @@ func newCutoverProgress(e *Estate) cutoverProgress {
 	}
 }
 
-func (c *conductor) stamp(entry cutover.Entry) *cutover.Entry {
+func (c *Conductor) stamp(entry cutover.Entry) *cutover.Entry {
 	entry.At = c.cause.At.Time()
 	entry.Actor = "the plan"
 	return &entry
 }
 
 // apply tells the state of something that has happened.
-func (c *conductor) apply(entry cutover.Entry) error { return c.state.Apply(c.stamp(entry)) }
+func (c *Conductor) apply(entry cutover.Entry) error { return c.state.Apply(c.stamp(entry)) }
 
 // try takes a step if the rules and the guards allow it, and reports whether they do.
-func (c *conductor) try(entry cutover.Entry) (bool, error) {
+func (c *Conductor) try(entry cutover.Entry) (bool, error) {
 	err := c.state.Take(c.stamp(entry))
 	if errors.As(err, &cutover.Refusal{}) {
 		return false, nil
@@ -61,12 +61,12 @@ func (c *conductor) try(entry cutover.Entry) (bool, error) {
 }
 
 // announce tells the sink of a step that has been taken.
-func (c *conductor) announce(step payload.Step) {
+func (c *Conductor) announce(step payload.Step) {
 	c.emit(event.Cutover, c.cause.At, c.cause.Period, 0, new(event.Pack(&step)))
 }
 
 // addGroups makes a group of each wave. The last, which closes the books, needs a signature.
-func (c *conductor) addGroups() error {
+func (c *Conductor) addGroups() error {
 	for i, w := range c.waves {
 		entry := cutover.Entry{Action: cutover.Add, Group: fmt.Sprint("wave ", i+1)}
 		entry.NeedsSignature = i == len(c.waves)-1
@@ -85,7 +85,7 @@ func (c *conductor) addGroups() error {
 }
 
 // openMonth switches the waves that may switch, opens the month of a night, and retires what can retire.
-func (c *conductor) openMonth(night int) error {
+func (c *Conductor) openMonth(night int) error {
 	month := c.monthOf[night]
 	opening := payload.Step{Action: payload.Open, Month: month}
 	for wave, group := range c.state.Groups {
@@ -103,7 +103,7 @@ func (c *conductor) openMonth(night int) error {
 }
 
 // trySwitch switches a wave if it has started, all that it reads has switched, and the rules allow it.
-func (c *conductor) trySwitch(wave, night int) error {
+func (c *Conductor) trySwitch(wave, night int) error {
 	month := c.monthOf[night]
 	isOnLegacy := func(other int) bool { return c.state.Groups[other].Next == cutover.Legacy }
 	if !c.hasStarted(wave, month) || slices.ContainsFunc(c.waves[wave].needs, isOnLegacy) {
@@ -124,14 +124,14 @@ func (c *conductor) trySwitch(wave, night int) error {
 	return nil
 }
 
-func (c *conductor) closeMonth(month int) error {
+func (c *Conductor) closeMonth(month int) error {
 	c.announce(payload.Step{Action: payload.Close, Month: month})
 	return c.apply(cutover.Entry{Action: cutover.Close, Period: c.periodOf(month)})
 }
 
 // recordEvidence tells the rules of a comparison. One that left out stale tables can spoil its month, but cannot make
 // it clean.
-func (c *conductor) recordEvidence(night int, commit *payload.Commit) error {
+func (c *Conductor) recordEvidence(night int, commit *payload.Commit) error {
 	key := waveMonth{wave: commit.Wave, month: c.monthOf[night]}
 	period := c.periodOf(key.month)
 	isFirstComplete := !c.recorded[key] && len(commit.Behind) == 0
@@ -163,7 +163,7 @@ func (c *conductor) recordEvidence(night int, commit *payload.Commit) error {
 }
 
 // recordReads notes which old names the consumers have used on a day.
-func (c *conductor) recordReads(commit *payload.Commit) {
+func (c *Conductor) recordReads(commit *payload.Commit) {
 	for _, table := range commit.Tables {
 		c.uses[table] = cutover.Use{LastRead: c.cause.At.Time()}
 	}
@@ -174,7 +174,7 @@ func (c *conductor) recordReads(commit *payload.Commit) {
 }
 
 // retire renames and drops the old tables and views of the waves that have switched, as far as the rules allow.
-func (c *conductor) retire(month int) error {
+func (c *Conductor) retire(month int) error {
 	for wave, g := range c.state.Groups {
 		if c.switched[wave] < 0 {
 			continue
@@ -203,7 +203,7 @@ func (c *conductor) retire(month int) error {
 
 // retireTable returns the actions that it has taken on an old table and its legacy view. The view is dropped once the
 // table has been renamed and the view too has had no reader for long enough. Under RetireByDate, readers are ignored.
-func (c *conductor) retireTable(table int, t *cutover.Table) (actions []string, err error) {
+func (c *Conductor) retireTable(table int, t *cutover.Table) (actions []string, err error) {
 	use := c.uses[table]
 	if slices.Contains(c.copiedBack, table) {
 		use.Downstream = []string{"the copy back"}

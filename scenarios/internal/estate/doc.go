@@ -3,13 +3,13 @@
 // An [Estate] is drawn from the scenario's seed: the old platform's packages, the new platform's models, the waves in
 // which their tables move, the defects of both platforms, and the consumers that read the tables.
 //
-// The scenario's own sources, trigger and graph start one task, the new platform's batch. The estate wraps the step
-// function of each role to give that task its content, and to add everything that happens around it:
+// A night is a graph of tasks, with one for each model (graph.go), and the scenario's own triggers and orchestrator run
+// it. The models share one pool, which has the scenario's slots. The estate gives the tasks their content:
 //
-//	Estate.Producer      each night's control totals and orders                      work.go
-//	Estate.Orchestrator  the old batch, the comparisons, the months and the cutover  conductor.go, cutover.go
-//	Estate.Worker        what each task computes, and how long it takes              work.go, batch.go, compare.go
-//	Estate.Sink          the published results, the evidence and the costs           books.go
+//	Estate.Producer  each night's control totals and orders                   work.go
+//	Conductor        which jobs have work, and the months and the cutover     conductor.go, jobs.go, cutover.go
+//	Estate.Worker    what each task computes, and how long it takes           work.go, batch.go, compare.go
+//	Estate.Sink      the published results, the evidence and the costs        books.go
 //
 // One night goes as follows. The old batch starts in the evening, and the new one when its trigger fires. Once both
 // have finished, each wave that both have run is compared, and the result goes to the rules of package cutover. In the

@@ -26,6 +26,14 @@ type Estate struct {
 	// monthOf has each night's month, counted from 0. firstPeriod is the accounting period of month 0.
 	monthOf     []int
 	firstPeriod cutover.Period
+	// monthEnds says, by night, whether it is its month's last.
+	monthEnds []bool
+
+	// usualModel is the median of a model's duration, and modelSeed decides each night's.
+	usualModel calendar.Span
+	modelSeed  random.Stream
+	// tasks runs beside those of the plan.
+	tasks []task
 }
 
 // wave is a set of tables that switch together.
@@ -38,7 +46,7 @@ type wave struct {
 
 func (w wave) size() int { return w.end - w.first }
 
-// New draws the estate of a plan.
+// New draws the estate of a plan, and replaces the plan's one task with the graph of a night.
 func New(p *plan.Plan) *Estate {
 	e := &Estate{Migration: p.Migration, plan: p}
 
@@ -46,14 +54,27 @@ func New(p *plan.Plan) *Estate {
 	for night := range p.Calendar.Len() {
 		period := cutover.PeriodOf(e.dateOf(night))
 		e.monthOf = append(e.monthOf, int(period-e.firstPeriod))
+		e.monthEnds = append(e.monthEnds, e.dateOf(night+1).Day() == 1)
 	}
+	e.usualModel = e.New.Model.Typical()
+	e.modelSeed = e.random("new batch")
 
-	e.drawModels(e.random("models"))
-	e.drawPackages(e.random("packages"))
-	e.planWaves()
+	if e.Surveyed == nil {
+		e.drawModels(e.random("models"))
+		e.drawPackages(e.random("packages"))
+		e.planWaves()
+	} else {
+		e.takeModels(e.random("models"))
+		e.drawPackages(e.random("packages"))
+	}
+	e.describeWaves()
+	e.scaleWork()
+	e.measurePaths()
+
 	e.drawDefects(e.random("defects"))
 	e.drawOldDefects(e.random("old defects"))
 	e.drawConsumers(e.random("consumers"))
+	e.addTasks()
 	return e
 }
 
@@ -110,6 +131,6 @@ func (e *Estate) dateOf(night int) time.Time {
 	return calendar.Wall(e.plan.Calendar.Start(night).Time(), e.plan.Calendar.Zone())
 }
 
-func (e *Estate) isMonthEnd(night int) bool { return e.dateOf(night+1).Day() == 1 }
+func (e *Estate) isMonthEnd(night int) bool { return e.monthEnds[night] }
 
 func (e *Estate) lastNight() int { return len(e.monthOf) - 1 }

@@ -2,6 +2,7 @@ package estate
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/hatbus/hatbus/internal/migration/waves"
@@ -10,6 +11,7 @@ import (
 
 // model is one step of the new platform's batch. It builds one table or more.
 type model struct {
+	name                 string
 	domain, wave, tables int
 	// inputs lists the models that it reads, and outputs those that read it.
 	inputs, outputs []int
@@ -52,16 +54,40 @@ func (e *Estate) drawModels(from random.Stream) {
 			e.models[input].outputs = append(e.models[input].outputs, i)
 		}
 
+		m.name = fmt.Sprintf("model_%d", i+1)
 		m.tables = 1
-		m.usualSeconds = float64(e.New.Model.Median) / 1000
+		m.usualSeconds = float64(e.usualModel) / 1000
 		m.work = from.LogNormal(1, 3)
 	}
 
 	for range e.Tables - e.Models {
 		e.models[drawIndex(&from, e.Models)].tables++
 	}
-	e.scaleWork()
-	e.measurePaths()
+}
+
+// takeModels takes the models from a survey, and draws only what that does not say: their work and their domains.
+// The last wave closes the books.
+func (e *Estate) takeModels(from random.Stream) {
+	closing := e.closingDomain()
+
+	e.models = make([]model, len(e.Surveyed))
+	for i, found := range e.Surveyed {
+		m := &e.models[i]
+		*m = model{name: found.Package, wave: found.Wave, tables: found.Tables, inputs: found.Inputs, domain: closing}
+		for _, input := range m.inputs {
+			e.models[input].outputs = append(e.models[input].outputs, i)
+		}
+
+		if len(e.Waves) == 1 {
+			m.domain = e.drawDomain(&from)
+		}
+		for m.wave < len(e.Waves)-1 && m.domain == closing {
+			m.domain = e.drawDomain(&from)
+		}
+
+		m.usualSeconds = float64(e.usualModel) / 1000
+		m.work = from.LogNormal(1, 3)
+	}
 }
 
 // drawInputs gives a model one or two inputs from earlier levels. The first model of each level also reads the first of
@@ -142,8 +168,6 @@ func (e *Estate) planWaves() {
 	for place, i := range order {
 		e.models[i].wave = place * sharedWaves / len(order)
 	}
-
-	e.describeWaves()
 }
 
 // movingOrder returns the models outside the closing domain: the heaviest first, each after all that it reads.

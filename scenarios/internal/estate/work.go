@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/scenarios/internal/estate/layers"
 	"github.com/hatbus/hatbus/scenarios/internal/estate/payload"
 )
@@ -33,55 +34,52 @@ func (e *Estate) change(night int) event.Event {
 	}
 }
 
-// Worker returns the step that runs a task. newBatch is the scenario's own worker, which reads the sources.
-func (e *Estate) Worker(task int, read event.Reader, newBatch event.Step) event.Step {
+// Worker wraps the scenario's own worker, which reads the sources and takes no time.
+func (e *Estate) Worker(read event.Reader, worker event.Step) event.Step {
 	return func(cause *event.Event, out []event.Event) ([]event.Event, error) {
-		instructions, err := event.Open[payload.Instructions](cause.Body.(*event.Job).Orders)
+		out, err := worker(cause, out)
 		if err != nil {
 			return out, err
 		}
 
-		if task == payload.NewBatch {
-			out, err = newBatch(cause, out)
-			if err != nil {
-				return out, err
-			}
-		} else {
-			out = append(out, doneAtOnce(cause))
-		}
-		return out, e.work(task, instructions, read, &out[len(out)-1])
+		done := &out[len(out)-1]
+		write := done.Body.(*event.Write)
+		took, err := e.work(cause, read, write)
+
+		done.At = done.At.Add(took)
+		write.Spent += int64(took)
+		return out, err
 	}
 }
 
-// doneAtOnce returns the event of a task that has taken no time and written nothing.
-func doneAtOnce(cause *event.Event) event.Event {
-	write := &event.Write{Attempt: cause.Body.(*event.Job).Attempt, Began: cause.ID}
-	return event.Event{Kind: event.Done, At: cause.At, Period: cause.Period, Of: cause.Of, Body: write}
-}
+// work puts a task's rows into its write, and returns the time that it takes.
+func (e *Estate) work(cause *event.Event, read event.Reader, write *event.Write) (calendar.Span, error) {
+	night := cause.Period
+	t := &e.tasks[cause.Of]
+	switch t.kind {
+	case payload.ReadFeeds:
+		return 0, nil
+	case payload.NewModel:
+		return e.timeModel(t.model, night), nil
+	}
 
-// work does a task. It puts the rows into the event that says that the task is done, and delays that event by the time
-// that the task takes.
-func (e *Estate) work(task int, instructions *payload.Instructions, read event.Reader, done *event.Event) error {
-	night := done.Period
-	write := done.Body.(*event.Write)
+	instructions, err := event.Open[payload.Instructions](cause.Body.(*event.Job).Orders)
+	if err != nil {
+		return 0, err
+	}
 
-	switch task {
+	switch t.kind {
 	case payload.NewBatch:
-		took, slotSeconds := e.timeNewBatch(night, instructions.Waves)
-		done.At = done.At.Add(took)
-
-		batch := e.computeNewBatch(night, instructions, write.Saw)
-		batch.SlotSeconds = slotSeconds
-		write.Rows = event.Pack(batch)
+		write.Rows = event.Pack(e.computeNewBatch(night, instructions))
 
 	case payload.OldBatch:
-		done.At = done.At.Add(e.timeOldBatch(night, instructions.Waves))
 		write.Rows = event.Pack(e.computeOldBatch(night, instructions))
+		return e.timeOldBatch(night, instructions.Waves), nil
 
 	case payload.Reconcile:
 		evidence, err := e.reconcile(night, instructions)
 		if err != nil {
-			return err
+			return 0, err
 		}
 		write.Rows = event.Pack(evidence)
 
@@ -89,14 +87,14 @@ func (e *Estate) work(task int, instructions *payload.Instructions, read event.R
 		write.Rows = event.Pack(e.day(night, instructions.Switched))
 
 	default:
-		model, err := e.buildLayer(task, night, read)
+		model, err := e.buildLayer(t.kind, night, read)
 		if err != nil {
-			return err
+			return 0, err
 		}
 		model.Pass = instructions.Pass
 		write.Rows = event.Pack(model)
 	}
-	return nil
+	return 0, nil
 }
 
 // computeOldBatch returns the old platform's figures. It reads the sources' own databases, so no feed can be behind.
@@ -111,12 +109,12 @@ func (e *Estate) computeOldBatch(night int, instructions *payload.Instructions) 
 
 // computeNewBatch returns the new platform's figures for the chunks that it saw. The rows of a stale table come with a
 // later night, if the ingestion method reads them then.
-func (e *Estate) computeNewBatch(night int, instructions *payload.Instructions, saw []event.Seen) *payload.Batch {
-	batch := &payload.Batch{Waves: instructions.Waves}
+func (e *Estate) computeNewBatch(night int, instructions *payload.Instructions) *payload.Batch {
+	batch := &payload.Batch{Waves: instructions.Waves, SlotSeconds: e.slotSecondsOf(night)}
 	defects := e.activeDefects(payload.NewBatch, night, instructions.Mended)
 
 	var fresh []int
-	for _, s := range saw {
+	for _, s := range instructions.Saw {
 		if s.To == 0 {
 			continue
 		}

@@ -17,6 +17,8 @@ type storyteller struct {
 	plan         *plan.Plan
 	orchestrator event.Step
 	story        []event.Line
+	// runs holds the numbers of those that cover the explained period.
+	runs map[int]bool
 }
 
 // Wrap returns an orchestrator whose summary has the story of the period that the plan explains, if there is one.
@@ -26,12 +28,12 @@ func Wrap(p *plan.Plan, orchestrator event.Step) event.Step {
 		return orchestrator
 	}
 
-	s := &storyteller{plan: p, orchestrator: orchestrator}
+	s := &storyteller{plan: p, orchestrator: orchestrator, runs: map[int]bool{}}
 	return s.step
 }
 
 func (s *storyteller) step(cause *event.Event, out []event.Event) ([]event.Event, error) {
-	if cause.Period == s.plan.Explain {
+	if s.concernsPeriod(cause) {
 		s.tell(cause, s.describeFact(cause))
 	}
 
@@ -40,7 +42,7 @@ func (s *storyteller) step(cause *event.Event, out []event.Event) ([]event.Event
 		isExplained := e.Period == s.plan.Explain
 		switch {
 		case e.Kind == event.Decided && isExplained:
-			s.tell(cause, decision.Describe(s.plan, e.Body.(*decision.Decision)))
+			s.tellDecision(cause, e.Body.(*decision.Decision))
 		case e.Kind == event.Waiting && isExplained:
 			s.tell(cause, "the simulation ends, and the period still waits: "+e.Body.(*event.Wait).For)
 		case e.Kind == event.Closed:
@@ -52,6 +54,20 @@ func (s *storyteller) step(cause *event.Event, out []event.Event) ([]event.Event
 		}
 	}
 	return out, err
+}
+
+// concernsPeriod reports whether an event is of the explained period. The commits of a run that has several periods
+// come under its last one.
+func (s *storyteller) concernsPeriod(e *event.Event) bool {
+	commit, isCommit := e.Body.(*event.Commit)
+	return e.Period == s.plan.Explain || isCommit && s.runs[commit.Run]
+}
+
+func (s *storyteller) tellDecision(cause *event.Event, d *decision.Decision) {
+	if d.Verb == decision.StartRun || d.Verb == decision.StartQueuedRun {
+		s.runs[d.Run] = true
+	}
+	s.tell(cause, decision.Describe(s.plan, d))
 }
 
 func (s *storyteller) tell(cause *event.Event, text string) {

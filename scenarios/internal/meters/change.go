@@ -33,6 +33,8 @@ func (b Batch) Keyed() keyed.Batch[Subscriber, Measure] {
 // Take is all that a reading task took, by period and then in commit order.
 type Take struct {
 	Batches []Batch `json:"batches"`
+	// Whole is given if the keys are to be compared. It has all that the source holds, for each period that was seen.
+	Whole []Batch `json:"whole,omitempty"`
 }
 
 // Transaction is one commit at the source. It has at least one row.

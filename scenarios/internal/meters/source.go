@@ -4,6 +4,7 @@ import (
 	"sort"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/pipeline/byperiod"
 	"github.com/hatbus/hatbus/internal/pipeline/keyed"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/pipeline/watermark"
@@ -13,7 +14,7 @@ import (
 // rewrites its period's first chunk.
 type source struct {
 	memory *Memory
-	cursor plan.Cursor
+	ingest *plan.Ingest
 	// commits, arrivals and changes run side by side, in order of time.
 	commits  []commit
 	arrivals []plan.Arrival
@@ -35,7 +36,7 @@ func newSource(p *plan.Plan, memory *Memory) *source {
 	commits := drawCommits(p, memory)
 	s := &source{
 		memory:   memory,
-		cursor:   p.Ingest.Cursor,
+		ingest:   &p.Ingest,
 		commits:  commits,
 		arrivals: memory.arrivals.Make(len(commits)),
 		changes:  memory.changes.Make(len(commits)),
@@ -101,12 +102,17 @@ func (s *source) Read(q event.Query) event.Answer {
 
 	switch q.Ask {
 	case event.OnePeriod:
-		r.readPeriod(q.Period)
+		for period := range byperiod.Each(q.Earlier.Items(), q.Period) {
+			r.readPeriod(period)
+		}
 	case event.LaterPeriods:
 		r.readLaterPeriods(int(q.Since))
 	default:
 		for period := range s.periods {
 			r.readByCursor(period, q.Since)
+		}
+		if s.ingest.HoldBack {
+			r.holdBack()
 		}
 	}
 	return r.answer
@@ -149,6 +155,11 @@ func (r *reading) readByCursor(period int, since watermark.Position) {
 	}
 
 	// A deleted row leaves no stamp, so a read that follows a cursor covers no version up to a delete.
+	// That is unless it also compares the keys.
+	comparesKeys := r.source.ingest.Deletes
+	if comparesKeys {
+		r.take.Whole = append(r.take.Whole, Batch{Period: period, Rows: rowsAfter(visible)})
+	}
 	seen := event.Seen{Period: int32(period), To: int32(len(visible))}
 	var cursors [MaxSubscribers]watermark.Position
 	for version, c := range visible {
@@ -157,7 +168,7 @@ func (r *reading) readByCursor(period int, since watermark.Position) {
 			cursors[row.Key] = first + int64(i)
 		}
 
-		isMissed := c.Op == Delete || !watermark.Takes(since, first)
+		isMissed := c.Op == Delete && !comparesKeys || !watermark.Takes(since, first)
 		if isMissed && since != watermark.Beginning {
 			seen.From = int32(version + 1)
 		}
@@ -176,9 +187,18 @@ func (r *reading) readByCursor(period int, since watermark.Position) {
 	}
 }
 
+// holdBack keeps the position from passing a transaction that has stamped its rows, and has not committed yet.
+func (r *reading) holdBack() {
+	for i := range r.source.commits {
+		if c := &r.source.commits[i]; c.Stamp <= r.at && r.at < c.at {
+			r.answer.Highest = min(r.answer.Highest, r.firstCursor(c))
+		}
+	}
+}
+
 // firstCursor returns the cursor of a commit's first row. Each later row is one further on.
 func (r *reading) firstCursor(c *commit) watermark.Position {
-	if r.source.cursor == plan.Sequence {
+	if r.source.ingest.Cursor == plan.Sequence {
 		return c.Sequence
 	}
 	return int64(c.Stamp)

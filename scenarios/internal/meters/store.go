@@ -81,15 +81,24 @@ func (s *store) Keep(task, period int, rows event.Rows) (changed bool, err error
 }
 
 // Ingest relies on the batches and saw being in the same order of periods.
-func (s *store) Ingest(task int, write *event.Write, saw []event.Seen) (changed []bool, err error) {
+func (s *store) Ingest(task int, write *event.Write, saw []event.Seen) (took []event.Seen, changed []bool, err error) {
 	take, err := event.Open[Take](write.Rows)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+
+	rest := take.Batches
+	if s.cursorMissedKeys(take) {
+		// The whole table is read again.
+		rest = take.Whole
+		saw = slices.Clone(saw)
+		for i := range saw {
+			saw[i].From = 0
+		}
 	}
 
 	s.changed = s.changed[:0]
-	rest := take.Batches
-	for _, seen := range saw {
+	for i, seen := range saw {
 		period := int(seen.Period)
 
 		s.batches = s.batches[:0]
@@ -98,9 +107,30 @@ func (s *store) Ingest(task int, write *event.Write, saw []event.Seen) (changed 
 			s.Moved += len(rest[0].Rows)
 			rest = rest[1:]
 		}
+		if take.Whole != nil {
+			gone := Batch{Delete: true, Rows: without(s.Target[period].Rows(), take.Whole[i].Rows)}
+			s.batches = append(s.batches, gone.Keyed())
+		}
 		s.changed = append(s.changed, s.writeTarget(task, period, write.Crashed))
 	}
-	return s.changed, nil
+	return saw, s.changed, nil
+}
+
+// cursorMissedKeys reports whether the source has a key that neither the target nor the rows past the cursor have.
+func (s *store) cursorMissedKeys(take *Take) bool {
+	rest := take.Batches
+	for _, whole := range take.Whole {
+		missed := without(whole.Rows, s.Target[whole.Period].Rows())
+		if len(rest) > 0 && rest[0].Period == whole.Period {
+			missed = without(missed, rest[0].Rows)
+			rest = rest[1:]
+		}
+
+		if len(missed) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // writeTarget applies s.batches to a period of the target, and reports whether its rows changed.
@@ -154,7 +184,7 @@ func (s *store) readFeed(q event.Query) event.Answer {
 
 	for period, seen := range byPeriod {
 		seen.Period = int32(period)
-		if seen.To > seen.From || period == q.Period {
+		if seen.To > seen.From || period == q.Period || slices.Contains(q.Earlier.Items(), period) {
 			answer.Saw = append(answer.Saw, seen)
 		}
 	}

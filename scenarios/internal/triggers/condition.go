@@ -28,7 +28,7 @@ type condition struct {
 func newCondition(p *plan.Plan, settings *plan.Trigger) condition {
 	c := condition{
 		until:     settings.Until,
-		isCount:   settings.Until.Sign == "" && !settings.WaitsForManifest(),
+		isCount:   settings.Until.IsCount(),
 		via:       orchestrator.Notifications,
 		sources:   p.Sources,
 		watched:   settings.Watches,
@@ -51,8 +51,7 @@ func (c *condition) watches(source int) bool {
 
 func (c *condition) isMet(control *orchestrator.Control, period int) bool {
 	if c.isCount {
-		have := c.sum(control, period)
-		return have.Rows >= c.until.Rows && have.Bytes >= c.until.Bytes && int64(have.Chunks) >= c.until.Chunks
+		return c.until.IsMet(c.sum(control, period), false)
 	}
 
 	laggard := &c.laggards[period%len(c.laggards)]
@@ -66,12 +65,13 @@ func (c *condition) isMet(control *orchestrator.Control, period int) bool {
 }
 
 // sum returns a period's load over the watched sources.
-func (c *condition) sum(control *orchestrator.Control, period int) orchestrator.Load {
+func (c *condition) sum(control *orchestrator.Control, period int) plan.Progress {
 	if c.all {
-		return control.Total(c.via, period)
+		total := control.Total(c.via, period)
+		return plan.Progress{Chunks: total.Chunks, Rows: total.Rows, Bytes: total.Bytes}
 	}
 
-	var sum orchestrator.Load
+	var sum plan.Progress
 	for _, source := range c.watched {
 		known := control.Source(c.via, period, source)
 		sum.Chunks += known.Chunks
@@ -81,21 +81,15 @@ func (c *condition) sum(control *orchestrator.Control, period int) orchestrator.
 	return sum
 }
 
+// signs returns what one source has shown of a period, without its size.
+func (c *condition) signs(control *orchestrator.Control, period, source int) plan.Progress {
+	known := control.Source(c.via, period, source)
+	return plan.Progress{Chunks: known.Chunks, Declared: known.Declared, Marker: known.Marker, Passed: known.Passed}
+}
+
 // hasSign reports whether one source has shown that a period is complete.
 func (c *condition) hasSign(control *orchestrator.Control, period, source int) bool {
-	known := control.Source(c.via, period, source)
-
-	switch {
-	case c.until.Sign == plan.Watermark:
-		return known.Passed
-	case c.until.Sign == plan.Marker:
-		return known.Marker
-	case known.Declared > 0:
-		return known.Chunks >= known.Declared
-	default:
-		// If the source declares totals, a marker that outran every chunk proves nothing.
-		return known.Marker && (known.Chunks > 0 || !c.sources[source].Declares())
-	}
+	return c.until.IsMet(c.signs(control, period, source), c.sources[source].Declares())
 }
 
 // changedAfter reports whether a watched source has brought data for a period since an instant.
@@ -108,51 +102,20 @@ func (c *condition) changedAfter(control *orchestrator.Control, period int, sinc
 
 // lacks says why the condition is not met. It names at most maxSources sources.
 func (c *condition) lacks(control *orchestrator.Control, period, maxSources int) orchestrator.Reason {
-	reason := orchestrator.Reason{Code: decision.Incomplete}
+	reason := orchestrator.Reason{Code: decision.CodeOf(c.until)}
 	if c.isCount {
-		reason.Lacks = c.lacksInSum(c.sum(control, period))
+		reason.Lacks = decision.Lacking(c.until, -1, c.sum(control, period))
 		return reason
 	}
 
-	if c.until.Sign == plan.Watermark {
-		reason.Code = decision.Watermark
-	}
 	for _, source := range c.watched {
 		switch {
 		case c.hasSign(control, period, source):
 		case len(reason.Lacks) == maxSources:
 			reason.MoreSources++
 		default:
-			reason.Lacks = append(reason.Lacks, c.lackOf(source, control.Source(c.via, period, source)))
+			reason.Lacks = append(reason.Lacks, decision.Lacking(c.until, source, c.signs(control, period, source))...)
 		}
 	}
 	return reason
-}
-
-func (c *condition) lacksInSum(have orchestrator.Load) []decision.Lack {
-	counts := []decision.Lack{
-		{Source: -1, Unit: decision.Row, Have: have.Rows, Want: c.until.Rows},
-		{Source: -1, Unit: decision.Byte, Have: have.Bytes, Want: c.until.Bytes},
-		{Source: -1, Unit: decision.Chunk, Have: int64(have.Chunks), Want: c.until.Chunks},
-	}
-	return slices.DeleteFunc(counts, func(count decision.Lack) bool { return count.Have >= count.Want })
-}
-
-// lackOf says what a source that has given no sign lacks.
-func (c *condition) lackOf(source int, known orchestrator.SourceLoad) decision.Lack {
-	lack := decision.Lack{Source: source}
-
-	switch {
-	case c.until.Sign == plan.Watermark:
-		// The source's name says it all.
-	case c.until.Sign != plan.Marker && known.Declared > 0:
-		lack.Unit = decision.Chunk
-		lack.Have = int64(known.Chunks)
-		lack.Want = int64(known.Declared)
-	case known.Chunks == 0:
-		lack.Unit = decision.Chunk
-	default:
-		lack.Unit = decision.Marker
-	}
-	return lack
 }

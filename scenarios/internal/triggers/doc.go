@@ -1,8 +1,8 @@
-// Package triggers holds the built-in triggers, one in each file: schedule, event, readiness and sweep.
+// Package triggers holds the built-in triggers, one in each file: schedule, event, readiness, sweep and updates.
 //
 // They are plugged into the orchestrator just as a user's trigger is, and act only through orchestrator.Control.
-// None has state of its own: what a trigger has decided, it reads back from its Control. So each can be saved, restored
-// and run on a calendar with no end.
+// What a trigger has decided of a period, it reads back from its Control. The little else that some remember is plain
+// data, which Start sets anew. So each can be saved, restored, reset, and run on a calendar with no end.
 //
 // A poll or a sweep sets a timer only when the latest listing has changed. The looks that it thereby skips could find
 // nothing, on the wall clock too. A rehearsal still reports how many a naive poll would have made, and must stop a

@@ -103,7 +103,7 @@ func (l *lookCounter) sweeps(settings *plan.Trigger) calendar.Series {
 }
 
 func (l *lookCounter) lastLook(looks calendar.Series) calendar.Time {
-	return looks.AtOrAfter(l.horizon.Time + 1)
+	return l.plan.UpAt(looks.AtOrAfter(l.horizon.Time + 1))
 }
 
 // opens returns from when a sweep looks at a period.
@@ -133,7 +133,7 @@ func (l *lookCounter) countSweep(settings *plan.Trigger) (total int64) {
 		if settings.Window > 0 {
 			last = min(last, l.plan.Calendar.Due(period).Add(settings.Window))
 		}
-		total += looks.Count(l.opens(period), last)
+		total += l.plan.CountLooks(looks, l.opens(period), last)
 	}
 	return total
 }
@@ -149,9 +149,9 @@ func (l *lookCounter) countPoll(settings *plan.Trigger, firedAt []calendar.Time)
 			last = min(last, firedAt[period])
 		}
 		if !settings.Refire && settings.Timeout != nil {
-			last = min(last, due.Add(*settings.Timeout))
+			last = min(last, due.Add(l.plan.GiveUpAfter(*settings.Timeout, settings.Poll)))
 		}
-		total += looks.Count(due, last)
+		total += l.plan.CountLooks(looks, due, last)
 	}
 	return total
 }

@@ -15,6 +15,8 @@ type readiness struct {
 	base
 	settings *plan.Trigger
 	until    condition
+	// timeout is the setting, as the scenario's scheduler takes it.
+	timeout time.Duration
 }
 
 var _ orchestrator.Watcher = (*readiness)(nil)
@@ -23,7 +25,11 @@ var _ orchestrator.Watcher = (*readiness)(nil)
 const sourcesInAHold = 10
 
 func newReadiness(p *plan.Plan, settings *plan.Trigger) *readiness {
-	return &readiness{settings: settings, until: newCondition(p, settings)}
+	r := &readiness{settings: settings, until: newCondition(p, settings)}
+	if settings.Timeout != nil {
+		r.timeout = p.GiveUpAfter(*settings.Timeout, settings.Poll).Duration()
+	}
+	return r
 }
 
 func (r *readiness) Start(c *orchestrator.Control) {
@@ -33,7 +39,7 @@ func (r *readiness) Start(c *orchestrator.Control) {
 // setTimeout sets the timer of one period. Each timer sets the next period's when it rings.
 func (r *readiness) setTimeout(c *orchestrator.Control, period int) {
 	if r.settings.Timeout != nil && period < c.Periods() {
-		c.Wake(c.Due(period).Add(r.settings.Timeout.Duration()), period)
+		c.Wake(c.Due(period).Add(r.timeout), period)
 	}
 }
 
@@ -96,7 +102,7 @@ func (r *readiness) Check(c *orchestrator.Control, period int) {
 // Woken is a period's time-out. A look of the same instant comes first, whichever of the two timers rings first.
 func (r *readiness) Woken(c *orchestrator.Control, period int) {
 	status := c.Status(period)
-	if status.Checking && status.CheckAt.Equal(c.Now()) {
+	if status.Checking && !status.CheckAt.After(c.Now()) {
 		r.Check(c, period)
 		status = c.Status(period)
 	}
@@ -111,7 +117,7 @@ func (r *readiness) Woken(c *orchestrator.Control, period int) {
 		if c.Explains(period) {
 			reason = r.until.lacks(c, period, len(r.settings.Watches))
 		}
-		reason.Span = r.settings.Timeout.Duration()
+		reason.Span = r.timeout
 		c.Skip(period, reason)
 	}
 }

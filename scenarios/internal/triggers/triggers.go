@@ -1,6 +1,8 @@
 package triggers
 
 import (
+	"slices"
+
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/orchestrator"
 )
@@ -18,23 +20,34 @@ func New(p *plan.Plan) []orchestrator.Trigger {
 func newTrigger(p *plan.Plan, settings *plan.Trigger) orchestrator.Durable {
 	switch settings.Kind {
 	case plan.Schedule:
-		return &schedule{settings: settings, calendar: p.Calendar}
+		return &schedule{plan: p, settings: settings}
 	case plan.Event:
 		return newOnEvent(settings)
 	case plan.Readiness:
 		return newReadiness(p, settings)
 	case plan.Sweep:
-		return newSweep(p.Calendar, settings)
+		plain := newSweep(p.Calendar, settings)
+		if settings.Cursor != "" {
+			return &cursorSweep{sweep: *plain, plan: p, cursor: settings.Cursor}
+		}
+		return plain
+	case plan.Updates:
+		return newUpdates(p, settings)
 	}
 	panic("no trigger of the kind " + settings.Kind)
 }
 
-// Unused says which ways of knowing the plan's triggers never ask about, so that the orchestrator can spare the work.
+// Unused says which ways of knowing the plan's triggers and sensors never ask about.
+// The orchestrator can spare that work.
 func Unused(p *plan.Plan) plan.Omit {
-	unused := plan.Omit{Notifications: true, Listings: true}
+	isSensor := func(t plan.Task) bool { return t.WaitsFor != nil }
+	unused := plan.Omit{Notifications: true, Listings: !slices.ContainsFunc(p.Tasks, isSensor)}
+
 	for i := range p.Triggers {
 		settings := &p.Triggers[i]
 		switch {
+		case settings.Cursor != "":
+			unused.Listings = false
 		case settings.Kind != plan.Readiness:
 		case settings.Poll > 0:
 			unused.Listings = false

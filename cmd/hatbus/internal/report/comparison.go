@@ -17,6 +17,8 @@ type criterion struct {
 	describe func(value int64) string
 	// alarm is the tone of a winner whose value is above zero. It is Plain for a mere cost.
 	alarm Tone
+	// needsDeadline is set if it ranks only results that all have one, since one without would win by that alone.
+	needsDeadline bool
 }
 
 func (c criterion) phrase(r *scenarios.Result) string {
@@ -42,8 +44,19 @@ var criteria = []criterion{
 		alarm:    Bad,
 	},
 	{
+		value:         func(r *scenarios.Result) int64 { return r.Tally.Late },
+		describe:      counting("is late in %s", "period"),
+		alarm:         Bad,
+		needsDeadline: true,
+	},
+	{
 		value:    func(r *scenarios.Result) int64 { return r.Tally.Stale },
 		describe: counting("leaves %s stale", "period"),
+		alarm:    Wary,
+	},
+	{
+		value:    func(r *scenarios.Result) int64 { return r.Tally.Outdated },
+		describe: counting("leaves %s outdated", "period"),
 		alarm:    Wary,
 	},
 	{
@@ -57,6 +70,13 @@ var criteria = []criterion{
 	{
 		value:    func(r *scenarios.Result) int64 { return int64(meanDelayOf(r)) },
 		describe: func(delay int64) string { return "has a mean delay of " + calendar.Span(delay).String() },
+	},
+	{
+		value: func(r *scenarios.Result) int64 {
+			return int64(MeanDelay(&r.Tally, r.Tally.FinishDelaySeconds))
+		},
+		describe:      func(delay int64) string { return "takes " + calendar.Span(delay).String() + " to finish" },
+		needsDeadline: true,
 	},
 	{
 		value:    func(r *scenarios.Result) int64 { return r.Tally.Looks },
@@ -85,10 +105,19 @@ func movedRows(r *scenarios.Result) int64 {
 	return int64(r.Rows.Moved)
 }
 
+// ranking is how some results are ranked.
+type ranking struct {
+	allHaveDeadlines bool
+}
+
+func (k ranking) uses(c *criterion) bool {
+	return k.allHaveDeadlines || !c.needsDeadline
+}
+
 // deciding returns the first criterion in which two results differ, or nil if they tie.
-func deciding(a, b *scenarios.Result) *criterion {
+func (k ranking) deciding(a, b *scenarios.Result) *criterion {
 	for i := range criteria {
-		if criteria[i].value(a) != criteria[i].value(b) {
+		if k.uses(&criteria[i]) && criteria[i].value(a) != criteria[i].value(b) {
 			return &criteria[i]
 		}
 	}
@@ -96,17 +125,17 @@ func deciding(a, b *scenarios.Result) *criterion {
 }
 
 // worstFault returns the first criterion that is bad news for a result, or nil if there is none.
-func worstFault(r *scenarios.Result) *criterion {
+func (k ranking) worstFault(r *scenarios.Result) *criterion {
 	for i := range criteria {
-		if criteria[i].alarm != Plain && criteria[i].value(r) > 0 {
+		if k.uses(&criteria[i]) && criteria[i].alarm != Plain && criteria[i].value(r) > 0 {
 			return &criteria[i]
 		}
 	}
 	return nil
 }
 
-func compareResults(a, b *scenarios.Result) int {
-	decider := deciding(a, b)
+func (k ranking) compare(a, b *scenarios.Result) int {
+	decider := k.deciding(a, b)
 	if decider == nil {
 		return 0
 	}
@@ -116,19 +145,31 @@ func compareResults(a, b *scenarios.Result) int {
 // ComparisonVerdict says which results did best, and what sets them apart from the next. A result that rests on
 // hindsight takes no part. There are no winners unless some result did worse.
 func ComparisonVerdict(results []*scenarios.Result) (sentence string, tone Tone, winners []*scenarios.Result) {
+	sentence, tone, winners = rank(results)
+
+	isLate := func(r *scenarios.Result) bool { return r.Tally.Late > 0 }
+	if late := Filter(results, isLate); len(late) > 0 && len(Filter(results, HasDeadline)) < len(results) {
+		sentence += fmt.Sprintf(" %s missed deadlines, which is not ranked, since not all have one.", Labels(late))
+		tone = max(tone, Wary)
+	}
+	return sentence, tone, winners
+}
+
+func rank(results []*scenarios.Result) (sentence string, tone Tone, winners []*scenarios.Result) {
 	ranked := Filter(results, func(r *scenarios.Result) bool { return !r.Hindsight })
 	if len(ranked) == 0 {
 		return "None of these can be built: each was told with hindsight which chunk is the last.", Wary, nil
 	}
 
-	slices.SortStableFunc(ranked, compareResults)
+	k := ranking{allHaveDeadlines: len(Filter(ranked, HasDeadline)) == len(ranked)}
+	slices.SortStableFunc(ranked, k.compare)
 	best := ranked[0]
-	winners = Filter(ranked, func(r *scenarios.Result) bool { return deciding(r, best) == nil })
+	winners = Filter(ranked, func(r *scenarios.Result) bool { return k.deciding(r, best) == nil })
 
 	// The winner's worst fault is told, whether or not it decided anything.
 	state := "misses nothing"
 	tone = Good
-	if fault := worstFault(best); fault != nil {
+	if fault := k.worstFault(best); fault != nil {
 		state = "still " + fault.phrase(best)
 		tone = fault.alarm
 	}
@@ -141,15 +182,15 @@ func ComparisonVerdict(results []*scenarios.Result) (sentence string, tone Tone,
 	}
 
 	pronoun := words.Pick(len(winners), "it", "each")
-	reason := whyBest(best, ranked[len(winners)], state)
-	sentence = fmt.Sprintf("%s did best: %s %s%s.", Labels(winners), pronoun, reason, soonerRival(best, ranked))
+	reason := k.whyBest(best, ranked[len(winners)], state)
+	sentence = fmt.Sprintf("%s did best: %s %s%s.", Labels(winners), pronoun, reason, k.soonerRival(best, ranked))
 	return sentence, tone, winners
 }
 
 // whyBest joins the winner's state with what sets it apart from the runner-up.
-func whyBest(best, runnerUp *scenarios.Result, state string) string {
-	decider := deciding(best, runnerUp)
-	fault := worstFault(best)
+func (k ranking) whyBest(best, runnerUp *scenarios.Result, state string) string {
+	decider := k.deciding(best, runnerUp)
+	fault := k.worstFault(best)
 	contrast := fmt.Sprintf("where %s %s", runnerUp.Scenario, decider.phrase(runnerUp))
 
 	// The state tells of the winner's fault or, if it has none, of missing periods.
@@ -164,10 +205,10 @@ func whyBest(best, runnerUp *scenarios.Result, state string) string {
 }
 
 // soonerRival is a clause that names a result that is as correct as the best and has less delay, or is empty.
-func soonerRival(best *scenarios.Result, ranked []*scenarios.Result) string {
+func (k ranking) soonerRival(best *scenarios.Result, ranked []*scenarios.Result) string {
 	soonest := best
 	for _, r := range ranked {
-		decider := deciding(r, best)
+		decider := k.deciding(r, best)
 		lostOnCost := decider != nil && decider.alarm == Plain
 		if lostOnCost && r.Tally.Missing == 0 && meanDelayOf(r) < meanDelayOf(soonest) {
 			soonest = r

@@ -15,9 +15,9 @@ const MissingDelayNote = FootnoteMark + " A missing period adds no delay, so thi
 // AlarmTone returns the tone that a count has when it is above zero. It is Plain for one that is no bad news.
 func AlarmTone(name string) Tone {
 	switch name {
-	case "empty", "partial", "duplicate", "redundant", "stale", "rekeyed":
+	case "empty", "partial", "duplicate", "redundant", "stale", "rekeyed", "outdated", "skipped_ticks":
 		return Wary
-	case "missing", "wrong", "extra", "failed", "blocked", "unfinished":
+	case "missing", "wrong", "extra", "failed", "blocked", "unfinished", "late":
 		return Bad
 	}
 	return Plain
@@ -66,39 +66,57 @@ func delayCell(delay calendar.Span, anyMissing bool) Cell {
 
 // TallyTable has a row for each result, with the main counts, and with the others where some result has any.
 func TallyTable(results []*scenarios.Result) Table {
-	hasRows := slices.ContainsFunc(results, HasRows)
-
 	var table Table
 	for i, count := range results[0].Tally.List() {
 		column := FigureColumn(count.Name)
 		aboveZero := false
 		for _, r := range results {
 			value := r.Tally.List()[i].Value
-			column.Add(CountCell(count.Name, value))
 			aboveZero = aboveZero || value > 0
+
+			if count.Name == "late" && !HasDeadline(r) {
+				column.Add(NoDeadlineCell)
+			} else {
+				column.Add(CountCell(count.Name, value))
+			}
 		}
 
-		if isCountShown(count.Name, aboveZero, hasRows) {
+		if isCountShown(count.Name, aboveZero, results) {
 			table = append(table, column)
 		}
 	}
 	return append(table, delayColumns(results)...)
 }
 
-func isCountShown(name string, aboveZero, hasRows bool) bool {
+func isCountShown(name string, aboveZero bool, results []*scenarios.Result) bool {
+	hasRows := slices.ContainsFunc(results, HasRows)
+	// These have further columns, for which the lesser ones make room.
+	aboutTimes := slices.ContainsFunc(results, IsAboutTimes)
+
 	switch name {
-	case "runs", "empty", "partial", "duplicate", "redundant", "missing":
+	case "runs", "empty", "partial", "missing":
 		return true
+	case "duplicate", "redundant":
+		return aboveZero || !aboutTimes
 	case "stale", "absent":
-		return aboveZero || !hasRows
+		return aboveZero || !hasRows && !aboutTimes
 	case "delay_periods":
 		return hasRows
 	case "delay_seconds":
-		return !hasRows
+		return !hasRows && !aboutTimes
+	case "late":
+		return slices.ContainsFunc(results, HasDeadline)
+	case "peak_runs":
+		return slices.ContainsFunc(results, peakMatters)
 	case "periods", "finish_delay_seconds":
 		return false
 	}
 	return aboveZero
+}
+
+// peakMatters reports whether the runs have a limit, or have overlapped with work that takes time.
+func peakMatters(r *scenarios.Result) bool {
+	return r.Setup.Scheduler.MaxRuns > 0 || r.Tally.PeakRuns > 1 && TasksTakeTime(r)
 }
 
 // delayColumns gives the mean delay and, where it differs, the mean delay until the last task is done.

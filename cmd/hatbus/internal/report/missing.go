@@ -14,9 +14,13 @@ type missingCause int
 
 const (
 	waitsForEver missingCause = iota
+	neverGotTurn
+	tickSkipped
+	behindCursor
 	neverRan
 	ranTooEarly
 	ranOnPart
+	sensorTimedOut
 	readBlocked
 	readFailed
 	readFailedOrLostData
@@ -28,6 +32,14 @@ func (c missingCause) text(periods int64) string {
 	switch c {
 	case waitsForEver:
 		return words.Pick(periods, "waits", "wait") + " for ever with no error"
+	case neverGotTurn:
+		return "never got " + words.Pick(periods, "its", "their") + " turn under max_runs"
+	case tickSkipped:
+		return "had " + words.Pick(periods, "its tick", "their ticks") + " skipped"
+	case behindCursor:
+		return "had data that the sweep's cursor had already passed"
+	case sensorTimedOut:
+		return words.Pick(periods, "was", "were") + " not read after a sensor timed out"
 	case neverRan:
 		return "never ran"
 	case ranTooEarly:
@@ -49,7 +61,9 @@ func (c missingCause) text(periods int64) string {
 func whyMissing(r *scenarios.Result) string {
 	lastRuns := map[string]*sink.Run{}
 	for i := range r.Runs {
-		lastRuns[r.Runs[i].Period] = &r.Runs[i]
+		for _, period := range r.Runs[i].Covers() {
+			lastRuns[period] = &r.Runs[i]
+		}
 	}
 
 	counts := map[missingCause]int64{}
@@ -76,14 +90,24 @@ func whyMissing(r *scenarios.Result) string {
 // Only a reading task brings a load to the sink, but Run.Failed is set whichever task failed. So a failure is blamed
 // last: a run that saw too little leaves its period missing whether or not a task fails.
 func causeOf(r *scenarios.Result, period *sink.Period, last *sink.Run) missingCause {
+	sawTooLittle := last == nil || !last.Blocked && last.Outcome != sink.Whole
+
 	switch {
+	case sawTooLittle && period.Queued:
+		return neverGotTurn
+	case last == nil && period.TickSkipped:
+		return tickSkipped
+	case sawTooLittle && r.About.HasCursor && (last == nil || period.LandedAt > last.StartedAt):
+		return behindCursor
 	case last == nil && period.WaitsFor != "":
 		return waitsForEver
 	case last == nil:
 		return neverRan
+	case last.Blocked && last.SensorTimedOut:
+		return sensorTimedOut
 	case last.Blocked:
 		return readBlocked
-	case last.Outcome == sink.Empty:
+	case last.Outcome == sink.Empty || sharedTooEarly(period, last):
 		return ranTooEarly
 	case last.Outcome == sink.Partial:
 		return ranOnPart
@@ -94,6 +118,12 @@ func causeOf(r *scenarios.Result, period *sink.Period, last *sink.Run) missingCa
 		return readFailed
 	}
 	return readFailedOrLostData
+}
+
+// sharedTooEarly reports whether a run of several periods, which may have seen data of the others, ended before this
+// one had any.
+func sharedTooEarly(period *sink.Period, run *sink.Run) bool {
+	return run.Periods != nil && len(period.Arrivals) > 0 && period.Arrivals[0] > run.FinishedAt
 }
 
 func everyTaskReads(r *scenarios.Result) bool {

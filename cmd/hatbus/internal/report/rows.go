@@ -128,7 +128,7 @@ func PresentationTable(r *scenarios.Result) Table {
 		return cmp.Or(cmp.Compare(trueValue(b), trueValue(a)), cmp.Compare(a, b))
 	})
 
-	names := TextColumn("m³ a " + r.Setup.Every)
+	names := TextColumn("m³ a " + PeriodNoun(r))
 	names.Add(Plain.Cell("as reported"))
 	names.Add(Plain.Cell("off by"))
 

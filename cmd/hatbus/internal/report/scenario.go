@@ -2,8 +2,10 @@ package report
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/scenarios"
 )
@@ -75,14 +77,45 @@ func ScenarioColumn(results []*scenarios.Result) Column {
 	return column
 }
 
+// PeriodNoun returns what a sentence calls one of a result's periods: "day", or "15-minute period".
+func PeriodNoun(r *scenarios.Result) string { return calendar.Every(r.Setup.Every).Noun() }
+
+// DaysText says which days have periods, as in "on Mon, Wed and Fri, except 2026-04-23". It is empty if all do.
+func DaysText(r *scenarios.Result) string {
+	const mostDates = 3
+
+	var parts []string
+	switch days := r.Setup.Days; {
+	case strings.Join(days, " ") == "mon tue wed thu fri":
+		parts = append(parts, "Monday to Friday")
+	case len(days) > 0:
+		names := make([]string, len(days))
+		for i, day := range days {
+			names[i] = strings.ToUpper(day[:1]) + day[1:]
+		}
+		parts = append(parts, "on "+words.List(names, "and"))
+	}
+
+	switch except := r.Setup.Except; {
+	case len(except) > mostDates:
+		parts = append(parts, "except "+words.Count(len(except), "date"))
+	case len(except) > 0:
+		parts = append(parts, "except "+words.List(except, "and"))
+	}
+	return strings.Join(parts, ", ")
+}
+
 // CalendarText describes a result's periods, as in "12 months, 2026-01 to 2026-12".
 func CalendarText(r *scenarios.Result) string {
 	first := r.Periods[0].Label
 	last := r.Periods[len(r.Periods)-1].Label
 
-	text := fmt.Sprintf("%s, %s to %s", words.Count(len(r.Periods), r.Setup.Every), first, last)
+	text := fmt.Sprintf("%s, %s to %s", words.Count(len(r.Periods), PeriodNoun(r)), first, last)
 	if r.Setup.Timezone != "UTC" {
 		text += " in " + r.Setup.Timezone
+	}
+	if days := DaysText(r); days != "" {
+		text += " (" + days + ")"
 	}
 	return text
 }
@@ -92,7 +125,7 @@ func SameCalendar(results []*scenarios.Result) bool {
 	return len(GroupBy(results, CalendarText)) == 1
 }
 
-// SetupText describes a scenario's triggers, its method and the size of its graph.
+// SetupText describes a scenario's triggers, its method, the size of its graph and its scheduler.
 func SetupText(r *scenarios.Result) string {
 	text := words.Pick(len(r.Setup.Triggers), "trigger ", "triggers ") + words.List(r.Setup.Triggers, "and")
 	if IsMigration(r) {
@@ -104,7 +137,11 @@ func SetupText(r *scenarios.Result) string {
 	}
 	nodes := words.Count(r.Graph.Nodes, "node")
 	edges := words.Count(r.Graph.Edges, "edge")
-	return text + ", a graph of " + nodes + " and " + edges
+	text += ", a graph of " + nodes + " and " + edges
+	if rules := SchedulerRules(r); len(rules) > 0 {
+		text += "; " + strings.Join(rules, ", ")
+	}
+	return text
 }
 
 // Zone returns the time zone of a result's calendar.

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
@@ -61,6 +62,22 @@ func ShareCell(share float64) Cell {
 	return Bad.Cell(Percent(share))
 }
 
+// AnyDeadline reports whether one of the scenarios has a deadline.
+func AnyDeadline(summaries []*seeds.Summary) bool {
+	return slices.ContainsFunc(summaries, func(s *seeds.Summary) bool { return s.HasDeadline })
+}
+
+// LateShareCell shows the share of a scenario's periods that were late, over all seeds.
+func LateShareCell(s *seeds.Summary) Cell {
+	switch share := s.LateShare(); {
+	case !s.HasDeadline:
+		return NoDeadlineCell
+	case share > 0:
+		return Bad.Cell(Percent(share))
+	}
+	return Good.Cell("0%")
+}
+
 // IntervalText gives the 95% confidence interval of the share of seeds with nothing missing.
 func IntervalText(s *seeds.Summary) string {
 	low, high := s.CompleteBounds()
@@ -100,6 +117,10 @@ func isSpreadShown(name string, summaries []*seeds.Summary) bool {
 		return false
 	case "missing":
 		return true
+	case "late":
+		return AnyDeadline(summaries)
+	case "peak_runs":
+		return slices.ContainsFunc(WorstResults(summaries), peakMatters)
 	}
 
 	for _, s := range summaries {
@@ -125,6 +146,8 @@ func IsDelay(name string) bool {
 // SpreadCell shows one statistic of a scenario's count.
 func SpreadCell(s *seeds.Summary, name string, value float64) Cell {
 	switch {
+	case name == "late" && !s.HasDeadline:
+		return NoDeadlineCell
 	case IsDelay(name):
 		return delayCell(RoughSeconds(int64(value)), !s.AlwaysComplete())
 	case value == 0:

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
@@ -46,7 +47,7 @@ func pipelinesVerdict(pipelines []*seeds.Summary) string {
 		return "These scenarios cover different periods, so none can be called best: " +
 			"give them the same --from and --to."
 	case len(best) > 1:
-		return tieVerdict(best)
+		return tieVerdict(best, seeds.RankingOf(contenders(pipelines))) + tieCaveat(best)
 	}
 
 	winner := best[0]
@@ -54,13 +55,15 @@ func pipelinesVerdict(pipelines []*seeds.Summary) string {
 	switch {
 	case len(pipelines) == 1:
 		return fmt.Sprintf("%s %s.", name, seedsOutcome(winner))
+	case !winner.AlwaysComplete() && winner.HasDeadline:
+		return fmt.Sprintf("None is safe: %s does best, and still %s.", name, seedsOutcome(winner))
 	case !winner.AlwaysComplete():
 		return fmt.Sprintf("None is safe: %s misses least, and still %s.", name, seedsOutcome(winner))
 	}
 	return fmt.Sprintf("%s does best: it %s.", name, seedsOutcome(winner))
 }
 
-func tieVerdict(tied []*seeds.Summary) string {
+func tieVerdict(tied []*seeds.Summary, ranking seeds.Ranking) string {
 	leader := tied[0]
 
 	var names, outcomes []string
@@ -68,7 +71,7 @@ func tieVerdict(tied []*seeds.Summary) string {
 	for _, s := range tied {
 		names = append(names, s.Worst.Scenario)
 		outcomes = append(outcomes, fmt.Sprintf("%s %s.", s.Worst.Scenario, seedsOutcome(s)))
-		equal = equal && s.Equals(leader)
+		equal = equal && ranking.Equal(s, leader)
 	}
 
 	opening := "It is a tie"
@@ -83,15 +86,30 @@ func tieVerdict(tied []*seeds.Summary) string {
 		opening, words.List(names, "and"), words.Count(leader.Seeds, "seed"), strings.Join(outcomes, " "))
 }
 
+// tieCaveat keeps a tie from being taken for no difference. The ranking has a stricter test, and fewer counts.
+func tieCaveat(tied []*seeds.Summary) string {
+	isShown := func(d seeds.Difference) bool { return d.Verdict != seeds.NoDifference }
+	for _, s := range tied[1:] {
+		if slices.ContainsFunc(seeds.Differences(tied[0], s), isShown) {
+			return " Count by count, they still differ."
+		}
+	}
+	return ""
+}
+
 // seedsOutcome says how a scenario did, in words that follow its name.
 func seedsOutcome(s *seeds.Summary) string {
 	seedCount := words.Count(s.Seeds, "seed")
 	if !s.AlwaysComplete() {
-		return fmt.Sprintf("misses data under %s of %s", Percent(1-s.CompleteShare()), seedCount)
+		text := fmt.Sprintf("misses data under %s of %s", Percent(1-s.CompleteShare()), seedCount)
+		if s.HasDeadline {
+			text += ", with " + lateText(s)
+		}
+		return text
 	}
 
 	var leftovers []string
-	for _, state := range []string{"unfinished", "stale"} {
+	for _, state := range []string{"unfinished", "stale", "outdated"} {
 		mean := s.Spread(state).Stats().Mean
 		switch {
 		case mean >= 0.05:
@@ -101,12 +119,23 @@ func seedsOutcome(s *seeds.Summary) string {
 		}
 	}
 
+	if s.HasDeadline {
+		leftovers = append(leftovers, lateText(s))
+	}
+
 	runs := s.Spread("runs").Stats().Mean
 	text := fmt.Sprintf("misses nothing under any of %s, in %.1f runs on average", seedCount, runs)
 	if len(leftovers) > 0 {
 		text += ", with " + words.List(leftovers, "and")
 	}
 	return text
+}
+
+func lateText(s *seeds.Summary) string {
+	if s.LateShare() == 0 {
+		return "no period late"
+	}
+	return Percent(s.LateShare()) + " of the periods late"
 }
 
 // heldVerdict says how many mornings a migration misses, and under how many seeds each requirement fails.

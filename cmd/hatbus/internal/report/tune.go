@@ -4,13 +4,43 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/sink"
 )
 
 // TriggerFlag returns the flag that runs the recommended trigger.
 func TriggerFlag(r *tune.Result) string {
-	return "--trigger " + words.Shell(r.Recommended.Flag)
+	flag := "--trigger " + words.Shell(r.Recommended.Flag)
+	if r.For != plan.Hatbus {
+		flag += " --set like=" + string(r.For)
+	}
+	return flag
+}
+
+// SnippetTitle heads the code for a tool.
+func SnippetTitle(r *tune.Result) string {
+	return "To paste into " + tune.ToolName(r.For)
+}
+
+// ForHint tells a reader of the general settings how to get exact ones.
+const ForHint = "These are pointers, and were not rehearsed. With --for airflow, dagster, prefect or cron, " +
+	"tune tries only what that tool can do, and prints the code."
+
+// OwnTable sets the recommendation beside hatbus's own trigger, on each part.
+func OwnTable(r *tune.Result) Table {
+	names := TextColumn("")
+	for _, part := range []string{"fitted", "held out"} {
+		names.Add(Plain.Cell(tune.ToolName(r.For) + ", " + part))
+		names.Add(Plain.Cell("hatbus, " + part))
+	}
+
+	return append(NewTable(names), objectiveTable(r, []summedTally{
+		{tally: &r.Recommended.Train, seeds: r.TrainSeeds},
+		{tally: &r.Own.Recommended.Train, seeds: r.TrainSeeds},
+		{tally: &r.Recommended.Holdout, seeds: r.HoldoutSeeds},
+		{tally: &r.Own.Recommended.Holdout, seeds: r.HoldoutSeeds},
+	})...)
 }
 
 // RecommendedTable shows how the recommendation did: on the fitted part in its first row, and on the held-out part
@@ -27,7 +57,7 @@ func RecommendedTable(r *tune.Result) Table {
 		table = append(table, absent)
 	}
 
-	objectives := objectiveTable([]summedTally{
+	objectives := objectiveTable(r, []summedTally{
 		{tally: fitted, seeds: r.TrainSeeds},
 		{tally: heldOut, seeds: r.HoldoutSeeds},
 	})
@@ -50,7 +80,7 @@ func FrontTable(r *tune.Result, candidates []*tune.Candidate) Table {
 		fitted = append(fitted, summedTally{tally: &c.Train, seeds: r.TrainSeeds})
 		heldOutMissing.Add(perSeedCell("missing", c.Holdout.Missing, r.HoldoutSeeds))
 	}
-	return append(objectiveTable(fitted), heldOutMissing)
+	return append(objectiveTable(r, fitted), heldOutMissing)
 }
 
 // TriggerColumn names the rows of FrontTable.
@@ -78,13 +108,15 @@ type summedTally struct {
 }
 
 // objectiveTable shows the counts that candidates are judged by, and their partial runs.
-func objectiveTable(rows []summedTally) Table {
+func objectiveTable(r *tune.Result, rows []summedTally) Table {
 	table := NewTable(
 		FigureColumn("missing"),
 		FigureColumn("unfinished"),
 		FigureColumn("stale"),
+		FigureColumn("late"),
 		FigureColumn("runs"),
 		FigureColumn("partial"),
+		FigureColumn("peak"),
 		FigureColumn("looks"),
 		DelayColumn("mean delay"),
 	)
@@ -96,8 +128,10 @@ func objectiveTable(rows []summedTally) Table {
 			perSeedCell("missing", t.Missing, row.seeds),
 			perSeedCell("unfinished", t.Unfinished, row.seeds),
 			perSeedCell("stale", t.Stale, row.seeds),
+			perSeedCell("late", t.Late, row.seeds),
 			perSeedCell("runs", t.Runs, row.seeds),
 			perSeedCell("partial", t.Partial, row.seeds),
+			perSeedCell("peak_runs", t.PeakRuns, row.seeds),
 			perSeedCell("looks", t.Looks, row.seeds),
 			MeanDelayCell(t, t.DelaySeconds),
 		)
@@ -105,7 +139,13 @@ func objectiveTable(rows []summedTally) Table {
 	}
 
 	if !anyUnfinished {
-		return table.Without("unfinished")
+		table = table.Without("unfinished")
+	}
+	if !r.HasDeadlines {
+		table = table.Without("late")
+	}
+	if !r.IsStrict {
+		table = table.Without("peak")
 	}
 	return table
 }

@@ -8,37 +8,93 @@ import (
 	"github.com/hatbus/hatbus/sink"
 )
 
-// Verdict says in one sentence the worst that went wrong in a simulation.
+// Verdict says in one sentence the worst that went wrong in a simulation. Where that is not about its deadlines,
+// a second sentence is.
 func Verdict(r *scenarios.Result) (string, Tone) {
 	if IsMigration(r) {
 		return migrationVerdict(r)
 	}
 
+	if sentence := lossVerdict(r); sentence != "" {
+		return sentence + deadlinesAside(r), Bad
+	}
+	if r.Tally.Late > 0 {
+		return lateVerdict(r), Bad
+	}
+
+	sentence, tone := wholeVerdict(r)
+	return sentence + deadlinesAside(r), tone
+}
+
+// lossVerdict tells of data or work that is lacking in the end, or returns "" if there is none.
+func lossVerdict(r *scenarios.Result) string {
 	t := &r.Tally
 	damaged := DamagedRows(r) > 0
 	switch {
 	case damaged && IsIngestion(r) && ranSmoothly(r):
-		return "No task failed, but " + damageText(r.Rows) + ".", Bad
+		return "No task failed, but " + damageText(r.Rows) + "."
 
 	case t.Missing > 0:
-		return fmt.Sprintf("%s never reached the sink whole: %s.", ofAllPeriods(t.Missing, t), whyMissing(r)), Bad
+		return fmt.Sprintf("%s never reached the sink whole: %s.", ofAllPeriods(t.Missing, t), whyMissing(r))
 
 	case t.Unfinished > 0:
 		failed := words.Count(t.Failed, "task")
 		blocked := words.Number(t.Blocked) + words.Pick(t.Blocked, " was", " were")
 		return fmt.Sprintf("%s ran but never finished: %s failed and %s blocked.",
-			ofAllPeriods(t.Unfinished, t), failed, blocked), Bad
+			ofAllPeriods(t.Unfinished, t), failed, blocked)
 
 	case damaged:
-		return "Every period was read whole, but " + damageText(r.Rows) + ".", Bad
+		return "Every period was read whole, but " + damageText(r.Rows) + "."
+	}
+	return ""
+}
 
-	case IsIngestion(r) && t.Failed == 0:
+func lateVerdict(r *scenarios.Result) string {
+	t := &r.Tally
+	text := fmt.Sprintf(
+		"Nothing is missing, but %s %s late",
+		ofAllPeriods(t.Late, t),
+		words.Pick(t.Late, "was", "were"),
+	)
+
+	missed := Filter(r.Deadlines, func(d sink.Deadline) bool { return d.Late > 0 })
+	switch len(missed) {
+	case 0:
+		return text + "."
+	case 1:
+		return fmt.Sprintf("%s: %s missed its deadline of %s.", text, missed[0].Task, missed[0].Deadline)
+	}
+	return fmt.Sprintf("%s: %s missed their deadlines.", text, words.Count(len(missed), "task"))
+}
+
+// deadlinesAside is a sentence to follow a verdict that is about something else. It is empty if there are no deadlines.
+func deadlinesAside(r *scenarios.Result) string {
+	t := &r.Tally
+	switch {
+	case !HasDeadline(r) || t.Absent == t.Periods:
+		return ""
+	case t.Late == 0:
+		return " Every deadline was met."
+	}
+	return fmt.Sprintf(" In all, %s %s late.", words.Count(t.Late, "period"), words.Pick(t.Late, "was", "were"))
+}
+
+// wholeVerdict is for a result in which nothing is lacking or late.
+func wholeVerdict(r *scenarios.Result) (string, Tone) {
+	t := &r.Tally
+	switch {
+	case IsIngestion(r) && t.Failed == 0 && t.Outdated == 0 && t.SkippedTicks == 0:
 		return fmt.Sprintf("The target equals the source: %s moved to fill %s.",
 			words.Count(r.Rows.Moved, "row"), words.Number(r.Rows.Target)), Good
 
 	case t.Stale > 0:
 		const format = "Nothing is missing, but %s %s stale: a chunk was rewritten, and the sink holds its old version."
 		return fmt.Sprintf(format, ofAllPeriods(t.Stale, t), words.Pick(t.Stale, "is", "are")), Wary
+
+	case t.Outdated > 0:
+		const format = "Nothing is missing, but %s %s outdated: " +
+			"an input changed, and a task is still built on the old one."
+		return fmt.Sprintf(format, ofAllPeriods(t.Outdated, t), words.Pick(t.Outdated, "is", "are")), Wary
 
 	case t.Absent == t.Periods:
 		return "Nothing ever arrived.", Wary
@@ -65,7 +121,7 @@ func ranSmoothly(r *scenarios.Result) bool {
 	return t.Failed == 0 && t.Unfinished == 0 && t.Empty == 0 && BlockedRuns(r) == 0 && t.Runs >= t.Periods
 }
 
-// wastedWork has a clause for each kind of run or task that did no good.
+// wastedWork has a clause for each kind of run or task that did no good, and for the ticks that made no run.
 func wastedWork(r *scenarios.Result) []string {
 	t := &r.Tally
 
@@ -86,6 +142,7 @@ func wastedWork(r *scenarios.Result) []string {
 	addRuns(t.Partial, "saw only part of the load")
 	addRuns(t.Redundant, "saw nothing new")
 	addRuns(BlockedRuns(r), "never got to read")
+	addRuns(runsWithTimedOutSensors(r), "had a sensor that gave up waiting")
 
 	if t.Duplicate > 0 {
 		clauses = append(clauses, words.Count(t.Duplicate, "period")+" ran more than once")
@@ -93,5 +150,20 @@ func wastedWork(r *scenarios.Result) []string {
 	if t.Failed > 0 {
 		clauses = append(clauses, words.Count(t.Failed, "task")+" failed on the way")
 	}
+	if t.SkippedTicks > 0 {
+		clauses = append(
+			clauses,
+			words.Count(t.SkippedTicks, "tick")+words.Pick(t.SkippedTicks, " was", " were")+" skipped",
+		)
+	}
 	return clauses
+}
+
+func runsWithTimedOutSensors(r *scenarios.Result) (count int64) {
+	for i := range r.Runs {
+		if r.Runs[i].SensorTimedOut {
+			count++
+		}
+	}
+	return count
 }

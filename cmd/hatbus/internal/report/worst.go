@@ -62,8 +62,10 @@ const (
 	unharmed harm = iota
 	wastedRuns
 	nothingArrived
-	wholeButLate
+	delayed
+	leftOutdated
 	leftStale
+	missedDeadline
 	leftUnfinished
 	leftMissing
 )
@@ -71,6 +73,8 @@ const (
 // badness ranks a period. Each field decides only between periods that are equal in those before it.
 type badness struct {
 	harm harm
+	// overrun is by how much a deadline was missed.
+	overrun calendar.Span
 	// late is the delay. A missing period has none, so there it is how late the last chunk landed.
 	late calendar.Span
 	runs int
@@ -81,6 +85,7 @@ type badness struct {
 func (b badness) compare(other badness) int {
 	return cmp.Or(
 		cmp.Compare(b.harm, other.harm),
+		cmp.Compare(b.overrun, other.overrun),
 		cmp.Compare(b.late, other.late),
 		cmp.Compare(b.runs, other.runs),
 		cmp.Compare(b.lastArrival, other.lastArrival),
@@ -89,6 +94,10 @@ func (b badness) compare(other badness) int {
 
 func badnessOf(p *sink.Period, runs int) badness {
 	b := badness{harm: harmOf(p, runs), late: LateBy(p), runs: runs}
+	if b.harm == missedDeadline {
+		// A task that never finished on the whole load has missed it by more than any other.
+		b.overrun = cmp.Or(p.Overrun, calendar.MaxSpan)
+	}
 	if len(p.Arrivals) > 0 {
 		b.lastArrival = slices.Max(p.Arrivals).Sub(p.DueAt)
 	}
@@ -101,12 +110,16 @@ func harmOf(p *sink.Period, runs int) harm {
 		return leftMissing
 	case IsUnfinished(p):
 		return leftUnfinished
+	case p.Late:
+		return missedDeadline
 	case p.State == sink.Stale:
 		return leftStale
+	case p.Outdated:
+		return leftOutdated
 	case p.State == sink.Absent:
 		return nothingArrived
 	case LateBy(p) > 0:
-		return wholeButLate
+		return delayed
 	case runs > 1:
 		return wastedRuns
 	}

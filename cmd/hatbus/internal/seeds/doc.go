@@ -10,5 +10,6 @@
 //	p95 := summary.Spread("missing").Stats().P95
 //
 // Scenarios that ran under the same seeds met the same arrivals, so [Best] compares them seed by seed. It names more
-// than one where the difference between them may be noise.
+// than one where the difference between them may be noise. [Differences] gives each count's mean difference between two
+// scenarios, with its interval.
 package seeds

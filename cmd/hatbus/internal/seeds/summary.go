@@ -16,6 +16,9 @@ type Summary struct {
 	Complete int
 	// Certain says that nothing was left to chance, so that other seeds would give the same.
 	Certain bool
+	// HasDeadline says that a period could be late, and NoRepeats that one is outdated as soon as an input changes.
+	HasDeadline bool
+	NoRepeats   bool
 	// Spreads is in the order of sink.Tally.List.
 	Spreads []Spread
 
@@ -33,13 +36,22 @@ type Summary struct {
 
 	worstBadness badness
 	// batches lets two scenarios be compared seed by seed.
-	batches []score
+	batches []batch
+}
+
+// NewSummary returns the summary of a scenario before its first seed.
+func NewSummary(scenario *scenarios.Scenario) *Summary {
+	return &Summary{
+		Certain:     !scenario.UsesSeed(),
+		HasDeadline: scenario.HasDeadline(),
+		NoRepeats:   !scenario.RepeatsTasks(),
+	}
 }
 
 // badness ranks the seeds of one scenario. Each count decides only between seeds that are equal in those before it.
-type badness [7]int64
+type badness [9]int64
 
-func badnessOf(counts *sink.Counts) badness {
+func (s *Summary) badnessOf(counts *sink.Counts) badness {
 	var failedRequirements, missedMornings int64
 	if m := counts.Migration; m != nil {
 		failedRequirements = int64(len(m.Failed()))
@@ -47,9 +59,16 @@ func badnessOf(counts *sink.Counts) badness {
 	}
 
 	t := &counts.Tally
+	// Where tasks are repeated, a period is outdated only by a failure, and failures do not rank a seed.
+	var outdated int64
+	if s.NoRepeats {
+		outdated = t.Outdated
+	}
+
 	wastedRuns := t.Empty + t.Partial + t.Redundant
 	return badness{
-		failedRequirements, missedMornings, t.Missing, t.Unfinished, t.Stale, wastedRuns, t.FinishDelaySeconds,
+		failedRequirements, missedMornings,
+		t.Missing, t.Unfinished, t.Late, t.Stale, outdated, wastedRuns, t.FinishDelaySeconds,
 	}
 }
 
@@ -74,13 +93,13 @@ func (s *Summary) Add(seed int64, counts *sink.Counts) {
 		s.addMigration(counts.Migration)
 	}
 
-	b := badnessOf(counts)
+	b := s.badnessOf(counts)
 	if isFirst || slices.Compare(b[:], s.worstBadness[:]) > 0 {
 		s.WorstSeed = seed
 		s.worstBadness = b
 	}
 
-	s.addToBatch(&counts.Tally)
+	s.addToBatch(counts)
 	s.Seeds++
 }
 
@@ -90,8 +109,8 @@ func (s *Summary) addMigration(m *sink.Migration) {
 		for _, requirement := range m.Requirements {
 			s.Held[requirement.ID] = 0
 		}
-		s.MissedOld = newSpread("missed_mornings_legacy")
-		s.MissedNew = newSpread("missed_mornings_new")
+		s.MissedOld = newSpread(MissedOld)
+		s.MissedNew = newSpread(MissedNew)
 	}
 
 	s.MissedOld.Seeds[int64(m.MissedOld)]++
@@ -116,6 +135,12 @@ func (s *Summary) HeldShares() map[string]float64 {
 func (s *Summary) Spread(name string) Spread {
 	index := slices.IndexFunc(s.Spreads, func(spread Spread) bool { return spread.Name == name })
 	return s.Spreads[index]
+}
+
+// LateShare returns the share of the periods with data that were late, over all seeds together.
+func (s *Summary) LateShare() float64 {
+	withData := s.total("periods") - s.total("absent")
+	return s.total("late") / max(withData, 1)
 }
 
 // AlwaysComplete reports whether nothing was missing under any seed.

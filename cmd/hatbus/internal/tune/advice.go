@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,10 +9,10 @@ import (
 )
 
 // sentence says a candidate in words, with a caution if it can lose data that comes late.
-func sentence(c *Candidate, every string) string {
-	text := plan.TriggersInWords(c.Triggers, every)
+func sentence(c *Candidate, p *plan.Plan) string {
+	text := plan.TriggersInWords(c.Triggers, p.Calendar.Every().Noun())
 	text = strings.ToUpper(text[:1]) + text[1:] + "."
-	if !slices.ContainsFunc(c.Triggers, catchesUp) {
+	if !slices.ContainsFunc(c.Triggers, func(t plan.Trigger) bool { return catchesUp(t, p) }) {
 		text += " This is fitted to the past, and not safe: " +
 			"data that comes later or otherwise than it has so far is missed, with no error."
 	}
@@ -19,10 +20,13 @@ func sentence(c *Candidate, every string) string {
 }
 
 // catchesUp reports whether a trigger reads data however late it comes.
-func catchesUp(t plan.Trigger) bool {
+func catchesUp(t plan.Trigger, p *plan.Plan) bool {
 	switch {
 	case t.Kind == plan.Event:
 		return true
+	case t.Kind == plan.Updates:
+		// While its runs are at their limit, Airflow leaves events behind until another comes.
+		return p.RunsAtOnce == 0
 	case t.Kind == plan.Sweep:
 		return t.Window == 0
 	case t.WaitsForManifest() || t.Until.Sign == plan.Marker:
@@ -40,6 +44,8 @@ type counterpart struct {
 	airflow string
 	dagster string
 	prefect string
+	// name is the feature's. It is needed if the text for some tool is empty, which says that the tool lacks it.
+	name string
 }
 
 // counterparts has its sources in docs/reference/schedulers.md.
@@ -64,8 +70,7 @@ var counterparts = []counterpart{
 	},
 	{
 		applies: func(t plan.Trigger) bool { return t.Quiet > 0 },
-		airflow: "inactivity_period of S3KeysUnchangedSensor, the nearest to a quiet period",
-		dagster: "the last arrival's time in the sensor's cursor",
+		name:    "a quiet period",
 		prefect: "the Proactive posture, with the same event in after and expect, and the quiet period in within",
 	},
 	{
@@ -100,32 +105,40 @@ var counterparts = []counterpart{
 	},
 	{
 		applies: func(t plan.Trigger) bool { return t.Refire },
-		airflow: "an asset schedule for what comes later",
+		name:    "a sensor that fires again",
 		dagster: "a run_key that changes with the data",
 		prefect: "a second trigger on the chunks' events",
 	},
 	{
 		applies: func(t plan.Trigger) bool { return t.Kind == plan.Sweep },
-		airflow: "a scheduled DAG that lists the source and uses TriggerDagRunOperator",
+		name:    "a sweep",
 		dagster: "a @sensor that lists the source, with each partition's newest change in its run_key",
-		prefect: "a scheduled flow that lists the source and calls run_deployment",
 	},
 }
 
 // settings says what to look for in each scheduler to build a candidate.
 func settings(c *Candidate) []Setting {
-	var airflow, dagster, prefect []string
-	for _, feature := range counterparts {
-		if slices.ContainsFunc(c.Triggers, feature.applies) {
-			airflow = append(airflow, feature.airflow)
-			dagster = append(dagster, feature.dagster)
-			prefect = append(prefect, feature.prefect)
-		}
-	}
-
 	return []Setting{
-		{Tool: "Airflow", Look: strings.Join(airflow, "; ")},
-		{Tool: "Dagster", Look: strings.Join(dagster, "; ")},
-		{Tool: "Prefect", Look: strings.Join(prefect, "; ")},
+		setting(c, plan.Airflow, func(feature counterpart) string { return feature.airflow }),
+		setting(c, plan.Dagster, func(feature counterpart) string { return feature.dagster }),
+		setting(c, plan.Prefect, func(feature counterpart) string { return feature.prefect }),
 	}
+}
+
+// setting names a tool's counterparts of a candidate, unless it lacks one.
+func setting(c *Candidate, tool plan.Like, textOf func(counterpart) string) Setting {
+	var texts []string
+	for _, feature := range counterparts {
+		if !slices.ContainsFunc(c.Triggers, feature.applies) {
+			continue
+		}
+
+		if textOf(feature) == "" {
+			lack := fmt.Sprintf("it has no setting for %s, so use --for %s to find the best that it can do",
+				feature.name, tool)
+			return Setting{Tool: ToolName(tool), Look: lack}
+		}
+		texts = append(texts, textOf(feature))
+	}
+	return Setting{Tool: ToolName(tool), Look: strings.Join(texts, "; ")}
 }

@@ -22,9 +22,6 @@ func (h habits) triggers(kind plan.TriggerKind, hasManifests bool) []plan.Trigge
 
 // scheduleTriggers tries offsets that catch most periods, and look-backs that catch what a shorter offset misses.
 func (h habits) scheduleTriggers() []plan.Trigger {
-	// Nobody schedules a longer look-back than this. A sweep does that job.
-	const maxLookback = 31
-
 	var triggers []plan.Trigger
 	onTime := []calendar.Span{0}
 	offsets := slices.Concat(onTime, h.waits(h.landed, 50, 75, 90, 95, 99, 100), h.waits(h.settled, 90, 100))
@@ -33,20 +30,31 @@ func (h habits) scheduleTriggers() []plan.Trigger {
 	}
 
 	for _, offset := range slices.Concat(onTime, h.waits(h.landed, 50, 90)) {
-		// Each is a lateness that a look-back should still catch. The first makes a look-back of one period.
-		reaches := []calendar.Span{
-			offset + 1,
-			Percentile(h.landed, 95),
-			Percentile(h.landed, 99),
-			Percentile(h.landed, 100),
-			Percentile(h.settled, 95),
-			Percentile(h.settled, 100),
-		}
-		for _, reach := range reaches {
-			periods := int((reach - offset + h.periodLength - 1) / h.periodLength)
-			if periods > 0 {
-				triggers = append(triggers, plan.Trigger{Offset: offset, Lookback: min(periods, maxLookback)})
-			}
+		triggers = append(triggers, h.lookbacksAfter(offset)...)
+	}
+	return triggers
+}
+
+// lookbacksAfter tries the look-backs that catch what an offset misses.
+func (h habits) lookbacksAfter(offset calendar.Span) []plan.Trigger {
+	// Nobody schedules a longer look-back than this. A sweep does that job.
+	const maxLookback = 31
+
+	// Each is a lateness that a look-back should still catch. The first makes a look-back of one period.
+	reaches := []calendar.Span{
+		offset + 1,
+		Percentile(h.landed, 95),
+		Percentile(h.landed, 99),
+		Percentile(h.landed, 100),
+		Percentile(h.settled, 95),
+		Percentile(h.settled, 100),
+	}
+
+	var triggers []plan.Trigger
+	for _, reach := range reaches {
+		periods := int((reach - offset + h.periodLength - 1) / h.periodLength)
+		if periods > 0 {
+			triggers = append(triggers, plan.Trigger{Offset: offset, Lookback: min(periods, maxLookback)})
 		}
 	}
 	return triggers
@@ -77,8 +85,8 @@ func (h habits) eventTriggers() []plan.Trigger {
 	return triggers
 }
 
-// readinessTriggers tries each sign that a load is complete, alone and with a poll, a time-out or refiring.
-func (h habits) readinessTriggers(hasManifests bool) []plan.Trigger {
+// signs returns the ways to tell that a load is complete.
+func (h habits) signs(hasManifests bool) []plan.Until {
 	signs := []plan.Until{{Sign: plan.Marker}}
 	if hasManifests {
 		signs = append(signs, plan.Until{Sign: plan.Manifest})
@@ -88,7 +96,11 @@ func (h habits) readinessTriggers(hasManifests bool) []plan.Trigger {
 		chunks := max(Percentile(h.chunks, percent), 1)
 		signs = append(signs, plan.Until{Chunks: int64(chunks)})
 	}
+	return signs
+}
 
+// readinessTriggers tries each sign, alone and with a poll, a time-out or refiring.
+func (h habits) readinessTriggers(hasManifests bool) []plan.Trigger {
 	timeouts := h.waits(h.landed, 75, 95, 100)
 	if len(timeouts) == 0 {
 		timeouts = []calendar.Span{roundUp(Percentile(h.landed, 50))}
@@ -99,7 +111,7 @@ func (h habits) readinessTriggers(hasManifests bool) []plan.Trigger {
 	poll := roundUp(h.periodLength / pollsPerPeriod)
 
 	var triggers []plan.Trigger
-	for _, until := range signs {
+	for _, until := range h.signs(hasManifests) {
 		triggers = append(triggers,
 			plan.Trigger{Until: until},
 			plan.Trigger{Until: until, Refire: true},
@@ -121,7 +133,9 @@ func (h habits) sweepTriggers() []plan.Trigger {
 	latestRewrite := max(Percentile(h.settled, 100), latestChunk)
 
 	var triggers []plan.Trigger
-	intervals := []calendar.Span{5 * minute, 15 * minute, hour, 3 * hour, 6 * hour, 12 * hour, day, 2 * day, 7 * day}
+	intervals := []calendar.Span{
+		minute, 5 * minute, 15 * minute, hour, 3 * hour, 6 * hour, 12 * hour, day, 2 * day, 7 * day,
+	}
 	for _, every := range intervals {
 		if every < h.periodLength/48 || every > 7*h.periodLength {
 			continue

@@ -55,7 +55,7 @@ type trait struct {
 // halved, and stayed so.
 func findChanges(every string, periods []sink.Period) []change {
 	// All that lands within a twelfth of a period after the due time counts as on time.
-	slack := float64(periodLengths[every] / 12)
+	slack := float64(calendar.Every(every).Usual() / 12)
 	traits := []trait{
 		{measure: func(d delivery) float64 { return max(float64(d.lateness())/slack, 1) }, describe: describeLateness},
 		{measure: func(d delivery) float64 { return float64(d.Chunks) }, describe: describeChunks},
@@ -132,19 +132,21 @@ func describeChunks(_ string, before, after []delivery) change {
 
 func describeCadence(every string, before, after []delivery) change {
 	gapOf := func(d delivery) int { return d.gap }
+	current := calendar.Every(every)
 	cadence := func(deliveries []delivery) string {
 		if gap := median(deliveries, gapOf); gap > 1 {
-			return "every " + words.Count(gap, every)
+			return "every " + words.Count(gap, current.Noun())
 		}
-		return "every " + every
+		return "every " + current.Noun()
 	}
 	c := change{what: fmt.Sprintf("its cadence went from a delivery %s to one %s", cadence(before), cadence(after))}
 
 	// Months differ in length, so a tenth either way still counts.
-	interval := periodLengths[every] * calendar.Span(median(after, gapOf))
-	for name, length := range periodLengths {
-		if name != every && 10*interval >= 9*length && 10*interval <= 11*length {
-			c.every = name
+	interval := current.Usual() * calendar.Span(median(after, gapOf))
+	for _, other := range calendar.Lengths {
+		length := other.Usual()
+		if length > current.Usual() && 10*interval >= 9*length && 10*interval <= 11*length {
+			c.every = string(other)
 		}
 	}
 	return c

@@ -12,6 +12,10 @@
 //  5. Check. The front is simulated on the held-out part, which has no say in the choice. The result warns if the
 //     recommendation does worse there, or if the source has changed (warnings.go, changes.go).
 //
+// For a real scheduler, the candidates are only those that it can have (tools.go), with cron strings from package
+// timetable. Package snippet writes the recommendation as that tool's code, and a second search says what hatbus's own
+// triggers would gain (own.go).
+//
 // Every candidate runs through the same simulation as "hatbus run", so the package has no model of a trigger of its
 // own.
 package tune

@@ -2,6 +2,7 @@ package tune
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,13 +12,10 @@ import (
 )
 
 // fit tries each allowed kind of trigger alone, and then pairs of the best of different kinds.
-func (s *search) fit(ctx context.Context, h habits, j judge, hasManifests bool) error {
+func (s *search) fit(ctx context.Context, o offer, j judge) error {
 	var singles [][]plan.Trigger
-	for _, kind := range plan.TriggerKinds {
-		if !slices.Contains(s.Allow, kind) {
-			continue
-		}
-		for _, trigger := range h.triggers(kind, hasManifests) {
+	for _, kind := range s.Allow {
+		for _, trigger := range o.triggers(kind) {
 			trigger.Kind = kind
 			singles = append(singles, []plan.Trigger{trigger})
 		}
@@ -26,12 +24,16 @@ func (s *search) fit(ctx context.Context, h habits, j judge, hasManifests bool) 
 		return err
 	}
 	s.dropSignsNeverGiven()
+	if len(s.tried) == 0 {
+		return fmt.Errorf("%s has no trigger of the kind %s that suits this source and its due time: "+
+			"allow another kind, or change --for", ToolName(s.For), listKinds(s.Allow))
+	}
 
 	var partners []plan.Trigger
-	for _, kind := range plan.TriggerKinds {
+	for _, kind := range s.Allow {
 		partners = append(partners, s.partners(kind, j)...)
 	}
-	return s.try(ctx, pairsOf(partners))
+	return s.try(ctx, o.pairs(partners))
 }
 
 // try simulates on the fitted part each list of triggers that has not been tried.
@@ -74,8 +76,11 @@ func (s *search) dropSignsNeverGiven() {
 	var neverGiven []plan.Until
 	for _, c := range s.tried {
 		trigger := c.Triggers[0]
-		waitsOnlyForSign := trigger.Until.Sign != "" && trigger.Refire && trigger.Timeout == nil
-		if waitsOnlyForSign && c.Train.Runs == 0 {
+		waitsOnlyForSign := trigger.Refire && trigger.Timeout == nil
+		if s.For != plan.Hatbus {
+			waitsOnlyForSign = trigger.OnTimeout != plan.Run
+		}
+		if trigger.Until.Sign != "" && waitsOnlyForSign && c.Train.Runs == 0 {
 			neverGiven = append(neverGiven, trigger.Until)
 		}
 	}
@@ -102,7 +107,7 @@ func (s *search) partners(kind plan.TriggerKind, j judge) []plan.Trigger {
 			ofKind = append(ofKind, c)
 		}
 	}
-	best := front(ofKind)
+	best := j.front(ofKind)
 	j.rank(best)
 	takeFirst(best)
 

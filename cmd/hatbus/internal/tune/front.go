@@ -10,14 +10,17 @@ import (
 )
 
 // objectives returns the counts of which less is better, the most important first.
-func objectives(t *sink.Tally) []int64 {
+func (j judge) objectives(t *sink.Tally) []int64 {
+	if j.isStrict {
+		return []int64{t.Missing, t.Unfinished, t.Late, t.Stale, t.Partial, t.Runs, t.PeakRuns, t.Looks, t.DelaySeconds}
+	}
 	return []int64{t.Missing, t.Unfinished, t.Stale, t.Runs, t.Looks, t.DelaySeconds}
 }
 
 // noWorse reports whether a is at least as good as b in every objective.
-func noWorse(a, b *sink.Tally) bool {
-	theirs := objectives(b)
-	for i, ours := range objectives(a) {
+func (j judge) noWorse(a, b *sink.Tally) bool {
+	theirs := j.objectives(b)
+	for i, ours := range j.objectives(a) {
 		if ours > theirs[i] {
 			return false
 		}
@@ -26,19 +29,19 @@ func noWorse(a, b *sink.Tally) bool {
 }
 
 // front returns the candidates that no other beats, and of those with equal counts the simplest.
-func front(all []*Candidate) []*Candidate {
+func (j judge) front(all []*Candidate) []*Candidate {
 	// In this order, whatever beats a candidate comes before it.
 	sorted := slices.Clone(all)
 	slices.SortStableFunc(sorted, func(a, b *Candidate) int {
 		return cmp.Or(
-			slices.Compare(objectives(&a.Train), objectives(&b.Train)),
+			slices.Compare(j.objectives(&a.Train), j.objectives(&b.Train)),
 			cmp.Compare(a.complexity(), b.complexity()),
 		)
 	})
 
 	var kept []*Candidate
 	for _, c := range sorted {
-		beats := func(other *Candidate) bool { return noWorse(&other.Train, &c.Train) }
+		beats := func(other *Candidate) bool { return j.noWorse(&other.Train, &c.Train) }
 		if !slices.ContainsFunc(kept, beats) {
 			kept = append(kept, c)
 		}
@@ -48,8 +51,8 @@ func front(all []*Candidate) []*Candidate {
 
 // useful drops from a front the candidates that nobody would choose. A missing period adds no delay and may take no
 // run, so a candidate can be unbeaten merely because it loses periods.
-func useful(front []*Candidate, h habits) []*Candidate {
-	// The function front returns those that miss least first.
+func (j judge) useful(front []*Candidate, h habits) []*Candidate {
+	// The method front returns those that miss least first.
 	fewestMissing := front[0].Train.Missing
 
 	var kept []*Candidate
@@ -58,7 +61,7 @@ func useful(front []*Candidate, h habits) []*Candidate {
 
 		charged := h.chargeForMissing(c.Train)
 		beatenOnceCharged := slices.ContainsFunc(front, func(other *Candidate) bool {
-			return other.Train.Missing < c.Train.Missing && noWorse(h.chargeForMissing(other.Train), charged)
+			return other.Train.Missing < c.Train.Missing && j.noWorse(h.chargeForMissing(other.Train), charged)
 		})
 
 		if !missesAQuarterMore && !beatenOnceCharged {

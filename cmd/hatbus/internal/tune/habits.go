@@ -13,14 +13,6 @@ const (
 	day    = calendar.Day
 )
 
-// periodLengths gives the usual length of a period, by the value of calendar.every.
-var periodLengths = map[string]calendar.Span{
-	"hour":  hour,
-	"day":   day,
-	"week":  7 * day,
-	"month": 30 * day,
-}
-
 // habits is how a source behaves in the periods that have data. Each list is sorted.
 type habits struct {
 	periodLength calendar.Span
@@ -35,7 +27,7 @@ type habits struct {
 }
 
 func observe(every string, periods []sink.Period) habits {
-	h := habits{periodLength: periodLengths[every]}
+	h := habits{periodLength: calendar.Every(every).Usual()}
 	for _, p := range periods {
 		if p.Chunks == 0 {
 			continue

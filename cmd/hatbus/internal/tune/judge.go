@@ -2,6 +2,7 @@ package tune
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
@@ -15,6 +16,13 @@ const (
 	lookCost        = 0.001
 	// delayCost is for a delay of one whole period.
 	delayCost = 10
+
+	// Only a strict judge counts these. A partial run costs this much more than any other run.
+	latePeriodCost = 20
+	partialRunCost = 2
+	// peakCost is for each doubling of the peak of runs, and is paid in every period. A cost for each run would let
+	// one backfill outweigh a year of stale periods.
+	peakCost = 0.1
 )
 
 // nearEqual is the share by which a cost may exceed the lowest, and still count as equal to it.
@@ -27,6 +35,10 @@ type judge struct {
 	maxDelay calendar.Span
 	// sourceDelay is the mean delay that the source itself causes. A candidate is not charged for it.
 	sourceDelay calendar.Span
+	// isStrict makes missed deadlines, partial runs and the peak of runs count.
+	isStrict bool
+	// seeds is the number of simulations that a tally is the sum of.
+	seeds int
 }
 
 // meanDelay is over the periods that became whole.
@@ -46,7 +58,14 @@ func (j judge) excessDelay(t *sink.Tally) calendar.Span {
 func (j judge) cost(t *sink.Tally) float64 {
 	work := float64(t.Runs) + stalePeriodCost*float64(t.Stale) + lookCost*float64(t.Looks)
 	addedDelay := max(meanDelay(t)-j.sourceDelay, 0)
-	return work/float64(t.Periods) + delayCost*float64(addedDelay)/float64(j.periodLength)
+	cost := work/float64(t.Periods) + delayCost*float64(addedDelay)/float64(j.periodLength)
+	if !j.isStrict {
+		return cost
+	}
+
+	harm := latePeriodCost*float64(t.Late) + partialRunCost*float64(t.Partial)
+	meanPeak := float64(t.PeakRuns) / float64(j.seeds)
+	return cost + harm/float64(t.Periods) + peakCost*math.Log2(max(meanPeak, 1))
 }
 
 // compareFaults orders tallies by what comes before any cost.
@@ -88,7 +107,8 @@ func (j judge) choose(ranked []*Candidate) *Candidate {
 		if j.compareFaults(&c.Train, best) > 0 || j.cost(&c.Train) > maxCost {
 			break
 		}
-		if c.complexity() < choice.complexity() {
+		// Being simple is no reason to miss a deadline.
+		if c.complexity() < choice.complexity() && c.Train.Late <= best.Late {
 			choice = c
 		}
 	}

@@ -28,6 +28,15 @@ func (s *search) explainCounts() {
 			scope, words.Number(whole.Partial), words.Count(whole.Runs, "run"), words.Pick(whole.Partial, "is", "are"))
 	}
 
+	loads := 0
+	for i := range r.Whole.Runs {
+		loads += len(r.Whole.Runs[i].Covers())
+	}
+	if loads > len(r.Whole.Runs) {
+		s.notef("%s, a run may cover several: the %s make %s of a period.",
+			scope, words.Count(whole.Runs, "run"), words.Count(loads, "load"))
+	}
+
 	// A mean above the 95th percentile is the work of a few periods.
 	if meanDelay(&r.Recommended.Train) > r.TrainDelay.P95 || meanDelay(&r.Recommended.Holdout) > r.HoldoutDelay.P95 {
 		s.noteLatestPeriods(scope)

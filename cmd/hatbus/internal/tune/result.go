@@ -12,11 +12,16 @@ import (
 
 // Result is a recommendation, with what it rests on.
 type Result struct {
+	// For is the tool whose triggers were tried.
+	For         plan.Like
 	Recommended *Candidate
 	// Front holds the useful candidates that no other beats on every count. The best come first.
 	Front []*Candidate
 	// Tried counts all the candidates.
 	Tried int
+	// IsStrict is set if missed deadlines, partial runs and the peak of runs counted in the choice.
+	IsStrict     bool
+	HasDeadlines bool
 
 	// Train and Holdout say in words which periods or seeds each part is.
 	Train, Holdout string
@@ -38,6 +43,9 @@ type Result struct {
 	Sentence string
 	// Settings say what to look for in each scheduler.
 	Settings []Setting
+	// Snippet is the recommendation as code for its tool. Like Own, it is not given if that tool is hatbus.
+	Snippet string
+	Own     *Own
 	// Scenario has the recommended trigger and every period, and Whole is its result.
 	Scenario *scenarios.Scenario
 	Whole    *scenarios.Result

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/bus"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune/snippet"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/scenarios"
@@ -15,11 +16,16 @@ import (
 // NoMaxDelay is the value of Options.MaxDelay that accepts any delay.
 const NoMaxDelay calendar.Span = -1
 
+// Kinds lists the kinds of trigger that are tried for hatbus itself.
+var Kinds = []plan.TriggerKind{plan.Schedule, plan.Event, plan.Readiness, plan.Sweep}
+
 // Options say what to search.
 type Options struct {
 	// Load returns the scenario under these triggers, with these settings after the user's own.
 	Load func(triggers string, set ...string) (*scenarios.Scenario, error)
-	// Allow holds the kinds of trigger to try.
+	// For is the tool whose triggers are tried, under its rules. By default it is the one that the scenario is like.
+	For plan.Like
+	// Allow holds the kinds of trigger to try, of those that the tool has. If it is nil, all are tried.
 	Allow []plan.TriggerKind
 	// MaxDelay bounds the mean delay, unless it is NoMaxDelay.
 	MaxDelay calendar.Span
@@ -35,6 +41,8 @@ const probeTrigger = "{kind: readiness, until: manifest}"
 type search struct {
 	Options
 	bus *bus.Bus
+	// isStrict makes the judge strict, whatever the tool and the scenario.
+	isStrict bool
 
 	train   part
 	holdout part
@@ -49,42 +57,77 @@ type search struct {
 // It simulates over a bus, or in memory if that is nil.
 func Search(ctx context.Context, on *bus.Bus, options Options) (*Result, error) {
 	s := &search{Options: options, bus: on}
-
-	scenario, probe, err := s.runWhole(ctx, probeTrigger)
+	j, err := s.recommend(ctx)
 	if err != nil {
-		return nil, err
-	}
-	s.leaveOutHopelessSweeps(&probe.Tally)
-	if err := s.split(scenario, probe); err != nil {
-		return nil, err
-	}
-
-	periods, err := s.train.periodsOf(ctx, s.train.scenario)
-	if err != nil {
-		return nil, err
-	}
-	h := observe(probe.Setup.Every, periods)
-	j := judge{periodLength: h.periodLength, maxDelay: s.MaxDelay, sourceDelay: h.meanLateness()}
-
-	hasManifests := !probe.Hindsight
-	if err := s.fit(ctx, h, j, hasManifests); err != nil {
 		return nil, err
 	}
 
 	r := &s.result
-	r.Tried = len(s.tried)
-	r.Front = useful(front(s.tried), h)
-	j.rank(r.Front)
-	r.Recommended = j.choose(r.Front)
-	if err := s.check(ctx); err != nil {
-		return nil, err
-	}
-
 	s.explainCounts()
 	s.warnOfRecommendation(j)
-	r.Sentence = sentence(r.Recommended, probe.Setup.Every)
-	r.Settings = settings(r.Recommended)
+	r.Sentence = sentence(r.Recommended, plan.Of(r.Scenario))
+	if s.For == plan.Hatbus {
+		r.Settings = settings(r.Recommended)
+		return r, nil
+	}
+
+	written, err := snippet.Of(r.Scenario, r.Whole)
+	if err != nil {
+		return nil, err
+	}
+	r.Snippet = written.Text
+	r.Settings = []Setting{{Tool: ToolName(s.For), Look: written.Summary}}
+	r.Warnings = append(r.Warnings, written.Differences...)
+
+	if err := s.compareWithOwn(ctx, options, j); err != nil {
+		return nil, err
+	}
 	return r, nil
+}
+
+// recommend finds the front and the best of it, and returns the judge that chose.
+func (s *search) recommend(ctx context.Context) (judge, error) {
+	if err := s.adoptTool(); err != nil {
+		return judge{}, err
+	}
+
+	scenario, probe, err := s.runWhole(ctx, probeTrigger)
+	if err != nil {
+		return judge{}, err
+	}
+	s.leaveOutHopelessSweeps(&probe.Tally)
+	if err := s.split(scenario, probe); err != nil {
+		return judge{}, err
+	}
+
+	periods, err := s.train.periodsOf(ctx, s.train.scenario)
+	if err != nil {
+		return judge{}, err
+	}
+	h := observe(probe.Setup.Every, periods)
+
+	r := &s.result
+	r.For = s.For
+	r.HasDeadlines = hasDeadlines(plan.Of(scenario))
+	r.IsStrict = s.isStrict || s.For != plan.Hatbus || r.HasDeadlines
+	j := judge{
+		periodLength: h.periodLength,
+		maxDelay:     s.MaxDelay,
+		sourceDelay:  h.meanLateness(),
+		isStrict:     r.IsStrict,
+		seeds:        s.train.seeds,
+	}
+
+	o := offer{habits: h, plan: plan.Of(scenario), hasManifests: !probe.Hindsight}
+	if err := s.fit(ctx, o, j); err != nil {
+		return judge{}, err
+	}
+
+	r.Tried = len(s.tried)
+	r.Front = j.useful(j.front(s.tried), h)
+	j.rank(r.Front)
+	r.Recommended = j.choose(r.Front)
+	return j, s.check(ctx)
 }
 
 func (s *search) warnf(format string, args ...any) {

@@ -77,6 +77,7 @@ type request struct {
 	history  string
 	scenario string
 	set      []string
+	tool     plan.Like
 	only     plan.TriggerKind
 	maxDelay calendar.Span
 }
@@ -97,6 +98,7 @@ func search(t *testing.T, r request) *tune.Result {
 
 	options := tune.Options{
 		Load:     r.load,
+		For:      r.tool,
 		Allow:    plan.TriggerKinds,
 		MaxDelay: cmp.Or(r.maxDelay, tune.NoMaxDelay),
 		Progress: func(int, int) {},
@@ -127,10 +129,6 @@ func wantMention(t *testing.T, lines []string, text string) {
 func TestFindsTheKnownBest(t *testing.T) {
 	testtool.Slow(t, "it simulates hundreds of triggers")
 
-	endedByMarker := func(d day) {
-		last := scatter(d, 0)
-		d.add(last+1, "_SUCCESS")
-	}
 	fourPartsFarApart := func(d day) {
 		for part := range 4 {
 			d.addPart(d.random.IntN(3000), part)

@@ -2,8 +2,10 @@ package tune
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/sink"
 )
@@ -66,8 +68,16 @@ func countWithData(periods []sink.Period) int {
 func (s *search) warnOfRecommendation(j judge) {
 	train := &s.result.Recommended.Train
 	if train.Missing > 0 {
-		s.warnf("no candidate missed nothing: the best still misses %s; allow a sweep, or look at the tasks that fail",
-			s.train.ofPeriods(train.Missing, train))
+		remedy := "allow a sweep"
+		if !slices.Contains(kindsOf[s.For], plan.Sweep) {
+			remedy = "plan to load them by hand"
+		}
+		s.warnf("no candidate missed nothing: the best still misses %s; %s, or look at the tasks that fail",
+			s.train.ofPeriods(train.Missing, train), remedy)
+	}
+	if train.Late > 0 {
+		s.warnf(`the recommendation misses a deadline in %s; "hatbus run" on the file from --out says what decides it`,
+			s.train.ofPeriods(train.Late, train))
 	}
 	if j.excessDelay(train) > 0 {
 		s.warnf("no candidate that misses so little keeps the mean delay within %s: "+
@@ -101,6 +111,9 @@ func (s *search) worseWhenHeldOut(j judge) []string {
 	}
 	if perPeriod(holdout.Stale, holdout) > 1.5*perPeriod(train.Stale, train)+0.01 {
 		worse = append(worse, "it leaves "+s.holdout.ofPeriods(holdout.Stale, holdout)+" stale")
+	}
+	if perPeriod(holdout.Late, holdout) > 1.5*perPeriod(train.Late, train)+0.01 {
+		worse = append(worse, "it misses a deadline in "+s.holdout.ofPeriods(holdout.Late, holdout))
 	}
 	if perPeriod(holdout.Runs, holdout) > 1.5*perPeriod(train.Runs, train) {
 		worse = append(worse, fmt.Sprintf("it takes %.1f runs for each period with data, not %.1f",

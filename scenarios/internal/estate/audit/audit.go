@@ -88,7 +88,7 @@ func New(p *plan.Plan) *Audit {
 		})
 		a.course.Nights = append(a.course.Nights, rehearsal.Night{
 			Day:       day,
-			Deadline:  p.Migration.Mornings[i],
+			Deadline:  p.Migration.Morning.Of(p.Calendar, i),
 			OldFinish: calendar.Never,
 			NewFinish: calendar.Never,
 		})

@@ -56,6 +56,8 @@ func (a *Audit) cutoffPassed(e *event.Event) {
 
 func (a *Audit) written(e *event.Event, w *event.Write) error {
 	switch e.Of {
+	case payload.ReadFeeds, payload.NewModel:
+		return nil
 	case payload.OldBatch:
 		a.course.Nights[e.Period].OldFinish = e.At
 		return read(w.Rows, func(batch *payload.Batch) { a.keepFigures(e.Period, false, batch) })

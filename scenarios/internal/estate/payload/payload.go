@@ -4,9 +4,12 @@
 // Nights and months count from 0. A wave's tables have consecutive numbers.
 package payload
 
-import "github.com/hatbus/hatbus/internal/tables/reconcile"
+import (
+	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/tables/reconcile"
+)
 
-// The numbers of the tasks. NewBatch is the one task of the scenario's own graph.
+// The kinds of task. Up to Business, each is also the number of the first task of its kind.
 const (
 	NewBatch = iota
 	OldBatch
@@ -15,10 +18,13 @@ const (
 	Core
 	Mart
 	Business
+	ReadFeeds
+	// NewModel is the kind of the tasks that only take time and slots.
+	NewModel
 )
 
-// Tasks has their names. The Turkish ones mean new, old, reconciliation and day.
-var Tasks = []string{"yeni", "eski", "mutabakat", "staging", "core", "mart", "gun"}
+// Tasks has their names. The Turkish ones mean new, old, reconciliation, day and read.
+var Tasks = []string{"yeni", "eski", "mutabakat", "staging", "core", "mart", "gun", "oku", "model"}
 
 // Figure is what a close reports of some rows: their amount, and a checksum of all their columns.
 type Figure struct {
@@ -52,6 +58,8 @@ type Instructions struct {
 	Switched []int `json:"switched,omitempty"`
 	// Pass is 1 and 2 on a night whose layers are built twice.
 	Pass int `json:"pass,omitempty"`
+	// Saw is what the new batch's run has read of the sources.
+	Saw []event.Seen `json:"saw,omitempty"`
 }
 
 // Batch is what a platform has computed in a night.

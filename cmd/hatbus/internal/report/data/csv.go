@@ -30,7 +30,7 @@ type Lines struct {
 	migrations bool
 }
 
-// migrationColumns follow the other columns if any scenario is a migration.
+// migrationColumns follow consumption if any scenario is a migration.
 var migrationColumns = []string{
 	"switched",
 	"missed_mornings_legacy",
@@ -41,13 +41,17 @@ var migrationColumns = []string{
 
 // NewLines buffers the header, so nothing is written until lines are added or Close is called.
 func NewLines(to io.Writer, migrations bool) Lines {
+	early, later := splitTally(new(sink.Tally))
 	header := []string{"scenario", "seed"}
-	for _, count := range new(sink.Tally).List() {
+	for _, count := range early {
 		header = append(header, count.Name)
 	}
 	header = append(header, "consumption")
 	if migrations {
 		header = append(header, migrationColumns...)
+	}
+	for _, count := range later {
+		header = append(header, count.Name)
 	}
 
 	writer := csv.NewWriter(to)
@@ -55,10 +59,18 @@ func NewLines(to io.Writer, migrations bool) Lines {
 	return Lines{writer: writer, migrations: migrations}
 }
 
+// splitTally parts the counts that the first release had from the later ones. Those come last, so that no column moves.
+func splitTally(tally *sink.Tally) (early, later []sink.Count) {
+	counts := tally.List()
+	end := slices.IndexFunc(counts, func(c sink.Count) bool { return c.Name == "looks" }) + 1
+	return counts[:end], counts[end:]
+}
+
 // Add writes one line. Its consumption is empty for a scenario without rows.
 func (l Lines) Add(scenario string, seed int64, counts *sink.Counts) error {
+	early, later := splitTally(&counts.Tally)
 	line := []string{words.Cell(words.Safe(scenario)), strconv.FormatInt(seed, 10)}
-	for _, count := range counts.Tally.List() {
+	for _, count := range early {
 		line = append(line, strconv.FormatInt(count.Value, 10))
 	}
 
@@ -70,6 +82,9 @@ func (l Lines) Add(scenario string, seed int64, counts *sink.Counts) error {
 
 	if l.migrations {
 		line = append(line, migrationCells(counts.Migration)...)
+	}
+	for _, count := range later {
+		line = append(line, strconv.FormatInt(count.Value, 10))
 	}
 	return l.writer.Write(line)
 }

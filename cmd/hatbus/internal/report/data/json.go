@@ -57,7 +57,10 @@ func writeList[T any](w *jsonWriter, key string, items []T, indent string) {
 		w.text("\n" + indent + "  ")
 		w.encoded(json.Marshal(&items[i]))
 	}
-	w.text("\n" + indent + "]")
+	if len(items) > 0 {
+		w.text("\n" + indent)
+	}
+	w.text("]")
 }
 
 // finish ends the last line, and writes what is buffered.

@@ -47,11 +47,15 @@ func writeResult(w *jsonWriter, result *scenarios.Result, indent string) {
 	// The empty fields hide the result's own long lists.
 	head := struct {
 		*scenarios.Result
-		Runs    any `json:"runs,omitempty"`
-		Periods any `json:"periods,omitempty"`
+		Runs      any `json:"runs,omitempty"`
+		Periods   any `json:"periods,omitempty"`
+		Tasks     any `json:"tasks,omitempty"`
+		Deadlines any `json:"deadlines,omitempty"`
 	}{Result: result}
 
 	w.openObject(head, indent)
+	writeList(w, "deadlines", result.Deadlines, indent+"  ")
+	writeList(w, "tasks", result.Tasks, indent+"  ")
 	writeList(w, "runs", result.Runs, indent+"  ")
 	writeList(w, "periods", result.Periods, indent+"  ")
 	w.closeObject(indent)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/sink"
 )
 
@@ -23,6 +24,21 @@ type tuneJSON struct {
 	Warnings     []string        `json:"warnings"`
 	Tried        int             `json:"tried"`
 	Front        []candidateJSON `json:"front"`
+
+	For plan.Like `json:"for"`
+	// Snippet and Own are left out if For is hatbus.
+	Snippet string   `json:"snippet,omitempty"`
+	Own     *ownJSON `json:"hatbus_would,omitempty"`
+}
+
+// ownJSON is the best of hatbus's own triggers.
+type ownJSON struct {
+	IsBetter bool   `json:"do_better"`
+	Sentence string `json:"in_words"`
+	candidateJSON
+	// The savings are the recommendation's counts less these, for one history. A negative one is a loss.
+	TrainSavings   map[string]float64 `json:"train_saves"`
+	HoldoutSavings map[string]float64 `json:"holdout_saves"`
 }
 
 // candidateJSON has the sums over each part's seeds, and beside them the means, which are the counts for one history.
@@ -47,12 +63,18 @@ type delayJSON struct {
 
 // TuneJSON writes the recommendation and the whole front.
 func TuneJSON(to io.Writer, r *tune.Result) error {
-	recommended, err := newCandidateJSON(r, r.Recommended)
+	recommended, err := newRecommendedJSON(r)
 	if err != nil {
 		return err
 	}
-	recommended.TrainDelay = newDelayJSON(&r.Recommended.Train, r.TrainDelay)
-	recommended.HoldoutDelay = newDelayJSON(&r.Recommended.Holdout, r.HoldoutDelay)
+
+	var own *ownJSON
+	if r.Own != nil {
+		own, err = newOwnJSON(r.Own, &recommended)
+		if err != nil {
+			return err
+		}
+	}
 
 	front := make([]candidateJSON, len(r.Front))
 	for i, c := range r.Front {
@@ -76,7 +98,40 @@ func TuneJSON(to io.Writer, r *tune.Result) error {
 		Warnings:     warnings,
 		Tried:        r.Tried,
 		Front:        front,
+		For:          r.For,
+		Snippet:      r.Snippet,
+		Own:          own,
 	})
+}
+
+func newRecommendedJSON(r *tune.Result) (candidateJSON, error) {
+	recommended, err := newCandidateJSON(r, r.Recommended)
+	recommended.TrainDelay = newDelayJSON(&r.Recommended.Train, r.TrainDelay)
+	recommended.HoldoutDelay = newDelayJSON(&r.Recommended.Holdout, r.HoldoutDelay)
+	return recommended, err
+}
+
+func newOwnJSON(own *tune.Own, theirs *candidateJSON) (*ownJSON, error) {
+	ours, err := newRecommendedJSON(own.Result)
+	if err != nil {
+		return nil, err
+	}
+
+	return &ownJSON{
+		IsBetter:       own.IsBetter,
+		Sentence:       own.Sentence,
+		candidateJSON:  ours,
+		TrainSavings:   savings(ours.TrainMean, theirs.TrainMean, theirs.TrainDelay.Mean-ours.TrainDelay.Mean),
+		HoldoutSavings: savings(ours.HoldoutMean, theirs.HoldoutMean, theirs.HoldoutDelay.Mean-ours.HoldoutDelay.Mean),
+	}, nil
+}
+
+func savings(ours, theirs map[string]float64, meanDelay int64) map[string]float64 {
+	saved := map[string]float64{"mean_delay_seconds": float64(meanDelay)}
+	for _, name := range []string{"missing", "unfinished", "stale", "late", "partial", "runs", "peak_runs", "looks"} {
+		saved[name] = theirs[name] - ours[name]
+	}
+	return saved
 }
 
 func newCandidateJSON(r *tune.Result, c *tune.Candidate) (candidateJSON, error) {

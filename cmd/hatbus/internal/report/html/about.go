@@ -180,7 +180,10 @@ func dataLines(r *scenarios.Result) []string {
 func calendarLines(r *scenarios.Result) []string {
 	first := &r.Periods[0]
 	last := &r.Periods[len(r.Periods)-1]
-	count := words.Count(len(r.Periods), r.Setup.Every)
+	count := words.Count(len(r.Periods), report.PeriodNoun(r))
+	if days := report.DaysText(r); days != "" {
+		count += " (" + days + ")"
+	}
 	periods := fmt.Sprintf("%s, %s to %s, in %s.", count, first.Label, last.Label, r.Setup.Timezone)
 
 	firstDue := first.DueAt.Time().In(report.Zone(r)).Format("Mon 2006-01-02 at 15:04")
@@ -214,6 +217,9 @@ func scenarioSummary(r *scenarios.Result) string {
 	summary := r.About.Summary
 	if meaning := turkishScenarios[r.Scenario]; meaning != "" {
 		summary = "Turkish for “" + meaning + "”. " + summary
+	}
+	if rules := report.SchedulerRules(r); len(rules) > 0 && !report.IsMigration(r) {
+		summary += " The scheduler: " + strings.Join(rules, "; ") + "."
 	}
 	if r.About.File != "" {
 		summary += " From " + r.About.File + "."

@@ -24,7 +24,7 @@ var runBars = map[sink.Outcome]web.Style{
 	sink.Blocked: {Shape: web.Hatched, Tone: web.Bad, Meaning: "blocked runs"},
 }
 
-// activity counts the arrivals and the runs of the periods in one bin.
+// activity counts the arrivals and the runs of the periods in one bin. A run of several periods counts for each.
 type activity struct {
 	bin[sink.Period]
 	arrivals int
@@ -45,9 +45,11 @@ func activityOf(r *scenarios.Result) []*activity {
 	}
 
 	for _, run := range r.Runs {
-		a := byPeriod[run.Period]
-		a.runs++
-		a.outcomes[run.Outcome]++
+		for _, period := range run.Covers() {
+			a := byPeriod[period]
+			a.runs++
+			a.outcomes[run.Outcome]++
+		}
 	}
 	return activities
 }
@@ -132,6 +134,6 @@ func activityText(r *scenarios.Result) string {
 	}
 
 	return fmt.Sprintf("Over %s, %s has %s and %s, of which %s.",
-		words.Count(len(r.Periods), r.Setup.Every), report.Label(r),
+		words.Count(len(r.Periods), report.PeriodNoun(r)), report.Label(r),
 		words.Count(arrivals, "arrival"), words.Count(r.Tally.Runs, "run"), words.List(wasted, "and"))
 }

@@ -81,14 +81,15 @@ const (
 	yearPrefix  = len("2006")
 	monthPrefix = len("2006-01")
 	dayPrefix   = len("2006-01-02")
+	hourPrefix  = len("2006-01-02T15")
 )
 
-// periodTicks marks where years, months or days begin: the longest of them that begins a few times.
+// periodTicks marks where years, months, days or hours begin: the longest of them that begins a few times.
 // Failing that, it marks the periods.
 func periodTicks(periods []sink.Period) []web.Tick {
 	const fewestTicks = 3
 
-	for _, prefix := range []int{yearPrefix, monthPrefix, dayPrefix} {
+	for _, prefix := range []int{yearPrefix, monthPrefix, dayPrefix, hourPrefix} {
 		if ticks := ticksAtChanges(periods, prefix); len(ticks) >= fewestTicks {
 			return web.Evenly(ticks)
 		}

@@ -48,6 +48,11 @@ func textList(first int, tone web.Tone, texts []string) web.Block {
 	return web.List(first, entries...)
 }
 
+// faintNote shows nothing if its text is empty.
+func faintNote(text string) web.Block {
+	return when(text != "", web.Text(web.Faint, text))
+}
+
 func warningNotices(warnings []string) []web.Block {
 	var notices []web.Block
 	for _, warning := range warnings {
@@ -106,6 +111,10 @@ func headingInWords(heading string) string {
 	switch heading {
 	case "delay_periods":
 		return "delay in periods"
+	case "skipped_ticks":
+		return "skipped ticks"
+	case "peak_runs":
+		return "peak runs"
 	case "p50":
 		return "median"
 	}

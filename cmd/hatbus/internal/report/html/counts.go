@@ -9,14 +9,27 @@ import (
 )
 
 // headlineFigures sets the main counts of one result large.
-func headlineFigures(t *sink.Tally) web.Block {
+func headlineFigures(r *scenarios.Result) web.Block {
+	t := &r.Tally
+
 	figures := []web.Term{countTerm("missing", t.Missing, report.Bad)}
 	if t.Unfinished > 0 {
 		figures = append(figures, countTerm("unfinished", t.Unfinished, report.Bad))
 	}
 
+	if report.HasDeadline(r) {
+		figures = append(figures, countTerm("late", t.Late, report.Bad))
+	}
+
+	figures = append(figures, countTerm("stale", t.Stale, report.Wary))
+	if t.Outdated > 0 {
+		figures = append(figures, countTerm("outdated", t.Outdated, report.Wary))
+	}
+	if t.SkippedTicks > 0 {
+		figures = append(figures, countTerm("skipped ticks", t.SkippedTicks, report.Wary))
+	}
+
 	figures = append(figures,
-		countTerm("stale", t.Stale, report.Wary),
 		countTerm("runs", t.Runs, report.Plain),
 		web.Term{Name: "mean delay", Value: cellWords(report.MeanDelayCell(t, t.DelaySeconds))},
 	)
@@ -35,7 +48,12 @@ func headlineFacts(r *scenarios.Result) web.Block {
 	}
 	addCount("missing", t.Missing)
 	addCount("unfinished", t.Unfinished)
+	addCount("late", t.Late)
 	addCount("stale", t.Stale)
+	addCount("outdated", t.Outdated)
+	if t.SkippedTicks > 0 {
+		facts = append(facts, web.Wary.Words(words.Count(t.SkippedTicks, "tick")+" skipped"))
+	}
 
 	// The rows of a missing period are no further news, unless the scenario is about rows.
 	damaged := report.DamagedRows(r)
@@ -94,6 +112,10 @@ func countsGlossary() web.Block {
 		plainTerm("delay in periods", "the later due times that had come by then, summed over the periods"),
 		plainTerm("failed, blocked", "tasks that used up their retries, or waited for one that never finished"),
 		plainTerm("unfinished", "periods that ran, but have a task that never finished"),
-		plainTerm("looks", "times that a poll or a sweep looked at a period"),
+		plainTerm("looks", "times that a poll, a sweep or a sensor looked at a period"),
+		plainTerm("late", "periods in which a task had not finished on the whole load by its deadline"),
+		plainTerm("outdated", "periods that were left with a task that is built on an old input"),
+		plainTerm("skipped ticks", "ticks that a schedule missed, and did not catch up on"),
+		plainTerm("peak runs", "the most runs that were active at once"),
 	))
 }

@@ -12,24 +12,39 @@ import (
 	"github.com/hatbus/hatbus/sink"
 )
 
-// unfinished is a state only on a page, which must not draw such a period as whole.
-const unfinished sink.State = "unfinished"
+// These are states only on a page, which must not draw such a period as whole.
+const (
+	unfinished     sink.State = "unfinished"
+	missedDeadline sink.State = "late"
+	outdated       sink.State = "outdated"
+)
 
 // drawnStates are in the order of a legend, and of a column from the line up.
-var drawnStates = []sink.State{sink.Complete, sink.Stale, sink.Absent, unfinished, sink.Missing}
+var drawnStates = []sink.State{
+	sink.Complete, outdated, sink.Stale, sink.Absent, missedDeadline, unfinished, sink.Missing,
+}
 
 var stateStyles = map[sink.State]web.Style{
-	sink.Complete: {Shape: web.Solid, Tone: web.Good, Meaning: "whole"},
-	sink.Stale:    {Shape: web.Hatched, Tone: web.Wary, Meaning: "stale"},
-	sink.Absent:   {Shape: web.Hollow, Tone: web.Faint, Meaning: "absent"},
-	unfinished:    {Shape: web.Hollow, Tone: web.Bad, Meaning: "unfinished"},
-	sink.Missing:  {Shape: web.Solid, Tone: web.Bad, Meaning: "missing, below the line"},
+	sink.Complete:  {Shape: web.Solid, Tone: web.Good, Meaning: "whole"},
+	sink.Stale:     {Shape: web.Hatched, Tone: web.Wary, Meaning: "stale"},
+	outdated:       {Shape: web.Hollow, Tone: web.Wary, Meaning: "outdated"},
+	missedDeadline: {Shape: web.Hatched, Tone: web.Bad, Meaning: "late"},
+	sink.Absent:    {Shape: web.Hollow, Tone: web.Faint, Meaning: "absent"},
+	unfinished:     {Shape: web.Hollow, Tone: web.Bad, Meaning: "unfinished"},
+	sink.Missing:   {Shape: web.Solid, Tone: web.Bad, Meaning: "missing, below the line"},
 }
 
 // drawnState is the worst that is true of a period in the end.
 func drawnState(p *sink.Period) sink.State {
-	if p.State != sink.Missing && report.IsUnfinished(p) {
+	switch {
+	case p.State == sink.Missing:
+		return sink.Missing
+	case report.IsUnfinished(p):
 		return unfinished
+	case p.Late:
+		return missedDeadline
+	case p.Outdated && p.State != sink.Stale:
+		return outdated
 	}
 	return p.State
 }
@@ -108,7 +123,11 @@ func barHeights(counts stateCounts, periods int) map[sink.State]float64 {
 
 	// The whole periods give up the room that the others were rounded up by.
 	room := fullHeight * (1 - share(counts[sink.Missing], periods))
-	room -= heights[sink.Stale] + heights[sink.Absent] + heights[unfinished]
+	for _, state := range drawnStates {
+		if state != sink.Complete && state != sink.Missing {
+			room -= heights[state]
+		}
+	}
 	heights[sink.Complete] = max(room, 1)
 	return heights
 }
@@ -140,7 +159,7 @@ func columnNote(results []*scenarios.Result) string {
 
 	periods := "a stretch of periods"
 	if report.SameCalendar(results) {
-		periods = words.Count(binSize(len(results[0].Periods)), results[0].Setup.Every)
+		periods = words.Count(binSize(len(results[0].Periods)), report.PeriodNoun(results[0]))
 	}
 	return "Each column is " + periods + ", shared out by how they ended. A single missing one still shows."
 }

@@ -25,6 +25,14 @@ func TestPagesSayWhatMatters(t *testing.T) {
 		"run-short":   {"The story of 2026-01 in zaman", "trigger fires"},
 		"run-years":   {">2027</text>", ">2029</text>"},
 		"run-hostile": {"for ever in", "24 hours before", "The sources of"},
+		"deadlines": {
+			"had its tick skipped", "the source orders landed late", "Typical: 2026-", "Worst: 2026-",
+			"wait for a slot", "deadline missed", "like Airflow; at most 1 run at once", "skipped ticks",
+		},
+		"tasks-wide":   {"other tasks", "16 at once", "of 5,000 tasks that weigh most", "of the 416 deadlines"},
+		"tasks-deep":   {"tasks in a row", "List the 500 tasks of the critical path"},
+		"seeds-change": {"wider is better than nightly in late periods", "Late periods"},
+		"migration":    {"A typical night and the worst", "tasks of the critical path"},
 		"compare-short": {
 			"hazirlik (“readiness”) did best", "6 missing", "delay 0s*", report.MissingDelayNote,
 			"1 month before", "fail: distribution",
@@ -34,6 +42,8 @@ func TestPagesSayWhatMatters(t *testing.T) {
 			"The 12 worst of 170 periods", "Each column is 3 days", "running median",
 			"2020: 122 days", "2020-10: 31 days", "2021: 48 days",
 		},
+		"run-minutes":    {"192 15-minute periods", "on Mon and Fri"},
+		"run-quarters":   {"6 quarters", "2026-Q4"},
 		"compare-hours":  {"The 12 worst of 5,089 periods", "A time alone is the delay of a whole period"},
 		"compare-unlike": {"cover different periods", "In tam and artimli"},
 		"seeds":          {"under any of 50 seeds", "The spread over seeds", "hatbus run --scenario zaman --seed"},

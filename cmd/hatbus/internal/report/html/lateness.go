@@ -106,7 +106,7 @@ func latenessCharts(r *scenarios.Result, marks landmarks) web.Block {
 
 func latenessOverTime(r *scenarios.Result, scale web.Scale, marks landmarks) web.Block {
 	crowded := len(r.Periods) > maxDots
-	dot := web.Style{Shape: web.Dot, Tone: web.Accent, Meaning: "one " + r.Setup.Every}
+	dot := web.Style{Shape: web.Dot, Tone: web.Accent, Meaning: "one " + report.PeriodNoun(r)}
 	legend := []web.Style{dot}
 	if crowded {
 		dot.Shape = web.Speck
@@ -148,7 +148,7 @@ func latenessOverTime(r *scenarios.Result, scale web.Scale, marks landmarks) web
 	}
 
 	const altFormat = "The lateness of each %s. Its median is %s at first and %s in the end, and ranges from %s to %s."
-	alt := fmt.Sprintf(altFormat, r.Setup.Every,
+	alt := fmt.Sprintf(altFormat, report.PeriodNoun(r),
 		sinceDue(medians[0]), sinceDue(medians[len(medians)-1]),
 		sinceDue(slices.Min(medians)), sinceDue(slices.Max(medians)))
 	return web.Stack(chart.Block(alt), web.Legend(legend...))

@@ -39,6 +39,8 @@ func migrationSections(r *scenarios.Result, prefix string) []web.Block {
 		worstSection(prefix+"At its worst", r),
 		promisesSection(prefix+"The promises", r.Migration),
 		finishSection(prefix+"Each night's finish", r),
+		ganttSection(prefix+"A typical night and the worst", []*scenarios.Result{r}),
+		tasksSection(prefix+"The times of the tasks", []*scenarios.Result{r}),
 		lagSection(prefix+"Change-feed lag and stale tables", r),
 		nightsSection(prefix+"Month by month, and night by night", r),
 		switchesSection(prefix+"The waves", r.Course),

@@ -36,11 +36,33 @@ var samples = map[string]func(*testing.T) string{
 		return resultsPage(t, scenarios.Options{Explain: "2026-10-24T22"}, hostileScenario(t))
 	},
 
+	"deadlines": func(t *testing.T) string {
+		return resultsPage(t, scenarios.Options{}, tempFile(t, "nightly.yaml", nightlyScenario))
+	},
+	"deadlines-hostile": func(t *testing.T) string {
+		hostile := strings.NewReplacer("revenue", strconv.Quote(hostileName), "forecast", strings.Repeat("注文", 40))
+		path := tempFile(t, "nightly.yaml", hostile.Replace(nightlyScenario))
+		return resultsPage(t, scenarios.Options{To: "2026-01-05"}, path)
+	},
+	"deadlines-compared": func(t *testing.T) string {
+		return resultsPage(t, scenarios.Options{To: "2026-01-20"}, nightlyAndWider(t)...)
+	},
+	"tasks-wide": func(t *testing.T) string { return resultsPage(t, scenarios.Options{}, warehouse(t, 5000, 12)) },
+	"tasks-deep": func(t *testing.T) string { return resultsPage(t, scenarios.Options{}, warehouse(t, 5000, 500)) },
+
 	"compare-short": func(t *testing.T) string {
 		return resultsPage(t, scenarios.Options{}, fourTriggers...)
 	},
 	"compare-long": func(t *testing.T) string {
 		return resultsPage(t, madeUpHistory(t, longHistory), fourTriggers...)
+	},
+	"run-minutes": func(t *testing.T) string {
+		const scenario = "calendar: {every: 15m, from: 2026-03-06, to: 2026-03-09, days: [mon, fri]}" + lateSource
+		return resultsPage(t, scenarios.Options{}, tempFile(t, "minutes.yaml", scenario))
+	},
+	"run-quarters": func(t *testing.T) string {
+		const scenario = "calendar: {from: 2025-Q3, to: 2026-Q4}" + lateSource
+		return resultsPage(t, scenarios.Options{}, tempFile(t, "quarters.yaml", scenario))
 	},
 	"compare-hours": func(t *testing.T) string {
 		with := scenarios.Options{Triggers: []string{"event", "readiness"}}
@@ -58,12 +80,20 @@ var samples = map[string]func(*testing.T) string{
 	"seeds": func(t *testing.T) string {
 		return seedsPage(t, 50, fourTriggers...)
 	},
+	"seeds-change": func(t *testing.T) string {
+		return seedsPage(t, 30, nightlyAndWider(t)...)
+	},
 	"seeds-hostile": func(t *testing.T) string {
 		return seedsPage(t, 5, hostileScenario(t))
 	},
 
 	"tune-short": func(t *testing.T) string {
 		return tunePage(t, madeUpHistory(t, 12), plan.TriggerKinds...)
+	},
+	"tune-for": func(t *testing.T) string {
+		with := madeUpHistory(t, 40)
+		with.Set = []string{"like=cron"}
+		return tunePage(t, with, plan.TriggerKinds...)
 	},
 	"tune-long": func(t *testing.T) string {
 		return tunePage(t, madeUpHistory(t, longHistory), plan.Schedule)
@@ -99,6 +129,12 @@ func samplePage(t *testing.T, name string) string {
 
 // hostileName would leave an element or an attribute if it were not escaped. As a name, it has at most 64 bytes.
 const hostileName = `"'></title></text></svg><img src=x><script>a</script>&amp;`
+
+// lateSource is the rest of a scenario, after its calendar.
+const lateSource = `
+sources: [{draw: {chunks: 2, lateness: {median: 10m, p95: 2h}}}]
+triggers: [{kind: event}]
+`
 
 // hourlyScenario has too many periods for the tables of two results.
 const hourlyScenario = `
@@ -228,7 +264,7 @@ func seedsPage(t *testing.T, count int, names ...string) string {
 
 	var summaries []*seeds.Summary
 	for _, scenario := range need(scenarios.LoadAll(names, scenarios.Options{})) {
-		s := &seeds.Summary{}
+		s := seeds.NewSummary(scenario)
 		add := func(outcome *scenarios.Outcome) error {
 			s.Add(outcome.Seed, &outcome.Counts)
 			return nil
@@ -250,8 +286,9 @@ func tunePage(t *testing.T, with scenarios.Options, allow ...plan.TriggerKind) s
 	t.Helper()
 
 	load := func(triggers string, set ...string) (*scenarios.Scenario, error) {
-		with.Set = append([]string{"triggers=[" + strings.Trim(triggers, "[]") + "]"}, set...)
-		return scenarios.Load("olay", with)
+		changed := with
+		changed.Set = slices.Concat(with.Set, []string{"triggers=[" + strings.Trim(triggers, "[]") + "]"}, set)
+		return scenarios.Load("olay", changed)
 	}
 	options := tune.Options{Load: load, Allow: allow, MaxDelay: tune.NoMaxDelay, Progress: ignoreProgress}
 	return pageOf(t, Tune, need(tune.Search(t.Context(), nil, options)))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/web"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/scenarios"
 	"github.com/hatbus/hatbus/sink"
@@ -23,7 +24,7 @@ const (
 )
 
 // troubledStates are the ways to end badly, the worst first.
-var troubledStates = []sink.State{sink.Missing, unfinished, sink.Stale}
+var troubledStates = []sink.State{sink.Missing, unfinished, missedDeadline, sink.Stale, outdated}
 
 // periodsSection lets the reader look up any period, under each of the results.
 func periodsSection(title string, results []*scenarios.Result) web.Block {
@@ -75,7 +76,7 @@ func (x *periodIndex) block() web.Block {
 
 	total := len(x.results[0].Periods)
 	omission := fmt.Sprintf("A page lists at most %s periods, so of these %s it has only the earliest that are "+
-		"missing, unfinished or stale. Narrow --from and --to, or give --format json for all of them.",
+		"missing, unfinished, late, stale or outdated. Narrow --from and --to, or give --format json for all of them.",
 		words.Number(maxListed), words.Number(total))
 
 	return web.Stack(
@@ -146,14 +147,27 @@ func (x *periodIndex) foldsByYear(periods []int) []web.Block {
 func (x *periodIndex) foldsByMonth(periods []int) []web.Block {
 	var folds []web.Block
 	for _, month := range x.groupByPrefix(periods, monthPrefix) {
-		folds = append(folds, web.Folded(x.summary(month.name+":", month.periods), x.listing(month.periods)))
+		folds = append(folds, web.Folded(x.summary(month.name+":", month.periods), x.monthListing(month.periods)))
 	}
 	return folds
 }
 
+// monthListing divides a month into days if its periods are minutes.
+func (x *periodIndex) monthListing(periods []int) web.Block {
+	if !calendar.Every(x.results[0].Setup.Every).InMinutes() {
+		return x.listing(periods)
+	}
+
+	var folds []web.Block
+	for _, day := range x.groupByPrefix(periods, dayPrefix) {
+		folds = append(folds, web.Folded(x.summary(day.name+":", day.periods), x.listing(day.periods)))
+	}
+	return web.Stack(folds...)
+}
+
 // summary says what a fold holds and what went wrong in it, so that the reader knows which to open.
 func (x *periodIndex) summary(opening string, periods []int) string {
-	parts := []string{opening + " " + words.Count(len(periods), x.results[0].Setup.Every)}
+	parts := []string{opening + " " + words.Count(len(periods), report.PeriodNoun(x.results[0]))}
 	for _, r := range x.results {
 		counts := stateCounts{}
 		for _, period := range periods {
@@ -193,7 +207,7 @@ func (x *periodIndex) table(periods []int) web.Block {
 			report.Plain.Cell(landingText(shared)),
 		}
 		for i, r := range x.results {
-			ending := report.EndingCell(&r.Periods[period])
+			ending := report.EndingCell(r, &r.Periods[period])
 			ending.Text += ", " + words.Count(x.runs[i][shared.Label], "run")
 			row = append(row, ending)
 		}

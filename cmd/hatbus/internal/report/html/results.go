@@ -38,6 +38,13 @@ func pipelinePage(results []*scenarios.Result) *web.Page {
 		page = comparisonOpening(results)
 	}
 
+	// Where there is no deadline, the times of the tasks matter less than what the runs saw.
+	times := timeSections("", results)
+	hasDeadline := slices.ContainsFunc(results, report.HasDeadline)
+	if hasDeadline {
+		page.Add(times...)
+	}
+
 	page.Add(
 		timelineSection("Arrivals and runs", results, nil),
 		periodsSection("Every period", results),
@@ -47,7 +54,11 @@ func pipelinePage(results []*scenarios.Result) *web.Page {
 	for _, r := range results {
 		page.Add(waitingSection(r), storySection(r))
 	}
-	page.Add(latenessSection(results), graphSection(results))
+	page.Add(latenessSection(results))
+	if !hasDeadline {
+		page.Add(times...)
+	}
+	page.Add(graphSection(results))
 
 	page.Footer = digestLines(results)
 	return page
@@ -92,7 +103,7 @@ func runOpening(r *scenarios.Result) *web.Page {
 		Verdict: toned(report.Verdict(r)),
 		Body: []web.Block{
 			hindsightNotice(results),
-			headlineFigures(&r.Tally),
+			headlineFigures(r),
 			endingChart(r, true),
 			endingLegend(results, missingDelayText(results)),
 		},

@@ -39,6 +39,7 @@ func Seeds(to io.Writer, summaries []*seeds.Summary) error {
 		page.Footer = append(page.Footer, report.ModelNote)
 	}
 
+	page.Add(changesSection(report.Changes(summaries)))
 	if len(pipelines) > 0 {
 		page.Add(spreadSection(pipelines))
 		page.Add(worstSeedSections(pipelines)...)
@@ -94,12 +95,38 @@ func completeRow(s *seeds.Summary) web.Block {
 		report.Label(s.Worst), words.Number(s.Complete), words.Count(s.Seeds, "seed"))
 
 	percent := report.ShareCell(complete)
-	facts := web.Facts(
+	facts := []web.Words{
 		toned(percent.Text+" of seeds miss nothing", percent.Tone),
-		web.Faint.Words("95% interval "+report.IntervalText(s)),
-	)
+		web.Faint.Words("95% interval " + report.IntervalText(s)),
+	}
+	if s.HasDeadline {
+		late := report.LateShareCell(s)
+		facts = append(facts, toned(late.Text+" of periods late", late.Tone))
+	}
+
 	heading := web.Heading(s.Worst.Scenario, hindsightBadges(s.Worst)...)
-	return web.Row(web.Stack(heading, facts), chart.Block(alt))
+	return web.Row(web.Stack(heading, web.Facts(facts...)), chart.Block(alt))
+}
+
+// changesSection says how each scenario differs from the first.
+func changesSection(changes []report.Change) web.Block {
+	if len(changes) == 0 {
+		return web.Block{}
+	}
+
+	var body []web.Block
+	for _, change := range changes {
+		verdict, tone := change.Verdict()
+		blocks := []web.Block{web.Notice(webTones[tone], verdict)}
+		if table := change.Table(); table != nil {
+			blocks = append(blocks, fullTable("The differences of "+report.Label(change.Scenario.Worst), table))
+		}
+		for _, caution := range change.Cautions() {
+			blocks = append(blocks, web.Text(web.Wary, caution))
+		}
+		body = append(body, web.Stack(blocks...))
+	}
+	return web.Section("Does the change matter?", report.ChangeNote, body...)
 }
 
 // heldOverview says how often the migrations keep each promise, and what the promises are.
@@ -128,6 +155,8 @@ func worstSeedSections(pipelines []*seeds.Summary) []web.Block {
 
 	sections := []web.Block{
 		timelineSection("The worst seed of each", worst, replays),
+		deadlinesSection("The deadlines under the worst seeds", worst),
+		ganttSection("A typical period and the worst, under the worst seeds", worst),
 		periodsSection("Every period of the worst seeds", worst),
 		rowsSection("The rows and the checks of the worst seeds", worst),
 	}

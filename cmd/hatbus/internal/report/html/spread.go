@@ -16,6 +16,10 @@ func spreadSection(summaries []*seeds.Summary) web.Block {
 		"Hollow bars are delays that leave out missing periods."
 
 	charts := []web.Block{histograms(summaries, "missing", "Missing periods")}
+	withDeadline := report.Filter(summaries, func(s *seeds.Summary) bool { return s.HasDeadline })
+	if len(withDeadline) > 0 {
+		charts = append(charts, histograms(withDeadline, "late", "Late periods"))
+	}
 	if highestCount(summaries, "stale") > 0 {
 		charts = append(charts, histograms(summaries, "stale", "Stale periods"))
 	}

@@ -43,7 +43,8 @@ type timeline struct {
 // lane is a period with its runs.
 type lane struct {
 	*sink.Period
-	runs []sink.Run
+	runs   []sink.Run
+	ending report.Cell
 }
 
 func newTimeline(r *scenarios.Result) timeline {
@@ -53,7 +54,7 @@ func newTimeline(r *scenarios.Result) timeline {
 	t := timeline{result: r, tied: tied}
 	for _, index := range shown {
 		period := &r.Periods[index]
-		t.lanes = append(t.lanes, lane{Period: period, runs: runs[period.Label]})
+		t.lanes = append(t.lanes, lane{Period: period, runs: runs[period.Label], ending: report.EndingCell(r, period)})
 	}
 	return t
 }
@@ -82,9 +83,14 @@ func timelineSection(title string, results []*scenarios.Result, notes []web.Bloc
 
 	lead := "Each line is a period, with what happened to it counted from its due time. The time at its right is its " +
 		"delay or, if it is missing, how late its last chunk landed."
+	worstFirst := "the unfinished, the stale and the delayed"
+	if slices.ContainsFunc(results, report.HasDeadline) {
+		lead += " For a late period it is by how much a deadline was missed."
+		worstFirst = "the unfinished, the late, the stale and the delayed"
+	}
 	if slices.ContainsFunc(results, report.IsLong) {
 		lead = "The bars show how many arrivals and runs a period has, over the whole history. " + lead +
-			" The worst are the missing periods, then the unfinished, the stale and the late, each by that time."
+			" The worst are the missing periods, then " + worstFirst + ", each by that time."
 	}
 	return web.Section(title, lead, timelineLegends(results), web.Grid(panels...))
 }
@@ -134,6 +140,7 @@ func (t timeline) charts(scale web.Scale, sides gutters, peak float64) web.Block
 	if t.tied > 0 {
 		blocks = append(blocks, web.Text(web.Faint, report.TiedNote(t.tied)))
 	}
+	blocks = append(blocks, faintNote(report.SharedRunsNote(t.result)))
 	return web.Stack(blocks...)
 }
 
@@ -177,7 +184,7 @@ func (l lane) draw(chart *web.Chart, scale web.Scale, y float64) {
 func (l lane) text() string {
 	arrivals := words.Count(len(l.Arrivals), "arrival")
 	runs := words.Count(len(l.runs), "run")
-	return fmt.Sprintf("%s: %s, %s, %s", l.Label, arrivals, runs, report.EndingCell(l.Period).Text)
+	return fmt.Sprintf("%s: %s, %s, %s", l.Label, arrivals, runs, l.ending.Text)
 }
 
 func (l lane) sinceDue(at event.Time) float64 {
@@ -206,7 +213,7 @@ func (l lane) spans() []float64 {
 
 // endLabel is how the period ended in one word, with the time by which it is ranked.
 func (l lane) endLabel() web.Words {
-	tone := report.EndingCell(l.Period).Tone
+	tone := l.ending.Tone
 	if tone == report.Plain {
 		tone = report.Faint
 	}
@@ -214,6 +221,9 @@ func (l lane) endLabel() web.Words {
 
 	// The time is rounded to one unit, which leaves a phone some room for the plot.
 	late := report.LateBy(l.Period)
+	if drawnState(l.Period) == missedDeadline {
+		late = l.Overrun
+	}
 	for _, unit := range []calendar.Span{calendar.Day, calendar.Hour, calendar.Minute, calendar.Second} {
 		if late >= unit {
 			rounded := (late + unit/2) / unit * unit

@@ -40,13 +40,15 @@ func Tune(to io.Writer, r *tune.Result) error {
 		Verdict: tone.Words(strings.TrimSuffix(advice, ".") + "."),
 		Body: []web.Block{
 			fitSection(r),
+			snippetSection(r),
+			ownSection(r),
 			frontSection(r),
 			web.Section(latenessTitle, latenessLead, latenessCharts(r.Whole, marks)),
 			timelineSection("Arrivals and runs under this trigger", whole, nil),
 			periodsSection("Every period under this trigger", whole),
 			countsSection(whole),
 			waitingSection(r.Whole),
-			settingsSection(r),
+			when(r.Snippet == "", settingsSection(r)),
 			graphSection(whole),
 		},
 		Footer: digestLines(whole),
@@ -85,12 +87,33 @@ func fitSection(r *tune.Result) web.Block {
 	)
 }
 
+func snippetSection(r *tune.Result) web.Block {
+	if r.Snippet == "" {
+		return web.Block{}
+	}
+	return web.Section(report.SnippetTitle(r), "It sets up "+r.Settings[0].Look+".", web.Listing(r.Snippet))
+}
+
+// ownSection says what hatbus's own trigger would gain over a real scheduler's.
+func ownSection(r *tune.Result) web.Block {
+	if r.Own == nil {
+		return web.Block{}
+	}
+
+	table := report.OwnTable(r)
+	gains := web.Stack(
+		web.Code(report.TriggerFlag(r.Own.Result)),
+		longTable("Both triggers", len(table[0].Cells), table),
+	)
+	return web.Section("Beside hatbus's own triggers", r.Own.Sentence, when(r.Own.IsBetter, gains))
+}
+
 func settingsSection(r *tune.Result) web.Block {
 	terms := make([]web.Term, len(r.Settings))
 	for i, setting := range r.Settings {
 		terms[i] = plainTerm(setting.Tool, setting.Look)
 	}
-	return web.Section("What to look for in your scheduler", "", web.Terms(terms...))
+	return web.Section("What to look for in your scheduler", report.ForHint, web.Terms(terms...))
 }
 
 func frontSection(r *tune.Result) web.Block {

@@ -42,6 +42,7 @@ func (p *printer) pipelines(results []*scenarios.Result) {
 		p.footnotes(results)
 		p.blank()
 	}
+	p.comparedDeadlines(results)
 	if targets := report.TargetTable(results); targets != nil {
 		p.table(targets)
 		p.blank()
@@ -56,6 +57,9 @@ func (p *printer) pipelines(results []*scenarios.Result) {
 		}
 		p.line(report.Strong, report.Label(r))
 		p.line(tone, "  "+verdict)
+		if r.Tally.Late > 0 {
+			p.explanation("  ", report.ExplainDeadline(r, &report.TightestDeadlines(r)[0]))
+		}
 	}
 
 	for _, r := range results {

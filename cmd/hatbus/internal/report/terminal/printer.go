@@ -86,6 +86,13 @@ func (p *printer) line(tone report.Tone, content string) {
 	}
 }
 
+// note writes a faint sentence, unless it is empty.
+func (p *printer) note(content string) {
+	if content != "" {
+		p.line(report.Faint, content)
+	}
+}
+
 func (p *printer) linef(tone report.Tone, format string, args ...any) {
 	p.line(tone, fmt.Sprintf(format, args...))
 }

@@ -41,6 +41,8 @@ func (p *printer) pipeline(r *scenarios.Result) {
 		p.blank()
 		p.table(report.SourceTable(r.Sources))
 	}
+	p.deadlines(r)
+	p.tasks(r)
 
 	p.blank()
 	if r.Story != nil {

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
@@ -24,6 +25,10 @@ func Seeds(to io.Writer, summaries []*seeds.Summary) error {
 	if len(pipelines) > 0 {
 		p.table(completeTable(pipelines))
 		p.blank()
+	}
+
+	p.changes(report.Changes(summaries))
+	if len(pipelines) > 0 {
 		p.table(spreadTable(pipelines))
 		p.footnotes(report.WorstResults(pipelines))
 		p.blank()
@@ -52,7 +57,36 @@ func completeTable(summaries []*seeds.Summary) report.Table {
 			report.Plain.Cell(strconv.FormatInt(s.WorstSeed, 10)),
 		)
 	}
+
+	if report.AnyDeadline(summaries) {
+		late := report.FigureColumn("periods late")
+		for _, s := range summaries {
+			late.Add(report.LateShareCell(s))
+		}
+		table = slices.Insert(table, len(table)-1, late)
+	}
 	return table
+}
+
+// changes says how each scenario differs from the first.
+func (p *printer) changes(changes []report.Change) {
+	anyTable := false
+	for i, change := range changes {
+		verdict, tone := change.Verdict()
+		p.line(tone, verdict)
+		if table := change.Table(); table != nil {
+			p.table(table)
+			anyTable = true
+		}
+
+		for _, caution := range change.Cautions() {
+			p.line(report.Wary, caution)
+		}
+		if anyTable && i == len(changes)-1 {
+			p.line(report.Faint, report.ChangeNote)
+		}
+		p.blank()
+	}
 }
 
 // spreadTable names each scenario on the first of its rows.

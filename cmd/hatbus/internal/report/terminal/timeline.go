@@ -35,6 +35,7 @@ func (p *printer) timeline(r *scenarios.Result) {
 		legend += "   ⊘ blocked run"
 	}
 	p.line(report.Faint, legend)
+	p.note(report.SharedRunsNote(r))
 
 	if len(shown) < len(r.Periods) {
 		p.linef(report.Faint, "These are the %d worst of %s; --explain PERIOD tells the story of any.",
@@ -51,8 +52,8 @@ func timelineTable(r *scenarios.Result, periods []int) report.Table {
 	endings := report.TextColumn("in the end")
 	columns := []report.Column{
 		report.TextColumn("by due"),
-		report.TextColumn("+1 " + r.Setup.Every),
-		report.TextColumn("+2 " + r.Setup.Every + "s"),
+		report.TextColumn(laterHeading(r, 1)),
+		report.TextColumn(laterHeading(r, 2)),
 		report.TextColumn("later"),
 	}
 
@@ -61,7 +62,7 @@ func timelineTable(r *scenarios.Result, periods []int) report.Table {
 	for _, index := range periods {
 		period := &r.Periods[index]
 		labels.Add(report.Plain.Cell(period.Label))
-		endings.Add(report.EndingCell(period))
+		endings.Add(report.EndingCell(r, period))
 
 		for i, marks := range marksByColumn(r, index, runs[period.Label], len(columns)) {
 			columns[i].Add(report.Plain.Cell(condense(marks)))
@@ -73,6 +74,15 @@ func timelineTable(r *scenarios.Result, periods []int) report.Table {
 
 	table := append(report.NewTable(labels), columns[:usedColumns]...)
 	return append(table, endings)
+}
+
+// laterHeading names the column that ends so many periods after the due time: "+2 days", or "+30m".
+func laterHeading(r *scenarios.Result, periods int) string {
+	every := calendar.Every(r.Setup.Every)
+	if every.InMinutes() {
+		return "+" + (calendar.Span(periods) * every.Usual()).String()
+	}
+	return "+" + words.Count(periods, every.Noun())
 }
 
 // marksByColumn merges a period's arrivals and runs by time. Column i gets those up to the i-th due time after the
@@ -108,19 +118,45 @@ func dueAt(r *scenarios.Result, period int) event.Time {
 		return r.Periods[period].DueAt
 	}
 
-	beyond := period - last
+	beyond := stepsBeyond(r, period-last)
 	due := r.Periods[last].DueAt.Time().In(report.Zone(r))
-	switch calendar.Every(r.Setup.Every) {
-	case calendar.Monthly:
-		due = due.AddDate(0, beyond, 0)
+	switch every := calendar.Every(r.Setup.Every); every {
+	case calendar.Monthly, calendar.Quarterly:
+		due = due.AddDate(0, every.Months()*beyond, 0)
 	case calendar.Weekly:
 		due = due.AddDate(0, 0, 7*beyond)
 	case calendar.Daily:
 		due = due.AddDate(0, 0, beyond)
-	case calendar.Hourly:
-		due = due.Add(time.Duration(beyond) * time.Hour)
+	default:
+		due = due.Add(time.Duration(beyond) * every.Usual().Duration())
 	}
 	return calendar.TimeOf(due)
+}
+
+// stepsBeyond counts the days, hours or minutes from the calendar's last period to one that comes so many periods
+// later. Those that are no periods count too.
+func stepsBeyond(r *scenarios.Result, periods int) int {
+	start, _, err := calendar.ParseLabel(r.Periods[len(r.Periods)-1].Label, report.Zone(r))
+	if err != nil || len(r.Setup.Days)+len(r.Setup.Except) == 0 {
+		return periods
+	}
+
+	every := calendar.Every(r.Setup.Every)
+	steps := 0
+	for periods > 0 {
+		steps++
+		next := start.Time().In(report.Zone(r)).Add(time.Duration(steps) * every.Usual().Duration())
+		if every == calendar.Daily {
+			// Noon is on the same day, whatever the clocks have done.
+			next = next.Add(12 * time.Hour)
+		}
+
+		isOnWeekday := len(r.Setup.Days) == 0 || slices.Contains(r.Setup.Days, strings.ToLower(next.Format("Mon")))
+		if isOnWeekday && !slices.Contains(r.Setup.Except, next.Format(time.DateOnly)) {
+			periods--
+		}
+	}
+	return steps
 }
 
 // condense writes a mark that repeats once, with its count. If that is still long, it sorts the marks by kind first.

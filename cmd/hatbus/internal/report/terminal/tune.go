@@ -3,6 +3,7 @@ package terminal
 import (
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
@@ -31,14 +32,44 @@ func Tune(to io.Writer, r *tune.Result) error {
 	}
 
 	p.blank()
-	p.line(report.Strong, "What to look for")
-	for _, setting := range r.Settings {
-		p.linef(report.Plain, "  %s: %s", setting.Tool, setting.Look)
+	if r.Own == nil {
+		p.settings(r)
+	} else {
+		p.own(r)
 	}
 
 	p.blank()
 	p.front(r)
+	if r.Snippet != "" {
+		p.blank()
+		p.snippet(r)
+	}
 	return p.flush()
+}
+
+func (p *printer) settings(r *tune.Result) {
+	p.line(report.Strong, "What to look for")
+	for _, setting := range r.Settings {
+		p.linef(report.Plain, "  %s: %s", setting.Tool, setting.Look)
+	}
+	p.line(report.Faint, report.ForHint)
+}
+
+func (p *printer) own(r *tune.Result) {
+	p.line(report.Strong, r.Own.Sentence)
+	if r.Own.IsBetter {
+		p.verbatim(report.Plain, report.TriggerFlag(r.Own.Result))
+		p.table(report.OwnTable(r))
+	}
+}
+
+// snippet comes last and is not indented, so that it can be copied as it stands.
+func (p *printer) snippet(r *tune.Result) {
+	p.linef(report.Strong, "%s: %s", report.SnippetTitle(r), r.Settings[0].Look)
+	p.blank()
+	for line := range strings.Lines(r.Snippet) {
+		p.painted(p.paint(report.Plain, strings.TrimSuffix(line, "\n")))
+	}
 }
 
 func (p *printer) front(r *tune.Result) {

@@ -60,9 +60,10 @@ func (c *canvas) label(w Words, at Point, anchor string) {
 	c.add(`<text class="%v" x="%v%%" y="%v" text-anchor="%v">%v</text>`, w.Tone, 100*at.X, at.Y, anchor, w.Text)
 }
 
+// letterWidth is enough for a digit or a monospaced letter of a chart.
+const letterWidth = 7.3
+
 // Width returns the pixels to keep free for a label.
 func Width(label string) float64 {
-	// letterWidth is enough for a digit or a monospaced letter of a chart.
-	const letterWidth = 7.3
 	return letterWidth * float64(text.StringWidth(safe(label)))
 }

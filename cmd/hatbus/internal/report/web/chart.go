@@ -1,6 +1,10 @@
 package web
 
-import "math"
+import (
+	"math"
+
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/fit"
+)
 
 // labelGap is the pixels between a gutter's labels and the plot.
 const labelGap = 10
@@ -83,6 +87,28 @@ func (c *Chart) Tip(text string, left, right, top, bottom float64) {
 func (c *Chart) Label(w Words, at Point) {
 	place := c.placeLabel(w.Text, at.X, narrowestChart)
 	c.plot.label(w, Point{X: place.x, Y: at.Y}, place.anchor)
+}
+
+// Caption writes a line across the plot, with a name at its left end and a short note at its right.
+// The name is cut to the room that the chart's width leaves it.
+func (c *Chart) Caption(name, note Words, y float64) {
+	c.plot.add(`<g class="caption">`)
+	c.plot.label(note, Point{X: 1, Y: y}, "end")
+
+	whole := safe(name.Text)
+	for i, set := range tickSets {
+		room := set.minWidth - c.left - c.right - Width(note.Text) - labelGap
+		name.Text = fit.Name(whole, int(room/letterWidth))
+		if i == 0 && name.Text == whole {
+			c.plot.label(name, Point{X: 0, Y: y}, "start")
+			break
+		}
+
+		c.plot.add(`<g class="%v">`, set.class)
+		c.plot.label(name, Point{X: 0, Y: y}, "start")
+		c.plot.add(`</g>`)
+	}
+	c.plot.add(`</g>`)
 }
 
 // Left writes in the left gutter.

@@ -3,7 +3,7 @@ package web
 import (
 	"slices"
 
-	"github.com/jedib0t/go-pretty/v6/text"
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/report/fit"
 )
 
 // Node is a box of a graph. The style of its outline, Stroke or Dashed, is also that of the edges that leave it.
@@ -61,7 +61,7 @@ func firstNodes(nodes []Node) []Node {
 
 func shorten(name string) string {
 	const maxLetters = 24
-	return text.Snip(safe(name), maxLetters, "…")
+	return fit.Name(safe(name), maxLetters)
 }
 
 // drawInRow draws the box with the edges that reach it from above. An edge runs on through a lane.

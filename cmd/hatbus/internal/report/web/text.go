@@ -58,6 +58,11 @@ func Code(text string) Block {
 	return render("code", text)
 }
 
+// Listing is code of several lines, to copy as a whole.
+func Listing(text string) Block {
+	return render("listing", strings.Split(strings.TrimSuffix(text, "\n"), "\n"))
+}
+
 // Exact is a value in which every character matters. It keeps all its spaces, is shaded so that those at its ends
 // show, and wraps instead of being cut. Column.Exact does the same for a whole column.
 func Exact(value Words) Block {
