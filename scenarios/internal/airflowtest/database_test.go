@@ -22,6 +22,9 @@ type dagRun struct {
 	intervalStart time.Time
 	queuedAt      time.Time
 	endedAt       time.Time
+	// isDue is whether the database's clock has reached the tick. The scheduler leaves the run alone until then. SQLite's
+	// clock counts whole seconds, so a run that an asset has started may wait for several of the scheduler's loops.
+	isDue bool
 	// eventPeriods are those of the asset events that it took, in order.
 	eventPeriods []string
 	tasks        []taskInstance
@@ -52,6 +55,7 @@ type taskInstance struct {
 // runsQuery is one statement, so that it sees one state of the database.
 const runsQuery = `
 SELECT r.run_id, r.state, r.clear_number, r.run_after, r.data_interval_start, r.queued_at, r.end_date,
+  r.run_after <= CURRENT_TIMESTAMP,
   (SELECT coalesce(group_concat(DISTINCT e.extra ->> 'period'), '')
    FROM dagrun_asset_event AS taken JOIN asset_event AS e ON e.id = taken.event_id WHERE taken.dag_run_id = r.id),
   t.task_id, coalesce(t.state, ''), t.pool, t.try_number
@@ -71,8 +75,8 @@ func (a *airflow) runsOf(t *testing.T, dag string) []*dagRun {
 		var task taskInstance
 		var intervalStart, queuedAt, endedAt sql.NullTime
 		var periods string
-		must(t, rows.Scan(&run.id, &run.state, &run.cleared, &run.tick, &intervalStart, &queuedAt, &endedAt, &periods,
-			&task.name, &task.state, &task.pool, &task.try))
+		must(t, rows.Scan(&run.id, &run.state, &run.cleared, &run.tick, &intervalStart, &queuedAt, &endedAt,
+			&run.isDue, &periods, &task.name, &task.state, &task.pool, &task.try))
 
 		run.intervalStart = intervalStart.Time
 		run.queuedAt = queuedAt.Time
@@ -116,7 +120,7 @@ func (a *airflow) settle(t *testing.T, dag string) []*dagRun {
 		latest := a.runsOf(t, dag)
 
 		switch {
-		case !reflect.DeepEqual(latest, runs) || slices.ContainsFunc(latest, a.hasTaskUnderWay):
+		case !reflect.DeepEqual(latest, runs) || slices.ContainsFunc(latest, a.isUnderWay):
 			beats = 0
 		case lastBeat != "" && beat != lastBeat:
 			beats++
@@ -128,8 +132,12 @@ func (a *airflow) settle(t *testing.T, dag string) []*dagRun {
 	return runs
 }
 
-// hasTaskUnderWay reports whether a task of the run will change its state with no help from the test.
-func (a *airflow) hasTaskUnderWay(run *dagRun) bool {
+// isUnderWay reports whether the run or one of its tasks will change its state with no help from the test.
+func (a *airflow) isUnderWay(run *dagRun) bool {
+	if !run.isDue {
+		return true
+	}
+
 	return slices.ContainsFunc(run.tasks, func(task taskInstance) bool {
 		switch task.state {
 		case "scheduled":
