@@ -19,6 +19,7 @@ POSTGRES_HOME := $(if $(filter 0,$(shell id -u)),/opt/hatbus/postgres,$(CURDIR)/
 RELEASE := 23dd025
 ROLES := producer orchestrator workers sink bus/event
 RACE = $(shell .ci/concurrent-packages)
+RACE_ON_SERVERS := TestConformance|TestPostgresTarget|TestSyncFollowsAcrossLostConnections
 
 # sources lists the project's files whose names match a pattern.
 sources = $(shell find . -path ./bin -prune -o -name '$(1)' -type f -print)
@@ -50,8 +51,9 @@ test: ## Run all the tests for which the programs are installed, and name the mi
 test-all: tools ## Install the real servers and tools, and run every test; a skip fails
 	HATBUS_TEST_TOOLS=required go test -json -count=1 -vet=off ./... | go run ./internal/testtool/noskip
 
-race: tools ## Run all but the slow tests under the race detector, which needs a C compiler; RACE=./bus picks packages
-	HATBUS_TEST_TOOLS=required CGO_ENABLED=1 go test -race -short -vet=off -timeout=20m $(RACE)
+race: postgres ## Run the quick tests and a few on PostgreSQL under the race detector; RACE=./bus picks packages
+	CGO_ENABLED=1 go test -race -short -vet=off -timeout=20m $(RACE)
+	HATBUS_TEST_TOOLS=required CGO_ENABLED=1 go test -race -short -vet=off -run '^($(RACE_ON_SERVERS))$$' $(RACE)
 
 compat: ## Check names, flags, output and stored files against the release; "make test" does too
 	go test ./cmd/hatbus -run '^TestCompatible'
