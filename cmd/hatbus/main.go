@@ -97,7 +97,8 @@ tables up to date, and proves that two tables are equal.`,
 	logLevel := newChoice("warn", "debug", "info", "error")
 	root.PersistentFlags().Var(logLevel, "log-level", "log messages of this level and above on standard error")
 
-	addStep(root, "learn", "Learn what your pipeline does today:")
+	addStep(root, "learn", "Learn what your pipeline does today:",
+		newImport())
 	addStep(root, "rehearse", "Rehearse another trigger, graph or load:",
 		newRun(), newCompare(), newTune(), newScenarios(), newSchema(), newWorker())
 	addStep(root, "run", "Run it on real data:",
