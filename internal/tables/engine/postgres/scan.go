@@ -122,6 +122,11 @@ func (t *scannedTable) Scan(ctx context.Context, columns []int, row func([][]byt
 
 // cannotRead adds the next step to an error of the driver. It returns nil for nil.
 func (t *scannedTable) cannotRead(ctx context.Context, err error) error {
+	return t.explainRead(ctx, t.schema.Name, err)
+}
+
+// explainRead adds the next step to an error in reading a database or a table. It returns nil for nil.
+func (s *session) explainRead(ctx context.Context, name string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -132,7 +137,7 @@ func (t *scannedTable) cannotRead(ctx context.Context, err error) error {
 	_, fromServer := errors.AsType[*pgconn.PgError](err)
 	advice := "check that psql can read it, and run again"
 	switch {
-	case !fromServer || t.conn.IsClosed():
+	case !fromServer || s.conn.IsClosed():
 		advice = "the connection was lost before all rows were read: check the server, and run again"
 	case isRowSecurity(err):
 		advice = rowSecurityAdvice
@@ -143,7 +148,7 @@ func (t *scannedTable) cannotRead(ctx context.Context, err error) error {
 	case hasCode(err, queryCanceled):
 		advice = "if statement_timeout is too short, add ?statement_timeout=0 to the URL"
 	}
-	return fmt.Errorf("cannot read %s: %w; %s", t.schema.Name, err, advice)
+	return fmt.Errorf("cannot read %s: %w; %s", name, err, advice)
 }
 
 func (t *scannedTable) Neutralise(index int) {
