@@ -8,7 +8,10 @@ NATS_VERSION := v0.5.0
 PYARROW_VERSION := 27.0.0
 UV := uv=0.12.21 python=3.12
 # Airflow leaves the version of croniter open, and croniter finds its ticks. Airflow 3.1 fails with SQLAlchemy 2.1.
-AIRFLOW := apache-airflow==3.1.8 croniter==8.0.1 sqlalchemy<2.1
+# The tests also give it PostgreSQL, and a clock that they can move.
+AIRFLOW_EXTRAS := croniter==8.0.1 psycopg2-binary==2.9.13 time-machine==3.6.0
+AIRFLOW := apache-airflow==3.1.8 sqlalchemy<2.1 asyncpg==0.32.0 $(AIRFLOW_EXTRAS)
+AIRFLOW2 := apache-airflow==2.11.2 $(AIRFLOW_EXTRAS)
 DAGSTER := dagster==1.13.35
 PREFECT := prefect==3.9.9
 POSTGRES_VERSIONS := 15 18
@@ -26,7 +29,7 @@ sources = $(shell find . -path ./bin -prune -o -name '$(1)' -type f -print)
 
 .PHONY: help
 help: ## List these targets
-	@awk -F ':.*## ' '/^##@ / { print "\n" substr($$0, 5) } /^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' \
+	@awk -F ':.*## ' '/^##@ / { print "\n" substr($$0, 5) } /^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' \
 		$(MAKEFILE_LIST)
 
 ##@ Build
@@ -105,9 +108,9 @@ compat-record: ## Record what RELEASE promises, from its own source; it needs th
 	cmd/hatbus/testdata/release/record.sh $(RELEASE)
 
 ##@ Install what the tests run
-.PHONY: tools postgres chromium locales pyarrow nats airflow dagster prefect cron
+.PHONY: tools postgres chromium locales pyarrow nats airflow airflow2 dagster prefect cron
 
-tools: postgres chromium locales pyarrow nats airflow dagster prefect cron ## Install all of these
+tools: postgres chromium locales pyarrow nats airflow airflow2 dagster prefect cron ## Install all of these
 
 postgres: ## Install the versions of PostgreSQL that the system lacks, from conda-forge
 	@for version in $(POSTGRES_VERSIONS); do \
@@ -127,6 +130,9 @@ nats: bin/nats ## Install the nats CLI into bin/
 
 airflow: bin/uv ## Install Airflow, against which schedules are tested, into bin/
 	@.ci/install venv bin/uv bin/airflow $(foreach package,$(AIRFLOW),'$(package)')
+
+airflow2: bin/uv ## Install Airflow 2, whose database hatbus also reads, into bin/
+	@.ci/install venv bin/uv bin/airflow2 $(AIRFLOW2)
 
 dagster: bin/uv ## Install Dagster into bin/
 	@.ci/install venv bin/uv bin/dagster $(DAGSTER)

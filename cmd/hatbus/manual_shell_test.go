@@ -28,6 +28,8 @@ const awsStub = "#!/bin/sh\nexec cat examples/s3-listing.txt\n"
 var (
 	// sqliteCommand is run through Go's driver, so that the test needs no sqlite3.
 	sqliteCommand = regexp.MustCompile(`^sqlite3 (\S+) "([^"]*)"$`)
+	// sqliteScript is the same for statements in a file.
+	sqliteScript = regexp.MustCompile(`^sqlite3 (\S+) < ?(\S+)$`)
 	// readyLine is how a command that goes on until Ctrl-C says that the next one may start.
 	readyLine = regexp.MustCompile(`Waiting for work|until Ctrl-C`)
 )
@@ -115,6 +117,9 @@ func (s *manualShell) save(name, content string) {
 func (s *manualShell) run(command string) (output string, status int) {
 	s.t.Helper()
 	sqlite := sqliteCommand.FindStringSubmatch(command)
+	if script := sqliteScript.FindStringSubmatch(command); script != nil {
+		sqlite = []string{command, script[1], string(need(os.ReadFile(filepath.Join(s.folder, script[2]))))}
+	}
 	if sqlite != nil {
 		testtool.Open(s.t, "sqlite:"+filepath.Join(s.folder, sqlite[1])).Do(sqlite[2])
 		return "", 0

@@ -68,6 +68,14 @@ func (d *Database) Hold(statements string) (commit func(more string)) {
 // Ask returns a query's rows in the order of their text, as in "1,a | 2,NULL".
 func (d *Database) Ask(query string) string {
 	d.tb.Helper()
+	lines := d.Column(query)
+	slices.Sort(lines)
+	return strings.Join(lines, " | ")
+}
+
+// Column returns the text of each of a query's rows, in the query's order.
+func (d *Database) Column(query string) []string {
+	d.tb.Helper()
 	rows, err := d.QueryContext(d.tb.Context(), query)
 	if err != nil {
 		d.tb.Fatalf("%.200s: %v", query, err)
@@ -79,9 +87,7 @@ func (d *Database) Ask(query string) string {
 		lines = append(lines, d.rowText(rows))
 	}
 	must(d.tb, rows.Err())
-
-	slices.Sort(lines)
-	return strings.Join(lines, " | ")
+	return lines
 }
 
 // rowText returns the current row, with commas between its values.

@@ -23,15 +23,26 @@ type Scheduler struct {
 // HATBUS_TEST_AIRFLOW names. With neither, it skips the test as Find does.
 func Airflow(tb testing.TB) *Scheduler {
 	tb.Helper()
-	s := findScheduler(tb, "Airflow")
-	s.Env = append(s.Env, "AIRFLOW_HOME="+s.Home, "AIRFLOW__CORE__LOAD_EXAMPLES=False")
+	return findAirflow(tb, "Airflow")
+}
+
+// Airflow2 returns the Airflow 2 that "make airflow2" installs, as Airflow does. Its variable is HATBUS_TEST_AIRFLOW2.
+func Airflow2(tb testing.TB) *Scheduler {
+	tb.Helper()
+	return findAirflow(tb, "Airflow2")
+}
+
+func findAirflow(tb testing.TB, name string) *Scheduler {
+	tb.Helper()
+	s := findScheduler(tb, name, "airflow")
+	s.Env = append(s.Env, "AIRFLOW_HOME="+s.Home, "AIRFLOW__CORE__LOAD_EXAMPLES=False", "SCARF_ANALYTICS=false")
 	return s
 }
 
 // Dagster returns Dagster, as Airflow does. Its variable is HATBUS_TEST_DAGSTER.
 func Dagster(tb testing.TB) *Scheduler {
 	tb.Helper()
-	s := findScheduler(tb, "Dagster")
+	s := findScheduler(tb, "Dagster", "dagster")
 	s.Env = append(s.Env, "DAGSTER_HOME="+s.Home, "DAGSTER_DISABLE_TELEMETRY=1")
 	return s
 }
@@ -39,12 +50,12 @@ func Dagster(tb testing.TB) *Scheduler {
 // Prefect returns Prefect, as Airflow does. Its variable is HATBUS_TEST_PREFECT.
 func Prefect(tb testing.TB) *Scheduler {
 	tb.Helper()
-	s := findScheduler(tb, "Prefect")
+	s := findScheduler(tb, "Prefect", "prefect")
 	s.Env = append(s.Env, "PREFECT_HOME="+s.Home, "PREFECT_SERVER_ANALYTICS_ENABLED=false", "DO_NOT_TRACK=1")
 	return s
 }
 
-func findScheduler(tb testing.TB, name string) *Scheduler {
+func findScheduler(tb testing.TB, name, program string) *Scheduler {
 	tb.Helper()
 	Slow(tb, "it runs "+name)
 
@@ -54,7 +65,7 @@ func findScheduler(tb testing.TB, name string) *Scheduler {
 		folder = filepath.Join(checkout(tb), "bin", target)
 	}
 	programs := filepath.Join(folder, "bin")
-	if !exists(filepath.Join(programs, target)) {
+	if !exists(filepath.Join(programs, program)) {
 		missing(tb, name, `run "make `+target+`"`)
 	}
 
@@ -80,3 +91,6 @@ func (s *Scheduler) Command(program string, arguments ...string) *exec.Cmd {
 	cmd.Env = append(cmd.Env, s.Env...)
 	return cmd
 }
+
+// Folder returns that of the scheduler's virtual environment.
+func (s *Scheduler) Folder() string { return filepath.Dir(s.programs) }

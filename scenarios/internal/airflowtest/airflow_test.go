@@ -167,7 +167,7 @@ tasks:
 	simulated = append(simulated, fmt.Sprint(simulate(t, path, scenarios.Options{}).Tally.Looks, " looks"))
 
 	a.setPaused(t, "looks", false)
-	a.awaitRow(t, "SELECT 1 FROM dag_run WHERE dag_id = 'looks' AND end_date IS NOT NULL")
+	a.AwaitRow(t, "SELECT 1 FROM dag_run WHERE dag_id = 'looks' AND end_date IS NOT NULL")
 	var inAirflow []string
 	for _, task := range a.runsOf(t, "looks")[0].tasks {
 		inAirflow = append(inAirflow, fmt.Sprintf("%s: %s in try %d", task.name, task.state, task.try))
@@ -188,12 +188,12 @@ func (a *airflow) compareLatestTick(t *testing.T) {
 	const every = time.Hour / scale
 
 	a.setPaused(t, dag, false)
-	a.awaitRow(t, "SELECT 1 FROM task_instance WHERE dag_id = ? AND state = 'running'", dag)
+	a.AwaitRow(t, "SELECT 1 FROM task_instance WHERE dag_id = ? AND state = 'running'", dag)
 	held := a.runsOf(t, dag)[0]
-	a.await(t, "three ticks to pass", func() bool { return time.Since(held.queuedAt) > 3*every })
+	a.Await(t, "three ticks to pass", func() bool { return time.Since(held.queuedAt) > 3*every })
 	a.openGate(t, held.tasks[0].gate, true)
 
-	a.await(t, "the next run", func() bool { return len(a.runsOf(t, dag)) > 1 })
+	a.Await(t, "the next run", func() bool { return len(a.runsOf(t, dag)) > 1 })
 	a.setPaused(t, dag, true)
 	runs := a.runsOf(t, dag)
 	inAirflow := int(runs[1].tick.Sub(held.tick) / every)

@@ -65,7 +65,7 @@ WHERE r.dag_id = ? ORDER BY r.id, t.task_id`
 // runsOf returns a DAG's runs in the order in which Airflow made them.
 func (a *airflow) runsOf(t *testing.T, dag string) []*dagRun {
 	t.Helper()
-	rows, err := a.database.QueryContext(t.Context(), runsQuery, dag)
+	rows, err := a.Database.QueryContext(t.Context(), runsQuery, dag)
 	must(t, err)
 	defer rows.Close()
 
@@ -94,15 +94,6 @@ func (a *airflow) runsOf(t *testing.T, dag string) []*dagRun {
 	return runs
 }
 
-func (a *airflow) awaitRow(t *testing.T, query string, arguments ...any) {
-	t.Helper()
-	a.await(t, fmt.Sprint(query, arguments), func() bool {
-		var exists bool
-		must(t, a.database.QueryRowContext(t.Context(), "SELECT EXISTS ("+query+")", arguments...).Scan(&exists))
-		return exists
-	})
-}
-
 // quietBeats is how many of the scheduler's heartbeats must pass with no change to a DAG. Three whole loops lie between
 // them, and a loop acts on all that the one before has left.
 const quietBeats = 4
@@ -115,8 +106,8 @@ func (a *airflow) settle(t *testing.T, dag string) []*dagRun {
 	var lastBeat string
 	var beats int
 
-	a.await(t, dag+" to settle", func() bool {
-		beat := a.database.Ask("SELECT max(latest_heartbeat) FROM job WHERE job_type = 'SchedulerJob'")
+	a.Await(t, dag+" to settle", func() bool {
+		beat := a.Database.Ask("SELECT max(latest_heartbeat) FROM job WHERE job_type = 'SchedulerJob'")
 		latest := a.runsOf(t, dag)
 
 		switch {

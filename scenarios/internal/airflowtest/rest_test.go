@@ -51,7 +51,7 @@ func (a *airflow) setPaused(t *testing.T, dag string, isPaused bool) {
 	defer a.changing.Unlock()
 
 	a.call(t, http.MethodPatch, "/api/v2/dags/"+dag, object{"is_paused": isPaused})
-	a.awaitRow(t, "SELECT 1 FROM dag WHERE dag_id = ? AND is_paused = ?", dag, isPaused)
+	a.AwaitRow(t, "SELECT 1 FROM dag WHERE dag_id = ? AND is_paused = ?", dag, isPaused)
 }
 
 func (a *airflow) addPool(t *testing.T, name string) {
@@ -60,7 +60,7 @@ func (a *airflow) addPool(t *testing.T, name string) {
 	defer a.changing.Unlock()
 
 	a.call(t, http.MethodPost, "/api/v2/pools", object{"name": name, "slots": 0})
-	a.awaitRow(t, "SELECT 1 FROM slot_pool WHERE pool = ?", name)
+	a.AwaitRow(t, "SELECT 1 FROM slot_pool WHERE pool = ?", name)
 }
 
 func (a *airflow) resizePool(t *testing.T, name string, slots int) {
@@ -69,7 +69,7 @@ func (a *airflow) resizePool(t *testing.T, name string, slots int) {
 	defer a.changing.Unlock()
 
 	a.call(t, http.MethodPatch, "/api/v2/pools/"+name, object{"pool": name, "slots": slots, "include_deferred": false})
-	a.awaitRow(t, "SELECT 1 FROM slot_pool WHERE pool = ? AND slots = ?", name, slots)
+	a.AwaitRow(t, "SELECT 1 FROM slot_pool WHERE pool = ? AND slots = ?", name, slots)
 }
 
 func (a *airflow) sendEvent(t *testing.T, asset, period string) {
@@ -78,9 +78,9 @@ func (a *airflow) sendEvent(t *testing.T, asset, period string) {
 	defer a.changing.Unlock()
 
 	var id int
-	must(t, a.database.QueryRowContext(t.Context(), "SELECT id FROM asset WHERE name = ?", asset).Scan(&id))
+	must(t, a.Database.QueryRowContext(t.Context(), "SELECT id FROM asset WHERE name = ?", asset).Scan(&id))
 	a.call(t, http.MethodPost, "/api/v2/assets/events", object{"asset_id": id, "extra": object{"period": period}})
-	a.awaitRow(t, "SELECT 1 FROM asset_event WHERE asset_id = ? AND extra ->> 'period' = ?", id, period)
+	a.AwaitRow(t, "SELECT 1 FROM asset_event WHERE asset_id = ? AND extra ->> 'period' = ?", id, period)
 }
 
 func (a *airflow) clearRun(t *testing.T, dag string, run *dagRun) {
@@ -89,7 +89,7 @@ func (a *airflow) clearRun(t *testing.T, dag string, run *dagRun) {
 	defer a.changing.Unlock()
 
 	a.call(t, http.MethodPost, "/api/v2/dags/"+dag+"/dagRuns/"+run.id+"/clear", object{"dry_run": false})
-	a.awaitRow(
+	a.AwaitRow(
 		t,
 		"SELECT 1 FROM dag_run WHERE dag_id = ? AND run_id = ? AND clear_number > ?",
 		dag,

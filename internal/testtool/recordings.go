@@ -1,0 +1,87 @@
+package testtool
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+// AirflowRecording is what a real Airflow left behind after twelve days of the DAGs "sales", "ledger" and "refunds".
+// The package cmd/hatbus/internal/airflow/livetest has the DAGs and tells what happened to them, and
+// "make airflow-record" records them again.
+type AirflowRecording struct {
+	// Major is Airflow's version, 2 or 3.
+	Major int
+	// OnPostgres is whether the metadata database was PostgreSQL, and not SQLite.
+	OnPostgres bool
+	// Folder has the recording's files.
+	Folder string
+}
+
+// AirflowRecordings returns one recording for each version and kind of database. The first, of Airflow 3 on SQLite, is
+// also the manual's example.
+func AirflowRecordings(tb testing.TB) []AirflowRecording {
+	tb.Helper()
+	testdata := filepath.Join(checkout(tb), "internal", "testtool", "testdata")
+	return []AirflowRecording{
+		{Major: 3, Folder: filepath.Join(checkout(tb), "examples", "airflow")},
+		{Major: 3, OnPostgres: true, Folder: filepath.Join(testdata, "airflow3-postgres")},
+		{Major: 2, Folder: filepath.Join(testdata, "airflow2-sqlite")},
+		{Major: 2, OnPostgres: true, Folder: filepath.Join(testdata, "airflow2-postgres")},
+	}
+}
+
+// Name suits a subtest, as in "airflow3-sqlite".
+func (r AirflowRecording) Name() string {
+	if r.OnPostgres {
+		return fmt.Sprintf("airflow%d-postgres", r.Major)
+	}
+	return fmt.Sprintf("airflow%d-sqlite", r.Major)
+}
+
+// Dump is the path of the SQL that makes the tables of the metadata database that hatbus reads.
+func (r AirflowRecording) Dump() string { return filepath.Join(r.Folder, "airflow.sql") }
+
+// Arrivals is the path of the history of a DAG's source.
+func (r AirflowRecording) Arrivals(dag string) string {
+	return filepath.Join(r.Folder, dag+"-arrivals.csv")
+}
+
+// Runs is the path of what "airflow dags list-runs -o json" printed for "sales" or "ledger".
+func (r AirflowRecording) Runs(dag string) string { return filepath.Join(r.Folder, dag+"-runs.json") }
+
+// Outcome is the path of the JSON object that Incomplete reads.
+func (r AirflowRecording) Outcome() string { return filepath.Join(r.Folder, "incomplete.json") }
+
+// Incomplete returns the days whose output file a DAG had in fact not written, or had written from part of the data.
+func (r AirflowRecording) Incomplete(tb testing.TB, dag string) []string {
+	tb.Helper()
+	content, err := os.ReadFile(r.Outcome())
+	must(tb, err)
+
+	var days map[string][]string
+	must(tb, json.Unmarshal(content, &days))
+	return days[dag]
+}
+
+// EmptyDatabase makes a database of the recording's kind. For PostgreSQL it may skip the test, as Postgres does.
+func (r AirflowRecording) EmptyDatabase(tb testing.TB) *Database {
+	tb.Helper()
+	if r.OnPostgres {
+		return Postgres(tb).Create(tb)
+	}
+	return SQLite(tb)
+}
+
+// Restore makes the metadata database again, in an EmptyDatabase. The test may change it.
+func (r AirflowRecording) Restore(tb testing.TB) *Database {
+	tb.Helper()
+	dump, err := os.ReadFile(r.Dump())
+	must(tb, err)
+
+	database := r.EmptyDatabase(tb)
+	database.Do(string(dump))
+	return database
+}
