@@ -52,7 +52,7 @@ test: ## Run all the tests for which the programs are installed, and name the mi
 	go test ./...
 
 test-all: tools ## Install the real servers and tools, and run every test; a skip fails
-	HATBUS_TEST_TOOLS=required go test -json -count=1 -vet=off ./... | go run ./internal/testtool/noskip
+	HATBUS_TEST_TOOLS=required go test -json -count=1 -vet=off -timeout=25m ./... | go run ./internal/testtool/noskip
 
 race: postgres ## Run the quick tests and a few on PostgreSQL under the race detector; RACE=./bus picks packages
 	CGO_ENABLED=1 go test -race -short -vet=off -timeout=20m $(RACE)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/orchestrator"
 	"github.com/hatbus/hatbus/producer"
@@ -31,12 +32,21 @@ type roles struct {
 	sink     *sink.Sink
 	// migration is nil unless the plan rehearses one.
 	migration *migration
+	// earliest is the first instant of a trigger that replays a record, or Never.
+	earliest event.Time
 	// bare has the roles' own steps, with nothing around them.
 	bare bus.Simulation
 }
 
+// replayer is a trigger that replays recorded runs, which may have started before the calendar and any arrival.
+type replayer interface {
+	Earliest() event.Time
+}
+
 // newRoles completes p, which the roles keep. memory may be nil.
 func (s *Scenario) newRoles(p *plan.Plan, memory *meters.Memory) (*roles, error) {
+	r := &roles{plan: p, earliest: calendar.Never}
+
 	allTriggers := triggers.New(p)
 	if s.newTrigger == nil {
 		p.Omit = triggers.Unused(p)
@@ -46,9 +56,11 @@ func (s *Scenario) newRoles(p *plan.Plan, memory *meters.Memory) (*roles, error)
 			return nil, errors.New("Options.NewTrigger returned nil: it must return a trigger for each simulation")
 		}
 		allTriggers = append(allTriggers, own)
+		if record, ok := own.(replayer); ok {
+			r.earliest = record.Earliest()
+		}
 	}
 
-	r := &roles{plan: p}
 	r.plugInDataSet(memory)
 	r.producer = producer.New(p)
 	r.sink = sink.New(p)
@@ -88,7 +100,7 @@ func (r *roles) plugInDataSet(memory *meters.Memory) {
 
 // begin returns an instant before which nothing happens.
 func (r *roles) begin() event.Time {
-	return r.producer.First(min(r.plan.Calendar.Start(0), r.plan.Calendar.Due(0)))
+	return r.producer.First(min(r.plan.Calendar.Start(0), r.plan.Calendar.Due(0), r.earliest))
 }
 
 // rehearsal returns one simulation of the roles, which must have had no event yet.

@@ -18,7 +18,7 @@ import (
 // These commands connect to their arguments, and these flags to their values. A password belongs nowhere else.
 var (
 	connectingCommands = []string{"reconcile", "sync"}
-	connectingFlags    = []string{"server"}
+	connectingFlags    = []string{"server", "runs"}
 )
 
 // checkCommandLine refuses a secret in the wrong place, and warns of a flag that is given twice.

@@ -113,6 +113,17 @@ func (f *failOn) needsRows() bool {
 	})
 }
 
+// checkAudit refuses the counts that only a rehearsal has.
+func (f *failOn) checkAudit() error {
+	for _, count := range []string{"late", "outdated", "skipped_ticks", "looks", "blocked"} {
+		if f.names(count) {
+			return fmt.Errorf("--fail-on names %s, which an audit cannot know, so it could never fail: "+
+				"name missing, stale, partial or failed", count)
+		}
+	}
+	return nil
+}
+
 // checkDeadlines refuses late if no scenario has a deadline, and warns of each that has none if others do.
 func (f *failOn) checkDeadlines(cmd *cobra.Command, all []namedScenario) error {
 	if !f.names("late") {

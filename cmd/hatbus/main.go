@@ -98,7 +98,7 @@ tables up to date, and proves that two tables are equal.`,
 	root.PersistentFlags().Var(logLevel, "log-level", "log messages of this level and above on standard error")
 
 	addStep(root, "learn", "Learn what your pipeline does today:",
-		newImport())
+		newAudit(), newImport())
 	addStep(root, "rehearse", "Rehearse another trigger, graph or load:",
 		newRun(), newCompare(), newTune(), newScenarios(), newSchema(), newWorker())
 	addStep(root, "run", "Run it on real data:",

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -19,18 +21,26 @@ type scenarioFlags struct {
 	seed      int64
 	every     *choice
 	dateOrder *choice
+
+	// stdin keeps what resolveAgain has read of standard input.
+	stdin bytes.Buffer
 }
 
 func (f *scenarioFlags) register(cmd *cobra.Command) {
+	cmd.Flags().Int64Var(&f.seed, "seed", 0,
+		"draw all that is random from this `NUMBER` (default the scenario's seed)")
+	cmd.Flags().StringArrayVar(&f.options.Set, "set", nil,
+		"change a setting of the scenario: `KEY=VALUE`, such as write=append; may be repeated")
+	f.registerHistory(cmd)
+}
+
+// registerHistory adds only the flags of the arrivals and of the calendar.
+func (f *scenarioFlags) registerHistory(cmd *cobra.Command) {
 	f.every = newChoice("", "hour", "day", "week", "month", "quarter", "15m")
 	f.every.also = regexp.MustCompile(`^\d+m$`)
 	f.dateOrder = newChoice("", "dmy", "mdy")
 
 	flags := cmd.Flags()
-	flags.Int64Var(&f.seed, "seed", 0,
-		"draw all that is random from this `NUMBER` (default the scenario's seed)")
-	flags.StringArrayVar(&f.options.Set, "set", nil,
-		"change a setting of the scenario: `KEY=VALUE`, such as write=append; may be repeated")
 	flags.StringVar(&f.options.Arrivals, "arrivals", "",
 		"replay real arrivals from this `FILE`, a history or a listing; - is standard input")
 	flags.StringVar(&f.options.Timezone, "timezone", "",
@@ -60,6 +70,14 @@ func (f *scenarioFlags) resolve(cmd *cobra.Command) scenarios.Options {
 	if cmd.Flags().Changed("seed") {
 		options.Seed = &f.seed
 	}
+	return options
+}
+
+// resolveAgain is resolve for a command that loads its scenario several times. Standard input starts anew each time.
+func (f *scenarioFlags) resolveAgain(cmd *cobra.Command) scenarios.Options {
+	options := f.resolve(cmd)
+	alreadyRead := bytes.NewReader(f.stdin.Bytes())
+	options.Stdin = io.MultiReader(alreadyRead, io.TeeReader(options.Stdin, &f.stdin))
 	return options
 }
 

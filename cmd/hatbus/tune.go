@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -37,14 +36,11 @@ type tuneCommand struct {
 	snippet  output
 	report   output
 	bus      busFlags
-
-	// stdin keeps what was read of standard input, since the scenario is loaded several times.
-	stdin bytes.Buffer
 }
 
 func newTune() *cobra.Command {
 	t := &tuneCommand{
-		tool:   newChoice("", "airflow", "dagster", "prefect", "cron", "hatbus"),
+		tool:   newToolChoice(),
 		format: newChoice("table", "json"),
 	}
 	cmd := &cobra.Command{
@@ -78,6 +74,9 @@ With --for, it tries only what that scheduler can do, and prints the code to pas
 	complete(cmd, "allow", cobra.FixedCompletions(kindNames(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
+
+// newToolChoice returns the value of a flag that names a scheduler.
+func newToolChoice() *choice { return newChoice("", "airflow", "dagster", "prefect", "cron", "hatbus") }
 
 func kindNames() []string {
 	names := make([]string, len(plan.TriggerKinds))
@@ -153,10 +152,7 @@ func parseKinds(names []string) ([]plan.TriggerKind, error) {
 // load returns the user's scenario under other triggers, and with further settings.
 // A history without a scenario is given the tasks of the built-in olay.
 func (t *tuneCommand) load(cmd *cobra.Command, triggers string, set []string) (*scenarios.Scenario, error) {
-	with := t.scenario.resolve(cmd)
-
-	alreadyRead := bytes.NewReader(t.stdin.Bytes())
-	with.Stdin = io.MultiReader(alreadyRead, io.TeeReader(with.Stdin, &t.stdin))
+	with := t.scenario.resolveAgain(cmd)
 
 	setTriggers := "triggers=[" + strings.Trim(triggers, "[]") + "]"
 	with.Set = slices.Concat(with.Set, set, []string{setTriggers})
@@ -208,7 +204,7 @@ func (t *tuneCommand) show(cmd *cobra.Command, result *tune.Result) error {
 
 // savedHistory is where a history that came from standard input goes, so that the scenario of --out can name it.
 func (t *tuneCommand) savedHistory() output {
-	if t.out.path == "" || t.stdin.Len() == 0 {
+	if t.out.path == "" || t.scenario.stdin.Len() == 0 {
 		return output{}
 	}
 	return output{path: t.out.path + ".arrivals"}
@@ -218,7 +214,7 @@ func (t *tuneCommand) savedHistory() output {
 func (t *tuneCommand) save(cmd *cobra.Command, result *tune.Result) error {
 	history := t.savedHistory()
 	err := history.write(cmd, func(to io.Writer) error {
-		_, err := to.Write(t.stdin.Bytes())
+		_, err := to.Write(t.scenario.stdin.Bytes())
 		return err
 	})
 	if err != nil {

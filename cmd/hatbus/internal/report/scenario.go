@@ -144,6 +144,9 @@ func SetupText(r *scenarios.Result) string {
 	return text
 }
 
+// clockLayout writes an instant as its calendar's wall clock shows it.
+const clockLayout = "2006-01-02 15:04:05 MST"
+
 // Zone returns the time zone of a result's calendar.
 func Zone(r *scenarios.Result) *time.Location {
 	// This cannot fail, since the scenario was loaded with the same name.
@@ -164,7 +167,7 @@ func StoryTimes(r *scenarios.Result) []string {
 
 	previous := ""
 	for i := range len(r.Story) - 1 {
-		at := r.Story[i].At.Time().In(zone).Format("2006-01-02 15:04:05 MST")
+		at := r.Story[i].At.Time().In(zone).Format(clockLayout)
 		if at != previous {
 			times[i] = at
 		}

@@ -11,9 +11,14 @@ import (
 
 // TriggerFlag returns the flag that runs the recommended trigger.
 func TriggerFlag(r *tune.Result) string {
-	flag := "--trigger " + words.Shell(r.Recommended.Flag)
-	if r.For != plan.Hatbus {
-		flag += " --set like=" + string(r.For)
+	return TriggerFlagFor(r.For, r.Recommended.Flag)
+}
+
+// TriggerFlagFor returns the flags that rehearse some triggers under a tool's rules.
+func TriggerFlagFor(tool plan.Like, triggers string) string {
+	flag := "--trigger " + words.Shell(triggers)
+	if tool != plan.Hatbus {
+		flag += " --set like=" + string(tool)
 	}
 	return flag
 }

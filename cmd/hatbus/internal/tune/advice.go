@@ -8,11 +8,11 @@ import (
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
-// sentence says a candidate in words, with a caution if it can lose data that comes late.
-func sentence(c *Candidate, p *plan.Plan) string {
-	text := plan.TriggersInWords(c.Triggers, p.Calendar.Every().Noun())
+// Sentence says a candidate in words, with a caution if it can lose data that comes late.
+func Sentence(triggers []plan.Trigger, p *plan.Plan) string {
+	text := plan.TriggersInWords(triggers, p.Calendar.Every().Noun())
 	text = strings.ToUpper(text[:1]) + text[1:] + "."
-	if !slices.ContainsFunc(c.Triggers, func(t plan.Trigger) bool { return catchesUp(t, p) }) {
+	if !slices.ContainsFunc(triggers, func(t plan.Trigger) bool { return catchesUp(t, p) }) {
 		text += " This is fitted to the past, and not safe: " +
 			"data that comes later or otherwise than it has so far is missed, with no error."
 	}

@@ -2,6 +2,7 @@ package tune
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -15,6 +16,10 @@ import (
 
 // NoMaxDelay is the value of Options.MaxDelay that accepts any delay.
 const NoMaxDelay calendar.Span = -1
+
+// ErrTooShort is the error about a history of one period.
+var ErrTooShort = errors.New("the history is too short to tune on: it has one period, and none to hold out; " +
+	`"hatbus compare" shows the triggers on it`)
 
 // Kinds lists the kinds of trigger that are tried for hatbus itself.
 var Kinds = []plan.TriggerKind{plan.Schedule, plan.Event, plan.Readiness, plan.Sweep}
@@ -65,7 +70,7 @@ func Search(ctx context.Context, on *bus.Bus, options Options) (*Result, error) 
 	r := &s.result
 	s.explainCounts()
 	s.warnOfRecommendation(j)
-	r.Sentence = sentence(r.Recommended, plan.Of(r.Scenario))
+	r.Sentence = Sentence(r.Recommended.Triggers, plan.Of(r.Scenario))
 	if s.For == plan.Hatbus {
 		r.Settings = settings(r.Recommended)
 		return r, nil

@@ -2,7 +2,6 @@ package tune
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -84,8 +83,7 @@ func (s *search) splitSeeds(scenario *scenarios.Scenario, probe *scenarios.Resul
 func (s *search) splitHistory(probe *scenarios.Result, seeds int) error {
 	periods := s.usablePeriods(probe)
 	if len(periods) < 2 {
-		return errors.New("the history is too short to tune on: it has one period, and none to hold out; " +
-			`"hatbus compare" shows the triggers on it`)
+		return ErrTooShort
 	}
 
 	every := probe.Setup.Every

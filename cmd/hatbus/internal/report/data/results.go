@@ -44,6 +44,12 @@ func CompareJSON(to io.Writer, results []*scenarios.Result) error {
 }
 
 func writeResult(w *jsonWriter, result *scenarios.Result, indent string) {
+	openResult(w, result, indent)
+	w.closeObject(indent)
+}
+
+// openResult writes a result without its closing brace.
+func openResult(w *jsonWriter, result *scenarios.Result, indent string) {
 	// The empty fields hide the result's own long lists.
 	head := struct {
 		*scenarios.Result
@@ -58,7 +64,6 @@ func writeResult(w *jsonWriter, result *scenarios.Result, indent string) {
 	writeList(w, "tasks", result.Tasks, indent+"  ")
 	writeList(w, "runs", result.Runs, indent+"  ")
 	writeList(w, "periods", result.Periods, indent+"  ")
-	w.closeObject(indent)
 }
 
 // checkJSON finds what JSON cannot hold before any of a result is written, so that the output is never cut off.
