@@ -30,6 +30,9 @@ var airflowSettings = []string{
 	"_AIRFLOW__SKIP_DATABASE_EXECUTOR_COMPATIBILITY_CHECK=1",
 	"AIRFLOW__SCHEDULER__STANDALONE_DAG_PROCESSOR=True",
 
+	// Airflow 2 cannot encrypt with the newer versions of the cryptography package, and no test has a secret to keep.
+	"AIRFLOW__CORE__FERNET_KEY=",
+
 	// Each loop of the scheduler looks at everything, and ends with a heartbeat.
 	"AIRFLOW__SCHEDULER__MAX_TIS_PER_QUERY=0",
 	"AIRFLOW__SCHEDULER__MAX_DAGRUNS_TO_CREATE_PER_LOOP=100",

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -84,4 +85,41 @@ func (r AirflowRecording) Restore(tb testing.TB) *Database {
 	database := r.EmptyDatabase(tb)
 	database.Do(string(dump))
 	return database
+}
+
+// AirflowAudit is one way to audit a DAG of a recording, with the right answer.
+type AirflowAudit struct {
+	Name string
+	// Arguments are those of hatbus. They ask for JSON.
+	Arguments []string
+	// Rerun has the days that the audit must list.
+	Rerun []string
+}
+
+// Audits returns each way to audit the recording, whose metadata database is at a location. The audits named by a DAG
+// alone are the most exact for that DAG.
+func (r AirflowRecording) Audits(tb testing.TB, database string) []AirflowAudit {
+	tb.Helper()
+	audit := func(name, dag string, flags ...string) AirflowAudit {
+		arguments := []string{"audit", "--format", "json", "--arrivals", r.Arrivals(dag)}
+		return AirflowAudit{Name: name, Arguments: append(arguments, flags...), Rerun: r.Incomplete(tb, dag)}
+	}
+
+	// A file of this day came while the run's sensor waited. Only the start of the task shows that it was read.
+	byRun := func(a AirflowAudit) AirflowAudit {
+		a.Rerun = append(a.Rerun, "2026-03-26")
+		slices.Sort(a.Rerun)
+		return a
+	}
+
+	return []AirflowAudit{
+		audit("sales", "sales", "--runs", database, "--dag", "sales", "--task", "load"),
+		byRun(audit("sales by run", "sales", "--runs", database, "--dag", "sales")),
+		byRun(audit("sales from the list", "sales", "--runs", r.Runs("sales"), "--timezone", "Europe/Berlin")),
+		audit("ledger", "ledger", "--runs", database, "--dag", "ledger", "--task", "load"),
+		audit("ledger by run", "ledger", "--runs", database, "--dag", "ledger"),
+		audit("ledger from the list", "ledger", "--runs", r.Runs("ledger"), "--timezone", "Europe/Berlin"),
+		audit("refunds", "refunds", "--runs", database, "--dag", "refunds", "--task", "load"),
+		audit("refunds by run", "refunds", "--runs", database, "--dag", "refunds"),
+	}
 }
