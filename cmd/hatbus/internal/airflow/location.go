@@ -38,8 +38,7 @@ func connect(ctx context.Context, where string) (snapshot engine.Snapshot, isSQL
 		snapshot, err = postgres.OpenSnapshot(ctx, postgresScheme.ReplaceAllString(where, "postgresql://"))
 		return snapshot, false, err
 	case sqliteScheme.MatchString(where):
-		snapshot, err = sqlite.OpenSnapshot(ctx, sqlitePath(sqliteScheme.ReplaceAllString(where, "")))
-		return snapshot, true, err
+		// This is a file, though it may look like a URL.
 	case engine.IsURL(where):
 		return nil, false, fmt.Errorf("%s: hatbus does not read this kind of URL: %s", engine.Redact(where),
 			locationUsage)
@@ -47,14 +46,32 @@ func connect(ctx context.Context, where string) (snapshot engine.Snapshot, isSQL
 		return nil, false, fmt.Errorf("%s… lacks a slash: %s", mistypedScheme.FindString(where), locationUsage)
 	}
 
-	if inHome := filepath.Join(where, "airflow.db"); sqlite.IsDatabase(inHome) {
-		where = inHome
-	}
+	where = pathOf(where)
 	snapshot, err = sqlite.OpenSnapshot(ctx, where)
 	if _, missing := os.Stat(where); err != nil && missing == nil {
 		err = fmt.Errorf("%w: for Airflow's metadata database, %s", err, locationUsage)
 	}
 	return snapshot, true, err
+}
+
+// Files returns the files that a database may be kept in, which no output must replace. A server has none.
+func Files(where string) []string {
+	if engine.IsURL(where) && !sqliteScheme.MatchString(where) {
+		return nil
+	}
+	path := pathOf(where)
+	return []string{path, path + "-wal", path + "-shm"}
+}
+
+// pathOf returns the file at a location, which may also be Airflow's home folder.
+func pathOf(where string) string {
+	if sqliteScheme.MatchString(where) {
+		where = sqlitePath(sqliteScheme.ReplaceAllString(where, ""))
+	}
+	if inHome := filepath.Join(where, "airflow.db"); where != "" && sqlite.IsDatabase(inHome) {
+		return inHome
+	}
+	return where
 }
 
 // sqlitePath returns the path that follows "sqlite:". Airflow writes a relative path after three slashes, and so an

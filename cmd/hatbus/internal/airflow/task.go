@@ -35,7 +35,8 @@ type Task struct {
 	FailsRun bool
 
 	DependsOnPast, WaitsForDownstream bool
-	Start, End                        time.Time
+	// Start and End limit the logical dates for which the task exists.
+	Start, End time.Time
 
 	Pool       string
 	PoolSlots  int
@@ -49,8 +50,6 @@ type Task struct {
 	// Backoff is the factor by which the delay grows, or 0.
 	Backoff float64
 	Timeout time.Duration
-	// SLA counts from the end of the run's data interval. Only Airflow 2 has it.
-	SLA time.Duration
 }
 
 // Sensor has what the definition says of a sensor, which is little. Poll, Timeout and SoftFail are known only if they
@@ -58,8 +57,10 @@ type Task struct {
 type Sensor struct {
 	// Target is the path, the key or the DAG that it looks at, as a template.
 	Target string
-	// OnClock says that it waits for a time, and not for data.
-	OnClock       bool
+	// OnClock says that it waits for a time, and OnDAG that it waits for another DAG.
+	OnClock, OnDAG bool
+	// Reschedules says that it holds no slot between its looks.
+	Reschedules bool
 	Poll, Timeout time.Duration
 	SoftFail      bool
 }
@@ -143,7 +144,6 @@ func taskOf(fields, defaultArguments object) Task {
 		MaxRetryDelay:      fields.duration("max_retry_delay"),
 		Backoff:            fields.number("retry_exponential_backoff"),
 		Timeout:            fields.duration("execution_timeout"),
-		SLA:                fields.duration("sla"),
 	}
 	slices.Sort(task.Downstream)
 	task.Downstream = slices.Compact(task.Downstream)
@@ -182,6 +182,9 @@ func sensorOf(fields, defaultArguments object, operator string) *Sensor {
 		sensor.Target = cmp.Or(sensor.Target, fields.text(key))
 	}
 	clocks := []string{"TimeSensor", "TimeDeltaSensor", "DateTimeSensor", "WaitSensor", "DayOfWeekSensor"}
+	sensor.OnDAG = strings.HasPrefix(operator, "ExternalTask") || fields.text("external_dag_id") != ""
+	sensor.Reschedules = fields.flag("reschedule") || fields.text("mode") == "reschedule" ||
+		strings.HasSuffix(operator, "Async")
 	sensor.OnClock = slices.Contains(clocks, strings.TrimSuffix(operator, "Async"))
 	return sensor
 }

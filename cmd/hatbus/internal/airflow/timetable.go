@@ -89,17 +89,29 @@ func (d Delta) String() string {
 // Zone is the name of a time zone, such as Europe/Berlin, or a fixed offset such as +05:30.
 type Zone string
 
-// Location finds the zone. One of whole hours from UTC is found under its IANA name.
+// zonesAt names a zone with no summer time for each offset in use that is not of whole hours.
+var zonesAt = map[Zone]string{
+	"-09:30": "Pacific/Marquesas", "+03:30": "Asia/Tehran", "+04:30": "Asia/Kabul", "+05:30": "Asia/Kolkata",
+	"+05:45": "Asia/Kathmandu", "+06:30": "Asia/Yangon", "+08:45": "Australia/Eucla", "+09:30": "Australia/Darwin",
+}
+
+// Location finds the zone. A fixed offset is found under an IANA name, if it has one.
 func (z Zone) Location() (*time.Location, error) {
 	fixed, err := time.Parse("-07:00", string(z))
 	if err != nil {
 		return calendar.Zone(string(z))
 	}
+
 	_, offset := fixed.Zone()
-	if offset%3600 != 0 {
-		return time.FixedZone(string(z), offset), nil
+	switch {
+	case offset == 0:
+		return time.UTC, nil
+	case offset%3600 == 0:
+		return calendar.Zone(fmt.Sprintf("Etc/GMT%+d", -offset/3600))
+	case zonesAt[z] != "":
+		return calendar.Zone(zonesAt[z])
 	}
-	return calendar.Zone(fmt.Sprintf("Etc/GMT%+d", -offset/3600))
+	return time.FixedZone(string(z), offset), nil
 }
 
 func zoneOf(value any) Zone {
