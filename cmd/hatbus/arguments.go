@@ -17,7 +17,7 @@ import (
 
 // These commands connect to their arguments, and these flags to their values. A password belongs nowhere else.
 var (
-	connectingCommands = []string{"reconcile", "sync"}
+	connectingCommands = []string{"airflow", "reconcile", "sync"}
 	connectingFlags    = []string{"server", "runs"}
 )
 
