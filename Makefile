@@ -14,6 +14,7 @@ AIRFLOW := apache-airflow==3.1.8 sqlalchemy<2.1 asyncpg==0.32.0 $(AIRFLOW_EXTRAS
 AIRFLOW2 := apache-airflow==2.11.2 $(AIRFLOW_EXTRAS)
 DAGSTER := dagster==1.13.35
 PREFECT := prefect==3.9.9
+SEAWEEDFS_VERSION := 4.18
 POSTGRES_VERSIONS := 15 18
 # Under root the servers run as another user, who may not be able to enter the checkout.
 POSTGRES_HOME := $(if $(filter 0,$(shell id -u)),/opt/hatbus/postgres,$(CURDIR)/bin/postgres)
@@ -108,9 +109,9 @@ compat-record: ## Record what RELEASE promises, from its own source; it needs th
 	cmd/hatbus/testdata/release/record.sh $(RELEASE)
 
 ##@ Install what the tests run
-.PHONY: tools postgres chromium locales pyarrow nats airflow airflow2 dagster prefect cron
+.PHONY: tools postgres chromium locales pyarrow nats airflow airflow2 dagster prefect cron seaweedfs
 
-tools: postgres chromium locales pyarrow nats airflow airflow2 dagster prefect cron ## Install all of these
+tools: postgres chromium locales pyarrow nats airflow airflow2 dagster prefect cron seaweedfs ## Install them all
 
 postgres: ## Install the versions of PostgreSQL that the system lacks, from conda-forge
 	@for version in $(POSTGRES_VERSIONS); do \
@@ -143,6 +144,10 @@ prefect: bin/uv ## Install Prefect into bin/
 cron: ## Unpack Debian's cron into bin/, and install with apt what gives it a root and a clock of its own
 	@type faketime fakechroot fakeroot >/dev/null 2>&1 && test -e bin/cron || .ci/install apt faketime fakechroot fakeroot
 	@test -e bin/cron || .ci/install unpack bin/cron cron
+
+seaweedfs: ## Install SeaweedFS, the tests' S3 server, into bin/
+	@test -e bin/seaweedfs/conda-meta/seaweedfs-$(SEAWEEDFS_VERSION)-*.json || \
+		.ci/install conda "$(CURDIR)/bin/seaweedfs" seaweedfs=$(SEAWEEDFS_VERSION)
 
 bin/uv:
 	.ci/install conda "$(CURDIR)/$@" $(UV)

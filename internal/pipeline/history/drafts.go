@@ -40,6 +40,8 @@ const (
 	sideFile
 	// tooLong is for a path that names a longer period than the history has, such as a month's summary among days.
 	tooLong
+	// unclear is for a path whose date a history would refuse, where drafts.lenient is set.
+	unclear
 	statusCount
 )
 
@@ -86,6 +88,10 @@ type drafts struct {
 	wantsQuarters bool
 
 	modified modifiedColumn
+
+	// lenient leaves out a path whose date is in doubt, and does not fail. doubt then holds the first such error.
+	lenient bool
+	doubt   error
 
 	// seen counts the lines read so far, with those that are no files, such as headings.
 	seen int
@@ -135,9 +141,12 @@ func (d *drafts) warnf(format string, args ...any) {
 }
 
 func (d *drafts) noteLeftOut(s sample, noun, why string) {
-	if s.count > 0 {
-		d.notef("left out %s %s: %s", words.Count(s.count, noun), why, s)
-	}
+	d.notes = s.appendNote(d.notes, noun, why)
+}
+
+func (d *drafts) noteUndated() {
+	d.noteLeftOut(d.byStatus[undated], "file", "with no date in the path")
+	d.noteLeftOut(d.byStatus[twoDates], "file", "with two dates in the path")
 }
 
 // count counts one more line, and fails past the limit.
@@ -271,7 +280,7 @@ func (d *drafts) settle() (calendar.Every, error) {
 func (d *drafts) settleOrder() error {
 	monthFirst, doubtful := d.order.settle()
 	if doubtful.text != "" {
-		return d.ambiguous(doubtful)
+		return d.refuse(d.ambiguous(doubtful), func(l *label) bool { return l.Order == dates.EitherFirst && !l.Dotted })
 	}
 	if !monthFirst {
 		return nil
@@ -317,8 +326,7 @@ func (d *drafts) history(format string, every calendar.Every) *History {
 			"%s with no offset read in %s: if the clock was in another zone, give --listing-timezone",
 			words.Count(local, "time"), d.opts.ListingZone))
 	}
-	d.noteLeftOut(d.byStatus[undated], "file", "with no date in the path")
-	d.noteLeftOut(d.byStatus[twoDates], "file", "with two dates in the path")
+	d.noteUndated()
 	d.noteLeftOut(d.byStatus[sideFile], "side file", "with no data")
 	h.Notes = append(h.Notes, d.notes...)
 	h.Warnings = d.warnings

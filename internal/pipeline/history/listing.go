@@ -2,8 +2,10 @@ package history
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/hatbus/hatbus/internal/text/dates"
+	"github.com/hatbus/hatbus/internal/text/delimited"
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
@@ -30,6 +32,18 @@ func newListing(f format, name string, line func() int, opts Options) *listing {
 func (l *listing) addFile(path string, at dates.Stamp, bytes int64) error {
 	return l.add(&entry{at: at, object: path, rows: -1, bytes: bytes})
 }
+
+// addModified adds a file that hatbus has listed itself.
+func (l *listing) addModified(path string, modified time.Time, bytes int64) error {
+	at := dates.At(modified.UTC())
+	if err := at.CheckYear(); err != nil {
+		return l.errorf(0, "the time of %s %w", delimited.Quote(path), err)
+	}
+	return l.addFile(path, at, bytes)
+}
+
+// noLine is the line of a history that is no text.
+func noLine() int { return 0 }
 
 func (l *listing) finish() (*History, error) {
 	every, err := l.settle()

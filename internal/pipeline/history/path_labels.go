@@ -230,13 +230,36 @@ func (d *drafts) checkPathLabels() error {
 
 		l.example = path
 		at := cell{line: int(draft.line), column: "the path", text: path}
+		evidence := d.order
 		var err error
 		l.Stamp, err = l.ResolveZoneName(d.opts.Zone)
 		if err == nil && draft.fromPath && l.Order != dates.NoOrder {
-			err = d.order.note(l.Stamp, at)
+			err = evidence.note(l.Stamp, at)
 		}
-		if err != nil {
-			return d.cellError(at, err)
+		if err == nil {
+			d.order = evidence
+			continue
+		}
+		if err := d.refuse(d.cellError(at, err), func(other *label) bool { return other == l }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// refuse returns an error about some labels. Lenient drafts keep the error, and leave out the paths of those labels.
+func (d *drafts) refuse(err error, isMeant func(*label) bool) error {
+	if !d.lenient {
+		return err
+	}
+	if d.doubt == nil {
+		d.doubt = err
+	}
+
+	for draft := range d.paths() {
+		if draft.status == kept && isMeant(draft.label) {
+			draft.status = unclear
+			draft.label.lines = 0
 		}
 	}
 	return nil

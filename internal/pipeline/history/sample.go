@@ -1,6 +1,8 @@
 package history
 
 import (
+	"fmt"
+
 	"github.com/hatbus/hatbus/internal/text/delimited"
 	"github.com/hatbus/hatbus/internal/text/words"
 )
@@ -28,4 +30,12 @@ func (s sample) String() string {
 		items = append(items, words.Number(more)+" more")
 	}
 	return words.List(items, "and")
+}
+
+// appendNote adds a note that the names were left out, if there are any.
+func (s sample) appendNote(notes []string, noun, why string) []string {
+	if s.count == 0 {
+		return notes
+	}
+	return append(notes, fmt.Sprintf("left out %s %s: %s", words.Count(s.count, noun), why, s))
 }

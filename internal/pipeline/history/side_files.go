@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// markerName is the name of the file by which a writer says that a period is complete.
+const markerName = "_SUCCESS"
+
 var (
 	// neverData are the hidden folders in which table formats and writers keep their logs or their unfinished work.
 	neverData = []string{
@@ -30,6 +33,12 @@ func splitPath(path string) (folders, name string) {
 	path = strings.ReplaceAll(path, `\`, "/")
 	cut := strings.LastIndexByte(path, '/') + 1
 	return path[:cut], path[cut:]
+}
+
+// IsMarker reports whether an object is a marker, and not a chunk.
+func IsMarker(path string) bool {
+	_, name := splitPath(path)
+	return name == markerName
 }
 
 // belowHost cuts the bucket or the machine off gs://lake/a.csv and \\host\share\a.csv.
@@ -76,7 +85,7 @@ func hiddenFolders(path string) (hidden []string) {
 func isSideFile(path string) bool {
 	folders, name := splitPath(path)
 	switch {
-	case isHidden(name) && name != "_SUCCESS", strings.HasSuffix(name, ".crc"), strings.HasSuffix(name, "._COPYING_"):
+	case isHidden(name) && name != markerName, strings.HasSuffix(name, ".crc"), strings.HasSuffix(name, "._COPYING_"):
 		return true
 	case strings.HasSuffix(folders, "metadata/") && icebergMetadata.MatchString(name):
 		return true
@@ -84,10 +93,11 @@ func isSideFile(path string) bool {
 		return true
 	}
 
-	return slices.ContainsFunc(hiddenFolders(path), neverHoldsData)
+	return slices.ContainsFunc(hiddenFolders(path), NeverHoldsData)
 }
 
-func neverHoldsData(folder string) bool {
+// NeverHoldsData reports whether all that lies below a folder of this name is side files.
+func NeverHoldsData(folder string) bool {
 	for _, prefix := range stagingPrefixes {
 		if strings.HasPrefix(folder, prefix) {
 			return true
