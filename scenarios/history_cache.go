@@ -2,11 +2,14 @@ package scenarios
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
+	"github.com/hatbus/hatbus/internal/pipeline/bucket"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/history"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
@@ -22,6 +25,11 @@ func displayName(path string) string {
 		return "standard input"
 	}
 	return path
+}
+
+// isRelative reports whether a history's path depends on the folder from which it is read.
+func isRelative(path string) bool {
+	return path != "" && path != stdinPath && !filepath.IsAbs(path) && !bucket.IsLocation(path)
 }
 
 // historyCache reads each history once and places it in each calendar once, for all the scenarios that share it.
@@ -59,7 +67,7 @@ func newHistoryCache(stdin io.Reader) *historyCache {
 	}
 }
 
-// history returns the history in a file, in a folder or on standard input.
+// history returns the history in a file, in a folder, in a bucket or on standard input.
 func (c *historyCache) history(path string, options history.Options) (*history.History, error) {
 	key := historyKey{
 		path:        path,
@@ -88,6 +96,9 @@ func (c *historyCache) history(path string, options history.Options) (*history.H
 func (c *historyCache) read(path string, options history.Options) (*history.History, error) {
 	if path == stdinPath {
 		return c.readStdin(options)
+	}
+	if bucket.IsLocation(path) {
+		return bucket.ReadHistory(context.Background(), path, options)
 	}
 
 	info, err := os.Stat(path)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hatbus/hatbus/internal/pipeline/bucket"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/history"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
@@ -41,7 +42,7 @@ func (d *draft) readHistories(zone *time.Location) ([]recording, error) {
 	// The file's paths are relative to the file, and that of --arrivals to the working directory.
 	for i := range d.Sources {
 		source := &d.Sources[i]
-		if source.Arrivals != "" && source.Arrivals != stdinPath && !filepath.IsAbs(source.Arrivals) {
+		if isRelative(source.Arrivals) {
 			source.Arrivals = filepath.Join(filepath.Dir(d.result.path), source.Arrivals)
 		}
 	}
@@ -159,7 +160,7 @@ func (d *draft) readHistory(path string, source *plan.Source, zone *time.Locatio
 
 	h, err := d.histories.history(source.Arrivals, options)
 	failed, ok := errors.AsType[*fs.PathError](err)
-	if !ok || failed.Op != "open" {
+	if !ok || failed.Op != "open" || bucket.IsLocation(source.Arrivals) {
 		return h, err
 	}
 

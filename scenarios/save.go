@@ -19,7 +19,7 @@ func (s *Scenario) Text(folder, stdin string) (string, error) {
 		if *path == stdinPath {
 			*path = stdin
 		}
-		if *path != "" && !filepath.IsAbs(*path) {
+		if isRelative(*path) {
 			*path = config.Relative(folder, *path)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/hatbus/hatbus/internal/pipeline/bucket"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/history"
 )
@@ -123,7 +124,11 @@ func (h *Hub) Open(o Options) (*Source, error) {
 }
 
 func openStore(location string) (store, error) {
-	return openFolder(location)
+	if !bucket.IsLocation(location) {
+		return openFolder(location)
+	}
+	client, err := bucket.Open(location)
+	return bucketStore{client: client}, err
 }
 
 func (h *Hub) newSource(s store, o Options) *Source {

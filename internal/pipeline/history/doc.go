@@ -2,7 +2,8 @@
 //
 // A history is a list of lines, each of which says that one version of one object arrived at some time, for some
 // period. [Read] takes it from a CSV table, from Snowflake's COPY_HISTORY, or from the output of aws, gsutil or hdfs,
-// and tells which by the start of the text. [ReadFolder] takes it from the files of a folder.
+// and tells which by the start of the text. [ReadFolder] takes it from the files of a folder, and [ReadBucket] from
+// the objects of a bucket. [PlacePaths] and [WalkFolder] give the same rules to a source that is being watched.
 //
 //	listing := "2026-03-02 01:14:07 1048576 orders/dt=2026-03-01/part-0.parquet\n"
 //	h, err := history.Read(strings.NewReader(listing), "listing.txt", history.Options{})

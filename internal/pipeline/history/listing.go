@@ -42,6 +42,10 @@ func (l *listing) addModified(path string, modified time.Time, bytes int64) erro
 	return l.addFile(path, at, bytes)
 }
 
+func (l *listing) noteDeleted(markers sample) {
+	l.noteLeftOut(markers, "delete marker", "and kept any version from before")
+}
+
 // noLine is the line of a history that is no text.
 func noLine() int { return 0 }
 

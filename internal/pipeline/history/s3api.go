@@ -74,7 +74,7 @@ func readS3API(text *delimited.Text, opts Options) (*History, error) {
 		return nil, r.explain(errNotS3API)
 	}
 
-	r.noteLeftOut(r.deleted, "delete marker", "and kept any version from before")
+	r.noteDeleted(r.deleted)
 	if r.truncated {
 		r.warnf("the last page says that more follow, so files are missing: " +
 			"list again without --max-items, --max-keys or --no-paginate")
