@@ -29,7 +29,7 @@ func (c *children) start(path string, args []string, attr *syscall.ProcAttr) (in
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
-	pid, err := syscall.ForkExec(path, args, attr)
+	pid, err := syscall.ForkExec(path, args, attr) //nolint:gosec // Running the scenario's command is the purpose.
 	if err != nil {
 		return 0, nil, err
 	}

@@ -165,7 +165,7 @@ func (c *connection) receive(r report) {
 func endOrphans(g group, lock string) {
 	if g == 0 {
 		// The guardian died before it named a group. If it had started the command, that holds the lock.
-		poll(context.Background(), func() bool { return isUnlocked(lock) })
+		poll(context.Background(), func() bool { return reclaim(lock) })
 		return
 	}
 

@@ -14,5 +14,5 @@
 //     a file lock, and [Guardian.Clear] of the next worker waits for those locks.
 //
 // A process that leaves its group is not ended, and is not waited for. The exception is the last case above, in which
-// only the lock is known: it is held for as long as any process keeps the inherited descriptor open.
+// only the lock is known: Linux kills any process that still has it, and macOS waits for such a process to exit.
 package guardian

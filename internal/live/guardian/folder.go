@@ -84,6 +84,16 @@ func isUnlocked(path string) bool {
 	return unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB) == nil
 }
 
+// reclaim says whether the lock of a dead guardian's attempt is free. If it is not, reclaim kills the holders that it
+// can find, so that a later call may succeed.
+func reclaim(path string) bool {
+	if isUnlocked(path) {
+		return true
+	}
+	killHolders(path)
+	return false
+}
+
 // guardianFolders lists the folders that guardians have left in parent. It fails on one that cannot be read, such as
 // another user's, since that could never be found clear.
 func guardianFolders(parent string) ([]string, error) {
@@ -118,7 +128,7 @@ func readFolder(folder string) ([]fs.DirEntry, error) {
 // clearFolders removes each guardian's folder once its processes have gone. It returns false if ctx ends first.
 func clearFolders(ctx context.Context, folders []string) bool {
 	for _, folder := range folders {
-		if !poll(ctx, func() bool { return isAbandoned(folder) }) {
+		if !poll(ctx, func() bool { return tryClear(folder) }) {
 			return false
 		}
 		_ = os.RemoveAll(folder)
@@ -126,8 +136,9 @@ func clearFolders(ctx context.Context, folders []string) bool {
 	return true
 }
 
-// isAbandoned says whether it is sure that a guardian and all its attempts have gone.
-func isAbandoned(folder string) bool {
+// tryClear says whether it is sure that a guardian and all its attempts have gone. It never touches the attempts of a
+// guardian that is alive.
+func tryClear(folder string) bool {
 	// The guardian comes first, since it could start another attempt after the listing.
 	if !isUnlocked(filepath.Join(folder, guardianLock)) {
 		return false
@@ -136,12 +147,16 @@ func isAbandoned(folder string) bool {
 	if err != nil {
 		return false
 	}
+
+	allGone := true
 	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), lockSuffix) && !isUnlocked(filepath.Join(folder, entry.Name())) {
-			return false
+		if !strings.HasSuffix(entry.Name(), lockSuffix) {
+			continue
 		}
+		gone := reclaim(filepath.Join(folder, entry.Name()))
+		allGone = allGone && gone
 	}
-	return true
+	return allGone
 }
 
 // The pauses between two looks at something that sends no notice: a lock, or a process group. They double.

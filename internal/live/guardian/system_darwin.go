@@ -26,6 +26,9 @@ func killSwitch(group) (release func()) {
 	return func() {}
 }
 
+// killHolders does nothing, since macOS has no plain way to find them. They are waited for instead.
+func killHolders(string) {}
+
 func (g group) hasOnlyZombies() bool {
 	const zombie = 5 // SZOMB in sys/proc.h
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -33,8 +34,8 @@ func commandAttributes() *syscall.SysProcAttr {
 // killSwitch has the kernel kill a whole group when this process dies or calls release. Pdeathsig reaches only the
 // leader.
 //
-// The switch is a pipe that nobody writes to. When one end closes, the other becomes ready, and both are set to announce
-// that by sending KILL to the group. The kernel remembers the group itself, so a later one with the same id is safe.
+// The switch is a pipe that nobody writes to. When one end closes, the other becomes ready, and both are set to
+// announce that by sending KILL to the group. The kernel remembers the group itself, and not its id.
 // Where a sandbox refuses any of this, the attempt's lock still keeps the next attempt from starting too early.
 func killSwitch(g group) (release func()) {
 	var ends [2]int
@@ -52,19 +53,62 @@ func killSwitch(g group) (release func()) {
 	}
 }
 
-// hasOnlyZombies is false if it sees no member at all, since /proc may hide those of other users.
-func (g group) hasOnlyZombies() bool {
-	entries, err := os.ReadDir("/proc")
-	if err != nil {
-		return false
-	}
-
-	found := false
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
+// killHolders kills the processes that have inherited an attempt's lock. They are those that the kill switch has
+// missed: they left the group, or the guardian died in the instant before the switch was set.
+func killHolders(lock string) {
+	for _, pid := range processIDs() {
+		if pid == os.Getpid() || !hasInherited(pid, lock) {
+			continue
+		}
+		// The handle stays with one process even if its id is used again, so the check is repeated once there is one.
+		process, err := os.FindProcess(pid)
 		if err != nil {
 			continue
 		}
+		if hasInherited(pid, lock) {
+			_ = process.Kill()
+		}
+		_ = process.Release()
+	}
+}
+
+// hasInherited says whether a process holds a lock where commands inherit it. To have the file open is not enough.
+func hasInherited(pid int, lock string) bool {
+	// The name is compared first, since a look at some other file could hang on a network file system.
+	descriptor := fmt.Sprintf("/proc/%d/fd/%d", pid, attemptLockDescriptor)
+	target, err := os.Readlink(descriptor)
+	if err != nil || filepath.Base(target) != filepath.Base(lock) {
+		return false
+	}
+	held, heldErr := os.Stat(descriptor)
+	wanted, wantedErr := os.Stat(lock)
+	if heldErr != nil || wantedErr != nil || !os.SameFile(held, wanted) {
+		return false
+	}
+
+	info, err := os.ReadFile(fmt.Sprintf("/proc/%d/fdinfo/%d", pid, attemptLockDescriptor))
+	return err == nil && bytes.Contains(info, []byte("FLOCK")) && bytes.Contains(info, []byte("WRITE"))
+}
+
+// processIDs lists the processes that /proc shows.
+func processIDs() []int {
+	entries, err := os.ReadDir("/proc")
+	if err != nil {
+		return nil
+	}
+	var pids []int
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// hasOnlyZombies is false if it sees no member at all, since /proc may hide those of other users.
+func (g group) hasOnlyZombies() bool {
+	found := false
+	for _, pid := range processIDs() {
 		if id, err := unix.Getpgid(pid); err != nil || group(id) != g {
 			continue
 		}
