@@ -87,7 +87,7 @@ func (c *Client) configure() error {
 	c.s3, err = minio.New(c.server.url.Host, &minio.Options{
 		Creds:      credentials.New(keys),
 		Secure:     isSecure,
-		Transport:  c.transport,
+		Transport:  listingGuard{next: c.transport},
 		Region:     c.server.region,
 		MaxRetries: tries,
 	})

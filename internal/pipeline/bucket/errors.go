@@ -31,11 +31,12 @@ func (c *Client) explain(err error) error {
 	}
 
 	_, isNetwork := errors.AsType[*url.Error](err)
-	if isNetwork || errors.Is(err, errSilent) || errors.Is(err, context.DeadlineExceeded) {
+	if isNetwork && !errors.Is(err, errNoListing) || errors.Is(err, errSilent) || errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("%s cannot be reached (%w): check the network, and AWS_ENDPOINT_URL",
 			c.server.url, withoutURL(err))
 	}
-	return fmt.Errorf("the answer of %s is cut off, or is not S3's (%w): check AWS_ENDPOINT_URL", c.server.url, err)
+	return fmt.Errorf("the answer of %s is cut off, or is not S3's (%w): check AWS_ENDPOINT_URL",
+		c.server.url, withoutURL(err))
 }
 
 func (c *Client) explainAnswer(answer minio.ErrorResponse) error {

@@ -64,9 +64,10 @@ func (s *labelSet) inUse() (used []*label) {
 }
 
 // place gives each label its start and its grain. A time of day stands for its hour, unless keepMinutes is set.
-func place(labels []*label, zone *time.Location, keepMinutes bool) {
+// expectsTimes says that the labels are only some of a source's, and that others may have another time of day.
+func place(labels []*label, zone *time.Location, keepMinutes, expectsTimes bool) {
 	// Exports write a date as 2026-03-01T00:00:00Z. If every label is such a midnight, each names that day in zone.
-	onlyDates := true
+	onlyDates := !expectsTimes
 	for _, l := range labels {
 		isFirstHour := !keepMinutes && !l.Zoned && l.Time < time.Hour
 		onlyDates = onlyDates && (l.Time == 0 || isFirstHour)

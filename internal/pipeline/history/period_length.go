@@ -17,7 +17,7 @@ func (d *drafts) settleLength() calendar.Every {
 		return ""
 	}
 	d.takeFinerDates(labels)
-	place(labels, d.opts.Zone, d.labels.keepMinutes)
+	place(labels, d.opts.Zone, d.labels.keepMinutes, d.lenient && d.opts.Every.WithinDay())
 
 	// A label in a column is the user's own word, and one source's periods may be longer than another's.
 	shown := shownGrain(labels, d.opts.Zone)
