@@ -178,7 +178,7 @@ func (r *runsReader) settle() (*Runs, error) {
 		return nil, err
 	}
 	opts := &r.dates.opts
-	place(r.dates.labels.all, opts.Zone, r.dates.labels.keepMinutes)
+	place(r.dates.labels.all, opts.Zone, r.dates.labels.keepMinutes, false)
 
 	monthFirst, _ := r.dates.order.settle()
 	instant := func(stamp dates.Stamp) calendar.Time {
