@@ -182,7 +182,7 @@ func TestTimeoutReachesAStoppedCommand(t *testing.T) {
 func TestWhatACommandLeavesIsEnded(t *testing.T) {
 	w := newWitness(t)
 	c := shell(w.dir, opening+`trap '' TERM; sleep 120 & echo >&3`)
-	c.Grace = 20 * time.Millisecond
+	c.Grace = 50 * time.Millisecond
 	running := begin(t.Context(), start(t, w.dir), c)
 	w.line()
 
@@ -194,14 +194,14 @@ func TestAChildOutsideTheGroupStallsNothing(t *testing.T) {
 	for name, script := range map[string]string{
 		"it holds the pipe":    `"$SELF" setsid 'echo $$ >&3; exec sleep 120' &`,
 		"it floods the pipe":   `"$SELF" setsid 'yes & echo $$ >&3; exec sleep 120' &`,
-		"it neglects a zombie": `(sleep 120 & exec "$SELF" setsid 'echo $$ >&3; exec sleep 120') &`,
+		"it neglects a zombie": `(trap '' TERM; sleep 120 & exec "$SELF" setsid 'echo $$ >&3; exec sleep 120') &`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWitness(t)
 			open := newGate(t, w.dir)
 			g := start(t, w.dir)
 			c := shell(w.dir, opening+script+" read x <gate")
-			c.Grace = 20 * time.Millisecond
+			c.Grace = 50 * time.Millisecond
 			running := begin(t.Context(), g, c)
 			defer group(w.processID()).signal(syscall.SIGKILL)
 
