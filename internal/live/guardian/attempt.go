@@ -24,7 +24,7 @@ const (
 	leftoverGrace = time.Second
 	// leaseCheck is the longest time between two looks at a lease, since timers stand still while the machine sleeps.
 	leaseCheck = time.Second
-	// attemptLockDescriptor is where a command inherits its lock. Shell scripts use the descriptors up to 9 as they like.
+	// attemptLockDescriptor is where a command inherits its lock. Those up to 9 belong to shell scripts.
 	attemptLockDescriptor = 19
 )
 
