@@ -36,6 +36,7 @@ func isRelative(path string) bool {
 type historyCache struct {
 	// stdin is nil once it has been read.
 	stdin     io.Reader
+	buckets   *bucket.Listings
 	histories map[historyKey]*history.History
 	records   map[recordKey]*plan.Record
 	// linesBySource holds, for a history of several sources, the indexes of each one's lines.
@@ -59,7 +60,13 @@ type recordKey struct {
 }
 
 func newHistoryCache(stdin io.Reader) *historyCache {
+	buckets := &bucket.Listings{}
+	if input, ok := stdin.(bucket.Input); ok {
+		buckets = input.Listings
+	}
+
 	return &historyCache{
+		buckets:       buckets,
 		stdin:         cmp.Or[io.Reader](stdin, os.Stdin),
 		histories:     map[historyKey]*history.History{},
 		records:       map[recordKey]*plan.Record{},
@@ -98,7 +105,7 @@ func (c *historyCache) read(path string, options history.Options) (*history.Hist
 		return c.readStdin(options)
 	}
 	if bucket.IsLocation(path) {
-		return bucket.ReadHistory(context.Background(), path, options)
+		return c.buckets.ReadHistory(context.Background(), path, options)
 	}
 
 	info, err := os.Stat(path)

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/secret"
+	"github.com/hatbus/hatbus/internal/pipeline/bucket"
 	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/scenarios"
 )
@@ -24,6 +25,8 @@ type scenarioFlags struct {
 
 	// stdin keeps what resolveAgain has read of standard input.
 	stdin bytes.Buffer
+	// buckets keeps what its loads have listed.
+	buckets bucket.Listings
 }
 
 func (f *scenarioFlags) register(cmd *cobra.Command) {
@@ -73,11 +76,13 @@ func (f *scenarioFlags) resolve(cmd *cobra.Command) scenarios.Options {
 	return options
 }
 
-// resolveAgain is resolve for a command that loads its scenario several times. Standard input starts anew each time.
+// resolveAgain is resolve for a command that loads its scenario several times. Standard input starts anew each time,
+// and a bucket is listed only once.
 func (f *scenarioFlags) resolveAgain(cmd *cobra.Command) scenarios.Options {
 	options := f.resolve(cmd)
 	alreadyRead := bytes.NewReader(f.stdin.Bytes())
-	options.Stdin = io.MultiReader(alreadyRead, io.TeeReader(options.Stdin, &f.stdin))
+	stdin := io.MultiReader(alreadyRead, io.TeeReader(options.Stdin, &f.stdin))
+	options.Stdin = bucket.Input{Reader: stdin, Listings: &f.buckets}
 	return options
 }
 

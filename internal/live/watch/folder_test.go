@@ -43,6 +43,7 @@ func drop(t *testing.T, root string, names ...string) {
 }
 
 func newHub(t *testing.T) *Hub {
+	t.Helper()
 	hub := NewHub()
 	t.Cleanup(hub.Close)
 	return hub
@@ -59,6 +60,7 @@ func open(t *testing.T, hub *Hub, o Options) *Source {
 type feed chan Report
 
 func start(t *testing.T, s *Source) feed {
+	t.Helper()
 	reports := make(feed)
 	var watcher sync.WaitGroup
 	t.Cleanup(watcher.Wait)
@@ -240,19 +242,20 @@ func TestLostFolderIsNeverEmpty(t *testing.T) {
 func TestNotifications(t *testing.T) {
 	root := filepath.Join(t.TempDir(), "inbox")
 	drop(t, root, "2026/03/01/a")
-	reports := start(t, open(t, newHub(t), Options{Location: root, Settle: 20 * time.Millisecond, ListEvery: time.Hour}))
+	s := open(t, newHub(t), Options{Location: root, Settle: 20 * time.Millisecond, ListEvery: time.Hour})
+	reports := start(t, s)
 	reports.wantNext(t, "+2026/03/01/a")
 
 	for _, name := range []string{"2026/03/01/b", "2026/04/01/a", "2026/04/01/b"} {
 		drop(t, root, name)
 		reports.wantNext(t, "+"+name)
 	}
-	check(t, os.Remove(filepath.Join(root, "2026/03/01/a")))
+	check(t, os.Remove(filepath.Join(root, "2026", "03", "01", "a")))
 	reports.wantNext(t, "-2026/03/01/a")
 
 	// The folders are made again under their old paths, and need new watches.
-	check(t, os.Rename(filepath.Join(root, "2026/04"), filepath.Join(t.TempDir(), "04")))
-	check(t, os.MkdirAll(filepath.Join(root, "2026/04/01"), 0o755))
+	check(t, os.Rename(filepath.Join(root, "2026", "04"), filepath.Join(t.TempDir(), "04")))
+	check(t, os.MkdirAll(filepath.Join(root, "2026", "04", "01"), 0o755))
 	reports.wantNext(t, "-2026/04/01/a -2026/04/01/b")
 	for _, name := range []string{"2026/04/01/c", "2026/04/01/d"} {
 		drop(t, root, name)

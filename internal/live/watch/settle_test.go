@@ -66,6 +66,7 @@ func (w *world) write(name string, bytes int64) {
 
 // watch starts Watch, and waits for its first listing if that takes no time.
 func (w *world) watch(t *testing.T, known map[string]string) {
+	t.Helper()
 	var watcher sync.WaitGroup
 	t.Cleanup(watcher.Wait)
 	watcher.Go(func() {
@@ -95,7 +96,9 @@ func describe(r Report) string {
 		fmt.Fprintf(&text, " -%s", name)
 	}
 
-	flags := map[string]bool{"start": r.FromStart, "catching": r.CatchingUp, "whole": r.WholeAt != 0, "fail": r.Err != nil}
+	flags := map[string]bool{
+		"start": r.FromStart, "catching": r.CatchingUp, "whole": r.WholeAt != 0, "fail": r.Err != nil,
+	}
 	for _, flag := range slices.Sorted(maps.Keys(flags)) {
 		if flags[flag] {
 			text.WriteString(" " + flag)
@@ -290,10 +293,12 @@ func TestAnyHistoryConverges(t *testing.T) {
 		kind, name string
 		pause      time.Duration
 	}
+	kinds := []string{"write", "write", "hint", "hint", "remove", "break"}
+	names := []string{"20260301/a", "20260301/b", "20260301/_SUCCESS", "20260302/a"}
 	actions := rapid.SliceOf(rapid.Custom(func(t *rapid.T) action {
 		return action{
-			kind:  rapid.SampledFrom([]string{"write", "write", "hint", "hint", "remove", "break"}).Draw(t, "kind"),
-			name:  rapid.SampledFrom([]string{"20260301/a", "20260301/b", "20260301/_SUCCESS", "20260302/a"}).Draw(t, "name"),
+			kind:  rapid.SampledFrom(kinds).Draw(t, "kind"),
+			name:  rapid.SampledFrom(names).Draw(t, "name"),
 			pause: time.Duration(rapid.IntRange(1, 3000).Draw(t, "pause")) * time.Millisecond,
 		}
 	}))
@@ -336,6 +341,7 @@ func TestAnyHistoryConverges(t *testing.T) {
 
 // judge checks a report against the files, and applies it to the versions that have been counted.
 func (w *world) judge(t *testing.T, r Report, counted map[string]string) {
+	t.Helper()
 	for _, name := range r.Gone {
 		if _, isThere := w.files[name]; isThere || counted[name] == "" {
 			t.Errorf("%s is wrongly gone", name)

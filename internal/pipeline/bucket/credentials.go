@@ -62,7 +62,8 @@ func findKeys(p *profile) (keySource, error) {
 		endpoint := cmp.Or(os.Getenv("AWS_ENDPOINT_URL_STS"), os.Getenv("AWS_ENDPOINT_URL"))
 		provider := &credentials.IAM{Client: &http.Client{Timeout: roleTimeout}, Endpoint: endpoint}
 		return keySource{Provider: provider, name: "AWS_WEB_IDENTITY_TOKEN_FILE"}, nil
-	case os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI") != "", os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI") != "":
+	case os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI") != "",
+		os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI") != "":
 		return keySource{Provider: &credentials.IAM{Client: directClient()}, name: "the container's role"}, nil
 	case strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "false"):
 		endpoint := strings.TrimSuffix(os.Getenv("AWS_EC2_METADATA_SERVICE_ENDPOINT"), "/")
@@ -73,7 +74,7 @@ func findKeys(p *profile) (keySource, error) {
 }
 
 func (p *profile) hasCredentials() bool {
-	for _, key := range strings.Fields("aws_access_key_id aws_secret_access_key credential_process sso_role_name") {
+	for _, key := range []string{"aws_access_key_id", "aws_secret_access_key", "credential_process", "sso_role_name"} {
 		if p.values[key] != "" {
 			return true
 		}

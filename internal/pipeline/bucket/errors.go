@@ -31,7 +31,8 @@ func (c *Client) explain(err error) error {
 	}
 
 	_, isNetwork := errors.AsType[*url.Error](err)
-	if isNetwork && !errors.Is(err, errNoListing) || errors.Is(err, errSilent) || errors.Is(err, context.DeadlineExceeded) {
+	isTimeout := errors.Is(err, errSilent) || errors.Is(err, context.DeadlineExceeded)
+	if isTimeout || isNetwork && !errors.Is(err, errNoListing) {
 		return fmt.Errorf("%s cannot be reached (%w): check the network, and AWS_ENDPOINT_URL",
 			c.server.url, withoutURL(err))
 	}
@@ -44,7 +45,8 @@ func (c *Client) explainAnswer(answer minio.ErrorResponse) error {
 	case minio.NoSuchBucket:
 		return fmt.Errorf("there is no such bucket at %s: check its name, and AWS_ENDPOINT_URL", c.server.url)
 	case "InvalidAccessKeyId":
-		return fmt.Errorf("%s does not know the access key from %s: check it, and AWS_ENDPOINT_URL", c.server.url, c.keys)
+		return fmt.Errorf("%s does not know the access key from %s: check it, and AWS_ENDPOINT_URL",
+			c.server.url, c.keys)
 	case "SignatureDoesNotMatch":
 		return fmt.Errorf("the secret key is wrong for the access key from %s: check both", c.keys)
 	case "ExpiredToken", "InvalidToken":

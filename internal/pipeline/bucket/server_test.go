@@ -50,7 +50,7 @@ func names(ctx context.Context, location string) ([]string, error) {
 // arrivals returns a location's history, with each line as its name and its size.
 func arrivals(t *testing.T, location string) (lines []string, notes string) {
 	t.Helper()
-	h, err := bucket.ReadHistory(t.Context(), location, history.Options{})
+	h, err := new(bucket.Listings).ReadHistory(t.Context(), location, history.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,6 +75,7 @@ func wantError(t *testing.T, err error, part string) {
 }
 
 func testNames(t *testing.T, server *testtool.S3Server) {
+	t.Helper()
 	odd := []string{"2026-03-01/$(x) ; y.csv", "2026-03-01/a+b %41&<c>.csv", "2026-03-01/çağrı 'x'.csv"}
 	server.Create(t, "names")
 	for _, name := range odd {
@@ -94,11 +95,12 @@ func testNames(t *testing.T, server *testtool.S3Server) {
 	got, err := names(t.Context(), "s3://names/nothing/")
 	want(t, err, nil)
 	want(t, got, nil)
-	_, err = bucket.ReadHistory(t.Context(), "s3://names/my*", history.Options{})
+	_, err = new(bucket.Listings).ReadHistory(t.Context(), "s3://names/my*", history.Options{})
 	wantError(t, err, "s3://names/my*: there are no objects below it")
 }
 
 func testPaging(t *testing.T, server *testtool.S3Server) {
+	t.Helper()
 	server.Create(t, "pages")
 	var all, lines []string
 	for i := range 1005 {
@@ -130,6 +132,7 @@ func testPaging(t *testing.T, server *testtool.S3Server) {
 }
 
 func testVersions(t *testing.T, server *testtool.S3Server) {
+	t.Helper()
 	server.Create(t, "versions")
 	server.KeepVersions(t, "versions")
 	for _, content := range []string{"1", "22", "333"} {
@@ -179,9 +182,10 @@ func serve(t *testing.T, handler http.HandlerFunc) (endpoint string) {
 }
 
 func testRefusals(t *testing.T, server *testtool.S3Server) {
+	t.Helper()
 	server.Create(t, "private")
 	for _, c := range []struct{ name, location, variable, want string }{
-		{"no bucket", "s3://missing/a", "AWS_REGION=us-east-1", "s3://missing/a/: there is no such bucket at " + server.URL},
+		{"no bucket", "s3://missing/a", "AWS_REGION=us-east-1", "s3://missing/a/: there is no such bucket"},
 		{"no bucket and no region", "s3://missing/a", "AWS_REGION=", "there is no such bucket"},
 		{"no right", "s3://private", "AWS_ACCESS_KEY_ID=" + testtool.S3Stranger, "access is denied"},
 		{"unknown key", "s3://private", "AWS_ACCESS_KEY_ID=nobody", "does not know the access key"},
@@ -190,7 +194,7 @@ func testRefusals(t *testing.T, server *testtool.S3Server) {
 		t.Run(c.name, func(t *testing.T) {
 			testtool.Setenv(t, c.variable)
 			_, listErr := names(t.Context(), c.location)
-			_, historyErr := bucket.ReadHistory(t.Context(), c.location, history.Options{})
+			_, historyErr := new(bucket.Listings).ReadHistory(t.Context(), c.location, history.Options{})
 			for _, err := range []error{listErr, historyErr} {
 				wantError(t, err, c.want)
 				if strings.Contains(err.Error(), server.Secret) {

@@ -152,7 +152,8 @@ func TestPrivateAuthority(t *testing.T) {
 	_, err := names(t.Context(), "s3://lake")
 	wantError(t, err, "give its authority in AWS_CA_BUNDLE")
 
-	setFile(t, "AWS_CA_BUNDLE", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	setFile(t, "AWS_CA_BUNDLE", string(authority))
 	wantSigner(t, "key us-east-1")
 }
 

@@ -1,9 +1,6 @@
 package history
 
-import (
-	"iter"
-	"time"
-)
+import "time"
 
 // Version is one version of an object in a bucket.
 type Version struct {
@@ -14,20 +11,19 @@ type Version struct {
 }
 
 // ReadBucket takes each version to have arrived when it was written. Errors call the bucket name.
-func ReadBucket(versions iter.Seq2[Version, error], name string, opts Options) (*History, error) {
+func ReadBucket(versions []Version, name string, opts Options) (*History, error) {
 	if err := opts.complete(); err != nil {
 		return nil, err
 	}
 
 	l := newListing(format{name: "a bucket"}, name, noLine, opts)
 	var deleted sample
-	for v, err := range versions {
-		switch {
-		case err != nil:
-		case v.IsDeleteMarker:
+	for _, v := range versions {
+		var err error
+		if v.IsDeleteMarker {
 			deleted.add(v.Name)
 			err = l.count()
-		default:
+		} else {
 			err = l.addModified(v.Name, v.Written, v.Bytes)
 		}
 		if err != nil {

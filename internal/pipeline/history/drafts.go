@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	maxLines = 10_000_000
+	// MaxLines is how many lines or objects a history may have.
+	MaxLines = 10_000_000
 	// Drafts are kept in blocks, because growing one slice would copy it again and again.
 	blockSize = 4096
 )
@@ -152,7 +153,7 @@ func (d *drafts) noteUndated() {
 // count counts one more line, and fails past the limit.
 func (d *drafts) count() error {
 	d.seen++
-	if d.seen > maxLines {
+	if d.seen > MaxLines {
 		return d.errorf(d.line(),
 			"the history is longer than the limit of 10 million lines: keep fewer periods or sources in it")
 	}

@@ -34,15 +34,15 @@ func ReadFolder(folder fs.FS, name string, opts Options) (*History, error) {
 }
 
 // WalkFolder calls visit for each regular file and each folder below a folder, and for a link to a file as for that
-// file. A folder comes before what it holds, and visit may return fs.SkipDir for it. The notes say what else was there.
-// Errors call the folder name.
-func WalkFolder(folder fs.FS, name string, visit func(path string, info fs.FileInfo) error) (notes []string, err error) {
+// file. A folder comes before what it holds, and visit may return fs.SkipDir for it. It returns notes on what else
+// was there. Errors call the folder name.
+func WalkFolder(folder fs.FS, name string, visit func(path string, info fs.FileInfo) error) ([]string, error) {
 	w := &folderWalk{folder: folder, name: name, visit: visit}
 	if err := fs.WalkDir(folder, ".", w.step); err != nil {
 		return nil, err
 	}
 
-	notes = w.irregular.appendNote(notes, "name", "of a linked folder or a special file")
+	notes := w.irregular.appendNote(nil, "name", "of a linked folder or a special file")
 	return w.garbled.appendNote(notes, "name", notUTF8), nil
 }
 

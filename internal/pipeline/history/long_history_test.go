@@ -73,7 +73,7 @@ func TestMemoryOfALine(t *testing.T) {
 
 func TestLinesThatAreLeftOutCountTowardsTheLimit(t *testing.T) {
 	l := newListing(format{}, "h.txt", func() int { return 7 }, Options{ListingZone: time.UTC})
-	l.seen = maxLines - 1
+	l.seen = MaxLines - 1
 	if err := l.addFile("README", dates.Stamp{}, 0); err != nil {
 		t.Errorf("at the limit: %v", err)
 	}
