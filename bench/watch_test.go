@@ -16,7 +16,7 @@ import (
 )
 
 // BenchmarkWatchIdle watches 100 folders of 1,000 files each, with a folder for each day, in which nothing happens.
-// An operation is one regular listing of every source, which takes over two minutes, so give -benchtime 1x.
+// An operation is one regular listing of every source, which takes over four minutes, so give -benchtime 1x.
 // The peer is find, printing the size and the time of the same files. The goals are 1% of a core and 40 MiB.
 func BenchmarkWatchIdle(b *testing.B) {
 	const sources, files, filesInDay = 100, 1000, 3

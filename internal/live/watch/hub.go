@@ -13,7 +13,7 @@ import (
 
 const (
 	// mostFollowed bounds the watches of one source, or its descriptors where each file needs one.
-	mostFollowed = 256
+	mostFollowed = 128
 	// needsDescriptors is set for kqueue, which watches a folder by opening all that is in it.
 	needsDescriptors = runtime.GOOS != "linux" && runtime.GOOS != "windows"
 )

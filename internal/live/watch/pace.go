@@ -8,6 +8,9 @@ const (
 	shortestEvery = 5 * time.Second
 	longestEvery  = 5 * time.Minute
 
+	// To read a folder takes five system calls, and to look at a file takes one.
+	folderWeight = 5
+
 	firstRetry   = time.Second
 	longestRetry = 30 * time.Second
 
@@ -20,7 +23,7 @@ const (
 type look struct {
 	began, ended time.Time
 	failed       bool
-	// entries counts its files and folders.
+	// entries counts its files, and each folder as folderWeight files.
 	entries int
 	// settlesAt is the first time at which another listing could find a file settled, or zero if none is waiting.
 	settlesAt time.Time

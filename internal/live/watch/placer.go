@@ -37,7 +37,8 @@ type placer struct {
 	location string
 	labels   history.Options
 
-	places map[string]place
+	// places has an entry for each file of the latest listing, in order of name.
+	places []place
 	// notes and doubt are those of the latest history.Placement.
 	notes []string
 	doubt error
@@ -45,24 +46,28 @@ type placer struct {
 
 // place is what a name stands for.
 type place struct {
+	name   string
 	period calendar.Time
 	isData bool
 	// isFixed is set once the name has been reported. Its place then stays, for as long as it is listed.
 	isFixed bool
 }
 
-// update places the names of a listing, unless they are those of the last one.
+// update places the files of a listing, which are in order of name, unless their names are those of the last one.
 func (p *placer) update(files []file) error {
-	if len(files) == len(p.places) && !slices.ContainsFunc(files, p.isNew) {
+	if slices.EqualFunc(p.places, files, func(at place, f file) bool { return at.name == f.name }) {
 		return nil
 	}
 
 	// Where two names disagree on the order of day and month, the older one is believed.
-	files = slices.Clone(files)
-	slices.SortStableFunc(files, func(a, b file) int { return cmp.Compare(a.modified, b.modified) })
+	byAge := make([]int, len(files))
+	for i := range byAge {
+		byAge[i] = i
+	}
+	slices.SortStableFunc(byAge, func(a, b int) int { return cmp.Compare(files[a].modified, files[b].modified) })
 	names := make([]string, len(files))
-	for i, f := range files {
-		names[i] = f.name
+	for rank, i := range byAge {
+		names[rank] = files[i].name
 	}
 
 	placement, err := history.PlacePaths(names, p.location, p.labels)
@@ -70,13 +75,13 @@ func (p *placer) update(files []file) error {
 		return err
 	}
 
-	places := make(map[string]place, len(names))
-	for i, name := range names {
-		at := p.places[name]
-		if !at.isFixed {
-			at = place{period: placement.Paths[i].Period, isData: placement.Paths[i].LeftOut == nil}
+	places := make([]place, len(files))
+	for rank, placed := range placement.Paths {
+		at := place{name: names[rank], period: placed.Period, isData: placed.LeftOut == nil}
+		if before := p.find(at.name); before != nil && before.isFixed {
+			at = *before
 		}
-		places[name] = at
+		places[byAge[rank]] = at
 	}
 	p.places = places
 	p.notes = placement.Notes
@@ -84,16 +89,23 @@ func (p *placer) update(files []file) error {
 	return nil
 }
 
-func (p *placer) isNew(f file) bool {
-	_, isPlaced := p.places[f.name]
-	return !isPlaced
+// find returns nil for a name that the latest listing did not have.
+func (p *placer) find(name string) *place {
+	i, isFound := slices.BinarySearchFunc(p.places, name, func(at place, name string) int {
+		return cmp.Compare(at.name, name)
+	})
+	if !isFound {
+		return nil
+	}
+	return &p.places[i]
 }
 
 // object returns a file of the latest listing as an object, unless it is left out.
 func (p *placer) object(f file) (object Object, isData bool) {
-	at := p.places[f.name]
+	at := p.find(f.name)
 	return Object{
-		Name:     f.name,
+		// The reports share this string, and the listing's own can be freed.
+		Name:     at.name,
 		Period:   at.period,
 		Bytes:    f.bytes,
 		Modified: f.modified,
@@ -102,9 +114,9 @@ func (p *placer) object(f file) (object Object, isData bool) {
 	}, at.isData
 }
 
-// fix keeps the periods of objects from changing.
+// fix keeps the periods of some objects of the latest listing from changing.
 func (p *placer) fix(objects []Object) {
 	for _, o := range objects {
-		p.places[o.Name] = place{period: o.Period, isData: true, isFixed: true}
+		p.find(o.Name).isFixed = true
 	}
 }

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -11,8 +12,8 @@ import (
 // settler turns listings into reports. It has no clock and does no I/O.
 type settler struct {
 	settle time.Duration
-	// known maps each name that has been counted to its stamp.
-	known map[string]string
+	// known holds what has been counted, in order of name. A map would take twice the memory.
+	known []version
 	// waiting holds what the latest good listing showed as new or changed, and has not been reported.
 	waiting map[string]sighting
 
@@ -20,6 +21,9 @@ type settler struct {
 	hasListed  bool
 	catchingUp bool
 }
+
+// version is the stamp with which a name was counted.
+type version struct{ name, stamp string }
 
 // sighting is a version that has not been reported yet.
 type sighting struct {
@@ -33,10 +37,11 @@ type sighting struct {
 }
 
 func newSettler(settle time.Duration, known map[string]string) *settler {
-	if known == nil {
-		known = map[string]string{}
+	s := &settler{settle: settle, catchingUp: true}
+	for _, name := range slices.Sorted(maps.Keys(known)) {
+		s.known = append(s.known, version{name: name, stamp: known[name]})
 	}
-	return &settler{settle: settle, known: known, catchingUp: true}
+	return s
 }
 
 // fail takes note of a listing that failed.
@@ -45,14 +50,16 @@ func (s *settler) fail(err error) Report {
 	return Report{Err: err}
 }
 
-// step takes a good listing, and returns one report or two. place gives a file's object, if the file is data.
+// step takes the files of a good listing in order of name, and returns one report or two. place gives a file's object,
+// if the file is data.
 func (s *settler) step(files []file, place func(file) (Object, bool), began, ended time.Time) []Report {
 	isFirst := !s.hasListed
-	gone := s.forgetGone(files)
-	s.waiting = s.sightings(files, place, began, ended)
+	changed, gone := s.compare(files)
+	s.waiting = s.sightings(changed, place, began, ended)
 	s.hasListed = true
 
 	old, news := s.takeSettled()
+	s.count(slices.Concat(old, news))
 	s.catchingUp = s.catchingUp && s.awaitsStart()
 
 	var reports []Report
@@ -72,30 +79,54 @@ func (s *settler) step(files []file, place func(file) (Object, bool), began, end
 	return reports
 }
 
-// forgetGone drops the known names that a listing lacks, and returns them.
-func (s *settler) forgetGone(files []file) (gone []string) {
-	listed := make(map[string]bool, len(files))
-	for _, f := range files {
-		listed[f.name] = true
+// compare returns the files whose versions are not known. It forgets the names that a listing lacks, and returns those.
+func (s *settler) compare(files []file) (changed []file, gone []string) {
+	kept := s.known[:0]
+	for _, v := range s.known {
+		for len(files) > 0 && files[0].name < v.name {
+			changed = append(changed, files[0])
+			files = files[1:]
+		}
+		if len(files) == 0 || files[0].name != v.name {
+			gone = append(gone, v.name)
+			continue
+		}
+
+		if files[0].stamp != v.stamp {
+			changed = append(changed, files[0])
+		}
+		files = files[1:]
+		kept = append(kept, v)
 	}
 
-	for name := range s.known {
-		if !listed[name] {
-			gone = append(gone, name)
-			delete(s.known, name)
-		}
-	}
-	slices.Sort(gone)
-	return gone
+	clear(s.known[len(kept):])
+	s.known = kept
+	return append(changed, files...), gone
 }
 
-// sightings returns the versions in a listing that are not known.
+// count makes versions known.
+func (s *settler) count(objects []Object) {
+	byName := func(a, b version) int { return cmp.Compare(a.name, b.name) }
+	var added []version
+	for _, o := range objects {
+		v := version{name: o.Name, stamp: o.Stamp}
+		if i, isKnown := slices.BinarySearchFunc(s.known, v, byName); isKnown {
+			s.known[i].stamp = v.stamp
+		} else {
+			added = append(added, v)
+		}
+	}
+
+	if len(added) > 0 {
+		s.known = slices.Concat(s.known, added)
+		slices.SortFunc(s.known, byName)
+	}
+}
+
+// sightings returns the versions of the files that are data, and whether they stand still.
 func (s *settler) sightings(files []file, place func(file) (Object, bool), began, ended time.Time) map[string]sighting {
 	found := map[string]sighting{}
 	for _, f := range files {
-		if s.known[f.name] == f.stamp {
-			continue
-		}
 		object, isData := place(f)
 		if !isData {
 			continue
@@ -116,7 +147,7 @@ func (s *settler) sightings(files []file, place func(file) (Object, bool), began
 	return found
 }
 
-// takeSettled counts what has settled, and returns it: what the first listing showed, and what came later.
+// takeSettled ends the wait of what has settled, and returns it: what the first listing showed, and what came later.
 func (s *settler) takeSettled() (old, news []Object) {
 	unsettled := map[calendar.Time]bool{}
 	hasNews := map[calendar.Time]bool{}
@@ -140,7 +171,6 @@ func (s *settler) takeSettled() (old, news []Object) {
 		}
 
 		delete(s.waiting, name)
-		s.known[seen.Name] = seen.Stamp
 		if seen.fromStart {
 			old = append(old, seen.Object)
 		} else {

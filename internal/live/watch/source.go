@@ -1,9 +1,11 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -21,8 +23,8 @@ type Options struct {
 	Location string
 	// Settle is how long a file's size and time must stand still.
 	Settle time.Duration
-	// ListEvery is the time between regular listings. With 0 it is 100 ms for each entry of the last listing, and
-	// from 5 s to 5 min.
+	// ListEvery is the time between regular listings. With 0 it is 100 ms for each entry of the last listing, where
+	// a folder counts for five, and from 5 s to 5 min.
 	ListEvery time.Duration
 	// Labels holds Zone, DateOrder and Every, as in a rehearsal.
 	Labels history.Options
@@ -147,11 +149,8 @@ func (s *Source) List(ctx context.Context) ([]Object, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
-	found, err := s.store.list(ctx)
+	found, err := s.listAndPlace(ctx)
 	if err != nil {
-		return nil, err
-	}
-	if err := s.placer.update(found.files); err != nil {
 		return nil, err
 	}
 
@@ -167,6 +166,19 @@ func (s *Source) List(ctx context.Context) ([]Object, error) {
 	s.placer.fix(objects)
 	sortArrivals(objects)
 	return objects, nil
+}
+
+// listAndPlace returns a listing whose files are in order of name, and have been placed. The caller holds mu.
+func (s *Source) listAndPlace(ctx context.Context) (*listing, error) {
+	found, err := s.store.list(ctx)
+	if err != nil {
+		return found, err
+	}
+
+	// A folder that changes while it is read may show a name twice.
+	slices.SortFunc(found.files, func(a, b file) int { return cmp.Compare(a.name, b.name) })
+	found.files = slices.CompactFunc(found.files, func(a, b file) bool { return a.name == b.name })
+	return found, s.placer.update(found.files)
 }
 
 // Hint asks for a listing soon. It never blocks.
@@ -211,10 +223,7 @@ func (s *Source) look(ctx context.Context, settler *settler) (look, []Report) {
 	defer s.mu.Unlock()
 
 	done := look{began: time.Now()}
-	found, err := s.store.list(ctx)
-	if err == nil {
-		err = s.placer.update(found.files)
-	}
+	found, err := s.listAndPlace(ctx)
 	done.ended = time.Now()
 	s.followFolders(found)
 	if err != nil {
@@ -230,7 +239,7 @@ func (s *Source) look(ctx context.Context, settler *settler) (look, []Report) {
 	}
 
 	done.ended = time.Now()
-	done.entries = len(found.files) + len(found.folders)
+	done.entries = len(found.files) + folderWeight*len(found.folders)
 	done.settlesAt = settler.nextLook()
 	return done, reports
 }
