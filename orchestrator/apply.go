@@ -59,6 +59,9 @@ func (s *state) apply(d *decision.Decision) {
 	case decision.GiveUp, decision.CallOff, decision.SkipTask:
 		s.applyEarlyEnd(d)
 
+	case decision.QueueTask, decision.AdmitTask, decision.Cancel, decision.Abandon:
+		s.applyOrder(d)
+
 	case decision.Expire:
 		s.applyExpire(d.Period)
 	}
@@ -68,8 +71,8 @@ func (s *state) applySkipTick(d *decision.Decision) {
 	s.Counts.SkippedTicks++
 
 	// The last ticks of a look-back lie past the calendar.
-	s.reach(min(d.Period, s.plan.Calendar.Len()-1))
 	for period := range byperiod.Each(d.Earlier, d.Period) {
+		s.reach(min(period, s.plan.Calendar.Len()-1))
 		if s.Kept.Has(period) {
 			s.period(period).TickSkipped = true
 		}
@@ -78,11 +81,11 @@ func (s *state) applySkipTick(d *decision.Decision) {
 
 // applyWatch keeps a Watcher's status of a period.
 func (s *state) applyWatch(d *decision.Decision) {
-	trigger := &s.Triggers[d.Trigger]
-	if trigger.Watches.Width == 0 {
+	if d.Trigger == decision.ByHand || s.Triggers[d.Trigger].Watches.Width == 0 {
 		return
 	}
 
+	trigger := &s.Triggers[d.Trigger]
 	s.reach(d.Period)
 	w := s.watch(d.Trigger, d.Period)
 	switch d.Verb {
@@ -127,6 +130,7 @@ func (s *state) applyExpire(first int) {
 	}
 
 	s.Kept.First = first
+	s.Oldest = first
 	s.eachTable(func(t byperiod.Any) { t.DropBefore(first) })
 	for _, r := range s.Runs.All() {
 		r.Earlier = s.stillKept(r.Earlier)

@@ -56,7 +56,10 @@ func (s *state) addReady(j *job) {
 	s.Ready++
 	s.Readied++
 	j.Number = s.Readied
+	s.enterPool(j)
+}
 
+func (s *state) enterPool(j *job) {
 	demand := s.demand(j.Task, j.Period)
 	j.Needs = demand.Slots - demand.Extra
 	j.Priority = demand.Priority
@@ -89,6 +92,7 @@ func (s *state) holdSlots(task, period, sign int) {
 	index := s.plan.Tasks[task].PoolIndex
 	settings := &s.plan.Pools[index]
 
+	s.Started[task] += int32(sign)
 	if !settings.OfSensors {
 		s.Running += sign
 	}
@@ -118,9 +122,12 @@ func (s *state) takeSources(j *job) {
 
 // applyRetry takes the next attempt. That reads from the latest position, unless an earlier one crashed.
 func (s *state) applyRetry(d *decision.Decision) {
+	key := s.jobKey(d.Task, d.Period, d.Job)
+	s.Retrying[key] = retry{jobTimes: s.Retrying[key].jobTimes, Next: event.Attempt(d.Attempt)}
+
 	neverCrashed := d.Failures == d.Try-1
 	if neverCrashed {
-		delete(s.Origins, s.jobKey(d.Task, d.Period, d.Job))
+		delete(s.Origins, key)
 	}
 }
 

@@ -81,6 +81,7 @@ func (s *state) applyStartRun(d *decision.Decision) {
 		for task, waits := range r.Waits {
 			if waits != notWaiting {
 				nodes[task].Waiting++
+				nodes[task].Prior = false
 			}
 		}
 
@@ -96,27 +97,33 @@ func (s *state) newRun(d *decision.Decision) *run {
 	r := s.room.runs.New()
 	r.Period = d.Period
 	r.Earlier = d.Earlier
+	r.Trigger = d.Trigger
 	r.Waits = s.room.waits.Make(len(s.plan.Tasks))
 
 	for task := range s.plan.Tasks {
-		settings := &s.plan.Tasks[task]
-		if settings.StartAt != nil {
+		if s.plan.Tasks[task].StartAt != nil {
 			r.Waits[task] = notWaiting
 			continue
 		}
 		r.Left++
-
-		for _, need := range settings.Needs {
-			if need.InRun() {
-				r.Waits[task]++
-			}
-		}
-		if settings.When == plan.OneSuccess && r.Waits[task] > 0 {
-			put(&r.Choices, task, &choice{Left: int(r.Waits[task])})
-			r.Waits[task] = 1
-		}
+		r.Waits[task] = r.countInputs(task, &s.plan.Tasks[task])
 	}
 	return r
+}
+
+// countInputs returns how many inputs from its own run a task waits for at first, and opens its choice if it has one.
+func (r *run) countInputs(task int, settings *plan.Task) (count int32) {
+	for _, need := range settings.Needs {
+		if need.InRun() {
+			count++
+		}
+	}
+
+	if settings.When == plan.OneSuccess && count > 0 {
+		put(&r.Choices, task, &choice{Left: int(count)})
+		return 1
+	}
+	return count
 }
 
 func (s *state) endRun(number int) {

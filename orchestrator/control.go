@@ -49,7 +49,7 @@ func (c *Control) Now() time.Time { return c.o.now().Time() }
 func (c *Control) Periods() int { return c.o.plan.Calendar.Len() }
 
 // Oldest returns the first period that has not been forgotten. It is 0 in a rehearsal.
-func (c *Control) Oldest() int { return c.o.state.Kept.First }
+func (c *Control) Oldest() int { return c.o.state.Oldest }
 
 // Due returns when a period's data is promised.
 func (c *Control) Due(period int) time.Time { return c.o.plan.Calendar.Due(period).Time() }

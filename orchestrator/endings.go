@@ -20,20 +20,26 @@ const (
 )
 
 var (
-	crashed     = &decision.Reason{Code: decision.Crashed}
-	tookTooLong = &decision.Reason{Code: decision.TookTooLong}
+	crashed      = &decision.Reason{Code: decision.Crashed}
+	tookTooLong  = &decision.Reason{Code: decision.TookTooLong}
+	lostTooOften = &decision.Reason{Code: decision.LostTooOften}
 )
 
 func (o *orchestrator) handleCommit(commit *event.Commit) {
 	task := int(o.cause.Of)
 	period := o.cause.Period
 	earlier := o.state.earlierOf(commit.Run)
+	if commit.Final == plan.Cancelled {
+		o.abandon(task, period, commit.Attempt)
+		o.leaveRun(commit.Run)
+		return
+	}
 
 	hasEnded := !commit.Failed || o.handleFailure(task, period, commit)
 	o.makeUnblockedJobs()
 
 	if hasEnded {
-		o.endRunIfOver(commit.Run)
+		o.leaveRun(commit.Run)
 		for covered := range byperiod.Each(earlier, period) {
 			o.repeatIfOutdated(task, covered)
 			o.repeatOutdatedDependents(task, covered)
@@ -44,6 +50,18 @@ func (o *orchestrator) handleCommit(commit *event.Commit) {
 		if int(output.Period) != period {
 			o.repeatOutdatedDependents(task, int(output.Period))
 		}
+	}
+	if o.plan.NoRepeats && commit.Run == 0 && !commit.Failed {
+		o.resumeDependents(task, period)
+	}
+}
+
+// leaveRun follows the end of a job. One that belongs to no run may have held a run's place.
+func (o *orchestrator) leaveRun(number int) {
+	if number > 0 {
+		o.endRunIfOver(number)
+	} else if o.plan.RunsAtOnce > 0 {
+		o.offerRoom()
 	}
 }
 
@@ -59,6 +77,11 @@ func (o *orchestrator) handleFailure(task, period int, commit *event.Commit) (ha
 	waitedInVain := commit.TimedOut && settings.WaitsFor != nil
 
 	switch {
+	case commit.Final == plan.LostTooOften:
+		d.Verb = decision.GiveUp
+		d.Reason = lostTooOften
+		o.endJobEarly(&d, failed)
+		return true
 	case commit.Crashed:
 		// A crash is the worker's fault and not the task's, so it uses up no retry.
 		d.Verb = decision.Retry
@@ -166,6 +189,7 @@ func (s *state) passOn(run, task int, how ending, wasRepaired bool) {
 	if run == 0 {
 		return
 	}
+	s.Runs.Get(run).Waits[task] = endedAs(how)
 
 	for _, next := range s.plan.Tasks[task].Dependents {
 		if !next.InRun() {

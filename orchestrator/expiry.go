@@ -9,11 +9,19 @@ import (
 
 // expireOldPeriods forgets the periods that are older than the plan keeps, and tells the other roles to do the same.
 func (o *orchestrator) expireOldPeriods() {
-	if o.plan.Keep == 0 || o.now() < o.noExpiryBefore {
+	if o.plan.Keep == 0 {
 		return
 	}
 
 	first := o.state.Kept.First
+	if first != o.nextToExpire {
+		o.nextToExpire = first
+		o.noExpiryBefore = o.plan.ExpiresAt(first)
+	}
+	if o.now() < o.noExpiryBefore {
+		return
+	}
+
 	for o.canExpire(first) {
 		first++
 	}
@@ -22,20 +30,13 @@ func (o *orchestrator) expireOldPeriods() {
 		o.decide(&decision.Decision{Verb: decision.Expire, Period: first})
 		o.emit(event.Expired, first, 0, nil)
 	}
-	o.noExpiryBefore = o.expiresAt(first)
-}
-
-// expiresAt returns when a period has been both over and due for as long as the plan keeps it.
-func (o *orchestrator) expiresAt(period int) event.Time {
-	in := o.plan.Calendar
-	return max(in.End(period), in.Due(period)).Add(o.plan.Keep)
 }
 
 // canExpire reports whether a period is old, and has no job under way or run in line.
 // A run that waits for ever does not keep it.
 func (o *orchestrator) canExpire(period int) bool {
-	isLast := period == o.plan.Calendar.Len()-1
-	if isLast || o.now() < o.expiresAt(period) {
+	isLast := period >= o.plan.Calendar.Len()-1
+	if isLast || o.now() < o.plan.ExpiresAt(period) {
 		return false
 	}
 

@@ -43,7 +43,11 @@ func (s *state) learn(e *event.Event) *news {
 		s.learnTimer(e, e.Body.(*event.Decision))
 	case event.Sweep:
 		s.learnSweep(e, e.Body.(*event.Decision))
-	case event.Fired, event.TaskDue:
+	case event.Fired:
+		for period := range byperiod.Each(e.Body.(*event.Decision).Earlier.Items(), e.Period) {
+			s.reach(period)
+		}
+	case event.TaskDue, event.Ordered:
 		s.reach(e.Period)
 	case event.Retry:
 		s.learnRetry(e, e.Body.(*event.Attempt))
@@ -61,6 +65,10 @@ func (s *state) learnArrival(e *event.Event, chunk *event.Chunk) {
 	if !s.Kept.Has(e.Period) {
 		return
 	}
+	if chunk.Prior {
+		s.learnPrior(e, chunk)
+		return
+	}
 
 	if e.Kind != event.Landed {
 		s.learned.changes = append(s.learned.changes, s.learnVia(Notifications, e))
@@ -76,6 +84,23 @@ func (s *state) learnArrival(e *event.Event, chunk *event.Chunk) {
 	}
 	s.learned.changes = append(s.learned.changes, change)
 	s.Horizon.Time = max(s.Horizon.Time, e.At)
+}
+
+// learnPrior takes in what was there when the scheduler took over. It counts as read, and is news to no trigger.
+func (s *state) learnPrior(e *event.Event, chunk *event.Chunk) {
+	s.learnVia(Notifications, e)
+	s.learnVia(Listings, e)
+	if chunk.Number == 0 {
+		return
+	}
+
+	read := s.Reads.At(e.Period, int(e.Of))
+	read.Landed++
+	read.Taken = read.Landed
+	read.Committed = read.Landed
+	if !s.period(e.Period).Ran {
+		s.markPrior(e.Period)
+	}
 }
 
 func (s *state) learnHeartbeat(e *event.Event) {
@@ -120,7 +145,14 @@ func (s *state) learnSweep(e *event.Event, timer *event.Decision) {
 
 func (s *state) learnRetry(e *event.Event, attempt *event.Attempt) {
 	key := s.jobKey(int(e.Of), e.Period, attempt.Job)
-	s.addReady(&job{Task: int(e.Of), Period: e.Period, Attempt: *attempt, jobTimes: s.Retrying[key]})
+	waiting, isAlive := s.Retrying[key]
+	if !isAlive {
+		// It has been cancelled meanwhile.
+		return
+	}
+
+	s.Retrying[key] = retry{jobTimes: waiting.jobTimes}
+	s.addReady(&job{Task: int(e.Of), Period: e.Period, Attempt: *attempt, jobTimes: waiting.jobTimes})
 }
 
 // learnCommit takes in how an attempt ended. Whether a failed one ends its job is still to be decided.
@@ -139,7 +171,7 @@ func (s *state) learnCommit(e *event.Event, commit *event.Commit) {
 	if commit.Failed {
 		startedAt := e.At.Add(-calendar.Span(commit.Spent))
 		times := jobTimes{ReadyAt: startedAt.Add(-calendar.Span(commit.Waited)), StartedAt: startedAt}
-		put(&s.Retrying, s.jobKey(task, e.Period, commit.Job), times)
+		put(&s.Retrying, s.jobKey(task, e.Period, commit.Job), retry{jobTimes: times})
 		return
 	}
 
@@ -228,7 +260,7 @@ func (s *state) satisfy(waiter runTask) {
 
 func (s *state) isWaiting(waiter runTask) bool {
 	r := s.Runs.Get(waiter.Run)
-	return r != nil && r.Waits[waiter.Task] != notWaiting
+	return r != nil && r.Waits[waiter.Task] > notWaiting
 }
 
 // endJob notes that a job will have no more attempts.
@@ -236,8 +268,12 @@ func (s *state) endJob(task, period int, attempt event.Attempt) {
 	for covered := range byperiod.Each(s.earlierOf(attempt.Run), period) {
 		s.node(task, covered).Busy--
 	}
-	if len(s.Origins)+len(s.Retrying) > 0 {
+	if len(s.Origins)+len(s.Retrying)+len(s.Solo) > 0 {
 		key := s.jobKey(task, period, attempt.Job)
+		if s.Solo[key] {
+			s.ActiveRuns--
+		}
+		delete(s.Solo, key)
 		delete(s.Origins, key)
 		delete(s.Retrying, key)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/byperiod"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/decision"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/pipeline/slab"
@@ -17,7 +18,11 @@ type orchestrator struct {
 	// controls holds each trigger with its handle.
 	controls []Control
 	runaway  runaway
-	// noExpiryBefore spares most steps from working out whether a period has expired.
+	// newTriggers lists those that an edit has brought, until they are started.
+	newTriggers []int
+	// nextToExpire is the first period that is kept, and noExpiryBefore when it may expire.
+	// They spare most steps from working that out.
+	nextToExpire   int
 	noExpiryBefore event.Time
 
 	// cause is the event in hand, and out is what follows from it so far.
@@ -31,7 +36,7 @@ type orchestrator struct {
 
 // New returns the orchestrator of a plan. The triggers are all that it has, the built-in ones included.
 func New(p *plan.Plan, triggers []Trigger) event.Step {
-	o := &orchestrator{plan: p, noExpiryBefore: p.Calendar.Due(0), controls: make([]Control, len(triggers))}
+	o := &orchestrator{plan: p, nextToExpire: -1, controls: make([]Control, len(triggers))}
 	for i, trigger := range triggers {
 		o.controls[i] = newControl(o, i, trigger)
 	}
@@ -54,6 +59,10 @@ func (o *orchestrator) step(e *event.Event, out []event.Event) ([]event.Event, e
 		err = o.restore(e.Body.(*event.Snapshot))
 	case event.Reset:
 		o.reset()
+	case event.End:
+		o.summarize()
+	case event.Asked:
+		o.emit(event.Answered, e.Period, 0, o.outlookOf(e.Period))
 	default:
 		o.react(o.state.learn(e))
 		o.expireOldPeriods()
@@ -72,7 +81,6 @@ func (o *orchestrator) step(e *event.Event, out []event.Event) ([]event.Event, e
 func (o *orchestrator) reset() {
 	o.state.reset()
 	o.runaway = runaway{}
-	o.noExpiryBefore = o.plan.Calendar.Due(0)
 
 	o.runBodies.Reset()
 	o.jobBodies.Reset()
@@ -84,7 +92,7 @@ func (o *orchestrator) start() error {
 
 	for i := range o.controls {
 		c := &o.controls[i]
-		if c.durable == nil && o.plan.Calendar.IsEndless() {
+		if c.durable == nil && o.plan.Calendar.Unfolds() {
 			return errors.New("the calendar has no end, so each trigger must implement orchestrator.Durable")
 		}
 		c.trigger.Start(c)
@@ -122,8 +130,10 @@ func (o *orchestrator) react(learned *news) {
 		o.handlePoke(int(e.Of), e.Period, e.Body.(*event.Attempt))
 	case event.Committed:
 		o.handleCommit(e.Body.(*event.Commit))
-	case event.End:
-		o.summarize()
+	case event.Ordered:
+		o.handleOrder(e.Period, e.Body.(*event.Order))
+	case event.Edited:
+		o.catchUpWithEdit()
 	}
 
 	if len(learned.unblocked) > 0 {
@@ -229,10 +239,13 @@ func (o *orchestrator) emit(kind event.Kind, period, task int, body any) {
 }
 
 // emitAt adds an event to the answer. All that starts something passes through an event that the orchestrator sends to
-// itself. So a downtime is no more than that those events wait for its end.
+// itself. So a downtime is no more than that those events wait for its end. While that end is not known, it is for the
+// clock to hold them back.
 func (o *orchestrator) emitAt(at event.Time, kind event.Kind, period, task int, body any) {
 	if len(o.plan.Downtimes) > 0 && kind.Traits().To == event.Orchestrator {
-		at = o.plan.UpAt(max(at, o.now()))
+		if upAt := o.plan.UpAt(max(at, o.now())); upAt != calendar.Never {
+			at = upAt
+		}
 	}
 	o.out = append(o.out, event.Event{At: at, Kind: kind, Period: period, Of: int32(task), Body: body})
 }

@@ -15,6 +15,9 @@ type request struct {
 	Trigger int
 	Period  int
 	Earlier []int `json:",omitempty"`
+	// IsSolo is set if it is only for one Task, and so makes a job that belongs to no run.
+	IsSolo bool `json:",omitempty"`
+	Task   int  `json:",omitempty"`
 }
 
 // requestHeap has the request that was fired first at its top.

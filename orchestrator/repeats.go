@@ -22,16 +22,35 @@ func (o *orchestrator) repeatOutdatedDependents(task, period int) {
 // repeatIfOutdated repeats a task whose inputs have changed since it read them.
 // It holds back while the task or an input has a job, because the end of that job leads here again.
 func (o *orchestrator) repeatIfOutdated(task, period int) {
-	s := &o.state
-	if o.plan.NoRepeats || !s.Kept.Has(period) {
-		return
+	if !o.plan.NoRepeats && o.state.canRepeat(task, period) {
+		o.makeJob(0, task, period)
 	}
-	n := s.node(task, period)
-	if n.Waiting > 0 || n.Busy > 0 || !s.period(period).Live {
+}
+
+// resumeDependents lets the tasks go on that never finished, after an operator has run their input again.
+// It is for a plan without repeats, in which nothing else would.
+func (o *orchestrator) resumeDependents(task, period int) {
+	if o.plan.Tasks[task].StartAt != nil {
 		return
 	}
 
-	settings := &o.plan.Tasks[task]
+	for _, next := range o.plan.Tasks[task].Dependents {
+		if next.InRun() && !o.state.node(next.Task, period).hasEnded() && o.state.canRepeat(next.Task, period) {
+			o.makeJob(0, next.Task, period)
+		}
+	}
+}
+
+func (s *state) canRepeat(task, period int) bool {
+	if !s.Kept.Has(period) {
+		return false
+	}
+	n := s.node(task, period)
+	if n.Waiting > 0 || n.Busy > 0 || !s.period(period).Live {
+		return false
+	}
+
+	settings := &s.plan.Tasks[task]
 	outdated := false
 	for _, need := range settings.Needs {
 		earlier := period - need.Lag
@@ -40,15 +59,12 @@ func (o *orchestrator) repeatIfOutdated(task, period int) {
 		}
 
 		input := s.node(need.Task, earlier)
-		if input.Busy > 0 || !input.Done && !doesWithout(settings.When, need, n, input) {
-			return
+		if input.Busy > 0 || !input.Done && !input.Prior && !doesWithout(settings.When, need, n, input) {
+			return false
 		}
 		outdated = outdated || n.changedSince(input, n.Built)
 	}
-
-	if outdated {
-		o.makeJob(0, task, period)
-	}
+	return outdated
 }
 
 // doesWithout reports whether a task may be repeated although one of its inputs has no output.
@@ -63,7 +79,7 @@ func doesWithout(when plan.When, need plan.Edge, task, input *node) bool {
 // outdatedPeriods lists those before end in which a task was left built on an old input, or on one that was.
 func (s *state) outdatedPeriods(end int) (periods []int) {
 	// Repeats leave nothing behind, unless one fails. A data set that gives the jobs their orders catches up by itself.
-	if !s.plan.NoRepeats && s.Counts.Failed == 0 || s.jobs != nil {
+	if !s.plan.NoRepeats && s.Counts.Failed == 0 && !s.HasCancelled || s.jobs != nil {
 		return nil
 	}
 

@@ -34,9 +34,9 @@ func (o *orchestrator) handleFire(period int, fire *event.Decision) {
 		return
 	case mayRun:
 		d.Verb = decision.AwaitRoom
-	case o.plan.Overlap == plan.Drop:
+	case o.plan.Overlap == plan.Drop && fire.Trigger != decision.ByHand:
 		d.Verb = decision.Drop
-	case o.plan.Overlap == plan.Queue:
+	case o.plan.Overlap == plan.Queue, o.plan.Overlap == plan.Drop:
 		d.Verb = decision.Queue
 	case len(d.Earlier) == 0 && p.Admitting > 0:
 		d.Verb = decision.Join
@@ -61,6 +61,11 @@ func (o *orchestrator) admitRuns() {
 
 	for o.canAdmitRun() {
 		next := &o.state.Admission[0]
+		if next.IsSolo {
+			o.admitTask(next.Task, next.Period)
+			continue
+		}
+
 		o.startRun(&decision.Decision{
 			Verb:    decision.StartQueuedRun,
 			Period:  next.Period,
@@ -155,7 +160,7 @@ func (o *orchestrator) awaitedPeriod(start *decision.Decision, task int, need pl
 // pastInAirflow follows depends_on_past, which looks at the run before and not at the period before.
 func (o *orchestrator) pastInAirflow(trigger, period int) int {
 	var kind plan.TriggerKind
-	if trigger < len(o.plan.Triggers) {
+	if trigger != decision.ByHand && trigger < len(o.plan.Triggers) {
 		kind = o.plan.Triggers[trigger].Kind
 	}
 

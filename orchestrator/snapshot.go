@@ -52,6 +52,9 @@ func (o *orchestrator) restore(snapshot *event.Snapshot) error {
 	if err := json.Unmarshal(snapshot.State, &saved); err != nil {
 		return fmt.Errorf("restore the orchestrator: %w", err)
 	}
+	if snapshot.Edit != nil {
+		saved.rearrange(snapshot.Edit, &o.state)
+	}
 	if !saved.hasShapeOf(&o.state) {
 		return errors.New("restore the orchestrator: the state was saved with other sources, triggers or tasks")
 	}
@@ -66,10 +69,16 @@ func (o *orchestrator) restore(snapshot *event.Snapshot) error {
 		}
 	}
 
+	o.newTriggers = nil
 	for i := range o.controls {
 		if o.controls[i].durable == nil {
 			return errNotDurable
 		}
+		if snapshot.Edit != nil && snapshot.Edit.Triggers.Old[i] < 0 {
+			o.newTriggers = append(o.newTriggers, i)
+			continue
+		}
+
 		if err := o.controls[i].durable.Restore(o.state.Triggers[i].Memory); err != nil {
 			return fmt.Errorf("restore trigger %d: %w", i+1, err)
 		}

@@ -14,8 +14,11 @@ import (
 // Only learn and apply change them.
 type state struct {
 	// Kept is the periods that the tables hold.
-	Kept    byperiod.Range
-	Horizon plan.Horizon
+	Kept byperiod.Range
+	// Oldest is the first that has not expired. The tables reach back to those before FirstOwn only when they must.
+	Oldest   int
+	FirstOwn int
+	Horizon  plan.Horizon
 
 	// Heard is what notifications have said, and Listed is what listings have shown.
 	Heard  view
@@ -38,15 +41,20 @@ type state struct {
 	Behind     map[int][]request `json:",omitempty"`
 	Admission  requestHeap       `json:",omitempty"`
 	ActiveRuns int
+	// Solo holds the jobs that an operator has asked for by themselves. Each counts as an active run.
+	Solo map[jobKey]bool `json:",omitempty"`
+	// HasCancelled is set once an operator has cancelled a period.
+	HasCancelled bool `json:",omitempty"`
 
 	// Pools runs beside the plan's. Readied counts the attempts that have ever been ready, and Ready those that are.
 	Pools   []pool
 	Readied int64
 	Ready   int
-	// Running counts the attempts that hold one of the plan's slots.
+	// Running counts the attempts that hold one of the plan's slots, and Started those of each task that hold any.
 	Running int
-	// Retrying holds the times of the jobs that are between two attempts.
-	Retrying map[jobKey]jobTimes `json:",omitempty"`
+	Started []int32
+	// Retrying holds the jobs of which an attempt has failed.
+	Retrying map[jobKey]retry `json:",omitempty"`
 	// Sensors holds those that are waiting, and SensorsOf lists them by each period that they wait for.
 	Sensors   map[jobKey]*sensor `json:",omitempty"`
 	SensorsOf map[int][]jobKey   `json:",omitempty"`
@@ -142,6 +150,8 @@ type node struct {
 	// Skipped is set once a run has skipped the task.
 	Done    bool
 	Skipped bool
+	// Prior is set if it was done, or not there to do, before the scheduler knew of it. A run takes that back.
+	Prior   bool `json:",omitempty"`
 	Version int32
 	// Jobs counts all its jobs. Busy counts those that are ready, running or between attempts.
 	Jobs int32
@@ -159,7 +169,7 @@ type node struct {
 }
 
 // hasEnded reports whether a task outside its run need not wait for it any more.
-func (n *node) hasEnded() bool { return n.Done || n.Skipped }
+func (n *node) hasEnded() bool { return n.Done || n.Skipped || n.Prior }
 
 // changedSince reports whether an input of n has changed since an event. What was written with n counts as read by it.
 func (n *node) changedSince(input *node, since uint64) bool {
@@ -171,7 +181,8 @@ type run struct {
 	// Period is its last, and Earlier lists any others.
 	Period  int
 	Earlier []int `json:",omitempty"`
-	// Waits counts, for each task, the inputs that it still waits for. It is notWaiting once that is settled.
+	Trigger int
+	// Waits counts, for each task, the inputs that it still waits for. It is negative once that is settled.
 	// All the inputs of which one success is enough count as one, and Choices follows them.
 	Waits   []int32
 	Choices map[int]*choice `json:",omitempty"`
@@ -188,8 +199,22 @@ type choice struct {
 	Failed    bool
 }
 
-// notWaiting marks a run's task that has become a job, or has been called off.
+// notWaiting marks a run's task that has become a job, or is no part of the run.
 const notWaiting = -1
+
+// endedAs returns the mark of a run's task that has ended. endingOf is its inverse.
+func endedAs(how ending) int32 { return notWaiting - 1 - int32(how) }
+
+func endingOf(waits int32) (how ending, hasEnded bool) {
+	return ending(notWaiting - 1 - waits), waits < notWaiting
+}
+
+// retry is a job of which an attempt has failed.
+type retry struct {
+	jobTimes
+	// Next is the attempt to come, while the job waits out its delay. Otherwise it is zero.
+	Next event.Attempt
+}
 
 // runTask is one task of one run.
 type runTask struct {
@@ -226,6 +251,7 @@ func newState(p *plan.Plan, controls []Control) state {
 		Triggers:  make([]triggerState, len(controls)),
 		Positions: make([]position, len(p.Tasks)),
 		Pools:     make([]pool, len(p.Pools)),
+		Started:   make([]int32, len(p.Tasks)),
 	}
 	s.Reads.Width = len(p.Sources)
 	s.Periods.Width = 1
@@ -253,6 +279,7 @@ func (s *state) reset() {
 	clear(s.Heard.Watermarks)
 	clear(s.Listed.Watermarks)
 	clear(s.Positions)
+	clear(s.Started)
 	for i, trigger := range s.Triggers {
 		s.Triggers[i] = triggerState{Watches: trigger.Watches}
 	}
@@ -261,7 +288,13 @@ func (s *state) reset() {
 	}
 	s.room.reset()
 
+	first := s.plan.FirstOwn()
+	s.eachTable(func(t byperiod.Any) { t.DropBefore(first) })
+
 	*s = state{
+		Kept:      byperiod.Range{First: first, End: first},
+		FirstOwn:  first,
+		Started:   s.Started,
 		Horizon:   s.plan.Horizon(),
 		Heard:     s.Heard,
 		Listed:    s.Listed,
@@ -277,8 +310,9 @@ func (s *state) reset() {
 		learned:   s.learned,
 		room:      s.room,
 	}
-	if !s.plan.Calendar.IsEndless() {
+	if !s.plan.Calendar.Unfolds() {
 		s.reach(s.plan.Calendar.Len() - 1)
+		s.reach(0)
 	}
 }
 
@@ -300,6 +334,24 @@ func (s *state) reach(period int) {
 	if period >= s.Kept.End {
 		s.Kept.End = period + 1
 		s.eachTable(func(t byperiod.Any) { t.Extend(period + 1) })
+	} else if period < s.Kept.First && period >= s.Oldest {
+		s.reachBack(period)
+	}
+}
+
+// reachBack adds periods that were due before the scheduler took over.
+func (s *state) reachBack(first int) {
+	s.eachTable(func(t byperiod.Any) { t.ExtendBack(first) })
+	for period := first; period < s.Kept.First; period++ {
+		s.markPrior(period)
+	}
+	s.Kept.First = first
+}
+
+func (s *state) markPrior(period int) {
+	nodes := s.Nodes.Row(period)
+	for task := range nodes {
+		nodes[task].Prior = true
 	}
 }
 
@@ -308,6 +360,11 @@ func (s *state) period(period int) *period { return s.Periods.At(period, 0) }
 func (s *state) node(task, period int) *node { return s.Nodes.At(period, task) }
 
 func (s *state) watch(trigger, period int) *watch { return s.Triggers[trigger].Watches.At(period, 0) }
+
+// nodeOf is the inverse of nodeNumber.
+func (s *state) nodeOf(key jobKey) (task, period int) {
+	return key.node % len(s.plan.Tasks), key.node / len(s.plan.Tasks)
+}
 
 // nodeNumber numbers the nodes in the order of their periods.
 func (s *state) nodeNumber(task, period int) int { return period*len(s.plan.Tasks) + task }

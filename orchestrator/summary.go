@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/decision"
 )
 
@@ -30,6 +31,32 @@ func (o *orchestrator) summarize() {
 		summary.QueuedPeriods = o.state.queuedPeriods()
 	}
 	o.emit(event.Closed, -1, 0, &summary)
+}
+
+// outlookOf changes nothing either.
+func (o *orchestrator) outlookOf(period int) *event.Outlook {
+	s := &o.state
+	if !s.Kept.Has(period) {
+		return &event.Outlook{}
+	}
+	outlook := &event.Outlook{WaitsFor: o.waitsFor(period)}
+
+	jobs := -len(s.SensorsOf[period])
+	for _, n := range s.Nodes.Row(period) {
+		jobs += int(n.Busy)
+	}
+	isSolo := func(r request) bool { return r.IsSolo && r.Period == period }
+	outlook.IsBusy = jobs > 0 || s.period(period).Queued > 0 || slices.ContainsFunc(s.Admission, isSolo)
+
+	isPoked := func(key jobKey) bool { return s.Sensors[key].PokeAt != calendar.Never }
+	outlook.IsPlanned = slices.ContainsFunc(s.SensorsOf[period], isPoked)
+	for i := range o.controls {
+		if o.controls[i].watcher != nil {
+			w := s.watch(i, period)
+			outlook.IsPlanned = outlook.IsPlanned || w.Checking || w.InSweep
+		}
+	}
+	return outlook
 }
 
 func (s *state) skippedPeriods() (periods []int) {

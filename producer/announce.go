@@ -76,17 +76,21 @@ func (p *Producer) announce(s *source, a *plan.Arrival, out []event.Event) []eve
 		Marker:   a.Marker,
 		Rows:     a.Rows,
 		Bytes:    a.Bytes,
+		Prior:    a.Prior,
 	}
 	if s.settings.Hindsight {
 		chunk.Declared = s.trueChunks[period]
 	}
 
 	notification := event.Event{Kind: event.Notified, At: a.At, Period: period, Of: s.id, Body: chunk}
-	if a.Marker {
+	switch {
+	case a.Prior:
+		notification.Kind = event.Landed
+	case a.Marker:
 		notification.Kind = event.Marked
 	}
 
-	if s.settings.Notifications.AreReliable() {
+	if a.Prior || s.settings.Notifications.AreReliable() {
 		return append(out, notification)
 	}
 	return s.announceUnreliably(notification, out)

@@ -56,6 +56,14 @@ func (p *Producer) Step(e *event.Event, out []event.Event) ([]event.Event, error
 		for i := range p.sources {
 			out = p.announcePage(&p.sources[i], e.At, out)
 		}
+		for _, order := range p.plan.Orders {
+			body := &event.Order{Verb: order.Verb, Task: order.Task}
+			out = append(out, event.Event{Kind: event.Ordered, At: order.At, Period: order.Period, Body: body})
+		}
+	case event.Notified, event.Marked, event.Landed:
+		// What lands at a real place is announced by its watcher. The producer has only to answer the reads.
+		landed := plan.Arrival{At: e.At, Period: int32(e.Period), Chunk: e.Body.(*event.Chunk).Number}
+		p.sources[e.Of].state.Landed.add(&landed)
 	case event.More:
 		out = p.announcePage(&p.sources[e.Of], e.At, out)
 	case event.Expired:

@@ -18,6 +18,8 @@ type landings struct {
 	Log []landing
 	// Versions holds, for each period, when each version of a chunk landed.
 	Versions byperiod.Table[[]event.Time]
+	// Oldest is the first period that has not expired.
+	Oldest int
 }
 
 type landing struct {
@@ -35,7 +37,8 @@ func (l *landings) add(a *plan.Arrival) {
 	}
 	l.Log = append(l.Log, added)
 
-	if a.Chunk > 0 && period >= l.Versions.First {
+	if a.Chunk > 0 && period >= l.Oldest {
+		l.Versions.ExtendBack(period)
 		l.Versions.Extend(period + 1)
 		versions := l.Versions.At(period, 0)
 		*versions = append(*versions, a.At)
@@ -43,6 +46,7 @@ func (l *landings) add(a *plan.Arrival) {
 }
 
 func (l *landings) dropBefore(first int) {
+	l.Oldest = first
 	l.Versions.DropBefore(first)
 	for len(l.Log) > 0 && int(l.Log[0].Latest) < first {
 		l.Log = l.Log[1:]

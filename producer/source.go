@@ -54,6 +54,7 @@ func newSource(p *plan.Plan, id int, rows rowSource) source {
 	settings := &p.Sources[id]
 	s := source{settings: settings, id: int32(id), calendar: p.Calendar}
 	s.state.Landed.Versions.Width = 1
+	s.state.Landed.Versions.First = p.FirstOwn()
 
 	if settings.Draw != nil || settings.Feed != nil {
 		s.arrivalSeed = p.Random("arrivals", settings.Name)
@@ -77,9 +78,12 @@ func (s *source) replay(record *plan.Record) {
 	s.state.Upcoming = record.Arrivals
 	s.state.Landed.Log = make([]landing, 0, len(record.Arrivals))
 
+	for _, beat := range record.Beats {
+		s.state.Heartbeats = append(s.state.Heartbeats, heartbeat{At: beat.At, Period: beat.Period})
+	}
 	// A chunk of a period after the calendar is no arrival, but it moves the watermark.
 	if record.Beyond != calendar.Never {
-		s.state.Heartbeats = []heartbeat{{At: record.Beyond, Period: s.calendar.Len()}}
+		s.state.Heartbeats = append(s.state.Heartbeats, heartbeat{At: record.Beyond, Period: s.calendar.Len()})
 	}
 
 	if !s.settings.Hindsight {
@@ -112,7 +116,7 @@ func (s *source) frontier() event.Time {
 func (s *source) drawMore() {
 	first := s.state.Drawn
 	end := s.calendar.Len()
-	if s.calendar.IsEndless() {
+	if s.calendar.Unfolds() {
 		end = first + periodsAtATime
 	}
 	s.state.Drawn = end

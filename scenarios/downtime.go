@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -17,17 +16,8 @@ func (d *draft) resolveDowntime() error {
 			return err
 		}
 	}
-	slices.SortFunc(all, func(a, b plan.Downtime) int { return cmp.Compare(a.Start, b.Start) })
 
-	var joined []plan.Downtime
-	for _, next := range all {
-		if last := len(joined) - 1; last >= 0 && next.Start <= joined[last].End {
-			joined[last].End = max(joined[last].End, next.End)
-		} else {
-			joined = append(joined, next)
-		}
-	}
-	d.result.plan.Downtimes = joined
+	d.result.plan.Downtimes = plan.JoinDowntimes(all)
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/pipeline/decision"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
@@ -102,7 +103,9 @@ func (l *limiter) step(cause *event.Event, out []event.Event) ([]event.Event, er
 func (l *limiter) count(e *event.Event) int {
 	switch e.Kind {
 	case event.Fired:
-		l.firesOf[e.Body.(*event.Decision).Trigger]++
+		if trigger := e.Body.(*event.Decision).Trigger; trigger != decision.ByHand {
+			l.firesOf[trigger]++
+		}
 		l.fires++
 		return l.fires - l.runs
 	case event.RunStarted:

@@ -50,12 +50,22 @@ func (s *Sink) tightestDeadline(period int) int {
 	)
 }
 
-// isLate is for a period with data. A rehearsal has played each period to its end, whereas on a calendar with no end
-// a deadline may be still to come.
+// hasDeadline reports whether a task's deadline applies to a period. The scheduler does not answer for what came before.
+func (s *Sink) hasDeadline(period, task int) bool {
+	return period >= s.state.FirstOwn && !s.state.output(period, task).Prior
+}
+
+// canJudge reports whether a deadline has been either met or missed. A rehearsal has played each period to its end,
+// whereas on a calendar that unfolds a deadline may be still to come.
+func (s *Sink) canJudge(period, task int) bool {
+	isOpen := s.plan.Calendar.Unfolds() && s.deadlineAt(period, task) >= s.state.Now && s.slack(period, task) == neverMet
+	return !isOpen && s.hasDeadline(period, task)
+}
+
+// isLate is for a period with data.
 func (s *Sink) isLate(period int) bool {
 	return slices.ContainsFunc(s.deadlines, func(task int) bool {
-		isToCome := s.plan.Calendar.IsEndless() && s.deadlineAt(period, task) >= s.state.Now
-		return !isToCome && s.slack(period, task) < 0
+		return s.canJudge(period, task) && s.slack(period, task) < 0
 	})
 }
 

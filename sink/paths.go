@@ -163,7 +163,9 @@ func (s *Sink) describeTimes(result *Result) {
 			s.findPaths(period, paths)
 		}
 		for i, task := range s.deadlines {
-			outcomes[i] = append(outcomes[i], s.outcomeOf(period, task, paths))
+			if s.canJudge(period, task) {
+				outcomes[i] = append(outcomes[i], s.outcomeOf(period, task, paths))
+			}
 		}
 	}
 
@@ -295,7 +297,7 @@ func (s *Sink) bar(period, task int) Bar {
 	}
 	if settings.Deadline != "" {
 		bar.DeadlineAt = s.deadlineAt(period, task)
-		bar.Late = s.slack(period, task) < 0
+		bar.Late = s.canJudge(period, task) && s.slack(period, task) < 0
 	}
 	return bar
 }

@@ -92,7 +92,9 @@ func (s sight) outcome() Outcome {
 }
 
 func (s *Sink) startRun(e *event.Event, body *event.Run) {
-	s.state.reach(e.Period)
+	for period := range byperiod.Each(body.Earlier.Items(), e.Period) {
+		s.state.reach(period)
+	}
 	number := s.state.Runs.Next()
 	r := s.newRun(len(body.Earlier.Items()) + 1)
 	s.state.Runs.Add(r)
@@ -125,6 +127,9 @@ func (s *Sink) joinPeriod(number int, part *runPart) {
 		s.state.Runs.Get(part.Before).part(part.Period).After = number
 	}
 
+	if s.plan.TakenOver != 0 {
+		s.state.setPrior(part.Period, false)
+	}
 	period.Latest = number
 	period.Started++
 	if period.Started == 2 {

@@ -47,10 +47,12 @@ func (s *Sink) Step(e *event.Event, out []event.Event) ([]event.Event, error) {
 		snapshot, err := s.state.save()
 		return append(out, event.Event{Kind: event.Saved, At: e.At, Period: -1, Body: snapshot}), err
 	case event.Restore:
-		return out, s.state.restore(e.Body.(*event.Snapshot))
+		return out, s.restore(e.Body.(*event.Snapshot))
 	case event.Reset:
 		s.reset()
 		return out, nil
+	case event.Asked:
+		return append(out, event.Event{Kind: event.Answered, At: e.At, Period: e.Period, Body: s.outlookOf(e)}), nil
 	}
 
 	s.state.Now = e.At
@@ -106,8 +108,14 @@ func (s *Sink) land(e *event.Event, chunk *event.Chunk) {
 		return
 	}
 
-	if isNewChunk {
+	switch {
+	case chunk.Prior:
+		s.takeAsLoaded(e, l)
+	case isNewChunk:
 		s.makeRunsPartial(e.Period)
+		if s.plan.TakenOver != 0 && s.state.Periods.At(e.Period, 0).Started == 0 {
+			s.state.setPrior(e.Period, false)
+		}
 	}
 	if s.plan.Brief {
 		return
@@ -119,6 +127,41 @@ func (s *Sink) land(e *event.Event, chunk *event.Chunk) {
 		times.Chunks++
 		times.LandedAt = e.At
 	}
+}
+
+// takeAsLoaded is for a load that was there when the scheduler took over. It adds no delay.
+func (s *Sink) takeAsLoaded(e *event.Event, l *load) {
+	wholeAt := min(e.At, s.plan.Calendar.Due(e.Period))
+	for _, route := range s.routes.bySource[e.Of] {
+		held := holding{Held: l.Versions, Fresh: l.Versions, WholeOf: l.Whole, WholeAt: wholeAt}
+		*s.state.holding(e.Period, route.number) = held
+	}
+
+	// What a new source brings along does not undo the finishes of a period that has run.
+	if s.state.Periods.At(e.Period, 0).Started == 0 {
+		s.state.setPrior(e.Period, true)
+		return
+	}
+	for task := range s.plan.Tasks {
+		if o := s.state.output(e.Period, task); o.FinishedOn > 0 && o.FinishedOn == s.loadID(e.Period, task)-1 {
+			o.FinishedOn++
+		}
+	}
+}
+
+// outlookOf takes a period that has not been reached for one that is absent.
+func (s *Sink) outlookOf(e *event.Event) *event.Outlook {
+	if !s.state.Kept.Has(e.Period) {
+		return &event.Outlook{State: string(Absent)}
+	}
+
+	outlook := &event.Outlook{State: string(s.judge(e.Period, s.routes.all).state)}
+	for _, task := range s.deadlines {
+		if s.hasDeadline(e.Period, task) && s.slack(e.Period, task) == neverMet {
+			outlook.Behind = append(outlook.Behind, task)
+		}
+	}
+	return outlook
 }
 
 // expire moves the counts of the periods before first into the totals, and forgets those periods.

@@ -20,6 +20,11 @@ type state struct {
 	LastEvent uint64
 	// Kept is the periods that the tables hold.
 	Kept byperiod.Range
+	// Oldest is the first that has not expired. The tables reach back to those before FirstOwn only when they must.
+	// Earliest is the first that they have ever held.
+	Oldest   int
+	FirstOwn int
+	Earliest int
 
 	// Loads has a column for each source, Holdings for each route, and Outputs for each task.
 	Loads    byperiod.Table[load]
@@ -61,6 +66,8 @@ type output struct {
 	// Skipped is set once a run has skipped the task.
 	Committed bool
 	Skipped   bool
+	// Prior is set if it was done, or not there to do, before the scheduler knew of it. A run takes that back.
+	Prior bool `json:",omitempty"`
 	// Mark stands for its content, if that is not computed.
 	Mark uint64
 	// Changed is the ID of the write that last changed it, and Touched that of the last write.
@@ -74,7 +81,7 @@ type output struct {
 	Basis uint64
 }
 
-func (o *output) hasEnded() bool { return o.Committed || o.Skipped }
+func (o *output) hasEnded() bool { return o.Committed || o.Skipped || o.Prior }
 
 // timeline is when a period's chunks landed.
 type timeline struct {
@@ -112,7 +119,13 @@ func (s *state) reset(p *plan.Plan) {
 	s.eachTable(byperiod.Any.Clear)
 	clear(s.Totals.Sources)
 
+	first := p.FirstOwn()
+	s.eachTable(func(t byperiod.Any) { t.DropBefore(first) })
+
 	*s = state{
+		Kept:      byperiod.Range{First: first, End: first},
+		FirstOwn:  first,
+		Earliest:  first,
 		Now:       p.Calendar.Start(0),
 		Loads:     s.Loads,
 		Holdings:  s.Holdings,
@@ -124,8 +137,9 @@ func (s *state) reset(p *plan.Plan) {
 		Jobs:      s.Jobs,
 		Rows:      rowStoreOf(p),
 	}
-	if !p.Calendar.IsEndless() {
+	if !p.Calendar.Unfolds() {
 		s.reach(p.Calendar.Len() - 1)
+		s.reach(0)
 	}
 }
 
@@ -140,17 +154,35 @@ func (s *state) eachTable(do func(byperiod.Any)) {
 
 // reach makes the tables hold a period, unless it has expired. Pointers into them are not valid afterwards.
 func (s *state) reach(period int) {
-	if period < s.Kept.End {
-		return
+	if period >= s.Kept.End {
+		s.Kept.End = period + 1
+		s.eachTable(func(t byperiod.Any) { t.Extend(period + 1) })
+	} else if period < s.Kept.First && period >= s.Oldest {
+		s.reachBack(period)
 	}
+}
 
-	s.Kept.End = period + 1
-	s.eachTable(func(t byperiod.Any) { t.Extend(period + 1) })
+// reachBack adds periods that were due before the scheduler took over.
+func (s *state) reachBack(first int) {
+	s.eachTable(func(t byperiod.Any) { t.ExtendBack(first) })
+	for period := first; period < s.Kept.First; period++ {
+		s.setPrior(period, true)
+	}
+	s.Kept.First = first
+	s.Earliest = first
+}
+
+func (s *state) setPrior(period int, isPrior bool) {
+	outputs := s.Outputs.Row(period)
+	for task := range outputs {
+		outputs[task].Prior = isPrior
+	}
 }
 
 // dropBefore forgets the periods before first, and their runs.
 func (s *state) dropBefore(first int) {
 	s.Kept.First = first
+	s.Oldest = first
 	s.eachTable(func(t byperiod.Any) { t.DropBefore(first) })
 
 	for number, r := range s.Runs.All() {
@@ -187,17 +219,20 @@ func (s *state) save() (*event.Snapshot, error) {
 	return &event.Snapshot{State: data}, nil
 }
 
-// restore fills a state that has had no event yet.
-func (s *state) restore(snapshot *event.Snapshot) error {
-	saved := state{Rows: s.Rows}
-	if err := json.Unmarshal(snapshot.State, &saved); err != nil {
+// restore is for a sink that has had no event yet.
+func (s *Sink) restore(snapshot *event.Snapshot) error {
+	widths := s.state.widths()
+	s.state = state{Rows: s.state.Rows}
+	if err := json.Unmarshal(snapshot.State, &s.state); err != nil {
 		return fmt.Errorf("restore the sink: %w", err)
 	}
-	if saved.widths() != s.widths() {
+
+	if snapshot.Edit != nil {
+		s.rearrange(snapshot.Edit)
+	}
+	if s.state.widths() != widths {
 		return errors.New("restore the sink: the state was saved with other sources or tasks")
 	}
-
-	*s = saved
 	return nil
 }
 

@@ -130,9 +130,11 @@ func (s *Sink) finishedAt(period int, wholeAt event.Time) event.Time {
 
 // drawUpResult sets s.result from the state. A migration's outcome stays as Conclude gave it.
 func (s *Sink) drawUpResult() {
-	// On a calendar with no end, a period counts once it is due, even if nothing has come for it.
-	if s.plan.Calendar.IsEndless() {
-		s.state.reach(s.plan.Calendar.LatestDue(s.state.Now))
+	// On a calendar that unfolds, a period counts once it is due, even if nothing has come for it.
+	if in := s.plan.Calendar; in.Unfolds() {
+		if latest := min(in.LatestDue(s.state.Now), in.Len()-1); latest >= s.state.Kept.End {
+			s.state.reach(latest)
+		}
 	}
 
 	result := Result{Counts: s.counts(), Course: s.result.Course}
@@ -158,7 +160,7 @@ func (s *Sink) counts() Counts {
 
 	summary := &s.state.Summary
 	counts := Counts{Tally: Tally{
-		Periods:            int64(s.state.Kept.End),
+		Periods:            int64(s.state.Kept.End - s.state.Earliest),
 		Runs:               sum.Runs,
 		Empty:              sum.Empty,
 		Partial:            sum.Partial,

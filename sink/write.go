@@ -14,6 +14,7 @@ import (
 func (s *Sink) write(e *event.Event, w *event.Write) (*event.Commit, error) {
 	task := int(e.Of)
 	commit := s.newCommit(e, w)
+	s.state.reach(e.Period)
 
 	reads := len(s.plan.Tasks[task].Sources) > 0
 	// A sensor that has waited in vain has not looked at the data.
@@ -69,6 +70,7 @@ func (s *Sink) newCommit(e *event.Event, w *event.Write) *event.Commit {
 	commit.Crashed = w.Crashed
 	if commit.Failed {
 		commit.TimedOut = w.TimedOut
+		commit.Final = w.Final
 		commit.Clocked = w.Clocked
 	}
 

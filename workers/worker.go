@@ -70,23 +70,8 @@ func (w *worker) step(e *event.Event, out []event.Event) ([]event.Event, error) 
 		return out, fmt.Errorf("task %q of %s: %w", w.task.Name, w.plan.Calendar.Label(e.Period), err)
 	}
 
-	result := w.drawOutcome(e, job, write)
-	end := event.Event{Kind: event.Done, Period: e.Period, Of: e.Of, Body: write}
-	switch {
-	case result.crashes:
-		end.Kind = event.Failed
-		write.Crashed = true
-	case result.fails:
-		end.Kind = event.Failed
-		write.TimedOut = result.timesOut
-		write.Rows = event.Rows{}
-		write.Earlier = nil
-	}
-
-	end.At = e.At.Add(result.duration)
-	write.Waited = job.Waited
-	write.Spent = job.Spent + int64(result.duration)
-	return append(out, end), nil
+	write.Clocked = job.Clocked
+	return append(out, write.End(e, w.drawOutcome(e, job, write))), nil
 }
 
 // work fills in what the attempt has to write.
@@ -126,42 +111,39 @@ func markOf(inputs []event.Output) (sum uint64) {
 	return sum
 }
 
-// outcome is how an attempt goes.
-type outcome struct {
-	duration calendar.Span
-	fails    bool
-	// timesOut is the cause of a failure.
-	timesOut bool
-	crashes  bool
-}
-
 // drawOutcome goes by the task, the period and the attempt's number, so every trigger meets the same luck.
 // Only a job's first attempt crashes. Whoever clears a job has mended it, so that it neither fails nor times out.
-func (w *worker) drawOutcome(e *event.Event, job *event.Job, write *event.Write) outcome {
+func (w *worker) drawOutcome(e *event.Event, job *event.Job, write *event.Write) plan.Outcome {
 	if job.TimedOut {
-		return outcome{fails: true, timesOut: true}
+		return plan.Outcome{Fails: true, TimesOut: true}
 	}
-	result := outcome{duration: w.task.Duration.Median}
+	if w.task.Recorded != nil {
+		key := plan.AttemptKey{Period: w.plan.Calendar.Start(e.Period), Job: write.Job, Try: write.Try}
+		if recorded, ok := w.task.Recorded[key]; ok {
+			return recorded
+		}
+	}
+	result := plan.Outcome{Duration: w.task.Duration.Median}
 
 	if w.task.IsRandom() {
 		// The order of these draws is part of what a seed means.
 		seed := w.seed.Split(int64(w.plan.Calendar.Start(e.Period))).Split(int64(write.Job)).Split(int64(write.Try))
-		result.duration = w.task.Duration.Draw(&seed)
-		result.fails = seed.Chance(w.task.Fail) && !job.Repaired
-		result.crashes = seed.Chance(w.task.Crash) && write.Try == 1
+		result.Duration = w.task.Duration.Draw(&seed)
+		result.Fails = seed.Chance(w.task.Fail) && !job.Repaired
+		result.Crashes = seed.Chance(w.task.Crash) && write.Try == 1
 	}
 
 	if w.custom != nil {
 		duration, fails := w.custom(w.describe(e, write))
-		result.duration = max(calendar.SpanOf(duration), 0)
-		result.fails = fails
+		result.Duration = max(calendar.SpanOf(duration), 0)
+		result.Fails = fails
 	}
 
-	if result.crashes {
-		result.duration /= 2
+	if result.Crashes {
+		result.Duration /= 2
 	}
-	if w.task.Timeout > 0 && result.duration > w.task.Timeout && !job.Repaired {
-		return outcome{duration: w.task.Timeout, fails: true, timesOut: true}
+	if w.task.Timeout > 0 && result.Duration > w.task.Timeout && !job.Repaired {
+		return plan.Outcome{Duration: w.task.Timeout, Fails: true, TimesOut: true}
 	}
 	return result
 }

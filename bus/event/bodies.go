@@ -1,6 +1,10 @@
 package event
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
+)
 
 // Chunk is a version of a chunk, a placeholder or a marker.
 type Chunk struct {
@@ -18,6 +22,8 @@ type Chunk struct {
 	Echo  bool  `json:"echo,omitempty"`
 	Rows  int64 `json:"rows,omitempty"`
 	Bytes int64 `json:"bytes,omitempty"`
+	// Prior is set if it was there when the scheduler took over. It counts as loaded, and no trigger hears of it.
+	Prior bool `json:"prior,omitempty"`
 }
 
 // Beat is how far a change feed has come. Other sources' heartbeats have none.
@@ -36,13 +42,20 @@ type Change struct {
 
 // Decision is a trigger's timer, or its wish for a run.
 type Decision struct {
-	// Trigger is the trigger's place in the scenario, from 0.
+	// Trigger is the trigger's place in the scenario, from 0. It is -1 if an operator wants the run.
 	Trigger int    `json:"trigger"`
 	Reason  string `json:"reason,omitempty"`
 	// Check is set on the timer of a Watcher's check, and not on one that was set with Wake.
 	Check bool `json:"check,omitempty"`
 	// Earlier lists the periods that the run is to cover before the event's own.
 	Earlier *List `json:"earlier,omitempty"`
+}
+
+// Order is what an operator wants done about the event's period.
+type Order struct {
+	Verb plan.OrderVerb `json:"verb"`
+	// Task is -1, unless only one is to run again.
+	Task int `json:"task"`
 }
 
 // List holds the numbers of periods or tasks, in order. A body points to it, so that bodies can be compared with ==.
@@ -154,8 +167,29 @@ type Write struct {
 	Earlier []WritePart `json:"earlier,omitempty"`
 	// TimedOut is set on a failure that was a time-out.
 	TimedOut bool `json:"timed_out,omitempty"`
+	// Final is set on a failure that no retry may follow.
+	Final plan.Final `json:"final,omitempty"`
 	// Clocked is the job's time until the attempt's end.
 	Clocked
+}
+
+// End completes the write of an attempt that the event start began, and returns the event of its end.
+func (w *Write) End(start *Event, outcome plan.Outcome) Event {
+	end := Event{Kind: Done, At: start.At.Add(outcome.Duration), Period: start.Period, Of: start.Of, Body: w}
+	w.Spent += int64(outcome.Duration)
+	w.Final = outcome.Final
+
+	switch {
+	case outcome.Crashes:
+		end.Kind = Failed
+		w.Crashed = true
+	case outcome.Fails:
+		end.Kind = Failed
+		w.TimedOut = outcome.TimesOut
+		w.Rows = Rows{}
+		w.Earlier = nil
+	}
+	return end
 }
 
 // WritePart is the share of one earlier period in a write. The rows of a reading task are all in the write itself.
@@ -179,8 +213,9 @@ type Commit struct {
 	Outputs []Output `json:"outputs,omitempty"`
 	// Rows is what a migration's orchestrator needs of the write.
 	Rows Rows `json:"rows,omitzero"`
-	// TimedOut and Clocked are the write's, and are given only if it failed.
-	TimedOut bool `json:"timed_out,omitempty"`
+	// TimedOut, Final and Clocked are the write's, and are given only if it failed.
+	TimedOut bool       `json:"timed_out,omitempty"`
+	Final    plan.Final `json:"final,omitempty"`
 	Clocked
 }
 
@@ -221,6 +256,20 @@ type Snapshot struct {
 	// after State was saved, each followed by the Decided events of its answer.
 	// They are applied, and nothing is decided again.
 	Journal []Event `json:"-"`
+	// Edit is given if State was saved under another plan. It goes with no Journal.
+	Edit *plan.Edit `json:"-"`
+}
+
+// Outlook is how one period stands. Each role gives its own part.
+type Outlook struct {
+	// WaitsFor is what the orchestrator knows to hold it up. IsBusy is set if it has a job that waits for no source,
+	// or a run in line. IsPlanned is set if a trigger is to check it, or a sensor to find it ready.
+	WaitsFor  string `json:"waits_for,omitempty"`
+	IsBusy    bool   `json:"busy,omitempty"`
+	IsPlanned bool   `json:"planned,omitempty"`
+	// State is the sink's. Behind lists the tasks whose deadline applies, and that have not finished on the whole load.
+	State  string `json:"state,omitempty"`
+	Behind []int  `json:"behind,omitempty"`
 }
 
 // Line is one line of a period's story.

@@ -50,6 +50,10 @@ const (
 	Poke                    // a sensor looks at its source, or has waited too long
 	Allot                   // Dispatch by priority, which waits until the triggers have had their turn too
 	TaskDue                 // it is time for a task that starts by the clock
+	Ordered                 // an operator wants a period run again, or cancelled
+	Edited                  // the plan has been edited, and the runs and triggers are to catch up with it
+	Asked                   // a role is asked how one period stands
+	Answered                // a role answers with an Outlook
 	// Kinds is the number of kinds.
 	Kinds
 )
@@ -127,13 +131,17 @@ var traits = [Kinds]Traits{
 	Poke:        {Subject: "sensor.poke", Phase: decisions, To: Orchestrator, OfTask: true, NewBody: body[Attempt]},
 	Allot:       {Subject: "run.allot", Phase: sweeps, To: Orchestrator},
 	TaskDue:     {Subject: "run.task_due", Phase: decisions, To: Orchestrator, OfTask: true},
+	Ordered:     {Subject: "operator.order", Phase: arrivals, To: Orchestrator, NewBody: body[Order]},
+	Edited:      {Subject: "operator.edit", Phase: arrivals, To: Orchestrator},
 
 	// These pass between one role and whatever steps it, and have no consumer on the bus.
-	Decided: {Subject: "run.decided", Phase: decisions, NewBody: body[decision.Decision]},
-	Save:    {Subject: "role.save", Phase: starts},
-	Saved:   {Subject: "role.saved", Phase: starts, NewBody: body[Snapshot]},
-	Restore: {Subject: "role.restore", Phase: arrivals, NewBody: body[Snapshot]},
-	Reset:   {Subject: "role.reset", Phase: arrivals},
+	Decided:  {Subject: "run.decided", Phase: decisions, NewBody: body[decision.Decision]},
+	Save:     {Subject: "role.save", Phase: starts},
+	Saved:    {Subject: "role.saved", Phase: starts, NewBody: body[Snapshot]},
+	Restore:  {Subject: "role.restore", Phase: arrivals, NewBody: body[Snapshot]},
+	Reset:    {Subject: "role.reset", Phase: arrivals},
+	Asked:    {Subject: "role.asked", Phase: starts},
+	Answered: {Subject: "role.answered", Phase: starts, NewBody: body[Outlook]},
 }
 
 // Traits describes k. The result must not be changed.

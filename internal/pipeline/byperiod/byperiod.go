@@ -40,8 +40,34 @@ func (t *Table[T]) Extend(end int) {
 	}
 }
 
+// ExtendBack adds rows of zero values, until the table starts no later than first.
+func (t *Table[T]) ExtendBack(first int) {
+	if first < t.First {
+		t.Items = append(make([]T, (t.First-first)*t.Width), t.Items...)
+		t.First = first
+	}
+}
+
+// Rearranged returns a table of some periods with other columns. Each names one of t's, or is -1 for zero values.
+func (t *Table[T]) Rearranged(periods Range, columns []int) Table[T] {
+	other := Table[T]{First: periods.First, Width: len(columns)}
+	other.Extend(periods.End)
+
+	for period := periods.First; period < periods.End; period++ {
+		for column, from := range columns {
+			if from >= 0 {
+				*other.At(period, column) = *t.At(period, from)
+			}
+		}
+	}
+	return other
+}
+
 // DropBefore forgets the periods before first.
 func (t *Table[T]) DropBefore(first int) {
+	if first <= t.First {
+		return
+	}
 	dropped := min((first-t.First)*t.Width, len(t.Items))
 
 	// Clearing lets go of what the items point to. Their own room is freed when Extend next moves the table.
@@ -60,6 +86,7 @@ func (t *Table[T]) Clear() {
 // Any is a Table of any type, so that a role can move all of its tables together.
 type Any interface {
 	Extend(end int)
+	ExtendBack(first int)
 	DropBefore(first int)
 	Clear()
 }

@@ -20,6 +20,8 @@ type Calendar struct {
 	// open is nil if every day has periods. Then each period is the slot of the same number.
 	open   *openDays
 	length int
+	// unfolds is set if the periods come with time.
+	unfolds bool
 	// dues holds the due times of the calendar's periods and of a few more.
 	dues []Time
 }
@@ -70,14 +72,19 @@ func NewOnDays(every Every, days Days, from, to Time, zone *time.Location, due D
 }
 
 // Endless returns the calendar that starts as c does, and has no end.
-func (c *Calendar) Endless() *Calendar {
-	endless := *c
-	endless.length = endlessLength
-	return &endless
+func (c *Calendar) Endless() *Calendar { return c.Unfolding(endlessLength) }
+
+// Unfolding returns the calendar that starts as c does, and whose periods come with time, until there are so many.
+func (c *Calendar) Unfolding(length int) *Calendar {
+	unfolding := *c
+	unfolding.length = length
+	unfolding.unfolds = true
+	return &unfolding
 }
 
-// IsEndless reports whether the calendar has no end. Nothing may then be done for each of its periods.
-func (c *Calendar) IsEndless() bool { return c.length == endlessLength }
+// Unfolds reports whether the periods come with time, and are not all there from the start.
+// Nothing may then be done for each of them, since there may be no end.
+func (c *Calendar) Unfolds() bool { return c.unfolds }
 
 // Len returns the number of periods.
 func (c *Calendar) Len() int { return c.length }

@@ -42,7 +42,7 @@ func (c *Calendar) GobEncode() ([]byte, error) {
 		OnWall:  c.due.onWall,
 		Offset:  int64(c.due.offset),
 		Check:   c.checksum(),
-		Endless: c.IsEndless(),
+		Endless: c.Unfolds(),
 	})
 }
 

@@ -123,6 +123,20 @@ const (
 	Expire
 )
 
+// What follows from an operator's order.
+const (
+	// QueueTask puts one task of a period in line with the runs that wait for room. AdmitTask gives it its turn.
+	QueueTask Verb = iota + Expire + 1
+	AdmitTask
+	// Cancel fails the period's runs, and forgets those that wait.
+	Cancel
+	// Abandon ends a job of a cancelled period, unless a worker has it.
+	Abandon
+)
+
+// ByHand stands for a trigger where an operator has asked for a run.
+const ByHand = -1
+
 var verbNames = []string{
 	Fire:           "fire",
 	Hold:           "hold",
@@ -157,6 +171,10 @@ var verbNames = []string{
 	EndSense:       "end_sense",
 	Repair:         "repair",
 	SkipTask:       "skip_task",
+	QueueTask:      "queue_task",
+	AdmitTask:      "admit_task",
+	Cancel:         "cancel",
+	Abandon:        "abandon",
 }
 
 // MarshalText writes the verb's name, so that a record does not depend on the order of the constants.

@@ -63,6 +63,10 @@ const (
 	LeftBehind = "left_behind"
 	// BehindCursor means that an object sorts before the last one that the sweep has seen, which is Text.
 	BehindCursor = "behind_cursor"
+	// Cancelled means that an operator has cancelled the period.
+	Cancelled = "cancelled"
+	// LostTooOften means that several attempts in a row have lost their workers.
+	LostTooOften = "lost_too_often"
 )
 
 // Lack is something that a period has too little of.

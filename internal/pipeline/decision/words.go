@@ -13,6 +13,9 @@ import (
 func Describe(p *plan.Plan, d *Decision) string {
 	switch d.Verb {
 	case Fire:
+		if d.Trigger == ByHand {
+			return "an operator asks for a run"
+		}
 		return "trigger fires: " + DescribeReason(p, d.Reason)
 	case Hold:
 		return "trigger holds: " + DescribeReason(p, d.Reason)
@@ -35,6 +38,8 @@ func Describe(p *plan.Plan, d *Decision) string {
 			return "a run of the period is waiting for its turn, so it merges into that"
 		}
 		return "the period is running, so it merges into the run that starts at this instant"
+	case Cancel:
+		return "an operator cancels the period"
 	case EndRun:
 		return fmt.Sprintf("run %d ends", d.Run)
 	}
@@ -79,6 +84,12 @@ func describeTask(p *plan.Plan, d *Decision) string {
 		return task + " gives up waiting: " + DescribeReason(p, d.Reason)
 	case d.Verb == Retry:
 		return fmt.Sprintf("%s %s, and will be tried again at %s", task, describeFailure(d), p.Calendar.Clock(d.Until))
+	case d.Verb == QueueTask:
+		return "an operator asks for " + task + " again"
+	case d.Verb == Abandon, d.Verb == CallOff && d.Reason != nil:
+		return task + " is cancelled"
+	case d.Verb == GiveUp && d.Reason != nil && d.Reason.Code == LostTooOften:
+		return task + " fails, since it has lost its worker too often in a row"
 	case d.Verb == GiveUp && d.Reason != nil && p.Tasks[d.Task].WaitsFor != nil:
 		return task + " fails, since a sensor that has timed out is not retried"
 	case d.Verb == GiveUp:

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+	"slices"
 	"sort"
 
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
@@ -11,7 +13,7 @@ type Downtime struct {
 	From string `yaml:"from" required:"true" doc:"Its first instant, such as 2026-03-10T00:00:00Z. A time with no offset is on the calendar's wall clock."`
 	To   string `yaml:"to" required:"true" doc:"When the scheduler is back."`
 
-	// Start and End are From and To resolved. End is not part of it.
+	// Start and End are From and To resolved. End is not part of it, and is Never while a pause lasts.
 	Start calendar.Time `yaml:"-"`
 	End   calendar.Time `yaml:"-"`
 }
@@ -25,6 +27,21 @@ const (
 	LatestTick Catchup = "latest"
 	NoTick     Catchup = "none"
 )
+
+// JoinDowntimes puts downtimes in order, and joins those that touch.
+func JoinDowntimes(lists ...[]Downtime) (joined []Downtime) {
+	all := slices.Concat(lists...)
+	slices.SortFunc(all, func(a, b Downtime) int { return cmp.Compare(a.Start, b.Start) })
+
+	for _, next := range all {
+		if last := len(joined) - 1; last >= 0 && next.Start <= joined[last].End {
+			joined[last].End = max(joined[last].End, next.End)
+		} else {
+			joined = append(joined, next)
+		}
+	}
+	return joined
+}
 
 // UpAt returns the first instant, from t on, at which the scheduler is not down.
 func (p *Plan) UpAt(t calendar.Time) calendar.Time {

@@ -13,7 +13,7 @@ type Horizon struct {
 // Horizon returns the horizon as it is before anything has arrived.
 func (p *Plan) Horizon() Horizon {
 	horizon := Horizon{Time: calendar.Never, OpenSources: len(p.Sources)}
-	if !p.Calendar.IsEndless() {
+	if !p.Calendar.Unfolds() {
 		horizon.Time = p.Calendar.Due(p.Calendar.Len() - 1)
 	}
 	return horizon

@@ -46,6 +46,13 @@ type Plan struct {
 	// Keep is how long a period is remembered after it has ended and fallen due; 0 is for ever.
 	Keep calendar.Span
 
+	// TakenOver is when the scheduler took over a pipeline that already had a past, or 0 if it plays the calendar from
+	// its start. TriggersFrom is then the instant from which a trigger that starts is to set its timers.
+	TakenOver    calendar.Time
+	TriggersFrom calendar.Time
+	// Orders is what operators have told a scheduler whose record is replayed, in order of time.
+	Orders []Order
+
 	// The wiring sets the rest for each simulation.
 
 	// Explain is the period whose story is told, or -1.
@@ -78,6 +85,19 @@ type DataSet struct {
 // Of returns the plan of a *scenarios.Scenario, which the caller must not change. Package scenarios sets it.
 // It is no method there, because every later release would then have to keep each field of Plan.
 var Of func(scenario any) *Plan
+
+// FirstOwn returns the first period that the scheduler answers for. Those before it were due when it took over.
+func (p *Plan) FirstOwn() int {
+	if p.TakenOver == 0 {
+		return 0
+	}
+	return min(p.Calendar.LatestDue(p.TakenOver-1)+1, p.Calendar.Len())
+}
+
+// ExpiresAt returns when a period has been both over and due for as long as the plan keeps it.
+func (p *Plan) ExpiresAt(period int) calendar.Time {
+	return max(p.Calendar.End(period), p.Calendar.Due(period)).Add(p.Keep)
+}
 
 // PoolOf returns the pool of a task.
 func (p *Plan) PoolOf(task int) *Pool { return &p.Pools[p.Tasks[task].PoolIndex] }

@@ -28,12 +28,22 @@ type Arrival struct {
 	Version  int32
 	Declared int32
 	Marker   bool
+	// Prior is set if it was there when the scheduler took over, and so counts as loaded.
+	Prior bool
+}
+
+// Beat says that a source has reached a period.
+type Beat struct {
+	At     calendar.Time
+	Period int
 }
 
 // Record is one source's history, placed in a calendar.
 type Record struct {
 	// Arrivals is sorted by time.
 	Arrivals []Arrival
+	// Beats has the heartbeats that a scheduler has recorded, in order of time.
+	Beats []Beat
 	// Beyond is when the first chunk of a period after the calendar arrived,
 	// which moved the source's watermark past all of it.
 	Beyond calendar.Time

@@ -5,7 +5,7 @@ import "github.com/hatbus/hatbus/internal/pipeline/calendar"
 // Source is where chunks come from. It has one of Arrivals, Draw, Feed and Meters.
 type Source struct {
 	Name          string        `yaml:"name,omitempty" doc:"What tasks and triggers call it. It also picks its lines from a history that has a source column."`
-	Arrivals      string        `yaml:"arrivals,omitempty" doc:"A history, a listing or a folder, relative to this file."`
+	Arrivals      string        `yaml:"arrivals,omitempty" doc:"A history, a listing or a folder, relative to this file, or s3://BUCKET/PREFIX. serve watches a folder or a bucket."`
 	ListingZone   string        `yaml:"listing_timezone,omitempty" doc:"The zone of its times that have no offset; by default the calendar's."`
 	DateOrder     string        `yaml:"date_order,omitempty" form:"date_order" doc:"How to read a date such as 03/04/2026."`
 	Draw          *Draw         `yaml:"draw,omitempty" doc:"Volumes drawn from the seed."`
@@ -13,6 +13,10 @@ type Source struct {
 	Meters        *Meters       `yaml:"meters,omitempty" doc:"The built-in water meters, whose rows pass through the tasks."`
 	Notifications Notifications `yaml:"notifications,omitempty" doc:"How the news of an arrival goes astray."`
 	Heartbeat     calendar.Span `yaml:"heartbeat,omitempty" doc:"How often the source reports the time, which moves its watermark."`
+
+	Push      bool           `yaml:"push,omitempty" doc:"Lets serve be told of arrivals by hatbus notify, HTTP or NATS."`
+	Settle    *calendar.Span `yaml:"settle,omitempty" doc:"How long a file's size and time must stand still before serve counts it; by default 2s."`
+	ListEvery calendar.Span  `yaml:"list_every,omitempty" doc:"How often serve lists it unasked; by default from 5s to 5m, by its size."`
 
 	// Record is the history that Arrivals names.
 	Record *Record `yaml:"-"`

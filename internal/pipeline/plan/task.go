@@ -14,6 +14,8 @@ type Task struct {
 	After []string `yaml:"after,omitempty,flow" doc:"The tasks that it waits for; clean@-1 is clean of the period before."`
 	When  When     `yaml:"when,omitempty" default:"all_success" doc:"How the tasks that it comes after must have ended."`
 
+	Command Command `yaml:"command,omitempty,flow" form:"command" doc:"What serve runs: a line for the shell, or a list of arguments. A rehearsal runs nothing."`
+
 	WaitsFor *Sensor `yaml:"waits_for,omitempty,flow" doc:"Makes it a sensor, which waits until a source is ready."`
 	Does     Does    `yaml:"does,omitempty" doc:"The stage that it computes from the water meters' rows."`
 
@@ -49,6 +51,8 @@ type Task struct {
 	StartAt *calendar.Due `yaml:"-"`
 	// IsGoal makes a period's critical path end with it, where no task has a deadline. Only a data set sets it.
 	IsGoal bool `yaml:"-"`
+	// Recorded says how the attempts went that were really made. Those are not drawn.
+	Recorded map[AttemptKey]Outcome `yaml:"-"`
 }
 
 // IsRandom reports whether the task's attempts depend on the seed.

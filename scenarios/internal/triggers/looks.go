@@ -5,6 +5,7 @@ import (
 
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
+	"github.com/hatbus/hatbus/internal/pipeline/decision"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
@@ -23,7 +24,7 @@ type lookCounter struct {
 // CountLooks wraps the orchestrator of a rehearsal. It ends the sweeps, and adds the looks to the summary.
 func CountLooks(p *plan.Plan, orchestrator event.Step) event.Step {
 	looks := func(t plan.Trigger) bool { return t.Poll > 0 || t.Kind == plan.Sweep }
-	if p.Calendar.IsEndless() || !slices.ContainsFunc(p.Triggers, looks) {
+	if p.Calendar.Unfolds() || !slices.ContainsFunc(p.Triggers, looks) {
 		return orchestrator
 	}
 
@@ -80,6 +81,7 @@ func (l *lookCounter) observe(e *event.Event) {
 
 func (l *lookCounter) observeFire(trigger, period int, at calendar.Time) {
 	switch {
+	case trigger == decision.ByHand:
 	case trigger >= len(l.plan.Triggers):
 		// A trigger of the program's own counts its looks through Control.Look.
 	case l.firedAt[trigger] != nil:

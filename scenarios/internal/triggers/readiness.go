@@ -13,6 +13,7 @@ import (
 // With refire it fires again when more data comes.
 type readiness struct {
 	base
+	plan     *plan.Plan
 	settings *plan.Trigger
 	until    condition
 	// timeout is the setting, as the scenario's scheduler takes it.
@@ -25,7 +26,7 @@ var _ orchestrator.Watcher = (*readiness)(nil)
 const sourcesInAHold = 10
 
 func newReadiness(p *plan.Plan, settings *plan.Trigger) *readiness {
-	r := &readiness{settings: settings, until: newCondition(p, settings)}
+	r := &readiness{plan: p, settings: settings, until: newCondition(p, settings)}
 	if settings.Timeout != nil {
 		r.timeout = p.GiveUpAfter(*settings.Timeout, settings.Poll).Duration()
 	}
@@ -33,7 +34,12 @@ func newReadiness(p *plan.Plan, settings *plan.Trigger) *readiness {
 }
 
 func (r *readiness) Start(c *orchestrator.Control) {
-	r.setTimeout(c, 0)
+	first := 0
+	if r.plan.TakenOver != 0 {
+		timedOut := r.plan.Calendar.LatestDue(r.plan.TriggersFrom.Add(-calendar.SpanOf(r.timeout)) - 1)
+		first = max(r.plan.FirstOwn(), timedOut+1)
+	}
+	r.setTimeout(c, first)
 }
 
 // setTimeout sets the timer of one period. Each timer sets the next period's when it rings.
@@ -50,7 +56,9 @@ func (r *readiness) Changed(c *orchestrator.Control, change orchestrator.Change)
 
 	if r.settings.Until.Sign == plan.Watermark {
 		for passed := change.Watermark; passed < c.Periods() && r.until.isMet(c, passed); passed++ {
-			r.consider(c, passed, false)
+			if r.plan.TakenOver == 0 || passed >= r.plan.FirstOwn() || c.Unread(passed) {
+				r.consider(c, passed, false)
+			}
 		}
 	}
 

@@ -31,8 +31,35 @@ type tick struct {
 
 func (s *schedule) Start(c *orchestrator.Control) {
 	s.next = tick{At: s.earliestTick() - 1, Due: -1, Period: -1}
-	s.advance()
+	if s.plan.TakenOver == 0 {
+		s.advance()
+	} else {
+		s.advanceTo(s.plan.TriggersFrom)
+	}
 	s.setTimer(c)
+}
+
+// advanceTo passes over the ticks before an instant. It goes through the last two, which say where the next begins.
+func (s *schedule) advanceTo(from calendar.Time) {
+	in := s.plan.Calendar
+	at := from.Add(-s.settings.Offset)
+
+	if ticks := s.settings.Ticks; ticks == nil {
+		s.next.Due = max(in.LatestDue(at-1)-2, -1)
+	} else {
+		for back := calendar.Minute; at.Add(-back) > s.next.At; back *= 2 {
+			first := ticks.After(at.Add(-back), in.Zone())
+			if first < at && ticks.After(first, in.Zone()) < at {
+				s.next.At = at.Add(-back)
+				break
+			}
+		}
+	}
+
+	s.advance()
+	for s.isMissed(from) {
+		s.advance()
+	}
 }
 
 // earliestTick returns the first instant at which a tick would load a period.
