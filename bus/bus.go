@@ -106,14 +106,17 @@ func streamConfig(name, subjects string) jetstream.StreamConfig {
 }
 
 // URL returns where the server listens, without any password or token. It is empty if the server opened no port.
-func (b *Bus) URL() string {
-	if b.server == nil {
-		return b.address
+func (b *Bus) URL() string { return b.url(b.server) }
+
+// url takes nil for a shared server.
+func (c *client) url(server *embeddedServer) string {
+	if server == nil {
+		return c.address
 	}
-	if b.options.Listen == "" {
+	if c.options.Listen == "" {
 		return ""
 	}
-	return b.server.ClientURL()
+	return server.ClientURL()
 }
 
 // Streams returns the names of the streams that hold the runs so far.

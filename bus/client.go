@@ -21,6 +21,8 @@ type client struct {
 	log     *zap.Logger
 	conn    *nats.Conn
 	js      jetstream.JetStream
+	// extra holds further options of the connection.
+	extra []nats.Option
 
 	// address is the server's address as it may be shown, without any password or token.
 	address string

@@ -25,6 +25,7 @@ func (c *client) connectEmbedded(server *embeddedServer) error {
 		nats.Name("hatbus"),
 		nats.Token(c.options.Token),
 	)
+	options = append(options, c.extra...)
 
 	conn, err := nats.Connect("", options...)
 	if err != nil {
@@ -89,6 +90,8 @@ func (c *client) sharedOptions(name string) []nats.Option {
 		}),
 		nats.ReconnectHandler(func(*nats.Conn) { c.notify("Connected again.") }),
 	)
+
+	options = append(options, c.extra...)
 
 	given := &c.options
 	if given.Server != "" {

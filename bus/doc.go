@@ -10,7 +10,7 @@
 //	result, err := scenario.Run(ctx, on)
 //
 // The zero [Options] start a server inside the process. With Server or Context, the bus uses a shared one.
-// [Simulation], [InMemory], [Sweep], [Work] and [Queue] are what scenarios and the command hatbus are built on.
+// [Simulation], [InMemory], [Sweep], [Work], [Queue] and [Link] are what scenarios and the command hatbus are built on.
 //
 // # The clock moves in lock step
 //

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // A full stream drops its oldest messages, and one that was dropped before its answer would stop the clock for ever.
@@ -78,7 +79,7 @@ func startPublisher(ctx context.Context, run *participant) (*publisher, error) {
 		pacedAt:     run.sim.Begin,
 	}
 	for _, task := range p.sim.Tasks {
-		p.taskTokens = append(p.taskTokens, escape(task))
+		p.taskTokens = append(p.taskTokens, words.Token(task))
 	}
 	if p.sim.Brief == nil {
 		p.results = &resultCache{} // a simulation that cannot be described has code of the program's own

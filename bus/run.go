@@ -11,6 +11,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
+
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // maxRunName is how many bytes of a simulation's name go into its subjects.
@@ -101,7 +103,7 @@ func (b *Bus) host(ctx context.Context, sim *Simulation, start, play runStage) (
 // newRun names a run and, on a shared server, creates its stream.
 func (b *Bus) newRun(ctx context.Context, sim *Simulation) (*participant, error) {
 	p := &participant{client: b.client, sim: sim}
-	name := escape(sim.Name[:min(len(sim.Name), maxRunName)])
+	name := words.Token(sim.Name[:min(len(sim.Name), maxRunName)])
 	suffix := "-" + strings.ToLower(rand.Text()[:10])
 
 	var err error

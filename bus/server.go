@@ -41,6 +41,15 @@ func startServer(options Options, log *zap.Logger) (*embeddedServer, error) {
 	}
 	config.StoreDir = folder
 
+	s, err := runServer(config, release, log)
+	if err == nil && options.Store == "" {
+		// The server writes nothing more there, and once the folder is gone even a killed process leaves nothing.
+		_ = release() // where the system refuses, stop tries again
+	}
+	return s, err
+}
+
+func runServer(config *server.Options, release func() error, log *zap.Logger) (*embeddedServer, error) {
 	natsServer, err := server.NewServer(config)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("configure the embedded server: %w", err), release())
@@ -52,11 +61,6 @@ func startServer(options Options, log *zap.Logger) (*embeddedServer, error) {
 	s.Start()
 	if logger.fatal.Load() != nil || !s.ReadyForConnections(startTimeout) {
 		return nil, errors.Join(fmt.Errorf("the embedded server did not start: %v", logger.fatal.Load()), s.stop())
-	}
-
-	if options.Store == "" {
-		// The server writes nothing more there, and once the folder is gone even a killed process leaves nothing.
-		_ = release() // where the system refuses, stop tries again
 	}
 	return s, nil
 }

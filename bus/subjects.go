@@ -1,9 +1,6 @@
 package bus
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/hatbus/hatbus/bus/event"
 )
 
@@ -18,28 +15,4 @@ func subject(run string, kind event.Kind, task string) string {
 		return runPrefix(run) + traits.Subject + "." + task
 	}
 	return runPrefix(run) + traits.Subject
-}
-
-// escape turns a user's name into one token of a subject, which is also a valid name for a consumer.
-// It writes each byte that is not plain as a URL does, such as %2E for a dot.
-func escape(name string) string {
-	if name == "" {
-		return "%"
-	}
-
-	var token strings.Builder
-	for _, b := range []byte(name) {
-		if isPlainByte(b) {
-			token.WriteByte(b)
-		} else {
-			fmt.Fprintf(&token, "%%%02X", b)
-		}
-	}
-	return token.String()
-}
-
-func isPlainByte(b byte) bool {
-	isLetter := ('a' <= b && b <= 'z') || ('A' <= b && b <= 'Z')
-	isDigit := '0' <= b && b <= '9'
-	return isLetter || isDigit || b == '_' || b == '-'
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hatbus/hatbus/bus/event"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 const (
@@ -62,7 +63,7 @@ func (p *participant) createConsumerForEachTask(ctx context.Context) error {
 		err := p.createConsumer(ctx, jetstream.ConsumerConfig{
 			Durable:       taskConsumer(name),
 			Description:   fmt.Sprintf("Runs the task %.200q", name),
-			FilterSubject: subject("*", event.Task, escape(name)),
+			FilterSubject: subject("*", event.Task, words.Token(name)),
 		})
 		if err != nil {
 			return err
@@ -80,7 +81,7 @@ func taskConsumer(task string) string {
 		}
 	}
 
-	name := escape(task)
+	name := words.Token(task)
 	if len(name) > maxConsumerName {
 		return fmt.Sprintf("%.128s-%.12x%%", name, sha256.Sum256([]byte(task)))
 	}

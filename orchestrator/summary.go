@@ -46,13 +46,15 @@ func (o *orchestrator) outlookOf(period int) *event.Outlook {
 		jobs += int(n.Busy)
 	}
 	isSolo := func(r request) bool { return r.IsSolo && r.Period == period }
-	outlook.IsBusy = jobs > 0 || s.period(period).Queued > 0 || slices.ContainsFunc(s.Admission, isSolo)
+	outlook.IsQueued = s.period(period).Queued > 0 || slices.ContainsFunc(s.Admission, isSolo)
+	outlook.IsBusy = jobs > 0 || outlook.IsQueued
 
 	isPoked := func(key jobKey) bool { return s.Sensors[key].PokeAt != calendar.Never }
 	outlook.IsPlanned = slices.ContainsFunc(s.SensorsOf[period], isPoked)
 	for i := range o.controls {
 		if o.controls[i].watcher != nil {
 			w := s.watch(i, period)
+			outlook.InSweep = outlook.InSweep || w.InSweep
 			outlook.IsPlanned = outlook.IsPlanned || w.Checking || w.InSweep
 		}
 	}
@@ -125,6 +127,8 @@ func (o *orchestrator) waitsFor(period int) string {
 		return cmp.Or(o.state.sensorWaitsFor(period), o.blockedBy(period))
 	case p.Queued > 0:
 		return decision.DescribeReason(o.plan, notStarted)
+	case o.state.node(0, period).Prior && !o.state.hasUnread(period):
+		return ""
 	}
 
 	for i := range o.controls {

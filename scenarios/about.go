@@ -47,7 +47,7 @@ func (s *Scenario) about() About {
 		}
 
 		name := displayName(source.Arrivals)
-		if !slices.Contains(about.Histories, name) {
+		if name != "" && !slices.Contains(about.Histories, name) {
 			about.Histories = append(about.Histories, name)
 		}
 	}

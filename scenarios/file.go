@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/keyed"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
@@ -39,7 +40,15 @@ type file struct {
 	Ingest plan.Ingest `yaml:"ingest,omitempty,flow" doc:"What a reading task takes."`
 	Write  keyed.Mode  `yaml:"write,omitempty" default:"merge" doc:"How rows land in the target."`
 
+	Alert *alert        `yaml:"alert,omitempty,flow" doc:"How serve tells someone of a failed job, a missed deadline or a period that is overdue."`
+	Keep  calendar.Span `yaml:"keep,omitempty" doc:"How long serve remembers a period after it has ended and fallen due; by default 400d."`
+
 	Migration *plan.Migration `yaml:"migration,omitempty" doc:"A warehouse's move. What is left out is as in goc."`
+}
+
+type alert struct {
+	Command plan.Command   `yaml:"command,omitempty,flow" form:"command" doc:"Runs once for each alert, and again when that is mended."`
+	Grace   *calendar.Span `yaml:"grace,omitempty" doc:"How long after its due time a period is overdue. By default at once or, if the calendar gives no due time, after an hour."`
 }
 
 // The words that each setting takes, for both the checks and the schema. If the setting has a default, that is first.

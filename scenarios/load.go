@@ -11,6 +11,7 @@ import (
 	_ "time/tzdata" // Zones work on a machine that has none installed.
 
 	"github.com/hatbus/hatbus/internal/config"
+	"github.com/hatbus/hatbus/internal/live"
 	"github.com/hatbus/hatbus/internal/text/delimited"
 )
 
@@ -58,6 +59,9 @@ type draft struct {
 
 	with      Options
 	histories *historyCache
+	// serving is nil unless the scenario is to run for real, and past unless it replays what did.
+	serving *serving
+	past    *live.Past
 	// result is filled in step by step.
 	result Scenario
 	// sourceIndex finds a source by its name. It is made when it is first needed, after the sources are resolved.
@@ -70,6 +74,11 @@ func load(name string, with Options, histories *historyCache) (*Scenario, error)
 		return nil, err
 	}
 
+	return d.resolve()
+}
+
+// resolve turns the settings that have been read into a scenario.
+func (d *draft) resolve() (*Scenario, error) {
 	// Each step relies on what those before it have put into the plan.
 	steps := []func() error{
 		d.applyOptions,
@@ -80,6 +89,7 @@ func load(name string, with Options, histories *historyCache) (*Scenario, error)
 		d.resolveStages,
 		d.resolvePools,
 		d.resolveMigration,
+		d.completeFromPast,
 		d.resolveTriggers,
 		d.resolveExplain,
 	}
@@ -91,10 +101,10 @@ func load(name string, with Options, histories *historyCache) (*Scenario, error)
 
 	s := &d.result
 	s.file = d.file
-	s.newTrigger = with.NewTrigger
-	s.tasks = with.Tasks
-	s.settings = slices.Clone(with.Set)
-	s.altered = with.altersScenario()
+	s.newTrigger = d.with.NewTrigger
+	s.tasks = d.with.Tasks
+	s.settings = slices.Clone(d.with.Set)
+	s.altered = d.with.altersScenario()
 	return s, nil
 }
 

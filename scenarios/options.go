@@ -28,6 +28,12 @@ type Options struct {
 	// These replace the calendar's settings.
 	Timezone, Due, From, To, Every string
 
+	// State is the folder of a "hatbus serve", whose record of the scenario is replayed in place of its sources.
+	State string
+	// Unaided leaves out of that record what was no trigger's doing: the reruns and cancels of operators, and the
+	// periods that were due before the first start.
+	Unaided bool
+
 	// Explain is the label of a period whose story the result should tell.
 	Explain string
 

@@ -76,7 +76,7 @@ func (s *Scenario) describe(tasks []plan.Task) *Result {
 		Scenario: s.file.Name,
 		Seed:     s.plan.Seed,
 		Setup:    s.setup(tasks),
-		Graph:    s.graphSize(tasks),
+		Graph:    graphSize(tasks, s.plan.Calendar.Len()),
 		Warnings: slices.Clone(s.warnings),
 		About:    s.about(),
 	}
@@ -129,8 +129,7 @@ func (s *Scenario) recordedUntil() event.Time {
 	return slices.Max(ends)
 }
 
-func (s *Scenario) graphSize(tasks []plan.Task) Graph {
-	periods := s.plan.Calendar.Len()
+func graphSize(tasks []plan.Task, periods int) Graph {
 	graph := Graph{Nodes: periods * len(tasks)}
 
 	for _, task := range tasks {

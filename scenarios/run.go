@@ -31,6 +31,10 @@ func (s *Scenario) Run(ctx context.Context, on *bus.Bus) (*Result, error) {
 		return nil, errNotLoaded
 	}
 
+	if s.past != nil {
+		return s.replay(ctx, on)
+	}
+
 	r, err := s.newRoles(new(s.plan), nil)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"slices"
 
+	"github.com/hatbus/hatbus/internal/live"
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/orchestrator"
 	"github.com/hatbus/hatbus/workers"
@@ -24,6 +25,8 @@ type Scenario struct {
 	altered bool
 	// figures says which of a migration's figures were given, and which are assumed.
 	figures *Figures
+	// past is set if it has the rules of the record that it replays, which Run then follows from its last edit.
+	past *live.Past
 }
 
 // Name returns the name that its results carry.

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
@@ -22,6 +23,13 @@ func (d *draft) resolveSources() error {
 		return d.Errorf("", "a scenario needs a source and a task: leave the key as it is to get the default")
 	}
 
+	switch {
+	case d.serving != nil:
+		return d.resolveRealSources(zone)
+	case d.with.State != "":
+		return d.resolveRecordedSources()
+	}
+
 	recordings, err := d.readHistories(zone)
 	if err != nil {
 		return err
@@ -38,6 +46,19 @@ func (d *draft) resolveSources() error {
 		return d.Errorf("sources", "periods × sources is over the limit of 10 million: narrow from and to")
 	}
 
+	err = d.resolveEachSource(func(path string, i int) error {
+		return d.resolveSource(path, &d.Sources[i], recordings[i])
+	})
+	if err != nil {
+		return err
+	}
+
+	d.result.plan.Sources = slices.Clone(d.Sources)
+	return d.describeHistories(recordings)
+}
+
+// resolveEachSource gives each source a name of its own, and then calls resolve for it.
+func (d *draft) resolveEachSource(resolve func(path string, index int) error) error {
 	taken := map[string]bool{}
 	for i := range d.Sources {
 		source := &d.Sources[i]
@@ -50,13 +71,11 @@ func (d *draft) resolveSources() error {
 		taken[source.Name] = true
 		d.warnIfDecomposed(source.Name)
 
-		if err := d.resolveSource(path, source, recordings[i]); err != nil {
+		if err := resolve(path, i); err != nil {
 			return err
 		}
 	}
-
-	d.result.plan.Sources = slices.Clone(d.Sources)
-	return d.describeHistories(recordings)
+	return nil
 }
 
 func (d *draft) resolveSource(path string, source *plan.Source, from recording) error {
@@ -68,6 +87,10 @@ func (d *draft) resolveSource(path string, source *plan.Source, from recording) 
 	}
 	if origins > 1 {
 		return d.Errorf(path, "a source takes only one of arrivals, draw, feed and meters: remove the others")
+	}
+	if origins == 0 && source.Push {
+		d.result.notes = append(d.result.notes, fmt.Sprintf("%s is pushed, so it is rehearsed with one chunk at each "+
+			"due time: give it draw or arrivals for more, or replay what was pushed with --state", source.Name))
 	}
 	if origins == 0 {
 		source.Draw = &plan.Draw{}

@@ -167,6 +167,7 @@ func (s *Scenario) under(triggers string) (*Scenario, error) {
 	d := &draft{file: s.file, result: *s}
 	d.Document = config.Of(s.file.Name, &d.file)
 	d.result.newTrigger = nil
+	d.result.past = nil
 	d.result.warnings = nil
 
 	// Whether a source needs hindsight depends on the triggers.

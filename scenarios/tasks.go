@@ -19,6 +19,9 @@ func (d *draft) resolveTask(path string, task *plan.Task) error {
 	if err := d.checkNumbers(path, *task); err != nil {
 		return err
 	}
+	// A plan may travel on the bus, and a command never does.
+	task.Command = nil
+
 	if task.Priority != nil {
 		if err := between(d, path+".priority", int64(*task.Priority), -1e9, 1e9); err != nil {
 			return err

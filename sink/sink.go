@@ -52,6 +52,8 @@ func (s *Sink) Step(e *event.Event, out []event.Event) ([]event.Event, error) {
 		s.reset()
 		return out, nil
 	case event.Asked:
+		// A sink that lives on need not hold the lists of its last result.
+		s.result = Result{}
 		return append(out, event.Event{Kind: event.Answered, At: e.At, Period: e.Period, Body: s.outlookOf(e)}), nil
 	}
 

@@ -267,6 +267,9 @@ type Outlook struct {
 	WaitsFor  string `json:"waits_for,omitempty"`
 	IsBusy    bool   `json:"busy,omitempty"`
 	IsPlanned bool   `json:"planned,omitempty"`
+	// IsQueued and InSweep say which of those it is.
+	IsQueued bool `json:"queued,omitempty"`
+	InSweep  bool `json:"in_sweep,omitempty"`
 	// State is the sink's. Behind lists the tasks whose deadline applies, and that have not finished on the whole load.
 	State  string `json:"state,omitempty"`
 	Behind []int  `json:"behind,omitempty"`

@@ -124,6 +124,9 @@ func (f *failOn) checkAudit() error {
 	return nil
 }
 
+const noDeadline = "--fail-on names late, but no task has a deadline, so it could never fail: " +
+	`give a task one, such as deadline: "+1d 07:00"`
+
 // checkDeadlines refuses late if no scenario has a deadline, and warns of each that has none if others do.
 func (f *failOn) checkDeadlines(cmd *cobra.Command, all []namedScenario) error {
 	if !f.names("late") {
@@ -140,8 +143,7 @@ func (f *failOn) checkDeadlines(cmd *cobra.Command, all []namedScenario) error {
 	switch len(without) {
 	case 0:
 	case len(all):
-		return errors.New("--fail-on names late, but no task has a deadline, so it could never fail: " +
-			`give a task one, such as deadline: "+1d 07:00"`)
+		return errors.New(noDeadline)
 	default:
 		say(
 			cmd,

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/hatbus/hatbus/internal/live/guardian"
 )
 
 // The exit statuses.
@@ -26,6 +28,8 @@ const (
 type answerIsNo struct{ error }
 
 func main() {
+	guardian.Main()
+
 	// Nearly all memory of a long history stays in use, and by default the heap would grow to twice that size.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(30)
@@ -81,8 +85,9 @@ func newRoot() *cobra.Command {
 		Short: "Rehearse a data pipeline before you trust it",
 		Long: `hatbus rehearses a data pipeline before you trust it. It replays the arrivals
 of your data against a trigger, and counts the runs that were empty, partial or
-repeated, and the periods that were never complete. It also keeps copies of real
-tables up to date, and proves that two tables are equal.`,
+repeated, and the periods that were never complete. It then runs the same file
+for real. It also keeps copies of real tables up to date, and proves that two
+tables are equal.`,
 		Example: `  hatbus run --scenario olay
   hatbus compare
   hatbus compare --arrivals arrivals.csv --timezone Europe/Istanbul --due "+1d 06:00"
@@ -102,7 +107,7 @@ tables up to date, and proves that two tables are equal.`,
 	addStep(root, "rehearse", "Rehearse another trigger, graph or load:",
 		newRun(), newCompare(), newTune(), newScenarios(), newSchema(), newWorker())
 	addStep(root, "run", "Run it on real data:",
-		newSync())
+		newServe(), newStatus(), newLogs(), newRerun(), newPause(), newResume(), newCancel(), newNotify(), newSync())
 	addStep(root, "prove", "Prove that the result is right, and that the new may replace the old:",
 		newReconcile(), newWaves(), newCutover())
 

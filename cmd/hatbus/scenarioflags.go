@@ -34,6 +34,8 @@ func (f *scenarioFlags) register(cmd *cobra.Command) {
 		"draw all that is random from this `NUMBER` (default the scenario's seed)")
 	cmd.Flags().StringArrayVar(&f.options.Set, "set", nil,
 		"change a setting of the scenario: `KEY=VALUE`, such as write=append; may be repeated")
+	cmd.Flags().StringVar(&f.options.State, "state", "",
+		"replay what \"hatbus serve\" has recorded of the scenario in this `FOLDER`")
 	f.registerHistory(cmd)
 }
 
@@ -90,7 +92,7 @@ func (f *scenarioFlags) resolveAgain(cmd *cobra.Command) scenarios.Options {
 // trigger is the --trigger that made the scenario's row, or empty.
 func (f *scenarioFlags) replayCommand(cmd *cobra.Command, name, trigger string, seed int64) string {
 	line := []string{"hatbus", "run", "--scenario", words.Shell(name), "--seed", strconv.FormatInt(seed, 10)}
-	given := givenFlags(cmd, "arrivals", "timezone", "due", "from", "to", "every", "listing-timezone", "date-order")
+	given := givenFlags(cmd, "state", "arrivals", "timezone", "due", "from", "to", "every", "listing-timezone", "date-order")
 	line = append(line, given...)
 	if trigger != "" {
 		line = append(line, "--trigger", words.Shell(trigger))

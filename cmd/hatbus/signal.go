@@ -25,6 +25,31 @@ func interruptible(cmd *cobra.Command) (_ context.Context, stop func(*error)) {
 	}
 }
 
+// inTwoSteps closes drain at the first signal, so that a command can finish what it has begun, and ends ctx at the
+// second. The caller defers stop.
+func inTwoSteps(cmd *cobra.Command) (_ context.Context, drain <-chan struct{}, stop func()) {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, endingSignals()...)
+	ctx, cancel := context.WithCancel(cmd.Context())
+	first := make(chan struct{})
+
+	go func() {
+		for _, step := range []func(){func() { close(first) }, cancel} {
+			select {
+			case <-signals:
+				step()
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+
+	return ctx, first, func() {
+		signal.Stop(signals)
+		cancel()
+	}
+}
+
 // endingSignals are Ctrl-C, kill and, except under nohup, the closing of the terminal.
 func endingSignals() []os.Signal {
 	if signal.Ignored(syscall.SIGHUP) {

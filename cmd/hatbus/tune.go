@@ -153,6 +153,7 @@ func parseKinds(names []string) ([]plan.TriggerKind, error) {
 // A history without a scenario is given the tasks of the built-in olay.
 func (t *tuneCommand) load(cmd *cobra.Command, triggers string, set []string) (*scenarios.Scenario, error) {
 	with := t.scenario.resolveAgain(cmd)
+	with.Unaided = true
 
 	setTriggers := "triggers=[" + strings.Trim(triggers, "[]") + "]"
 	with.Set = slices.Concat(with.Set, set, []string{setTriggers})

@@ -177,6 +177,15 @@ var verbNames = []string{
 	Abandon:        "abandon",
 }
 
+// IsOfTrigger reports whether a decision with this verb names a trigger.
+func (v Verb) IsOfTrigger() bool { return v < Release }
+
+// IsOfTask reports whether it names a task.
+func (v Verb) IsOfTask() bool { return v >= Wait && v != Dispatch && v != Expire && v != Cancel }
+
+// String returns the verb's name.
+func (v Verb) String() string { return verbNames[v] }
+
 // MarshalText writes the verb's name, so that a record does not depend on the order of the constants.
 func (v Verb) MarshalText() ([]byte, error) {
 	return []byte(verbNames[v]), nil

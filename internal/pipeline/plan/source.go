@@ -15,6 +15,7 @@ type Source struct {
 	Heartbeat     calendar.Span `yaml:"heartbeat,omitempty" doc:"How often the source reports the time, which moves its watermark."`
 
 	Push      bool           `yaml:"push,omitempty" doc:"Lets serve be told of arrivals by hatbus notify, HTTP or NATS."`
+	Totals    bool           `yaml:"totals,omitempty" doc:"Promises serve that each push says how many chunks its period has, so that a trigger can wait for the manifest."`
 	Settle    *calendar.Span `yaml:"settle,omitempty" doc:"How long a file's size and time must stand still before serve counts it; by default 2s."`
 	ListEvery calendar.Span  `yaml:"list_every,omitempty" doc:"How often serve lists it unasked; by default from 5s to 5m, by its size."`
 
