@@ -95,11 +95,23 @@ linters:
             - {pkg: github.com/hatbus/hatbus/, desc: "of ours, the bus imports only bus/event and internal/"}
         plain-parts:
           # The transcripts of the roles are written in the vocabulary, and only tests import them.
-          files: ["${base-path}/internal/**", "!${base-path}/internal/testtool/transcript/**"]
+          files:
+            - "${base-path}/internal/**"
+            - "!${base-path}/internal/testtool/transcript/**"
+            - "!${base-path}/internal/live/**"
           list-mode: lax
           allow: [github.com/hatbus/hatbus/internal/]
           deny:
             - {pkg: github.com/hatbus/hatbus/, desc: internal/ lies below the roles and imports only itself}
+        # internal/live is the exception: it steps the roles, and lies between them and scenarios.
+        live-is-below-scenarios:
+          files: ["${base-path}/internal/live/**", "!$test"]
+          deny:
+            - {pkg: github.com/hatbus/hatbus/scenarios, desc: scenarios lies above internal/live}
+        live-is-above-the-roles:
+          files: ["**", "!${base-path}/internal/live/**", "!${base-path}/scenarios/**", "!${base-path}/cmd/**", "!$test"]
+          deny:
+            - {pkg: github.com/hatbus/hatbus/internal/live, desc: only scenarios and the program import it}
         # Inside internal/, the order from the bottom is text and config, pipeline, tables, migration.
         text-is-lowest:
           files: ["${base-path}/internal/text/**", "${base-path}/internal/config/**", "!$test"]
