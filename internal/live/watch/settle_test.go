@@ -57,6 +57,12 @@ func (w *world) change(do func()) {
 	do()
 }
 
+func (w *world) listed() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.listings
+}
+
 func (w *world) write(name string, bytes int64) {
 	now := time.Now()
 	w.change(func() {
@@ -237,9 +243,9 @@ func TestRegularListingsGrowRarerWithSize(t *testing.T) {
 			}
 			w.watch(t, nil)
 			pass(2*every - time.Millisecond)
-			want(t, w.listings, 2)
+			want(t, w.listed(), 2)
 			pass(time.Millisecond)
-			want(t, w.listings, 3)
+			want(t, w.listed(), 3)
 		})
 	}
 }
@@ -259,8 +265,9 @@ func TestBusySourceListsForAFifthOfTheTime(t *testing.T) {
 					pass(100 * time.Millisecond)
 				}
 
-				if w.listings > 105 || hasHints && w.listings < 90 {
-					t.Errorf("settle %v, hints %v: %d listings of 200 ms in 100 s", settle, hasHints, w.listings)
+				listings := w.listed()
+				if listings > 105 || hasHints && listings < 90 {
+					t.Errorf("settle %v, hints %v: %d listings of 200 ms in 100 s", settle, hasHints, listings)
 				}
 			})
 		}
