@@ -89,6 +89,9 @@ func newPipeline(d *Definition) *Pipeline {
 	p.sink = sink.New(p.plan)
 
 	p.Sources = map[string]*inventory{}
+	for i := range d.Plan.Sources {
+		p.inventoryOf(d.Plan.Sources[i].Name)
+	}
 	p.Attempts = map[int][]*Attempt{}
 	p.CoveredBy = map[int][]int{}
 	p.Open = map[uint64]*openAttempt{}
