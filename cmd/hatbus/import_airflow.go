@@ -53,6 +53,10 @@ func (f *airflowFlags) run(cmd *cobra.Command, where string) error {
 		return err
 	}
 
+	if f.dag == "" && (f.out.path != "" || f.arrivals != "") {
+		return errors.New("--out and --arrivals are for one DAG: add --dag ID, or leave them out to list the DAGs")
+	}
+
 	db, err := airflow.Open(cmd.Context(), where)
 	if err != nil {
 		return err
@@ -89,12 +93,7 @@ func (f *airflowFlags) list(cmd *cobra.Command, db *airflow.Database) error {
 	}
 
 	if f.format.value == "json" {
-		err = data.DAGsJSON(cmd.OutOrStdout(), dags)
-	} else {
-		err = terminal.DAGs(cmd.OutOrStdout(), dags)
+		return data.DAGsJSON(cmd.OutOrStdout(), dags)
 	}
-	if err == nil && (f.out.path != "" || f.arrivals != "") {
-		return errors.New("--out and --arrivals are for one DAG: add --dag ID")
-	}
-	return err
+	return terminal.DAGs(cmd.OutOrStdout(), dags)
 }

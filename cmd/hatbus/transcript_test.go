@@ -39,6 +39,7 @@ func TestTranscripts(t *testing.T) {
 			"exits":      exits,
 			"unquote-go": unquoteGo,
 			"sql":        runSQL,
+			"sql-file":   runSQLFile,
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, quickExit)
@@ -121,4 +122,9 @@ func runSQL(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	_, err = db.Exec(args[1])
 	ts.Check(errors.Join(err, db.Close()))
+}
+
+// sql-file DATABASE FILE does the same for the statements in a file.
+func runSQLFile(ts *testscript.TestScript, negated bool, args []string) {
+	runSQL(ts, negated, []string{args[0], ts.ReadFile(args[1])})
 }

@@ -64,9 +64,19 @@ func (r *replay) noteScope(tested int) {
 		}
 		clears += len(passes) - 1
 	}
-	if inputs+clears > 0 {
-		r.note("The back-test takes as given the start of %s that no trigger makes, and the clear of %s.",
-			words.Count(inputs, "run"), words.Count(clears, "run"))
+
+	var given []string
+	if inputs > 0 {
+		given = append(given, "the start of "+words.Count(inputs, "run")+" that no trigger makes")
+	}
+	if clears > 0 {
+		given = append(given, "the clear of "+words.Count(clears, "run"))
+	}
+	if pauses := len(r.standstills(r.past)); pauses > 0 {
+		given = append(given, words.Count(pauses, "pause")+" in which a run was due and nothing ran")
+	}
+	if len(given) > 0 {
+		r.note("The back-test takes as given %s.", words.List(given, "and"))
 	}
 }
 

@@ -43,7 +43,7 @@ func (r *replay) compare(simulated []sink.Run, result *importer.Backtest) {
 		offset := importer.Offset{By: last.finishedAt.Sub(last.end), Length: last.end.Sub(last.start)}
 		result.Offsets = append(result.Offsets, offset)
 	}
-	result.Differences = append(result.Differences, r.ticksWithoutRuns(made)...)
+	result.Differences = slices.Concat(result.Differences, r.ticksWithoutRuns(made), r.eventsWithoutRuns(made))
 }
 
 func (r *replay) whyOffSchedule(run int) string {
@@ -138,19 +138,45 @@ func (r *replay) ticksWithoutRuns(made map[string][]*sink.Run) []importer.Differ
 		case !recorded[period] && len(made[r.periods.Label(period)]) > 0:
 			series = append(series, r.clock.after(r.periods.End(period)-1))
 		case recorded[period] && len(series) > 0:
-			differences = append(differences, r.missingRuns(series))
+			differences = append(differences, r.missingRuns("tick", series))
 			series = nil
 		}
 	}
 	return differences
 }
 
-func (r *replay) missingRuns(ticks []calendar.Time) importer.Difference {
-	name := "the tick at " + r.periods.Clock(ticks[0])
-	if len(ticks) > 1 {
-		name = fmt.Sprintf("the ticks from %s to %s", r.periods.Clock(ticks[0]), r.periods.Clock(ticks[len(ticks)-1]))
+// eventsWithoutRuns returns a difference if the simulation makes runs for events that no recorded run took.
+func (r *replay) eventsWithoutRuns(made map[string][]*sink.Run) []importer.Difference {
+	taken := map[int]bool{}
+	for _, run := range r.Record.runs {
+		for _, event := range run.Events {
+			if period, isReplayed := r.periodOf[event.ID]; isReplayed {
+				taken[period] = true
+			}
+		}
+	}
+
+	var times []calendar.Time
+	for _, event := range r.events {
+		if !taken[event.number] && len(made[r.periods.Label(event.number)]) > 0 {
+			taken[event.number] = true
+			times = append(times, event.at)
+		}
+	}
+	if len(times) == 0 {
+		return nil
+	}
+	return []importer.Difference{r.missingRuns("event", times)}
+}
+
+// missingRuns describes the simulated runs for some ticks or events, as noun says, that Airflow did not make.
+func (r *replay) missingRuns(noun string, times []calendar.Time) importer.Difference {
+	name := "the " + noun + " at " + r.periods.Clock(times[0])
+	if len(times) > 1 {
+		name = fmt.Sprintf("the %ss from %s to %s", noun,
+			r.periods.Clock(times[0]), r.periods.Clock(times[len(times)-1]))
 	}
 	reason := fmt.Sprintf("The scenario makes %s that Airflow has no record of. The DAG was paused, the scheduler was "+
-		"down, the schedule has changed, or the runs were deleted.", words.Count(len(ticks), "run"))
+		"down, the schedule has changed, or the runs were deleted.", words.Count(len(times), "run"))
 	return importer.Difference{Run: name, Reason: reason}
 }

@@ -138,7 +138,7 @@ func (t *translation) passesOf(index int) []*pass {
 		passes[0].due = calendar.TimeOf(run.RunAfter)
 	case run.Type == airflow.AssetTriggered && len(run.Events) > 0:
 		passes[0].cause = byEvents
-		passes[0].due = calendar.TimeOf(run.Events[len(run.Events)-1].At)
+		passes[0].due = dueOf(run)
 	case run.Type == airflow.AssetTriggered:
 		passes[0].cause = byEvents
 	}
@@ -257,6 +257,10 @@ func (t *translation) standstills(p *past) []downtime {
 		// Without catchup, a downtime would skip a tick that the scheduler did run.
 		skipsTick := !t.catchesUp() && len(t.clock.crons) > 0 && waiting[i][1] < next.start
 		if from < next.start.Add(-standstill) && !skipsTick {
+			if next.cause == byTick && !t.catchesUp() && i > 0 {
+				// The same pause explains the ticks before this one that have no run.
+				from = min(from, t.clock.after(idleSince))
+			}
 			found = append(found, downtime{from: from, to: next.start})
 		}
 		idleSince = max(idleSince, next.end)

@@ -1,6 +1,7 @@
 package fromairflow
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -14,32 +15,44 @@ import (
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
+// defaultPoll is Airflow's default of poke_interval.
+const defaultPoll = calendar.Minute
+
 func waitsForData(task airflow.Task) bool { return task.Sensor != nil && !task.Sensor.OnClock }
 
 // waitsFor returns the settings of a sensor, and adds its source unless that is in the user's history.
 func (t *translation) waitsFor(task int, gaps *gaps) importer.Map {
 	definition := &t.dag.Tasks[task]
+	poll, pollFrom := t.pollOf(task)
+
 	var settings importer.Map
 	if own := t.ownSourceOf(definition); own >= 0 {
 		settings.Add("source", t.ownSources[own], "")
 		settings = append(settings, t.untilOwn(definition, own))
 	} else {
-		settings.Add("source", t.addSensorSource(task, gaps), "")
+		settings.Add("source", t.addSensorSource(task, cmp.Or(poll, defaultPoll), gaps), "")
 		settings.Add("until", importer.Line{{Key: "chunks", Value: 1}}, "")
 	}
 
-	poll := calendar.SpanOf(definition.Sensor.Poll)
-	pokeGaps := t.measured[task].pokeGaps
-	switch {
-	case poll > 0:
-		settings.Add("poll", poll, "poke_interval, as the DAG's arguments have it")
-	case len(pokeGaps) > 0:
-		poll = max(importer.Round(median(pokeGaps)), calendar.Millisecond)
-		settings.Add("poll", poll, "measured in "+words.Count(len(pokeGaps), "look"))
-	default:
+	if poll > 0 {
+		settings.Add("poll", poll, pollFrom)
+	} else {
 		gaps.add(definition.ID, "The poke_interval of %s is not stored, so it is taken to be Airflow's default of 60s.")
 	}
 	return append(settings, t.sensorTimeout(task, poll, gaps)...)
+}
+
+// pollOf returns the time between a sensor's looks, and says how that is known. It is 0 if it is not known.
+func (t *translation) pollOf(task int) (poll calendar.Span, origin string) {
+	if stated := calendar.SpanOf(t.dag.Tasks[task].Sensor.Poll); stated > 0 {
+		return stated, "poke_interval, as the DAG's arguments have it"
+	}
+
+	pokeGaps := t.measured[task].pokeGaps
+	if len(pokeGaps) == 0 {
+		return 0, ""
+	}
+	return max(importer.Round(median(pokeGaps)), calendar.Millisecond), "measured in " + words.Count(len(pokeGaps), "look")
 }
 
 // ownSourceOf returns the source of the user's history that a sensor waits for, or -1.
@@ -82,7 +95,7 @@ func (t *translation) untilOwn(sensor *airflow.Task, source int) importer.Settin
 }
 
 // addSensorSource adds a source whose chunks arrive when a sensor passed, and returns its name.
-func (t *translation) addSensorSource(task int, gaps *gaps) string {
+func (t *translation) addSensorSource(task int, poll calendar.Span, gaps *gaps) string {
 	id := t.dag.Tasks[task].ID
 	passed := map[int]calendar.Time{}
 	watched := map[int]bool{}
@@ -91,23 +104,27 @@ func (t *translation) addSensorSource(task int, gaps *gaps) string {
 		if !slices.ContainsFunc(tries, hasLooked) {
 			continue
 		}
-		delay := t.catchUpDelay(run, tries[0])
-		if delay > 0 {
-			gaps.add(id, "Some runs of %s caught up on old periods. Their data is taken to have come as long after the "+
-				"tick as it came after the run's start.")
+		delay := t.catchUpDelay(run, tries[0], poll)
+		if delay > standstill {
+			gaps.add(id, "Some runs of %s started late, as in a catch-up. Their data is taken to have come as long after "+
+				"the tick as it came after the run's start.")
 		}
 
-		success := slices.IndexFunc(tries, func(t try) bool { return t.state == airflow.Success })
+		at := calendar.Never
+		if success := slices.IndexFunc(tries, func(t try) bool { return t.state == airflow.Success }); success >= 0 {
+			// The data came between two looks. At the time of the second, a simulated look would just miss it.
+			at = max(tries[success].end.Add(-delay-poll/2), dueOf(&t.runs[run]))
+		}
 		for _, period := range t.periodsOfRun(run) {
 			watched[period] = true
-			if earlier, ok := passed[period]; success >= 0 && (!ok || tries[success].end.Add(-delay) < earlier) {
-				passed[period] = tries[success].end.Add(-delay)
+			if earlier, ok := passed[period]; at != calendar.Never && (!ok || at < earlier) {
+				passed[period] = at
 			}
 		}
 	}
 
-	comment := fmt.Sprintf("the times at which the sensor passed, for %s", words.Count(len(passed), "period"))
-	gaps.add(id, "The arrivals at %s are the times at which the sensor passed. The data may have come earlier, and "+
+	comment := fmt.Sprintf("inferred from when the sensor passed, for %s", words.Count(len(passed), "period"))
+	gaps.add(id, "The arrivals at %s are inferred from when the sensor passed. The data may have come earlier, and "+
 		"what came later is not seen. Give --arrivals with a source of that name to use your own history.")
 	for period := range t.periods.Len() {
 		if !watched[period] && len(t.clock.crons) > 0 {
@@ -130,19 +147,30 @@ func hasLooked(t try) bool {
 	return t.state == airflow.Success || t.state == airflow.Failed || t.state == airflow.Skipped && t.length() > 0
 }
 
-// catchUpDelay returns how long after its tick a run started, if it caught up on an old period, and otherwise 0.
-func (t *translation) catchUpDelay(index int, first try) calendar.Span {
+// dueOf returns the time of a run's tick, or of its last event.
+func dueOf(run *airflow.Run) calendar.Time {
+	if run.Type == airflow.AssetTriggered && len(run.Events) > 0 {
+		return calendar.TimeOf(run.Events[len(run.Events)-1].At)
+	}
+	return calendar.TimeOf(run.RunAfter)
+}
+
+// catchUpDelay returns how late a run started, if that says nothing of its data: its sensor passed at the first look,
+// or it caught up on an old period. Otherwise it returns 0.
+func (t *translation) catchUpDelay(index int, first try, poll calendar.Span) calendar.Span {
 	run := &t.runs[index]
 	start := first.start
 	if !first.beforeClear {
 		start = min(start, calendar.TimeOf(run.Start))
 	}
+	delay := max(start.Sub(dueOf(run)), 0)
 
-	delay := start.Sub(calendar.TimeOf(run.RunAfter))
-	if run.Type == airflow.AssetTriggered || delay <= t.periods.Every().Usual() {
-		return 0
+	passedAtOnce := first.state == airflow.Success && first.length() < poll
+	caughtUp := run.Type != airflow.AssetTriggered && delay > t.periods.Every().Usual()
+	if passedAtOnce || caughtUp {
+		return delay
 	}
-	return delay
+	return 0
 }
 
 // sensorTimeout returns the settings timeout and on_timeout, as far as they are known.

@@ -45,6 +45,10 @@ func (t *translation) makeTasks() {
 	for _, sentence := range unknown.sentences {
 		t.unknown("%s", strings.Replace(sentence, "%s", some(unknown.tasks[sentence]), 1))
 	}
+	if len(t.dag.Tasks) > 1 {
+		t.unknown("Which task reads the data is not known. It is taken to be those right after a source's sensor, or " +
+			"else the first. To name another, give it reads: [SOURCE].")
+	}
 	if !t.hasHistory {
 		t.unknown("Before version 2.10, Airflow keeps no attempt that succeeded and was then cleared.")
 	}
