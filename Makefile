@@ -96,13 +96,16 @@ bin/linters: Makefile
 	touch $@
 
 ##@ Regenerate
-.PHONY: golden picture compat-record
+.PHONY: golden picture airflow-record compat-record
 
 golden: ## Regenerate the command transcripts in cmd/hatbus/testdata
 	go test ./cmd/hatbus -run '^TestTranscripts$$' -update
 
 picture: ## Regenerate docs/report.png, in Chromium
 	go run ./cmd/hatbus/internal/report/html/picture docs/report.png
+
+airflow-record: airflow airflow2 postgres ## Record again what real Airflows leave behind, for the quick tests
+	go test ./cmd/hatbus/internal/airflow/livetest -timeout 30m -update
 
 compat-record: ## Record what RELEASE promises, from its own source; it needs the git history and PostgreSQL
 	cmd/hatbus/testdata/release/record.sh $(RELEASE)
