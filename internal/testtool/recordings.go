@@ -131,18 +131,15 @@ type AirflowImport struct {
 	// Arguments are those of hatbus. They ask for JSON, and for the scenario in File.
 	Arguments []string
 	File      string
-	// Paused names the ticks that got no run because the DAG was paused. A scenario knows of no pause, and runs them.
-	Paused []string
 }
 
 // Imports returns each way to import a DAG of the recording, whose metadata database is at a location.
 func (r AirflowRecording) Imports(tb testing.TB, database string) []AirflowImport {
 	tb.Helper()
-	paused := map[string][]string{"ledger": {"the tick at 2026-03-26 06:00:00 CET"}}
 	importOf := func(name, dag string, flags ...string) AirflowImport {
 		file := filepath.Join(tb.TempDir(), dag+".yaml")
 		arguments := []string{"import", "airflow", database, "--dag", dag, "--out", file, "--format", "json"}
-		return AirflowImport{Name: name, DAG: dag, Arguments: append(arguments, flags...), File: file, Paused: paused[dag]}
+		return AirflowImport{Name: name, DAG: dag, Arguments: append(arguments, flags...), File: file}
 	}
 
 	imports := []AirflowImport{importOf("announce_refunds", "announce_refunds")}
@@ -153,30 +150,22 @@ func (r AirflowRecording) Imports(tb testing.TB, database string) []AirflowImpor
 }
 
 // Check runs the import through a function that runs hatbus and reads its JSON. It fails the test unless the back-test
-// reproduces every run of the DAG and adds only those of Paused, and the file runs as it is.
+// reproduces every run of the DAG and makes no other, and the file runs as it is.
 func (i AirflowImport) Check(tb testing.TB, database *Database, hatbus func(into any, arguments ...string)) {
 	tb.Helper()
 	var imported struct {
 		Backtest struct {
 			Runs        int
 			Reproduced  int
-			Differences []struct{ Run, Reason string }
+			Differences []any
 		}
 	}
 	hatbus(&imported, i.Arguments...)
 
 	made := len(database.Column(fmt.Sprintf("SELECT run_id FROM dag_run WHERE dag_id = '%s'", i.DAG)))
 	got := imported.Backtest
-	if made == 0 || got.Runs != made || got.Reproduced != made {
+	if made == 0 || got.Runs != made || got.Reproduced != made || len(got.Differences) > 0 {
 		tb.Errorf("%s: Airflow made %d runs, and the back-test gives %+v", i.Name, made, got)
-	}
-
-	var differing []string
-	for _, difference := range got.Differences {
-		differing = append(differing, difference.Run)
-	}
-	if !slices.Equal(differing, i.Paused) {
-		tb.Errorf("%s: the back-test's differences are %+v, want only %q", i.Name, got.Differences, i.Paused)
 	}
 
 	var rehearsed struct{ Runs []any }

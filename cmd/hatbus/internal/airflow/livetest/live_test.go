@@ -114,9 +114,6 @@ func (u *user) hatbus(result any, arguments ...string) {
 func (u *user) checkImports() {
 	u.t.Helper()
 	for _, imported := range u.recording.Imports(u.t, u.database) {
-		if u.isMended {
-			imported.Paused = nil
-		}
 		imported.Check(u.t, u.Database, u.hatbus)
 	}
 }
