@@ -13,7 +13,8 @@ import (
 
 type airflowFlags struct {
 	importFlags
-	dag, arrivals string
+	dag      string
+	arrivals fromairflow.Arrivals
 }
 
 func newImportAirflow() *cobra.Command {
@@ -41,20 +42,27 @@ never its connections or variables. Airflow 2.3 to 3.3 are understood.`,
 	}
 
 	cmd.Flags().StringVar(&f.dag, "dag", "", "import the DAG with this `ID`")
-	cmd.Flags().StringVar(&f.arrivals, "arrivals", "",
+	cmd.Flags().StringVar(&f.arrivals.Path, "arrivals", "",
 		"take the arrivals from this `FILE`, a history or a listing, and not from events and sensors")
+	cmd.Flags().StringVar(&f.arrivals.ListingZone, "listing-timezone", "",
+		"read the times of --arrivals that have no offset in this `ZONE`, and not in the DAG's")
+	cmd.Flags().StringVar(&f.arrivals.DateOrder, "date-order", "",
+		"read a date of --arrivals such as 03/04/2026 in this `ORDER`: dmy or mdy")
 	f.register(cmd)
 	return cmd
 }
 
 func (f *airflowFlags) run(cmd *cobra.Command, where string) error {
-	inputs := append(airflow.Files(where), f.arrivals)
+	inputs := append(airflow.Files(where), f.arrivals.Path)
 	if err := f.check(cmd, inputs); err != nil {
 		return err
 	}
 
-	if f.dag == "" && (f.out.path != "" || f.arrivals != "") {
+	if f.dag == "" && (f.out.path != "" || f.arrivals.Path != "") {
 		return errors.New("--out and --arrivals are for one DAG: add --dag ID, or leave them out to list the DAGs")
+	}
+	if f.arrivals.Path == "" && f.arrivals != (fromairflow.Arrivals{}) {
+		return errors.New("--listing-timezone and --date-order say how to read a history: add --arrivals FILE")
 	}
 
 	db, err := airflow.Open(cmd.Context(), where)

@@ -48,7 +48,7 @@ func connect(ctx context.Context, where string) (snapshot engine.Snapshot, isSQL
 
 	where = pathOf(where)
 	snapshot, err = sqlite.OpenSnapshot(ctx, where)
-	if _, missing := os.Stat(where); err != nil && missing == nil {
+	if _, missing := os.Stat(where); err != nil && missing == nil && !sqlite.IsDatabase(where) {
 		err = fmt.Errorf("%w: for Airflow's metadata database, %s", err, locationUsage)
 	}
 	return snapshot, true, err

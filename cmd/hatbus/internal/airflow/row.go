@@ -51,7 +51,7 @@ func (r *row) time() time.Time {
 	const dateLength, clockEnd = len(time.DateOnly), len(time.DateTime)
 	if len(written) >= clockEnd {
 		written[dateLength] = 'T'
-		if !bytes.ContainsAny(written[clockEnd:], "Z+-") {
+		if !hasOffset(written) {
 			written = append(written, 'Z')
 		}
 	}
@@ -61,6 +61,12 @@ func (r *row) time() time.Time {
 		r.err = fmt.Errorf("%q is not a time", cell)
 	}
 	return instant.UTC()
+}
+
+// hasOffset reports whether a time, which is at least a date and a clock, ends in Z or in an offset such as +03:00.
+func hasOffset(written []byte) bool {
+	sign := written[len(written)-len("+03:00")]
+	return sign == '+' || sign == '-' || written[len(written)-1] == 'Z'
 }
 
 // names gives each distinct text one string, so that a million rows do not allocate a million.

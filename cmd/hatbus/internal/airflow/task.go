@@ -60,7 +60,7 @@ type Sensor struct {
 	// OnClock says that it waits for a time, and OnDAG that it waits for another DAG.
 	OnClock, OnDAG bool
 	// Reschedules says that it holds no slot between its looks.
-	Reschedules bool
+	Reschedules   bool
 	Poll, Timeout time.Duration
 	SoftFail      bool
 }

@@ -138,26 +138,12 @@ func (s *snapshot) Query(ctx context.Context, query string, arguments []string, 
 		return cannotRead(ctx, s.path, err)
 	}
 	defer rows.Close()
-	names, err := rows.Columns()
-	if err != nil {
-		return cannotRead(ctx, s.path, err)
-	}
 
-	cells := make([]sql.RawBytes, len(names))
-	targets := pointersTo(cells)
-	row := make([][]byte, len(names))
-	for rows.Next() {
-		if err := rows.Scan(targets...); err != nil {
-			return cannotRead(ctx, s.path, err)
-		}
-		for i, cell := range cells {
-			row[i] = cell
-		}
-		if err := use(row); err != nil {
-			return err
-		}
+	useErr, readErr := readAhead(rows, use)
+	if useErr != nil {
+		return useErr
 	}
-	return cannotRead(ctx, s.path, rows.Err())
+	return cannotRead(ctx, s.path, readErr)
 }
 
 func (s *snapshot) Close() error {

@@ -127,28 +127,33 @@ func dateOf(run *airflow.Run) calendar.Time {
 }
 
 func (t *translation) readHistory(every calendar.Every) error {
-	if t.historyPath == "" {
+	if t.given.Path == "" {
 		return nil
 	}
-	info, err := os.Stat(t.historyPath)
-	if t.historyPath == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-		return fmt.Errorf("--arrivals %s: the scenario names its history, so save that to a file first", t.historyPath)
+	info, err := os.Stat(t.given.Path)
+	if t.given.Path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return fmt.Errorf("--arrivals %s: the scenario names its history, so save that to a file first", t.given.Path)
 	}
 	if err != nil {
-		return fmt.Errorf("--arrivals: %w", engine.CannotOpen(t.historyPath, err))
+		return fmt.Errorf("--arrivals: %w", engine.CannotOpen(t.given.Path, err))
 	}
 
-	options := history.Options{Zone: t.clock.zone, Every: every}
+	options := history.Options{Zone: t.clock.zone, Every: every, DateOrder: t.given.DateOrder}
+	if t.given.ListingZone != "" {
+		if options.ListingZone, err = calendar.Zone(t.given.ListingZone); err != nil {
+			return fmt.Errorf("--listing-timezone: %w", err)
+		}
+	}
 	if info.IsDir() {
-		t.history, err = history.ReadFolder(os.DirFS(t.historyPath), t.historyPath, options)
+		t.history, err = history.ReadFolder(os.DirFS(t.given.Path), t.given.Path, options)
 		return err
 	}
-	file, err := os.Open(t.historyPath)
+	file, err := os.Open(t.given.Path)
 	if err != nil {
-		return fmt.Errorf("--arrivals: %w", engine.CannotOpen(t.historyPath, err))
+		return fmt.Errorf("--arrivals: %w", engine.CannotOpen(t.given.Path, err))
 	}
 	defer file.Close()
-	t.history, err = history.Read(file, t.historyPath, options)
+	t.history, err = history.Read(file, t.given.Path, options)
 	return err
 }
 
@@ -175,7 +180,7 @@ func (t *translation) withinHistory(first, last int) (int, int) {
 	from := t.periods.Index(slices.MinFunc(t.history.Lines, byPeriod).Period)
 	to := t.periods.Index(slices.MaxFunc(t.history.Lines, byPeriod).Period)
 	if len(t.runs) == 0 || from > last || to < first {
-		t.note("The calendar is that of %s, since no recorded run is for one of its periods.", t.historyPath)
+		t.note("The calendar is that of %s, since no recorded run is for one of its periods.", t.given.Path)
 		return from, to
 	}
 	return max(first, from), min(last, to)

@@ -41,7 +41,7 @@ func tryImport(t *testing.T, major int, statements, dag, arrivals string) (*impo
 	if err := errors.Join(err, db.Close()); err != nil {
 		return nil, err
 	}
-	result, _, err := fromairflow.Import(t.Context(), record, arrivals)
+	result, _, err := fromairflow.Import(t.Context(), record, fromairflow.Arrivals{Path: arrivals})
 	return result, err
 }
 

@@ -12,6 +12,13 @@ import (
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
+// Arrivals is the user's history, and how to read it. Its fields are empty unless they are given.
+type Arrivals struct {
+	Path string
+	// ListingZone and DateOrder are as a source's listing_timezone and date_order.
+	ListingZone, DateOrder string
+}
+
 // translation is an import under way.
 type translation struct {
 	*Record
@@ -25,10 +32,10 @@ type translation struct {
 	periods        *calendar.Calendar
 	coversInterval bool
 
-	// history is the user's, at historyPath. It is nil if there is none.
-	history     *history.History
-	historyPath string
-	sources     importer.List
+	// history is read from given. It is nil if the user gives none.
+	history *history.History
+	given   Arrivals
+	sources importer.List
 	// sourceNames holds the names that are taken, in lower case.
 	sourceNames map[string]bool
 	// ownSources names the source of each of the history's. assetSources does so for each asset.
@@ -39,14 +46,13 @@ type translation struct {
 	limits          importer.Map
 }
 
-// Import makes the scenario of a DAG, and back-tests it. arrivals is the path of the user's history, or empty.
-// The warnings are about that history.
-func Import(ctx context.Context, r *Record, arrivals string) (result *importer.Result, warnings []string, err error) {
+// Import makes the scenario of a DAG, and back-tests it. The warnings are about the user's history.
+func Import(ctx context.Context, r *Record, arrivals Arrivals) (result *importer.Result, warnings []string, err error) {
 	if len(r.dag.Tasks) == 0 {
 		return nil, nil, fmt.Errorf("the DAG %s has no task, so there is nothing to rehearse", words.Safe(r.dag.ID))
 	}
 
-	t := &translation{Record: r, draft: &importer.Draft{}, historyPath: arrivals, sourceNames: map[string]bool{}}
+	t := &translation{Record: r, draft: &importer.Draft{}, given: arrivals, sourceNames: map[string]bool{}}
 	if err := t.readClock(); err != nil {
 		return nil, nil, err
 	}

@@ -57,7 +57,9 @@ type pastEvent struct {
 	at                calendar.Time
 }
 
-func hasEnded(run *airflow.Run) bool { return run.State == airflow.Success || run.State == airflow.Failed }
+func hasEnded(run *airflow.Run) bool {
+	return run.State == airflow.Success || run.State == airflow.Failed
+}
 
 // recentPast returns as much of the end of the record as a back-test can replay in a moment.
 func (t *translation) recentPast() *past {

@@ -47,16 +47,25 @@ func (t *translation) addOwnSources() {
 		case len(t.assets) == 1:
 			name = importer.SourceName(secret.Mask(t.assets[0].label()))
 		default:
-			name, _, _ = strings.Cut(filepath.Base(t.historyPath), ".")
+			name, _, _ = strings.Cut(filepath.Base(t.given.Path), ".")
 			name = importer.SourceName(name)
 		}
 		t.sourceNames[strings.ToLower(name)] = true
 		t.ownSources = append(t.ownSources, name)
-		t.sources = append(t.sources, importer.Map{
-			{Key: "name", Value: name},
-			{Key: "arrivals", Value: importer.History(t.historyPath)},
-		})
+		t.sources = append(t.sources, t.given.source(name))
 	}
+}
+
+// source returns the settings of a source that replays the history.
+func (a Arrivals) source(name string) importer.Map {
+	settings := importer.Map{{Key: "name", Value: name}, {Key: "arrivals", Value: importer.History(a.Path)}}
+	if a.ListingZone != "" {
+		settings.Add("listing_timezone", a.ListingZone, "")
+	}
+	if a.DateOrder != "" {
+		settings.Add("date_order", a.DateOrder, "")
+	}
+	return settings
 }
 
 func (a *asset) label() string { return cmp.Or(a.Name, a.URI) }
