@@ -62,6 +62,12 @@ func certainFires(p *plan.Plan, t *plan.Trigger, enough int64) (fires int64) {
 	switch {
 	case t.Kind == plan.Schedule && (t.Covers == plan.Interval || t.Lag != 0 || p.Catchup != plan.AllTicks):
 		// Its ticks need not all fire.
+	case t.Kind == plan.Schedule && t.Together:
+		// Its look-back makes no fire of its own, so it is counted as a schedule without one.
+		alone := *t
+		alone.Together = false
+		alone.Lookback = 0
+		return certainFires(p, &alone, enough)
 	case t.Kind == plan.Schedule && t.Ticks != nil:
 		return certainTicks(p.Calendar, t, enough)
 	case t.Kind == plan.Schedule:

@@ -91,6 +91,16 @@ func TestTheRulesOfAScheduler(t *testing.T) {
 			},
 			counts: map[string]int64{"missing": 0, "duplicate": 0},
 		},
+		"a look-back may be part of the tick's run": {
+			scenario: days(3) + sourceA +
+				"triggers: [{kind: schedule, cron: 0 6 * * *, covers: ended, lookback: 1, together: true}]",
+			arrivals: []string{"a 01 03T05:00", "a 02 04T07:00", "a 03 04T00:00"},
+			runs: []string{
+				"01 02T06:00 02T06:00 empty", "01+02 03T06:00 03T06:00 partial", "02+03 04T06:00 04T06:00 partial",
+				"03 05T06:00 05T06:00 whole",
+			},
+			counts: map[string]int64{"missing": 1},
+		},
 		"Airflow's intervals lose half an hour to a clock change": {
 			scenario: "like: airflow\ntriggers: [{kind: schedule, cron: '0,30 2,3 * * *', covers: interval}]\n" +
 				"calendar: {every: 30m, from: 2026-03-29T01:30, to: 2026-03-29T03:00, timezone: Europe/Berlin}",

@@ -27,7 +27,7 @@ and says how many of them the scenario reproduces.`,
 		RunE: runWithoutTool,
 	}
 
-	cmd.AddCommand(newImportAirflow())
+	cmd.AddCommand(newImportAirflow(), newImportDbt())
 	return cmd
 }
 

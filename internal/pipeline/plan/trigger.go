@@ -64,6 +64,7 @@ type Trigger struct {
 	Covers   Covers        `yaml:"covers,omitempty" kinds:"schedule" default:"due" doc:"What a tick loads: the latest period that is due, the latest that has ended, or all that have ended since the tick before."`
 	Lag      int           `yaml:"lag,omitempty" kinds:"schedule" range:"-100..1000" doc:"With covers: ended or interval, loads what lies this many periods further back; -1 is the period of the tick itself."`
 	Lookback int           `yaml:"lookback,omitempty" kinds:"schedule" range:"0.." doc:"Also runs this many earlier periods."`
+	Together bool          `yaml:"together,omitempty" kinds:"schedule" doc:"Loads the periods of the look-back in the tick's own run, and not each in a run of its own."`
 
 	Quiet calendar.Span `yaml:"quiet,omitempty" kinds:"event" doc:"Waits until no notification has come for this long."`
 

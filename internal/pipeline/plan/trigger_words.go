@@ -61,6 +61,9 @@ func (t *Trigger) scheduleInWords(every string) string {
 	if t.Lookback > 0 {
 		text += fmt.Sprintf(", along with the %s before it", words.Count(t.Lookback, every))
 	}
+	if t.Lookback > 0 && t.Together {
+		text += ", all in one run"
+	}
 	return text
 }
 

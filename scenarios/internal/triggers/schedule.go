@@ -160,7 +160,11 @@ func (s *schedule) fire(c *orchestrator.Control, t *tick, reason string) {
 		return
 	}
 
-	for earlier := max(first-s.settings.Lookback, 0); earlier < min(first, c.Periods()); earlier++ {
+	earliest := max(first-s.settings.Lookback, 0)
+	if s.settings.Together {
+		first = earliest
+	}
+	for earlier := earliest; earlier < min(first, c.Periods()); earlier++ {
 		c.Fire(earlier, "the schedule looks back")
 	}
 	if first == t.Period {

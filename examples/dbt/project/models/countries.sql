@@ -1,0 +1,2 @@
+{{ config(meta={"ms": 1800}) }}
+select distinct country from {{ ref("customers") }}

@@ -1,0 +1,2 @@
+{{ config(severity="warn") }}
+select * from {{ ref("customers") }} where id > 2
