@@ -14,6 +14,8 @@ AIRFLOW := apache-airflow==3.1.8 sqlalchemy<2.1 asyncpg==0.32.0 $(AIRFLOW_EXTRAS
 AIRFLOW2 := apache-airflow==2.11.2 $(AIRFLOW_EXTRAS)
 DAGSTER := dagster==1.13.35
 PREFECT := prefect==3.9.9
+# From 1.12 on, dbt's installation downloads a parser from outside PyPI.
+DBT := dbt-core==1.11.17 dbt-duckdb==1.12.0 duckdb==2.0.1
 POSTGRES_VERSIONS := 15 18
 # Under root the servers run as another user, who may not be able to enter the checkout.
 POSTGRES_HOME := $(if $(filter 0,$(shell id -u)),/opt/hatbus/postgres,$(CURDIR)/bin/postgres)
@@ -111,9 +113,9 @@ compat-record: ## Record what RELEASE promises, from its own source; it needs th
 	cmd/hatbus/testdata/release/record.sh $(RELEASE)
 
 ##@ Install what the tests run
-.PHONY: tools postgres chromium locales pyarrow nats airflow airflow2 dagster prefect cron
+.PHONY: tools postgres chromium locales pyarrow nats airflow airflow2 dagster prefect dbt cron
 
-tools: postgres chromium locales pyarrow nats airflow airflow2 dagster prefect cron ## Install all of these
+tools: postgres chromium locales pyarrow nats airflow airflow2 dagster prefect dbt cron ## Install all of these
 
 postgres: ## Install the versions of PostgreSQL that the system lacks, from conda-forge
 	@for version in $(POSTGRES_VERSIONS); do \
@@ -142,6 +144,9 @@ dagster: bin/uv ## Install Dagster into bin/
 
 prefect: bin/uv ## Install Prefect into bin/
 	@.ci/install venv bin/uv bin/prefect $(PREFECT)
+
+dbt: bin/uv ## Install dbt and DuckDB, whose builds are imported, into bin/
+	@.ci/install venv bin/uv bin/dbt $(DBT)
 
 cron: ## Unpack Debian's cron into bin/, and install with apt what gives it a root and a clock of its own
 	@type faketime fakechroot fakeroot >/dev/null 2>&1 && test -e bin/cron || .ci/install apt faketime fakechroot fakeroot

@@ -5,6 +5,8 @@
 //	orders.yaml                      a scenario to start from, which replays arrivals.csv
 //	cases/                           common failures of pipelines, each with its remedy
 //	airflow/                         a DAG, and the scenario that rehearses it
+//	dbt/                             a dbt project, and the artifacts that dbt wrote for it
+//	export/                          scripts that export the runs of cron, Dagster and Prefect
 //	orders-old.csv, orders-new.csv   two exports of one table that differ in five ways
 //	shop.db                          a SQLite database with one table, orders
 //	ssis/                            five SSIS packages, and the list of tables that reports read

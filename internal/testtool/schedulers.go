@@ -55,6 +55,14 @@ func Prefect(tb testing.TB) *Scheduler {
 	return s
 }
 
+// Dbt returns dbt with its adapter for DuckDB, as Airflow does. Its variable is HATBUS_TEST_DBT.
+func Dbt(tb testing.TB) *Scheduler {
+	tb.Helper()
+	s := findScheduler(tb, "dbt", "dbt")
+	s.Env = append(s.Env, "DBT_SEND_ANONYMOUS_USAGE_STATS=false", "DO_NOT_TRACK=1")
+	return s
+}
+
 func findScheduler(tb testing.TB, name, program string) *Scheduler {
 	tb.Helper()
 	Slow(tb, "it runs "+name)

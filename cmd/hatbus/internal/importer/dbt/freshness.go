@@ -75,10 +75,10 @@ func (p *project) describeFreshness(source *node) string {
 	var parts []string
 	limits := p.freshnessOf(source)
 	if after := limits.WarnAfter.span(); after > 0 {
-		parts = append(parts, fmt.Sprint("its freshness warns after ", after))
+		parts = append(parts, fmt.Sprint("freshness warns after ", after))
 	}
 	if after := limits.ErrorAfter.span(); after > 0 {
-		parts = append(parts, fmt.Sprint("it is an error after ", after))
+		parts = append(parts, fmt.Sprint("freshness fails after ", after))
 	}
 
 	looks := p.looks[source.id]
@@ -91,7 +91,7 @@ func (p *project) describeFreshness(source *node) string {
 		}
 	}
 	if len(looks) > 0 {
-		parts = append(parts, fmt.Sprintf("it was stale in %d of %s, and at most %s old",
+		parts = append(parts, fmt.Sprintf("%d of %s found it stale, at an age of up to %s",
 			stale, words.Count(len(looks), "look"), importer.Round(oldest).Rough()))
 	}
 	return strings.Join(parts, "; ")

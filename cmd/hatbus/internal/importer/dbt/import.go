@@ -152,7 +152,7 @@ func (p *project) questions(history string) []importer.Question {
 
 	if len(p.invocations) > 0 {
 		questions = append(questions, importer.Question{
-			Text:    fmt.Sprintf("How long would a build take on %d threads?", 2*p.threads),
+			Text:    fmt.Sprintf(`Would %d threads end a build sooner? Compare the time "to finish":`, 2*p.threads),
 			Command: "run",
 			Flags:   []string{"--set", "slots=" + strconv.Itoa(2*p.threads)},
 		})

@@ -84,7 +84,39 @@ func readInvocation(path string) (*invocation, error) {
 			return nil, fmt.Errorf("%s: %.200s has the status %.40q, which hatbus does not know", path, r.ID, r.Status)
 		}
 	}
+	in.addHandover()
 	return in, nil
+}
+
+// addHandover makes each node last until its thread could take another. dbt does not count the time in which it logs a
+// node and picks the next, and with many quick tests that is a tenth of a build.
+func (in *invocation) addHandover() {
+	// A longer pause of a thread is taken for a wait for other nodes.
+	const longestPause = 0.25
+	const fewestPauses = 5
+
+	timed := slices.DeleteFunc(slices.Clone(in.Results), func(r result) bool { return len(r.Timing) == 0 })
+	slices.SortFunc(timed, func(a, b result) int { return a.Timing[0].StartedAt.Compare(b.Timing[0].StartedAt.Time) })
+
+	var pauses []float64
+	latest := map[string]result{}
+	for _, r := range timed {
+		if before, ok := latest[r.Thread]; ok {
+			pause := r.Timing[0].StartedAt.Sub(before.Timing[0].StartedAt.Time).Seconds() - before.Seconds
+			if pause < longestPause {
+				pauses = append(pauses, max(pause, 0))
+			}
+		}
+		latest[r.Thread] = r
+	}
+	if len(pauses) < fewestPauses {
+		return
+	}
+
+	slices.Sort(pauses)
+	for i := range in.Results {
+		in.Results[i].Seconds += pauses[len(pauses)/2]
+	}
 }
 
 // command returns dbt's command, such as "build". That is also what is assumed of results that name none.
