@@ -36,6 +36,7 @@ func TestTranscripts(t *testing.T) {
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"example":    copyExample,
 			"exits":      exits,
 			"unquote-go": unquoteGo,
 			"sql":        runSQL,
@@ -103,6 +104,11 @@ func commandLine(args []string) string {
 		line = append(line, arg)
 	}
 	return strings.Join(line, " ")
+}
+
+// example NAME copies that folder of examples/ into the script's folder.
+func copyExample(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.CopyFS(ts.MkAbs(args[0]), os.DirFS("../../examples/"+args[0])))
 }
 
 // unquote-go FILE... turns escapes such as \x1b and \r into their bytes, which a script could not show.

@@ -97,8 +97,11 @@ func (d *Draft) loadIn(folder string, with scenarios.Options) (*scenarios.Scenar
 
 	scenario, err := scenarios.Load(path, with)
 	if err != nil {
-		// The user never sees the folder, so its name would only mislead.
+		// The user never sees the folder, so its name would only mislead. A history gets back the path that it was given.
 		reason := strings.ReplaceAll(err.Error(), folder+string(filepath.Separator), "")
+		if filepath.Dir(here) != here {
+			reason = strings.ReplaceAll(reason, here+string(filepath.Separator), "")
+		}
 		return nil, fmt.Errorf("the imported scenario would not run: %s", reason)
 	}
 	return scenario, nil

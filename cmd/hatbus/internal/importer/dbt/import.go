@@ -152,9 +152,10 @@ func (p *project) questions(history string) []importer.Question {
 
 	if len(p.invocations) > 0 {
 		questions = append(questions, importer.Question{
-			Text:    fmt.Sprintf(`Would %d threads end a build sooner? Compare the time "to finish":`, 2*p.threads),
+			Text: fmt.Sprintf(`Would %d threads end a build sooner? Compare "to finish" with that for slots=%d:`,
+				2*p.threads, p.threads),
 			Command: "run",
-			Flags:   []string{"--set", "slots=" + strconv.Itoa(2*p.threads)},
+			Flags:   append(p.withoutFailures(), "--set", "slots="+strconv.Itoa(2*p.threads)),
 		})
 	}
 	return questions
@@ -170,10 +171,14 @@ func (p *project) lookbackQuestion(history string) importer.Question {
 		question.Flags = []string{"--arrivals", "arrivals.csv"}
 	}
 
-	// A failure that is drawn by chance would make the answer depend on the seed.
-	if slices.ContainsFunc(p.order, func(n *node) bool { return p.measures[n].failures > 0 }) {
-		question.Flags = append(question.Flags, "--set", "tasks.*.fail=0")
-	}
-	question.Flags = append(question.Flags, "--fail-on", "missing,stale")
+	question.Flags = slices.Concat(question.Flags, p.withoutFailures(), []string{"--fail-on", "missing,stale"})
 	return question
+}
+
+// withoutFailures returns the flags that turn failures off, since they would make an answer depend on the seed.
+func (p *project) withoutFailures() []string {
+	if !slices.ContainsFunc(p.order, func(n *node) bool { return p.measures[n].failures > 0 }) {
+		return nil
+	}
+	return []string{"--set", "tasks.*.fail=0"}
 }
