@@ -89,6 +89,8 @@ lint-scripts: bin/linters ## Check the shell, Python and JavaScript files, and t
 	ruff check $(call sources,*.py)
 	ruff format --check $(call sources,*.py)
 	mypy --strict --cache-dir=bin/mypy-cache bench/*.py
+	@# The schedulers that the exports import are not installed beside the linters.
+	mypy --strict --cache-dir=bin/mypy-cache --ignore-missing-imports examples/dbt/*.py examples/export/*.py
 	biome lint --error-on-warnings $(call sources,*.js)
 	actionlint .github/workflows/*.yaml
 

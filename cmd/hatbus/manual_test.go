@@ -23,6 +23,8 @@ var commandsNotRun = map[string]string{
 	"cd hatbus":   "it enters that clone, for which the scratch folder stands",
 	"go test ":    "it would run this test again, or a benchmark that takes minutes",
 	"make ":       "it would run this test again, or rewrite the checkout; the target is checked to exist",
+
+	"python examples/export/": "it needs a scheduler with runs on record; the tests in export_test.go run the scripts",
 }
 
 // cheapPages are those whose commands also run under -short.
