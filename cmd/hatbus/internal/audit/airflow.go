@@ -96,8 +96,11 @@ func (d *dagRecord) place(in *calendar.Calendar) ([]run, string, error) {
 	noun := in.Every().Noun()
 	for _, by := range bases {
 		subject := "Each run is"
-		if len(bases) > 1 {
-			subject = words.Count(counts[by], "run") + words.Pick(counts[by], " is", " are")
+		switch {
+		case len(bases) > 1 && counts[by] > 1:
+			subject = "Each of " + words.Count(counts[by], "run") + " is"
+		case len(bases) > 1:
+			subject = "One run is"
 		}
 
 		example := examples[by]

@@ -25,7 +25,7 @@ type instance struct {
 type attempt struct {
 	instance
 	execution
-	// hasRun is not set if it was skipped or called off, or waits for its turn.
+	// hasRun is not set if it was skipped or called off, or has yet to end.
 	hasRun bool
 }
 
@@ -44,13 +44,13 @@ func attemptOf(a *airflow.Attempt) attempt {
 	default:
 		read.state = history.Unfinished
 	}
-	read.hasRun = !a.Start.IsZero()
+	read.hasRun = !a.Start.IsZero() && read.state != history.Unfinished
 	return read
 }
 
 // executionsOfRun returns the one execution that a run's own times tell of, or none if it ended without a start.
 func executionsOfRun(r *airflow.Run) []execution {
-	if r.State != airflow.Success && r.State != airflow.Failed {
+	if !hasEnded(r) {
 		return []execution{{state: history.Unfinished}}
 	}
 	if r.Start.IsZero() {
@@ -65,37 +65,76 @@ func executionsOfRun(r *airflow.Run) []execution {
 	return []execution{own}
 }
 
-// executionsOfTasks returns the executions that some tasks of a run have had. A retry is no new one.
-func executionsOfTasks(r *airflow.Run, attempts []attempt) []execution {
+// executionsOfTask returns the executions that one task of a run has had. After a retry, the last attempt counts.
+func executionsOfTask(r *airflow.Run, attempts []attempt) []execution {
 	isWaiting := func(a attempt) bool { return a.state == history.Unfinished }
-	isUnderWay := r.State != airflow.Success && r.State != airflow.Failed && slices.ContainsFunc(attempts, isWaiting)
+	isUnderWay := !hasEnded(r) && (len(attempts) == 0 || slices.ContainsFunc(attempts, isWaiting))
 
+	executions := group(r, attempts, func(_, retry execution) execution { return retry })
+	if isUnderWay {
+		executions = append(executions, execution{state: history.Unfinished})
+	}
+	return executions
+}
+
+// executionsOfWhole returns the executions of a run. Its own times and state are those of the last.
+func executionsOfWhole(r *airflow.Run, attempts []attempt) []execution {
+	own := executionsOfRun(r)
+	executions := group(r, attempts, func(first, retry execution) execution {
+		retry.startedAt = first.startedAt
+		return retry
+	})
+	if len(own) == 0 || len(executions) == 0 {
+		return own
+	}
+
+	last := &executions[len(executions)-1]
+	switch {
+	case !hasEnded(r) && last.finishedAt < calendar.TimeOf(cmp.Or(r.Start, r.Queued)):
+		// It has been cleared, and no task has ended since.
+		return append(executions, own...)
+	case !hasEnded(r):
+		*last = own[0]
+		return executions
+	}
+
+	// A run keeps its first start if it is cleared while it is active.
+	if len(executions) == 1 || own[0].startedAt >= executions[len(executions)-2].finishedAt {
+		last.startedAt = min(last.startedAt, own[0].startedAt)
+	}
+	last.finishedAt = max(own[0].finishedAt, last.startedAt)
+	last.state = own[0].state
+	return executions
+}
+
+// group divides the attempts that have ended into executions. retried joins an attempt with the next try after it.
+func group(r *airflow.Run, attempts []attempt, retried func(first, retry execution) execution) []execution {
 	attempts = slices.DeleteFunc(attempts, func(a attempt) bool { return !a.hasRun })
 	slices.SortStableFunc(attempts, func(a, b attempt) int { return cmp.Compare(a.startedAt, b.startedAt) })
 	lastStart := calendar.TimeOf(r.Start)
 
 	var executions []execution
-	// standing has the latest attempt at each instance, and fresh those that the execution in hand has made.
+	// standing has the latest of each instance, and isFresh those that the execution in hand has tried.
 	standing := map[instance]execution{}
-	fresh := map[instance]execution{}
-	for i, next := range attempts {
-		before, isRepeat := fresh[next.instance]
-		followsSuccess := isRepeat && before.state == history.Succeeded
-		followsLastClear := i > 0 && attempts[i-1].startedAt < lastStart && next.startedAt >= lastStart
+	isFresh := map[instance]bool{}
 
+	for i, next := range attempts {
+		followsSuccess := isFresh[next.instance] && standing[next.instance].state == history.Succeeded
+		followsLastClear := i > 0 && attempts[i-1].startedAt < lastStart && next.startedAt >= lastStart
 		if followsSuccess || followsLastClear {
 			executions = append(executions, combine(standing))
-			clear(fresh)
+			clear(isFresh)
+		}
+
+		if isFresh[next.instance] {
+			next.execution = retried(standing[next.instance], next.execution)
 		}
 		standing[next.instance] = next.execution
-		fresh[next.instance] = next.execution
-	}
-	if len(attempts) > 0 {
-		executions = append(executions, combine(standing))
+		isFresh[next.instance] = true
 	}
 
-	if isUnderWay {
-		executions = append(executions, execution{state: history.Unfinished})
+	if len(attempts) > 0 {
+		executions = append(executions, combine(standing))
 	}
 	return executions
 }
@@ -111,35 +150,7 @@ func combine(attempts map[instance]execution) execution {
 	return all
 }
 
-// withOwnTimes makes the executions of a run's tasks into those of the run. Its own times and state are of the last.
-func withOwnTimes(r *airflow.Run, ofTasks []execution) []execution {
-	own := executionsOfRun(r)
-	ended := slices.DeleteFunc(ofTasks, func(e execution) bool { return e.state == history.Unfinished })
-	if len(own) == 0 || len(ended) == 0 {
-		return own
-	}
-
-	last := &ended[len(ended)-1]
-	switch {
-	case own[0].state == history.Unfinished && last.finishedAt < calendar.TimeOf(cmp.Or(r.Start, r.Queued)):
-		return append(ended, own...)
-	case own[0].state == history.Unfinished:
-		*last = own[0]
-	case len(ended) > 1:
-		// After a clear of a run that was still active, its start is that of the first execution.
-		if own[0].startedAt >= ended[len(ended)-2].finishedAt {
-			last.startedAt = min(last.startedAt, own[0].startedAt)
-		}
-		last.finishedAt = max(own[0].finishedAt, last.startedAt)
-		last.state = own[0].state
-	case r.Clears > 0:
-		own[0].startedAt = min(own[0].startedAt, last.startedAt)
-		return own
-	default:
-		return own
-	}
-	return ended
-}
+func hasEnded(r *airflow.Run) bool { return r.State == airflow.Success || r.State == airflow.Failed }
 
 // isClearedInPart reports whether a run's last execution builds on an attempt from before its last start.
 func isClearedInPart(r *airflow.Run, executions []execution) bool {

@@ -25,51 +25,63 @@ func (d *dagRecord) mend(in *calendar.Calendar, losses []Loss) []string {
 		}
 	}
 
-	commands := []string{}
-	isListed := map[string]bool{}
+	var toClear, toBackfill []time.Time
 	for i := range losses {
 		loss := &losses[i]
 		if loss.Remedy != "" {
 			continue
 		}
 
-		var command string
-		switch r := runOf[loss.period]; {
-		case r == nil:
-			command, loss.Remedy = d.backfill(in, loss.period)
-		case r.Logical.IsZero():
-			loss.Remedy = "clear the run " + r.ID + " on Airflow's page: the command line cannot name it"
-		default:
-			command = fmt.Sprintf("airflow tasks clear %s --start-date %s --end-date %[2]s --yes",
-				words.Shell(d.id), spell(r.Logical))
+		if r := runOf[loss.period]; r != nil {
+			if r.Logical.IsZero() {
+				loss.Remedy = "clear the run " + r.ID + " on Airflow's page: the command line cannot name it"
+			} else {
+				toClear = append(toClear, r.Logical)
+			}
+			continue
 		}
 
-		if command != "" && !isListed[command] {
-			commands = append(commands, command)
-			isListed[command] = true
+		switch missed, ok := d.missedRun(in, loss.period); {
+		case !ok:
+			loss.Remedy = "trigger a run by hand, since no tick of the DAG's schedule is for it"
+		case missed.RunAfter.After(time.Now()):
+			loss.Remedy = "wait for its run, which is due at " + in.Clock(calendar.TimeOf(missed.RunAfter))
+		default:
+			toBackfill = append(toBackfill, missed.Logical)
 		}
+	}
+
+	commands := []string{}
+	for _, logical := range distinct(toClear) {
+		commands = append(commands, d.command("tasks clear %s --start-date %s --end-date %s --yes", logical, logical))
+	}
+	return append(commands, d.backfills(distinct(toBackfill))...)
+}
+
+// backfills returns the commands that make the runs of some logical dates, which are in order.
+func (d *dagRecord) backfills(dates []time.Time) []string {
+	// Airflow 3 refuses a backfill while another is under way. One for the whole span leaves alone the dates in it
+	// that have a run.
+	if d.major > 2 && len(dates) > 0 {
+		return []string{d.command("backfill create --dag-id %s --from-date %s --to-date %s", dates[0], dates[len(dates)-1])}
+	}
+
+	var commands []string
+	for _, logical := range dates {
+		commands = append(commands, d.command("dags backfill %s --start-date %s --end-date %s", logical, logical))
 	}
 	return commands
 }
 
-// spell keeps a time's fraction, which a manual run's logical date has.
-func spell(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.999999-07:00") }
+// command fills in a format with the DAG and two logical dates. A manual run's date has a fraction of a second.
+func (d *dagRecord) command(format string, from, to time.Time) string {
+	const layout = "2006-01-02T15:04:05.999999-07:00"
+	return "airflow " + fmt.Sprintf(format, words.Shell(d.id), from.UTC().Format(layout), to.UTC().Format(layout))
+}
 
-// backfill returns the command that makes a run for a period that has none, or else a remedy in words.
-func (d *dagRecord) backfill(in *calendar.Calendar, period int) (command, remedy string) {
-	missed, ok := d.missedRun(in, period)
-	if !ok {
-		return "", "no tick of the DAG's schedule is for it: trigger a run by hand"
-	}
-	if missed.RunAfter.After(time.Now()) {
-		return "", "its run is still to come, at " + in.Clock(calendar.TimeOf(missed.RunAfter))
-	}
-
-	format := "airflow backfill create --dag-id %s --from-date %s --to-date %[2]s"
-	if d.major == 2 {
-		format = "airflow dags backfill %s --start-date %s --end-date %[2]s"
-	}
-	return fmt.Sprintf(format, words.Shell(d.id), spell(missed.Logical)), ""
+func distinct(times []time.Time) []time.Time {
+	slices.SortFunc(times, time.Time.Compare)
+	return slices.CompactFunc(times, time.Time.Equal)
 }
 
 // missedRun returns the run that the schedule would have made for a period.

@@ -51,11 +51,11 @@ func (d *dagRecord) read(ctx context.Context, db *airflow.Database) error {
 
 	for i := range runs {
 		r := &runs[i]
-		executions := executionsOfTasks(r, attempts[r.ID])
+		executionsOf := executionsOfTask
 		if d.Task == "" {
-			executions = withOwnTimes(r, executions)
+			executionsOf = executionsOfWhole
 		}
-		d.runs = append(d.runs, dagRun{Run: *r, executions: executions})
+		d.runs = append(d.runs, dagRun{Run: *r, executions: executionsOf(r, attempts[r.ID])})
 	}
 
 	d.notef("%s, read as Airflow %d's database: %s of %s", d.Name, d.major, words.Count(len(runs), "run"), d.id)

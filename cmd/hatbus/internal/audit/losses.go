@@ -169,7 +169,7 @@ func newLoss(period int, judged *sink.Period, read *reads, unread []Object) Loss
 		loss.Cause = UnderWay
 		loss.Run = read.unfinished.name
 		loss.StartedAt = calendar.Never
-		loss.Remedy = "wait for its run to end, and audit again"
+		loss.Remedy = "wait for that, and audit again"
 	case read.last == nil:
 		loss.Cause = NeverRan
 	case read.last.isBlocked:

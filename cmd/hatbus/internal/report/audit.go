@@ -24,7 +24,7 @@ func LossText(r *audit.Result, loss *audit.Loss) string {
 	case audit.NeverRan:
 		text += "no run has read it"
 	case audit.UnderWay:
-		text += "the run of " + loss.Run + " has not ended"
+		text += "its last run, " + loss.Run + ", has not ended"
 	case audit.Blocked:
 		text += "its last run, " + loss.Run + ", ended before the task could start"
 	case audit.RanEarly:

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/audit"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/seeds"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune"
 	"github.com/hatbus/hatbus/internal/migration/waves"
@@ -98,6 +99,8 @@ var samples = map[string]func(*testing.T) string{
 	"tune-long": func(t *testing.T) string {
 		return tunePage(t, madeUpHistory(t, longHistory), plan.Schedule)
 	},
+
+	"audit": auditPage,
 
 	"reconcile-short": func(t *testing.T) string { return reconciledPage(t, 12, 1, 6, 11) },
 	"reconcile-long":  func(t *testing.T) string { return reconciledPage(t, 200, 1, 42, 83, 124, 165) },
@@ -355,4 +358,30 @@ func wavesPage(t *testing.T, count int) string {
 	result := need(waves.Survey(t.Context(), folder, waves.Options{Progress: ignoreProgress}))
 	write := func(to io.Writer, r *waves.Result) error { return Waves(to, "packages", r) }
 	return pageOf(t, write, result)
+}
+
+// auditPage has a day of each kind of loss, and objects with hostile names.
+func auditPage(t *testing.T) string {
+	t.Helper()
+	arrivals := "period,arrived_at,object\n"
+	runs := "["
+	for day := 1; day <= 20; day++ {
+		for part := range day % 7 {
+			name := strings.ReplaceAll(fmt.Sprint(hostileName, part), `"`, `""`)
+			arrivals += fmt.Sprintf("2026-03-%02d,2026-03-%02dT0%d:00:00Z,\"%s\"\n", day, day+1, part, name)
+		}
+		runs += fmt.Sprintf(`{"dag_id": "orders", "run_id": "scheduled__%s", "state": "success", "run_after": %[1]q, `+
+			`"logical_date": %[1]q, "start_date": %[1]q},`, fmt.Sprintf("2026-03-%02dT00:30:00Z", day+1))
+	}
+
+	history := scenarios.Options{Arrivals: tempFile(t, "arrivals.csv", arrivals)}
+	result, err := audit.Run(t.Context(), audit.Options{
+		History: func() scenarios.Options { return history },
+		Runs:    tempFile(t, "runs.json", strings.TrimSuffix(runs, ",")+"]"),
+		Name:    "runs.json",
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pageOf(t, Audit, result)
 }
