@@ -43,8 +43,8 @@ func (t *translation) backtest(ctx context.Context) (importer.Backtest, error) {
 
 func (r *replay) noteScope(tested int) {
 	unfinished := 0
-	for i := range r.Record.runs {
-		if !hasEnded(&r.Record.runs[i]) {
+	for i := range r.runs {
+		if !hasEnded(&r.runs[i]) {
 			unfinished++
 		}
 	}
@@ -52,13 +52,13 @@ func (r *replay) noteScope(tested int) {
 		r.note("The back-test leaves out %s that %s not ended.",
 			words.Count(unfinished, "run"), words.Pick(unfinished, "has", "have"))
 	}
-	if older := len(r.Record.runs) - unfinished - tested; older > 0 {
+	if older := len(r.runs) - unfinished - tested; older > 0 {
 		r.note("The back-test leaves out %s.", words.Count(older, "older run"))
 	}
 
 	inputs := 0
 	clears := 0
-	for _, passes := range r.past.runs {
+	for _, passes := range r.byRun {
 		if passes[0].cause == byHand {
 			inputs++
 		}
@@ -120,7 +120,7 @@ func (r *replay) assignPeriods() {
 		nextSpare = event.number + 1
 	}
 
-	for _, passes := range r.past.runs {
+	for _, passes := range r.byRun {
 		first := passes[0]
 		taken := r.eventPeriods(first)
 		period := nextSpare
@@ -149,7 +149,7 @@ func (r *replay) eventPeriods(p *pass) []int {
 		return nil
 	}
 	var periods []int
-	for _, event := range r.Record.runs[p.run].Events {
+	for _, event := range r.runs[p.run].Events {
 		period, isReplayed := r.periodOf[event.ID]
 		if !isReplayed {
 			period = -1

@@ -23,9 +23,9 @@ func (r *replay) compare(simulated []sink.Run, result *importer.Backtest) {
 	}
 
 	leaves := r.leaves()
-	for _, passes := range r.past.runs {
+	for _, passes := range r.byRun {
 		last := passes[len(passes)-1]
-		recorded := &r.Record.runs[last.run]
+		recorded := &r.runs[last.run]
 		if !hasEnded(recorded) {
 			continue
 		}
@@ -47,7 +47,7 @@ func (r *replay) compare(simulated []sink.Run, result *importer.Backtest) {
 }
 
 func (r *replay) whyOffSchedule(run int) string {
-	tick := r.translation.periods.Clock(calendar.TimeOf(r.Record.runs[run].RunAfter))
+	tick := r.translation.periods.Clock(calendar.TimeOf(r.runs[run].RunAfter))
 	if len(r.clock.crons) == 0 {
 		return fmt.Sprintf("It ran for the tick at %s, and the DAG no longer has a schedule by the clock.", tick)
 	}
@@ -74,7 +74,7 @@ func (r *replay) whyNotMade(passes []*pass, made []*sink.Run) string {
 		return "The scenario makes no run that ends with its last event. The DAG may have been paused or changed."
 	case first.cause == byEvents && !slices.Equal(taken, made[0].Covers()):
 		return fmt.Sprintf("It took %s, and the simulated run takes others. The DAG may have been paused or changed.",
-			words.Count(len(r.Record.runs[first.run].Events), "event"))
+			words.Count(len(r.runs[first.run].Events), "event"))
 	case first.cause == byTick && !isMade && !r.catchesUp():
 		return "The scenario skips its tick, which passed while max_active_runs was reached or nothing ran."
 	case !isMade:
@@ -85,7 +85,7 @@ func (r *replay) whyNotMade(passes []*pass, made []*sink.Run) string {
 
 // whyOtherState returns "" if the simulation has given a pass the state of its run.
 func (r *replay) whyOtherState(p *pass, leaves []int) string {
-	run := &r.Record.runs[p.run]
+	run := &r.runs[p.run]
 	if p.finishedAt == calendar.Never {
 		return fmt.Sprintf("Its state is %s, but the simulated run waits for ever for a task of an earlier run.", run.State)
 	}
@@ -121,7 +121,7 @@ func (r *replay) ticksWithoutRuns(made map[string][]*sink.Run) []importer.Differ
 	}
 	// The scheduler makes no run for a tick that a backfill or a manual run has taken.
 	recorded := map[int]bool{}
-	for _, run := range r.Record.runs {
+	for _, run := range r.runs {
 		if tick := cmp.Or(run.IntervalEnd, run.Logical); run.Type != airflow.AssetTriggered && !tick.IsZero() {
 			recorded[r.periods.LatestEnded(calendar.TimeOf(tick), 0)] = true
 		}
@@ -148,7 +148,7 @@ func (r *replay) ticksWithoutRuns(made map[string][]*sink.Run) []importer.Differ
 // eventsWithoutRuns returns a difference if the simulation makes runs for events that no recorded run took.
 func (r *replay) eventsWithoutRuns(made map[string][]*sink.Run) []importer.Difference {
 	taken := map[int]bool{}
-	for _, run := range r.Record.runs {
+	for _, run := range r.runs {
 		for _, event := range run.Events {
 			if period, isReplayed := r.periodOf[event.ID]; isReplayed {
 				taken[period] = true

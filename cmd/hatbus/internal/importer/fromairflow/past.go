@@ -43,8 +43,8 @@ type pass struct {
 
 // past is the part of the record that is replayed.
 type past struct {
-	// runs has the passes of each run, and passes has them all in the order of their starts.
-	runs   [][]*pass
+	// byRun has the passes of each run, and passes has them all in the order of their starts.
+	byRun  [][]*pass
 	passes []*pass
 	// offSchedule lists the runs whose ticks the triggers do not have.
 	offSchedule []int
@@ -88,7 +88,7 @@ func (t *translation) recentPast() *past {
 		case t.runs[first.run].State == "running":
 			passes[len(passes)-1].end = horizon
 		}
-		p.runs = append(p.runs, passes)
+		p.byRun = append(p.byRun, passes)
 		p.passes = append(p.passes, passes...)
 	}
 
