@@ -72,10 +72,17 @@ func hasOffset(written []byte) bool {
 // names gives each distinct text one string, so that a million rows do not allocate a million.
 type names map[string]string
 
+// maxNames bounds a map of names, which saves nothing when most texts are distinct.
+const maxNames = 50_000
+
 func (n names) of(text []byte) string {
 	known, ok := n[string(text)]
-	if !ok {
-		known = string(text)
+	if ok {
+		return known
+	}
+
+	known = string(text)
+	if len(n) < maxNames {
 		n[known] = known
 	}
 	return known

@@ -54,10 +54,16 @@ func (db *Database) Runs(ctx context.Context, dag string) ([]Run, error) {
 		return nil, err
 	}
 
+	// A slice that grew to a million runs would for a moment be in memory twice.
+	var runs []Run
+	const count = "SELECT count(*) FROM dag_run WHERE dag_id = $1"
+	if err := db.query(ctx, count, []string{dag}, func(r *row) { runs = slices.Grow(runs, r.number()) }); err != nil {
+		return nil, err
+	}
+
 	columns := db.columns("dag_run", "id", "run_id", "run_type", "state", db.logicalDate, "data_interval_start",
 		"data_interval_end", "run_after", "queued_at", "start_date", "end_date", "clear_number")
 	query := "SELECT " + columns + " FROM dag_run WHERE dag_id = $1 ORDER BY id"
-	var runs []Run
 	known := names{"dataset_triggered": AssetTriggered}
 	err = db.query(ctx, query, []string{dag}, func(r *row) {
 		run := Run{

@@ -19,6 +19,8 @@ import (
 const (
 	// maxJobs bounds the periods of the file times its tasks, so that it runs in seconds.
 	maxJobs = plan.MaxNodes / 5
+	// maxSensorArrivals bounds the periods times the sensors, each of which gets an arrival for each period.
+	maxSensorArrivals = 200_000
 	// periodsWithoutRuns is the length of the calendar of a DAG that has not run.
 	periodsWithoutRuns = 30
 )
@@ -58,13 +60,27 @@ func (t *translation) makeCalendar() error {
 	if t.history != nil {
 		first, last = t.withinHistory(first, last)
 	}
-	if most := max(maxJobs/len(t.dag.Tasks), periodsWithoutRuns); last-first >= most {
+	if most := t.mostPeriods(); last-first >= most {
 		first = last - most + 1
 		t.note("The calendar has only the last %s, so that the scenario runs in seconds.", words.Count(most, every.Noun()))
 	}
 	t.periods, err = calendar.New(
 		every, t.periods.Start(first), t.periods.Start(last), t.clock.zone, calendar.Due{}, plan.MaxNodes)
 	return err
+}
+
+func (t *translation) mostPeriods() int {
+	most := maxJobs / len(t.dag.Tasks)
+	sensors := 0
+	for _, task := range t.dag.Tasks {
+		if waitsForData(task) {
+			sensors++
+		}
+	}
+	if sensors > 0 {
+		most = min(most, maxSensorArrivals/sensors)
+	}
+	return max(most, periodsWithoutRuns)
 }
 
 // periodLength goes by the ticks, or else by the periods that events and runs are for.

@@ -142,7 +142,7 @@ func (r *Record) index() {
 	for i, task := range r.dag.Tasks {
 		r.taskIndex[task.ID] = i
 	}
-	r.runIndex = map[string]int{}
+	r.runIndex = make(map[string]int, len(r.runs))
 	for i, run := range r.runs {
 		r.runIndex[run.ID] = i
 	}

@@ -116,6 +116,9 @@ func (t *translation) addSensorSource(task int, poll calendar.Span, gaps *gaps) 
 			at = max(tries[success].end.Add(-delay-poll/2), dueOf(&t.runs[run]))
 		}
 		for _, period := range t.periodsOfRun(run) {
+			if !t.holds(period) {
+				continue
+			}
 			watched[period] = true
 			if earlier, ok := passed[period]; at != calendar.Never && (!ok || at < earlier) {
 				passed[period] = at
