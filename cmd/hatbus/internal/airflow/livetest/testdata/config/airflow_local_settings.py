@@ -5,10 +5,12 @@ second for each byte of the file CLOCK_FILE. So any process can move it by appen
 """
 
 import os
+import sqlite3
 from datetime import UTC, datetime
 
 import time_machine
-from sqlalchemy import DateTime, bindparam
+from sqlalchemy import DateTime, bindparam, event
+from sqlalchemy.engine import Engine
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql import functions
 
@@ -30,6 +32,14 @@ def database_now(element, compiler, **options):
     """The scheduler asks the database which runs are due, so now() in a query must be on the same clock."""
     now = bindparam(None, callable_=lambda: datetime.now(UTC), type_=DateTime(timezone=True))
     return compiler.process(now, **options)
+
+
+@event.listens_for(Engine, "savepoint")
+def lock_sqlite(connection, name):
+    """A backfill reads and then writes in a savepoint. SQLite fails that at once if the scheduler writes in between."""
+    driver = connection.connection.dbapi_connection
+    if isinstance(driver, sqlite3.Connection) and not driver.in_transaction:
+        driver.execute("BEGIN IMMEDIATE")
 
 
 def hostname():
