@@ -3,6 +3,7 @@ package audit
 // This file writes the commands that make Airflow run the lost periods again.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -101,12 +102,16 @@ func (d *dagRecord) scheduledNear(in *calendar.Calendar, period int) []airflow.R
 		return ticksAround(&d.definition.Timetable, in.Start(period+d.Loads.Lag-1), in.End(period+d.Loads.Lag+1))
 	}
 
-	// With no cron expression to go by, a run that the schedule did make is moved by whole periods.
+	// With no cron expression to go by, a run that the schedule did make is moved by whole periods. One of a long
+	// interval, such as a weekend's, would not land on a tick.
 	var nearest *dagRun
 	distance := func(r *dagRun) int { return max(r.periods[0]-period, period-slices.Max(r.periods)) }
 	for i := range d.runs {
 		r := &d.runs[i]
-		if r.Type == airflow.Scheduled && (nearest == nil || distance(r) < distance(nearest)) {
+		if r.Type != airflow.Scheduled {
+			continue
+		}
+		if nearest == nil || cmp.Or(len(r.periods)-len(nearest.periods), distance(r)-distance(nearest)) < 0 {
 			nearest = r
 		}
 	}

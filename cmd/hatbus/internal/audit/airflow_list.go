@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -85,6 +86,9 @@ func (a *audit) readListRuns(text *delimited.Text) (record, error) {
 	a.notef("%s, read as Airflow %d's list of runs: %s of %s", a.Name, d.major, words.Count(len(d.runs), "run"), id)
 	a.notef("such a list has only the last start of a cleared run, and not which tasks were cleared: " +
 		"the database has both")
+	if d.major == 2 {
+		d.endLongIntervals()
+	}
 	return d, nil
 }
 
@@ -143,4 +147,43 @@ func (d *dagRecord) runOfListed(listed *listedRun) airflow.Run {
 		r.IntervalEnd = r.RunAfter
 	}
 	return r
+}
+
+// endLongIntervals finds the runs in Airflow 2's list whose interval is longer than the others, as a Friday's is on a
+// schedule of weekdays. A wide gap to the next run's date may also be a pause. But a run starts when its interval ends,
+// so the gap is its interval if it started at that date.
+func (d *dagRecord) endLongIntervals() {
+	const promptly = time.Hour
+
+	var ticks []*dagRun
+	for i := range d.runs {
+		if r := &d.runs[i]; r.Type == airflow.Scheduled {
+			ticks = append(ticks, r)
+		}
+	}
+	gapAfter := func(i int) time.Duration { return ticks[i+1].Logical.Sub(ticks[i].Logical) }
+
+	shortest := time.Duration(math.MaxInt64)
+	for i := range len(ticks) - 1 {
+		shortest = min(shortest, gapAfter(i))
+	}
+
+	var unclear []string
+	for i := range len(ticks) - 1 {
+		r := ticks[i]
+		next := ticks[i+1].Logical
+
+		switch {
+		case gapAfter(i) < shortest+shortest/2, r.Start.Before(next):
+		case r.Start.Sub(next) < promptly:
+			r.IntervalEnd = next
+		default:
+			unclear = append(unclear, r.ID)
+		}
+	}
+
+	if len(unclear) > 0 {
+		d.warnf("the list does not show whether the gap after %s, such as %s, was a pause or a long interval, "+
+			"so its periods count as missing: give Airflow's database as --runs", words.Count(len(unclear), "run"), unclear[0])
+	}
 }
