@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -33,17 +34,16 @@ func BenchmarkDbtPrediction(b *testing.B) {
 		buildWithDbt(b, dbt, project, 4)
 		measure(b, binary, "import", "dbt", project, "--out", scenario)
 
-		line := fmt.Sprintf("project %d, predicted and real:", seed)
 		for _, threads := range []int{4, 2, 8} {
 			predicted := predictBuild(b, binary, scenario, threads)
 			actual := buildWithDbt(b, dbt, project, threads)
-			line += fmt.Sprintf(" %.1f s and %.1f s on %d threads;", predicted, actual, threads)
+			off := 100 * (predicted/actual - 1)
+			b.Logf("project %d, %d threads: predicted %.1f s, real %.1f s, %+.1f%%", seed, threads, predicted, actual, off)
 
-			if off := 100 * (predicted/actual - 1); math.Abs(off) > math.Abs(worst[threads]) {
+			if math.Abs(off) > math.Abs(worst[threads]) {
 				worst[threads] = off
 			}
 		}
-		b.Log(line)
 	}
 
 	for threads, off := range worst {
@@ -63,13 +63,13 @@ func drawDbtProject(b *testing.B, draw *rand.Rand) string {
 	const models, roots = 30, 6
 	for i := range models {
 		sleep := int(200 * math.Pow(25, draw.Float64()))
-		model := fmt.Sprintf("{{ config(pre_hook='select sleep_ms(%d)') }}\nselect 1 as id", sleep)
+		selects := []string{fmt.Sprintf("{{ config(pre_hook='select sleep_ms(%d)') }}\nselect 1 as id", sleep)}
 		if i >= roots {
 			for range 1 + draw.IntN(2) {
-				model += fmt.Sprintf(" union select id from {{ ref('m%d') }}", draw.IntN(i))
+				selects = append(selects, fmt.Sprintf("select id from {{ ref('m%d') }}", draw.IntN(i)))
 			}
 		}
-		files[fmt.Sprintf("models/m%d.sql", i)] = model
+		files[fmt.Sprintf("models/m%d.sql", i)] = strings.Join(selects, " union ")
 
 		if i%2 == 0 {
 			test := fmt.Sprintf("select id from {{ ref('m%d') }} where sleep_ms(300) is not null", i)

@@ -28,7 +28,10 @@ type lake struct {
 	folder string
 }
 
-func newLake(t *testing.T) *lake { return &lake{t: t, folder: t.TempDir()} }
+func newLake(t *testing.T) *lake {
+	t.Helper()
+	return &lake{t: t, folder: t.TempDir()}
+}
 
 func (l *lake) path(names ...string) string { return filepath.Join(l.folder, filepath.Join(names...)) }
 
@@ -117,7 +120,7 @@ func TestExportFromCron(t *testing.T) {
 	crontab := string(need(os.ReadFile(filepath.Join(exportScripts, "crontab"))))
 	cron.Start(strings.ReplaceAll(crontab, "/srv/orders", l.folder), tickOf(0).Add(-2*time.Minute))
 
-	arrivals := "period,arrived_at\n"
+	arrivals := []string{"period,arrived_at"}
 	for day := range delays {
 		tick := tickOf(day)
 		period := tick.AddDate(0, 0, -1).Format(time.DateOnly)
@@ -125,7 +128,7 @@ func TestExportFromCron(t *testing.T) {
 			for i, delay := range delays[day] {
 				if (delay > 0) == isLate {
 					l.write(fmt.Sprint("in/", period, "/", i), "")
-					arrivals += period + "," + tick.Add(delay).Format(time.RFC3339) + "\n"
+					arrivals = append(arrivals, period+","+tick.Add(delay).Format(time.RFC3339))
 				}
 			}
 		}
@@ -135,7 +138,7 @@ func TestExportFromCron(t *testing.T) {
 		cron.Visit(tick, func() bool { return strings.Contains(readRuns(), "\n"+period+",") })
 		land(true)
 	}
-	l.write("arrivals.csv", arrivals)
+	l.write("arrivals.csv", strings.Join(arrivals, "\n"))
 
 	wantWords(t, readRuns(), "2025-03-05,2025-03-06T10:30:00Z,2025-03-06T10:30:00Z,failed\n")
 	l.wantLosses(readRuns(), []string{"--timezone", zone.String()}, "2025-03-04 ran_early", "2025-03-05 ran_early")
@@ -171,10 +174,14 @@ func TestExportFromDagster(t *testing.T) {
 	wantWords(t, messages, "Left out")
 
 	table, _ = ops.run(dagster.Python("-B", "-c", inSmallPages, "--step", "orders", "load"), 0)
-	ops.wantLosses(table, nil, "2025-03-02 ran_early", "2025-03-04 run_failed", "2025-03-06 never_ran")
+	want := []string{"2025-03-02 ran_early", "2025-03-04 run_failed", "2025-03-06 never_ran"}
+	ops.wantLosses(table, nil, want...)
 
 	table, _ = ops.python(dagster, 0, exportScripts+"/dagster_runs.py", "--step", "orders", "load", "--by-time")
-	ops.wantLosses(table, []string{"--lag", "1"}, "2025-03-02 ran_early", "2025-03-04 run_failed", "2025-03-06 never_ran")
+	ops.wantLosses(table, []string{"--lag", "1"}, want...)
+
+	_, messages = ops.python(dagster, 1, exportScripts+"/dagster_runs.py", "--asset", "orders")
+	wantWords(t, messages, "no run of orders")
 }
 
 func TestExportFromPrefect(t *testing.T) {
@@ -191,6 +198,9 @@ func TestExportFromPrefect(t *testing.T) {
 
 	table, _ = l.python(prefect, 0, exportScripts+"/prefect_runs.py", "orders", "--by-time")
 	l.wantLosses(table, []string{"--lag", "1"}, want...)
+
+	_, messages := l.python(prefect, 1, exportScripts+"/prefect_runs.py", "orders", "--parameter", "date")
+	wantWords(t, messages, "no value for date")
 }
 
 // startPrefect starts a server that lasts as long as the test, and whose pages hold three runs.

@@ -47,13 +47,17 @@ type metadata struct {
 // stamp is a time as dbt writes it. One with no offset is in UTC.
 type stamp struct{ time.Time }
 
+var stampLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", time.DateTime,
+}
+
 func (s *stamp) UnmarshalJSON(value []byte) error {
 	text, _ := strconv.Unquote(string(value)) // null has no text
 	if text == "" {
 		return nil
 	}
 
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", time.DateTime} {
+	for _, layout := range stampLayouts {
 		if at, err := time.Parse(layout, text); err == nil {
 			s.Time = at.UTC()
 			return nil
@@ -66,7 +70,11 @@ func (s *stamp) UnmarshalJSON(value []byte) error {
 func kindOf(path string) (kind, error) {
 	var about metadata
 	err := withDecoder(path, func(decoder *jsontext.Decoder) error {
-		if readMetadata(decoder, &about) != nil {
+		err := readMetadata(decoder, &about)
+		if _, isWrongValue := errors.AsType[*json.SemanticError](err); isWrongValue && about.Schema != "" {
+			return fmt.Errorf("%s is not as dbt writes it: %w", path, err)
+		}
+		if err != nil {
 			return fmt.Errorf("%s %w: it is not a JSON object with metadata, or it is cut off", path, errNoArtifact)
 		}
 		return nil

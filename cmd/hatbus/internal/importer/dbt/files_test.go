@@ -81,6 +81,7 @@ func TestBadArtifactsAreNamed(t *testing.T) {
 		{file: "run_results.json", change: half, want: "cut off"},
 		{file: "run_results.json", change: func([]byte) []byte { return nil }, want: "not an artifact"},
 		{file: "run_results.json", change: func(text []byte) []byte { return append(text, text...) }, want: "goes on"},
+		{file: "run_results.json", change: replace(`"generated_at": "`, `"generated_at": "at `), want: "not a time"},
 		{file: "sources.json", change: half, want: "cut off"},
 	}
 
