@@ -13,7 +13,7 @@ func TestReadAheadKeepsTheOrderAndStopsAtAnError(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { db.Close() })
+	t.Cleanup(func() { _ = db.Close() })
 
 	const total = 3 * batchCells
 	errStop := errors.New("stop")
