@@ -37,6 +37,7 @@ func TestImportReproducesEachRunOfRecordedAirflow(t *testing.T) {
 
 func onEachRecording(t *testing.T, test func(*testing.T, testtool.AirflowRecording, *testtool.Database)) {
 	t.Helper()
+	testtool.Slow(t, "it runs hatbus several times on each recording")
 	for _, recording := range testtool.AirflowRecordings(t) {
 		t.Run(recording.Name(), func(t *testing.T) {
 			t.Parallel()

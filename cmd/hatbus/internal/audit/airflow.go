@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/airflow"
@@ -92,7 +93,7 @@ func (d *dagRecord) place(in *calendar.Calendar) ([]run, string, error) {
 		examples[by] = r
 	}
 
-	var rule string
+	var rule strings.Builder
 	noun := in.Every().Noun()
 	for _, by := range bases {
 		subject := "Each run is"
@@ -104,10 +105,10 @@ func (d *dagRecord) place(in *calendar.Calendar) ([]run, string, error) {
 		}
 
 		example := examples[by]
-		rule += fmt.Sprintf("%s taken to be for %s: %s is for %s. ", subject,
+		fmt.Fprintf(&rule, "%s taken to be for %s: %s is for %s. ", subject,
 			d.Loads.describe(fmt.Sprintf(string(by), noun), noun), example.ID, listPeriods(in, example.periods))
 	}
-	return runs, rule + "If the DAG loads other periods, give --covers, --lag or --lookback.", nil
+	return runs, rule.String() + "If the DAG loads other periods, give --covers, --lag or --lookback.", nil
 }
 
 func listPeriods(in *calendar.Calendar, periods []int) string {

@@ -118,16 +118,17 @@ func TestLossesAreWhatCopyingFilesLoses(t *testing.T) {
 		writes := rapid.SliceOfNDistinct(anyWrite, 1, 12, rapid.ID).Draw(t, "writes")
 		jobs := rapid.SliceOfN(anyJob, 1, 9).Draw(t, "jobs")
 
-		arrivals := "period,arrived_at,object\n"
+		arrivals := bytes.NewBufferString("period,arrived_at,object\n")
 		for _, w := range writes {
-			arrivals += fmt.Sprintf("%s,%s,%s\n", day(w.day), hour(w.hour), w.file)
+			fmt.Fprintf(arrivals, "%s,%s,%s\n", day(w.day), hour(w.hour), w.file)
 		}
-		runs := "period,started_at,finished_at,state\n"
+		runs := bytes.NewBufferString("period,started_at,finished_at,state\n")
 		for _, j := range jobs {
 			state := map[bool]string{false: "success", true: "failed"}[j.fails]
-			runs += fmt.Sprintf("%s,%s,%s,%s\n", day(j.day), hour(j.start), hour(j.end), state)
+			fmt.Fprintf(runs, "%s,%s,%s,%s\n", day(j.day), hour(j.start), hour(j.end), state)
 		}
-		result := auditTables(t, scenarios.Options{Every: "day", From: day(0), To: day(days - 1)}, arrivals, runs)
+		result := auditTables(t, scenarios.Options{Every: "day", From: day(0), To: day(days - 1)},
+			arrivals.String(), runs.String())
 
 		unread := map[string][]string{}
 		for _, loss := range result.Losses {
@@ -159,12 +160,12 @@ func TestTheRunsOfARehearsalGiveItsCounts(t *testing.T) {
 		want, err := scenario.Run(t.Context(), nil)
 		must(t, err)
 
-		runs := "period,started_at,finished_at,state\n"
+		runs := bytes.NewBufferString("period,started_at,finished_at,state\n")
 		for _, run := range want.Runs {
 			state := map[bool]string{false: "success", true: "failed"}[run.Failed]
-			runs += fmt.Sprintf("%s,%s,%s,%s\n", run.Period, run.StartedAt, run.FinishedAt, state)
+			fmt.Fprintf(runs, "%s,%s,%s,%s\n", run.Period, run.StartedAt, run.FinishedAt, state)
 		}
-		got := auditTables(t, with, string(arrivals), runs)
+		got := auditTables(t, with, string(arrivals), runs.String())
 
 		if got.Tally != want.Tally || want.Tally.Missing == 0 {
 			t.Errorf("%s: the audit counts %+v, want %+v, with some missing", trigger, got.Tally, want.Tally)

@@ -1,6 +1,7 @@
 package html
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"html"
@@ -363,21 +364,21 @@ func wavesPage(t *testing.T, count int) string {
 // auditPage has a day of each kind of loss, and objects with hostile names.
 func auditPage(t *testing.T) string {
 	t.Helper()
-	arrivals := "period,arrived_at,object\n"
-	runs := "["
+	arrivals := bytes.NewBufferString("period,arrived_at,object\n")
+	runs := bytes.NewBufferString("[")
 	for day := 1; day <= 20; day++ {
 		for part := range day % 7 {
 			name := strings.ReplaceAll(fmt.Sprint(hostileName, part), `"`, `""`)
-			arrivals += fmt.Sprintf("2026-03-%02d,2026-03-%02dT0%d:00:00Z,\"%s\"\n", day, day+1, part, name)
+			fmt.Fprintf(arrivals, "2026-03-%02d,2026-03-%02dT0%d:00:00Z,\"%s\"\n", day, day+1, part, name)
 		}
-		runs += fmt.Sprintf(`{"dag_id": "orders", "run_id": "scheduled__%s", "state": "success", "run_after": %[1]q, `+
+		fmt.Fprintf(runs, `{"dag_id": "orders", "run_id": "scheduled__%s", "state": "success", "run_after": %[1]q, `+
 			`"logical_date": %[1]q, "start_date": %[1]q},`, fmt.Sprintf("2026-03-%02dT00:30:00Z", day+1))
 	}
 
-	history := scenarios.Options{Arrivals: tempFile(t, "arrivals.csv", arrivals)}
+	history := scenarios.Options{Arrivals: tempFile(t, "arrivals.csv", arrivals.String())}
 	result, err := audit.Run(t.Context(), audit.Options{
 		History: func() scenarios.Options { return history },
-		Runs:    tempFile(t, "runs.json", strings.TrimSuffix(runs, ",")+"]"),
+		Runs:    tempFile(t, "runs.json", strings.TrimSuffix(runs.String(), ",")+"]"),
 		Name:    "runs.json",
 	})
 	if err != nil {
