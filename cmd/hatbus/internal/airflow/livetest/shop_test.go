@@ -60,6 +60,10 @@ func openShop(t *testing.T, install *testtool.Scheduler, database *testtool.Data
 	for _, limit := range timeLimits {
 		s.Env = append(s.Env, limit+"=31536000")
 	}
+	if s.Major == 2 && !database.IsSQLite() {
+		// A worker of the LocalExecutor closes the pooled connections that it inherits, while its parent still uses them.
+		s.Env = append(s.Env, "AIRFLOW__DATABASE__SQL_ALCHEMY_POOL_ENABLED=False")
+	}
 
 	s.Database.Do("INSERT INTO slot_pool (pool, slots, include_deferred) VALUES ('warehouse', 1, false)")
 	s.Start(t)
