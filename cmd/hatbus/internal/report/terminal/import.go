@@ -3,6 +3,7 @@ package terminal
 import (
 	"cmp"
 	"io"
+	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/importer"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
@@ -76,11 +77,11 @@ func (p *printer) item(content string) {
 }
 
 func (p *printer) question(question importer.Question, path string) {
-	command := "hatbus " + question.Command + " --scenario " + words.Shell(path)
+	command := []string{"hatbus", question.Command, "--scenario", words.Shell(path)}
 	for _, flag := range question.Flags {
-		command += " " + words.Shell(flag)
+		command = append(command, words.Shell(flag))
 	}
 
 	p.line(report.Plain, question.Text)
-	p.verbatim(report.Strong, command)
+	p.verbatim(report.Strong, strings.Join(command, " "))
 }
