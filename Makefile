@@ -14,6 +14,8 @@ AIRFLOW := apache-airflow==3.1.8 sqlalchemy<2.1 asyncpg==0.32.0 $(AIRFLOW_EXTRAS
 AIRFLOW2 := apache-airflow==2.11.2 $(AIRFLOW_EXTRAS)
 DAGSTER := dagster==1.13.35
 PREFECT := prefect==3.9.9
+# From 1.12 on, dbt's installation downloads a parser from outside PyPI.
+DBT := dbt-core==1.11.17 dbt-duckdb==1.12.0 duckdb==2.0.1
 SEAWEEDFS_VERSION := 4.18
 POSTGRES_VERSIONS := 15 18
 # Under root the servers run as another user, who may not be able to enter the checkout.
@@ -88,6 +90,8 @@ lint-scripts: bin/linters ## Check the shell, Python and JavaScript files, and t
 	ruff check $(call sources,*.py)
 	ruff format --check $(call sources,*.py)
 	mypy --strict --cache-dir=bin/mypy-cache bench/*.py
+	@# The schedulers that the exports import are not installed beside the linters.
+	mypy --strict --cache-dir=bin/mypy-cache --ignore-missing-imports examples/dbt/*.py examples/export/*.py
 	biome lint --error-on-warnings $(call sources,*.js)
 	actionlint .github/workflows/*.yaml
 
@@ -97,7 +101,7 @@ bin/linters: Makefile
 	touch $@
 
 ##@ Regenerate
-.PHONY: golden picture compat-record
+.PHONY: golden picture airflow-record compat-record
 
 golden: ## Regenerate the command transcripts in cmd/hatbus/testdata
 	go test ./cmd/hatbus -run '^TestTranscripts$$' -update
@@ -105,13 +109,16 @@ golden: ## Regenerate the command transcripts in cmd/hatbus/testdata
 picture: ## Regenerate docs/report.png, in Chromium
 	go run ./cmd/hatbus/internal/report/html/picture docs/report.png
 
+airflow-record: airflow airflow2 postgres ## Record again what real Airflows leave behind, for the quick tests
+	go test ./cmd/hatbus/internal/airflow/livetest -timeout 30m -update
+
 compat-record: ## Record what RELEASE promises, from its own source; it needs the git history and PostgreSQL
 	cmd/hatbus/testdata/release/record.sh $(RELEASE)
 
 ##@ Install what the tests run
-.PHONY: tools postgres chromium locales pyarrow nats airflow airflow2 dagster prefect cron seaweedfs
+.PHONY: tools postgres chromium locales pyarrow nats airflow airflow2 dagster prefect dbt cron seaweedfs
 
-tools: postgres chromium locales pyarrow nats airflow airflow2 dagster prefect cron seaweedfs ## Install them all
+tools: postgres chromium locales pyarrow nats airflow airflow2 dagster prefect dbt cron seaweedfs ## Install them all
 
 postgres: ## Install the versions of PostgreSQL that the system lacks, from conda-forge
 	@for version in $(POSTGRES_VERSIONS); do \
@@ -140,6 +147,9 @@ dagster: bin/uv ## Install Dagster into bin/
 
 prefect: bin/uv ## Install Prefect into bin/
 	@.ci/install venv bin/uv bin/prefect $(PREFECT)
+
+dbt: bin/uv ## Install dbt and DuckDB, whose builds are imported, into bin/
+	@.ci/install venv bin/uv bin/dbt $(DBT)
 
 cron: ## Unpack Debian's cron into bin/, and install with apt what gives it a root and a clock of its own
 	@type faketime fakechroot fakeroot >/dev/null 2>&1 && test -e bin/cron || .ci/install apt faketime fakechroot fakeroot

@@ -36,9 +36,11 @@ func TestTranscripts(t *testing.T) {
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"example":    copyExample,
 			"exits":      exits,
 			"unquote-go": unquoteGo,
 			"sql":        runSQL,
+			"sql-file":   runSQLFile,
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, quickExit)
@@ -104,6 +106,11 @@ func commandLine(args []string) string {
 	return strings.Join(line, " ")
 }
 
+// example NAME copies that folder of examples/ into the script's folder.
+func copyExample(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.CopyFS(ts.MkAbs(args[0]), os.DirFS("../../examples/"+args[0])))
+}
+
 // unquote-go FILE... turns escapes such as \x1b and \r into their bytes, which a script could not show.
 func unquoteGo(ts *testscript.TestScript, _ bool, files []string) {
 	escaper := strings.NewReplacer("\n", `\n`, `"`, `\"`)
@@ -121,4 +128,9 @@ func runSQL(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	_, err = db.Exec(args[1])
 	ts.Check(errors.Join(err, db.Close()))
+}
+
+// sql-file DATABASE FILE does the same for the statements in a file.
+func runSQLFile(ts *testscript.TestScript, negated bool, args []string) {
+	runSQL(ts, negated, []string{args[0], ts.ReadFile(args[1])})
 }

@@ -24,11 +24,10 @@ func (past *Past) Bounds(onlyOwn bool) (first, last calendar.Time) {
 
 	// The first item is only a bound for the end.
 	earliest := slices.Min(append(periods[1:], own))
-	latest := max(slices.Max(periods), earliest)
-	if onlyOwn && latest >= own {
+	if onlyOwn {
 		earliest = own
 	}
-	return in.Start(earliest), in.Start(latest)
+	return in.Start(earliest), in.Start(max(slices.Max(periods), earliest))
 }
 
 // periodIn returns the number that one of the record's periods has in another calendar.

@@ -51,7 +51,7 @@ func (r *row) time() time.Time {
 	const dateLength, clockEnd = len(time.DateOnly), len(time.DateTime)
 	if len(written) >= clockEnd {
 		written[dateLength] = 'T'
-		if !bytes.ContainsAny(written[clockEnd:], "Z+-") {
+		if !hasOffset(written) {
 			written = append(written, 'Z')
 		}
 	}
@@ -63,13 +63,26 @@ func (r *row) time() time.Time {
 	return instant.UTC()
 }
 
+// hasOffset reports whether a time, which is at least a date and a clock, ends in Z or in an offset such as +03:00.
+func hasOffset(written []byte) bool {
+	sign := written[len(written)-len("+03:00")]
+	return sign == '+' || sign == '-' || written[len(written)-1] == 'Z'
+}
+
 // names gives each distinct text one string, so that a million rows do not allocate a million.
 type names map[string]string
 
+// maxNames bounds a map of names, which saves nothing when most texts are distinct.
+const maxNames = 50_000
+
 func (n names) of(text []byte) string {
 	known, ok := n[string(text)]
-	if !ok {
-		known = string(text)
+	if ok {
+		return known
+	}
+
+	known = string(text)
+	if len(n) < maxNames {
 		n[known] = known
 	}
 	return known

@@ -23,9 +23,9 @@ func (r *replay) compare(simulated []sink.Run, result *importer.Backtest) {
 	}
 
 	leaves := r.leaves()
-	for _, passes := range r.past.runs {
+	for _, passes := range r.byRun {
 		last := passes[len(passes)-1]
-		recorded := &r.Record.runs[last.run]
+		recorded := &r.runs[last.run]
 		if !hasEnded(recorded) {
 			continue
 		}
@@ -43,11 +43,11 @@ func (r *replay) compare(simulated []sink.Run, result *importer.Backtest) {
 		offset := importer.Offset{By: last.finishedAt.Sub(last.end), Length: last.end.Sub(last.start)}
 		result.Offsets = append(result.Offsets, offset)
 	}
-	result.Differences = append(result.Differences, r.ticksWithoutRuns(made)...)
+	result.Differences = slices.Concat(result.Differences, r.ticksWithoutRuns(made), r.eventsWithoutRuns(made))
 }
 
 func (r *replay) whyOffSchedule(run int) string {
-	tick := r.translation.periods.Clock(calendar.TimeOf(r.Record.runs[run].RunAfter))
+	tick := r.translation.periods.Clock(calendar.TimeOf(r.runs[run].RunAfter))
 	if len(r.clock.crons) == 0 {
 		return fmt.Sprintf("It ran for the tick at %s, and the DAG no longer has a schedule by the clock.", tick)
 	}
@@ -74,7 +74,7 @@ func (r *replay) whyNotMade(passes []*pass, made []*sink.Run) string {
 		return "The scenario makes no run that ends with its last event. The DAG may have been paused or changed."
 	case first.cause == byEvents && !slices.Equal(taken, made[0].Covers()):
 		return fmt.Sprintf("It took %s, and the simulated run takes others. The DAG may have been paused or changed.",
-			words.Count(len(r.Record.runs[first.run].Events), "event"))
+			words.Count(len(r.runs[first.run].Events), "event"))
 	case first.cause == byTick && !isMade && !r.catchesUp():
 		return "The scenario skips its tick, which passed while max_active_runs was reached or nothing ran."
 	case !isMade:
@@ -85,7 +85,7 @@ func (r *replay) whyNotMade(passes []*pass, made []*sink.Run) string {
 
 // whyOtherState returns "" if the simulation has given a pass the state of its run.
 func (r *replay) whyOtherState(p *pass, leaves []int) string {
-	run := &r.Record.runs[p.run]
+	run := &r.runs[p.run]
 	if p.finishedAt == calendar.Never {
 		return fmt.Sprintf("Its state is %s, but the simulated run waits for ever for a task of an earlier run.", run.State)
 	}
@@ -121,7 +121,7 @@ func (r *replay) ticksWithoutRuns(made map[string][]*sink.Run) []importer.Differ
 	}
 	// The scheduler makes no run for a tick that a backfill or a manual run has taken.
 	recorded := map[int]bool{}
-	for _, run := range r.Record.runs {
+	for _, run := range r.runs {
 		if tick := cmp.Or(run.IntervalEnd, run.Logical); run.Type != airflow.AssetTriggered && !tick.IsZero() {
 			recorded[r.periods.LatestEnded(calendar.TimeOf(tick), 0)] = true
 		}
@@ -138,19 +138,45 @@ func (r *replay) ticksWithoutRuns(made map[string][]*sink.Run) []importer.Differ
 		case !recorded[period] && len(made[r.periods.Label(period)]) > 0:
 			series = append(series, r.clock.after(r.periods.End(period)-1))
 		case recorded[period] && len(series) > 0:
-			differences = append(differences, r.missingRuns(series))
+			differences = append(differences, r.missingRuns("tick", series))
 			series = nil
 		}
 	}
 	return differences
 }
 
-func (r *replay) missingRuns(ticks []calendar.Time) importer.Difference {
-	name := "the tick at " + r.periods.Clock(ticks[0])
-	if len(ticks) > 1 {
-		name = fmt.Sprintf("the ticks from %s to %s", r.periods.Clock(ticks[0]), r.periods.Clock(ticks[len(ticks)-1]))
+// eventsWithoutRuns returns a difference if the simulation makes runs for events that no recorded run took.
+func (r *replay) eventsWithoutRuns(made map[string][]*sink.Run) []importer.Difference {
+	taken := map[int]bool{}
+	for _, run := range r.runs {
+		for _, event := range run.Events {
+			if period, isReplayed := r.periodOf[event.ID]; isReplayed {
+				taken[period] = true
+			}
+		}
+	}
+
+	var times []calendar.Time
+	for _, event := range r.events {
+		if !taken[event.number] && len(made[r.periods.Label(event.number)]) > 0 {
+			taken[event.number] = true
+			times = append(times, event.at)
+		}
+	}
+	if len(times) == 0 {
+		return nil
+	}
+	return []importer.Difference{r.missingRuns("event", times)}
+}
+
+// missingRuns describes the simulated runs for some ticks or events, as noun says, that Airflow did not make.
+func (r *replay) missingRuns(noun string, times []calendar.Time) importer.Difference {
+	name := "the " + noun + " at " + r.periods.Clock(times[0])
+	if len(times) > 1 {
+		name = fmt.Sprintf("the %ss from %s to %s", noun,
+			r.periods.Clock(times[0]), r.periods.Clock(times[len(times)-1]))
 	}
 	reason := fmt.Sprintf("The scenario makes %s that Airflow has no record of. The DAG was paused, the scheduler was "+
-		"down, the schedule has changed, or the runs were deleted.", words.Count(len(ticks), "run"))
+		"down, the schedule has changed, or the runs were deleted.", words.Count(len(times), "run"))
 	return importer.Difference{Run: name, Reason: reason}
 }

@@ -43,8 +43,8 @@ type pass struct {
 
 // past is the part of the record that is replayed.
 type past struct {
-	// runs has the passes of each run, and passes has them all in the order of their starts.
-	runs   [][]*pass
+	// byRun has the passes of each run, and passes has them all in the order of their starts.
+	byRun  [][]*pass
 	passes []*pass
 	// offSchedule lists the runs whose ticks the triggers do not have.
 	offSchedule []int
@@ -57,7 +57,9 @@ type pastEvent struct {
 	at                calendar.Time
 }
 
-func hasEnded(run *airflow.Run) bool { return run.State == airflow.Success || run.State == airflow.Failed }
+func hasEnded(run *airflow.Run) bool {
+	return run.State == airflow.Success || run.State == airflow.Failed
+}
 
 // recentPast returns as much of the end of the record as a back-test can replay in a moment.
 func (t *translation) recentPast() *past {
@@ -86,7 +88,7 @@ func (t *translation) recentPast() *past {
 		case t.runs[first.run].State == "running":
 			passes[len(passes)-1].end = horizon
 		}
-		p.runs = append(p.runs, passes)
+		p.byRun = append(p.byRun, passes)
 		p.passes = append(p.passes, passes...)
 	}
 
@@ -138,7 +140,7 @@ func (t *translation) passesOf(index int) []*pass {
 		passes[0].due = calendar.TimeOf(run.RunAfter)
 	case run.Type == airflow.AssetTriggered && len(run.Events) > 0:
 		passes[0].cause = byEvents
-		passes[0].due = calendar.TimeOf(run.Events[len(run.Events)-1].At)
+		passes[0].due = dueOf(run)
 	case run.Type == airflow.AssetTriggered:
 		passes[0].cause = byEvents
 	}
@@ -257,6 +259,10 @@ func (t *translation) standstills(p *past) []downtime {
 		// Without catchup, a downtime would skip a tick that the scheduler did run.
 		skipsTick := !t.catchesUp() && len(t.clock.crons) > 0 && waiting[i][1] < next.start
 		if from < next.start.Add(-standstill) && !skipsTick {
+			if next.cause == byTick && !t.catchesUp() && i > 0 {
+				// The same pause explains the ticks before this one that have no run.
+				from = min(from, t.clock.after(idleSince))
+			}
 			found = append(found, downtime{from: from, to: next.start})
 		}
 		idleSince = max(idleSince, next.end)
