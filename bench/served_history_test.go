@@ -80,7 +80,7 @@ func (h servedHistory) write(b *testing.B) site {
 
 		h.writeFiles(b, inbox, start)
 		check(b, os.WriteFile(scenario, fmt.Appendf(nil, servedScenario, h.every(), h.keepDays), 0o600))
-		h.play(b, must(store.Claim(ctx, name, nil)), scenario, start)
+		h.play(b, must(store.Claim(ctx, name, nil)), scenario, start.Add(time.Minute))
 	}
 
 	check(b, store.Release(ctx))
@@ -120,7 +120,7 @@ func (h servedHistory) writeFiles(b *testing.B, inbox string, start time.Time) {
 	}
 }
 
-// play tells a new pipeline of each file at that file's time.
+// play starts a pipeline for the first time, and then tells it of each file at that file's time.
 func (h servedHistory) play(b *testing.B, j *journal.Journal, scenario string, start time.Time) {
 	b.Helper()
 	p := &playedPipeline{b: b, now: start}

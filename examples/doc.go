@@ -7,6 +7,7 @@
 //	airflow/                         a DAG, and the scenario that rehearses it
 //	dbt/                             a dbt project, and the artifacts that dbt wrote for it
 //	export/                          scripts that export the runs of cron, Dagster and Prefect
+//	serve/                           a pipeline to run for real, its supplier, and a systemd unit
 //	orders-old.csv, orders-new.csv   two exports of one table that differ in five ways
 //	shop.db                          a SQLite database with one table, orders
 //	ssis/                            five SSIS packages, and the list of tables that reports read

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -22,6 +23,12 @@ import (
 // a server of the user's.
 const manualAddress = "127.0.0.1:4222"
 
+// manualHTTP is where serve answers by default. A test uses a free port in its place too.
+const manualHTTP = "127.0.0.1:8321"
+
+// lookPatience is how long serve may take to do what the page shows. Only a fault uses it up.
+const lookPatience = time.Minute
+
 // awsStub stands for the aws CLI, which needs an account.
 const awsStub = "#!/bin/sh\nexec cat examples/s3-listing.txt\n"
 
@@ -31,7 +38,12 @@ var (
 	// sqliteScript is the same for statements in a file.
 	sqliteScript = regexp.MustCompile(`^sqlite3 (\S+) < ?(\S+)$`)
 	// readyLine is how a command that goes on until Ctrl-C says that the next one may start.
-	readyLine = regexp.MustCompile(`Waiting for work|until Ctrl-C`)
+	readyLine = regexp.MustCompile(`Waiting for work|until Ctrl-C|Working for|Serving at`)
+	servingAt = regexp.MustCompile(`Serving at http://(127\.0\.0\.1:\d+)`)
+	// stopCommand ends the oldest command in the background.
+	stopCommand = regexp.MustCompile(`^kill %1; wait( %1)?$`)
+	// lookCommand changes nothing, so that it can be repeated while serve is at work.
+	lookCommand = regexp.MustCompile(`^(hatbus (status|logs)\b|cat |curl .*/metrics$)`)
 )
 
 // manualShell is the terminal of a reader who follows one page.
@@ -40,6 +52,10 @@ type manualShell struct {
 	folder  string
 	address string
 	env     []string
+	// http is the address of the last serve that has been started, if any has.
+	http string
+	// jobs has a function that stops each command in the background, the oldest first.
+	jobs []func()
 }
 
 // newManualShell prepares a scratch folder, and the programs and servers that the steps expect a reader to have.
@@ -64,6 +80,11 @@ func newManualShell(t *testing.T, steps []*manual.Step) *manualShell {
 	if uses("nats ") {
 		programs = append(programs, filepath.Dir(testtool.NATS(t)))
 	}
+	for _, program := range []string{"curl", "jq"} {
+		if uses(program + " ") {
+			testtool.Find(t, program, "install "+program)
+		}
+	}
 	if uses("--server") {
 		s.startNATS()
 	}
@@ -79,6 +100,7 @@ func newManualShell(t *testing.T, steps []*manual.Step) *manualShell {
 		"TMPDIR="+home,
 		"NATS_URL="+s.address,
 		"TZ=UTC",
+		"PAUSE=0",
 		"GORACE=atexit_sleep_ms=0",
 	)
 	return s
@@ -113,6 +135,22 @@ func (s *manualShell) save(name, content string) {
 	}
 }
 
+// follow runs a step's command. Where a reader would look again until serve has done its work, so does this.
+func (s *manualShell) follow(step *manual.Step) (output string, status int) {
+	s.t.Helper()
+	isLook := s.http != "" && len(s.jobs) > 0 && step.Compared && lookCommand.MatchString(step.Command)
+	deadline := time.Now().Add(lookPatience)
+	ticks := time.Tick(100 * time.Millisecond)
+
+	for {
+		output, status = s.run(step.Command)
+		if !isLook || status == step.Status && step.Shows(output) || time.Now().After(deadline) {
+			return output, status
+		}
+		<-ticks
+	}
+}
+
 // run runs a command, and returns its standard output and standard error as a terminal would show them.
 func (s *manualShell) run(command string) (output string, status int) {
 	s.t.Helper()
@@ -125,13 +163,39 @@ func (s *manualShell) run(command string) (output string, status int) {
 		return "", 0
 	}
 
+	if folder, ok := strings.CutPrefix(command, "cd "); ok {
+		s.folder = filepath.Join(s.folder, folder)
+		return "", 0
+	}
+	if stopCommand.MatchString(command) {
+		s.jobs[0]()
+		s.jobs = s.jobs[1:]
+		return "", 0
+	}
+
 	command = strings.ReplaceAll(command, manualAddress, s.address)
-	if background, ok := strings.CutSuffix(command, " &"); ok {
+	command = strings.ReplaceAll(command, manualHTTP, s.http)
+	switch background, ok := strings.CutSuffix(command, " &"); {
+	case ok && strings.HasPrefix(command, "hatbus serve "):
+		output = s.startServe(background)
+	case ok:
 		output = s.runInBackground(background)
-	} else {
+	default:
 		output, status = s.runToEnd(command)
 	}
 	return strings.ReplaceAll(output, s.address, manualAddress), status
+}
+
+// startServe takes any free port, and says that it is the manual's.
+func (s *manualShell) startServe(command string) string {
+	s.t.Helper()
+	if strings.Contains(command, "--http") {
+		return s.runInBackground(command)
+	}
+
+	output := s.runInBackground(command + " --http 127.0.0.1:0")
+	s.http = servingAt.FindStringSubmatch(output)[1]
+	return strings.ReplaceAll(output, s.http, manualHTTP)
 }
 
 func (s *manualShell) runToEnd(command string) (output string, status int) {
@@ -144,7 +208,7 @@ func (s *manualShell) runToEnd(command string) (output string, status int) {
 	return string(printed), cmd.ProcessState.ExitCode()
 }
 
-// runInBackground returns what a command prints until it is ready. The command gets Ctrl-C when the test ends.
+// runInBackground returns what a command prints until it is ready. It gets Ctrl-C at the latest when the test ends.
 func (s *manualShell) runInBackground(command string) string {
 	s.t.Helper()
 	cmd := s.bash("exec " + command)
@@ -153,13 +217,15 @@ func (s *manualShell) runInBackground(command string) string {
 	if err := cmd.Start(); err != nil {
 		s.t.Fatal(err)
 	}
-	s.t.Cleanup(func() {
+	stop := sync.OnceFunc(func() {
 		_ = cmd.Process.Signal(os.Interrupt)
 		_, _ = io.Copy(io.Discard, pipe)
 		if err := cmd.Wait(); err != nil {
 			s.t.Errorf("%s: after Ctrl-C: %v", command, err)
 		}
 	})
+	s.t.Cleanup(stop)
+	s.jobs = append(s.jobs, stop)
 
 	var output strings.Builder
 	lines := bufio.NewScanner(pipe)

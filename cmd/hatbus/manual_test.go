@@ -76,7 +76,7 @@ func followManualPage(t *testing.T, name string, page *manual.Page) {
 			continue
 		}
 
-		output, status := shell.run(step.Command)
+		output, status := shell.follow(step)
 		if status != step.Status {
 			t.Fatalf("%s:%d: %s\nexits with status %d, want %d:\n%s",
 				name, step.Line, step.Command, status, step.Status, output)

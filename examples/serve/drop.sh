@@ -1,6 +1,6 @@
 #!/bin/sh
 # Plays a supplier who writes orders into inbox/: drop.sh [past | new | late | broken | mended]
-# With no argument it does the last four, a few seconds apart.
+# With no argument it does the last four, and waits PAUSE seconds before and after each.
 set -eu
 cd "$(dirname "$0")"
 
@@ -47,9 +47,9 @@ case ${1:-all} in
     ;;
   all)
     for step in new late broken mended; do
-      sleep 2
+      sleep "${PAUSE:-2}"
       ./drop.sh "$step"
-      sleep 3
+      sleep "${PAUSE:-2}"
     done
     ;;
   *)

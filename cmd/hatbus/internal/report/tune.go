@@ -28,6 +28,10 @@ func SnippetTitle(r *tune.Result) string {
 	return "To paste into " + tune.ToolName(r.For)
 }
 
+// ServeHint says how to run a trigger of hatbus's own, which no other scheduler need have.
+const ServeHint = `"hatbus serve" runs this trigger as it was rehearsed, ` +
+	"from a scenario file in which each task has a command."
+
 // ForHint tells a reader of the general settings how to get exact ones.
 const ForHint = "These are pointers, and were not rehearsed. With --for airflow, dagster, prefect or cron, " +
 	"tune tries only what that tool can do, and prints the code."

@@ -104,6 +104,7 @@ func ownSection(r *tune.Result) web.Block {
 	gains := web.Stack(
 		web.Code(report.TriggerFlag(r.Own.Result)),
 		longTable("Both triggers", len(table[0].Cells), table),
+		web.Text(web.Plain, report.ServeHint),
 	)
 	return web.Section("Beside hatbus's own triggers", r.Own.Sentence, when(r.Own.IsBetter, gains))
 }
@@ -113,7 +114,10 @@ func settingsSection(r *tune.Result) web.Block {
 	for i, setting := range r.Settings {
 		terms[i] = plainTerm(setting.Tool, setting.Look)
 	}
-	return web.Section("What to look for in your scheduler", report.ForHint, web.Terms(terms...))
+	return web.Section("How to run it", report.ServeHint+" In another scheduler, look for these settings.",
+		web.Terms(terms...),
+		web.Text(web.Faint, report.ForHint),
+	)
 }
 
 func frontSection(r *tune.Result) web.Block {

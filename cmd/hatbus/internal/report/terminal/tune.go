@@ -48,7 +48,9 @@ func Tune(to io.Writer, r *tune.Result) error {
 }
 
 func (p *printer) settings(r *tune.Result) {
-	p.line(report.Strong, "What to look for")
+	p.line(report.Plain, report.ServeHint)
+	p.blank()
+	p.line(report.Strong, "What to look for in another scheduler")
 	for _, setting := range r.Settings {
 		p.linef(report.Plain, "  %s: %s", setting.Tool, setting.Look)
 	}
@@ -60,6 +62,7 @@ func (p *printer) own(r *tune.Result) {
 	if r.Own.IsBetter {
 		p.verbatim(report.Plain, report.TriggerFlag(r.Own.Result))
 		p.table(report.OwnTable(r))
+		p.line(report.Plain, report.ServeHint)
 	}
 }
 
