@@ -15,9 +15,6 @@ type inventory struct {
 	Beats   []plan.Beat `json:",omitempty"`
 	// Count numbers the versions, so that those of one instant keep their order.
 	Count int64
-
-	// places finds an object among its period's. It is made when it is first needed.
-	places map[objectKey]int32
 }
 
 type objectKey struct {
@@ -31,7 +28,13 @@ type delivery struct {
 	// Versions is in the order of landing.
 	Versions []version
 	Chunks   int32
+
+	// places finds an object by its name. It is made when it is first needed, and only for more than a few objects.
+	places map[string]int32
 }
+
+// fewObjects is how many a period may have for a search of its list to be as quick as a map.
+const fewObjects = 16
 
 type knownObject struct {
 	Name  string
@@ -66,20 +69,32 @@ func (p *Pipeline) inventoryOf(source string) *inventory {
 
 // find returns nil for an object that is unknown, or has no name.
 func (v *inventory) find(period int, name string) (known *knownObject, place int32) {
-	if v.places == nil {
-		v.places = map[objectKey]int32{}
-		for period, d := range v.Periods {
-			for place := range d.Objects {
-				v.places[objectKey{period: period, name: d.Objects[place].Name}] = int32(place)
-			}
-		}
-	}
-
-	place, isKnown := v.places[objectKey{period: period, name: name}]
-	if !isKnown || name == "" {
+	d := v.Periods[period]
+	if d == nil || name == "" {
 		return nil, 0
 	}
-	return &v.Periods[period].Objects[place], place
+
+	place, isKnown := d.placeOf(name)
+	if !isKnown {
+		return nil, 0
+	}
+	return &d.Objects[place], place
+}
+
+func (d *delivery) placeOf(name string) (place int32, isKnown bool) {
+	if len(d.Objects) <= fewObjects {
+		index := slices.IndexFunc(d.Objects, func(o knownObject) bool { return o.Name == name })
+		return int32(index), index >= 0
+	}
+
+	if d.places == nil {
+		d.places = map[string]int32{}
+		for i := range d.Objects {
+			d.places[d.Objects[i].Name] = int32(i)
+		}
+	}
+	place, isKnown = d.places[name]
+	return place, isKnown
 }
 
 // has reports whether this version of an object is known to be there.
@@ -137,7 +152,9 @@ func (v *inventory) addObject(period int, o *Object) (known *knownObject, place 
 
 	place = int32(len(d.Objects))
 	d.Objects = append(d.Objects, added)
-	v.places[objectKey{period: period, name: o.Name}] = place
+	if d.places != nil {
+		d.places[o.Name] = place
+	}
 	return &d.Objects[place], place
 }
 
@@ -258,5 +275,4 @@ func (v *inventory) reached() int {
 func (v *inventory) dropBefore(first int) {
 	maps.DeleteFunc(v.Periods, func(period int, _ *delivery) bool { return period < first })
 	v.Beats = slices.DeleteFunc(v.Beats, func(b plan.Beat) bool { return b.Period < first })
-	v.places = nil
 }
