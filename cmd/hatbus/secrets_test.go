@@ -138,7 +138,7 @@ func TestNoSecretIsShownFromElsewhere(t *testing.T) {
 	wantWords(t, runKeepingSecrets(t, "--password", "Zq7Xw9", "run"), "unknown flag: --password")
 
 	const scenario = `{sources: [{arrivals: "s3://key:Zq7Xw9@bucket/orders"}], triggers: [{kind: event}]}`
-	wantWords(t, runKeepingSecrets(t, "run", "--scenario", writeFile(t, "s.yaml", scenario)), "bucket")
+	wantWords(t, runKeepingSecrets(t, "run", "--scenario", writeFile(t, "s.yaml", scenario)), "cannot hold credentials")
 
 	const context = `{"url": "nats://u:Zq7%Xw9@127.0.0.1:1"}`
 	wantWords(t, runKeepingSecrets(t, "run", "--context", writeFile(t, "c.json", context)), "not a valid URL")
