@@ -4,7 +4,6 @@ package live
 
 import (
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/hatbus/hatbus/bus"
@@ -27,7 +26,6 @@ type Past struct {
 	base     *Snapshot
 	inputs   []event.Event
 	attempts map[*Attempt]int
-	outages  map[calendar.Time]calendar.Time
 }
 
 // ReadPast takes the records from Pipeline.ReplayFrom on. until may be 0, for the instant of the last.
@@ -65,22 +63,15 @@ func ReadPast(records Records, until calendar.Time) (*Past, error) {
 // collect takes a record that a pipeline has just taken in. turn is nil for a snapshot.
 func (past *Past) collect(p *Pipeline, record *Record, turn *Turn) {
 	if turn == nil {
-		*past = Past{base: record.Snapshot, attempts: map[*Attempt]int{}, outages: map[calendar.Time]calendar.Time{}}
+		*past = Past{base: record.Snapshot, attempts: map[*Attempt]int{}}
 		for _, open := range p.Open {
 			past.attempts[open.Attempt] = open.Period
-		}
-		for _, o := range p.Outages {
-			past.outages[o.From] = o.To
 		}
 		return
 	}
 
 	for _, open := range turn.Started {
 		past.attempts[open.Attempt] = open.Period
-	}
-	if len(p.Outages) > 0 {
-		last := p.Outages[len(p.Outages)-1]
-		past.outages[last.From] = last.To
 	}
 	for _, e := range turn.Events {
 		switch e.Kind {
@@ -142,12 +133,7 @@ func (past *Past) Replay(wrap func(*plan.Plan, event.Step) event.Step) (*bus.Sim
 // completePlan tells the roles of a pipeline that stands at the base how each attempt goes, and of each outage.
 func (past *Past) completePlan(p *Pipeline) {
 	p.plan.Journal = false
-
-	p.Outages = nil
-	for _, from := range slices.Sorted(maps.Keys(past.outages)) {
-		p.Outages = append(p.Outages, outage{From: from, To: min(past.outages[from], past.Until+1)})
-	}
-	p.placeOutages()
+	p.plan.Downtimes = plan.JoinDowntimes(p.definition.Plan.Downtimes, past.last.downtimes(past.Until+1))
 
 	p.plan.Tasks = slices.Clone(p.plan.Tasks)
 	for a, period := range past.attempts {

@@ -175,9 +175,6 @@ func (p *Pipeline) expire(first int) {
 	maps.DeleteFunc(p.Attempts, func(period int, _ []*Attempt) bool { return period < first })
 	maps.DeleteFunc(p.CoveredBy, func(period int, _ []int) bool { return period < first })
 
-	start := p.plan.Calendar.Start(first)
 	p.Orders = slices.DeleteFunc(p.Orders, func(o order) bool { return o.Period < first })
-	p.Outages = slices.DeleteFunc(p.Outages, func(o outage) bool { return o.To < min(start, p.At) })
 	p.Alerts.dropBefore(first)
-	p.placeOutages()
 }

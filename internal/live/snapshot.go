@@ -24,6 +24,11 @@ type base struct {
 func (p *Pipeline) snapshot(after uint64, isEdit bool) (*Snapshot, error) {
 	p.Bases = append(p.Bases, base{At: p.At, After: after, IsEdit: isEdit})
 
+	// An outage is forgotten only here, since the entries before may need it when they are applied.
+	start := min(p.plan.Calendar.Start(p.Oldest), p.At)
+	p.Outages = slices.DeleteFunc(p.Outages, func(o outage) bool { return p.Oldest > 0 && o.To < start })
+	p.placeOutages()
+
 	s := &Snapshot{Definition: p.definition.Text, Origin: p.definition.Origin, IsDry: p.definition.IsDry}
 	for i := range p.timers {
 		s.Timers = append(s.Timers, p.names.write(&p.timers[i], 0))
