@@ -51,6 +51,9 @@ func save(role event.Step) (json.RawMessage, error) {
 
 func restore(role event.Step, snapshot *event.Snapshot) error {
 	_, err := role(&event.Event{Kind: event.Restore, Period: -1, Body: snapshot}, nil)
+
+	// A role may hold on to its last event.
+	*snapshot = event.Snapshot{}
 	return err
 }
 
@@ -131,7 +134,9 @@ func (r *recovery) add(record *Record, size int) (turn *Turn, err error) {
 
 // load restores all but the orchestrator.
 func load(s *Snapshot) (*Pipeline, error) {
-	d, err := Load(File{Path: "the journal's definition", Text: s.Definition, IsStored: true, IsDry: s.IsDry}, &s.Origin, 0)
+	// The definition keeps its origin, which must not keep the whole snapshot in memory.
+	origin := s.Origin
+	d, err := Load(File{Path: "the journal's definition", Text: s.Definition, IsStored: true, IsDry: s.IsDry}, &origin, 0)
 	if err != nil {
 		return nil, err
 	}
