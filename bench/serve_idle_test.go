@@ -23,22 +23,28 @@ func BenchmarkServeIdle(b *testing.B) {
 	peer := measure(b, "find", slices.Concat(site.inboxes, []string{"-fprintf", os.DevNull, "%s %T@\n"})...)
 
 	s := startServe(b, binary, site.state, site.scenarios...)
-	peakAtStart := s.memoryMiB("VmHWM")
+	peakAtStart := s.peakMiB()
 	cpuAtStart := s.cpu()
 
-	var most float64
+	// Serve is ready a moment before it has given back what its start took.
 	samples := time.Tick(time.Second)
+	for range 10 {
+		<-samples
+	}
+	cpuAtRest := s.cpu()
+
+	var most float64
 	for b.Loop() {
 		for began := time.Now(); time.Since(began) < idleFor; {
 			<-samples
-			most = max(most, s.memoryMiB("VmRSS"))
+			most = max(most, s.memoryMiB())
 		}
 	}
-	idle := s.cpu() - cpuAtStart
+	idle := s.cpu() - cpuAtRest
 
 	must(s.client.Read(b.Context(), "/metrics", nil))
-	scrape := s.cpu() - cpuAtStart - idle
-	peakAtScrape := s.memoryMiB("VmRSS")
+	scrape := s.cpu() - cpuAtRest - idle
+	afterScrape := s.memoryMiB()
 	s.wantRuns(history.pipelines * history.files)
 	s.stop()
 
@@ -49,7 +55,7 @@ func BenchmarkServeIdle(b *testing.B) {
 	b.ReportMetric(cpuAtStart.Seconds(), "start-cpu-s")
 	b.ReportMetric(peakAtStart, "start-MiB")
 	b.ReportMetric(scrape.Seconds(), "metrics-cpu-s")
-	b.ReportMetric(peakAtScrape, "metrics-MiB")
+	b.ReportMetric(afterScrape, "metrics-MiB")
 }
 
 // wantRuns makes sure that serve has the whole history, and has taken no file for a new one.

@@ -114,14 +114,20 @@ func (s *serving) cpu() (total time.Duration) {
 	return total
 }
 
-// memoryMiB sums a field of /proc/PID/status over serve and its guardian. VmRSS is their resident size, and VmHWM its
-// peak so far.
-func (s *serving) memoryMiB(field string) (total float64) {
+// memoryMiB returns the resident size of serve and its guardian. The pages that they share count once.
+func (s *serving) memoryMiB() (total float64) {
 	for _, process := range s.processes() {
-		_, rest, _ := strings.Cut(string(must(os.ReadFile(process+"/status"))), field+":")
-		total += must(strconv.ParseFloat(strings.Fields(rest)[0], 64)) / 1024
+		total += readMiB(process+"/smaps_rollup", "Pss")
 	}
 	return total
+}
+
+// peakMiB returns the greatest resident size that serve itself has had.
+func (s *serving) peakMiB() float64 { return readMiB(s.processes()[0]+"/status", "VmHWM") }
+
+func readMiB(path, field string) float64 {
+	_, rest, _ := strings.Cut(string(must(os.ReadFile(path))), "\n"+field+":")
+	return must(strconv.ParseFloat(strings.Fields(rest)[0], 64)) / 1024
 }
 
 // percentile returns the time that a share of some times does not exceed.

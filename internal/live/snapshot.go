@@ -145,6 +145,7 @@ func load(s *Snapshot) (*Pipeline, error) {
 	if err := json.Unmarshal(s.State, &p.state); err != nil {
 		return nil, fmt.Errorf("the journal of %s is damaged: %w", d.Name, err)
 	}
+	p.shareTexts()
 	for i := range s.Timers {
 		p.timers = append(p.timers, p.names.read(&s.Timers[i], 0))
 	}
@@ -154,6 +155,25 @@ func load(s *Snapshot) (*Pipeline, error) {
 	}
 
 	return p, errors.Join(p.names.err, p.restock(), restore(p.sink.Step, &event.Snapshot{State: s.Sink}))
+}
+
+// shareTexts keeps one copy of each text that the attempts repeat, as a pipeline has that was never saved.
+func (p *Pipeline) shareTexts() {
+	texts := map[string]string{}
+	shared := func(text string) string {
+		if _, isKnown := texts[text]; !isKnown {
+			texts[text] = text
+		}
+		return texts[text]
+	}
+
+	for _, attempts := range p.Attempts {
+		for _, a := range attempts {
+			a.Task = shared(a.Task)
+			a.Worker = shared(a.Worker)
+			a.Outcome = Outcome(shared(string(a.Outcome)))
+		}
+	}
 }
 
 // restock tells a new producer of all that the state has from its sources, and the plan of the outages.

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"net/url"
+	"os"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -133,8 +134,7 @@ func (t *term) work(ctx context.Context) error {
 	if err := t.becomeReady(t.link.URL()); err != nil {
 		return err
 	}
-	// Recovery reads far more than it keeps.
-	debug.FreeOSMemory()
+	shrinkMemory()
 
 	select {
 	case <-ctx.Done():
@@ -144,6 +144,16 @@ func (t *term) work(ctx context.Context) error {
 	case <-t.drain:
 		return t.finish(ctx, opened)
 	}
+}
+
+// shrinkMemory is for the end of a recovery, which reads far more than it keeps. From then on nearly all of the heap is
+// history that stays, so the collector needs little room to spare.
+func shrinkMemory() {
+	const sparePercent = 15
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(sparePercent)
+	}
+	debug.FreeOSMemory()
 }
 
 func awaitAtMost(ctx context.Context, group *sync.WaitGroup, patience time.Duration) {
