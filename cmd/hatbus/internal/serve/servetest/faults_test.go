@@ -1,0 +1,484 @@
+//go:build linux
+
+package servetest
+
+// Whatever is killed, stalled or full, the commands' own notes must show that nothing was lost or done twice at once.
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/serve"
+	"github.com/hatbus/hatbus/internal/live"
+	"github.com/hatbus/hatbus/internal/live/folder"
+)
+
+var allKills = flag.Int("kills", 200, "how many processes TestKills kills, over all its seeds")
+
+const (
+	killsPerSeed = 25
+	faultLease   = "2s"
+	// faultPeriods is how many periods the arrivals are spread over.
+	faultPeriods = 4
+)
+
+// evidence starts each command. The lock stays held for as long as any process of the attempt lives, and one of them
+// would live on if nothing ended it.
+const evidence = `#!/bin/sh
+set -e
+job="$HATBUS_PIPELINE.$HATBUS_TASK.$HATBUS_PERIOD.$HATBUS_RUN"
+exec 9>> "locks/$job"
+flock -n 9 || echo "$job" >> overlaps
+sleep 1000 &
+echo "$job.$HATBUS_TRY" >> starts
+`
+
+var faultFiles = map[string]string{
+	"orders.yaml": head + `tasks:
+  - {name: load, reads: [files, pushed], command: [./load.sh]}
+  - {name: mart, after: [load], command: [./mart.sh]}
+`,
+	"load.sh": evidence + `
+sed -n 's/.*"path":"\([^"]*\)".*/\1/p' "$HATBUS_OBJECTS" | xargs -r cat > "out/$$"
+sed -n 's/.*"object":"\(push-[0-9]*\)".*/\1/p' "$HATBUS_OBJECTS" >> "out/$$"
+sleep 0.1
+mv "out/$$" "out/$HATBUS_PERIOD.load"
+`,
+	"mart.sh": evidence + `
+cp "out/$HATBUS_PERIOD.load" "out/$$"
+mv "out/$$" "out/$HATBUS_PERIOD.mart"
+`,
+	"ticks.yaml": ticking("all", "./tick.sh"),
+	"tick.sh":    evidence + `echo $HATBUS_RUN >> ticks`,
+	"locks/.keep": "",
+	"out/.keep":   "",
+}
+
+// ticking returns a file whose schedule ticks each second.
+func ticking(catchup, command string) string {
+	return fmt.Sprintf(`name: ticks
+calendar: {every: 1m}
+keep: 1d
+sources: [{name: pushed, push: true}]
+triggers: [{kind: schedule, cron: "* * * * * *", covers: ended}]
+overlap: parallel
+max_runs: 2
+catchup: %s
+tasks: [{name: tick, reads: [pushed], command: %q}]
+`, catchup, command)
+}
+
+// trial is one seed's processes, and what it has sent them.
+type trial struct {
+	*site
+	draw *rand.Rand
+	// cluster is nil for the embedded server, and disk is empty if none can be filled.
+	cluster *cluster
+	disk    disk
+	serves  []*served
+	workers []*process
+
+	kills    int
+	injected map[string]int
+	arrivals int
+	// sent holds the last content of each object, by its period and its name.
+	sent map[string]map[string]string
+}
+
+type fault struct {
+	name   string
+	weight int
+	inject func(*trial)
+}
+
+var embeddedFaults = []fault{
+	{name: "kill serve", weight: 10, inject: (*trial).killServe},
+	{name: "kill serve as it starts", weight: 3, inject: (*trial).killStartingServe},
+	{name: "kill a guardian", weight: 2, inject: (*trial).killGuardian},
+	{name: "kill serve and its guardian", weight: 3, inject: (*trial).killWithGuardian},
+	{name: "stall serve", weight: 1, inject: (*trial).stallServe},
+	{name: "fill the disk", weight: 2, inject: (*trial).fillDisk},
+}
+
+var clusterFaults = []fault{
+	{name: "kill serve", weight: 4, inject: (*trial).killServe},
+	{name: "kill a worker", weight: 5, inject: (*trial).killWorker},
+	{name: "kill a guardian", weight: 3, inject: (*trial).killGuardian},
+	{name: "kill a worker and its guardian", weight: 3, inject: (*trial).killWithGuardian},
+	{name: "kill a node", weight: 4, inject: (*trial).killNode},
+	{name: "stall serve", weight: 1, inject: (*trial).stallServe},
+	{name: "stall a worker", weight: 2, inject: (*trial).stallWorker},
+	{name: "stall a node", weight: 1, inject: (*trial).stallNode},
+}
+
+// One seed in four has a cluster, a standby and outside workers. A seed fixes the faults, the arrivals and the pauses
+// between them. What the processes have got done by each fault is up to the machine.
+func TestKills(t *testing.T) {
+	t.Parallel()
+
+	for seed := range (*allKills + killsPerSeed - 1) / killsPerSeed {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Cleanup(func() {
+				if t.Failed() {
+					t.Logf("to replay: go test ./cmd/hatbus/internal/serve/servetest -v -run '^TestKills$/^seed_%d$' -kills %d",
+						seed, (seed+1)*killsPerSeed)
+				}
+			})
+
+			r := newTrial(newSite(t), seed)
+			for r.kills < killsPerSeed {
+				r.step()
+			}
+			r.judge()
+		})
+	}
+}
+
+func newTrial(s *site, seed int) *trial {
+	r := &trial{
+		site:     s,
+		draw:     rand.New(rand.NewPCG(uint64(seed), 17)),
+		injected: map[string]int{},
+		sent:     map[string]map[string]string{},
+	}
+	for name, content := range faultFiles {
+		s.write(name, content)
+	}
+
+	if seed%4 == 0 {
+		r.cluster = s.startCluster()
+		r.serves = []*served{r.newServe("first").ready(), r.newServe("second")}
+		r.workers = []*process{r.newWorker(), r.newWorker()}
+		return r
+	}
+
+	state := "state"
+	var err error
+	r.disk, err = s.newDisk()
+	switch {
+	case err != nil:
+		s.t.Logf("no disk is filled, since this system refuses a user namespace: %v", err)
+	case seed%4 == 1:
+		r.disk.holdStreams(s.path(state))
+	default:
+		state = r.disk.path(state)
+	}
+	r.serves = []*served{r.newServe(state).ready()}
+	return r
+}
+
+func (r *trial) newServe(state string) *served {
+	args := []string{"orders.yaml", "ticks.yaml", "--lease", faultLease}
+	if r.cluster != nil {
+		args = append(args, "--server", r.cluster.url)
+	}
+	return r.startServe(state, args...)
+}
+
+func (r *trial) newWorker() *process { return r.startWorker(r.cluster.url, "orders.yaml", "ticks.yaml") }
+
+// letRun leaves the processes alone for a drawn time, so that a fault may meet them at any point of their work.
+func (r *trial) letRun(atMost time.Duration) { <-time.After(time.Duration(r.draw.Int64N(int64(atMost)))) }
+
+func (r *trial) step() {
+	faults := embeddedFaults
+	if r.cluster != nil {
+		faults = clusterFaults
+	}
+	var weighted []fault
+	for _, f := range faults {
+		weighted = append(weighted, slices.Repeat([]fault{f}, f.weight)...)
+	}
+
+	r.push()
+	r.dropFile()
+	r.letRun(300 * time.Millisecond)
+
+	f := weighted[r.draw.IntN(len(weighted))]
+	r.t.Logf("%s: %s", time.Now().Format(time.TimeOnly), f.name)
+	r.injected[f.name]++
+	f.inject(r)
+	r.dropFile()
+}
+
+func (r *trial) note(period, name, content string) {
+	if r.sent[period] == nil {
+		r.sent[period] = map[string]string{}
+	}
+	r.sent[period][name] = content
+}
+
+// dropFile writes a new file or rewrites one.
+func (r *trial) dropFile() {
+	r.arrivals++
+	period := day(1 + r.draw.IntN(faultPeriods))
+	name := fmt.Sprintf("part-%d.csv", r.draw.IntN(12))
+	content := fmt.Sprint("file-", r.arrivals)
+
+	r.drop(period, name, content+"\n")
+	r.note(period, name, content)
+}
+
+// push asks again until a serve has acknowledged it, as a sender would.
+func (r *trial) push() {
+	r.arrivals++
+	period := day(1 + r.draw.IntN(faultPeriods))
+	name := fmt.Sprint("push-", r.arrivals)
+	body := fmt.Sprintf(`{"period": %q, "object": %q, "id": "1"}`, period, name)
+
+	r.await("a push is acknowledged", func() bool {
+		v := r.serves[r.active()]
+		status, _ := v.request(http.MethodPost, notifyRoute, body, bearer(v.endpoint.Token)...)
+		return status == http.StatusOK
+	})
+	r.note(period, name, name)
+}
+
+// active waits until a serve is at work, and returns its index. It starts anew any that another has replaced.
+func (r *trial) active() (index int) {
+	r.await("a serve is at work", func() bool {
+		for i, v := range r.serves {
+			if v.hasEnded() {
+				if !strings.Contains(v.output(), "another serve has taken over") {
+					r.t.Fatalf("%s has ended by itself:\n%s", v.name, v.output())
+				}
+				r.serves[i] = r.newServe(v.state)
+				continue
+			}
+
+			// One that is ending has withdrawn its endpoint.
+			if !v.isReady() || json.Unmarshal([]byte(r.read(folder.EndpointOf(v.state))), &v.endpoint) != nil {
+				continue
+			}
+			if _, answer := v.request(http.MethodGet, "/healthz", ""); answer == "ok\n" {
+				index = i
+				return true
+			}
+		}
+		return false
+	})
+	return index
+}
+
+func (r *trial) kill(p *process) {
+	if p.hasEnded() && !strings.Contains(p.output(), "another serve has taken over") {
+		r.t.Fatalf("%s has ended by itself:\n%s", p.name, p.output())
+	}
+	p.kill()
+	r.kills++
+}
+
+func (r *trial) replaceServe(i int) {
+	r.kill(r.serves[i].process)
+	r.dropFile()
+	r.serves[i] = r.newServe(r.serves[i].state)
+}
+
+func (r *trial) replaceWorker(i int) {
+	r.kill(r.workers[i])
+	r.workers[i] = r.newWorker()
+}
+
+func (r *trial) killServe() { r.replaceServe(r.active()) }
+
+func (r *trial) killStartingServe() {
+	r.killServe()
+	r.letRun(150 * time.Millisecond)
+	r.replaceServe(0)
+}
+
+func (r *trial) killWorker() { r.replaceWorker(r.draw.IntN(len(r.workers))) }
+
+// runner draws a process that runs commands, and returns it with the way to kill and replace it.
+func (r *trial) runner() (_ *process, replace func()) {
+	if r.cluster == nil {
+		return r.serves[0].process, func() { r.replaceServe(0) }
+	}
+	i := r.draw.IntN(len(r.workers))
+	return r.workers[i], func() { r.replaceWorker(i) }
+}
+
+// killGuardian counts as no kill, since a process may have no guardian just then, and the seed would not say when to end.
+func (r *trial) killGuardian() {
+	p, _ := r.runner()
+	p.killGuardian()
+}
+
+// killWithGuardian leaves neither of the two the time to end the commands.
+func (r *trial) killWithGuardian() {
+	p, replace := r.runner()
+	p.send(syscall.SIGSTOP)
+	p.killGuardian()
+	replace()
+}
+
+func (r *trial) killNode() {
+	i := r.draw.IntN(len(r.cluster.nodes))
+	r.kill(r.cluster.nodes[i])
+	r.dropFile()
+	r.letRun(time.Second)
+	r.cluster.startNode(i)
+}
+
+// stall lasts longer than a lease about half the time.
+func (r *trial) stall(p *process) {
+	longest := 500 * time.Millisecond
+	if r.cluster != nil {
+		longest = 5 * time.Second
+	}
+
+	p.send(syscall.SIGSTOP)
+	r.dropFile()
+	r.letRun(longest)
+	p.send(syscall.SIGCONT)
+}
+
+func (r *trial) stallServe()  { r.stall(r.serves[r.active()].process) }
+func (r *trial) stallWorker() { r.stall(r.workers[r.draw.IntN(len(r.workers))]) }
+func (r *trial) stallNode()   { r.stall(r.cluster.nodes[r.draw.IntN(len(r.cluster.nodes))]) }
+
+// fillDisk also kills serve, half the time, before there is room again.
+func (r *trial) fillDisk() {
+	if r.disk == "" {
+		return
+	}
+
+	r.disk.fill()
+	r.dropFile()
+	r.letRun(1500 * time.Millisecond)
+	if r.draw.IntN(2) == 0 {
+		r.disk.free()
+		return
+	}
+
+	r.kill(r.serves[0].process)
+	r.disk.free()
+	r.serves[0] = r.newServe(r.serves[0].state)
+}
+
+// judge lets all come to rest, and reads the evidence.
+func (r *trial) judge() {
+	faultsEndedAt := time.Now()
+	var orders, ticks serve.Pipeline
+	var v *served
+
+	isCalm := func() bool {
+		v = r.serves[r.active()]
+		var overview serve.Overview
+		_, answer := v.request(http.MethodGet, folder.Route(), "", bearer(v.endpoint.Token)...)
+		if json.Unmarshal([]byte(answer), &overview) != nil || len(overview.Pipelines) == 0 {
+			return false
+		}
+		orders = overview.Pipelines[0]
+		ticks = overview.Pipelines[1]
+
+		if !ticks.Live.IsPaused && ticks.Live.NextTick.Time().After(faultsEndedAt) && isAtRest(ticks) {
+			v.request(http.MethodPost, folder.Route("ticks", "pause"), "", bearer(v.endpoint.Token)...)
+		}
+		if !isAtRest(orders) || r.rerunsLostJobs(v, orders) {
+			return false
+		}
+		return ticks.Live.IsPaused && len(ticks.Live.Running) == 0 && len(orders.Live.Waiting) == 0 && r.unread() == nil
+	}
+	if !holdsSoon(isCalm) {
+		r.t.Fatalf("it does not come to rest, and %q are unread:\n%.4000s", r.unread(), r.run("status", "--state", v.state))
+	}
+
+	// A file that a command has read may have yet to settle.
+	v.call(http.MethodPost, folder.Route("orders", "pause"), "")
+	orders = v.awaitStatus("the last commands end", func(p serve.Pipeline) bool { return len(p.Live.Running) == 0 })
+
+	r.judgeTicks(v, ticks)
+	r.judgeAttempts()
+	r.wantReplay("orders.yaml", v.state, orders.Runs)
+	r.wantReplay("ticks.yaml", v.state, ticks.Runs)
+	r.t.Logf("%d kills, %d arrivals, %d ticks, %d attempts; %v",
+		r.kills, r.arrivals, len(ticks.Runs), len(r.lines("starts")), r.injected)
+}
+
+const lostThrice = "lost its worker 3 times in a row"
+
+// rerunsLostJobs does what an operator does about the only alert that the faults may bring.
+func (r *trial) rerunsLostJobs(v *served, orders serve.Pipeline) bool {
+	for _, alert := range orders.Live.Attention {
+		if alert.Kind != live.Failed || !strings.Contains(alert.Message, lostThrice) {
+			r.t.Fatalf("there is an alert: %s", alert.Message)
+		}
+		r.t.Logf("rerun after: %s", alert.Message)
+		body := fmt.Sprintf(`{"from": %q}`, alert.Period)
+		v.request(http.MethodPost, folder.Route("orders", "rerun"), body, bearer(v.endpoint.Token)...)
+	}
+	return len(orders.Live.Attention) > 0
+}
+
+// unread lists the arrivals that have not reached the last task's output.
+func (r *trial) unread() (contents []string) {
+	for period, objects := range r.sent {
+		read := r.lines("out/" + period + ".mart")
+		for content := range maps.Values(objects) {
+			if !slices.Contains(read, content) {
+				contents = append(contents, content)
+			}
+		}
+	}
+	return contents
+}
+
+// judgeTicks wants one run for each second from the first start to the pause, and a command's note of each.
+func (r *trial) judgeTicks(v *served, ticks serve.Pipeline) {
+	seconds := int(ticks.Live.NextTick.Time().Unix() - ticks.Live.Since.Time().Unix() - 1)
+	if ticks.Live.Since.Time().Nanosecond() == 0 && len(ticks.Runs) == seconds+1 {
+		seconds++
+	}
+	if len(ticks.Runs) != seconds {
+		r.t.Errorf("the ticks from %v until %v have %d runs", ticks.Live.Since, ticks.Live.NextTick, len(ticks.Runs))
+	}
+
+	noted := r.lines("ticks")
+	for i, run := range ticks.Runs {
+		if slices.Contains(noted, strconv.Itoa(i+1)) || run.FinishedAt.Time().After(ticks.Live.AsOf.Time()) {
+			continue
+		}
+
+		isLastLoss := func(a live.Running) bool { return a.Run == i+1 && a.Outcome == live.Lost && a.Final != "" }
+		if !run.Failed || !slices.ContainsFunc(v.attempts("ticks", run.Period), isLastLoss) {
+			r.t.Errorf("no command has run for the tick %d: %+v", i+1, run)
+		}
+	}
+	for _, number := range noted {
+		if need(strconv.Atoi(number)) > len(ticks.Runs) {
+			r.t.Errorf("a command has run for the tick %s, which is not on record", number)
+		}
+	}
+}
+
+func (r *trial) judgeAttempts() {
+	if overlaps := r.lines("overlaps"); len(overlaps) > 0 {
+		r.t.Errorf("two attempts have run at once of %q", overlaps)
+	}
+
+	isStarted := map[string]bool{}
+	for _, attempt := range r.lines("starts") {
+		if isStarted[attempt] {
+			r.t.Errorf("the attempt %s was started twice", attempt)
+		}
+		isStarted[attempt] = true
+	}
+
+	// Nothing runs now, and serve has yet to be killed.
+	for pid, line := range r.living() {
+		if strings.HasPrefix(line, "sleep") || strings.Contains(line, ".sh") {
+			r.t.Errorf("the process %d of a command is left behind: %q", pid, line)
+		}
+	}
+}
