@@ -5,11 +5,15 @@ import (
 	"crypto/subtle"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"math"
+	"strings"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/text/words"
@@ -79,11 +83,39 @@ func (l *Link) dialEmbedded(options *LinkOptions) error {
 		config.CustomClientAuthentication = &tokenCheck{full: options.Token, notify: options.NotifyToken}
 	}
 
-	l.server, err = runServer(config, func() error { return nil }, l.log)
+	watched := zap.WrapCore(func(core zapcore.Core) zapcore.Core { return storeLog{Core: core, fail: l.fail} })
+	l.server, err = runServer(config, func() error { return nil }, l.log.WithOptions(watched))
 	if err != nil {
 		return err
 	}
 	return l.connectEmbedded(l.server)
+}
+
+// storeLog fails a link when its embedded server cannot write. The server says so only in its log: it answers no
+// publish, and takes no more until it is started again.
+type storeLog struct {
+	zapcore.Core
+	fail func(error)
+}
+
+func (s storeLog) Enabled(level zapcore.Level) bool {
+	return level >= zapcore.WarnLevel || s.Core.Enabled(level)
+}
+
+func (s storeLog) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore.CheckedEntry {
+	text := strings.ToLower(entry.Message)
+
+	switch {
+	case entry.Level < zapcore.WarnLevel:
+	case strings.Contains(text, "critical write error") || strings.Contains(text, "no space left"):
+		cause := text[strings.LastIndex(text, ": ")+1:]
+		s.fail(fmt.Errorf("the embedded server cannot write to its disk:%s", cause))
+		entry.Level = zapcore.DebugLevel
+	case strings.Contains(text, "stream state"):
+		// That is an index, which the server rebuilds after any kill.
+		entry.Level = zapcore.DebugLevel
+	}
+	return s.Core.Check(entry, checked)
 }
 
 // tokenCheck admits the clients of an embedded server that has two tokens.

@@ -124,6 +124,9 @@ func (c *logsCommand) show(cmd *cobra.Command, place int, attempt *live.Running)
 		if err != nil {
 			return err
 		}
+		if place >= len(listed.Attempts) {
+			return fmt.Errorf("the attempts of %s are no longer kept", listed.Period)
+		}
 		attempt = &listed.Attempts[place]
 	}
 

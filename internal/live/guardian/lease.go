@@ -36,6 +36,13 @@ func (l *Lease) Renew() (granted func(span time.Duration)) {
 	}
 }
 
+// HasLapsed is also true of a lease that has never been granted.
+func (l *Lease) HasLapsed() bool {
+	l.guardian.mu.Lock()
+	defer l.guardian.mu.Unlock()
+	return l.term.lapsed()
+}
+
 // longestSpan keeps the end of a lease from overflowing.
 const longestSpan = 100 * 365 * 24 * time.Hour
 

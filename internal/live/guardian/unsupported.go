@@ -40,3 +40,6 @@ func (*Guardian) NewLease() *Lease { return &Lease{} }
 
 // Renew has no effect.
 func (*Lease) Renew() (granted func(span time.Duration)) { return func(time.Duration) {} }
+
+// HasLapsed is always true.
+func (*Lease) HasLapsed() bool { return true }

@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -114,15 +118,35 @@ func (s *Store) stream(ctx context.Context, config *jetstream.StreamConfig) (str
 	js := s.link.JetStream()
 	err = s.link.Retry(ctx, func(ctx context.Context) error {
 		stream, err = js.Stream(ctx, config.Name)
-		if errors.Is(err, jetstream.ErrStreamNotFound) {
-			stream, err = js.CreateStream(ctx, *config)
+		if !errors.Is(err, jetstream.ErrStreamNotFound) {
+			return err
 		}
+
+		// With a new stream, serve would take all that waits for done.
+		if config.Name == journalStream && holdsRecords(s.options.Folder) {
+			return fmt.Errorf("the journal in %s is damaged: restore the state folder from a backup, "+
+				"or give --state another to start anew", s.options.Folder)
+		}
+		stream, err = js.CreateStream(ctx, *config)
 		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("open the stream %s: %w", config.Name, err)
 	}
 	return stream, nil
+}
+
+// holdsRecords reports whether an embedded server's folder has any, whether or not the server could load them.
+func holdsRecords(folder string) bool {
+	if folder == "" {
+		return false
+	}
+
+	blocks, _ := os.ReadDir(filepath.Join(folder, "jetstream", "$G", "streams", journalStream, "msgs"))
+	return slices.ContainsFunc(blocks, func(block fs.DirEntry) bool {
+		info, err := block.Info()
+		return err == nil && filepath.Ext(block.Name()) == ".blk" && info.Size() > 0
+	})
 }
 
 // last returns the last message of a subject, or nil if it has none.

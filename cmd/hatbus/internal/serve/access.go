@@ -33,20 +33,23 @@ const (
 	mayAct
 )
 
-// listen opens the API's port, and settles the endpoint's URL.
-func (s *server) listen() (net.Listener, error) {
+func (s *server) checkAddresses() error {
 	for flag, address := range map[string]string{"--http": s.HTTP, "--listen": s.Bus.Listen} {
 		resolved, err := net.ResolveTCPAddr("tcp", address)
 		switch {
 		case address == "":
 		case err != nil:
-			return nil, fmt.Errorf("%s %q: %w; write a host and a port, such as 127.0.0.1:8321", flag, address, err)
+			return fmt.Errorf("%s %q: %w; write a host and a port, such as 127.0.0.1:8321", flag, address, err)
 		case !resolved.IP.IsLoopback() && s.Certificate == nil:
-			return nil, fmt.Errorf("%s %q is not a loopback address, and the token would cross the network in the "+
+			return fmt.Errorf("%s %q is not a loopback address, and the token would cross the network in the "+
 				"clear: give --cert and --key, or use 127.0.0.1:%d", flag, address, resolved.Port)
 		}
 	}
+	return nil
+}
 
+// listen opens the API's port, and settles the endpoint's URL.
+func (s *server) listen() (net.Listener, error) {
 	listener, err := net.Listen("tcp", s.HTTP)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the port: %w; "+

@@ -173,12 +173,9 @@ func (t *term) reopen(ctx context.Context, p *pipeline, j *journal.Journal) (*se
 	}
 
 	// A file that does not fit the journal leaves no trace in it.
-	definition, there, err := own.check(ctx, p.file, recovered.Definition())
-	if err == nil {
-		err = recovered.CheckEdit(definition, there)
-	}
+	file, definition, there, err := own.fit(ctx, recovered)
 	if err != nil {
-		return nil, err
+		return nil, unfitFile{err}
 	}
 	if recovered.Definition().IsDry && !definition.IsDry {
 		t.say("%s: the periods of its dry run count as done.", p.name)
@@ -188,7 +185,34 @@ func (t *term) reopen(ctx context.Context, p *pipeline, j *journal.Journal) (*se
 	if own.driver, err = live.Reopen(recovered, j.AliveAt, options); err != nil {
 		return nil, err
 	}
-	return own, own.edit(p.file, definition, there)
+	return own, own.edit(file, definition, there)
+}
+
+// unfitFile is an error that another try at the journal would not mend.
+type unfitFile struct{ error }
+
+// fit returns the file as it is now or, if that is refused, the last that was accepted. A standby has read that long
+// ago, and would otherwise undo the edits that the serve before it has taken up.
+func (own *served) fit(ctx context.Context, recovered *live.Pipeline) (
+	file live.File, definition *live.Definition, there live.Listing, err error,
+) {
+	candidates := []live.File{own.file}
+	current, err := live.ReadFile(own.path)
+	current.IsDry = own.file.IsDry
+	if err == nil && current != own.file && time.Since(lookAt(own.path).modified).Abs() > fileCheck {
+		candidates = []live.File{current, own.file}
+	}
+
+	for _, file = range candidates {
+		definition, there, err = own.check(ctx, file, recovered.Definition())
+		if err == nil {
+			err = recovered.CheckEdit(definition, there)
+		}
+		if err == nil {
+			break
+		}
+	}
+	return file, definition, there, err
 }
 
 func (s *server) isClear() bool {

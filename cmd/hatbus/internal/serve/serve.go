@@ -95,16 +95,22 @@ func Run(ctx context.Context, drain <-chan struct{}, options *Options) error {
 	if err := s.readFiles(ctx); err != nil {
 		return err
 	}
+	err := s.checkAddresses()
+	if err != nil {
+		return err
+	}
+
+	// The folder comes first: a second serve of it would also find the port in use, which is not the cause.
+	if s.folder, err = folder.Take(ctx, s.State, &s.Bus); err != nil {
+		return err
+	}
+	defer s.folder.Close()
 	listener, err := s.listen()
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
 
-	if s.folder, err = folder.Take(ctx, s.State, &s.Bus); err != nil {
-		return err
-	}
-	defer s.folder.Close()
 	s.endpoint.Tokens = s.folder.Tokens
 	if !s.isShared() && s.Bus.Token != "" {
 		s.endpoint.Token = s.Bus.Token
@@ -171,7 +177,7 @@ func (s *server) runTerms(ctx context.Context) error {
 		case err == nil:
 			s.say("Stopped.")
 			return nil
-		case !s.isReady.Load() || errors.Is(err, journal.ErrReplaced) || live.IsRefusal(err):
+		case !s.isReady.Load() || errors.Is(err, journal.ErrReplaced) || errors.As(err, &unfitFile{}):
 			return err
 		}
 

@@ -173,17 +173,6 @@ func awaitAtMost(ctx context.Context, group *sync.WaitGroup, patience time.Durat
 // claimAll stands by for as long as another serve has any of the pipelines.
 func (t *term) claimAll(ctx context.Context) (map[*pipeline]*journal.Journal, error) {
 	waiting, stopWaiting := context.WithCancelCause(ctx)
-	claimed := make(chan struct{})
-	defer close(claimed)
-	go func() {
-		select {
-		case <-t.drain:
-			if t.term.Load() == nil {
-				stopWaiting(errDrained)
-			}
-		case <-claimed:
-		}
-	}()
 
 	journals := map[*pipeline]*journal.Journal{}
 	for _, p := range t.byName() {
@@ -194,6 +183,9 @@ func (t *term) claimAll(ctx context.Context) (map[*pipeline]*journal.Journal, er
 			}
 			if err := t.becomeReady(""); err != nil {
 				stopWaiting(err)
+			}
+			if t.isDraining() {
+				stopWaiting(errDrained)
 			}
 		})
 		if err != nil {

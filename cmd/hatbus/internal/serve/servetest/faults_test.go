@@ -436,11 +436,7 @@ func (r *trial) unread() (contents []string) {
 
 // judgeTicks wants one run for each second from the first start to the pause, and a command's note of each.
 func (r *trial) judgeTicks(v *served, ticks serve.Pipeline) {
-	seconds := int(ticks.Live.NextTick.Time().Unix() - ticks.Live.Since.Time().Unix() - 1)
-	if ticks.Live.Since.Time().Nanosecond() == 0 && len(ticks.Runs) == seconds+1 {
-		seconds++
-	}
-	if len(ticks.Runs) != seconds {
+	if ticks.Tally.Runs != ticksOf(ticks) {
 		r.t.Errorf("the ticks from %v until %v have %d runs", ticks.Live.Since, ticks.Live.NextTick, len(ticks.Runs))
 	}
 

@@ -57,10 +57,10 @@ type Worker struct {
 	foreman Foreman
 	// find returns a definition that has a command, or nil.
 	find  func(hash string) *live.Definition
-	lease *guardian.Lease
 	woken chan struct{}
 
 	// These are Run's alone.
+	lease     *guardian.Lease
 	takenOver calendar.Time
 	epoch     uint64
 	refused   map[live.Offer]bool
@@ -154,7 +154,7 @@ func (w *Worker) report(report live.Report) *live.Report {
 func (w *Worker) sync(ctx context.Context, report *live.Report) (*live.Assignments, error) {
 	granted := func(time.Duration) {}
 	if w.lease != nil {
-		granted = w.lease.Renew()
+		granted = w.renewLease()
 	}
 
 	answer, err := w.foreman.Sync(ctx, report)
@@ -170,6 +170,23 @@ func (w *Worker) sync(ctx context.Context, report *live.Report) (*live.Assignmen
 		granted(answer.Lease)
 	}
 	return answer, nil
+}
+
+// renewLease replaces a lease that has lapsed. A job that was handed out under it may have been given to another
+// worker since, and must not start even if its command has yet to reach the guardian.
+func (w *Worker) renewLease() (granted func(time.Duration)) {
+	next := w.crew.Guardian.NewLease()
+	grantNext := next.Renew()
+	grantCurrent := w.lease.Renew()
+
+	return func(span time.Duration) {
+		if !w.lease.HasLapsed() {
+			grantCurrent(span)
+			return
+		}
+		w.lease = next
+		grantNext(span)
+	}
 }
 
 // follow does what an answer says, and returns what to say of its offers.
@@ -246,10 +263,11 @@ func (w *Worker) consider(offers []live.Offer, refusedBefore map[string]string) 
 func (w *Worker) start(job *live.Job) {
 	ctx, stop := context.WithCancel(context.Background())
 	w.running[job.ID] = stop
+	lease := w.lease
 
 	go func() {
 		defer stop()
-		end := w.run(ctx, job)
+		end := w.run(ctx, job, lease)
 		end.ID = job.ID
 
 		w.mutex.Lock()
@@ -260,7 +278,7 @@ func (w *Worker) start(job *live.Job) {
 	}()
 }
 
-func (w *Worker) run(ctx context.Context, job *live.Job) live.End {
+func (w *Worker) run(ctx context.Context, job *live.Job, lease *guardian.Lease) live.End {
 	if w.crew.Slots != nil {
 		select {
 		case w.crew.Slots <- struct{}{}:
@@ -286,7 +304,7 @@ func (w *Worker) run(ctx context.Context, job *live.Job) live.End {
 		Input:         inputs,
 		InputVariable: "HATBUS_OBJECTS",
 		Timeout:       job.Timeout,
-		Lease:         w.lease,
+		Lease:         lease,
 		Output:        w.logOf(job),
 	})
 
