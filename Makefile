@@ -64,8 +64,9 @@ race: postgres ## Run the quick tests and a few on PostgreSQL under the race det
 compat: ## Check names, flags, output and stored files against the release; "make test" does too
 	go test ./cmd/hatbus -run '^TestCompatible'
 
-faults: ## Run 100 seeded fault schedules on real servers, which takes some minutes
+faults: ## Run 100 seeded fault schedules on real servers, and 1,000 kills around serve; it takes some minutes
 	go test ./cmd/hatbus -run '^TestFaultSchedules$$' -schedules 100 -parallel 6 -timeout 1h
+	go test ./cmd/hatbus/internal/serve/servetest -run '^TestKills$$' -kills 1000 -count=1 -timeout 1h
 
 bench: ## Run the benchmarks
 	go test -run '^$$' -bench . -timeout 0 ./bench

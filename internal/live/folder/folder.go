@@ -1,6 +1,6 @@
 // Package folder is the state folder of serve, and how other commands reach a serve by it.
 //
-//	state.json      the version, and where the journal is
+//	state.json      the version, where the journal is, and the pipelines that it has
 //	tokens.json     the tokens, which stay the same from one start to the next
 //	endpoint.json   the address and the tokens, while serve is ready
 //	journal/        the embedded server's streams
@@ -19,6 +19,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -48,6 +49,8 @@ type state struct {
 	Version int `json:"version"`
 	// Server is nil if the journal is in the folder.
 	Server *server `json:"server,omitempty"`
+	// Pipelines names those that have been served, so that a journal that is lost is not taken for a new one.
+	Pipelines []string `json:"pipelines,omitempty"`
 }
 
 // server says how to reach a shared NATS, with no secret.
@@ -88,6 +91,7 @@ func EndpointOf(folder string) string { return filepath.Join(folder, endpointFil
 type Folder struct {
 	Path   string
 	Tokens Tokens
+	state  state
 	locks  []*flock.Flock
 }
 
@@ -136,8 +140,9 @@ func (f *Folder) unlock() {
 
 // settle records where the journal is. A serve that looked for it elsewhere would take all that waits for done.
 func (f *Folder) settle(on *bus.Options) error {
-	wanted := state{Version: live.Version, Server: serverOf(on)}
 	before, err := readState(f.Path)
+	wanted := state{Version: live.Version, Server: serverOf(on), Pipelines: before.Pipelines}
+	f.state = wanted
 
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -153,6 +158,24 @@ func (f *Folder) settle(on *bus.Options) error {
 		return nil
 	}
 	return f.write(stateFile, wanted)
+}
+
+// HasServed reports whether the journal has had a pipeline.
+func (f *Folder) HasServed(name string) bool { return slices.Contains(f.state.Pipelines, name) }
+
+// NoteServed records that the journal has some pipelines.
+func (f *Folder) NoteServed(names []string) error {
+	next := f.state
+	next.Pipelines = slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.state.Pipelines, names))))
+	if slices.Equal(next.Pipelines, f.state.Pipelines) {
+		return nil
+	}
+
+	if err := f.write(stateFile, next); err != nil {
+		return err
+	}
+	f.state = next
+	return nil
 }
 
 func serverOf(on *bus.Options) *server {

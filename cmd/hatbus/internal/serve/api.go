@@ -165,7 +165,7 @@ func (s *server) about(handle func(*served, *http.Request) (any, error)) http.Ha
 // health needs no token, and so says nothing of the pipelines.
 func (s *server) health(w http.ResponseWriter, _ *http.Request) {
 	switch {
-	case s.outage.Load() != nil:
+	case s.outage.Load() != nil || s.isCutOff():
 		http.Error(w, "the journal cannot be written", http.StatusServiceUnavailable)
 	case s.standby.Load() != nil:
 		_, _ = io.WriteString(w, "standing by\n")
@@ -176,10 +176,20 @@ func (s *server) health(w http.ResponseWriter, _ *http.Request) {
 	}
 }
 
+// isCutOff reports whether a shared server has acknowledged nothing for a lease. A term waits far longer for it.
+func (s *server) isCutOff() bool {
+	t := s.term.Load()
+	return t != nil && !t.store.IsLeading()
+}
+
 func (s *server) overview(pipelines []*pipeline) (*Overview, error) {
 	overview := &Overview{Pipelines: []Pipeline{}}
 	if outage := s.outage.Load(); outage != nil {
 		overview.Problem = *outage
+	} else if s.isCutOff() {
+		// A driver that is waiting for its write would hold up the answer.
+		overview.Problem = "nothing starts until the journal can be written again: its NATS does not answer"
+		pipelines = nil
 	}
 	if standby := s.standby.Load(); standby != nil {
 		overview.Standby = *standby

@@ -168,6 +168,9 @@ func (t *term) reopen(ctx context.Context, p *pipeline, j *journal.Journal) (*se
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", p.name, err)
+	case recovered == nil && t.folder.HasServed(p.name):
+		return nil, unfit{fmt.Errorf("%s has been served from %s, but its journal is gone or damaged: "+
+			"restore that from a backup, or give --state another folder to start anew", p.name, t.State)}
 	case recovered == nil:
 		return own, own.begin(ctx, options)
 	}
@@ -175,7 +178,7 @@ func (t *term) reopen(ctx context.Context, p *pipeline, j *journal.Journal) (*se
 	// A file that does not fit the journal leaves no trace in it.
 	file, definition, there, err := own.fit(ctx, recovered)
 	if err != nil {
-		return nil, unfitFile{err}
+		return nil, unfit{err}
 	}
 	if recovered.Definition().IsDry && !definition.IsDry {
 		t.say("%s: the periods of its dry run count as done.", p.name)
@@ -188,8 +191,8 @@ func (t *term) reopen(ctx context.Context, p *pipeline, j *journal.Journal) (*se
 	return own, own.edit(file, definition, there)
 }
 
-// unfitFile is an error that another try at the journal would not mend.
-type unfitFile struct{ error }
+// unfit is an error that another try at the journal would not mend.
+type unfit struct{ error }
 
 // fit returns the file as it is now or, if that is refused, the last that was accepted. A standby has read that long
 // ago, and would otherwise undo the edits that the serve before it has taken up.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"slices"
 	"strings"
@@ -119,8 +120,8 @@ func decodeStrictly(body []byte, into any) error {
 	if err := decoder.Decode(into); err != nil {
 		return fmt.Errorf("the body cannot be read: %s", strings.TrimPrefix(err.Error(), "json: "))
 	}
-	if decoder.More() {
-		return errors.New("the body has more than one object")
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return errors.New("the body goes on after its object")
 	}
 	return nil
 }

@@ -177,7 +177,7 @@ func (s *server) runTerms(ctx context.Context) error {
 		case err == nil:
 			s.say("Stopped.")
 			return nil
-		case !s.isReady.Load() || errors.Is(err, journal.ErrReplaced) || errors.As(err, &unfitFile{}):
+		case !s.isReady.Load() || errors.Is(err, journal.ErrReplaced) || errors.As(err, &unfit{}):
 			return err
 		}
 

@@ -107,13 +107,19 @@ func (t *term) work(ctx context.Context) error {
 
 	var caughtUp sync.WaitGroup
 	var opened []*served
+	var names []string
 	for _, p := range t.pipelines {
 		own, err := t.reopen(ctx, p, journals[p])
 		if err != nil {
 			return err
 		}
 		opened = append(opened, own)
+		names = append(names, p.name)
 	}
+	if err := t.folder.NoteServed(names); err != nil {
+		return err
+	}
+
 	for _, own := range opened {
 		caughtUp.Add(1)
 		if err := own.start(ctx, caughtUp.Done); err != nil {

@@ -67,17 +67,17 @@ func TestFirstStartThenLateAndRewrittenFiles(t *testing.T) {
 
 	s.drop(day(3), "late.csv", "corrected")
 	s.drop(day(3), ".late.csv.crc", "a side file")
-	p := v.awaitRuns(2)
+	v.awaitRuns(2)
 	s.wantObjects("a.csv@1", "late.csv@2")
-	if p.Runs[0].Outcome != sink.Partial {
-		t.Errorf("the run before the correction is %s", p.Runs[0].Outcome)
-	}
 
 	// A restart reads what has come meanwhile, and nothing else.
 	v.stop()
-	s.drop(day(4), "b.csv", "b")
-	s.serve(loading(keepObjects)).awaitRuns(3)
-	s.awaitLines("ran", day(3), day(3), day(4))
+	s.drop(day(3), "b.csv", "b")
+	p := s.serve(loading(keepObjects)).awaitRuns(3)
+	s.awaitLines("ran", day(3), day(3), day(3))
+	if p.Runs[1].Outcome != sink.Partial {
+		t.Errorf("the run before the last file is %s", p.Runs[1].Outcome)
+	}
 }
 
 // This is the field case V6.

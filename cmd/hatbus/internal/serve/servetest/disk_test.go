@@ -71,3 +71,25 @@ func TestFullDisk(t *testing.T) {
 		})
 	}
 }
+
+func TestOutputWaitsForRoom(t *testing.T) {
+	s := newSite(t)
+	d := s.needDisk()
+	s.write("orders.yaml", loading(notePeriod+"; "+untilGo+"; echo printed; echo done >> ran; "+
+		"until test -e end; do sleep 0.02; done"))
+	v := s.startServe(d.path("state"), "orders.yaml").ready()
+	v.push(day(1))
+	s.awaitLines("ran", day(1))
+
+	d.fill()
+	s.write("go", "")
+	s.awaitLines("ran", day(1), "done")
+	s.wantIn(s.exits(2, "pause", "orders", "--state", v.state), "is full")
+	v.says("nothing starts")
+
+	d.free()
+	v.says("The journal can be written again")
+	s.write("end", "")
+	v.awaitRuns(1)
+	s.wantIn(s.run("logs", "orders", day(1), "--state", v.state), "printed\n")
+}

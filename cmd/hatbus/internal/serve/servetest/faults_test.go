@@ -72,7 +72,6 @@ keep: 1d
 sources: [{name: pushed, push: true}]
 triggers: [{kind: schedule, cron: "* * * * * *", covers: ended}]
 overlap: parallel
-max_runs: 2
 catchup: %s
 tasks: [{name: tick, reads: [pushed], command: %q}]
 `, catchup, command)
@@ -382,13 +381,17 @@ func (r *trial) judge() {
 		orders = overview.Pipelines[0]
 		ticks = overview.Pipelines[1]
 
-		if !ticks.Live.IsPaused && ticks.Live.NextTick.Time().After(faultsEndedAt) && isAtRest(ticks) {
+		isRead := isAtRest(orders) && !r.rerunsLostJobs(v, orders) && len(orders.Live.Waiting) == 0 && r.unread() == nil
+		hasTicked := isAtRest(ticks) && ticks.Live.NextTick.Time().After(faultsEndedAt)
+
+		// A pause may catch a run half way.
+		switch {
+		case hasTicked && !ticks.Live.IsPaused:
 			v.request(http.MethodPost, folder.Route("ticks", "pause"), "", bearer(v.endpoint.Token)...)
+		case !hasTicked && ticks.Live.IsPaused:
+			v.request(http.MethodPost, folder.Route("ticks", "resume"), "", bearer(v.endpoint.Token)...)
 		}
-		if !isAtRest(orders) || r.rerunsLostJobs(v, orders) {
-			return false
-		}
-		return ticks.Live.IsPaused && len(ticks.Live.Running) == 0 && len(orders.Live.Waiting) == 0 && r.unread() == nil
+		return isRead && hasTicked && ticks.Live.IsPaused
 	}
 	if !holdsSoon(isCalm) {
 		r.t.Fatalf("it does not come to rest, and %q are unread:\n%.4000s", r.unread(), r.run("status", "--state", v.state))
@@ -442,7 +445,7 @@ func (r *trial) judgeTicks(v *served, ticks serve.Pipeline) {
 
 	noted := r.lines("ticks")
 	for i, run := range ticks.Runs {
-		if slices.Contains(noted, strconv.Itoa(i+1)) || run.FinishedAt.Time().After(ticks.Live.AsOf.Time()) {
+		if slices.Contains(noted, strconv.Itoa(i+1)) {
 			continue
 		}
 

@@ -54,7 +54,7 @@ func TestMissedTicksFollowCatchup(t *testing.T) {
 			v.kill()
 			s.awaitSeconds(3)
 
-			v = s.serve(strings.Replace(file, "max_runs: 2\n", "", 1))
+			v = s.serve(file)
 			p := v.awaitStatus("it has caught up", func(p serve.Pipeline) bool {
 				return isAtRest(p) && p.Live.NextTick > p.Live.AsOf
 			})
@@ -143,7 +143,8 @@ func TestEdits(t *testing.T) {
 func TestStateIsReplayed(t *testing.T) {
 	s := newSite(t)
 	s.drop(day(9), "a.csv", "a")
-	v := s.serve(loading(`test $HATBUS_RUN$HATBUS_TRY != 21`) + "    retries: 1\n")
+	file := loading(`test $HATBUS_RUN$HATBUS_TRY != 21`) + "    retries: 1\n"
+	v := s.serve(strings.Replace(file, "+2d", "+5d", 1))
 	for i, period := range []string{day(3), day(2), day(3), day(1)} {
 		s.drop(period, fmt.Sprint(i, ".csv"), "a")
 		v.awaitRuns(i + 1)

@@ -16,6 +16,7 @@ import (
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/serve"
 	"github.com/hatbus/hatbus/internal/live"
 	"github.com/hatbus/hatbus/internal/live/folder"
+	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/sink"
 )
 
@@ -145,7 +146,10 @@ func (v *served) awaitRuns(count int) serve.Pipeline {
 	return p
 }
 
-func isAtRest(p serve.Pipeline) bool { return p.Tally.Unfinished == 0 && len(p.Live.Running) == 0 }
+func isAtRest(p serve.Pipeline) bool {
+	isOpen := func(run sink.Run) bool { return run.FinishedAt == calendar.Never }
+	return len(p.Live.Running) == 0 && !slices.ContainsFunc(p.Runs, isOpen)
+}
 
 // attempts returns those of a period of a pipeline.
 func (v *served) attempts(name, period string) []live.Running {

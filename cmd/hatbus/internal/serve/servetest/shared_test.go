@@ -112,6 +112,7 @@ func TestCommandOutlivesAnAbortOfServe(t *testing.T) {
 	// The worker's own first Ctrl-C waits for the command too.
 	v = s.startServe("state", flags...).ready()
 	worker.send(syscall.SIGINT)
+	worker.says("waiting for 1 command")
 	s.write("go", "")
 	worker.exits(0)
 	v.awaitRuns(1)

@@ -113,6 +113,10 @@ func awaitEnd(ctx context.Context, drain <-chan struct{}, link *bus.Link, crew *
 	case <-drain:
 	}
 	crew.IsDraining.Store(true)
+	if running, _ := LoadOf(workers); running > 0 {
+		crew.Say("Taking nothing more, and waiting for %s. Another Ctrl-C kills %s.",
+			words.Count(running, "command"), words.Pick(running, "it", "them"))
+	}
 
 	lastRanAt := time.Now()
 	for {

@@ -8,7 +8,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -297,6 +296,9 @@ func (w *Worker) run(ctx context.Context, job *live.Job, lease *guardian.Lease) 
 		return live.End{Outcome: live.Lost, Cause: "its worker could not get the list of objects: " + err.Error()}
 	}
 
+	output := &jobLog{worker: w, job: job}
+	defer output.flush()
+
 	outcome := w.crew.Guardian.Run(ctx, guardian.Command{
 		Args:          definition.Commands[job.Command],
 		Dir:           definition.Folder,
@@ -305,7 +307,7 @@ func (w *Worker) run(ctx context.Context, job *live.Job, lease *guardian.Lease) 
 		InputVariable: "HATBUS_OBJECTS",
 		Timeout:       job.Timeout,
 		Lease:         lease,
-		Output:        w.logOf(job),
+		Output:        output.add,
 	})
 
 	switch outcome.End {
@@ -382,32 +384,4 @@ func placesOf(definition *live.Definition) (map[string]string, error) {
 		places[definition.Plan.Sources[i].Name] = strings.TrimSuffix(place, "/")
 	}
 	return places, nil
-}
-
-// logOf returns where a command's output goes. After a piece that could not be stored it drops those of the next
-// seconds, so that a server that is away holds up no end, and then says how much is missing.
-func (w *Worker) logOf(job *live.Job) func([]byte) {
-	const pauseAfterFailure = 5 * time.Second
-	period := job.Periods[len(job.Periods)-1]
-
-	var missing int
-	var failedAt time.Time
-	return func(text []byte) {
-		if time.Since(failedAt) < pauseAfterFailure {
-			missing += len(text)
-			return
-		}
-
-		piece := text
-		if missing > 0 {
-			piece = fmt.Appendf(nil, "\n[hatbus: %d bytes could not be stored]\n%s", missing, text)
-		}
-		if err := w.foreman.Log(period, job.ID, piece); err != nil {
-			w.crew.Say("warning: some output of %s of %s could not be stored: %v", job.Task, period, err)
-			failedAt = time.Now()
-			missing += len(text)
-			return
-		}
-		missing = 0
-	}
 }
