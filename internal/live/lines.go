@@ -50,7 +50,9 @@ func (t *Turn) Lines() (lines []string) {
 	}
 
 	for _, d := range t.Decisions {
-		if !slices.Contains(toldVerbs, d.Verb) {
+		// A lost attempt has had its line, and no one knows how far it had got.
+		isOfLoss := d.Verb == decision.Retry && d.Reason != nil && d.Reason.Code == decision.Crashed
+		if !slices.Contains(toldVerbs, d.Verb) || isOfLoss {
 			continue
 		}
 

@@ -73,7 +73,7 @@ func readJournal(ctx context.Context, path, name string) (*live.Past, error) {
 	defer link.Close()
 
 	noRecord := fmt.Errorf("%s has no record of a pipeline %.80q: give the file that was served", path, name)
-	store, err := journal.OpenToRead(ctx, link)
+	store, err := journal.OpenToRead(ctx, link, options.Store)
 	if store == nil {
 		return nil, cmp.Or(err, noRecord)
 	}

@@ -53,8 +53,11 @@ type Journal struct {
 func (s *Store) Find(ctx context.Context, name string) (j *Journal, owner string, err error) {
 	j = &Journal{ctx: ctx, store: s, subject: recordPrefix + words.Token(name)}
 	last, err := s.last(ctx, j.subject)
+	if err != nil {
+		return nil, "", err
+	}
 	if last == nil {
-		return j, "", err
+		return j, "", j.checkMark(name)
 	}
 
 	if version, _ := strconv.Atoi(last.Header.Get(headerVersion)); version != live.Version {
@@ -64,7 +67,7 @@ func (s *Store) Find(ctx context.Context, name string) (j *Journal, owner string
 	j.position = last.Sequence
 	j.base = last.Header.Get(headerBase)
 	owner, _, _ = strings.Cut(last.Header.Get(headerWrite), " ")
-	return j, owner, nil
+	return j, owner, j.checkMark(name)
 }
 
 // Claim makes this process the writer of a pipeline's journal. It waits for as long as another serve is, and tells
@@ -143,6 +146,7 @@ func (j *Journal) write(msg *nats.Msg) error {
 		return fmt.Errorf("write to the journal: %w", err)
 	}
 	j.position = sequence
+	j.writeMark()
 	return nil
 }
 

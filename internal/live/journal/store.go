@@ -97,9 +97,9 @@ func Open(ctx context.Context, link *bus.Link, options Options) (*Store, error) 
 	return s, err
 }
 
-// OpenToRead returns a store that is only read, or nil if there is no journal.
-func OpenToRead(ctx context.Context, link *bus.Link) (*Store, error) {
-	s := &Store{link: link}
+// OpenToRead returns a store that is only read, or nil if there is no journal. The folder is as in Options.
+func OpenToRead(ctx context.Context, link *bus.Link, folder string) (*Store, error) {
+	s := &Store{link: link, options: Options{Folder: folder}}
 	err := link.Retry(ctx, func(ctx context.Context) (err error) {
 		s.records, err = link.JetStream().Stream(ctx, journalStream)
 		if errors.Is(err, jetstream.ErrStreamNotFound) {

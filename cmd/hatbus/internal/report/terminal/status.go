@@ -7,6 +7,7 @@ import (
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/report"
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/serve"
+	"github.com/hatbus/hatbus/internal/live"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/text/words"
 	"github.com/hatbus/hatbus/scenarios"
@@ -42,6 +43,12 @@ func (p *printer) livePipeline(served *serve.Pipeline) {
 		p.line(report.Bad, "  "+strings.TrimPrefix(alert.Message, served.Scenario+": "))
 	}
 	p.moreOf(len(status.Attention), "alert")
+	if i := slices.IndexFunc(status.Attention, func(a live.Alert) bool { return a.Kind == live.Failed }); i >= 0 {
+		name := words.Shell(served.Scenario)
+		period := words.Shell(status.Attention[i].Period)
+		p.linef(report.Faint, "  To see why: hatbus logs %s %s", name, period)
+		p.linef(report.Faint, "  To run it again: hatbus rerun %s --from %s", name, period)
+	}
 	for _, note := range status.Notes {
 		p.line(report.Faint, "  "+note)
 	}

@@ -116,7 +116,9 @@ func TestPushes(t *testing.T) {
 		_, answer := v.request(http.MethodPost, notifyRoute, body, bearer(v.endpoint.NotifyToken)...)
 		return answer
 	}
-	overNATS := func(body string) string { return string(need(sender.Request(notifySubject, []byte(body), patience)).Data) }
+	overNATS := func(body string) string {
+		return string(need(sender.Request(notifySubject, []byte(body), patience)).Data)
+	}
 
 	notify := []string{"notify", "orders", "pushed", "--period", day(1), "--object", "cli", "--rows", "3", "--id", "1"}
 	s.wantIn(s.run(notify...), "counted")

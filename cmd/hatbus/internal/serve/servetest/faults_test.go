@@ -58,8 +58,8 @@ mv "out/$$" "out/$HATBUS_PERIOD.load"
 cp "out/$HATBUS_PERIOD.load" "out/$$"
 mv "out/$$" "out/$HATBUS_PERIOD.mart"
 `,
-	"ticks.yaml": ticking("all", "./tick.sh"),
-	"tick.sh":    evidence + `echo $HATBUS_RUN >> ticks`,
+	"ticks.yaml":  ticking("all", "./tick.sh"),
+	"tick.sh":     evidence + `echo $HATBUS_RUN >> ticks`,
 	"locks/.keep": "",
 	"out/.keep":   "",
 }
@@ -184,10 +184,14 @@ func (r *trial) newServe(state string) *served {
 	return r.startServe(state, args...)
 }
 
-func (r *trial) newWorker() *process { return r.startWorker(r.cluster.url, "orders.yaml", "ticks.yaml") }
+func (r *trial) newWorker() *process {
+	return r.startWorker(r.cluster.url, "orders.yaml", "ticks.yaml")
+}
 
 // letRun leaves the processes alone for a drawn time, so that a fault may meet them at any point of their work.
-func (r *trial) letRun(atMost time.Duration) { <-time.After(time.Duration(r.draw.Int64N(int64(atMost)))) }
+func (r *trial) letRun(atMost time.Duration) {
+	<-time.After(time.Duration(r.draw.Int64N(int64(atMost))))
+}
 
 func (r *trial) step() {
 	faults := embeddedFaults

@@ -67,7 +67,9 @@ func TestMissedTicksFollowCatchup(t *testing.T) {
 }
 
 // ticksOf counts the whole seconds after a pipeline's first start and before its next tick.
-func ticksOf(p serve.Pipeline) int64 { return p.Live.NextTick.Time().Unix() - p.Live.Since.Time().Unix() - 1 }
+func ticksOf(p serve.Pipeline) int64 {
+	return p.Live.NextTick.Time().Unix() - p.Live.Since.Time().Unix() - 1
+}
 
 const noteAlert = "alert: {command: 'echo $HATBUS_ALERT $HATBUS_ALERT_STATE $HATBUS_PERIOD $HATBUS_TASK >> alerts'}\n"
 
@@ -79,7 +81,8 @@ func TestAlertIsRaisedOnceAndMended(t *testing.T) {
 	raised := "failed raised " + day(1) + " load"
 	s.awaitLines("alerts", raised)
 
-	s.wantIn(s.run("status"), "Needs attention: orders has 1 failed job (load of "+day(1)+")")
+	s.wantIn(s.run("status"), "Needs attention: orders has 1 failed job (load of "+day(1)+")",
+		"hatbus logs orders "+day(1), "hatbus rerun orders --from "+day(1))
 	s.exits(1, "status", "--fail-on", "failed")
 	s.wantIn(v.call(http.MethodGet, "/metrics", ""), `hatbus_alerts{pipeline="orders",kind="failed"} 1`+"\n")
 
@@ -160,7 +163,9 @@ func TestStateIsReplayed(t *testing.T) {
 
 		compare := append([]string{"compare", "--trigger", "event", "--trigger", "{kind: event, quiet: 1h}"}, from...)
 		s.wantIn(s.run(compare...), "quiet")
-		s.wantIn(s.run(append([]string{"tune"}, from...)...), "event")
+
+		// To tune on, periods would have to fall due while the test runs.
+		s.wantIn(s.exits(2, append([]string{"tune"}, from...)...), "4 arrivals in 4 days", "too short")
 	}
 
 	s.write("others.yaml", strings.Replace(s.read("orders.yaml"), "name: orders", "name: others", 1))
@@ -192,7 +197,7 @@ func TestFolderOfAnotherServeIsRefused(t *testing.T) {
 	s.wantIn(s.run("status"), "Nothing needs attention")
 }
 
-func TestDamagedJournalIsNoFirstStart(t *testing.T) {
+func TestDamagedJournalIsRefused(t *testing.T) {
 	t.Parallel()
 	const stream = folder.Default + "/journal/jetstream/$G/streams/HATBUS_JOURNAL/"
 
@@ -201,19 +206,32 @@ func TestDamagedJournalIsNoFirstStart(t *testing.T) {
 		"its records are gone":   func(s *site) { must(os.RemoveAll(s.path(stream + "msgs"))) },
 		"its records are zeros":  func(s *site) { s.write(stream+"msgs/1.blk", strings.Repeat("\x00", 4096)) },
 		"it is gone":             func(s *site) { must(os.RemoveAll(s.path(folder.Default + "/journal"))) },
+		"its end is cut off": func(s *site) {
+			records := s.read(stream + "msgs/1.blk")
+			s.write(stream+"msgs/1.blk", records[:strings.LastIndex(records, day(1))])
+		},
+		"a byte has changed": func(s *site) {
+			s.write(stream+"msgs/1.blk", strings.Replace(s.read(stream+"msgs/1.blk"), `"arrived"`, `"arrivet"`, 1))
+		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			s := newSite(t)
-			s.serve(loading("true")).stop()
-			damage(s)
+		for after, end := range map[string]func(*served){" after a stop": (*served).stop, " after a kill": (*served).kill} {
+			t.Run(name+after, func(t *testing.T) {
+				s := newSite(t)
+				v := s.serve(loading("true"))
+				v.push(day(1))
+				v.awaitRuns(1)
+				end(v)
+				damage(s)
 
-			v := s.startServe(folder.Default, "orders.yaml")
-			s.await("serve ends or is ready", func() bool { return v.hasEnded() || v.isReady() })
-			if v.isReady() {
-				t.Fatal("serve has started")
-			}
-			v.exits(2)
-			s.wantIn(v.output(), "damaged", "backup")
-		})
+				s.exits(2, "run", "--scenario", "orders.yaml", "--state", v.state)
+				v = s.startServe(v.state, "orders.yaml")
+				s.await("serve ends or is ready", func() bool { return v.hasEnded() || v.isReady() })
+				if v.isReady() {
+					t.Fatal("serve has started")
+				}
+				v.exits(2)
+				s.wantIn(v.output(), "damaged")
+			})
+		}
 	}
 }
