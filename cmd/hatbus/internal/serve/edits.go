@@ -34,10 +34,13 @@ func lookAt(path string) look {
 	return look{size: info.Size(), modified: info.ModTime()}
 }
 
-func (own *served) followFile(ctx context.Context) error {
-	ticker := time.NewTicker(fileCheck)
-	defer ticker.Stop()
+// untilNextCheck lets all pipelines look at the same instants. A hundred that each woke the process by themselves would
+// take more time than all else that an idle serve does.
+func untilNextCheck() time.Duration {
+	return fileCheck - time.Duration(time.Now().UnixNano())%fileCheck
+}
 
+func (own *served) followFile(ctx context.Context) error {
 	// The file may have changed since it was read, so the first steady look counts as new.
 	previous := lookAt(own.path)
 	handled := look{size: -1}
@@ -47,7 +50,7 @@ func (own *served) followFile(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-ticker.C:
+		case <-time.After(untilNextCheck()):
 		}
 
 		current := lookAt(own.path)
