@@ -74,16 +74,14 @@ func (s *serving) notify(pipeline, source, period string) {
 	must(s.client.Read(s.b.Context(), route, map[string]string{"period": period}))
 }
 
-// stop sends Ctrl-C, and returns the lines that had not been read.
-func (s *serving) stop() (unread []string) {
+// stop sends Ctrl-C, and waits until serve has ended with no trouble.
+func (s *serving) stop() {
 	s.b.Helper()
 	check(s.b, s.cmd.Process.Signal(os.Interrupt))
 	for s.lines.Scan() {
 		s.refuseTrouble(s.lines.Text())
-		unread = append(unread, s.lines.Text())
 	}
 	check(s.b, s.cmd.Wait())
-	return unread
 }
 
 // processes returns the folders in /proc of serve and of its guardian.
