@@ -11,6 +11,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,6 +53,7 @@ var faultFiles = map[string]string{
 sed -n 's/.*"path":"\([^"]*\)".*/\1/p' "$HATBUS_OBJECTS" | xargs -r cat > "out/$$"
 sed -n 's/.*"object":"\(push-[0-9]*\)".*/\1/p' "$HATBUS_OBJECTS" >> "out/$$"
 sleep 0.1
+if rm slow 2> /dev/null; then sleep 5; fi
 mv "out/$$" "out/$HATBUS_PERIOD.load"
 `,
 	"mart.sh": evidence + `
@@ -203,6 +205,10 @@ func (r *trial) step() {
 		weighted = append(weighted, slices.Repeat([]fault{f}, f.weight)...)
 	}
 
+	// One attempt then outlasts a lease, so that a retry that came too early would meet it.
+	if r.draw.IntN(2) == 0 {
+		r.write("slow", "")
+	}
 	r.push()
 	r.dropFile()
 	r.letRun(300 * time.Millisecond)
@@ -372,6 +378,7 @@ func (r *trial) fillDisk() {
 // judge lets all come to rest, and reads the evidence.
 func (r *trial) judge() {
 	faultsEndedAt := time.Now()
+	must(os.RemoveAll(r.path("slow")))
 	var orders, ticks serve.Pipeline
 	var v *served
 
