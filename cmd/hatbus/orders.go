@@ -130,7 +130,8 @@ attention. What arrives for it later goes to the triggers as usual.`,
 		Args:    asItsUseSays,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var done live.Cancellation
-			if err := remote.call(cmd, folder.Route(args[0], "cancel"), serve.CancelRequest{Period: args[1]}, &done); err != nil {
+			request := serve.CancelRequest{Period: args[1]}
+			if err := remote.call(cmd, folder.Route(args[0], "cancel"), request, &done); err != nil {
 				return err
 			}
 			return confirm(cmd, "%s: %s", args[0], done.Describe())

@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"net/url"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -37,7 +38,8 @@ type Client struct {
 // Connect finds the serve that has a state folder.
 func Connect(ctx context.Context, path string) (*Client, error) {
 	if _, err := readState(path); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf(`%s is no state folder of "hatbus serve": name the one that it was given with --state`, path)
+		return nil, fmt.Errorf(`%s is no state folder of "hatbus serve": name the one that it was given with --state`,
+			path)
 	} else if err != nil {
 		return nil, err
 	}
@@ -100,11 +102,11 @@ func Fingerprint(certificate []byte) string {
 
 // Route returns the path of the API for the pipelines, and for what lies below them.
 func Route(segments ...string) string {
-	route := "/api/v1/pipelines"
+	route := []string{"/api/v1/pipelines"}
 	for _, segment := range segments {
-		route += "/" + url.PathEscape(segment)
+		route = append(route, url.PathEscape(segment))
 	}
-	return route
+	return strings.Join(route, "/")
 }
 
 // Failure is the body of an answer that is no success.

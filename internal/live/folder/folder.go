@@ -152,8 +152,8 @@ func (f *Folder) settle(on *bus.Options) error {
 		return fmt.Errorf("%s holds its own journal: leave out --server and --context, or give --state another folder",
 			f.Path)
 	case before.Server != nil && wanted.Server == nil:
-		return fmt.Errorf("the journal of %s is on a shared NATS: give --server or --context, or --state another folder",
-			f.Path)
+		return fmt.Errorf("the journal of %s is on a shared NATS: "+
+			"give --server or --context, or --state another folder", f.Path)
 	case before.Server == nil || *before.Server == *wanted.Server:
 		return nil
 	}

@@ -57,7 +57,8 @@ func (s *Store) Find(ctx context.Context, name string) (j *Journal, owner string
 		return nil, "", err
 	}
 	if last == nil {
-		return j, "", j.checkMark(name)
+		err = j.checkMark(name)
+		return j, "", err
 	}
 
 	if version, _ := strconv.Atoi(last.Header.Get(headerVersion)); version != live.Version {
@@ -67,7 +68,8 @@ func (s *Store) Find(ctx context.Context, name string) (j *Journal, owner string
 	j.position = last.Sequence
 	j.base = last.Header.Get(headerBase)
 	owner, _, _ = strings.Cut(last.Header.Get(headerWrite), " ")
-	return j, owner, j.checkMark(name)
+	err = j.checkMark(name)
+	return j, owner, err
 }
 
 // Claim makes this process the writer of a pipeline's journal. It waits for as long as another serve is, and tells

@@ -38,7 +38,8 @@ func (s *Store) readPulse(ctx context.Context, owner string) (p pulse, sequence 
 	if last == nil {
 		return pulse{IsOver: true}, 0, err
 	}
-	return p, last.Sequence, json.Unmarshal(last.Data, &p)
+	err = json.Unmarshal(last.Data, &p)
+	return p, last.Sequence, err
 }
 
 // Beat writes this process's pulse. The first call goes on from any that the process has written on an earlier link.

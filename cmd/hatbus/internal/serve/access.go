@@ -100,7 +100,8 @@ func (s *server) guard(next http.Handler) http.Handler {
 
 		switch {
 		case !s.isOwnHost(r):
-			refuse(w, http.StatusForbidden, fmt.Errorf("serve is not known as %.80q: start it with --allow-host", r.Host))
+			refuse(w, http.StatusForbidden,
+				fmt.Errorf("serve is not known as %.80q: start it with --allow-host", r.Host))
 		case !s.isOwnOrigin(r):
 			refuse(w, http.StatusForbidden, errors.New("the request comes from another origin"))
 		default:
@@ -211,8 +212,8 @@ func (s *server) needing(needed right, next http.HandlerFunc) http.HandlerFunc {
 		switch rights := s.authorize(r); {
 		case rights == 0:
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			refuse(w, http.StatusUnauthorized, errors.New("this needs the token: open the link that serve has printed, "+
-				"or send that of endpoint.json as Authorization: Bearer"))
+			refuse(w, http.StatusUnauthorized, errors.New("this needs the token: "+
+				"open the link that serve has printed, or send that of endpoint.json as Authorization: Bearer"))
 		case rights&needed == 0:
 			refuse(w, http.StatusForbidden, errors.New("this token may not do that"))
 		default:

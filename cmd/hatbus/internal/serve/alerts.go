@@ -36,7 +36,7 @@ func (own *served) deliverAlerts(ctx context.Context) error {
 		if alert.Number > own.lastAlert {
 			failure = own.deliver(ctx, &alert)
 			if failure != "" && ctx.Err() != nil {
-				return nil
+				break
 			}
 			own.lastAlert = alert.Number
 			own.reportAlert(&alert, failure)

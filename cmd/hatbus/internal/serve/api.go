@@ -299,7 +299,7 @@ func readLog(own *served, w http.ResponseWriter, r *http.Request) error {
 
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	w.Header().Set(HeaderNext, strconv.FormatUint(end, 10))
-	_, _ = w.Write(text) //nolint:gosec // it is sent as plain text, which no browser may sniff
+	_, _ = w.Write(text) // the caller has gone
 	return nil
 }
 
@@ -320,7 +320,7 @@ func record(own *served, w http.ResponseWriter, r *http.Request) error {
 		}
 
 		hasBegun = true
-		_, _ = w.Write(append(data, '\n')) //nolint:gosec // it is JSON, which no browser may sniff
+		_, _ = w.Write(append(data, '\n')) // the caller has gone
 	}
 	return nil
 }

@@ -114,7 +114,9 @@ func (own *served) reportRefusal(refusal error) {
 }
 
 // check loads a file in place of a definition, and lists the sources that it adds.
-func (own *served) check(ctx context.Context, file live.File, old *live.Definition) (*live.Definition, live.Listing, error) {
+func (own *served) check(
+	ctx context.Context, file live.File, old *live.Definition,
+) (*live.Definition, live.Listing, error) {
 	definition, err := live.Load(file, &old.Origin, now())
 	if err != nil {
 		return nil, nil, err

@@ -22,12 +22,12 @@ type exposition struct {
 }
 
 func (e *exposition) family(name, help string) {
-	fmt.Fprintf(e, "# HELP hatbus_%s %s\n# TYPE hatbus_%[1]s gauge\n", name, help)
+	fmt.Fprintf(&e.Buffer, "# HELP hatbus_%s %s\n# TYPE hatbus_%[1]s gauge\n", name, help)
 }
 
 // sample takes a second label as it is written, or "".
 func (e *exposition) sample(name string, p *Pipeline, label string, value any) {
-	fmt.Fprintf(e, "hatbus_%s{pipeline=\"%s\"%s} %v\n", name, labelEscaper.Replace(p.Scenario), label, value)
+	fmt.Fprintf(&e.Buffer, "hatbus_%s{pipeline=\"%s\"%s} %v\n", name, labelEscaper.Replace(p.Scenario), label, value)
 }
 
 func (e *exposition) each(name, help string, value func(*Pipeline) any) {
@@ -63,21 +63,25 @@ func (s *server) metrics(w http.ResponseWriter, _ *http.Request) {
 	e := &exposition{pipelines: overview.Pipelines}
 
 	e.family("journal_up", "1 if the journal can be written.")
-	fmt.Fprintln(e, "hatbus_journal_up", oneIf(overview.Problem == ""))
+	fmt.Fprintln(&e.Buffer, "hatbus_journal_up", oneIf(overview.Problem == ""))
 	e.family("standby", "1 if this serve waits for another to be lost.")
-	fmt.Fprintln(e, "hatbus_standby", oneIf(overview.Standby != ""))
+	fmt.Fprintln(&e.Buffer, "hatbus_standby", oneIf(overview.Standby != ""))
 
 	for i, count := range new(sink.Tally).List() {
-		e.each(count.Name, "The tally's "+count.Name+", as of now.", func(p *Pipeline) any { return p.Tally.List()[i].Value })
+		e.each(count.Name, "The tally's "+count.Name+", as of now.",
+			func(p *Pipeline) any { return p.Tally.List()[i].Value })
 	}
 
 	e.each("paused", "1 if the pipeline is paused.", func(p *Pipeline) any { return oneIf(p.Live.IsPaused) })
 	e.each("running", "Attempts that have not ended.", func(p *Pipeline) any { return len(p.Live.Running) })
 	e.each("waiting", "Periods that are not done.", func(p *Pipeline) any { return len(p.Live.Waiting) })
-	e.each("problems", "Sources that fail, refused edits and the like.", func(p *Pipeline) any { return len(p.Live.Problems) })
+	e.each("problems", "Sources that fail, refused edits and the like.",
+		func(p *Pipeline) any { return len(p.Live.Problems) })
 	e.each("workers", "Outside workers that have reported lately.", func(p *Pipeline) any { return p.Live.Workers })
-	e.each("next_tick_timestamp_seconds", "When a schedule next ticks.", func(p *Pipeline) any { return secondsOf(p.Live.NextTick) })
-	e.each("last_run_timestamp_seconds", "When a run last ended with no failure.", func(p *Pipeline) any { return secondsOf(lastSuccess(p)) })
+	e.each("next_tick_timestamp_seconds", "When a schedule next ticks.",
+		func(p *Pipeline) any { return secondsOf(p.Live.NextTick) })
+	e.each("last_run_timestamp_seconds", "When a run last ended with no failure.",
+		func(p *Pipeline) any { return secondsOf(lastSuccess(p)) })
 
 	e.family("alerts", "Alerts that have been neither mended nor dismissed.")
 	for i := range e.pipelines {

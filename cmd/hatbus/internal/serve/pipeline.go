@@ -172,7 +172,8 @@ func (t *term) reopen(ctx context.Context, p *pipeline, j *journal.Journal) (*se
 		return nil, unfit{fmt.Errorf("%s has been served from %s, but its journal is gone or damaged: "+
 			"restore that from a backup, or give --state another folder to start anew", p.name, t.State)}
 	case recovered == nil:
-		return own, own.begin(ctx, options)
+		err = own.begin(ctx, options)
+		return own, err
 	}
 
 	// A file that does not fit the journal leaves no trace in it.
@@ -188,7 +189,8 @@ func (t *term) reopen(ctx context.Context, p *pipeline, j *journal.Journal) (*se
 	if own.driver, err = live.Reopen(recovered, j.AliveAt, options); err != nil {
 		return nil, err
 	}
-	return own, own.edit(file, definition, there)
+	err = own.edit(file, definition, there)
+	return own, err
 }
 
 // unfit is an error that another try at the journal would not mend.

@@ -39,7 +39,8 @@ func (o *Overview) summarize() string {
 
 	var state []string
 	if len(paused) > 0 {
-		state = append(state, words.List(firstOf(paused, "more"), "and")+words.Pick(len(paused), " is", " are")+" paused")
+		names := words.List(firstOf(paused, "more"), "and")
+		state = append(state, names+words.Pick(len(paused), " is", " are")+" paused")
 	}
 	if running > 0 {
 		state = append(state, words.Count(running, "task")+words.Pick(running, " is", " are")+" under way")

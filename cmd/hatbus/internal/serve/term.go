@@ -179,6 +179,8 @@ func awaitAtMost(ctx context.Context, group *sync.WaitGroup, patience time.Durat
 // claimAll stands by for as long as another serve has any of the pipelines.
 func (t *term) claimAll(ctx context.Context) (map[*pipeline]*journal.Journal, error) {
 	waiting, stopWaiting := context.WithCancelCause(ctx)
+	// The journals keep that context, so it lasts as long as the term.
+	context.AfterFunc(ctx, func() { stopWaiting(nil) })
 
 	journals := map[*pipeline]*journal.Journal{}
 	for _, p := range t.byName() {

@@ -45,14 +45,16 @@ func TestHTTPRefuses(t *testing.T) {
 		want(http.StatusUnauthorized, method, route, body, bearer(v.endpoint.Token[1:])...)
 		want(http.StatusForbidden, method, route, body, bearer(tokenOfOtherKind)...)
 		for _, header := range [][]string{
-			{"Host", "other.example"}, {"Origin", "https://other.example"}, {"Origin", "null"}, {"Origin", "http://127.0.0.1:1"},
+			{"Host", "other.example"}, {"Origin", "https://other.example"},
+			{"Origin", "null"}, {"Origin", "http://127.0.0.1:1"},
 		} {
 			want(http.StatusForbidden, method, route, body, slices.Concat(full, header)...)
 		}
 	}
 
 	attempts := one + "/periods/" + day(1) + "/attempts"
-	for _, route := range []string{"/", "/metrics", folder.Route(), one, one + "/record", attempts, attempts + "/1/log"} {
+	reads := []string{"/", "/metrics", folder.Route(), one, one + "/record", attempts, attempts + "/1/log"}
+	for _, route := range reads {
 		wantRefusals(http.MethodGet, route, "", v.endpoint.NotifyToken)
 	}
 
@@ -203,7 +205,8 @@ func (s *site) writeCertificate() *tls.Config {
 func TestTLS(t *testing.T) {
 	s := newSite(t)
 	trusting := s.writeCertificate()
-	v := s.serve(loading(notePeriod), "--cert", "cert.pem", "--key", "key.pem", "--listen", "127.0.0.1:0", "--workers", "0")
+	v := s.serve(loading(notePeriod),
+		"--cert", "cert.pem", "--key", "key.pem", "--listen", "127.0.0.1:0", "--workers", "0")
 	v.client.Transport = &http.Transport{TLSClientConfig: trusting, DisableKeepAlives: true}
 
 	s.write("token", v.endpoint.Token)

@@ -104,8 +104,9 @@ func TestMarkerWaitsForAFileThatGrows(t *testing.T) {
 }
 
 func s3Event(key string) string {
-	return fmt.Sprintf(`{"Records": [{"eventSource": "aws:s3", "eventName": "ObjectCreated:Put", "eventTime": "%sT00:00:00Z",
-		"s3": {"bucket": {"name": "lake"}, "object": {"key": %q, "size": 7, "eTag": "e", "sequencer": "01"}}}]}`, day(0), key)
+	return fmt.Sprintf(`{"Records": [{"eventSource": "aws:s3", "eventName": "ObjectCreated:Put",
+		"eventTime": "%sT00:00:00Z", "s3": {"bucket": {"name": "lake"},
+		"object": {"key": %q, "size": 7, "eTag": "e", "sequencer": "01"}}}]}`, day(0), key)
 }
 
 func TestPushes(t *testing.T) {
@@ -171,7 +172,8 @@ func TestWatchedBucket(t *testing.T) {
 	key := "orders/dt=" + day(1) + "/" + name
 	for i, content := range []string{"first", "second"} {
 		lake.Put(t, "lake", key, content)
-		v.call(http.MethodPost, "/api/v1/pipelines/orders/sources/files/notify", s3Event("orders/dt="+day(1)+"/gone.csv"))
+		v.call(http.MethodPost, "/api/v1/pipelines/orders/sources/files/notify",
+			s3Event("orders/dt="+day(1)+"/gone.csv"))
 		v.awaitRuns(i + 1)
 		s.wantObjects(fmt.Sprint(name, "@", i+1))
 	}

@@ -48,7 +48,8 @@ func (s *site) startCluster() *cluster {
 		s.write(fmt.Sprintf("n%d.conf", i), fmt.Sprintf(
 			"server_name: n%d\nlisten: %q\njetstream {store_dir: n%[1]d, sync_interval: always}\n"+
 				"cluster {name: test, listen: %[3]q, routes: %s}\n",
-			i, strings.TrimPrefix(urls[i], "nats://"), strings.TrimPrefix(routes[i], "nats://"), need(json.Marshal(routes))))
+			i, strings.TrimPrefix(urls[i], "nats://"), strings.TrimPrefix(routes[i], "nats://"),
+			need(json.Marshal(routes))))
 		c.startNode(i)
 	}
 	return c

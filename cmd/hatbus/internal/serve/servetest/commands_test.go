@@ -21,7 +21,8 @@ func TestEnvironment(t *testing.T) {
 	v.push(day(2))
 	v.awaitRuns(1)
 	env := s.read("below/env")
-	s.wantIn(env, "HATBUS_PIPELINE=orders\n", "HATBUS_TASK=load\n", "HATBUS_RUN=1\n", "HATBUS_TRY=1\n", "INHERITED=yes\n",
+	s.wantIn(env, "HATBUS_PIPELINE=orders\n", "HATBUS_TASK=load\n", "HATBUS_RUN=1\n", "HATBUS_TRY=1\n",
+		"INHERITED=yes\n",
 		"HATBUS_PERIOD="+day(2)+"\n", "HATBUS_PERIODS="+day(2)+"\n", "HATBUS_OBJECTS=/",
 		"HATBUS_PERIOD_START="+day(2)+"T00:00:00+03:00\n", "HATBUS_PERIOD_END="+day(1)+"T00:00:00+03:00\n")
 	if v.endpoint.Token != "chosen-by-the-user" || strings.Contains(env, v.endpoint.Token) {

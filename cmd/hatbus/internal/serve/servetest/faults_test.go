@@ -28,7 +28,7 @@ var allKills = flag.Int("kills", 200, "how many processes TestKills kills, over 
 
 const (
 	killsPerSeed = 25
-	faultLease   = "2s"
+	faultLease   = 2 * time.Second
 	// faultPeriods is how many periods the arrivals are spread over.
 	faultPeriods = 4
 )
@@ -53,7 +53,7 @@ var faultFiles = map[string]string{
 sed -n 's/.*"path":"\([^"]*\)".*/\1/p' "$HATBUS_OBJECTS" | xargs -r cat > "out/$$"
 sed -n 's/.*"object":"\(push-[0-9]*\)".*/\1/p' "$HATBUS_OBJECTS" >> "out/$$"
 sleep 0.1
-if rm slow 2> /dev/null; then sleep 5; fi
+if mv slow "slow.$WORKER" 2> /dev/null; then sleep 5; fi
 mv "out/$$" "out/$HATBUS_PERIOD.load"
 `,
 	"mart.sh": evidence + `
@@ -118,7 +118,8 @@ var clusterFaults = []fault{
 	{name: "kill a worker and its guardian", weight: 3, inject: (*trial).killWithGuardian},
 	{name: "kill a node", weight: 4, inject: (*trial).killNode},
 	{name: "stall serve", weight: 1, inject: (*trial).stallServe},
-	{name: "stall a worker", weight: 2, inject: (*trial).stallWorker},
+	{name: "stall a worker", weight: 1, inject: (*trial).stallWorker},
+	{name: "stall a busy worker beyond its lease", weight: 2, inject: (*trial).stallBusyWorker},
 	{name: "stall a node", weight: 1, inject: (*trial).stallNode},
 }
 
@@ -131,8 +132,8 @@ func TestKills(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Cleanup(func() {
 				if t.Failed() {
-					t.Logf("to replay: go test ./cmd/hatbus/internal/serve/servetest -v -run '^TestKills$/^seed_%d$' -kills %d",
-						seed, (seed+1)*killsPerSeed)
+					t.Logf("to replay: go test ./cmd/hatbus/internal/serve/servetest -v "+
+						"-run '^TestKills$/^seed_%d$' -kills %d", seed, (seed+1)*killsPerSeed)
 				}
 			})
 
@@ -159,7 +160,7 @@ func newTrial(s *site, seed int) *trial {
 	if seed%4 == 0 {
 		r.cluster = s.startCluster()
 		r.serves = []*served{r.newServe("first").ready(), r.newServe("second")}
-		r.workers = []*process{r.newWorker(), r.newWorker()}
+		r.workers = []*process{r.newWorker(0), r.newWorker(1)}
 		return r
 	}
 
@@ -179,15 +180,17 @@ func newTrial(s *site, seed int) *trial {
 }
 
 func (r *trial) newServe(state string) *served {
-	args := []string{"orders.yaml", "ticks.yaml", "--lease", faultLease}
+	args := []string{"orders.yaml", "ticks.yaml", "--lease", faultLease.String()}
 	if r.cluster != nil {
 		args = append(args, "--server", r.cluster.url)
 	}
 	return r.startServe(state, args...)
 }
 
-func (r *trial) newWorker() *process {
-	return r.startWorker(r.cluster.url, "orders.yaml", "ticks.yaml")
+func (r *trial) newWorker(i int) *process {
+	cmd := r.command(program(), "worker", "--server", r.cluster.url, "--scenario", "orders.yaml", "ticks.yaml")
+	cmd.Env = append(cmd.Env, fmt.Sprint("WORKER=", i))
+	return need(r.launch(cmd))
 }
 
 // letRun leaves the processes alone for a drawn time, so that a fault may meet them at any point of their work.
@@ -295,7 +298,7 @@ func (r *trial) replaceServe(i int) {
 
 func (r *trial) replaceWorker(i int) {
 	r.kill(r.workers[i])
-	r.workers[i] = r.newWorker()
+	r.workers[i] = r.newWorker(i)
 }
 
 func (r *trial) killServe() { r.replaceServe(r.active()) }
@@ -317,7 +320,7 @@ func (r *trial) runner() (_ *process, replace func()) {
 	return r.workers[i], func() { r.replaceWorker(i) }
 }
 
-// killGuardian counts as no kill, since a process may have no guardian just then, and the seed would not say when to end.
+// killGuardian is not counted as a kill, since a process may have no guardian just then.
 func (r *trial) killGuardian() {
 	p, _ := r.runner()
 	p.killGuardian()
@@ -355,6 +358,29 @@ func (r *trial) stall(p *process) {
 func (r *trial) stallServe()  { r.stall(r.serves[r.active()].process) }
 func (r *trial) stallWorker() { r.stall(r.workers[r.draw.IntN(len(r.workers))]) }
 func (r *trial) stallNode()   { r.stall(r.cluster.nodes[r.draw.IntN(len(r.cluster.nodes))]) }
+
+// stallBusyWorker waits until a slow attempt has said which worker has it.
+func (r *trial) stallBusyWorker() {
+	for i := range r.workers {
+		must(os.RemoveAll(r.path(fmt.Sprint("slow.", i))))
+	}
+	r.write("slow", "taken")
+	r.push()
+
+	var busy *process
+	r.await("an attempt is slow", func() bool {
+		for i, worker := range r.workers {
+			if r.read(fmt.Sprint("slow.", i)) != "" {
+				busy = worker
+			}
+		}
+		return busy != nil
+	})
+
+	busy.send(syscall.SIGSTOP)
+	<-time.After(faultLease * 3 / 2)
+	busy.send(syscall.SIGCONT)
+}
 
 // fillDisk also kills serve, half the time, before there is room again.
 func (r *trial) fillDisk() {
@@ -405,7 +431,8 @@ func (r *trial) judge() {
 		return isRead && hasTicked && ticks.Live.IsPaused
 	}
 	if !holdsSoon(isCalm) {
-		r.t.Fatalf("it does not come to rest, and %q are unread:\n%.4000s", r.unread(), r.run("status", "--state", v.state))
+		r.t.Fatalf("it does not come to rest, and %q are unread:\n%.4000s",
+			r.unread(), r.run("status", "--state", v.state))
 	}
 
 	// A file that a command has read may have yet to settle.

@@ -214,7 +214,8 @@ func TestDamagedJournalIsRefused(t *testing.T) {
 			s.write(stream+"msgs/1.blk", strings.Replace(s.read(stream+"msgs/1.blk"), `"arrived"`, `"arrivet"`, 1))
 		},
 	} {
-		for after, end := range map[string]func(*served){" after a stop": (*served).stop, " after a kill": (*served).kill} {
+		ends := map[string]func(*served){" after a stop": (*served).stop, " after a kill": (*served).kill}
+		for after, end := range ends {
 			t.Run(name+after, func(t *testing.T) {
 				s := newSite(t)
 				v := s.serve(loading("true"))

@@ -292,13 +292,12 @@ func (p *process) stop() {
 	p.exits(0)
 }
 
-// killGuardian reports whether the process had one.
-func (p *process) killGuardian() bool {
+// killGuardian does nothing if the process has none just now.
+func (p *process) killGuardian() {
 	parent := fmt.Appendf(nil, "\nPPid:\t%d\n", p.cmd.Process.Pid)
 	for pid, line := range p.site.living() {
 		if strings.Contains(line, "__guardian") && bytes.Contains(aboutProcess(pid, "status"), parent) {
-			return syscall.Kill(pid, syscall.SIGKILL) == nil
+			_ = syscall.Kill(pid, syscall.SIGKILL)
 		}
 	}
-	return false
 }

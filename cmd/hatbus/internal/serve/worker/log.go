@@ -28,7 +28,8 @@ func (l *jobLog) add(text []byte) {
 // flush is the last try.
 func (l *jobLog) flush() {
 	if err := l.store(); err != nil {
-		l.worker.crew.Say("warning: the end of the output of %s of %s could not be stored: %v", l.job.Task, l.period(), err)
+		l.worker.crew.Say("warning: the end of the output of %s of %s could not be stored: %v",
+			l.job.Task, l.period(), err)
 	}
 }
 

@@ -133,7 +133,8 @@ func awaitEnd(ctx context.Context, drain <-chan struct{}, link *bus.Link, crew *
 		case ended == 0:
 			return nil
 		case time.Since(lastRanAt) > lastReport:
-			return fmt.Errorf("no serve has taken the ends of %s, which will be tried again", words.Count(ended, "attempt"))
+			return fmt.Errorf("no serve has taken the ends of %s, which will be tried again",
+				words.Count(ended, "attempt"))
 		}
 	}
 }

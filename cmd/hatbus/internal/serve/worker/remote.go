@@ -1,6 +1,6 @@
 package worker
 
-// This file carries a worker's calls over NATS, and answers them in serve. Neither a call nor an answer holds a command.
+// This file carries a worker's calls over NATS, and answers them in serve. No call or answer holds a command.
 
 import (
 	"context"
