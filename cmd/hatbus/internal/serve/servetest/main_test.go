@@ -24,7 +24,7 @@ var givenProgram = flag.String("hatbus", "", "the absolute path of the program t
 const roleVariable = "SERVETEST_ROLE"
 
 // atOnce is how many tests run at the same time, unless -parallel says. They mostly wait for other processes.
-const atOnce = "6"
+const atOnce = "8"
 
 var buildFolder string
 

@@ -100,7 +100,7 @@ func TestAlertThatCannotBeSentIsShown(t *testing.T) {
 	v.push(day(1))
 
 	v.awaitStatus("there is a problem", func(p serve.Pipeline) bool { return len(p.Live.Problems) > 0 })
-	s.wantIn(strings.Join(strings.Fields(s.run("status")), " "), "exit status 7", "no one was told")
+	s.wantIn(s.run("status"), "exit status 7", "no one was told")
 }
 
 func TestEdits(t *testing.T) {

@@ -168,10 +168,12 @@ func (s *site) awaitLines(name string, want ...string) {
 	}
 }
 
+// wantIn also finds a part that has been wrapped.
 func (s *site) wantIn(text string, parts ...string) {
 	s.t.Helper()
+	unwrapped := strings.Join(strings.Fields(text), " ")
 	for _, part := range parts {
-		if !strings.Contains(text, part) {
+		if !strings.Contains(text, part) && !strings.Contains(unwrapped, part) {
 			s.t.Errorf("%q is missing from:\n%.3000s", part, text)
 		}
 	}
