@@ -36,7 +36,7 @@ func (own *served) deliverAlerts(ctx context.Context) error {
 		if alert.Number > own.lastAlert {
 			failure = own.deliver(ctx, &alert)
 			if failure != "" && ctx.Err() != nil {
-				break
+				return nil //nolint:nilerr // the next term runs the command again
 			}
 			own.lastAlert = alert.Number
 			own.reportAlert(&alert, failure)
