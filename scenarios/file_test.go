@@ -309,7 +309,10 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	}
 
 	for path, text := range goodFiles(t) {
-		load(t, path, scenarios.Options{})
+		// That example's script has to fill its inbox first. TestManual does so, and then loads it.
+		if filepath.Base(filepath.Dir(path)) != "serve" {
+			load(t, path, scenarios.Options{})
+		}
 		if err := validate(text); err != nil {
 			t.Errorf("%s loads, and the schema says: %v", path, err)
 		}
