@@ -285,6 +285,9 @@ func goodFiles(t testing.TB) map[string]string {
 	return files
 }
 
+// loadsAsShipped is false for the example whose script has to fill its inbox first. TestManual does so, and runs it.
+func loadsAsShipped(path string) bool { return filepath.Base(filepath.Dir(path)) != "serve" }
+
 func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	document, err := jsonschema.UnmarshalJSON(strings.NewReader(scenarios.Schema()))
 	if err != nil {
@@ -309,8 +312,7 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	}
 
 	for path, text := range goodFiles(t) {
-		// That example's script has to fill its inbox first. TestManual does so, and then loads it.
-		if filepath.Base(filepath.Dir(path)) != "serve" {
+		if loadsAsShipped(path) {
 			load(t, path, scenarios.Options{})
 		}
 		if err := validate(text); err != nil {

@@ -123,6 +123,10 @@ func TestSweepStopsAtTheCallersError(t *testing.T) {
 func TestTextRunsAsItIs(t *testing.T) {
 	testtool.Slow(t, "it runs every built-in scenario twice")
 	for path := range goodFiles(t) {
+		if !loadsAsShipped(path) {
+			continue
+		}
+
 		with := scenarios.Options{Set: []string{"slots=2"}}
 		if load(t, path, with).IsMigration() {
 			with = smallEstate(with.Set...)
