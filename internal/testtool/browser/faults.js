@@ -4,6 +4,10 @@
   const page = document.documentElement;
   const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
+  // The page of serve has a script, links and forms. Its matrix of periods scrolls under the names of the tasks.
+  const isLive = document.querySelector("#view") !== null;
+  const forbidden = isLive ? "img, iframe, body script" : "script, img, iframe, a, link, form";
+
   // The least size of text, in pixels.
   const minTextSize = 12;
 
@@ -11,7 +15,7 @@
     if (page.scrollWidth > page.clientWidth) {
       faults.add(`the page scrolls sideways, to ${page.scrollWidth} px`);
     }
-    for (const element of all("script, img, iframe, a, link, form")) {
+    for (const element of all(forbidden)) {
       faults.add(`an element ${element.localName}`);
     }
     if (/NaN|Inf\b|%!/.test(document.body.innerHTML)) {
@@ -78,7 +82,7 @@
 
   // Every value of a table is in sight, whole, and under a heading.
   function checkTables() {
-    for (const table of all("table")) {
+    for (const table of all("table:not(.matrix *)")) {
       const frame = table.parentElement;
       if (frame.scrollWidth > frame.clientWidth + 1) {
         faults.add(`the table "${frame.ariaLabel}" scrolls sideways`);
@@ -88,7 +92,7 @@
       }
     }
 
-    for (const cell of all("th, td")) {
+    for (const cell of all(":is(th, td):not(.matrix *)")) {
       if (getComputedStyle(cell).position !== "static") {
         faults.add(`the cell "${cell.textContent}" is pinned over others`);
       }
