@@ -62,7 +62,7 @@ func (o *orchestrator) step(e *event.Event, out []event.Event) ([]event.Event, e
 	case event.End:
 		o.summarize()
 	case event.Asked:
-		o.emit(event.Answered, e.Period, 0, o.outlookOf(e.Period))
+		o.emit(event.Answered, e.Period, 0, o.outlookOf(e))
 	default:
 		o.react(o.state.learn(e))
 		o.expireOldPeriods()

@@ -8,6 +8,7 @@ import (
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
 	"github.com/hatbus/hatbus/internal/pipeline/decision"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 )
 
 // summarize names the periods that still wait, and gives the sink the counts that it cannot see.
@@ -34,8 +35,9 @@ func (o *orchestrator) summarize() {
 }
 
 // outlookOf changes nothing either.
-func (o *orchestrator) outlookOf(period int) *event.Outlook {
+func (o *orchestrator) outlookOf(e *event.Event) *event.Outlook {
 	s := &o.state
+	period := e.Period
 	if !s.Kept.Has(period) {
 		return &event.Outlook{}
 	}
@@ -58,7 +60,24 @@ func (o *orchestrator) outlookOf(period int) *event.Outlook {
 			outlook.IsPlanned = outlook.IsPlanned || w.Checking || w.InSweep
 		}
 	}
+
+	if _, isByTask := e.Body.(*event.ByTask); isByTask {
+		outlook.Tasks = s.outlookByTask(period)
+	}
 	return outlook
+}
+
+func (s *state) outlookByTask(period int) []event.TaskOutlook {
+	tasks := make([]event.TaskOutlook, len(s.plan.Tasks))
+	for task := range tasks {
+		n := s.node(task, period)
+		tasks[task].HasJob = n.Busy+n.Waiting > 0
+		tasks[task].IsOutdated = n.Done && slices.ContainsFunc(s.plan.Tasks[task].Needs, func(need plan.Edge) bool {
+			isInput := s.Kept.Has(period-need.Lag) && !s.plan.Tasks[need.Task].IsBareSensor()
+			return isInput && n.changedSince(s.node(need.Task, period-need.Lag), n.Read)
+		})
+	}
+	return tasks
 }
 
 func (s *state) skippedPeriods() (periods []int) {

@@ -48,6 +48,12 @@ func LoadAll(names []string, with Options) ([]*Scenario, error) {
 		s.file.Name = strings.Join(s.triggers(), " + ")
 		all = append(all, s)
 	}
+
+	if len(all) > 1 {
+		for _, s := range all {
+			s.levelWithOthers()
+		}
+	}
 	return all, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/hatbus/hatbus/bus"
 	"github.com/hatbus/hatbus/bus/event"
@@ -102,12 +103,22 @@ func (d *draft) completeFromPast() error {
 	}
 	d.past.Complete(&d.result.plan, !d.with.Unaided)
 
-	rules, err := d.file.rules()
+	rules, err := d.rules()
 	isOwn := d.with.NewTrigger == nil && len(d.with.Tasks) == 0 && !d.with.Unaided
 	if isOwn && rules == d.past.Definition().Rules {
 		d.result.past = d.past
 	}
 	return err
+}
+
+// levelWithOthers gives up the exact replay of a record that ends in the middle of its work. The scenarios that it is
+// compared with are played to their end, so it would seem to lose what it was just about to run.
+func (s *Scenario) levelWithOthers() {
+	if s.past != nil && s.past.HasWorkLeft {
+		s.past = nil
+		s.notes = append(slices.Clip(s.notes), "the record ends with work still to come, so the served rules too "+
+			"are played afresh, and to their end")
+	}
 }
 
 // replay plays a record under its own rules, as far as it goes.

@@ -275,7 +275,7 @@ func (d *draft) define(s *Scenario) (*live.Definition, error) {
 	definition.Warnings = s.warnings
 
 	var err error
-	if definition.Rules, err = d.file.rules(); err != nil {
+	if definition.Rules, err = d.rules(); err != nil {
 		return nil, err
 	}
 	definition.Text, err = d.storedText(definition)

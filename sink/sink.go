@@ -151,21 +151,6 @@ func (s *Sink) takeAsLoaded(e *event.Event, l *load) {
 	}
 }
 
-// outlookOf takes a period that has not been reached for one that is absent.
-func (s *Sink) outlookOf(e *event.Event) *event.Outlook {
-	if !s.state.Kept.Has(e.Period) {
-		return &event.Outlook{State: string(Absent)}
-	}
-
-	outlook := &event.Outlook{State: string(s.judge(e.Period, s.routes.all).state)}
-	for _, task := range s.deadlines {
-		if s.hasDeadline(e.Period, task) && s.slack(e.Period, task) == neverMet {
-			outlook.Behind = append(outlook.Behind, task)
-		}
-	}
-	return outlook
-}
-
 // expire moves the counts of the periods before first into the totals, and forgets those periods.
 func (s *Sink) expire(first int) {
 	s.state.reach(first)

@@ -273,6 +273,29 @@ type Outlook struct {
 	// State is the sink's. Behind lists the tasks whose deadline applies, and that have not finished on the whole load.
 	State  string `json:"state,omitempty"`
 	Behind []int  `json:"behind,omitempty"`
+	// Tasks is given if that is asked for, and the role knows of the period.
+	Tasks []TaskOutlook `json:"tasks,omitempty"`
+}
+
+// ByTask may be the body of Asked, which then asks for each task's outlook too.
+type ByTask struct{}
+
+// TaskOutlook is how one task of a period stands.
+type TaskOutlook struct {
+	// HasJob is set if it has one, or if a run waits to make one. IsOutdated is set if an input has changed since it
+	// was read. Both are the orchestrator's.
+	HasJob     bool
+	IsOutdated bool
+
+	// The rest is the sink's. HasData is set if anything has arrived that reaches the task.
+	HasData   bool
+	HasOutput bool
+	// IsWhole is set if it has finished on all chunks, and IsStale if it has read an old version of one.
+	IsWhole   bool
+	IsStale   bool
+	IsLate    bool
+	IsSkipped bool
+	IsPrior   bool
 }
 
 // Line is one line of a period's story.

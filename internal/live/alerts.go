@@ -324,7 +324,11 @@ func (t *Turn) reviewDeadlines(period int, behind []int) {
 
 // ask returns a role's outlook on a period.
 func ask(role event.Step, period int, now calendar.Time) (*event.Outlook, error) {
-	answers, err := role(&event.Event{Kind: event.Asked, At: now, Period: period}, nil)
+	return answerTo(&event.Event{Kind: event.Asked, At: now, Period: period}, role)
+}
+
+func answerTo(question *event.Event, role event.Step) (*event.Outlook, error) {
+	answers, err := role(question, nil)
 	if err != nil {
 		return nil, err
 	}

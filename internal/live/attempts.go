@@ -177,15 +177,17 @@ func (p *Pipeline) inputsOf(open *openAttempt) (inputs []Input) {
 
 func (p *Pipeline) inputsAt(source string, period int, at calendar.Time) []Input {
 	label := p.names.label(period)
-	return mapped(p.inventoryOf(source).readAt(period, at), func(a plan.Arrival) Input {
-		return Input{
-			Source:    source,
-			Period:    label,
-			Object:    a.Object,
-			Version:   a.Version,
-			Bytes:     a.Bytes,
-			Rows:      a.Rows,
-			ArrivedAt: a.At,
-		}
-	})
+	return mapped(p.inventoryOf(source).readAt(period, at), func(a plan.Arrival) Input { return inputOf(source, label, &a) })
+}
+
+func inputOf(source, period string, a *plan.Arrival) Input {
+	return Input{
+		Source:    source,
+		Period:    period,
+		Object:    a.Object,
+		Version:   a.Version,
+		Bytes:     a.Bytes,
+		Rows:      a.Rows,
+		ArrivedAt: a.At,
+	}
 }

@@ -120,6 +120,7 @@ tasks:
 
 // work is a worker in the driver's process, until the test ends.
 func work(t *testing.T, driver *live.Driver, behave behaviour, woken <-chan struct{}) {
+	t.Helper()
 	running := map[uint64]*execution{}
 
 	for {

@@ -2,6 +2,7 @@ package live
 
 import (
 	"fmt"
+	"sync"
 
 	"github.com/hatbus/hatbus/internal/config"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
@@ -60,6 +61,9 @@ type Definition struct {
 	Warnings []string
 	// Describe makes a *scenarios.Result of the sink's.
 	Describe func(sink.Result) any
+
+	named     sync.Once
+	nameLists *names
 }
 
 // ReadFile reads a scenario file. It takes one byte past the limit, so that a larger file is refused and not cut.

@@ -161,7 +161,7 @@ func (d dice) arrivals() (all []arrival) {
 func byLuck(task, period string, try int, start calendar.Time) (calendar.Span, live.Outcome) {
 	hashOf := func(parts ...any) uint64 {
 		hash := fnv.New64a()
-		fmt.Fprint(hash, parts...)
+		hash.Write(fmt.Append(nil, parts...))
 		return hash.Sum64() >> 8
 	}
 

@@ -94,7 +94,8 @@ func Begin(d *Definition, there Listing, options Options) (*Driver, error) {
 	}
 
 	driver := newDriver(p, options)
-	return driver, driver.commitEdit(turn)
+	err = driver.commitEdit(turn)
+	return driver, err
 }
 
 // Reopen takes over a pipeline that Recover has returned. It is stopped, as of when its last process was
@@ -107,7 +108,8 @@ func Reopen(p *Pipeline, aliveAt calendar.Time, options Options) (*Driver, error
 	before := p.At
 	turn := p.newTurn(d.nextInstant())
 	turn.stop(aliveAt, before)
-	return d, d.finish(turn, before)
+	err := d.finish(turn, before)
+	return d, err
 }
 
 func (d *Driver) now() calendar.Time { return calendar.Time(d.options.Now().UnixMilli()) }
@@ -219,6 +221,7 @@ func (d *Driver) finish(t *Turn, last calendar.Time) error {
 		return nil
 	}
 
+	t.index(d.options.Journal.Position())
 	size, err := d.store(&Record{Entry: &t.Entry})
 	if err != nil {
 		return err
@@ -235,6 +238,8 @@ func (d *Driver) finish(t *Turn, last calendar.Time) error {
 // commitEdit stores the first turn under a definition. Only a snapshot can hold what that has changed.
 func (d *Driver) commitEdit(t *Turn) error {
 	d.assignLocally(t)
+
+	t.index(d.options.Journal.Position())
 
 	// What was there at the start is in the snapshot, and may be long.
 	entry := t.Entry
@@ -270,6 +275,7 @@ func (d *Driver) storeSnapshot(edit *Entry) error {
 
 func (d *Driver) store(record *Record) (size int, err error) {
 	record.Version = Version
+	record.After = d.options.Journal.Position()
 	data, err := json.Marshal(record)
 	if err != nil {
 		return 0, err

@@ -77,7 +77,8 @@ func (p *Pipeline) edited(d *Definition, there Listing, at calendar.Time) (*Pipe
 		next.Alerts.Outbox = nil
 	}
 
-	err := errors.Join(next.restock(), carry(p.orchestrator, next.orchestrator, edit), carry(p.sink.Step, next.sink.Step, edit))
+	err := errors.Join(next.restock(), carry(p.orchestrator, next.orchestrator, edit),
+		carry(p.sink.Step, next.sink.Step, edit))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -85,7 +86,8 @@ func (p *Pipeline) edited(d *Definition, there Listing, at calendar.Time) (*Pipe
 	t := next.newTurn(at)
 	t.schedule(event.Event{Kind: event.Edited, Period: -1})
 	t.takeAsDone(there)
-	return next, t, t.play()
+	err = t.play()
+	return next, t, err
 }
 
 func carry(from, to event.Step, edit *plan.Edit) error {

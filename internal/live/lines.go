@@ -9,6 +9,7 @@ import (
 
 	"github.com/hatbus/hatbus/bus/event"
 	"github.com/hatbus/hatbus/internal/pipeline/decision"
+	"github.com/hatbus/hatbus/internal/pipeline/plan"
 	"github.com/hatbus/hatbus/internal/text/words"
 )
 
@@ -50,13 +51,11 @@ func (t *Turn) Lines() (lines []string) {
 	}
 
 	for _, d := range t.Decisions {
-		// A lost attempt has had its line, and no one knows how far it had got.
-		isOfLoss := d.Verb == decision.Retry && d.Reason != nil && d.Reason.Code == decision.Crashed
-		if !slices.Contains(toldVerbs, d.Verb) || isOfLoss {
+		if !slices.Contains(toldVerbs, d.Verb) {
 			continue
 		}
 
-		text := decision.Describe(p.plan, d)
+		text := describeLive(p.plan, d)
 		if d.Verb == decision.StartJob && p.definition.IsDry {
 			text += ", in a dry run"
 		}
@@ -64,13 +63,17 @@ func (t *Turn) Lines() (lines []string) {
 	}
 
 	for _, alert := range t.Entry.Alerts {
-		heading := "alert: "
-		if alert.IsMended {
-			heading = "mended: "
-		}
-		lines = append(lines, heading+alert.Message)
+		lines = append(lines, alert.heading()+alert.Message)
 	}
 	return lines
+}
+
+// describeLive leaves out how an attempt that is to be tried again has ended, since its fact has said that better.
+func describeLive(p *plan.Plan, d *decision.Decision) string {
+	if d.Verb == decision.Retry {
+		return p.Tasks[d.Task].Name + " will be tried again at " + p.Calendar.Clock(d.Until)
+	}
+	return decision.Describe(p, d)
 }
 
 // describePrior says what a first start, or a source that an edit has added, takes as done.
@@ -99,23 +102,41 @@ func (t *Turn) describePrior() string {
 	return ""
 }
 
+func (a *Alert) heading() string {
+	if a.IsMended {
+		return "mended: "
+	}
+	return "alert: "
+}
+
 // describeFact returns "" for one that is not worth a line.
 func (p *Pipeline) describeFact(fact *Fact) string {
-	switch fact.Kind {
-	case Arrived:
-		if fact.IsPrior {
-			return ""
-		}
-		return cmp.Or(fact.Name, "a chunk") + " arrives" + decision.FromSource(p.plan, p.names.sources.indexes[fact.Source])
-	case Ended:
-		return fact.Task + " " + fact.Ending.Describe()
-	case Paused, Resumed:
-		return "an operator has " + string(fact.Kind) + " it"
-	case Stopped:
-		if p.IsStopped {
-			return ""
-		}
+	switch {
+	case fact.Kind == Stopped && !p.IsStopped:
 		return fmt.Sprintf("no time was kept for %s, which counts as a stop", p.At.Sub(fact.Since).Rough())
+	case fact.Kind == Gone:
+		// A task may move thousands away.
+		return ""
+	}
+	return fact.describe(len(p.plan.Sources) > 1)
+}
+
+// describe returns "" for a fact that a decision tells of better, or that is mere bookkeeping.
+func (f *Fact) describe(namesSource bool) string {
+	from := ""
+	if namesSource {
+		from = " from " + f.Source
+	}
+
+	switch {
+	case f.Kind == Arrived && !f.IsPrior:
+		return cmp.Or(f.Name, "a chunk") + " arrives" + from
+	case f.Kind == Gone:
+		return f.Name + " has gone" + from
+	case f.Kind == Ended:
+		return f.Task + " " + f.Describe()
+	case f.Kind == Paused || f.Kind == Resumed:
+		return "an operator has " + string(f.Kind) + " it"
 	}
 	return ""
 }

@@ -18,6 +18,8 @@ import (
 type Past struct {
 	// Until is the instant up to which it says all that has happened.
 	Until calendar.Time
+	// HasWorkLeft is set if some period would then have moved on by itself, with nothing more arriving.
+	HasWorkLeft bool
 	// last is the pipeline as of then. It still knows each arrival and attempt of the periods that are kept.
 	last *Pipeline
 
@@ -57,7 +59,10 @@ func ReadPast(records Records, until calendar.Time) (*Past, error) {
 	}
 	past.last = r.p
 	past.Until = max(until, r.p.At)
-	return past, nil
+
+	var err error
+	past.HasWorkLeft, err = r.p.hasWorkLeft(past.Until)
+	return past, err
 }
 
 // collect takes a record that a pipeline has just taken in. turn is nil for a snapshot.

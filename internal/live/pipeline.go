@@ -59,6 +59,8 @@ type state struct {
 	CoveredBy map[int][]int
 	Orders    []order `json:",omitempty"`
 	Alerts    alertState
+	// Told lists, for each period, the positions before the records that tell of it.
+	Told map[int][]uint64
 	// Bases lists the snapshots that the journal holds.
 	Bases []base
 }
@@ -78,7 +80,7 @@ func newPipeline(d *Definition) *Pipeline {
 	p := &Pipeline{
 		definition: d,
 		plan:       new(d.Plan),
-		names:      newNames(d),
+		names:      new(*d.names()),
 		workers:    make([]event.Step, len(d.Plan.Tasks)),
 	}
 	p.plan.Journal = true
@@ -94,6 +96,7 @@ func newPipeline(d *Definition) *Pipeline {
 	}
 	p.Attempts = map[int][]*Attempt{}
 	p.CoveredBy = map[int][]int{}
+	p.Told = map[int][]uint64{}
 	p.Open = map[uint64]*openAttempt{}
 	return p
 }
@@ -110,7 +113,8 @@ func begin(d *Definition, there Listing) (*Pipeline, *Turn, error) {
 	t := p.newTurn(d.Origin.TakenOver)
 	t.schedule(event.Event{Kind: event.Start, Period: -1})
 	t.takeAsDone(there)
-	return p, t, t.play()
+	err := t.play()
+	return p, t, err
 }
 
 // Definition returns the definition in force.
@@ -173,6 +177,7 @@ func (p *Pipeline) expire(first int) {
 		source.dropBefore(first)
 	}
 	maps.DeleteFunc(p.Attempts, func(period int, _ []*Attempt) bool { return period < first })
+	maps.DeleteFunc(p.Told, func(period int, _ []uint64) bool { return period < first })
 	maps.DeleteFunc(p.CoveredBy, func(period int, _ []int) bool { return period < first })
 
 	p.Orders = slices.DeleteFunc(p.Orders, func(o order) bool { return o.Period < first })

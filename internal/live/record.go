@@ -16,7 +16,9 @@ const Version = 1
 
 // Record is one write to a pipeline's journal. If it has both parts, the snapshot is of the moment after the entry.
 type Record struct {
-	Version  int       `json:"version"`
+	Version int `json:"version"`
+	// After is the journal's position before it.
+	After    uint64    `json:"after"`
 	Entry    *Entry    `json:"entry,omitempty"`
 	Snapshot *Snapshot `json:"snapshot,omitempty"`
 }

@@ -54,7 +54,8 @@ func failingUntil(end string, failing string) behaviour {
 
 func TestAFirstStartTakesWhatIsThereAsDone(t *testing.T) {
 	text := days + orders + "triggers: [{kind: schedule}, {kind: sweep, every: 1h}, {kind: readiness, until: marker, " +
-		"timeout: 30h, on_timeout: run}]\n" + `tasks: [{name: load, after: [load@-1], command: ./load, deadline: "+1d 07:00"}]`
+		"timeout: 30h, on_timeout: run}]\n" +
+		`tasks: [{name: load, after: [load@-1], command: ./load, deadline: "+1d 07:00"}]`
 	w := serve(t, text, at("10 12:00"), object(3, "a.csv"), object(8, "a.csv"), object(8, "_SUCCESS"))
 
 	w.until(at("11 01:00"))
@@ -74,7 +75,8 @@ func TestAFirstStartTakesWhatIsThereAsDone(t *testing.T) {
 }
 
 func TestTheFirstTickMayBeForAPeriodThatWasDueBefore(t *testing.T) {
-	text := "calendar: {every: day}\n" + orders + loadOnly + `triggers: [{kind: schedule, cron: "0 6 * * 1-5", covers: interval}]`
+	text := "calendar: {every: day}\n" + orders + loadOnly +
+		`triggers: [{kind: schedule, cron: "0 6 * * 1-5", covers: interval}]`
 
 	// The 8th is a Sunday.
 	w := serve(t, text, at("08 12:00"))
@@ -368,7 +370,8 @@ func TestOldPeriodsDropOutOfTheStateAndTheJournal(t *testing.T) {
 }
 
 func TestTheJournalNamesThingsAndHoldsNoCommand(t *testing.T) {
-	w := serve(t, days+onEachEvent+"alert: {command: page hunter2}\ntasks: [{name: load, command: [load, hunter2]}]", at("02 12:00"))
+	w := serve(t, days+onEachEvent+"alert: {command: page hunter2}\ntasks: [{name: load, command: [load, hunter2]}]",
+		at("02 12:00"))
 	w.arrive("02 13:00", object(2, "a.csv"))
 
 	for _, record := range w.journal.records {

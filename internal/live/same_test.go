@@ -85,17 +85,17 @@ func TestTheDriverDecidesAsTheSimulatorDoes(t *testing.T) {
 		hasB := strings.Contains(text, "name: b,")
 		arrivals := slices.DeleteFunc(d.arrivals(), func(a arrival) bool { return a.source == "b" && !hasB })
 
-		history := "source,period,arrived_at,object,bytes\n"
+		history := []byte("source,period,arrived_at,object,bytes\n")
 		for _, a := range arrivals {
-			history += fmt.Sprintf("%s,%s,%s,%s,1\n", a.source, a.label, a.at, a.name)
+			history = fmt.Appendf(history, "%s,%s,%s,%s,1\n", a.source, a.label, a.at, a.name)
 		}
 
 		// What is a downtime to the simulator is a pause to the driver.
 		pausedAt := d.instant()
 		resumedAt := pausedAt.Add(1 + calendar.Span(d.Int64N(int64(2*calendar.Day))))
 		downtime := fmt.Sprintf("downtime: [{from: %s, to: %s}]\n", pausedAt, resumedAt)
-		t.Log(text, downtime, history)
-		want, wantAttempts := rehearse(t, folder, text+downtime, history, byLuck)
+		t.Log(text, downtime, string(history))
+		want, wantAttempts := rehearse(t, folder, text+downtime, string(history), byLuck)
 
 		w := newWorld(t, text, at("20 00:00"))
 		w.behave = byLuck

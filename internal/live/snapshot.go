@@ -129,6 +129,7 @@ func (r *recovery) add(record *Record, size int) (turn *Turn, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("the journal of %s is damaged at %s: %w", r.p.definition.Name, record.Entry.At, err)
 	}
+	turn.index(record.After)
 	return turn, nil
 }
 
@@ -199,6 +200,7 @@ func (r *recovery) apply(entry *Entry) (*Turn, error) {
 	answers := entry.Answers
 
 	t := p.newTurn(entry.At)
+	t.Entry = *entry
 	t.decide = func(e *event.Event, out []event.Event) ([]event.Event, error) {
 		r.orchestrator.Journal = append(r.orchestrator.Journal, *e)
 		for ; len(answers) > 0 && answers[0].To == e.ID; answers = answers[1:] {

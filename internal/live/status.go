@@ -31,8 +31,9 @@ type Status struct {
 	Attention []Alert   `json:"attention"`
 	Waiting   []Waiting `json:"waiting"`
 	Running   []Running `json:"running"`
-	// NextTick is null if there is no schedule.
-	NextTick calendar.Time `json:"next_tick"`
+	// NextTick is null if there is no schedule, and NextDeadline if no task has one.
+	NextTick     calendar.Time `json:"next_tick"`
+	NextDeadline calendar.Time `json:"next_deadline"`
 	// Workers counts the outside workers that have reported lately.
 	Workers int `json:"workers"`
 }
@@ -73,18 +74,19 @@ func (d *Driver) Status() (result any, status *Status, err error) {
 func (d *Driver) brief(now calendar.Time) *Status {
 	p := d.p
 	status := &Status{
-		AsOf:      now,
-		Since:     p.plan.TakenOver,
-		IsPaused:  p.IsPaused,
-		IsStopped: p.IsStopped,
-		IsDry:     p.definition.IsDry,
-		Problems:  []string{},
-		Notes:     []string{},
-		Attention: p.attention(now),
-		Waiting:   []Waiting{},
-		Running:   []Running{},
-		NextTick:  p.nextTick(),
-		Workers:   len(d.heardAt),
+		AsOf:         now,
+		Since:        p.plan.TakenOver,
+		IsPaused:     p.IsPaused,
+		IsStopped:    p.IsStopped,
+		IsDry:        p.definition.IsDry,
+		Problems:     []string{},
+		Notes:        []string{},
+		Attention:    p.attention(now),
+		Waiting:      []Waiting{},
+		Running:      []Running{},
+		NextTick:     p.nextTick(),
+		NextDeadline: p.nextDeadline(now),
+		Workers:      len(d.heardAt),
 	}
 
 	isRefused := map[string]bool{}

@@ -42,7 +42,8 @@ func TestAJournalOfVersion1Opens(t *testing.T) {
 	w.until(at("06 12:00"))
 
 	want, status := w.status()
-	if tally := want.Tally; tally.Periods != 5 || tally.Runs != 15 || tally.Missing+tally.Stale > 0 || len(status.Waiting) > 0 {
+	if tally := want.Tally; tally.Periods != 5 || tally.Runs != 15 || tally.Missing+tally.Stale > 0 ||
+		len(status.Waiting) > 0 {
 		t.Errorf("the tally is %+v, and %v wait", tally, status.Waiting)
 	}
 	got := replay(t, w.past(), nil)

@@ -225,7 +225,11 @@ func (w *world) work() {
 		report := &live.Report{Worker: w.worker(), TakenOver: w.driver.Definition().Origin.TakenOver}
 		for _, id := range slices.Sorted(maps.Keys(w.running)) {
 			if e := w.running[id]; e.endsAt <= w.now {
-				report.Ended = append(report.Ended, live.End{ID: id, Outcome: e.outcome, Cause: "exit status 3"})
+				end := live.End{ID: id, Outcome: e.outcome}
+				if e.outcome != live.Success {
+					end.Cause = "exit status 3"
+				}
+				report.Ended = append(report.Ended, end)
 				delete(w.running, id)
 			} else {
 				report.Running = append(report.Running, id)
@@ -301,13 +305,12 @@ func object(day int, name string) live.Found {
 	}
 }
 
-func (w *world) tell(source string, news live.News) (receipt live.Receipt) {
+func (w *world) tell(source string, news live.News) {
 	w.t.Helper()
-	w.do(func() (err error) {
-		receipt, err = w.driver.Tell(source, news)
+	w.do(func() error {
+		_, err := w.driver.Tell(source, news)
 		return err
 	})
-	return receipt
 }
 
 // arrive brings objects from the first source.

@@ -38,7 +38,7 @@ func (c Command) Hash() string {
 
 	sum := sha256.New()
 	for _, argument := range c {
-		fmt.Fprintf(sum, "%d:%s", len(argument), argument)
+		sum.Write(fmt.Appendf(nil, "%d:%s", len(argument), argument))
 	}
 	return hex.EncodeToString(sum.Sum(nil)[:16])
 }

@@ -45,3 +45,11 @@ func Set(text string) map[string]bool {
 	}
 	return all
 }
+
+// Capital returns a text of hatbus's own with its first letter in upper case.
+func Capital(text string) string {
+	if text == "" {
+		return ""
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}
