@@ -3,7 +3,8 @@ SHELL := bash
 .DEFAULT_GOAL := help
 
 # The tools are pinned here, not in go.mod, so that users do not inherit their dependencies.
-LINTERS := golangci-lint=2.12.2 actionlint=1.7.12 shellcheck=0.11.0 ruff=0.16.9 mypy=2.3.0 simpy=4.1.2 biome=2.4.10
+LINTERS := golangci-lint=2.12.2 actionlint=1.7.12 shellcheck=0.11.0 ruff=0.16.9 mypy=2.3.0 simpy=4.1.2 biome=2.4.10 \
+	typescript=5.9.3
 NATS_VERSION := v0.5.0
 PYARROW_VERSION := 27.0.0
 UV := uv=0.12.21 python=3.12
@@ -93,7 +94,8 @@ lint-scripts: bin/linters ## Check the shell, Python and JavaScript files, and t
 	mypy --strict --cache-dir=bin/mypy-cache bench/*.py
 	@# The schedulers that the exports import are not installed beside the linters.
 	mypy --strict --cache-dir=bin/mypy-cache --ignore-missing-imports examples/dbt/*.py examples/export/*.py
-	biome lint --error-on-warnings $(call sources,*.js)
+	biome lint --error-on-warnings $(filter-out %.min.js,$(call sources,*.js))
+	CONDA_PREFIX="$(CURDIR)/bin/linters" tsc --project cmd/hatbus/internal/page
 	actionlint .github/workflows/*.yaml
 
 bin/linters: Makefile
@@ -107,8 +109,11 @@ bin/linters: Makefile
 golden: ## Regenerate the command transcripts in cmd/hatbus/testdata
 	go test ./cmd/hatbus -run '^TestTranscripts$$' -update
 
-picture: ## Regenerate docs/report.png, in Chromium
+picture: ## Regenerate docs/report.png and docs/page.png, in Chromium
 	go run ./cmd/hatbus/internal/report/html/picture docs/report.png
+	mkdir -p bin/screenshots
+	go test ./cmd/hatbus/internal/serve/servetest -run '^TestThePageShows' -screenshots "$(CURDIR)/bin/screenshots"
+	cp bin/screenshots/periods-1200-light.png docs/page.png
 
 airflow-record: airflow airflow2 postgres ## Record again what real Airflows leave behind, for the quick tests
 	go test ./cmd/hatbus/internal/airflow/livetest -timeout 30m -update

@@ -99,7 +99,8 @@ func pause(ctx context.Context) error {
 
 func (c *logsCommand) list(ctx context.Context) (listed serve.Attempts, err error) {
 	route := folder.Route(c.name, "periods", c.period, "attempts") + "?task=" + url.QueryEscape(c.task)
-	return listed, c.client.Call(ctx, route, nil, &listed)
+	err = c.client.Call(ctx, route, nil, &listed)
+	return listed, err
 }
 
 // show prints one attempt, which has a place in the list.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/page"
 	"github.com/hatbus/hatbus/internal/live/guardian"
 )
 
@@ -29,6 +30,9 @@ type answerIsNo struct{ error }
 
 func main() {
 	guardian.Main()
+	if page.AnswerIfAsked(os.Stdout) {
+		return
+	}
 
 	// Nearly all memory of a long history stays in use, and by default the heap would grow to twice that size.
 	if os.Getenv("GOGC") == "" {

@@ -47,7 +47,7 @@ func (f *scenarioFlags) registerHistory(cmd *cobra.Command) {
 
 	flags := cmd.Flags()
 	flags.StringVar(&f.options.Arrivals, "arrivals", "",
-		"replay real arrivals from this `FILE`, a history or a listing; - is standard input")
+		"replay real arrivals from this `FILE`, folder or s3:// address; - is standard input")
 	flags.StringVar(&f.options.Timezone, "timezone", "",
 		"the time `ZONE` of the periods and of --due, such as Europe/Istanbul (default UTC)")
 	flags.StringVar(&f.options.Due, "due", "",

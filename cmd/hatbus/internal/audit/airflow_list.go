@@ -184,6 +184,7 @@ func (d *dagRecord) endLongIntervals() {
 
 	if len(unclear) > 0 {
 		d.warnf("the list does not show whether the gap after %s, such as %s, was a pause or a long interval, "+
-			"so its periods count as missing: give Airflow's database as --runs", words.Count(len(unclear), "run"), unclear[0])
+			"so its periods count as missing: give Airflow's database as --runs",
+			words.Count(len(unclear), "run"), unclear[0])
 	}
 }

@@ -91,7 +91,7 @@ func DaysText(r *scenarios.Result) string {
 	case len(days) > 0:
 		names := make([]string, len(days))
 		for i, day := range days {
-			names[i] = strings.ToUpper(day[:1]) + day[1:]
+			names[i] = words.Capital(day)
 		}
 		parts = append(parts, "on "+words.List(names, "and"))
 	}

@@ -21,6 +21,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hatbus/hatbus/cmd/hatbus/internal/page"
 	"github.com/hatbus/hatbus/internal/live/folder"
 )
 
@@ -75,7 +76,7 @@ func (s *server) answer(ctx context.Context, listener net.Listener) {
 	const patience = 30 * time.Second
 
 	web := &http.Server{
-		Handler:           s.guard(s.routes()),
+		Handler:           s.guard(s.routes(ctx)),
 		ReadHeaderTimeout: patience,
 		IdleTimeout:       2 * patience,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
@@ -210,6 +211,8 @@ func (s *server) needing(needed right, next http.HandlerFunc) http.HandlerFunc {
 		}
 
 		switch rights := s.authorize(r); {
+		case rights == 0 && strings.Contains(r.Header.Get("Accept"), "text/html"):
+			page.AskForToken(w)
 		case rights == 0:
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			refuse(w, http.StatusUnauthorized, errors.New("this needs the token: "+

@@ -46,7 +46,7 @@ func (own *served) deliverAlerts(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return nil //nolint:nilerr // the end of a term is no error
 }
 
 // deliver returns why the command's last try has failed, or "".
@@ -101,5 +101,7 @@ func (own *served) reportAlert(alert *live.Alert, failure string) {
 			alertTries, failure, alert.Message)
 		own.term.say("warning: %s: %s", own.name, text)
 	}
-	own.setProblem(aboutAlert, text)
+	if own.setProblem(aboutAlert, text) {
+		own.term.changes.announce()
+	}
 }

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -64,7 +65,7 @@ type notFound struct{ error }
 
 var errTooLarge = errors.New("the body is larger than the limit of 1 MiB")
 
-func (s *server) routes() *http.ServeMux {
+func (s *server) routes(ctx context.Context) *http.ServeMux {
 	const one = "/api/v1/pipelines/{pipeline}"
 
 	mux := http.NewServeMux()
@@ -86,7 +87,7 @@ func (s *server) routes() *http.ServeMux {
 	route("POST "+one+"/pause", mayAct, s.about(pausing(true)))
 	route("POST "+one+"/resume", mayAct, s.about(pausing(false)))
 
-	route("GET /{$}", mayRead, s.overviewOfAll)
+	s.addPage(ctx, route)
 	route("/", mayRead|mayNotify, func(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusNotFound, fmt.Errorf("there is no route %s %.200q", r.Method, r.URL.Path))
 	})
@@ -117,9 +118,8 @@ func fail(w http.ResponseWriter, err error) {
 	}
 }
 
-// servedAs returns the pipeline that a request names.
-func (s *server) servedAs(r *http.Request) (*served, error) {
-	name := r.PathValue("pipeline")
+// servedAs returns the pipeline of a name.
+func (s *server) servedAs(name string) (*served, error) {
 	p := s.pipelineNamed(name)
 	if p == nil {
 		var names []string
@@ -141,7 +141,7 @@ func (s *server) servedAs(r *http.Request) (*served, error) {
 // streaming wraps a handler that writes its own answer about one pipeline.
 func (s *server) streaming(handle func(*served, http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		own, err := s.servedAs(r)
+		own, err := s.servedAs(r.PathValue("pipeline"))
 		if err == nil {
 			err = handle(own, w, r)
 		}

@@ -29,6 +29,7 @@ type pipeline struct {
 	served atomic.Pointer[served]
 	// lastAlert is the number of the last alert whose command has run, even if the journal could not be told.
 	lastAlert int
+	turns     atomic.Int64
 
 	mutex sync.Mutex
 	// file is the last that was accepted.
@@ -313,6 +314,8 @@ func (own *served) onTurn(ctx context.Context, turn *live.Turn) {
 	if len(turn.Expired) > 0 {
 		go own.dropLogs(ctx, turn.Expired)
 	}
+	own.turns.Add(1)
+	t.changes.turns.Add(1)
 	t.changes.announce()
 }
 

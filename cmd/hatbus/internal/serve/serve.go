@@ -281,6 +281,8 @@ func (s *server) startSaying() (finish func()) {
 type changes struct {
 	mutex sync.Mutex
 	next  chan struct{}
+	// count is how many there have been, and turns how many of those were a turn of one pipeline.
+	count, turns atomic.Int64
 }
 
 // await returns a channel that is closed at the next change.
@@ -298,6 +300,7 @@ func (c *changes) announce() {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 
+	c.count.Add(1)
 	if c.next != nil {
 		close(c.next)
 		c.next = nil

@@ -100,7 +100,10 @@ func (t *term) logsOf(p *pipeline) journal.Logs {
 }
 
 func (t *term) work(ctx context.Context) error {
-	journals, err := t.claimAll(ctx)
+	// The journals keep the context in which they were claimed.
+	claiming, stopClaiming := context.WithCancelCause(ctx)
+	context.AfterFunc(ctx, func() { stopClaiming(nil) })
+	journals, err := t.claimAll(claiming, stopClaiming)
 	if err != nil {
 		return err
 	}
@@ -177,14 +180,10 @@ func awaitAtMost(ctx context.Context, group *sync.WaitGroup, patience time.Durat
 }
 
 // claimAll stands by for as long as another serve has any of the pipelines.
-func (t *term) claimAll(ctx context.Context) (map[*pipeline]*journal.Journal, error) {
-	waiting, stopWaiting := context.WithCancelCause(ctx)
-	// The journals keep that context, so it lasts as long as the term.
-	context.AfterFunc(ctx, func() { stopWaiting(nil) })
-
+func (t *term) claimAll(ctx context.Context, stopWaiting func(cause error)) (map[*pipeline]*journal.Journal, error) {
 	journals := map[*pipeline]*journal.Journal{}
 	for _, p := range t.byName() {
-		j, err := t.store.Claim(waiting, p.name, func(owner string) {
+		j, err := t.store.Claim(ctx, p.name, func(owner string) {
 			text := "standing by for " + owner + ", which serves " + p.name
 			if t.standby.Swap(&text) == nil {
 				t.say("This serve is %s.", text)
@@ -197,7 +196,7 @@ func (t *term) claimAll(ctx context.Context) (map[*pipeline]*journal.Journal, er
 			}
 		})
 		if err != nil {
-			return nil, errors.Join(context.Cause(waiting), err)
+			return nil, errors.Join(context.Cause(ctx), err)
 		}
 		journals[p] = j
 	}

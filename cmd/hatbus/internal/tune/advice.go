@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/hatbus/hatbus/internal/pipeline/plan"
+	"github.com/hatbus/hatbus/internal/text/words"
 )
 
 // Sentence says a candidate in words, with a caution if it can lose data that comes late.
 func Sentence(triggers []plan.Trigger, p *plan.Plan) string {
 	text := plan.TriggersInWords(triggers, p.Calendar.Every().Noun())
-	text = strings.ToUpper(text[:1]) + text[1:] + "."
+	text = words.Capital(text) + "."
 	if !slices.ContainsFunc(triggers, func(t plan.Trigger) bool { return catchesUp(t, p) }) {
 		text += " This is fitted to the past, and not safe: " +
 			"data that comes later or otherwise than it has so far is missed, with no error."

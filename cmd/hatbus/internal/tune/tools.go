@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hatbus/hatbus/cmd/hatbus/internal/tune/timetable"
 	"github.com/hatbus/hatbus/internal/pipeline/calendar"
@@ -29,7 +28,7 @@ func ToolName(tool plan.Like) string {
 	if tool == plan.Hatbus || tool == plan.Cron {
 		return string(tool)
 	}
-	return strings.ToUpper(string(tool[:1])) + string(tool[1:])
+	return words.Capital(string(tool))
 }
 
 // adoptTool settles which tool the search is for, narrows the kinds to its own, and makes Load apply its rules.

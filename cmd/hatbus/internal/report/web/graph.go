@@ -11,6 +11,8 @@ type Node struct {
 	Name  string
 	Note  string
 	Style Style
+	// Link is where a click on it leads, or empty. The keyboard needs another way there.
+	Link string
 	// From holds the indexes of the nodes that point to it. They must form no cycle.
 	From []int
 }
@@ -146,6 +148,11 @@ func (n *Node) draw(c *canvas, label string, left, top, width float64) {
 		rect = `<rect class="%v %v" x="%v" y="%v" width="%v" height="%v" rx="7"/>`
 		line = `<text class="%v" x="%v" y="%v" text-anchor="middle">%v</text>`
 	)
+
+	if n.Link != "" {
+		c.add(`<a href="%v" tabindex="-1">`, n.Link)
+		defer c.add(`</a>`)
+	}
 
 	c.add(`<g><title>%v</title>`, n.Name)
 	c.add(rect, n.Style.Shape, n.Style.Tone, left, top, width, nodeHeight)

@@ -60,6 +60,15 @@ func (p *Page) Write(to io.Writer) error {
 	})
 }
 
+// StyleSheet is the look of the blocks, and Shapes defines their marks. They are for a page that is made elsewhere.
+func StyleSheet() string { return styleSheet }
+
+// Shapes goes once into such a page.
+func Shapes() Block { return render("shapes", nil) }
+
+// Safe returns a text as the blocks would show it, before it is escaped.
+func Safe(text string) string { return safe(text) }
+
 // Block is a finished part of a page. The zero Block shows nothing.
 type Block struct {
 	HTML template.HTML

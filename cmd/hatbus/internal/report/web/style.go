@@ -5,15 +5,19 @@ type Shape string
 
 // The marks are defined in page.html.
 const (
-	Dot     Shape = "dot"
-	Speck   Shape = "speck"
-	Dash    Shape = "dash"
-	Ring    Shape = "ring"
-	Half    Shape = "half"
-	Cross   Shape = "cross"
-	Upright Shape = "tick"
-	Diamond Shape = "diamond"
-	Target  Shape = "target"
+	Dot      Shape = "dot"
+	Speck    Shape = "speck"
+	Dash     Shape = "dash"
+	Ring     Shape = "ring"
+	Half     Shape = "half"
+	Cross    Shape = "cross"
+	Upright  Shape = "tick"
+	Diamond  Shape = "diamond"
+	Target   Shape = "target"
+	Triangle Shape = "triangle"
+	Play     Shape = "play"
+	Box      Shape = "box"
+	Square   Shape = "block"
 )
 
 // The fills and the lines are classes of the style sheet.
