@@ -24,6 +24,7 @@ type serving struct {
 	b      *testing.B
 	cmd    *exec.Cmd
 	lines  *bufio.Scanner
+	state  string
 	client *folder.Client
 	// startTook is the time from the start of the process until it was ready.
 	startTook time.Duration
@@ -32,7 +33,7 @@ type serving struct {
 func startServe(b *testing.B, binary, state string, files ...string) *serving {
 	b.Helper()
 	args := slices.Concat([]string{"serve", "--http", "127.0.0.1:0", "--state", state}, files)
-	s := &serving{b: b, cmd: exec.CommandContext(b.Context(), binary, args...)}
+	s := &serving{b: b, state: state, cmd: exec.CommandContext(b.Context(), binary, args...)}
 	s.lines = bufio.NewScanner(must(s.cmd.StderrPipe()))
 
 	started := time.Now()
