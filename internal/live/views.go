@@ -209,7 +209,6 @@ type Period struct {
 	Column
 	Definition *Definition
 	AsOf       calendar.Time
-	Start, End calendar.Time
 	// Deadline is the first of its tasks', or Never.
 	Deadline calendar.Time
 	State    sink.State
@@ -249,8 +248,6 @@ func (d *Driver) Period(label string) (*Period, error) {
 	view := &Period{
 		Definition: p.definition,
 		AsOf:       now,
-		Start:      in.Start(period),
-		End:        in.End(period),
 		Arrivals:   p.arrivalsOf(period),
 		Attempts:   p.attemptsCovering(period),
 	}

@@ -46,14 +46,14 @@ var (
 	failedMark  = web.Style{Shape: web.Cross, Tone: web.Bad, Meaning: "failed run"}
 )
 
-// LiveRun is the attempts of one run of a period or, with the number 0, of one job that belongs to none.
-type LiveRun struct {
+// liveRun is the attempts of one run of a period or, with the number 0, of one job that belongs to none.
+type liveRun struct {
 	Number   int
 	Attempts []live.Running
 }
 
-// RunsOf groups a period's attempts, in the order of their starts.
-func RunsOf(period *live.Period) (runs []LiveRun) {
+// liveRunsOf groups a period's attempts, in the order of their starts.
+func liveRunsOf(period *live.Period) (runs []liveRun) {
 	type key struct {
 		run  int
 		task string
@@ -69,15 +69,14 @@ func RunsOf(period *live.Period) (runs []LiveRun) {
 
 		if _, isListed := places[own]; !isListed {
 			places[own] = len(runs)
-			runs = append(runs, LiveRun{Number: a.Run})
+			runs = append(runs, liveRun{Number: a.Run})
 		}
 		runs[places[own]].Attempts = append(runs[places[own]].Attempts, a)
 	}
 	return runs
 }
 
-// Name returns what a run is called.
-func (r *LiveRun) Name() string {
+func (r *liveRun) name() string {
 	if r.Number == 0 {
 		return r.Attempts[0].Task + " by itself"
 	}
@@ -85,7 +84,7 @@ func (r *LiveRun) Name() string {
 }
 
 // span ends now for a run that is under way.
-func (r *LiveRun) span(now calendar.Time) (start, end calendar.Time) {
+func (r *liveRun) span(now calendar.Time) (start, end calendar.Time) {
 	start = r.Attempts[0].StartedAt
 	for i := range r.Attempts {
 		end = max(end, min(r.Attempts[i].EndedAt, now))
@@ -94,7 +93,7 @@ func (r *LiveRun) span(now calendar.Time) (start, end calendar.Time) {
 }
 
 // mark goes by how each task's last attempt has ended, and by when the first of those that read has started.
-func (r *LiveRun) mark(period *live.Period) web.Style {
+func (r *liveRun) mark(period *live.Period) web.Style {
 	lastOf := map[string]*live.Running{}
 	for i := range r.Attempts {
 		lastOf[r.Attempts[i].Task] = &r.Attempts[i]
@@ -145,12 +144,6 @@ func markOfRead(arrivals []live.Arrival, readAt map[string]calendar.Time) web.St
 	return runMarks[sink.Whole]
 }
 
-// Meaning says in a few words what became of a run.
-func (r *LiveRun) Meaning(period *live.Period) web.Words {
-	mark := r.mark(period)
-	return mark.Tone.Words(mark.Meaning)
-}
-
 // periodChart is a lane for each source and for each of the last runs, over one axis.
 type periodChart struct {
 	period *live.Period
@@ -168,7 +161,7 @@ const (
 
 // PeriodChart draws a period's arrivals and runs on one time axis.
 func PeriodChart(period *live.Period) web.Block {
-	runs := RunsOf(period)
+	runs := liveRunsOf(period)
 	hidden := max(len(runs)-mostLanes, 0)
 	runs = runs[hidden:]
 
@@ -181,7 +174,7 @@ func PeriodChart(period *live.Period) web.Block {
 	}
 	sources := len(names)
 	for i := range runs {
-		names = append(names, runs[i].Name())
+		names = append(names, runs[i].name())
 	}
 
 	c := newPeriodChart(period, runs, names)
@@ -201,7 +194,7 @@ func PeriodChart(period *live.Period) web.Block {
 	return web.Stack(c.chart.Block(alt), web.Legend(c.styles...), when(hidden > 0, note))
 }
 
-func newPeriodChart(period *live.Period, runs []LiveRun, names []string) *periodChart {
+func newPeriodChart(period *live.Period, runs []liveRun, names []string) *periodChart {
 	const longestName = 16
 
 	var times []calendar.Time
