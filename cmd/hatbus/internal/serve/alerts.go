@@ -22,7 +22,9 @@ const (
 
 // deliverAlerts runs the alert's command for each alert, one at a time and in order.
 func (own *served) deliverAlerts(ctx context.Context) error {
-	for ctx.Err() == nil {
+	isOver := func() bool { return ctx.Err() != nil }
+
+	for !isOver() {
 		alert, ok := own.driver.NextAlert()
 		if !ok {
 			select {
@@ -35,8 +37,8 @@ func (own *served) deliverAlerts(ctx context.Context) error {
 		failure := ""
 		if alert.Number > own.lastAlert {
 			failure = own.deliver(ctx, &alert)
-			if failure != "" && ctx.Err() != nil {
-				return nil //nolint:nilerr // the next term runs the command again
+			if failure != "" && isOver() {
+				return nil // the next term runs the command again
 			}
 			own.lastAlert = alert.Number
 			own.reportAlert(&alert, failure)
@@ -46,7 +48,7 @@ func (own *served) deliverAlerts(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil //nolint:nilerr // the end of a term is no error
+	return nil
 }
 
 // deliver returns why the command's last try has failed, or "".
