@@ -23,7 +23,7 @@ import (
 
 const day = 24 * time.Hour
 
-// Each timer of this pipeline rings on the hour.
+// Each timer of this pipeline rings on the hour. With its grace, nothing gets overdue while a long history is written.
 const servedScenario = `calendar: {every: %s, timezone: UTC}
 sources: [{name: orders, arrivals: inbox/}]
 triggers: [{kind: event}, {kind: sweep, every: 6h}]
@@ -32,6 +32,7 @@ tasks:
   - {name: load, reads: [orders], command: "true"}
   - {name: mart, after: [load], command: "true"}
 keep: %dd
+alert: {grace: 1d}
 `
 
 // servedHistory describes pipelines that have been served up to now. Each watches a folder, and has run two tasks for
