@@ -56,7 +56,8 @@ test: ## Run all the tests for which the programs are installed, and name the mi
 	go test ./...
 
 test-all: tools ## Install the real servers and tools, and run every test; a skip fails
-	HATBUS_TEST_TOOLS=required go test -json -count=1 -vet=off -timeout=25m ./... | go run ./internal/testtool/noskip
+	@# Several packages mostly wait for a server, so three run at once even on two cores.
+	HATBUS_TEST_TOOLS=required go test -json -count=1 -vet=off -p=3 -timeout=25m ./... | go run ./internal/testtool/noskip
 
 race: postgres ## Run the quick tests and a few on PostgreSQL under the race detector; RACE=./bus picks packages
 	CGO_ENABLED=1 go test -race -short -vet=off -timeout=20m $(RACE)
