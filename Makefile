@@ -61,7 +61,8 @@ test-all: tools ## Install the real servers and tools, and run every test; a ski
 
 race: postgres ## Run the quick tests and a few on PostgreSQL under the race detector; RACE=./bus picks packages
 	CGO_ENABLED=1 go test -race -short -vet=off -timeout=20m $(RACE)
-	HATBUS_TEST_TOOLS=required CGO_ENABLED=1 go test -race -short -vet=off -run '^($(RACE_ON_SERVERS))$$' $(RACE)
+	HATBUS_TEST_TOOLS=required CGO_ENABLED=1 go test -race -short -vet=off -run '^($(RACE_ON_SERVERS))$$' \
+		$(filter %/cmd/hatbus %/replicate %/files %/postgres %/sqlite,$(RACE))
 
 compat: ## Check names, flags, output and stored files against the release; "make test" does too
 	go test ./cmd/hatbus -run '^TestCompatible'

@@ -41,6 +41,8 @@ type Journal struct {
 	subject string
 
 	position uint64
+	// foundAt is the position at which it was found, before any claim.
+	foundAt uint64
 	// base is as headerBase is written.
 	base string
 
@@ -66,6 +68,7 @@ func (s *Store) Find(ctx context.Context, name string) (j *Journal, owner string
 			name, version, live.Version)
 	}
 	j.position = last.Sequence
+	j.foundAt = last.Sequence
 	j.base = last.Header.Get(headerBase)
 	owner, _, _ = strings.Cut(last.Header.Get(headerWrite), " ")
 	err = j.checkMark(name)
@@ -157,7 +160,7 @@ func (j *Journal) Trim(upTo uint64) {
 	_ = j.store.records.Purge(j.ctx, jetstream.WithPurgeSubject(j.subject), jetstream.WithPurgeSequence(upTo+1))
 }
 
-// Recover returns the pipeline as the journal has it, or nil if it has never been served.
+// Recover returns the pipeline as the journal had it when it was found, or nil if it has never been served.
 func (j *Journal) Recover() (*live.Pipeline, error) {
 	if j.base == "" {
 		return nil, nil
@@ -167,7 +170,7 @@ func (j *Journal) Recover() (*live.Pipeline, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the journal is damaged: %w", err)
 	}
-	p, err := live.Recover(j.Records(j.ctx, after, j.position))
+	p, err := live.Recover(j.Records(j.ctx, after, j.foundAt))
 	if p == nil && err == nil {
 		err = errors.New("the journal is damaged: its last snapshot is gone")
 	}
