@@ -141,6 +141,11 @@ func (l *Link) JetStream() jetstream.JetStream { return l.js }
 
 // Retry repeats a request while a shared server is away, for up to a minute.
 func (l *Link) Retry(ctx context.Context, request func(context.Context) error) (err error) {
+	// To find one pipeline's next message, a server may pass over gigabytes of others', and holds up all requests
+	// meanwhile. An embedded one is asked only once, so the client's own five seconds would not do.
+	ctx, cancel := context.WithTimeout(ctx, 2*maxOutage)
+	defer cancel()
+
 	ctx, finish := l.untilFailure(ctx)
 	defer finish(&err)
 	return l.retry(ctx, request)

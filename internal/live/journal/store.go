@@ -168,11 +168,6 @@ func next(
 func get(
 	ctx context.Context, link *bus.Link, request func(context.Context) (*jetstream.RawStreamMsg, error),
 ) (msg *jetstream.RawStreamMsg, err error) {
-	// The server may have to pass over gigabytes of other pipelines' messages, so the client's five seconds will not do.
-	const patience = 2 * time.Minute
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-
 	err = link.Retry(ctx, func(ctx context.Context) error {
 		msg, err = request(ctx)
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
